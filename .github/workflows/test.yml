@@ -50,7 +50,7 @@ jobs:
       - if: runner.os == 'Linux'
         run: |
           sudo apt-get update
-          sudo apt-get install --yes fonts-noto-cjk poppler-utils
+          sudo apt-get install --yes fonts-noto-cjk libglib2.0-bin poppler-utils
           sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
           scripts/test
       - if: runner.os == 'macOS'

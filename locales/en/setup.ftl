@@ -21,6 +21,9 @@ refused-foreign = cam answers only programs on this machine, at 127.0.0.1, and n
 refused-secret = This address lacks cam's secret. Run `cam panel` for the panel, or `cam route URL` for a base URL.
 refused-route = cam does not know this base URL, perhaps because its data folder was replaced. Run `cam install` again, or `cam route URL` for a new one.
 engine-restarting = The engine has stopped, but an open agent needs it and is starting it again.
+standby-stays = The standby still looks after Codex's settings, and has let go of the port. `cam stop --all` ends it too.
+standby-stopped = The standby has ended. It starts again with Codex, or at the next login.
+standby-not-started = The standby did not start. Codex works without it
 
 ## Agents
 
@@ -28,6 +31,7 @@ agent-unknown = There is no agent called "{ $name }". Choose from: { $known }. F
 agent-missing = { $agent } is not installed: there is no `{ $name }` on the PATH.
 agent-managed = An administrator fixes its endpoint in { $file }. Ask them about using cam.
 agent-suspended = { $cause } { $agent } now connects directly: start a new conversation. Once that is mended, run `cam install { $name }`.
+agent-paused = { $cause } { $agent } now connects directly, until the port can be used again: start a new conversation.
 run-direct = { $agent } runs without cam: { $cause }
 provider-unsupported = It uses { $provider }, which cam leaves alone.
 flag-unsupported = cam cannot follow it when it is started with { $flag }.
@@ -36,7 +40,8 @@ codex-dotenv-proxied = NO_PROXY in { $file } would send requests for the engine 
 codex-installed =
     Restart Codex if it is open. The panel is the Context Assets tab, or `cam panel`.
     Behind a proxy, a workspace bound to a region needs its own address in `openai_base_url`, and the terminal app takes about two seconds longer to exit.
-    Remove it with `cam uninstall codex`, or choose "Disable plugin" in the panel before you remove the plugin in Codex.
+    Remove it with `cam uninstall codex`.
+codex-standby = A login item starts a small standby, which holds the port while the engine is not running.
 claude-installed =
     It applies to new sessions. Type /cam in one to open the panel.
     Behind a proxy, Claude Code has no Remote Control, no server-managed settings and no HIPAA configuration.
@@ -74,6 +79,7 @@ purge-foreign = { $dir } is not a data folder of cam's, so nothing in it was del
 purge-done = Deleted { $dir }.
 purge-partly = Deleted cam's data in { $dir }. Other files there were left.
 status-running = Engine { $version } is running at { $url } (process { $pid }).
+status-standby = The standby is looking after Codex.
 status-data = Data: { $dir }
 status-connected = connected
 connect-hint = { $name ->
@@ -117,6 +123,12 @@ finding-codex-no-plugin = Codex points at the engine, but the plugin that starts
 remedy-codex-no-plugin = Run `cam install codex` to bring it back, or `cam uninstall codex`.
 finding-codex-disabled = The plugin is in Codex, but its requests go direct.
 remedy-codex-disabled = Choose "Enable plugin" in the panel, or run `cam install codex`.
+finding-codex-paused = Codex goes direct for now, because another program has the engine's port.
+remedy-codex-paused = Stop that program, and Codex is connected again by itself. Or set another `port` in config.toml.
+finding-codex-no-standby = The standby is not running, so nothing holds Codex's port once the engine exits.
+remedy-codex-no-standby = Run `cam install codex`.
+finding-codex-no-login-item = The standby will not start at login, as { $detail } is missing.
+remedy-codex-no-login-item = Make sure that you can write to its folder, and run `cam install codex`.
 finding-codex-other-provider = Codex has switched to a provider that does not go through the engine.
 remedy-codex-other-provider = Run `cam install codex`.
 finding-codex-proxied = Codex would send its requests for the engine to your proxy.

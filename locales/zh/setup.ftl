@@ -21,6 +21,9 @@ refused-foreign = cam 只通过 127.0.0.1 响应本机程序，除自己的面�
 refused-secret = 此地址缺少 cam 的密钥。运行 `cam panel` 打开面板，或运行 `cam route URL` 获取基础 URL。
 refused-route = cam 不认识这个基础 URL，可能是数据文件夹被替换了。请重新运行 `cam install`，或运行 `cam route URL` 获取新地址。
 engine-restarting = 引擎已停止，但仍有打开的智能体需要它，正在重新启动。
+standby-stays = 值守进程仍在照看 Codex 的设置，并已释放端口。`cam stop --all` 可将它一并结束。
+standby-stopped = 值守进程已结束。它会随 Codex 或在下次登录时再次启动。
+standby-not-started = 值守进程未能启动。没有它 Codex 也能工作
 
 ## Agents
 
@@ -28,6 +31,7 @@ agent-unknown = 没有名为“{ $name }”的智能体。可选：{ $known }。
 agent-missing = 未安装 { $agent }：PATH 中没有 `{ $name }`。
 agent-managed = 管理员在 { $file } 中固定了它的服务地址。如需使用 cam，请联系管理员。
 agent-suspended = { $cause } { $agent } 已改为直连：请新开一个对话。问题解决后，请运行 `cam install { $name }`。
+agent-paused = { $cause } { $agent } 已改为直连，端口可用后会自动恢复：请新开一个对话。
 run-direct = { $agent } 本次不经过 cam：{ $cause }
 provider-unsupported = 它使用 { $provider }，cam 不接管这种服务。
 flag-unsupported = 以 { $flag } 启动时，cam 无法接管。
@@ -36,7 +40,8 @@ codex-dotenv-proxied = { $file } 中的 NO_PROXY 会让发往引擎的请求走�
 codex-installed =
     如果 Codex 已打开，请重启它。面板在“上下文素材”标签页，也可运行 `cam panel`。
     经过代理后，绑定区域的工作区需要在 `openai_base_url` 中填写自己的地址；终端版退出会慢约两秒。
-    移除请用 `cam uninstall codex`，或先在面板中选择“停用插件”，再到 Codex 中移除插件。
+    移除请用 `cam uninstall codex`。
+codex-standby = 登录项会启动一个很小的值守进程，在引擎未运行时占住端口。
 claude-installed =
     对新会话生效。在会话中输入 /cam 即可打开面板。
     经过代理后，Claude Code 无法使用 Remote Control、服务端托管设置和 HIPAA 配置。
@@ -74,6 +79,7 @@ purge-foreign = { $dir } 不是 cam 的数据文件夹，因此没有删除其�
 purge-done = 已删除 { $dir }。
 purge-partly = 已删除 { $dir } 中 cam 的数据，其他文件保持原样。
 status-running = 引擎 { $version } 正在 { $url } 运行（进程 { $pid }）。
+status-standby = 值守进程正在照看 Codex。
 status-data = 数据：{ $dir }
 status-connected = 已接入
 connect-hint = { $name ->
@@ -117,6 +123,12 @@ finding-codex-no-plugin = Codex 指向引擎，但负责启动引擎的插件已
 remedy-codex-no-plugin = 运行 `cam install codex` 恢复插件，或运行 `cam uninstall codex`。
 finding-codex-disabled = Codex 中装有插件，但请求是直连的。
 remedy-codex-disabled = 请在面板中选择“启用插件”，或运行 `cam install codex`。
+finding-codex-paused = 引擎的端口被其他程序占用，Codex 暂时改为直连。
+remedy-codex-paused = 停止该程序后，Codex 会自动重新接入。也可以在 config.toml 中另设 `port`。
+finding-codex-no-standby = 值守进程未运行，引擎退出后 Codex 的端口将无人占用。
+remedy-codex-no-standby = 请运行 `cam install codex`。
+finding-codex-no-login-item = 缺少 { $detail }，值守进程不会在登录时启动。
+remedy-codex-no-login-item = 请确认你能写入它所在的文件夹，然后运行 `cam install codex`。
 finding-codex-other-provider = Codex 已切换到不经过引擎的服务商。
 remedy-codex-other-provider = 请运行 `cam install codex`。
 finding-codex-proxied = Codex 会把发往引擎的请求交给你的代理。

@@ -172,7 +172,7 @@ class Sandbox {
       const { stdout } = await this.run(CAM, ['status', '--json']);
       if (!stdout.includes('"in_use": true')) break;
     }
-    await this.run(CAM, ['stop']);
+    await this.run(CAM, ['stop', '--all']);
   }
 
   async #startMcp() {

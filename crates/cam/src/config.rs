@@ -32,6 +32,8 @@ pub struct Config {
     pub port: u16,
     /// Zero keeps the engine running.
     pub idle_minutes: f64,
+    /// Whether `cam install` gives Codex a standby and its login item.
+    pub standby: bool,
     pub keep: Keep,
     pub network: cam_net::Settings,
     limits: LimitTable,
@@ -45,8 +47,9 @@ impl Default for Config {
             notes: None,
             websocket: true,
             port: 17893,
-            // Long, because Codex spends seconds asking a stopped engine for its models before the plugin starts one.
+            // Long, because a client on `cam route` cannot start the engine again.
             idle_minutes: 12.0 * 60.0,
+            standby: true,
             keep: Keep::default(),
             network: cam_net::Settings::default(),
             limits: LimitTable::default(),

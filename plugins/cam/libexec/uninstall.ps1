@@ -24,6 +24,10 @@ param([switch]$Purge, [switch]$Codex)
                 -replace '(?m)^\[(marketplaces\.cam|plugins\."cam@cam")[\].].*\n?(^[ \t]*[^\s\[#].*\n?)*'
         }
         Edit-Text (Join-Path $codexHome '.env') { $args[0] -replace '(?m)^.* # added by cam.*\n?' }
+        $standby = Join-Path $codexHome 'cam-standby'
+        if (Test-Path -LiteralPath $standby) { Remove-Item -Recurse -Force -LiteralPath $standby }
+        $startup = "$env:APPDATA/Microsoft/Windows/Start Menu/Programs/Startup"
+        if (Test-Path -LiteralPath $startup) { Get-ChildItem -LiteralPath $startup -Filter 'cam-standby-*' | Remove-Item }
     }
 
     if ($Codex) { return Disconnect-Codex }

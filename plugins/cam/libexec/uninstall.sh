@@ -25,6 +25,10 @@ disconnect_codex() {
     }
     { was = ""; print }'
   filter "$codex/.env" ' # added by cam' '!/ # added by cam/'
+  rm -rf "$codex/cam-standby"
+  for dir in .config/systemd/user/default.target.d .config/systemd/user .config/autostart Library/LaunchAgents; do
+    rm -f "$HOME/$dir"/cam-standby-*
+  done
 }
 
 main() {

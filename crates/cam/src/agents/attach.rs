@@ -4,11 +4,11 @@ use std::{thread, time::Duration};
 
 use anyhow::{Result, bail};
 
-use super::{AGENTS, Agent, Edits};
+use super::{AGENTS, Agent, Edits, Link};
 use crate::{daemon::Client, home::Home, text::t};
 
 /// Often enough that a plugin's removal is noticed before the agent is next started.
-const WATCH_INTERVAL: Duration = Duration::from_secs(1);
+pub const WATCH_INTERVAL: Duration = Duration::from_secs(1);
 /// While an agent upgrades a plugin, it is gone for a moment.
 const SECOND_LOOK: Duration = Duration::from_millis(300);
 
@@ -22,39 +22,48 @@ pub fn attach(home: &Home, agent: Option<&dyn Agent>) -> Result<()> {
     if let Some(agent) = redirected {
         super::health::note_seen(home, agent);
     }
-    let Err(error) = Client::ensure(home).and_then(|engine| engine.keep_alive(&routes)) else { return Ok(()) };
+    let error = match Client::ensure(home).and_then(|engine| engine.keep_alive(&routes).map(|()| engine)) {
+        Ok(engine) => {
+            // The agent works without, and `cam doctor` tells.
+            _ = agent.map(|agent| agent.stand_by(&Link::to(home, &engine)?));
+            return Ok(());
+        }
+        Err(error) => error,
+    };
     let Some(agent) = redirected else {
         eprintln!("cam: {error:#}");
         return Ok(());
     };
     let mut edits = Edits::default();
-    agent.suspend(&mut edits).and_then(|()| edits.apply())?;
-    bail!(t!("agent-suspended", agent = agent.title(), name = agent.name(), cause = format!("{error:#}")))
+    let key = if agent.suspend(&error, &mut edits)? { "agent-paused" } else { "agent-suspended" };
+    edits.apply()?;
+    bail!(t!(key, agent = agent.title(), name = agent.name(), cause = format!("{error:#}")))
 }
 
 /// Runs `engine` while looking after the agents' files, and takes a last look when it returns.
 pub fn watch<T>(engine: impl FnOnce() -> T) -> T {
-    thread::spawn(|| {
+    let tend_all = || AGENTS.iter().for_each(|&agent| _ = tend(agent));
+    thread::spawn(move || {
         loop {
-            tend();
+            tend_all();
             thread::sleep(WATCH_INTERVAL);
         }
     });
     let outcome = engine();
-    tend();
+    tend_all();
     outcome
 }
 
-/// A file that cannot be read or written now is `cam doctor`'s to report.
-fn tend() {
-    for agent in AGENTS {
-        let plan = || {
-            let mut edits = Edits::default();
-            (agent.tend(&mut edits).is_ok() && !edits.is_empty()).then_some(edits)
-        };
-        let confirmed = plan().inspect(|_| thread::sleep(SECOND_LOOK)).and_then(|_| plan());
-        if confirmed.is_some_and(|edits| edits.apply().is_ok()) {
-            tracing::info!(agent = agent.name(), "the plugin is gone, so the direct connection was restored");
-        }
+/// Says whether it changed anything. A file that cannot be read or written now is `cam doctor`'s to report.
+pub fn tend(agent: &dyn Agent) -> bool {
+    let plan = || {
+        let mut edits = Edits::default();
+        (agent.tend(&mut edits).is_ok() && !edits.is_empty()).then_some(edits)
+    };
+    let confirmed = plan().inspect(|_| thread::sleep(SECOND_LOOK)).and_then(|_| plan());
+    let changed = confirmed.is_some_and(|edits| edits.apply().is_ok());
+    if changed {
+        tracing::info!(agent = agent.name(), "the plugin is gone, so the direct connection was restored");
     }
+    changed
 }

@@ -25,7 +25,8 @@ enum Step {
     Write {
         before: Option<String>,
         after: String,
-        executable: bool,
+        /// A failure stops nothing.
+        optional: bool,
     },
     /// A file, or a folder and all in it.
     Remove,
@@ -46,6 +47,13 @@ impl Edits {
     /// Writes a file that is wholly ours. It is owner-only, as it may hold a route.
     pub fn write(&mut self, path: &Path, text: &str) -> Result<()> {
         self.push_write(path, read(path)?, text.to_owned())
+    }
+
+    /// The same, for a file that the agent can do without. `cam doctor` says if it is missing.
+    pub fn write_if_allowed(&mut self, path: &Path, text: &str) {
+        if let Some(before) = read(path).ok().filter(|before| before.as_deref() != Some(text)) {
+            self.steps.push((path.to_owned(), Step::Write { before, after: text.to_owned(), optional: true }));
+        }
     }
 
     /// Changes one of the user's files. `change` gets the text (empty if there is no file) without a byte-order mark,
@@ -119,11 +127,13 @@ impl Edits {
     pub fn apply(&self) -> Result<()> {
         for (path, step) in &self.steps {
             let done = match step {
-                Step::Write { before, after, executable } => {
+                Step::Write { before, after, optional } => {
                     ensure!(read(path)? == *before, t!("file-changed", file = path.display().to_string()));
-                    replace(path, after, *executable)
+                    replace(path, after).or_else(|error| if *optional { Ok(()) } else { Err(error) })
                 }
                 Step::Remove if path.is_dir() => fs::remove_dir_all(path),
+                // An earlier step, or another process, may have come first.
+                Step::Remove if path.symlink_metadata().is_err() => Ok(()),
                 Step::Remove => fs::remove_file(path),
                 Step::Prune => fs::remove_dir(path).or(Ok(())),
             };
@@ -136,7 +146,7 @@ impl Edits {
         if before.as_ref() != Some(&after) {
             let locked = fs::metadata(path).is_ok_and(|file| file.permissions().readonly());
             ensure!(!locked, t!("file-read-only", file = path.display().to_string()));
-            self.steps.push((path.to_owned(), Step::Write { before, executable: after.starts_with("#!"), after }));
+            self.steps.push((path.to_owned(), Step::Write { before, after, optional: false }));
         }
         Ok(())
     }
@@ -159,7 +169,7 @@ fn missing_from<'a>(this: &'a str, that: &'a str, sign: char) -> impl Iterator<I
     that.lines().filter(unmatched).map(move |line| format!("  {sign} {line}"))
 }
 
-fn replace(path: &Path, text: &str, executable: bool) -> io::Result<()> {
+fn replace(path: &Path, text: &str) -> io::Result<()> {
     // A link whose target is missing still says where the file belongs.
     let target = fs::canonicalize(path).or_else(|_| fs::read_link(path).map(|link| path.with_file_name("").join(link)));
     let target = target.unwrap_or_else(|_| path.to_owned());
@@ -170,7 +180,7 @@ fn replace(path: &Path, text: &str, executable: bool) -> io::Result<()> {
     if let Ok(old) = fs::metadata(&target) {
         file.as_file().set_permissions(old.permissions())?;
     }
-    if executable {
+    if text.starts_with("#!") {
         #[cfg(unix)]
         file.as_file().set_permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700))?;
     }

@@ -53,8 +53,10 @@ pub fn call(daemon: &Daemon, request: SetupRequest) -> Result<Value, Failure> {
 /// Gives the agent's name if anything changed.
 fn connect(daemon: &Daemon, name: &str, on: bool) -> Result<Option<&'static str>> {
     let (agent, mut edits) = (super::find(name)?, Edits::default());
-    agent.set_connected(&Link::new(&daemon.home, daemon.secrets.clone(), daemon.port)?, on, &mut edits)?;
+    let link = Link::new(&daemon.home, daemon.secrets.clone(), daemon.port)?;
+    agent.set_connected(&link, on, &mut edits)?;
     edits.apply()?;
+    agent.stand_by(&link)?;
     Ok((!edits.is_empty()).then_some(agent.name()))
 }
 
@@ -86,7 +88,7 @@ pub fn findings(home: &Home, conversations: Option<&[Conversation]>) -> Vec<Find
                 }
             }
         }
-        findings.extend(agent.findings());
+        findings.extend(agent.findings(home));
     }
     findings
 }

@@ -1,6 +1,6 @@
 //! What an agent is given in order to reach the engine: routes, and a way to the MCP server.
 
-use std::{cell::RefCell, collections::BTreeMap, path::PathBuf};
+use std::{cell::RefCell, collections::BTreeMap};
 
 use anyhow::{Context, Result, ensure};
 
@@ -19,7 +19,7 @@ pub struct Link {
     pub program: String,
     /// Names one `cam run`, for agents that send no conversation id. It is no secret.
     pub run_key: String,
-    data_dir: PathBuf,
+    pub home: Home,
     port: u16,
     secrets: Secrets,
     routes: RefCell<Vec<Route>>,
@@ -29,7 +29,7 @@ impl Link {
     pub fn new(home: &Home, secrets: Secrets, port: u16) -> Result<Self> {
         let program = daemon::program()?.into_os_string().into_string().ok().with_context(|| t!("program-unknown"))?;
         let run_key = Token::random().to_string();
-        Ok(Self { program, run_key, data_dir: home.dir().to_owned(), port, secrets, routes: RefCell::default() })
+        Ok(Self { program, run_key, home: home.clone(), port, secrets, routes: RefCell::default() })
     }
 
     pub fn to(home: &Home, engine: &Client) -> Result<Self> {
@@ -71,7 +71,7 @@ impl Link {
 
     /// What [`Self::program`] needs in order to find this engine, as agents started from a dock see no shell profile.
     pub fn env(&self) -> BTreeMap<String, String> {
-        let mut env = BTreeMap::from([("CAM_DATA_DIR".to_owned(), self.data_dir.to_string_lossy().into_owned())]);
+        let mut env = BTreeMap::from([("CAM_DATA_DIR".to_owned(), self.home.dir().to_string_lossy().into_owned())]);
         if std::env::var_os("CAM_PORT").is_some_and(|port| !port.is_empty()) {
             env.insert("CAM_PORT".to_owned(), self.port.to_string());
         }

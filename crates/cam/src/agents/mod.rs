@@ -11,6 +11,7 @@ pub mod health;
 mod jsonc;
 mod launch;
 mod link;
+mod login;
 mod network;
 mod opencode;
 mod pi;
@@ -23,6 +24,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 pub use attach::{attach, watch};
 use cam_api::Finding;
+pub use codex::standby;
 pub use edits::Edits;
 pub use health::call;
 pub use launch::{Launch, run};
@@ -30,6 +32,7 @@ pub use link::Link;
 pub use network::{settings_of as network_settings, variables as network_variables};
 
 use crate::{
+    home::Home,
     route::{Route, Upstream},
     text::t,
 };
@@ -66,9 +69,15 @@ pub trait Agent: Sync {
         if on { self.install(link, edits) } else { self.uninstall(edits) }
     }
 
+    /// Starts what must run while it is connected. Called once it is, and whenever it starts `cam mcp`.
+    fn stand_by(&self, _link: &Link) -> Result<()> {
+        Ok(())
+    }
+
     /// Gives it back its direct connection when the engine cannot start. For agents with a route in their files.
-    fn suspend(&self, edits: &mut Edits) -> Result<()> {
-        self.uninstall(edits)
+    /// Says whether it will be connected again without the user's help.
+    fn suspend(&self, _cause: &anyhow::Error, edits: &mut Edits) -> Result<bool> {
+        self.uninstall(edits).map(|()| false)
     }
 
     /// Whether it may still be using a route that [`Self::suspend`] has taken out of its files.
@@ -93,7 +102,7 @@ pub trait Agent: Sync {
     }
 
     /// What else is wrong with its set-up. Must not use the network.
-    fn findings(&self) -> Vec<Finding> {
+    fn findings(&self, _home: &Home) -> Vec<Finding> {
         Vec::new()
     }
 }

@@ -12,7 +12,18 @@ pub fn variables() -> impl Iterator<Item = &'static str> {
 }
 
 pub fn settings_of(agent: &dyn Agent) -> Vec<(String, String)> {
-    agent.environment().into_iter().filter(|(name, _)| variables().any(|known| known == name)).collect()
+    among(agent.environment())
+}
+
+pub fn among(all: Vec<(String, String)>) -> Vec<(String, String)> {
+    all.into_iter().filter(|(name, _)| variables().any(|known| known == name)).collect()
+}
+
+/// A variable's value as it may be stored. The user name goes too, since some proxies take a key there.
+pub fn without_password(name: &str, value: &str) -> String {
+    let Some((before, host)) = value.rsplit_once('@').filter(|_| PROXIES.contains(&name)) else { return value.into() };
+    let scheme = before.split_once("://").filter(|(scheme, _)| scheme.chars().all(|c| c.is_ascii_alphanumeric()));
+    scheme.map_or(host.to_owned(), |(scheme, _)| format!("{scheme}://{host}"))
 }
 
 /// The variables that stand for an agent's one proxy setting.
@@ -36,4 +47,21 @@ pub fn no_proxy(variable: impl Fn(&str) -> Option<String>) -> String {
 
 pub fn exempts_engine(no_proxy: &str) -> bool {
     no_proxy.split(',').any(|host| matches!(host.trim(), "*" | "127.0.0.1" | "127.0.0.0/8"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_stored_proxy_has_no_credentials() {
+        for (value, stored) in [
+            ("socks5h://me:p@ss/w://rd@proxy:1080", "socks5h://proxy:1080"),
+            ("me:pass://word@proxy:8080", "proxy:8080"),
+            ("http://proxy", "http://proxy"),
+        ] {
+            assert_eq!(without_password("https_proxy", value), stored);
+        }
+        assert_eq!(without_password("SSL_CERT_FILE", "/me@work/ca.pem"), "/me@work/ca.pem");
+    }
 }

@@ -1,12 +1,6 @@
 //! Finds, starts, replaces and talks to the engine. Every call blocks, so none may be made from async code.
 
-use std::{
-    fmt,
-    io::Read,
-    net::{Ipv4Addr, TcpStream},
-    thread,
-    time::Duration,
-};
+use std::{io::Read, thread, time::Duration};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use bytes::Bytes;
@@ -19,6 +13,7 @@ use tokio::runtime::Runtime;
 use super::{
     control::{self, Hello},
     lock::{Lock, Record, wait_for},
+    port::{Closed, Stranger, connect},
 };
 use crate::{
     home::{Home, Secrets, Token},
@@ -26,8 +21,6 @@ use crate::{
     text::t,
 };
 
-/// An open loopback port accepts at once, and Windows takes two seconds to admit that one is closed.
-const CONNECT: Duration = Duration::from_millis(200);
 /// For a port that no engine of ours has claimed.
 const STRANGER_PATIENCE: Duration = Duration::from_secs(2);
 /// For an engine that is starting, busy or stopping. Mistaking it for dead would only add load.
@@ -39,20 +32,6 @@ const RETRY: Duration = Duration::from_millis(500);
 const MAX_HELLO_BYTES: usize = 4096;
 /// Above any error page.
 const MAX_PAGE_BYTES: usize = 16 << 20;
-
-/// A port that answers, but not as this user's engine.
-#[derive(Debug)]
-pub struct Stranger {
-    pub port: u16,
-}
-
-impl fmt::Display for Stranger {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&t!("port-taken", port = self.port.to_string()))
-    }
-}
-
-impl std::error::Error for Stranger {}
 
 /// An engine that has proved to be ours.
 #[derive(Clone)]
@@ -69,13 +48,19 @@ impl Client {
     /// Whatever its version. Fails with [`Stranger`] if something else has the port.
     pub fn running(home: &Home) -> Result<Option<Self>> {
         let Some(record) = Record::of_running_engine(home) else {
-            return Self::at(home, super::wanted_port(home)?, STRANGER_PATIENCE);
+            // A greeting would make the standby start an engine.
+            return if Lock::Standby.is_held(home) { Ok(None) } else { Self::greet(home, super::wanted_port(home)?) };
         };
         // In a read-only folder the record is an earlier engine's.
         match Self::at(home, record.port, PATIENCE)? {
             None => Self::at(home, super::wanted_port(home)?, PATIENCE),
             engine => Ok(engine),
         }
+    }
+
+    /// Asks a port that no engine is known to have.
+    pub(super) fn greet(home: &Home, port: u16) -> Result<Option<Self>> {
+        Self::at(home, port, STRANGER_PATIENCE)
     }
 
     fn at(home: &Home, port: u16, patience: Duration) -> Result<Option<Self>> {
@@ -97,7 +82,7 @@ impl Client {
         }
     }
 
-    /// Starts the engine if there is none, and replaces an older one.
+    /// Starts the engine if there is none, and replaces an older or a provisional one.
     pub fn ensure(home: &Home) -> Result<Self> {
         Self::ensure_with(home, Vec::new())
     }
@@ -108,18 +93,26 @@ impl Client {
     }
 
     fn find_or_start(home: &Home, env: &[(String, String)]) -> Result<Self> {
-        let program = super::program()?;
-        if let Some(engine) = Self::running(home).ok().flatten().filter(|engine| !engine.is_older()) {
+        if let Some(engine) = Self::running(home).ok().flatten().filter(|engine| !engine.gives_way()) {
             return Ok(engine);
         }
+        Self::start(home, env, &["serve", "--on-demand"])
+    }
+
+    /// For the standby, whose environment is only what it remembers of an agent's.
+    pub(super) fn wake(home: &Home) -> Result<Self> {
+        Self::start(home, &[], &["serve", "--on-demand", "--provisional"])
+    }
+
+    fn start(home: &Home, env: &[(String, String)], args: &[&str]) -> Result<Self> {
         home.secrets()?;
         let _turn = Lock::Start.take(home, PATIENCE).with_context(|| t!("engine-silent"))?;
         match Self::running(home)? {
-            Some(engine) if engine.is_older() => engine.dismiss("retire")?,
+            Some(engine) if engine.gives_way() => engine.dismiss("retire")?,
             Some(engine) => return Ok(engine),
             None => {}
         }
-        let mut child = super::spawn::engine(&program, home, env).with_context(|| t!("engine-not-started"))?;
+        let mut child = super::spawn::detached(args, home, env).with_context(|| t!("engine-not-started"))?;
         let started = wait_for(PATIENCE, || match Self::running(home) {
             Ok(Some(engine)) => Some(Some(engine)),
             _ => child.try_wait().ok().flatten().filter(|status| !status.success()).map(|_| None),
@@ -233,9 +226,15 @@ impl Client {
         Ok(())
     }
 
-    fn is_older(&self) -> bool {
+    /// Has it serve `route`, even if that was made for another port or secret.
+    pub(super) fn adopt(&self, route: &Route) -> Result<()> {
+        self.order("lease", serde_json::to_vec(&[route.to_string()])?).map(drop)
+    }
+
+    fn gives_way(&self) -> bool {
         let parse = |version: &str| semver::Version::parse(version).ok();
-        parse(self.version()).zip(parse(&super::version())).is_some_and(|(theirs, ours)| theirs < ours)
+        let versions = parse(self.version()).zip(parse(&super::version()));
+        versions.is_some_and(|(theirs, ours)| theirs < ours || theirs == ours && self.hello.provisional)
     }
 
     fn dismiss(&self, order: &str) -> Result<()> {
@@ -260,14 +259,6 @@ impl Client {
         let refusal: serde_json::Value = serde_json::from_slice(&call.finish(usize::MAX, PATIENCE)?.1)?;
         bail!(refusal["error"]["message"].as_str().unwrap_or_default().to_owned())
     }
-}
-
-#[derive(Debug, thiserror::Error)]
-#[error("{}", t!("engine-gone"))]
-pub(super) struct Closed;
-
-pub(super) fn connect(port: u16) -> Result<TcpStream, Closed> {
-    TcpStream::connect_timeout(&(Ipv4Addr::LOCALHOST, port).into(), CONNECT).map_err(|_| Closed)
 }
 
 /// One request on a connection of its own, answered as far as the headers.

@@ -17,7 +17,7 @@ use hyper::body::{Frame, Incoming};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::json;
 
-use super::{Daemon, Exit, connection, server};
+use super::{Daemon, Exit, Role, connection, port};
 use crate::{
     home::{Secrets, Token},
     response::{refusal, reply},
@@ -37,6 +37,8 @@ pub struct Hello {
     pub pid: u32,
     #[serde(default)]
     pub leases: usize,
+    #[serde(default)]
+    pub provisional: bool,
     pub proof: String,
 }
 
@@ -51,9 +53,10 @@ pub fn hello(daemon: &Daemon, challenge: &str, port: u16) -> Response<Body> {
         tracing::warn!(%error, "the secret could not be saved");
     }
     let proof = proof(&daemon.secrets, challenge, port).to_string();
+    let (leases, provisional) = (daemon.leases.count(), daemon.role == Role::Provisional);
     reply(
         StatusCode::OK,
-        json!(Hello { version: super::version(), pid: std::process::id(), leases: daemon.leases.count(), proof }),
+        json!(Hello { version: super::version(), pid: std::process::id(), leases, provisional, proof }),
     )
 }
 
@@ -125,7 +128,7 @@ async fn lease(daemon: &Arc<Daemon>, body: Incoming) -> Result<Response<Body>> {
 fn adopt(daemon: &Arc<Daemon>, route: &Route) -> Result<()> {
     let mut ports = daemon.ports.lock();
     if !ports.contains(&route.port) {
-        connection::accept(daemon, server::bind(route.port)?)?;
+        connection::accept(daemon, port::listen(route.port)?)?;
         ports.insert(route.port);
     }
     if route.access(&daemon.secrets).is_none() {

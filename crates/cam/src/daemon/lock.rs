@@ -4,10 +4,12 @@
 
 use std::{
     fs::{self, File, TryLockError},
+    path::{Path, PathBuf},
     thread,
     time::{Duration, Instant},
 };
 
+use same_file::Handle;
 use serde::{Deserialize, Serialize};
 
 use crate::home::Home;
@@ -20,32 +22,57 @@ pub enum Lock {
     Engine,
     /// Held by whoever is starting or replacing the engine.
     Start,
+    /// Held by the standby that listens on the engine's port, or reserves it.
+    Standby,
 }
 
 /// Releases its lock when dropped.
 pub struct Held {
-    _file: Option<File>,
+    path: PathBuf,
+    file: Option<Handle>,
 }
 
 impl Lock {
-    fn path(self, home: &Home) -> std::path::PathBuf {
-        home.dir().join(match self {
+    pub const ALL: [Self; 3] = [Self::Engine, Self::Start, Self::Standby];
+
+    pub fn file(self) -> &'static str {
+        match self {
             Self::Engine => "engine.lock",
             Self::Start => "start.lock",
-        })
+            Self::Standby => "standby.lock",
+        }
     }
 
-    /// `None` if another process still has it after `patience`.
     pub fn take(self, home: &Home, patience: Duration) -> Option<Held> {
-        let path = self.path(home);
-        let Ok(file) = File::create(&path).or_else(|_| File::open(&path)) else { return Some(Held { _file: None }) };
-        let taken = wait_for(patience, || (!matches!(file.try_lock(), Err(TryLockError::WouldBlock))).then_some(()));
-        taken.map(|()| Held { _file: Some(file) })
+        Held::take(&home.dir().join(self.file()), patience)
     }
 
     pub fn is_held(self, home: &Home) -> bool {
-        File::open(self.path(home)).is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
+        is_locked(&home.dir().join(self.file()))
     }
+
+    pub fn await_release(self, home: &Home) {
+        _ = File::open(home.dir().join(self.file())).and_then(|file| file.lock_shared());
+    }
+}
+
+impl Held {
+    /// `None` if another process still has it after `patience`.
+    pub fn take(path: &Path, patience: Duration) -> Option<Self> {
+        let file = File::create(path).or_else(|_| File::open(path)).and_then(Handle::from_file).ok();
+        let is_busy = |file: &Handle| matches!(file.as_file().try_lock(), Err(TryLockError::WouldBlock));
+        wait_for(patience, || (!file.as_ref().is_some_and(is_busy)).then_some(()))?;
+        Some(Self { path: path.to_owned(), file })
+    }
+
+    /// A lock on a deleted file keeps nobody out.
+    pub fn is_on_disk(&self) -> bool {
+        self.file.is_some() && Handle::from_path(&self.path).ok() == self.file
+    }
+}
+
+pub fn is_locked(path: &Path) -> bool {
+    File::open(path).is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
 }
 
 /// Of the latest engine. It has a file of its own because Windows forbids reading a locked one.

@@ -6,11 +6,13 @@ mod client;
 mod connection;
 mod control;
 mod dispatch;
-mod lock;
+pub mod lock;
 mod log;
 mod peer;
+mod port;
 mod server;
-mod spawn;
+pub mod spawn;
+pub mod standby;
 
 use std::{
     collections::HashSet,
@@ -20,9 +22,10 @@ use std::{
 };
 
 use anyhow::{Context, Result};
-pub use client::{Client, Stranger};
+pub use client::Client;
 pub use log::FILE as LOG_FILE;
 use parking_lot::Mutex;
+pub use port::Stranger;
 pub use server::{Server, serve};
 use tokio::sync::watch;
 
@@ -73,6 +76,8 @@ impl Daemon {
 pub enum Role {
     /// The one that the user's agents are connected to.
     Users,
+    /// The same, but started by the standby. It gives way to one that has an agent's own environment.
+    Provisional,
     /// It will soon be gone, so no agent may be pointed at it.
     Demo,
 }
@@ -136,7 +141,8 @@ impl Drop for Busy {
 
 /// Whether the engine's process makes a file of this name in the data folder.
 pub fn owns(name: &str) -> bool {
-    ["engine.lock", "start.lock", "engine.json", LOG_FILE, "engine.old.log"].contains(&name)
+    ["engine.json", standby::STOPPED, LOG_FILE, "engine.old.log"].contains(&name)
+        || lock::Lock::ALL.iter().any(|lock| lock.file() == name)
 }
 
 /// `CAM_TEST_VERSION` lets a test stage an upgrade with one binary.
@@ -160,5 +166,5 @@ pub fn wanted_port(home: &Home) -> Result<u16> {
             Config::load(home.dir()).map_or_else(|_| last().unwrap_or(Config::default().port), |config| config.port)
         }
     };
-    Ok(if port == 0 { last().filter(|&port| client::connect(port).is_err()).unwrap_or(0) } else { port })
+    Ok(if port == 0 { last().filter(|&port| port::connect(port).is_err()).unwrap_or(0) } else { port })
 }

@@ -1,20 +1,14 @@
 //! An engine's life, from binding its port to its last reply.
 
-use std::{
-    collections::HashSet,
-    future::pending,
-    io,
-    net::{Ipv4Addr, TcpListener},
-    sync::Arc,
-    time::Duration,
-};
+use std::{collections::HashSet, future::pending, sync::Arc, time::Duration};
 
 use anyhow::{Context, Result};
 use tokio::runtime::Runtime;
 
 use super::{
-    Client, Daemon, Exit, Role, Stranger, connection,
+    Client, Daemon, Exit, Role, connection,
     lock::{Held, Lock, Record},
+    standby,
 };
 use crate::{
     config::Config,
@@ -27,7 +21,7 @@ use crate::{
 const LOCK_PATIENCE: Duration = Duration::from_secs(10);
 
 /// Runs this user's engine until it is stopped or replaced. One that was started on demand also exits when idle.
-pub fn serve(home: Home, on_demand: bool) -> Result<()> {
+pub fn serve(home: Home, on_demand: bool, role: Role) -> Result<()> {
     if !on_demand && let Some(engine) = Client::running(&home)? {
         anyhow::bail!(t!("engine-already-running", port = engine.port().to_string(), pid = engine.pid().to_string()));
     }
@@ -45,7 +39,7 @@ pub fn serve(home: Home, on_demand: bool) -> Result<()> {
     });
     let idle = Duration::try_from_secs_f64(config.idle_minutes * 60.0).ok().filter(|idle| on_demand && !idle.is_zero());
     let port = super::wanted_port(&home)?;
-    let server = Server::start(home, config, port, Role::Users)?;
+    let server = Server::start(home, config, port, role)?;
     if let Some(idle) = idle {
         let daemon = server.daemon.clone();
         server.runtime.spawn(async move {
@@ -69,7 +63,8 @@ impl Server {
     pub fn start(home: Home, config: Config, port: u16, role: Role) -> Result<Self> {
         let secrets = home.secrets().inspect_err(|error| tracing::warn!("{error:#}")).unwrap_or(Secrets::random());
         let lock = Lock::Engine.take(&home, LOCK_PATIENCE).with_context(|| t!("engine-silent"))?;
-        let listener = bind(port)?;
+        let listener = standby::take_over(&home, port)?;
+        standby::set_stopped(&home, false);
         let port = listener.local_addr()?.port();
         Record { port, pid: std::process::id() }.write(&home);
 
@@ -108,6 +103,9 @@ impl Server {
             let why = daemon.exit.borrow().unwrap_or(Exit::Stopped);
             tracing::info!(?why, busy = daemon.activity.count(), "draining");
             daemon.engine.drain();
+            if why == Exit::Stopped {
+                standby::set_stopped(&daemon.home, true);
+            }
             // A successor must not wait for our last replies, but `cam stop` must wait until this process has gone.
             std::mem::forget(Some(lock).filter(|_| why == Exit::Stopped));
             let drained = async {
@@ -121,13 +119,6 @@ impl Server {
         });
         runtime.shutdown_background();
     }
-}
-
-pub(super) fn bind(port: u16) -> Result<TcpListener> {
-    TcpListener::bind((Ipv4Addr::LOCALHOST, port)).map_err(|error| match error.kind() {
-        io::ErrorKind::AddrInUse => Stranger { port }.into(),
-        _ => anyhow::anyhow!(t!("port-refused", port = port.to_string(), cause = error.to_string())),
-    })
 }
 
 async fn interrupted() {

@@ -1,19 +1,20 @@
-//! Starts an engine that outlives this process, its terminal and its process group or job.
+//! Starts a `cam` that outlives this process, its terminal and its process group or job.
 
 use std::{
-    io,
-    path::Path,
+    ffi::OsStr,
     process::{Child, Command, Stdio},
 };
+
+use anyhow::Result;
 
 use crate::{home::Home, os};
 
 /// The child's stderr has the reason, should it fail.
-pub fn engine(program: &Path, home: &Home, env: &[(String, String)]) -> io::Result<Child> {
-    let mut command = Command::new(program);
-    command.args(["serve", "--on-demand"]).env("CAM_DATA_DIR", home.dir()).envs(env.iter().cloned());
+pub fn detached(args: &[impl AsRef<OsStr>], home: &Home, env: &[(String, String)]) -> Result<Child> {
+    let mut command = Command::new(super::program()?);
+    command.args(args).env("CAM_DATA_DIR", home.dir()).envs(env.iter().cloned());
     // Windows cannot delete a folder that a process works in, be it a plugin's or a project's.
     command.current_dir(home.dir().ancestors().last().unwrap_or(home.dir()));
     command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::piped());
-    os::spawn_detached(command)
+    Ok(os::spawn_detached(command)?)
 }

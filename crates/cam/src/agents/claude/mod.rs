@@ -20,7 +20,7 @@ use super::{
     health::finding,
     plugin::{self, File, embed},
 };
-use crate::{route::Upstream, text::t};
+use crate::{home::Home, route::Upstream, text::t};
 
 /// The plugin's ids: as `cam install` leaves it, and from the marketplace.
 const IDS: [&str; 2] = ["cam@skills-dir", plugin::ID];
@@ -128,7 +128,7 @@ impl Agent for Claude {
         url.and_then(|url| Upstream::parse(&url)).into_iter().collect()
     }
 
-    fn findings(&self) -> Vec<Finding> {
+    fn findings(&self, _home: &Home) -> Vec<Finding> {
         let (Ok(Some(_)), Ok(settings)) = (installed_manifest(), Settings::of_user()) else { return Vec::new() };
         let obstacle =
             settings.ensure_ours_to_change().and_then(|()| redirect::base_url(|name| settings.variable(name)));

@@ -1,12 +1,13 @@
 //! Codex, in the terminal and on the desktop.
 //!
 //! Installed, it has a route in `config.toml` and a plugin whose MCP server starts the engine. Codex holds its requests
-//! until that server is ready. The route is never left there without the plugin.
+//! until that server is ready. The route is never left there without the plugin, and the [`standby`] covers the time before.
 
 mod block;
 mod config;
 mod dotenv;
 mod run;
+pub mod standby;
 
 use std::{
     fs,
@@ -22,10 +23,12 @@ use serde_json::{Value, json};
 use super::{
     Agent, Connection, Edits, Launch, Link, edits,
     health::finding,
+    login::LoginItem,
     plugin::{self, File, embed},
 };
 use crate::{
-    home::{env_path, user_dir},
+    daemon::Stranger,
+    home::{Home, env_path, user_dir},
     route::{self, Access, Upstream},
     text::t,
 };
@@ -71,6 +74,10 @@ impl Folder {
         self.0.join("plugins").join("cache").join(plugin::NAME).join(plugin::NAME)
     }
 
+    fn standby(&self) -> PathBuf {
+        self.0.join("cam-standby")
+    }
+
     fn cached_versions(&self) -> Vec<PathBuf> {
         fs::read_dir(self.cache()).into_iter().flatten().flatten().map(|entry| entry.path()).collect()
     }
@@ -113,6 +120,7 @@ impl Agent for Codex {
         connect(&folder, link, edits, |text| block::add_plugin(text, &folder.marketplace()))?;
         folder.cached_versions().iter().filter(|dir| **dir != current).for_each(|dir| edits.remove(dir));
         edits.notes.push(t!("codex-installed"));
+        edits.notes.extend(standby::is_wanted(&link.home).then(|| t!("codex-standby")));
         Ok(())
     }
 
@@ -120,6 +128,7 @@ impl Agent for Codex {
         let folder = Folder::locate()?;
         edits.change(&folder.config(), |text| block::remove_plugin(&block::unset_routes(text)?))?;
         dotenv::remove_exception(&folder.dotenv(), edits)?;
+        standby::remove(&folder, edits)?;
         edits.drop_backup(&folder.config(), str::is_empty);
         edits.remove(&folder.marketplace());
         edits.remove(&folder.cache());
@@ -138,8 +147,16 @@ impl Agent for Codex {
         }
     }
 
-    fn suspend(&self, edits: &mut Edits) -> Result<()> {
-        disconnect(&Folder::locate()?, edits)
+    fn stand_by(&self, link: &Link) -> Result<()> {
+        standby::ensure(&Folder::locate()?, link)
+    }
+
+    fn suspend(&self, cause: &anyhow::Error, edits: &mut Edits) -> Result<bool> {
+        let folder = Folder::locate()?;
+        if cause.is::<Stranger>() && standby::is_running(&folder) {
+            return standby::pause(&folder, edits).map(|()| true);
+        }
+        disconnect(&folder, edits).map(|()| false)
     }
 
     /// Codex starts a server a second time when its first handshake fails, without reading its settings again.
@@ -150,7 +167,10 @@ impl Agent for Codex {
 
     fn tend(&self, edits: &mut Edits) -> Result<()> {
         let folder = Folder::locate()?;
-        if block::is_marked(&folder.text()?) && !folder.has_plugin(&Config::of_user(&folder)?) {
+        let connected = block::is_marked(&folder.text()?) || standby::is_paused(&folder);
+        // A provider switcher swaps the whole file, and may swap it back. The standby waits while the plugin's files do.
+        let orphaned = folder.standby().exists() && folder.cached_versions().is_empty();
+        if orphaned || connected && !folder.has_plugin(&Config::of_user(&folder)?) {
             disconnect(&folder, edits)?;
         }
         Ok(())
@@ -182,27 +202,39 @@ impl Agent for Codex {
         upstream.into_iter().collect()
     }
 
-    fn findings(&self) -> Vec<Finding> {
+    fn findings(&self, home: &Home) -> Vec<Finding> {
         let Ok(folder) = Folder::locate() else { return Vec::new() };
         let Ok(config) = Config::of_user(&folder) else { return Vec::new() };
         let (routed, plugin) = (!config.routes().is_empty(), folder.has_plugin(&config));
         let endpoint = config.endpoint();
         let proxied = dotenv::needs_exception(&folder.dotenv());
+        let paused = standby::is_paused(&folder);
+        let watched = block::is_marked(&folder.text().unwrap_or_default()) && standby::is_wanted(home);
+        let login =
+            LoginItem::of(&folder.0).ok().and_then(|item| item.missing()).map(|path| path.display().to_string());
         [
             (routed && !plugin, Level::Error, "codex-no-plugin"),
-            (plugin && !routed, Level::Note, "codex-disabled"),
+            (plugin && !routed && !paused, Level::Note, "codex-disabled"),
+            (plugin && !routed && paused, Level::Warning, "codex-paused"),
+            (watched && !standby::is_running(&folder), Level::Note, "codex-no-standby"),
+            (watched && login.is_some(), Level::Note, "codex-no-login-item"),
             (routed && !endpoint.is_ok_and(|endpoint| endpoint.is_routed), Level::Warning, "codex-other-provider"),
             (routed && proxied, Level::Error, "codex-proxied"),
             (routed && config.has_original_tool(), Level::Error, "original-tool"),
         ]
         .into_iter()
         .filter(|(found, ..)| *found)
-        .map(|(_, level, code)| finding(level, code, Some(self), ""))
+        .map(|(_, level, code)| finding(level, code, Some(self), login.as_deref().unwrap_or_default()))
         .collect()
     }
 }
 
 fn connect(folder: &Folder, link: &Link, edits: &mut Edits, also: impl FnOnce(&str) -> Result<String>) -> Result<()> {
+    standby::add(folder, link, edits)?;
+    set_route(folder, link, edits, also)
+}
+
+fn set_route(folder: &Folder, link: &Link, edits: &mut Edits, also: impl FnOnce(&str) -> Result<String>) -> Result<()> {
     let config = Config::of_user(folder)?;
     ensure!(!config.has_original_tool(), t!("original-tool-active"));
     let endpoint = config.endpoint()?;
@@ -212,11 +244,16 @@ fn connect(folder: &Folder, link: &Link, edits: &mut Edits, also: impl FnOnce(&s
         edits.back_up(&folder.config())?;
     }
     dotenv::add_exception(&folder.dotenv(), edits)?;
-    edits.change(&folder.config(), |text| also(&block::set_route(&block::unset_routes(text)?, &endpoint.key, &route)?))
+    edits.change(&folder.config(), |text| {
+        also(&block::set_route(&block::unset_routes(text)?, &endpoint.key, &route)?)
+    })?;
+    standby::unpause(folder, edits);
+    Ok(())
 }
 
 fn disconnect(folder: &Folder, edits: &mut Edits) -> Result<()> {
     edits.change(&folder.config(), block::unset_routes)?;
+    standby::remove(folder, edits)?;
     dotenv::remove_exception(&folder.dotenv(), edits)
 }
 

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 
 use super::{Agent, Connection, Edits, Launch, Link, RunOnly, edits, health::finding, jsonc, network, script};
 use crate::{
-    home::{agent_dir, env_path},
+    home::{Home, agent_dir, env_path},
     text::t,
 };
 
@@ -125,7 +125,7 @@ impl Agent for Qwen {
             .collect()
     }
 
-    fn findings(&self) -> Vec<Finding> {
+    fn findings(&self, _home: &Home) -> Vec<Finding> {
         let settings = settings_path().and_then(|path| jsonc::read(&path)).ok().filter(settings::is_connected);
         let direct =
             settings.map(|settings| settings::unrouted(&settings).join(", ")).filter(|names| !names.is_empty());

@@ -48,7 +48,10 @@ pub fn install(home: &Home, arguments: &Arguments) -> Result<ExitCode> {
         let mut edits = Edits::default();
         match agent.install(&link, &mut edits).and_then(|()| carry_out(&edits, arguments.dry_run)) {
             Ok(()) if arguments.dry_run => {}
-            Ok(()) => out!("{}", t!("install-done", agent = agent.title())),
+            Ok(()) => {
+                out!("{}", t!("install-done", agent = agent.title()));
+                agent.stand_by(&link).unwrap_or_else(|error| eprintln!("cam: {error:#}"));
+            }
             Err(error) => {
                 eprintln!("cam: {}", t!("install-failed", agent = agent.title(), cause = format!("{error:#}")));
                 if !(error.is::<agents::RunOnly>() && arguments.agents.is_empty()) {
@@ -63,7 +66,7 @@ pub fn install(home: &Home, arguments: &Arguments) -> Result<ExitCode> {
 }
 
 pub fn uninstall(home: &Home, arguments: &Arguments, purge: bool) -> Result<ExitCode> {
-    let (mut failed, mut changed) = (false, false);
+    let (mut failed, mut changed, standby) = (false, false, agents::standby::Process::find());
     for agent in arguments.chosen(|_| true)? {
         let mut edits = Edits::default();
         if let Err(error) = agent.uninstall(&mut edits).and_then(|()| carry_out(&edits, arguments.dry_run)) {
@@ -94,9 +97,13 @@ pub fn uninstall(home: &Home, arguments: &Arguments, purge: bool) -> Result<Exit
                 engine.stop()?;
             }
         }
+        daemon::standby::release(home);
+        standby.await_end();
         if home.dir().exists() {
             out!("{}", if purge { delete_data(home.dir())? } else { t!("uninstall-data-kept", dir = dir) });
         }
+    } else {
+        standby.await_end();
     }
     Ok(ExitCode::SUCCESS)
 }

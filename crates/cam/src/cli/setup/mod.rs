@@ -10,14 +10,14 @@ mod install;
 mod probe;
 mod status;
 
-use std::{ffi::OsString, process::ExitCode};
+use std::{ffi::OsString, path::PathBuf, process::ExitCode};
 
 use anyhow::Result;
 use clap::{CommandFactory, Subcommand};
 
 use crate::{
     agents,
-    daemon::{self, Client},
+    daemon::{self, Client, Role},
     home::Home,
     route::{Access, Upstream},
     text::t,
@@ -60,9 +60,22 @@ pub enum Command {
         /// Log only to the file, and exit when idle
         #[arg(long, hide = true)]
         on_demand: bool,
+        /// Give way to the next engine that is asked for
+        #[arg(long, hide = true)]
+        provisional: bool,
     },
     /// Stop the engine
-    Stop,
+    Stop {
+        /// Also end the standby that looks after an installed Codex
+        #[arg(long)]
+        all: bool,
+    },
+    /// Hold Codex's port while no engine runs
+    #[command(hide = true)]
+    Standby {
+        /// Start the standby of this Codex folder in the background, as at login
+        folder: Option<PathBuf>,
+    },
     /// Print a shell's completion script
     Completions { shell: clap_complete::Shell },
     /// Tell Claude Code's mod where to send requests
@@ -84,8 +97,13 @@ pub fn run(command: Command, home: Home) -> Result<ExitCode> {
         Command::Doctor(arguments) => return doctor::run(&home, &arguments),
         Command::Status { json } => status::show(&home, json)?,
         Command::Route { url, json } => route(&home, &url, json)?,
-        Command::Serve { on_demand } => agents::watch(|| daemon::serve(home, on_demand))?,
-        Command::Stop => stop(&home)?,
+        Command::Serve { on_demand, provisional } => {
+            let role = if provisional { Role::Provisional } else { Role::Users };
+            agents::watch(|| daemon::serve(home, on_demand, role))?;
+        }
+        Command::Stop { all } => stop(&home, all)?,
+        Command::Standby { folder: Some(folder) } => agents::standby::at_login(&folder)?,
+        Command::Standby { folder: None } => agents::standby::run(home)?,
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut super::Cli::command(), "cam", &mut script);
@@ -104,14 +122,23 @@ fn route(home: &Home, url: &str, json: bool) -> Result<()> {
     Ok(())
 }
 
-fn stop(home: &Home) -> Result<()> {
+fn stop(home: &Home, all: bool) -> Result<()> {
+    let standby = agents::standby::Process::find();
+    if all {
+        standby.dismiss()?;
+    }
     let engine = Client::running(home)?;
     engine.as_ref().map(Client::stop).transpose()?;
+    daemon::standby::release(home);
     let key = match engine {
         None => "engine-not-running",
         Some(engine) if engine.is_in_use() => "engine-restarting",
         Some(_) => "engine-stopped",
     };
     out!("{}", t!(key));
+    if standby.is_running() {
+        standby.await_end();
+        out!("{}", t!(if all { "standby-stopped" } else { "standby-stays" }));
+    }
     Ok(())
 }

@@ -3,7 +3,12 @@
 use anyhow::Result;
 use serde_json::json;
 
-use crate::{agents::health, daemon::Client, home::Home, text::t};
+use crate::{
+    agents::{health, standby},
+    daemon::Client,
+    home::Home,
+    text::t,
+};
 
 pub fn show(home: &Home, json: bool) -> Result<()> {
     let (engine, problem) = match Client::running(home) {
@@ -11,6 +16,7 @@ pub fn show(home: &Home, json: bool) -> Result<()> {
         Err(error) => (None, Some(format!("{error:#}"))),
     };
     let (agents, dir) = (health::statuses(), home.dir().display().to_string());
+    let standby = standby::Process::find().is_running();
     if json {
         let engine = json!({
             "running": engine.is_some(),
@@ -20,13 +26,16 @@ pub fn show(home: &Home, json: bool) -> Result<()> {
             "in_use": engine.as_ref().is_some_and(Client::is_in_use),
             "problem": problem,
         });
-        out!("{:#}", json!({"engine": engine, "data": dir, "agents": agents}));
+        out!("{:#}", json!({"engine": engine, "standby": standby, "data": dir, "agents": agents}));
         return Ok(());
     }
     let running = engine.map(|engine| {
         t!("status-running", version = engine.version(), url = engine.url(""), pid = engine.pid().to_string())
     });
     out!("{}", running.or(problem).unwrap_or_else(|| t!("engine-not-running")));
+    if standby {
+        out!("{}", t!("status-standby"));
+    }
     out!("{}\n", t!("status-data", dir = dir));
     for agent in agents {
         let key = match (agent.connected, agent.found) {

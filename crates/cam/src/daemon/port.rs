@@ -1,0 +1,120 @@
+//! The engine's port on loopback: listening on it, calling it, and keeping it from others between two listeners.
+
+use std::{
+    io,
+    net::{Ipv4Addr, TcpListener, TcpStream},
+    time::Duration,
+};
+
+use anyhow::{Result, anyhow};
+pub use reservation::Reservation;
+
+use crate::text::t;
+
+/// An open loopback port accepts at once, and Windows takes two seconds to admit that one is closed.
+const CONNECT: Duration = Duration::from_millis(200);
+
+/// A port that answers, but not as this user's engine.
+#[derive(Debug, thiserror::Error)]
+#[error("{}", t!("port-taken", port = .port.to_string()))]
+pub struct Stranger {
+    pub port: u16,
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("{}", t!("engine-gone"))]
+pub struct Closed;
+
+pub fn connect(port: u16) -> Result<TcpStream, Closed> {
+    TcpStream::connect_timeout(&(Ipv4Addr::LOCALHOST, port).into(), CONNECT).map_err(|_| Closed)
+}
+
+/// Fails with [`Stranger`] if anything listens there already.
+pub fn listen(port: u16) -> Result<TcpListener> {
+    reservation::listen(port).map_err(|error| match error.kind() {
+        io::ErrorKind::AddrInUse => Stranger { port }.into(),
+        _ => anyhow!(t!("port-refused", port = port.to_string(), cause = error.to_string())),
+    })
+}
+
+/// Linux lets sockets with `SO_REUSEPORT` share a port only if one user owns them all. One that is bound and never
+/// listens takes no connections, and keeps other users out while our listeners come and go.
+#[cfg(target_os = "linux")]
+mod reservation {
+    use socket2::{Domain, SockRef, Socket, Type};
+
+    use super::*;
+
+    /// Std's own backlog.
+    const BACKLOG: i32 = 128;
+
+    pub struct Reservation {
+        _socket: Socket,
+    }
+
+    impl Reservation {
+        pub fn of(port: u16) -> Option<Self> {
+            let socket = share(port).ok()?;
+            // It was needed to pass closed connections, but would now let anyone bind beside us.
+            socket.set_reuse_address(false).ok()?;
+            Some(Self { _socket: socket })
+        }
+    }
+
+    /// Shares the port with a reservation only: two listeners would each get half of the connections.
+    pub fn listen(port: u16) -> io::Result<TcpListener> {
+        match TcpListener::bind((Ipv4Addr::LOCALHOST, port)) {
+            Err(error) if error.kind() == io::ErrorKind::AddrInUse && connect(port).is_err() => {
+                let socket = share(port)?;
+                socket.listen(BACKLOG)?;
+                Ok(socket.into())
+            }
+            bound => bound.inspect(|listener| _ = SockRef::from(listener).set_reuse_port(true)),
+        }
+    }
+
+    fn share(port: u16) -> io::Result<Socket> {
+        let socket = Socket::new(Domain::IPV4, Type::STREAM, None)?;
+        socket.set_reuse_address(true)?;
+        socket.set_reuse_port(true)?;
+        socket.bind(&std::net::SocketAddr::from((Ipv4Addr::LOCALHOST, port)).into())?;
+        Ok(socket)
+    }
+}
+
+/// Elsewhere a socket that does not listen may shadow one that does.
+#[cfg(not(target_os = "linux"))]
+mod reservation {
+    use super::*;
+
+    pub enum Reservation {}
+
+    impl Reservation {
+        pub fn of(_port: u16) -> Option<Self> {
+            None
+        }
+    }
+
+    pub fn listen(port: u16) -> io::Result<TcpListener> {
+        TcpListener::bind((Ipv4Addr::LOCALHOST, port))
+    }
+}
+
+#[cfg(all(test, target_os = "linux"))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_reserved_port_passes_from_one_of_our_listeners_to_the_next_and_to_no_other() {
+        let first = listen(0).unwrap();
+        let address = first.local_addr().unwrap();
+        let reservation = Reservation::of(address.port()).unwrap();
+        assert!(listen(address.port()).unwrap_err().is::<Stranger>());
+        drop(first);
+        assert!(TcpListener::bind(address).is_err());
+        let second = listen(address.port()).unwrap();
+        assert!(listen(address.port()).unwrap_err().is::<Stranger>());
+        drop((second, reservation));
+        assert!(TcpListener::bind(address).is_ok());
+    }
+}

@@ -1,0 +1,155 @@
+//! Holds an agent's port while no engine runs, and starts one when anything connects.
+//!
+//! It reads nothing. The caller is hung up on once the engine listens, and tries again as it does after any cut.
+//! Invariant: it listens only while it has [`Lock::Standby`] and no engine is running or starting.
+
+use std::{fs, sync::Arc, thread, time::Duration};
+
+use anyhow::Result;
+use tokio::{net::TcpListener, runtime::Runtime, sync::Notify};
+
+use super::{
+    Client, Stranger,
+    lock::{Held, Lock, Record, wait_for},
+    port::{self, Reservation},
+};
+use crate::{home::Home, route::Route};
+
+/// In the data folder from `cam stop` until the next engine or the next login. The port stays free meanwhile.
+pub const STOPPED: &str = "stopped";
+/// Longer than a standby goes without looking.
+const PATIENCE: Duration = Duration::from_secs(3);
+/// An engine's port closes a moment after its lock is free.
+const CLOSING: Duration = Duration::from_millis(200);
+
+pub struct Standby {
+    home: Home,
+    hold: Option<Hold>,
+    /// Cloned by the one thread that waits for an engine's end.
+    engine_gone: Arc<Notify>,
+    runtime: Runtime,
+}
+
+/// Dropped in this order, so that the port is free by the time the lock says so.
+struct Hold {
+    port: u16,
+    listener: Option<TcpListener>,
+    reservation: Option<Reservation>,
+    lock: Held,
+}
+
+impl Standby {
+    pub fn new(home: Home) -> Result<Self> {
+        super::log::init(&home, false);
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+        Ok(Self { home, hold: None, engine_gone: Arc::default(), runtime })
+    }
+
+    /// Takes `port` if it should and can, and lets go of any other.
+    pub fn hold(&mut self, port: Option<u16>) {
+        let kept = self.hold.take().filter(|hold| Some(hold.port) == port);
+        let Some(port) = port else { return };
+        let patience = if kept.is_some() { CLOSING } else { Duration::ZERO };
+        let lock = || Lock::Standby.take(&self.home, Duration::ZERO);
+        let hold = match kept {
+            Some(hold) if hold.lock.is_on_disk() => Some(hold),
+            Some(hold) => lock().map(|lock| Hold { lock, ..hold }),
+            None => lock().map(|lock| Hold { port, listener: None, reservation: None, lock }),
+        };
+        let Some(mut hold) = hold else { return };
+        if !self.is_engine_due() && hold.listener.is_none() {
+            let Some(listener) = wait_for(patience, || self.listen(port).ok()) else { return };
+            hold.listener = Some(listener);
+        }
+        hold.listener.take_if(|_| self.is_engine_due());
+        hold.reservation = hold.reservation.or_else(|| Reservation::of(port));
+        self.hold = Some(hold);
+    }
+
+    pub fn is_strangers(&self, port: u16) -> bool {
+        !self.is_spoken_for(port) && Client::greet(&self.home, port).is_err_and(|error| error.is::<Stranger>())
+    }
+
+    /// Says nothing to whoever is there, as this is asked for as long as a stranger stays.
+    pub fn is_usable(&self, port: u16) -> bool {
+        Record::of_running_engine(&self.home).is_some_and(|record| record.port == port) || port::connect(port).is_err()
+    }
+
+    /// Returns after `period`, or sooner once an engine has gone or has been started for a caller.
+    /// `route` is asked when one comes, and gives what the engine is to serve, if anything.
+    pub fn wait<'a>(&mut self, period: Duration, route: impl FnOnce() -> Option<&'a Route>) {
+        self.watch_engine();
+        let listener = self.hold.as_ref().and_then(|hold| hold.listener.as_ref());
+        let caller = self.runtime.block_on(async {
+            tokio::select! {
+                Some(Ok(caller)) = async { Some(listener?.accept().await) } => Some(caller),
+                () = self.engine_gone.notified() => None,
+                () = tokio::time::sleep(period) => None,
+            }
+        });
+        let (Some(_caller), Some(hold)) = (caller, &mut self.hold) else { return };
+        hold.listener = None;
+        // Otherwise the caller was one of ours, asking for the port.
+        let Some(route) = route().filter(|_| !self.is_engine_due()) else { return };
+        if let Err(error) = Client::wake(&self.home).and_then(|engine| engine.adopt(route)) {
+            tracing::warn!("the standby could not start the engine: {error:#}");
+            thread::sleep(period);
+        }
+    }
+
+    fn listen(&self, port: u16) -> Result<TcpListener> {
+        let (listener, _context) = (port::listen(port)?, self.runtime.enter());
+        listener.set_nonblocking(true)?;
+        Ok(TcpListener::from_std(listener)?)
+    }
+
+    fn is_engine_due(&self) -> bool {
+        Lock::Start.is_held(&self.home) || Lock::Engine.is_held(&self.home)
+    }
+
+    fn is_spoken_for(&self, port: u16) -> bool {
+        match Record::of_running_engine(&self.home) {
+            Some(record) => record.port == port,
+            None => self.hold.is_some() || Lock::Standby.is_held(&self.home) || self.is_engine_due(),
+        }
+    }
+
+    fn watch_engine(&self) {
+        if Arc::strong_count(&self.engine_gone) == 1 && self.is_engine_due() {
+            let (home, gone) = (self.home.clone(), self.engine_gone.clone());
+            thread::spawn(move || {
+                [Lock::Start, Lock::Engine].into_iter().for_each(|lock| lock.await_release(&home));
+                gone.notify_one();
+            });
+        }
+    }
+}
+
+pub fn is_stopped(home: &Home) -> bool {
+    home.dir().join(STOPPED).exists()
+}
+
+pub fn set_stopped(home: &Home, stopped: bool) {
+    let path = home.dir().join(STOPPED);
+    _ = if stopped { fs::write(path, "") } else { fs::remove_file(path) };
+}
+
+/// The last step of `cam stop`. Returns once a standby has let go, or an open agent has started another engine.
+pub fn release(home: &Home) {
+    let released = || !Lock::Standby.is_held(home) || Lock::Start.is_held(home) || Lock::Engine.is_held(home);
+    if !released() {
+        set_stopped(home, true);
+        // Spares it the wait for its next look.
+        _ = Record::read(home).map(|record| port::connect(record.port));
+        wait_for(PATIENCE, || released().then_some(()));
+    }
+}
+
+/// For an engine, which holds its own lock already. A connection makes a standby look at that.
+pub(super) fn take_over(home: &Home, port: u16) -> Result<std::net::TcpListener> {
+    let attempt = || match port::listen(port) {
+        Err(error) if error.is::<Stranger>() && Lock::Standby.is_held(home) => port::connect(port).ok().and(None),
+        outcome => Some(outcome),
+    };
+    wait_for(PATIENCE, attempt).unwrap_or_else(|| Err(Stranger { port }.into()))
+}

@@ -1,0 +1,183 @@
+// The standby, which looks after an installed Codex while no engine runs. The login item is run as a Linux desktop runs it.
+
+import assert from 'node:assert/strict';
+import { once } from 'node:events';
+import { cpSync, existsSync, readdirSync, readFileSync, rmSync, utimesSync } from 'node:fs';
+import { createServer } from 'node:http';
+import { join } from 'node:path';
+import test from 'node:test';
+import { setImmediate } from 'node:timers/promises';
+import {
+  assertDirect, assertManaged, CAM, codex, codexExec, engineStatus, filesIn, responsesProvider, sandbox, setUpCodex, until,
+} from './kit/index.mjs';
+
+const INSTALLED = { installed: true };
+const read = (path) => readFileSync(path, 'utf8');
+const isRouted = (config) => /127\.0\.0\.1:\d+\/r\//.test(read(config));
+const hasStandby = async (box) => (await box.json('status')).standby;
+const findings = async (box) => JSON.parse((await box.run(CAM, ['doctor', '--offline', '--json'])).stdout).findings.map(({ code }) => code);
+
+/** With a ChatGPT sign-in, which asks for the models before it starts a plugin, and somewhere to go without cam. */
+async function installed(t, options) {
+  const box = await sandbox(t, options);
+  const provider = await responsesProvider(box, { signIn: 'chatgpt' });
+  await setUpCodex(box, provider, { config: `openai_base_url = '${provider.url}'` });
+  const config = join(box.home, '.codex/config.toml');
+  const before = read(config);
+  await box.cam('install', 'codex');
+  return { box, provider, config, before };
+}
+
+/** Without the variables of the user's shell. */
+async function logIn(box) {
+  const dir = join(box.home, '.config/autostart');
+  const env = Object.fromEntries(Object.keys(box.env).filter((name) => /^(CAM|CODEX)_|_PROXY$/.test(name)).map((name) => [name, undefined]));
+  const { code, stderr } = await box.run('gio', ['launch', join(dir, readdirSync(dir)[0])], { env });
+  assert.deepEqual([code, stderr], [0, '']);
+}
+
+/** Resolves to what it is sent, but for cam's challenges, or to nothing if the port cannot be had. */
+async function stranger(t, box) {
+  const seen = [];
+  const server = createServer(({ url }, response) => {
+    if (!url.startsWith('/hello/')) seen.push(url);
+    response.end();
+  });
+  t.after(() => server.close());
+  return once(server.listen(box.port, '127.0.0.1'), 'listening').then(() => ({ seen, server }), () => undefined);
+}
+
+/** Read from the system, as connecting would start the engine. */
+const isListening = (box) => read('/proc/net/tcp').includes(`:${box.port.toString(16).toUpperCase()} 00000000:0000 0A`);
+
+test('after a reboot, the request that Codex makes before any plugin is served, and no stranger can have the port', async (t) => {
+  const { box, provider } = await installed(t);
+  await box.cam('stop', '--all');
+  assert.deepEqual([await hasStandby(box), isListening(box)], [false, false]);
+  await logIn(box);
+  await until(() => isListening(box));
+  assert.partialDeepStrictEqual(await box.json('status'), { standby: true, engine: { running: false, problem: null } });
+  assert.equal(await stranger(t, box), undefined);
+
+  const { stderr, text, notices } = await codexExec(box, provider, ['Hello'], INSTALLED);
+  assert.deepEqual([text, notices], ['ok', []]);
+  assert.doesNotMatch(stderr, /failed to refresh/);
+  await assertManaged(box, provider, await codex(box, provider, INSTALLED));
+});
+
+test('the port is never free between an idle exit, a crash and the next engine', async (t) => {
+  const { box, provider } = await installed(t);
+  const done = new AbortController();
+  const squatter = (async () => {
+    for (; !done.signal.aborted; await setImmediate()) {
+      const server = createServer();
+      if (await once(server.listen(box.port, '127.0.0.1'), 'listening').catch(() => false)) return server.close() && 'taken';
+    }
+  })();
+  t.after(() => done.abort());
+  box.configure('idle_minutes = 0.01');
+  process.kill((await engineStatus(box)).pid, 'SIGKILL');
+  assert.equal((await codexExec(box, provider, ['Hello'], INSTALLED)).text, 'ok');
+  await until(() => /draining.*Idle/.test(read(join(box.dataDir, 'engine.log'))));
+  await until(async () => !(await engineStatus(box)).running && isListening(box));
+  done.abort();
+  assert.equal(await squatter, undefined);
+});
+
+test('with the engine stopped, removing the plugin restores the direct connection and leaves no login item', async (t) => {
+  const { box, provider, config } = await installed(t);
+  assert.match(await box.cam('stop'), /stop --all/);
+  assert.equal(isListening(box), false);
+  assert.equal((await box.run('codex', ['plugin', 'remove', 'cam@cam'])).code, 0);
+  assert.equal((await codexExec(box, provider, ['At once'], INSTALLED)).text, 'ok', 'a Codex that still read the route is served');
+  await until(() => !isRouted(config) && !existsSync(join(box.home, '.config')));
+  assert.equal(existsSync(join(box.home, '.codex/cam-standby')), false);
+  await box.cam('stop');
+  assert.equal(isListening(box), false);
+  await assertDirect(box, provider, await codex(box, provider, INSTALLED));
+});
+
+test('a plugin that was turned off while nothing of cam ran is noticed at login', async (t) => {
+  const { box, config } = await installed(t);
+  await box.cam('stop', '--all');
+  box.file(config, read(config).replace('enabled = true', 'enabled = false'));
+  await logIn(box);
+  await until(() => !isRouted(config));
+});
+
+test('a stranger that had the port before login gets nothing, and Codex is connected again when it leaves', async (t) => {
+  const { box, provider, config, before } = await installed(t);
+  const connected = read(config);
+  await box.cam('stop', '--all');
+  const { seen, server } = await stranger(t, box);
+  await logIn(box);
+  await until(() => !isRouted(config));
+  assert.partialDeepStrictEqual(await findings(box), ['engine', 'codex-paused']);
+  utimesSync(config, 0, 0); // Codex is opened some time later.
+  const direct = await codex(box, provider, INSTALLED);
+  await assertDirect(box, provider, direct);
+  await direct.server.stop();
+  assert.deepEqual(seen, []);
+
+  server.close();
+  await until(() => read(config) === connected);
+  await assertManaged(box, provider, await codex(box, provider, INSTALLED));
+  await box.cam('uninstall');
+  assert.equal(read(config), before);
+});
+
+test('the first request after login takes the proxy that Codex last had, whose password is not stored', async (t) => {
+  const box = await sandbox(t);
+  const asked = [];
+  const proxy = await box.listen(createServer(({ url, headers }, response) => response.end(String(asked.push([url, headers['proxy-authorization']])))));
+  const config = box.file('../.codex/config.toml', 'openai_base_url = "http://gateway.invalid/v1"\n');
+  await box.cam('install', 'codex');
+  await box.cam('stop');
+  const plugin = { env: { HTTP_PROXY: proxy.replace('//', '//me:hunter2@') } };
+  await box.run(CAM, ['mcp', '--agent', 'codex'], plugin);
+  await box.cam('stop', '--all');
+  assert.deepEqual(Object.entries(filesIn(box.home)).filter(([, text]) => text?.includes('hunter2')), []);
+
+  await logIn(box);
+  const models = () => fetch(`${read(config).match(/"(http:\/\/127[^"]*)"/)[1]}/models`).catch(() => {});
+  await until(models);
+  await box.run(CAM, ['mcp', '--agent', 'codex'], plugin);
+  await until(models);
+  assert.deepEqual(asked, [undefined, `Basic ${btoa('me:hunter2')}`].map((password) => ['http://gateway.invalid/v1/models', password]));
+});
+
+test('the login item carries odd paths whole, and uninstall leaves neither it nor a process', async (t) => {
+  const box = await sandbox(t);
+  const odd = join(box.home, '我的 "o\'brien" 100%u $HOME `id` a\\b');
+  box.env.CODEX_HOME = join(odd, 'codex');
+  box.file(join(odd, 'codex/config.toml'), '');
+  cpSync(CAM, join(odd, 'cam'));
+  const before = Object.keys(filesIn(odd));
+  assert.match((await box.run(join(odd, 'cam'), ['install', 'codex', '--dry-run'])).stdout, /autostart\/cam-standby-\w+\.desktop/);
+  assert.match((await box.run(join(odd, 'cam'), ['install', 'codex'])).stdout, /login item/);
+  await box.cam('stop', '--all');
+  assert.ok((await findings(box)).includes('codex-no-standby'));
+  await box.cam('stop');
+  await logIn(box);
+  await until(() => isListening(box));
+
+  await box.cam('uninstall', '--purge');
+  assert.deepEqual([isListening(box), Object.keys(filesIn(odd))], [false, before]);
+  assert.deepEqual(readdirSync(box.home).filter((name) => /^\.config|^cam/.test(name)), []);
+});
+
+test('Codex is connected without a login item where none can be written, and without a standby if the settings say so', async (t) => {
+  const box = await sandbox(t);
+  const blocker = box.file('../.config', '');
+  await box.cam('install', 'codex');
+  assert.partialDeepStrictEqual(await findings(box), ['codex-no-login-item', 'connected']);
+  rmSync(blocker);
+  await box.cam('install', 'codex');
+  assert.deepEqual([await hasStandby(box), existsSync(blocker)], [true, true]);
+
+  box.configure('standby = false');
+  assert.doesNotMatch(await box.cam('install', 'codex'), /login item/);
+  await box.run(CAM, ['mcp', '--agent', 'codex']);
+  assert.deepEqual([await hasStandby(box), existsSync(blocker)], [false, false]);
+  assert.deepEqual((await findings(box)).filter((code) => code.startsWith('codex')), []);
+});
