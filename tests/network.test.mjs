@@ -7,21 +7,21 @@ import { connect } from 'node:net';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { createServer as createTlsServer } from 'node:tls';
-import { codex, messagesProvider, png, responsesProvider, sandbox, syntheticClaude } from './kit/index.mjs';
+import { CAM, claude, codex, messagesProvider, png, responsesProvider, sandbox, syntheticClaude } from './kit/index.mjs';
 
 /** Resolves nowhere: only the proxy knows the way. */
 const HOST = 'provider.test';
 const CREDENTIALS = 'ada:open sesame';
 
 /** Puts the provider behind TLS and a proxy. Returns the proxy's URL, the CA's file and the tunnels asked for. */
-async function company(box, provider) {
+async function company(box, provider, host = HOST) {
   const create = async (name, ...args) => {
     const common = ['req', '-x509', '-newkey', 'ec', '-pkeyopt', 'ec_paramgen_curve:P-256', '-nodes', '-days', '1'];
     const { code, stderr } = await box.run('openssl', [...common, '-subj', `/CN=${name}`, '-keyout', `${name}.key`, '-out', `${name}.pem`, ...args]);
     assert.equal(code, 0, stderr);
   };
-  await create('ca');
-  await create('leaf', '-CA', 'ca.pem', '-CAkey', 'ca.key', '-addext', `subjectAltName=DNS:${HOST}`, '-addext', 'basicConstraints=CA:FALSE');
+  await create(`${host}-ca`);
+  await create('leaf', '-CA', `${host}-ca.pem`, '-CAkey', `${host}-ca.key`, '-addext', `subjectAltName=DNS:${host}`, '-addext', 'basicConstraints=CA:FALSE');
   const [key, cert] = ['leaf.key', 'leaf.pem'].map((name) => readFileSync(join(box.project, name)));
 
   const bridge = (socket, origin) => {
@@ -35,11 +35,12 @@ async function company(box, provider) {
     if (headers['proxy-authorization'] !== `Basic ${btoa(CREDENTIALS)}`) {
       return socket.end('HTTP/1.1 407 Proxy Authentication Required\r\nproxy-authenticate: Basic\r\n\r\n');
     }
+    if (url !== `${host}:443`) return socket.end('HTTP/1.1 403 Forbidden\r\n\r\n');
     tunnels.push(url);
     socket.write('HTTP/1.1 200 Connection established\r\n\r\n');
     return bridge(socket, secure);
   });
-  return { proxy: await box.listen(proxy), ca: join(box.project, 'ca.pem'), tunnels };
+  return { proxy: await box.listen(proxy), ca: join(box.project, `${host}-ca.pem`), tunnels };
 }
 
 test('HTTP passes the proxy and the CA that the environment names', async (t) => {
@@ -71,6 +72,31 @@ test("the real Codex's WebSocket passes the proxy and the CA that the settings n
   assert.equal(tunnels[0], `${HOST}:443`);
   assert.deepEqual(thread.notices, []);
 });
+
+for (const installed of [false, true]) {
+  test(`${installed ? 'installed' : 'under cam run'}, each agent keeps its own proxy on an engine that another program started`, async (t) => {
+    const box = await sandbox(t);
+    const [responses, messages] = [await responsesProvider(box), await messagesProvider(box)];
+    const variables = ({ proxy, ca }, name) => ({ HTTPS_PROXY: proxy.replace('//', `//${encodeURI(CREDENTIALS)}@`), [name]: ca });
+    const [first, second] = [await company(box, responses, 'one.test'), await company(box, messages, 'two.test')];
+    box.env.CAM_CODEX_API_URL = 'https://one.test/v1';
+    await box.cam(...(installed ? ['install', 'codex', 'claude'] : ['route', messages.url]));
+
+    const ofCodex = variables(first, 'CODEX_CA_CERTIFICATE');
+    const chats = [
+      await codex(box, responses, { installed, env: ofCodex }),
+      claude(box, messages, { installed, env: { ...variables(second, 'NODE_EXTRA_CA_CERTS'), ANTHROPIC_BASE_URL: 'https://two.test' } }),
+    ];
+    for (const chat of [...chats, ...chats]) assert.equal(await chat.turn('Hello.'), 'ok');
+    assert.deepEqual(chats.flatMap((chat) => chat.notices), []);
+    assert.deepEqual(box.escapes.filter((url) => url.includes('.test')), [], "nothing took the engine's own proxy");
+    assert.equal((await box.json('list')).length, 2);
+
+    await chats[0].server.stop();
+    const { stdout } = await box.run(CAM, ['doctor', '--json'], { env: ofCodex });
+    assert.ok(JSON.parse(stdout).findings.some(({ code, agent }) => code === 'reachable' && agent === 'codex'), stdout);
+  });
+}
 
 test('the agent is told what stands in the way, never the password, and mending it needs no restart', async (t) => {
   const box = await sandbox(t);

@@ -1,8 +1,12 @@
 //! What the user tells us about the network: the `[network]` table of `config.toml`, and the environment.
 
-use std::{ffi::OsString, fmt, path::PathBuf};
+use std::{collections::BTreeMap, ffi::OsString, fmt, path::PathBuf};
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
+
+use crate::trust::CA_VARIABLES;
+
+const PROXIES: [&str; 3] = ["http_proxy", "https_proxy", "all_proxy"];
 
 #[derive(Clone, Default, PartialEq, Eq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -31,29 +35,66 @@ impl fmt::Debug for Settings {
     }
 }
 
-/// Environment variables as plain data, so that a client can be given others than its process's.
-#[derive(Clone, Default)]
-pub struct Environment(Vec<(String, OsString)>);
+/// The variables about proxies and certificates as plain data, so that a client can be given others than its process's.
+#[derive(Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Environment(BTreeMap<String, OsString>);
 
 impl Environment {
     pub fn of_process() -> Self {
         std::env::vars_os().filter_map(|(name, value)| Some((name.into_string().ok()?, value))).collect()
     }
 
+    pub fn has_proxy(&self) -> bool {
+        self.0.iter().any(|(name, value)| !value.is_empty() && PROXIES.contains(&name.to_ascii_lowercase().as_str()))
+    }
+
+    /// Takes from `base` what this lacks. The proxies and their exceptions come whole from one of the two.
+    pub fn over(&self, base: &Self) -> Self {
+        let proxies = if base.has_proxy() && !self.has_proxy() { base } else { self };
+        let files = base.0.iter().chain(&self.0).filter(|(name, _)| !is_about_proxies(name));
+        files.chain(proxies.0.iter().filter(|(name, _)| is_about_proxies(name))).collect()
+    }
+
     pub(crate) fn path(&self, name: &str) -> Option<PathBuf> {
-        self.0.iter().find(|(key, value)| key == name && !value.is_empty()).map(|(_, value)| value.into())
+        self.0.get(name).filter(|value| !value.is_empty()).map(PathBuf::from)
     }
 
     pub(crate) fn proxy_variables(&self) -> impl Iterator<Item = (&str, String)> {
-        self.0
-            .iter()
-            .filter(|(name, _)| name.to_ascii_lowercase().ends_with("_proxy"))
-            .map(|(name, value)| (name.as_str(), value.to_string_lossy().into_owned()))
+        let variables = self.0.iter().filter(|(name, _)| is_about_proxies(name));
+        variables.map(|(name, value)| (name.as_str(), value.to_string_lossy().into_owned()))
+    }
+}
+
+fn is_about_proxies(name: &str) -> bool {
+    name.to_ascii_lowercase().ends_with("_proxy")
+}
+
+/// A later value wins.
+impl<K: Into<String>, V: Into<OsString>> Extend<(K, V)> for Environment {
+    fn extend<I: IntoIterator<Item = (K, V)>>(&mut self, variables: I) {
+        let variables = variables.into_iter().map(|(name, value)| (name.into(), value.into()));
+        self.0.extend(variables.filter(|(name, _)| is_about_proxies(name) || CA_VARIABLES.contains(&name.as_str())));
     }
 }
 
 impl<K: Into<String>, V: Into<OsString>> FromIterator<(K, V)> for Environment {
     fn from_iter<I: IntoIterator<Item = (K, V)>>(variables: I) -> Self {
-        Self(variables.into_iter().map(|(name, value)| (name.into(), value.into())).collect())
+        let mut environment = Self::default();
+        environment.extend(variables);
+        environment
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn exceptions_stay_with_their_proxy() {
+        let of = |text: &str| text.split(' ').filter_map(|pair| pair.split_once('=')).collect::<Environment>();
+        let base = of("https_proxy=a NO_PROXY=x SSL_CERT_FILE=f API_KEY=k");
+        assert!(of("HTTPS_PROXY=b").over(&base) == of("HTTPS_PROXY=b SSL_CERT_FILE=f"));
+        assert!(of("NO_PROXY=y SSL_CERT_FILE=g").over(&base) == of("https_proxy=a NO_PROXY=x SSL_CERT_FILE=g"));
+        assert!(of("API_KEY=k") == of(""));
     }
 }

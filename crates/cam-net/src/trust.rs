@@ -11,7 +11,7 @@ use tokio::sync::OnceCell;
 
 use crate::{BoxError, Cause, Environment, Error, Settings, client::blocking};
 
-const CA_VARIABLES: [&str; 3] = ["NODE_EXTRA_CA_CERTS", "CODEX_CA_CERTIFICATE", "SSL_CERT_FILE"];
+pub(crate) const CA_VARIABLES: [&str; 3] = ["NODE_EXTRA_CA_CERTS", "CODEX_CA_CERTIFICATE", "SSL_CERT_FILE"];
 
 pub struct Trust {
     settings: Settings,

@@ -50,6 +50,11 @@ impl Upstream {
         }
     }
 
+    /// Everywhere it may go.
+    pub fn urls(&self) -> Vec<String> {
+        self.url().map_or_else(|| [true, false].map(codex_url).into(), |url| vec![url])
+    }
+
     /// The port, if it is on this machine.
     pub fn local_port(&self) -> Option<u16> {
         loopback_port(&self.url()?.parse().ok()?)

@@ -4,7 +4,7 @@ use std::{thread, time::Duration};
 
 use anyhow::{Result, bail};
 
-use super::{AGENTS, Agent, Edits, Link};
+use super::{AGENTS, Agent, Edits, Link, network};
 use crate::{daemon::Client, home::Home, text::t};
 
 /// Often enough that a plugin's removal is noticed before the agent is next started.
@@ -22,7 +22,8 @@ pub fn attach(home: &Home, agent: Option<&dyn Agent>) -> Result<()> {
     if let Some(agent) = redirected {
         super::health::note_seen(home, agent);
     }
-    let error = match Client::ensure(home).and_then(|engine| engine.keep_alive(&routes).map(|()| engine)) {
+    let lease = network::lease(agent, &routes, &agent.map(Agent::upstreams).unwrap_or_default());
+    let error = match Client::ensure(home).and_then(|engine| engine.keep_alive(lease).map(|()| engine)) {
         Ok(engine) => {
             // The agent works without, and `cam doctor` tells.
             _ = agent.map(|agent| agent.stand_by(&Link::to(home, &engine)?));

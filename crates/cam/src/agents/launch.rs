@@ -39,7 +39,7 @@ fn connect(agent: &dyn Agent, home: &Home, launch: &mut Launch) -> Result<()> {
     let exceptions = network::no_proxy(|name| std::env::var(name).ok());
     launch.env.extend(network::NO_PROXY.map(|name| (name.into(), (&exceptions).into())));
     agent.launch(&link, launch)?;
-    engine.keep_alive(&link.routes())
+    engine.keep_alive(network::lease(Some(agent), &link.routes(), &[]))
 }
 
 /// How the agent will be started. Its environment already has [`Link::env`], and loopback in `NO_PROXY`.

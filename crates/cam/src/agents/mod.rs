@@ -29,7 +29,7 @@ pub use edits::Edits;
 pub use health::call;
 pub use launch::{Launch, run};
 pub use link::Link;
-pub use network::{settings_of as network_settings, variables as network_variables};
+pub use network::{lease, settings_of as network_settings, variables as network_variables};
 
 use crate::{
     home::Home,
@@ -95,7 +95,7 @@ pub trait Agent: Sync {
         Vec::new()
     }
 
-    /// Where its requests go, for `cam doctor` to try.
+    /// Where its requests go. Empty if that can be anywhere.
     fn upstreams(&self) -> Vec<Upstream> {
         let routes = self.connection().ok().flatten().map(|connection| connection.routes);
         routes.into_iter().flatten().map(|route| route.upstream).collect()

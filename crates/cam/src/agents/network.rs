@@ -1,6 +1,12 @@
 //! The variables that steer an agent's outbound traffic. The engine must follow them, and loopback must escape them.
 
+use cam_net::Environment;
+
 use super::Agent;
+use crate::{
+    daemon::Lease,
+    route::{Route, Upstream},
+};
 
 /// Programs differ on which spelling they read first.
 pub const NO_PROXY: [&str; 2] = ["NO_PROXY", "no_proxy"];
@@ -13,6 +19,14 @@ pub fn variables() -> impl Iterator<Item = &'static str> {
 
 pub fn settings_of(agent: &dyn Agent) -> Vec<(String, String)> {
     among(agent.environment())
+}
+
+/// For an agent with this process's environment.
+pub fn lease(agent: Option<&dyn Agent>, routes: &[Route], upstreams: &[Upstream]) -> Lease {
+    let mut environment = Environment::of_process();
+    environment.extend(agent.map(settings_of).unwrap_or_default());
+    let upstreams = upstreams.iter().flat_map(Upstream::urls).collect();
+    Lease { routes: routes.iter().map(Route::to_string).collect(), upstreams, environment }
 }
 
 pub fn among(all: Vec<(String, String)>) -> Vec<(String, String)> {

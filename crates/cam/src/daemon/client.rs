@@ -11,7 +11,7 @@ use hyper_util::rt::TokioIo;
 use tokio::runtime::Runtime;
 
 use super::{
-    control::{self, Hello},
+    control::{self, Hello, Lease},
     lock::{Lock, Record, wait_for},
     port::{Closed, Stranger, connect},
 };
@@ -203,11 +203,9 @@ impl Client {
         self.dismiss("stop")
     }
 
-    /// For the rest of this process, holds the engine open, has it serve `routes` even if they were made for another
-    /// port or secret, and brings it back whenever it goes.
-    pub fn keep_alive(&self, routes: &[Route]) -> Result<()> {
-        let routes = serde_json::to_vec(&routes.iter().map(Route::to_string).collect::<Vec<_>>())?;
-        let mut lease = self.order("lease", routes.clone())?;
+    /// For the rest of this process, holds the engine open on these terms, and brings it back whenever it goes.
+    pub fn keep_alive(&self, terms: Lease) -> Result<()> {
+        let mut lease = self.lease(&terms)?;
         let Self { home, secrets, env, .. } = self.clone();
         thread::spawn(move || {
             loop {
@@ -216,7 +214,7 @@ impl Client {
                     if home.saved_secrets().is_none() {
                         _ = home.restore(&secrets);
                     }
-                    match Self::find_or_start(&home, &env).and_then(|engine| engine.order("lease", routes.clone())) {
+                    match Self::find_or_start(&home, &env).and_then(|engine| engine.lease(&terms)) {
                         Ok(lease) => break lease,
                         Err(_) => thread::sleep(RETRY),
                     }
@@ -226,9 +224,9 @@ impl Client {
         Ok(())
     }
 
-    /// Has it serve `route`, even if that was made for another port or secret.
-    pub(super) fn adopt(&self, route: &Route) -> Result<()> {
-        self.order("lease", serde_json::to_vec(&[route.to_string()])?).map(drop)
+    /// Lasts until it is dropped.
+    pub fn lease(&self, terms: &Lease) -> Result<Call> {
+        self.order("lease", serde_json::to_vec(terms)?)
     }
 
     fn gives_way(&self) -> bool {
@@ -262,7 +260,7 @@ impl Client {
 }
 
 /// One request on a connection of its own, answered as far as the headers.
-struct Call {
+pub struct Call {
     response: Response<Incoming>,
     runtime: Runtime,
 }

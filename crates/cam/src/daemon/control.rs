@@ -9,7 +9,7 @@ use std::{
 
 use anyhow::Result;
 use bytes::Bytes;
-use cam_net::{Body, Description};
+use cam_net::{Body, Description, Environment};
 use futures_util::{StreamExt, stream};
 use http::{Request, Response, StatusCode, header};
 use http_body_util::{BodyExt, Limited, StreamBody};
@@ -40,6 +40,24 @@ pub struct Hello {
     #[serde(default)]
     pub provisional: bool,
     pub proof: String,
+}
+
+/// What an open agent needs of the engine.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Lease {
+    /// To be served even if they were made for another port or secret.
+    pub routes: Vec<String>,
+    /// Those of the routes are added. With none at all, `environment` applies to any.
+    pub upstreams: Vec<String>,
+    pub environment: Environment,
+}
+
+/// An agent that stays open through an upgrade goes on asking as its `cam mcp` knows how.
+#[derive(Deserialize)]
+#[serde(untagged)]
+enum Asked {
+    Lease(Lease),
+    Routes(Vec<String>),
 }
 
 /// The port is covered so that a stranger cannot pass the challenge on to a real engine.
@@ -80,10 +98,10 @@ pub async fn obey(daemon: &Arc<Daemon>, order: &str, request: Request<Incoming>)
     reply(StatusCode::OK, json!({}))
 }
 
-/// Only the engine can tell, since its environment is that of whoever started it.
+/// Only the engine can tell, since its environment has a say.
 async fn describe(daemon: &Daemon, body: Incoming) -> Result<Description> {
-    let url: String = read_json(body).await?;
-    Ok(daemon.engine.client().describe(&url.parse()?).await?)
+    let url = read_json::<String>(body).await?.parse()?;
+    Ok(daemon.engine.client(&url).describe(&url).await?)
 }
 
 async fn read_json<T: DeserializeOwned>(body: Incoming) -> Result<T> {
@@ -110,13 +128,20 @@ pub fn to_panel(daemon: &Daemon) -> Response<Body> {
     response.body(cam_net::full("")).expect("a valid response")
 }
 
-/// Serves the routes listed in the body, and holds the engine open for as long as the caller stays. The response ends
+/// Grants the [`Lease`] in the body, and holds the engine open for as long as the caller stays. The response ends
 /// with the engine, which is how the caller learns of a crash at once.
 async fn lease(daemon: &Arc<Daemon>, body: Incoming) -> Result<Response<Body>> {
-    for route in read_json::<Vec<String>>(body).await?.iter().filter_map(|url| Route::parse(url)) {
+    let Lease { routes, mut upstreams, environment } = match read_json(body).await? {
+        Asked::Lease(lease) => lease,
+        Asked::Routes(routes) => Lease { routes, ..Lease::default() },
+    };
+    for route in routes.iter().filter_map(|url| Route::parse(url)) {
         adopt(daemon, &route)?;
+        upstreams.extend(route.upstream.urls());
     }
-    let (daemon, busy) = (daemon.clone(), [daemon.busy(), daemon.leases.enter()]);
+    let upstreams: Vec<_> = upstreams.iter().filter_map(|url| url.parse().ok()).collect();
+    let claim = daemon.engine.claim(&upstreams, &environment);
+    let (daemon, busy) = (daemon.clone(), (daemon.busy(), daemon.leases.enter(), claim));
     let end = stream::once(async move {
         daemon.draining().await;
         drop(busy);

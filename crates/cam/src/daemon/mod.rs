@@ -23,6 +23,7 @@ use std::{
 
 use anyhow::{Context, Result};
 pub use client::Client;
+pub use control::Lease;
 pub use log::FILE as LOG_FILE;
 use parking_lot::Mutex;
 pub use port::Stranger;

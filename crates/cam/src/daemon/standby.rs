@@ -9,7 +9,7 @@ use anyhow::Result;
 use tokio::{net::TcpListener, runtime::Runtime, sync::Notify};
 
 use super::{
-    Client, Stranger,
+    Client, Lease, Stranger,
     lock::{Held, Lock, Record, wait_for},
     port::{self, Reservation},
 };
@@ -91,7 +91,9 @@ impl Standby {
         hold.listener = None;
         // Otherwise the caller was one of ours, asking for the port.
         let Some(route) = route().filter(|_| !self.is_engine_due()) else { return };
-        if let Err(error) = Client::wake(&self.home).and_then(|engine| engine.adopt(route)) {
+        // The engine goes on serving a route that a lease has named.
+        let terms = Lease { routes: vec![route.to_string()], ..Lease::default() };
+        if let Err(error) = Client::wake(&self.home).and_then(|engine| engine.lease(&terms)) {
             tracing::warn!("the standby could not start the engine: {error:#}");
             thread::sleep(period);
         }

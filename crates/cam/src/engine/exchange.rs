@@ -60,7 +60,7 @@ impl Engine {
                 add_beta(request, THINKING_BETA);
             }
             let response = match request {
-                Ok(request) => self.client().send(request).await,
+                Ok(request) => self.client(request.uri()).send(request).await,
                 Err(error) => return unreadable(&error.into()),
             };
             let mut response = match response {

@@ -12,6 +12,7 @@ mod decision;
 mod detail;
 mod exchange;
 mod lessons;
+mod networks;
 mod outgoing;
 mod proxy;
 mod rewrite;
@@ -32,7 +33,10 @@ use std::{
 };
 
 use cam_core::wording::Wording;
+use cam_net::Environment;
 use cam_store::Store;
+use http::Uri;
+use networks::{Claim, Networks};
 use parking_lot::Mutex;
 use tokio::sync::watch::{Receiver, Sender};
 
@@ -52,7 +56,7 @@ pub type Busy = Arc<dyn Any + Send + Sync>;
 
 pub struct Engine {
     dir: PathBuf,
-    client: Mutex<(cam_net::Settings, cam_net::Client)>,
+    networks: Mutex<Networks>,
     config: Mutex<(Option<SystemTime>, Arc<Config>)>,
     store: Mutex<Result<Arc<Store>, Unopened>>,
     /// Why the store failed the latest request.
@@ -71,7 +75,7 @@ impl Engine {
     pub fn open(dir: &Path, config: Config) -> Arc<Self> {
         Arc::new(Self {
             dir: dir.to_owned(),
-            client: Mutex::new((config.network.clone(), cam_net::Client::new(config.network.clone()))),
+            networks: Mutex::new(Networks::new(Environment::of_process())),
             config: Mutex::new((modified(dir), Arc::new(config))),
             store: Mutex::new(Err(Unopened::default())),
             trouble: Mutex::default(),
@@ -165,12 +169,14 @@ impl Engine {
     }
 
     /// Follows the settings, so that doing what a network error advises is enough.
-    pub fn client(&self) -> cam_net::Client {
-        let (config, mut held) = (self.config(), self.client.lock());
-        if held.0 != config.network {
-            *held = (config.network.clone(), cam_net::Client::new(config.network.clone()));
-        }
-        held.1.clone()
+    pub fn client(&self, target: &Uri) -> cam_net::Client {
+        let config = self.config();
+        self.networks.lock().client(target, &config.network)
+    }
+
+    /// Reaches `upstreams`, or any if there are none, as `environment` says, until the claim is dropped.
+    pub fn claim(&self, upstreams: &[Uri], environment: &Environment) -> Arc<Claim> {
+        self.networks.lock().claim(upstreams, environment)
     }
 
     fn wording(&self) -> &'static Wording {

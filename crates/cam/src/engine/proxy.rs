@@ -39,7 +39,7 @@ impl Engine {
 
     async fn forward(&self, request: Request<Incoming>) -> Result<Response<Incoming>, cam_net::Error> {
         let (head, body) = request.into_parts();
-        self.client().send(upstream_request(&head, body.map_err(Into::into).boxed_unsync())).await
+        self.client(&head.uri).send(upstream_request(&head, body.map_err(Into::into).boxed_unsync())).await
     }
 
     async fn tunnel(&self, mut request: Request<Incoming>, busy: Busy) -> Response<Body> {

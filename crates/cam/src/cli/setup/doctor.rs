@@ -104,6 +104,8 @@ fn try_upstreams(engine: &Client, agents: &[&'static dyn Agent]) -> Vec<Finding>
 
 fn try_upstream(engine: &Client, agent: &dyn Agent, upstream: Upstream) -> Vec<Finding> {
     let Upstream::Url { scheme, host, .. } = upstream.clone() else { return Vec::new() };
+    // As if the agent had been started from this shell.
+    let _lease = engine.lease(&agents::lease(Some(agent), &[], std::slice::from_ref(&upstream)));
     // What keeps the engine from telling the way also fails the request, which then says so.
     let description = engine.describe(&format!("{scheme}://{host}")).ok();
     let way = description.as_ref().map(|way| format!(" ({}: {})", way.source, way.via)).unwrap_or_default();

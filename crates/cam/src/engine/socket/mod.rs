@@ -68,7 +68,7 @@ impl Engine {
         if let Some(offer) = request.headers_mut().get_mut(header::SEC_WEBSOCKET_EXTENSIONS) {
             *offer = HeaderValue::from_static(DEFLATE_OFFER);
         }
-        let mut response = self.client().send(request).await?;
+        let mut response = self.client(request.uri()).send(request).await?;
         let deflate = response.headers().get(header::SEC_WEBSOCKET_EXTENSIONS).and_then(Deflate::negotiated);
         let socket = if response.status() == StatusCode::SWITCHING_PROTOCOLS {
             hyper::upgrade::on(&mut response).await.ok()
