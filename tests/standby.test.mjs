@@ -10,6 +10,7 @@ import { setImmediate } from 'node:timers/promises';
 import {
   assertDirect, assertManaged, CAM, codex, codexExec, engineStatus, filesIn, responsesProvider, sandbox, setUpCodex, until,
 } from './kit/index.mjs';
+import { ACCOUNT, CHATGPT_TOKEN } from './kit/responses.mjs';
 
 const INSTALLED = { installed: true };
 const read = (path) => readFileSync(path, 'utf8');
@@ -107,7 +108,8 @@ test('a plugin that was turned off while nothing of cam ran is noticed at login'
 
 test('a stranger that had the port before login gets nothing, and Codex is connected again when it leaves', async (t) => {
   const { box, provider, config, before } = await installed(t);
-  const connected = read(config);
+  const connected = filesIn(join(box.home, '.codex'));
+  await box.run(CAM, ['mcp', '--agent', 'codex'], { env: { HTTP_PROXY: undefined, HTTPS_PROXY: undefined, ALL_PROXY: undefined } });
   await box.cam('stop', '--all');
   const { seen, server } = await stranger(t, box);
   await logIn(box);
@@ -120,7 +122,8 @@ test('a stranger that had the port before login gets nothing, and Codex is conne
   assert.deepEqual(seen, []);
 
   server.close();
-  await until(() => read(config) === connected);
+  await until(() => read(config) === connected['config.toml']);
+  assert.equal(read(join(box.home, '.codex/.env')), connected['.env'], 'also by a standby that knows of no proxy');
   await assertManaged(box, provider, await codex(box, provider, INSTALLED));
   await box.cam('uninstall');
   assert.equal(read(config), before);
@@ -140,10 +143,42 @@ test('the first request after login takes the proxy that Codex last had, whose p
 
   await logIn(box);
   const models = () => fetch(`${read(config).match(/"(http:\/\/127[^"]*)"/)[1]}/models`).catch(() => {});
+  const url = 'http://gateway.invalid/v1/models';
   await until(models);
-  await box.run(CAM, ['mcp', '--agent', 'codex'], plugin);
-  await until(models);
-  assert.deepEqual(asked, [undefined, `Basic ${btoa('me:hunter2')}`].map((password) => ['http://gateway.invalid/v1/models', password]));
+  assert.deepEqual(asked.splice(0), [[url, undefined]]);
+  await box.cam('panel', '--print');
+  await until(async () => (await models()) && asked.splice(0).length, 'an engine that another program started to take that proxy too');
+  await box.spawn(CAM, ['mcp', '--agent', 'codex'], plugin).request('ping');
+  await models();
+  assert.deepEqual(asked, [[url, `Basic ${btoa('me:hunter2')}`]]);
+});
+
+test('the route is served after the program has moved, the data folder is deleted or the port is changed', async (t) => {
+  const { box, config } = await installed(t);
+  const [route] = read(config).match(/http:\/\/127[^"]*\/r\/[^"]*/);
+  const isServed = () => fetch(`${route}/models`, { headers: { authorization: `Bearer ${CHATGPT_TOKEN}`, 'chatgpt-account-id': ACCOUNT } }).then(({ ok }) => ok, () => false);
+  const crash = async () => {
+    process.kill((await engineStatus(box)).pid, 'SIGKILL');
+    await until(async () => !(await engineStatus(box)).running && isListening(box));
+  };
+  const moved = join(box.home, 'cam');
+  cpSync(CAM, moved);
+  await box.run(moved, ['install', 'codex']);
+  rmSync(moved);
+  await box.cam('install', 'codex');
+  await crash();
+  await until(isServed);
+
+  await crash();
+  rmSync(box.dataDir, { recursive: true });
+  await until(() => existsSync(join(box.dataDir, 'standby.lock')));
+  assert.partialDeepStrictEqual(await engineStatus(box), { running: false, problem: null });
+  await until(isServed);
+
+  await crash();
+  await box.run(CAM, ['panel', '--print'], { env: { CAM_PORT: String((await sandbox(t)).port) } });
+  await until(isServed);
+  assert.notEqual((await engineStatus(box)).port, box.port);
 });
 
 test('the login item carries odd paths whole, and uninstall leaves neither it nor a process', async (t) => {

@@ -6,8 +6,6 @@ use serde::{Deserialize, Serialize};
 
 use crate::trust::CA_VARIABLES;
 
-const PROXIES: [&str; 3] = ["http_proxy", "https_proxy", "all_proxy"];
-
 #[derive(Clone, Default, PartialEq, Eq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Settings {
@@ -44,8 +42,15 @@ impl Environment {
         std::env::vars_os().filter_map(|(name, value)| Some((name.into_string().ok()?, value))).collect()
     }
 
-    pub fn has_proxy(&self) -> bool {
-        self.0.iter().any(|(name, value)| !value.is_empty() && PROXIES.contains(&name.to_ascii_lowercase().as_str()))
+    pub fn has_proxy_for(&self, scheme: &str) -> bool {
+        let fits = |name: &str| {
+            name.to_ascii_lowercase().strip_suffix("_proxy").is_some_and(|kind| [scheme, "all"].contains(&kind))
+        };
+        self.0.iter().any(|(name, value)| !value.is_empty() && fits(name))
+    }
+
+    fn has_proxy(&self) -> bool {
+        self.has_proxy_for("http") || self.has_proxy_for("https")
     }
 
     /// Takes from `base` what this lacks. The proxies and their exceptions come whole from one of the two.

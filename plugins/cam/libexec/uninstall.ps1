@@ -25,9 +25,9 @@ param([switch]$Purge, [switch]$Codex)
         }
         Edit-Text (Join-Path $codexHome '.env') { $args[0] -replace '(?m)^.* # added by cam.*\n?' }
         $standby = Join-Path $codexHome 'cam-standby'
-        if (Test-Path -LiteralPath $standby) { Remove-Item -Recurse -Force -LiteralPath $standby }
-        $startup = "$env:APPDATA/Microsoft/Windows/Start Menu/Programs/Startup"
-        if (Test-Path -LiteralPath $startup) { Get-ChildItem -LiteralPath $startup -Filter 'cam-standby-*' | Remove-Item }
+        $item = Get-Content -LiteralPath "$standby/login-item" -ErrorAction SilentlyContinue
+        "$env:APPDATA/Microsoft/Windows/Start Menu/Programs/Startup/$item.cmd", $standby |
+            Where-Object { $item -and (Test-Path -LiteralPath $_) } | ForEach-Object { Remove-Item -Recurse -Force -LiteralPath $_ }
     }
 
     if ($Codex) { return Disconnect-Codex }

@@ -25,10 +25,11 @@ disconnect_codex() {
     }
     { was = ""; print }'
   filter "$codex/.env" ' # added by cam' '!/ # added by cam/'
-  rm -rf "$codex/cam-standby"
+  item=$(cat "$codex/cam-standby/login-item" 2>/dev/null) || item=none
   for dir in .config/systemd/user/default.target.d .config/systemd/user .config/autostart Library/LaunchAgents; do
-    rm -f "$HOME/$dir"/cam-standby-*
+    case $item in cam-standby-*) rm -f "$HOME/$dir/$item".* ;; esac
   done
+  rm -rf "$codex/cam-standby"
 }
 
 main() {

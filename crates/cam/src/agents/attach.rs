@@ -56,15 +56,19 @@ pub fn watch<T>(engine: impl FnOnce() -> T) -> T {
 }
 
 /// Says whether it changed anything. A file that cannot be read or written now is `cam doctor`'s to report.
-pub fn tend(agent: &dyn Agent) -> bool {
+pub fn tend(agent: &dyn Agent) -> Result<bool> {
     let plan = || {
         let mut edits = Edits::default();
-        (agent.tend(&mut edits).is_ok() && !edits.is_empty()).then_some(edits)
+        agent.tend(&mut edits).map(|()| edits)
     };
-    let confirmed = plan().inspect(|_| thread::sleep(SECOND_LOOK)).and_then(|_| plan());
-    let changed = confirmed.is_some_and(|edits| edits.apply().is_ok());
-    if changed {
+    if plan()?.is_empty() {
+        return Ok(false);
+    }
+    thread::sleep(SECOND_LOOK);
+    let edits = plan()?;
+    edits.apply()?;
+    if !edits.is_empty() {
         tracing::info!(agent = agent.name(), "the plugin is gone, so the direct connection was restored");
     }
-    changed
+    Ok(!edits.is_empty())
 }

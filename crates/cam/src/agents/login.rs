@@ -8,13 +8,13 @@ use anyhow::Result;
 use super::Edits;
 use crate::home::{env_path, user_dir};
 
-/// `uninstall.sh` and `uninstall.ps1` find the files by this.
 const PREFIX: &str = "cam-standby-";
 const DESCRIPTION: &str = "Context Attachment Manager: holds Codex's port";
 
 pub struct LoginItem {
-    name: String,
-    /// Exists on every system that has been logged in to, or else is ours to remove once it is empty.
+    /// That of its files, less their extensions.
+    pub name: String,
+    /// The highest folder that we may have made.
     base: PathBuf,
 }
 

@@ -229,6 +229,10 @@ impl Client {
         self.order("lease", serde_json::to_vec(terms)?)
     }
 
+    pub(super) fn expect(&self, terms: &Lease) -> Result<()> {
+        self.order("expect", serde_json::to_vec(terms)?).map(drop)
+    }
+
     fn gives_way(&self) -> bool {
         let parse = |version: &str| semver::Version::parse(version).ok();
         let versions = parse(self.version()).zip(parse(&super::version()));

@@ -1,5 +1,5 @@
-//! What `cam`'s other processes ask of the engine: proof that it is theirs, a lease, a ticket, its way to an upstream
-//! and an exit.
+//! What `cam`'s other processes ask of the engine: proof that it is theirs, a lease, readiness for an agent that
+//! is not open yet, a ticket, its way to an upstream and an exit.
 
 use std::{
     convert::Infallible,
@@ -11,7 +11,7 @@ use anyhow::Result;
 use bytes::Bytes;
 use cam_net::{Body, Description, Environment};
 use futures_util::{StreamExt, stream};
-use http::{Request, Response, StatusCode, header};
+use http::{Request, Response, StatusCode, Uri, header};
 use http_body_util::{BodyExt, Limited, StreamBody};
 use hyper::body::{Frame, Incoming};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
@@ -84,6 +84,11 @@ pub async fn obey(daemon: &Arc<Daemon>, order: &str, request: Request<Incoming>)
             let lease = lease(daemon, request.into_body()).await;
             return lease.unwrap_or_else(|error| refusal(StatusCode::CONFLICT, format!("{error:#}")));
         }
+        "expect" => {
+            if let Err(error) = expect(daemon, request.into_body()).await {
+                return refusal(StatusCode::CONFLICT, format!("{error:#}"));
+            }
+        }
         "describe" => {
             return match describe(daemon, request.into_body()).await {
                 Ok(description) => reply(StatusCode::OK, json!(description)),
@@ -139,8 +144,7 @@ async fn lease(daemon: &Arc<Daemon>, body: Incoming) -> Result<Response<Body>> {
         adopt(daemon, &route)?;
         upstreams.extend(route.upstream.urls());
     }
-    let upstreams: Vec<_> = upstreams.iter().filter_map(|url| url.parse().ok()).collect();
-    let claim = daemon.engine.claim(&upstreams, &environment);
+    let claim = daemon.engine.networks.lock().claim(&uris(&upstreams), environment);
     let (daemon, busy) = (daemon.clone(), (daemon.busy(), daemon.leases.enter(), claim));
     let end = stream::once(async move {
         daemon.draining().await;
@@ -148,6 +152,17 @@ async fn lease(daemon: &Arc<Daemon>, body: Incoming) -> Result<Response<Body>> {
         Ok::<_, Infallible>(Frame::data(Bytes::from_static(b"\n")))
     });
     Ok(Response::new(StreamBody::new(end.map(|frame| frame.map_err(Into::into))).boxed_unsync()))
+}
+
+/// The standby's account of what an agent does before it takes a lease: `upstreams` are the whole URLs that it asks for.
+async fn expect(daemon: &Arc<Daemon>, body: Incoming) -> Result<()> {
+    let Lease { routes, upstreams, environment } = read_json(body).await?;
+    daemon.engine.networks.lock().expect(&uris(&upstreams), &environment);
+    routes.iter().filter_map(|url| Route::parse(url)).try_for_each(|route| adopt(daemon, &route))
+}
+
+fn uris(urls: &[String]) -> Vec<Uri> {
+    urls.iter().filter_map(|url| url.parse().ok()).collect()
 }
 
 fn adopt(daemon: &Arc<Daemon>, route: &Route) -> Result<()> {

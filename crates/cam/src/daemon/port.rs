@@ -29,6 +29,13 @@ pub fn connect(port: u16) -> Result<TcpStream, Closed> {
     TcpStream::connect_timeout(&(Ipv4Addr::LOCALHOST, port).into(), CONNECT).map_err(|_| Closed)
 }
 
+/// Binds first, as connecting would wake another user's standby and miss a reservation. Not every system refuses the
+/// bind beside a program that listens on all addresses.
+pub fn is_free(port: u16) -> bool {
+    let bound = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).is_ok();
+    bound && connect(port).is_err()
+}
+
 /// Fails with [`Stranger`] if anything listens there already.
 pub fn listen(port: u16) -> Result<TcpListener> {
     reservation::listen(port).map_err(|error| match error.kind() {

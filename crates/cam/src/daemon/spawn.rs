@@ -1,16 +1,13 @@
 //! Starts a `cam` that outlives this process, its terminal and its process group or job.
 
-use std::{
-    ffi::OsStr,
-    process::{Child, Command, Stdio},
-};
+use std::process::{Child, Command, Stdio};
 
 use anyhow::Result;
 
 use crate::{home::Home, os};
 
 /// The child's stderr has the reason, should it fail.
-pub fn detached(args: &[impl AsRef<OsStr>], home: &Home, env: &[(String, String)]) -> Result<Child> {
+pub fn detached(args: &[&str], home: &Home, env: &[(String, String)]) -> Result<Child> {
     let mut command = Command::new(super::program()?);
     command.args(args).env("CAM_DATA_DIR", home.dir()).envs(env.iter().cloned());
     // Windows cannot delete a folder that a process works in, be it a plugin's or a project's.

@@ -1,11 +1,12 @@
 //! Holds an agent's port while no engine runs, and starts one when anything connects.
 //!
-//! It reads nothing. The caller is hung up on once the engine listens, and tries again as it does after any cut.
+//! It reads nothing. It hangs up on the caller, and the engine starts in the pause before the caller tries again.
 //! Invariant: it listens only while it has [`Lock::Standby`] and no engine is running or starting.
 
 use std::{fs, sync::Arc, thread, time::Duration};
 
 use anyhow::Result;
+use cam_net::Environment;
 use tokio::{net::TcpListener, runtime::Runtime, sync::Notify};
 
 use super::{
@@ -25,6 +26,8 @@ const CLOSING: Duration = Duration::from_millis(200);
 pub struct Standby {
     home: Home,
     hold: Option<Hold>,
+    /// The process id of the latest engine that was told of a route, and that route.
+    told: Option<(u32, Route)>,
     /// Cloned by the one thread that waits for an engine's end.
     engine_gone: Arc<Notify>,
     runtime: Runtime,
@@ -42,15 +45,32 @@ impl Standby {
     pub fn new(home: Home) -> Result<Self> {
         super::log::init(&home, false);
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-        Ok(Self { home, hold: None, engine_gone: Arc::default(), runtime })
+        Ok(Self { home, hold: None, told: None, engine_gone: Arc::default(), runtime })
     }
 
-    /// Takes `port` if it should and can, and lets go of any other.
-    pub fn hold(&mut self, port: Option<u16>) {
+    /// Sees that `route` is answered, by us or by the engine, and lets go of any other port. The agent asks for
+    /// `early_path` on it before its own variables are known, so ours apply to that.
+    pub fn serve(&mut self, route: Option<&Route>, early_path: &str) {
+        self.hold(route.map(|route| route.port));
+        let engine = Record::of_running_engine(&self.home);
+        let due = engine.zip(route).map(|(record, route)| (record.pid, route.clone()));
+        let Some((pid, route)) = due.filter(|due| self.told.as_ref() != Some(due)) else { return };
+        let upstreams = route.upstream.urls().into_iter().map(|url| url + early_path).collect();
+        let terms = Lease { routes: vec![route.to_string()], upstreams, environment: Environment::of_process() };
+        if Client::running(&self.home).ok().flatten().is_some_and(|engine| engine.expect(&terms).is_ok()) {
+            self.told = Some((pid, route));
+        }
+    }
+
+    fn hold(&mut self, port: Option<u16>) {
         let kept = self.hold.take().filter(|hold| Some(hold.port) == port);
         let Some(port) = port else { return };
         let patience = if kept.is_some() { CLOSING } else { Duration::ZERO };
-        let lock = || Lock::Standby.take(&self.home, Duration::ZERO);
+        let lock = || {
+            // Without the lock's file, `cam`'s own commands would take us for a stranger.
+            _ = self.home.dir().parent().filter(|parent| parent.exists()).map(|_| self.home.create());
+            Lock::Standby.take(&self.home, Duration::ZERO)
+        };
         let hold = match kept {
             Some(hold) if hold.lock.is_on_disk() => Some(hold),
             Some(hold) => lock().map(|lock| Hold { lock, ..hold }),
@@ -66,34 +86,40 @@ impl Standby {
         self.hold = Some(hold);
     }
 
+    /// Whoever has the port and cannot prove to be our engine is one, also if it hangs up or keeps silent.
     pub fn is_strangers(&self, port: u16) -> bool {
-        !self.is_spoken_for(port) && Client::greet(&self.home, port).is_err_and(|error| error.is::<Stranger>())
+        let is_clear = || self.is_spoken_for(port) || port::is_free(port);
+        wait_for(CLOSING, || is_clear().then_some(())).is_none()
+            && !matches!(Client::greet(&self.home, port), Ok(Some(_)))
+            && !self.is_spoken_for(port)
     }
 
-    /// Says nothing to whoever is there, as this is asked for as long as a stranger stays.
     pub fn is_usable(&self, port: u16) -> bool {
-        Record::of_running_engine(&self.home).is_some_and(|record| record.port == port) || port::connect(port).is_err()
+        match Record::of_running_engine(&self.home) {
+            Some(record) => record.port == port,
+            None => Lock::Standby.is_held(&self.home) || !self.is_engine_due() && port::is_free(port),
+        }
     }
 
     /// Returns after `period`, or sooner once an engine has gone or has been started for a caller.
-    /// `route` is asked when one comes, and gives what the engine is to serve, if anything.
-    pub fn wait<'a>(&mut self, period: Duration, route: impl FnOnce() -> Option<&'a Route>) {
+    /// `is_wanted` is asked when one comes.
+    pub fn wait(&mut self, period: Duration, is_wanted: impl FnOnce() -> bool) {
         self.watch_engine();
         let listener = self.hold.as_ref().and_then(|hold| hold.listener.as_ref());
-        let caller = self.runtime.block_on(async {
+        let called = self.runtime.block_on(async {
             tokio::select! {
-                Some(Ok(caller)) = async { Some(listener?.accept().await) } => Some(caller),
-                () = self.engine_gone.notified() => None,
-                () = tokio::time::sleep(period) => None,
+                Some(_) = async { listener?.accept().await.ok() } => true,
+                () = self.engine_gone.notified() => false,
+                () = tokio::time::sleep(period) => false,
             }
         });
-        let (Some(_caller), Some(hold)) = (caller, &mut self.hold) else { return };
+        let Some(hold) = self.hold.as_mut().filter(|_| called) else { return };
         hold.listener = None;
         // Otherwise the caller was one of ours, asking for the port.
-        let Some(route) = route().filter(|_| !self.is_engine_due()) else { return };
-        // The engine goes on serving a route that a lease has named.
-        let terms = Lease { routes: vec![route.to_string()], ..Lease::default() };
-        if let Err(error) = Client::wake(&self.home).and_then(|engine| engine.lease(&terms)) {
+        if is_wanted()
+            && !self.is_engine_due()
+            && let Err(error) = Client::wake(&self.home)
+        {
             tracing::warn!("the standby could not start the engine: {error:#}");
             thread::sleep(period);
         }
@@ -111,7 +137,10 @@ impl Standby {
 
     fn is_spoken_for(&self, port: u16) -> bool {
         match Record::of_running_engine(&self.home) {
-            Some(record) => record.port == port,
+            Some(record) => {
+                record.port == port
+                    || self.told.as_ref().is_some_and(|(pid, route)| (*pid, route.port) == (record.pid, port))
+            }
             None => self.hold.is_some() || Lock::Standby.is_held(&self.home) || self.is_engine_due(),
         }
     }

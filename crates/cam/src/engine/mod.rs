@@ -36,7 +36,7 @@ use cam_core::wording::Wording;
 use cam_net::Environment;
 use cam_store::Store;
 use http::Uri;
-use networks::{Claim, Networks};
+use networks::Networks;
 use parking_lot::Mutex;
 use tokio::sync::watch::{Receiver, Sender};
 
@@ -56,7 +56,7 @@ pub type Busy = Arc<dyn Any + Send + Sync>;
 
 pub struct Engine {
     dir: PathBuf,
-    networks: Mutex<Networks>,
+    pub networks: Mutex<Networks>,
     config: Mutex<(Option<SystemTime>, Arc<Config>)>,
     store: Mutex<Result<Arc<Store>, Unopened>>,
     /// Why the store failed the latest request.
@@ -172,11 +172,6 @@ impl Engine {
     pub fn client(&self, target: &Uri) -> cam_net::Client {
         let config = self.config();
         self.networks.lock().client(target, &config.network)
-    }
-
-    /// Reaches `upstreams`, or any if there are none, as `environment` says, until the claim is dropped.
-    pub fn claim(&self, upstreams: &[Uri], environment: &Environment) -> Arc<Claim> {
-        self.networks.lock().claim(upstreams, environment)
     }
 
     fn wording(&self) -> &'static Wording {

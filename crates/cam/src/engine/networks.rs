@@ -9,19 +9,23 @@ use std::{
 use cam_net::{Client, Environment, Settings};
 use http::Uri;
 
+/// Far more than the different sets of variables that are in use at one time.
+const MAX_CLIENTS: usize = 16;
+
 /// An agent's variables, which apply for as long as this lives.
 pub struct Claim {
     /// Those of its upstreams. Empty for an agent that may turn to any.
     hosts: Vec<String>,
-    has_proxy: bool,
-    /// With the engine's own filled in.
     environment: Environment,
 }
 
+#[derive(Default)]
 pub struct Networks {
     own: Environment,
     /// Oldest first.
     claims: Vec<Weak<Claim>>,
+    /// By host and path.
+    early: HashMap<(String, String), Environment>,
     settings: Settings,
     /// Agents with the same variables share their connections.
     clients: HashMap<Environment, Client>,
@@ -29,20 +33,24 @@ pub struct Networks {
 
 impl Networks {
     pub fn new(own: Environment) -> Self {
-        Self { own, claims: Vec::new(), settings: Settings::default(), clients: HashMap::new() }
+        Self { own, ..Self::default() }
     }
 
-    pub fn claim(&mut self, upstreams: &[Uri], environment: &Environment) -> Arc<Claim> {
-        let (hosts, has_proxy) = (upstreams.iter().map(host).map(str::to_owned).collect(), environment.has_proxy());
-        let claim = Arc::new(Claim { hosts, has_proxy, environment: environment.over(&self.own) });
-        let open: Vec<_> = self.claims.iter().filter_map(Weak::upgrade).chain([claim.clone()]).collect();
-        self.clients.retain(|used, _| *used == self.own || open.iter().any(|claim| claim.environment == *used));
-        self.claims = open.iter().map(Arc::downgrade).collect();
+    /// Reaches `upstreams`, or any if there are none, as `environment` says.
+    pub fn claim(&mut self, upstreams: &[Uri], environment: Environment) -> Arc<Claim> {
+        let claim = Arc::new(Claim { hosts: upstreams.iter().map(|uri| host(uri).to_owned()).collect(), environment });
+        self.claims.retain(|claim| claim.strong_count() > 0);
+        self.claims.push(Arc::downgrade(&claim));
         claim
     }
 
+    /// For the very `urls` that an agent asks for before it can make a claim.
+    pub fn expect(&mut self, urls: &[Uri], environment: &Environment) {
+        self.early.extend(urls.iter().map(|url| (place(url), environment.clone())));
+    }
+
     pub fn client(&mut self, target: &Uri, settings: &Settings) -> Client {
-        if self.settings != *settings {
+        if self.settings != *settings || self.clients.len() > MAX_CLIENTS {
             (self.settings, self.clients) = (settings.clone(), HashMap::new());
         }
         let environment = self.environment(target);
@@ -50,13 +58,17 @@ impl Networks {
         self.clients.entry(environment).or_insert_with_key(new).clone()
     }
 
-    /// Requests do not say which of two agents with one upstream they come from. A proxy then wins, since going round
-    /// it is the worse mistake.
+    /// Requests do not say which of several agents with one upstream they come from. So each one's certificates count,
+    /// and a proxy wins over none, since going round it is the worse mistake.
     fn environment(&self, target: &Uri) -> Environment {
         let open = self.claims.iter().filter_map(Weak::upgrade);
-        let fitting = open.filter(|claim| claim.hosts.is_empty() || claim.hosts.iter().any(|own| own == host(target)));
-        let best = fitting.max_by_key(|claim| (claim.has_proxy, !claim.hosts.is_empty()));
-        best.map_or_else(|| self.own.clone(), |claim| claim.environment.clone())
+        let mut fitting: Vec<_> =
+            open.filter(|claim| claim.hosts.is_empty() || claim.hosts.iter().any(|own| own == host(target))).collect();
+        let scheme = target.scheme_str().unwrap_or_default();
+        fitting.sort_by_key(|claim| (claim.environment.has_proxy_for(scheme), !claim.hosts.is_empty()));
+        let early = self.early.get(&place(target)).filter(|_| fitting.iter().all(|claim| claim.hosts.is_empty()));
+        let layers = fitting.iter().map(|claim| &claim.environment).chain(early);
+        layers.fold(self.own.clone(), |below, layer| layer.over(&below))
     }
 }
 
@@ -64,25 +76,40 @@ fn host(uri: &Uri) -> &str {
     uri.host().unwrap_or_default()
 }
 
+fn place(uri: &Uri) -> (String, String) {
+    (host(uri).to_owned(), uri.path().to_owned())
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    fn proxy(url: &str) -> Environment {
-        [("HTTPS_PROXY", url)].into_iter().collect()
+    fn of(text: &str) -> Environment {
+        text.split(' ').filter_map(|pair| pair.split_once('=')).collect()
     }
 
     #[test]
-    fn an_upstream_follows_the_open_agent_that_uses_it() {
-        let [a, b] = ["https://a.test/v1", "https://b.test"].map(Uri::from_static);
-        let mut networks = Networks::new(proxy("own"));
-        let terminal = networks.claim(std::slice::from_ref(&a), &proxy("terminal"));
-        let _desktop = networks.claim(std::slice::from_ref(&a), &Environment::default());
-        assert!(networks.environment(&a) == proxy("terminal") && networks.environment(&b) == proxy("own"));
+    fn an_upstream_follows_the_open_agents_that_use_it() {
+        let (a, b) = (&[Uri::from_static("https://a.test/v1")], &Uri::from_static("https://b.test"));
+        let mut networks = Networks::new(of("HTTPS_PROXY=own"));
+        let terminal = networks.claim(a, of("HTTPS_PROXY=terminal SSL_CERT_FILE=ca"));
+        let later = [of(""), of("HTTP_PROXY=plain")].map(|environment| networks.claim(a, environment));
+        assert!(networks.environment(b) == of("HTTPS_PROXY=own"));
 
-        let any = networks.claim(&[], &proxy("any"));
-        assert!(networks.environment(&a) == proxy("terminal") && networks.environment(&b) == proxy("any"));
-        drop((terminal, any));
-        assert!(networks.environment(&a) == proxy("own"));
+        let any = networks.claim(&[], of("HTTPS_PROXY=any"));
+        assert!(networks.environment(&a[0]) == of("HTTPS_PROXY=terminal SSL_CERT_FILE=ca"));
+        assert!(networks.environment(b) == of("HTTPS_PROXY=any"));
+        drop((terminal, later, any));
+        assert!(networks.environment(&a[0]) == of("HTTPS_PROXY=own"));
+    }
+
+    #[test]
+    fn remembered_variables_serve_one_url_until_the_agent_brings_its_own() {
+        let [base, models] = ["https://a.test/v1", "https://a.test/v1/models"].map(Uri::from_static);
+        let mut networks = Networks::default();
+        networks.expect(std::slice::from_ref(&models), &of("HTTPS_PROXY=old"));
+        assert!(networks.environment(&models) == of("HTTPS_PROXY=old") && networks.environment(&base) == of(""));
+        let _open = networks.claim(&[base], of(""));
+        assert!(networks.environment(&models) == of(""));
     }
 }

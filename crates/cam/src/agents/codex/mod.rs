@@ -231,6 +231,7 @@ impl Agent for Codex {
 
 fn connect(folder: &Folder, link: &Link, edits: &mut Edits, also: impl FnOnce(&str) -> Result<String>) -> Result<()> {
     standby::add(folder, link, edits)?;
+    dotenv::add_exception(&folder.dotenv(), edits)?;
     set_route(folder, link, edits, also)
 }
 
@@ -243,7 +244,6 @@ fn set_route(folder: &Folder, link: &Link, edits: &mut Edits, also: impl FnOnce(
     if !block::has_any(&folder.text()?) {
         edits.back_up(&folder.config())?;
     }
-    dotenv::add_exception(&folder.dotenv(), edits)?;
     edits.change(&folder.config(), |text| {
         also(&block::set_route(&block::unset_routes(text)?, &endpoint.key, &route)?)
     })?;

@@ -13,9 +13,8 @@ use std::{
 
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 
-use super::{Codex, Folder, SERVERS, block, config::Config, dotenv};
+use super::{Codex, Folder, block, config::Config, dotenv};
 use crate::{
     agents::{Edits, Link, attach, edits, login::LoginItem, network},
     daemon::{
@@ -33,6 +32,19 @@ const LOCK: &str = "lock";
 const START: &str = "start.json";
 /// There while the route is out only because a stranger has its port.
 const PAUSED: &str = "paused";
+/// Names the login item for `uninstall.sh` and `uninstall.ps1`.
+const LOGIN_ITEM: &str = "login-item";
+/// What Codex asks for before it starts a plugin.
+const MODELS: &str = "/models";
+/// Besides the network's own variables: where requests go, and where the desktop keeps its proxy.
+const REMEMBERED: [&str; 6] = [
+    "CAM_LANG",
+    "CAM_CODEX_API_URL",
+    "CAM_CODEX_CHATGPT_URL",
+    "XDG_CURRENT_DESKTOP",
+    "XDG_CONFIG_HOME",
+    "DBUS_SESSION_BUS_ADDRESS",
+];
 /// Longer than the process takes to start, or to notice that it should end.
 const PATIENCE: Duration = Duration::from_secs(5);
 /// Another process has a lock for an instant when it looks at it.
@@ -44,6 +56,7 @@ const LINGER: Duration = Duration::from_secs(60);
 /// bypass the user's proxy.
 #[derive(Serialize, Deserialize)]
 struct Start {
+    program: String,
     version: String,
     /// Without passwords.
     env: BTreeMap<String, String>,
@@ -55,7 +68,9 @@ pub(super) fn add(folder: &Folder, link: &Link, edits: &mut Edits) -> Result<()>
         return remove(folder, edits);
     }
     let dir: PathBuf = folder.0.components().collect();
-    LoginItem::of(&folder.0)?.add(&[&link.program, "standby", &dir.to_string_lossy()], edits);
+    let item = LoginItem::of(&folder.0)?;
+    item.add(&[&link.program, "standby", &dir.to_string_lossy()], edits);
+    edits.write(&folder.standby().join(LOGIN_ITEM), &item.name)?;
     remember(folder, link, edits)
 }
 
@@ -143,11 +158,9 @@ pub fn at_login(dir: &Path) -> Result<()> {
 }
 
 fn remember(folder: &Folder, link: &Link, edits: &mut Edits) -> Result<()> {
-    let servers: Value = serde_json::from_str(SERVERS.text)?;
-    let names = servers["mcpServers"]["cam"]["env_vars"].as_array().into_iter().flatten().filter_map(Value::as_str);
-    let given =
-        names.filter(|name| *name != "CODEX_HOME").filter_map(|name| Some((name.to_owned(), remembered(name)?)));
-    let start = Start { version: daemon::version(), env: given.chain(link.env()).collect() };
+    let given = network::variables().chain(REMEMBERED).filter_map(|name| Some((name.to_owned(), remembered(name)?)));
+    let start =
+        Start { program: link.program.clone(), version: daemon::version(), env: given.chain(link.env()).collect() };
     let (path, text) = (folder.standby().join(START), serde_json::to_string_pretty(&start)? + "\n");
     if edits::read(&path)?.as_ref() != Some(&text) {
         edits.write(&path, &text)?;
@@ -176,25 +189,35 @@ pub fn run(home: Home) -> Result<()> {
     let folder = Folder::locate()?;
     let Some(lock) = Held::take(&folder.standby().join(LOCK), LOCK_PATIENCE) else { return Ok(()) };
     let mut standby = Standby::new(home.clone())?;
-    let (mut seen, mut route) = (None, None::<Route>);
+    let (mut seen, mut route, mut failing) = (None, None::<Route>, false);
+    let is_wanted = || lock.is_on_disk() && !standby::is_stopped(&home);
     while lock.is_on_disk() {
         // Parsing the settings every second would be most of what this process costs.
         let files = Some((folder.text().ok(), folder.cached_versions()));
         if files != seen {
             route = marked_route(&folder).unwrap_or(route);
-            if attach::tend(&Codex) {
-                linger(&folder, &home, &mut standby, route.as_ref());
-                break;
+            match attach::tend(&Codex) {
+                Ok(true) => {
+                    linger(&folder, &home, &mut standby, route);
+                    break;
+                }
+                Ok(false) => seen = files,
+                Err(_) => {}
             }
-            seen = files;
         }
-        let served = route.as_ref().filter(|_| !standby::is_stopped(&home));
-        standby.hold(served.map(|route| route.port));
-        if let Err(error) = avoid_strangers(&folder, &home, &standby, route.as_ref()) {
-            tracing::warn!("the standby could not change Codex's settings: {error:#}");
-            thread::sleep(LINGER);
+        standby.serve(route.as_ref().filter(|_| is_wanted()), MODELS);
+        let edits = avoid_strangers(&folder, &home, &standby, route.as_ref());
+        // Asking a stranger takes long enough for an uninstall to come in between.
+        match edits
+            .and_then(|edits| if lock.is_on_disk() { edits.apply().map(|()| edits.notes) } else { Ok(Vec::new()) })
+        {
+            Ok(notes) => notes.iter().for_each(|note| tracing::info!("{note}")),
+            Err(error) if !std::mem::replace(&mut failing, true) => {
+                tracing::warn!("Codex's settings stay as they are: {error:#}")
+            }
+            Err(_) => {}
         }
-        standby.wait(attach::WATCH_INTERVAL, || served.filter(|_| lock.is_on_disk() && !standby::is_stopped(&home)));
+        standby.wait(attach::WATCH_INTERVAL, is_wanted);
     }
     Ok(())
 }
@@ -204,28 +227,29 @@ fn marked_route(folder: &Folder) -> Result<Option<Route>> {
     Ok(Config::of_user(folder)?.routes().pop().filter(|_| marked))
 }
 
-fn avoid_strangers(folder: &Folder, home: &Home, standby: &Standby, route: Option<&Route>) -> Result<()> {
+/// Its notes are for the log.
+fn avoid_strangers(folder: &Folder, home: &Home, standby: &Standby, route: Option<&Route>) -> Result<Edits> {
     let mut edits = Edits::default();
     if let Some(Route { port, .. }) = route.filter(|route| standby.is_strangers(route.port)) {
-        tracing::warn!(port, "another program has the port, so Codex goes direct for now");
         pause(folder, &mut edits)?;
+        edits.notes.push(format!("another program has port {port}, so Codex goes direct for now"));
     } else if route.is_none() && is_paused(folder) {
         let port = daemon::wanted_port(home)?;
         if port != 0 && standby.is_usable(port) {
-            tracing::info!(port, "the port can be used, so Codex is connected again");
             super::set_route(folder, &Link::new(home, home.secrets()?, port)?, &mut edits, |text| Ok(text.into()))?;
+            edits.notes.push(format!("port {port} can be used, so Codex is connected again"));
         }
     }
-    edits.apply()
+    Ok(edits)
 }
 
 /// Even after an earlier `cam stop`, as no plugin is left to start the engine.
-fn linger(folder: &Folder, home: &Home, standby: &mut Standby, route: Option<&Route>) {
+fn linger(folder: &Folder, home: &Home, standby: &mut Standby, route: Option<Route>) {
     standby::set_stopped(home, false);
     let since = Instant::now();
-    let served = || route.filter(|_| since.elapsed() < LINGER && folder.0.exists() && !standby::is_stopped(home));
-    while let Some(route) = served() {
-        standby.hold(Some(route.port));
-        standby.wait(attach::WATCH_INTERVAL, served);
+    let is_wanted = || since.elapsed() < LINGER && folder.0.exists() && !standby::is_stopped(home);
+    while route.is_some() && is_wanted() {
+        standby.serve(route.as_ref(), MODELS);
+        standby.wait(attach::WATCH_INTERVAL, is_wanted);
     }
 }

@@ -99,6 +99,8 @@ pub fn uninstall(home: &Home, arguments: &Arguments, purge: bool) -> Result<Exit
         }
         daemon::standby::release(home);
         standby.await_end();
+        // Another Codex folder may have a standby too.
+        daemon::standby::set_stopped(home, false);
         if home.dir().exists() {
             out!("{}", if purge { delete_data(home.dir())? } else { t!("uninstall-data-kept", dir = dir) });
         }
