@@ -50,7 +50,7 @@ test('the uninstall script restores Codex and Claude Code with cam itself gone',
     assert.equal((await piped('uninstall.sh')).code, 0);
     assert.equal(readFileSync(config, 'utf8'), text);
     assert.equal(existsSync(join(box.home, '.claude/skills/cam')), false);
-    assert.deepEqual(Object.keys(filesIn(box.home)).filter((path) => path.includes('cam-standby')), []);
+    assert.deepEqual(Object.keys(filesIn(box.home)).filter((path) => /^\.co.*cam-standby/.test(path)), []);
   }
 });
 

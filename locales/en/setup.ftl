@@ -23,7 +23,7 @@ refused-route = cam does not know this base URL, perhaps because its data folder
 engine-restarting = The engine has stopped, but an open agent needs it and is starting it again.
 standby-stays = The standby still looks after Codex's settings, and has let go of the port. `cam stop --all` ends it too.
 standby-stopped = The standby has ended. It starts again with Codex, or at the next login.
-standby-not-started = The standby did not start. Codex works without it
+standby-not-started = The standby did not start. Codex works without it.
 
 ## Agents
 

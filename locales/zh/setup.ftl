@@ -23,7 +23,7 @@ refused-route = cam 不认识这个基础 URL，可能是数据文件夹被替�
 engine-restarting = 引擎已停止，但仍有打开的智能体需要它，正在重新启动。
 standby-stays = 值守进程仍在照看 Codex 的设置，并已释放端口。`cam stop --all` 可将它一并结束。
 standby-stopped = 值守进程已结束。它会随 Codex 或在下次登录时再次启动。
-standby-not-started = 值守进程未能启动。没有它 Codex 也能工作
+standby-not-started = 值守进程未能启动。没有它 Codex 也能工作。
 
 ## Agents
 

@@ -1,6 +1,6 @@
 //! Reaches upstreams through real networks, over HTTP and WebSocket.
 //!
-//! [`Client`] picks the way to an upstream (`proxies`, `pac`), opens it (`connect`, `tunnel`, `trust`) and sends the request
+//! [`Client`] picks the way to an upstream (`proxies`, `system`, `pac`), opens it (`connect`, `tunnel`, `trust`) and sends the request
 //! unchanged. A WebSocket is an upgrade sent by the same client, then framed by [`ws`].
 
 mod client;
@@ -13,6 +13,7 @@ mod replay;
 mod settings;
 mod stall;
 mod stream;
+mod system;
 mod trust;
 mod tunnel;
 pub mod ws;

@@ -12,7 +12,7 @@ use parking_lot::Mutex;
 use proxy_watch::{Host, ProxyConfig, ProxyConfigSource, ProxyEndpoint, ProxyEnv, ProxyMode, Url, parse};
 use serde::{Deserialize, Serialize};
 
-use crate::{Cause, Environment, Error, Settings, hop::Hop, pac, trust::Trust};
+use crate::{Cause, Environment, Error, Settings, hop::Hop, pac, system, trust::Trust};
 
 /// After this long a choice is made again in the background, so that the engine follows a laptop between networks.
 const FRESH_FOR: Duration = Duration::from_secs(30);
@@ -115,7 +115,7 @@ impl Proxies {
         if let Some(hops) = from_variables(&variables, origin)? {
             return Ok((hops, Source::Environment));
         }
-        Ok((pac::resolve(system().await?, origin, &self.trust).await?, Source::System))
+        Ok((system::hops(origin, &self.trust).await?, Source::System))
     }
 }
 
@@ -153,14 +153,4 @@ fn from_variables(variables: &ProxyEnv, origin: &Url) -> Result<Option<Vec<Hop>>
         return Err(Error::new(Cause::Settings, invalid));
     }
     Ok(Some(vec![entry.endpoint().map_or(Hop::Direct, Hop::through)]))
-}
-
-async fn system() -> Result<ProxyConfig, Error> {
-    match crate::client::blocking(proxy_watch::read).await {
-        // A machine with no desktop has no such settings.
-        Err(proxy_watch::Error::Unsupported) => Ok(ProxyConfig::direct()),
-        read => {
-            read.map_err(|error| Error::because(Cause::Settings, "cannot read the system's proxy settings", &error))
-        }
-    }
 }

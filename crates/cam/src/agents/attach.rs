@@ -36,7 +36,7 @@ pub fn attach(home: &Home, agent: Option<&dyn Agent>) -> Result<()> {
         return Ok(());
     };
     let mut edits = Edits::default();
-    let key = if agent.suspend(&error, &mut edits)? { "agent-paused" } else { "agent-suspended" };
+    let key = if agent.suspend(home, &error, &mut edits)? { "agent-paused" } else { "agent-suspended" };
     edits.apply()?;
     bail!(t!(key, agent = agent.title(), name = agent.name(), cause = format!("{error:#}")))
 }

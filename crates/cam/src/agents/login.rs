@@ -1,35 +1,31 @@
 //! Has the system run one command when the user logs in. A login item is only files in the home folder, so it shows in
 //! a dry run and needs no service manager to be running.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::Result;
 
 use super::Edits;
 use crate::home::{env_path, user_dir};
 
-const PREFIX: &str = "cam-standby-";
 const DESCRIPTION: &str = "Context Attachment Manager: holds Codex's port";
 
 pub struct LoginItem {
     /// That of its files, less their extensions.
-    pub name: String,
+    name: String,
     /// The highest folder that we may have made.
     base: PathBuf,
 }
 
 impl LoginItem {
-    /// There is one for each `subject`.
-    pub fn of(subject: &Path) -> Result<Self> {
-        // So that a trailing slash makes no difference.
-        let hash = blake3::hash(subject.components().collect::<PathBuf>().as_os_str().as_encoded_bytes());
+    pub fn named(name: String) -> Result<Self> {
         let base = match std::env::consts::OS {
             "windows" => env_path("APPDATA").unwrap_or(user_dir()?.join("AppData/Roaming")),
             "macos" => user_dir()?.join("Library"),
             // Not `XDG_CONFIG_HOME`: that is mostly set by a shell, which has not run yet at login.
             _ => user_dir()?.join(".config"),
         };
-        Ok(Self { name: format!("{PREFIX}{}", &hash.to_hex()[..8]), base })
+        Ok(Self { name, base })
     }
 
     /// `command` must return at once, and whatever it leaves running stays.

@@ -76,7 +76,7 @@ pub trait Agent: Sync {
 
     /// Gives it back its direct connection when the engine cannot start. For agents with a route in their files.
     /// Says whether it will be connected again without the user's help.
-    fn suspend(&self, _cause: &anyhow::Error, edits: &mut Edits) -> Result<bool> {
+    fn suspend(&self, _home: &Home, _cause: &anyhow::Error, edits: &mut Edits) -> Result<bool> {
         self.uninstall(edits).map(|()| false)
     }
 

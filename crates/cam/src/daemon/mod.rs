@@ -143,6 +143,7 @@ impl Drop for Busy {
 /// Whether the engine's process makes a file of this name in the data folder.
 pub fn owns(name: &str) -> bool {
     ["engine.json", standby::STOPPED, LOG_FILE, "engine.old.log"].contains(&name)
+        || name.starts_with(standby::PREFIX)
         || lock::Lock::ALL.iter().any(|lock| lock.file() == name)
 }
 

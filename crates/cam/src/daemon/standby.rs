@@ -18,6 +18,8 @@ use crate::{home::Home, route::Route};
 
 /// In the data folder from `cam stop` until the next engine or the next login. The port stays free meanwhile.
 pub const STOPPED: &str = "stopped";
+/// Starts the name of each standby, which its own lock and its login item have.
+pub const PREFIX: &str = "cam-standby-";
 /// Longer than a standby goes without looking.
 const PATIENCE: Duration = Duration::from_secs(3);
 /// An engine's port closes a moment after its lock is free.

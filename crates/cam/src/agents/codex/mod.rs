@@ -23,7 +23,6 @@ use serde_json::{Value, json};
 use super::{
     Agent, Connection, Edits, Launch, Link, edits,
     health::finding,
-    login::LoginItem,
     plugin::{self, File, embed},
 };
 use crate::{
@@ -151,9 +150,9 @@ impl Agent for Codex {
         standby::ensure(&Folder::locate()?, link)
     }
 
-    fn suspend(&self, cause: &anyhow::Error, edits: &mut Edits) -> Result<bool> {
+    fn suspend(&self, home: &Home, cause: &anyhow::Error, edits: &mut Edits) -> Result<bool> {
         let folder = Folder::locate()?;
-        if cause.is::<Stranger>() && standby::is_running(&folder) {
+        if cause.is::<Stranger>() && standby::is_running(&folder, home) {
             return standby::pause(&folder, edits).map(|()| true);
         }
         disconnect(&folder, edits).map(|()| false)
@@ -211,12 +210,12 @@ impl Agent for Codex {
         let paused = standby::is_paused(&folder);
         let watched = block::is_marked(&folder.text().unwrap_or_default()) && standby::is_wanted(home);
         let login =
-            LoginItem::of(&folder.0).ok().and_then(|item| item.missing()).map(|path| path.display().to_string());
+            standby::login_item(&folder).ok().and_then(|item| item.missing()).map(|path| path.display().to_string());
         [
             (routed && !plugin, Level::Error, "codex-no-plugin"),
             (plugin && !routed && !paused, Level::Note, "codex-disabled"),
             (plugin && !routed && paused, Level::Warning, "codex-paused"),
-            (watched && !standby::is_running(&folder), Level::Note, "codex-no-standby"),
+            (watched && !standby::is_running(&folder, home), Level::Note, "codex-no-standby"),
             (watched && login.is_some(), Level::Note, "codex-no-login-item"),
             (routed && !endpoint.is_ok_and(|endpoint| endpoint.is_routed), Level::Warning, "codex-other-provider"),
             (routed && proxied, Level::Error, "codex-proxied"),

@@ -6,7 +6,7 @@ use anyhow::{Context, Result, ensure};
 use clap::Args;
 
 use crate::{
-    agents::{self, AGENTS, Agent, Edits, Link},
+    agents::{self, AGENTS, Agent, Edits, Link, standby::Process},
     config,
     daemon::{self, Client},
     home::{Home, SECRET_FILE, Secrets},
@@ -66,7 +66,7 @@ pub fn install(home: &Home, arguments: &Arguments) -> Result<ExitCode> {
 }
 
 pub fn uninstall(home: &Home, arguments: &Arguments, purge: bool) -> Result<ExitCode> {
-    let (mut failed, mut changed, standby) = (false, false, agents::standby::Process::find());
+    let (mut failed, mut changed, standby) = (false, false, Process::find(home));
     for agent in arguments.chosen(|_| true)? {
         let mut edits = Edits::default();
         if let Err(error) = agent.uninstall(&mut edits).and_then(|()| carry_out(&edits, arguments.dry_run)) {
@@ -98,14 +98,14 @@ pub fn uninstall(home: &Home, arguments: &Arguments, purge: bool) -> Result<Exit
             }
         }
         daemon::standby::release(home);
-        standby.await_end();
+        standby.inspect(Process::await_end);
         // Another Codex folder may have a standby too.
         daemon::standby::set_stopped(home, false);
         if home.dir().exists() {
             out!("{}", if purge { delete_data(home.dir())? } else { t!("uninstall-data-kept", dir = dir) });
         }
     } else {
-        standby.await_end();
+        standby.inspect(Process::await_end);
     }
     Ok(ExitCode::SUCCESS)
 }

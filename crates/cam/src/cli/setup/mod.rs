@@ -123,8 +123,8 @@ fn route(home: &Home, url: &str, json: bool) -> Result<()> {
 }
 
 fn stop(home: &Home, all: bool) -> Result<()> {
-    let standby = agents::standby::Process::find();
-    if all {
+    let standby = agents::standby::Process::find(home);
+    if all && let Some(standby) = &standby {
         standby.dismiss()?;
     }
     let engine = Client::running(home)?;
@@ -136,7 +136,7 @@ fn stop(home: &Home, all: bool) -> Result<()> {
         Some(_) => "engine-stopped",
     };
     out!("{}", t!(key));
-    if standby.is_running() {
+    if let Some(standby) = standby {
         standby.await_end();
         out!("{}", t!(if all { "standby-stopped" } else { "standby-stays" }));
     }

@@ -16,7 +16,7 @@ pub fn show(home: &Home, json: bool) -> Result<()> {
         Err(error) => (None, Some(format!("{error:#}"))),
     };
     let (agents, dir) = (health::statuses(), home.dir().display().to_string());
-    let standby = standby::Process::find().is_running();
+    let standby = standby::Process::find(home).is_some();
     if json {
         let engine = json!({
             "running": engine.is_some(),
