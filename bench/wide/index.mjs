@@ -3,7 +3,7 @@
 import { inSandbox } from '../scratch.mjs';
 import { machine } from '../timing.mjs';
 import { fetches } from './fetches.mjs';
-import { launches } from './launches.mjs';
+import { launches, standby } from './launches.mjs';
 import { largeStore, longConversation } from './scale.mjs';
 import { crowd, firstSight, webSocket } from './traffic.mjs';
 
@@ -12,6 +12,7 @@ const TABLES = {
   traffic: { heading: COMPARED, cases: { firstSight, webSocket, crowd } },
   fetches: { heading: ['Call', 'Time'], cases: { fetches } },
   launches: { heading: COMPARED, cases: { launches } },
+  standby: { heading: ['', 'Figure'], cases: { standby } },
   growth: { heading: ['Images in the conversation', 'Floor', 'With cam', 'Added per image', 'Peak memory'], cases: { longConversation } },
   store: { heading: ['', 'Figure'], cases: { largeStore } },
 };
