@@ -1,14 +1,12 @@
 // `cam install` and `cam uninstall`, with the real agents started as their users start them.
 
 import assert from 'node:assert/strict';
-import { once } from 'node:events';
 import { chmodSync, cpSync, existsSync, lstatSync, mkdirSync, readFileSync, rmSync, statSync, symlinkSync, utimesSync } from 'node:fs';
-import { createServer } from 'node:http';
 import { join, resolve } from 'node:path';
 import test from 'node:test';
 import {
   assertDirect, assertManaged, assertSends, call, CAM, claude, claudeEnv, codex, codexExec, engineStatus, fetchImages, messagesProvider, pause,
-  responsesProvider, sandbox, setUpCodex, filesIn, until,
+  responsesProvider, sandbox, setUpCodex, stranger, filesIn, until,
 } from './kit/index.mjs';
 
 const ROOT = resolve(import.meta.dirname, '..');
@@ -26,14 +24,7 @@ async function codexWithGateway(t, options) {
 /** Returns the list of what it is sent, but for cam's challenges. */
 async function strangerTakesThePort(t, box) {
   await box.cam('stop');
-  const seen = [];
-  const stranger = createServer(({ url }, response) => {
-    if (!url.startsWith('/hello/')) seen.push(url);
-    response.end();
-  });
-  t.after(() => stranger.close());
-  await once(stranger.listen(box.port, '127.0.0.1'), 'listening');
-  return seen;
+  return (await stranger(t, box)).seen;
 }
 
 async function crashMidReply(box, provider, chat) {

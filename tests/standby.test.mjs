@@ -8,7 +8,7 @@ import { join } from 'node:path';
 import test from 'node:test';
 import { setImmediate } from 'node:timers/promises';
 import {
-  assertDirect, assertManaged, CAM, codex, codexExec, engineStatus, filesIn, responsesProvider, sandbox, setUpCodex, until,
+  assertDirect, assertManaged, CAM, codex, codexExec, engineStatus, filesIn, responsesProvider, sandbox, setUpCodex, stranger, until,
 } from './kit/index.mjs';
 import { ACCOUNT, CHATGPT_TOKEN } from './kit/responses.mjs';
 
@@ -37,17 +37,6 @@ async function logIn(box) {
   assert.deepEqual([code, stderr], [0, '']);
 }
 
-/** Resolves to what it is sent, but for cam's challenges, or to nothing if the port cannot be had. */
-async function stranger(t, box) {
-  const seen = [];
-  const server = createServer(({ url }, response) => {
-    if (!url.startsWith('/hello/')) seen.push(url);
-    response.end();
-  });
-  t.after(() => server.close());
-  return once(server.listen(box.port, '127.0.0.1'), 'listening').then(() => ({ seen, server }), () => undefined);
-}
-
 /** Read from the system, as connecting would start the engine. */
 const isListening = (box) => read('/proc/net/tcp').includes(`:${box.port.toString(16).toUpperCase()} 00000000:0000 0A`);
 
@@ -58,7 +47,7 @@ test('after a reboot, the request that Codex makes before any plugin is served, 
   await logIn(box);
   await until(() => isListening(box));
   assert.partialDeepStrictEqual(await box.json('status'), { standby: true, engine: { running: false, problem: null } });
-  assert.equal(await stranger(t, box), undefined);
+  await assert.rejects(stranger(t, box), { code: 'EADDRINUSE' });
 
   const { stderr, text, notices } = await codexExec(box, provider, ['Hello'], INSTALLED);
   assert.deepEqual([text, notices], ['ok', []]);

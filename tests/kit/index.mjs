@@ -8,7 +8,7 @@ export { surviveCrashes } from './crashes.mjs';
 export { filesHolding, startEngine, storedFiles, storeFinding } from './engine.mjs';
 export { gemini, setUpGemini } from './gemini-cli.mjs';
 export { geminiProvider } from './gemini.mjs';
-export { assertDirect, assertManaged, engineStatus, filesIn } from './managed.mjs';
+export { assertDirect, assertManaged, engineStatus, filesIn, stranger } from './managed.mjs';
 export { messagesProvider } from './messages.mjs';
 export { opencode, opencodeProvider, setUpOpencode } from './opencode.mjs';
 export { pi, piProvider, setUpPi } from './pi.mjs';

@@ -1,7 +1,9 @@
 // What the tests of running and installing share: proof that an agent goes through the engine, and a folder's state.
 
 import assert from 'node:assert/strict';
+import { once } from 'node:events';
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { createServer } from 'node:http';
 import { join, relative } from 'node:path';
 import { assertSends, fetchImages } from './conversation.mjs';
 import { png } from './pictures.mjs';
@@ -30,6 +32,18 @@ export function filesIn(dir) {
   const entries = existsSync(dir) ? readdirSync(dir, { recursive: true, withFileTypes: true }) : [];
   const read = (entry, path) => [relative(dir, path), entry.isDirectory() ? null : readFileSync(path, 'utf8')];
   return Object.fromEntries(entries.map((entry) => read(entry, join(entry.parentPath, entry.name))));
+}
+
+/** Another program on the engine's port. `seen` lists what it is sent, but for cam's challenges. Rejects if the port is held. */
+export async function stranger(t, box) {
+  const seen = [];
+  const server = createServer(({ url }, response) => {
+    if (!url.startsWith('/hello/')) seen.push(url);
+    response.end();
+  });
+  t.after(() => server.close());
+  await once(server.listen(box.port, '127.0.0.1'), 'listening');
+  return { seen, server };
 }
 
 export async function engineStatus(box) {

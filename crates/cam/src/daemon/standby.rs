@@ -79,11 +79,11 @@ impl Standby {
             None => lock().map(|lock| Hold { port, listener: None, reservation: None, lock }),
         };
         let Some(mut hold) = hold else { return };
-        if !self.is_engine_due() && hold.listener.is_none() {
+        if !is_engine_due(&self.home) && hold.listener.is_none() {
             let Some(listener) = wait_for(patience, || self.listen(port).ok()) else { return };
             hold.listener = Some(listener);
         }
-        hold.listener.take_if(|_| self.is_engine_due());
+        hold.listener.take_if(|_| is_engine_due(&self.home));
         hold.reservation = hold.reservation.or_else(|| Reservation::of(port));
         self.hold = Some(hold);
     }
@@ -99,7 +99,7 @@ impl Standby {
     pub fn is_usable(&self, port: u16) -> bool {
         match Record::of_running_engine(&self.home) {
             Some(record) => record.port == port,
-            None => Lock::Standby.is_held(&self.home) || !self.is_engine_due() && port::is_free(port),
+            None => Lock::Standby.is_held(&self.home) || !is_engine_due(&self.home) && port::is_free(port),
         }
     }
 
@@ -119,7 +119,7 @@ impl Standby {
         hold.listener = None;
         // Otherwise the caller was one of ours, asking for the port.
         if is_wanted()
-            && !self.is_engine_due()
+            && !is_engine_due(&self.home)
             && let Err(error) = Client::wake(&self.home)
         {
             tracing::warn!("the standby could not start the engine: {error:#}");
@@ -133,22 +133,18 @@ impl Standby {
         Ok(TcpListener::from_std(listener)?)
     }
 
-    fn is_engine_due(&self) -> bool {
-        Lock::Start.is_held(&self.home) || Lock::Engine.is_held(&self.home)
-    }
-
     fn is_spoken_for(&self, port: u16) -> bool {
         match Record::of_running_engine(&self.home) {
             Some(record) => {
                 record.port == port
                     || self.told.as_ref().is_some_and(|(pid, route)| (*pid, route.port) == (record.pid, port))
             }
-            None => self.hold.is_some() || Lock::Standby.is_held(&self.home) || self.is_engine_due(),
+            None => self.hold.is_some() || Lock::Standby.is_held(&self.home) || is_engine_due(&self.home),
         }
     }
 
     fn watch_engine(&self) {
-        if Arc::strong_count(&self.engine_gone) == 1 && self.is_engine_due() {
+        if Arc::strong_count(&self.engine_gone) == 1 && is_engine_due(&self.home) {
             let (home, gone) = (self.home.clone(), self.engine_gone.clone());
             thread::spawn(move || {
                 [Lock::Start, Lock::Engine].into_iter().for_each(|lock| lock.await_release(&home));
@@ -156,6 +152,11 @@ impl Standby {
             });
         }
     }
+}
+
+/// Running, or being started.
+fn is_engine_due(home: &Home) -> bool {
+    Lock::Start.is_held(home) || Lock::Engine.is_held(home)
 }
 
 pub fn is_stopped(home: &Home) -> bool {
@@ -169,7 +170,7 @@ pub fn set_stopped(home: &Home, stopped: bool) {
 
 /// The last step of `cam stop`. Returns once a standby has let go, or an open agent has started another engine.
 pub fn release(home: &Home) {
-    let released = || !Lock::Standby.is_held(home) || Lock::Start.is_held(home) || Lock::Engine.is_held(home);
+    let released = || !Lock::Standby.is_held(home) || is_engine_due(home);
     if !released() {
         set_stopped(home, true);
         // Spares it the wait for its next look.

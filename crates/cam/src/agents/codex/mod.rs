@@ -53,7 +53,8 @@ struct Folder(PathBuf);
 impl Folder {
     fn locate() -> Result<Self> {
         let dir = env_path("CODEX_HOME").map_or_else(|| user_dir().map(|dir| dir.join(".codex")), Ok)?;
-        Ok(Self(std::path::absolute(dir)?))
+        // Drops a trailing slash, as the standby is named after this path.
+        Ok(Self(std::path::absolute(dir)?.components().collect()))
     }
 
     fn config(&self) -> PathBuf {

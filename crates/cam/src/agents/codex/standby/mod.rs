@@ -31,8 +31,6 @@ use crate::{
     text::t,
 };
 
-/// Names the process, which ends once the file is gone or names another.
-const PID: &str = "pid";
 const START: &str = "start.json";
 /// There while the route is out only because a stranger has its port.
 const PAUSED: &str = "paused";
@@ -65,8 +63,7 @@ pub(super) fn add(folder: &Folder, link: &Link, edits: &mut Edits) -> Result<()>
     if !is_wanted(&link.home) {
         return remove(folder, edits);
     }
-    let dir: PathBuf = folder.0.components().collect();
-    login_item(folder)?.add(&[&link.program, "standby", &dir.to_string_lossy()], edits);
+    login_item(folder)?.add(&[&link.program, "standby", &folder.0.to_string_lossy()], edits);
     edits.write(&folder.standby().join(LOGIN_ITEM), &name(folder))?;
     remember(folder, link, edits)
 }
@@ -95,7 +92,12 @@ pub(super) fn is_wanted(home: &Home) -> bool {
 }
 
 pub(super) fn is_running(folder: &Folder, home: &Home) -> bool {
-    folder.standby().join(PID).exists() && is_locked(&lock_file(folder, home))
+    pid_file(folder).exists() && is_locked(&lock_file(folder, home))
+}
+
+/// Names the process, which ends once the file is gone or names another.
+fn pid_file(folder: &Folder) -> PathBuf {
+    folder.standby().join("pid")
 }
 
 /// Not in Codex's folder, as Windows may refuse to delete a folder with an open file in it.
@@ -103,9 +105,8 @@ fn lock_file(folder: &Folder, home: &Home) -> PathBuf {
     home.dir().join(format!("{}.lock", name(folder)))
 }
 
-/// The same with or without a trailing slash.
 fn name(folder: &Folder) -> String {
-    let hash = blake3::hash(folder.0.components().collect::<PathBuf>().as_os_str().as_encoded_bytes());
+    let hash = blake3::hash(folder.0.as_os_str().as_encoded_bytes());
     format!("{}{}", standby::PREFIX, &hash.to_hex()[..8])
 }
 
@@ -133,7 +134,7 @@ pub struct Process {
 impl Process {
     pub fn find(home: &Home) -> Option<Self> {
         let folder = Folder::locate().ok().filter(|folder| is_running(folder, home))?;
-        Some(Self { pid_file: folder.standby().join(PID), lock_file: lock_file(&folder, home) })
+        Some(Self { pid_file: pid_file(&folder), lock_file: lock_file(&folder, home) })
     }
 
     /// Codex's plugin starts it again, and so does the next login.
@@ -173,7 +174,7 @@ fn remember(folder: &Folder, link: &Link, edits: &mut Edits) -> Result<()> {
     let (path, text) = (folder.standby().join(START), serde_json::to_string_pretty(&start)? + "\n");
     if edits::read(&path)?.as_ref() != Some(&text) {
         edits.write(&path, &text)?;
-        edits.remove(&folder.standby().join(PID));
+        edits.remove(&pid_file(folder));
     }
     Ok(())
 }
@@ -188,7 +189,7 @@ fn start(folder: &Folder, home: &Home, env: BTreeMap<String, String>) -> Result<
     }
     let own = [("CODEX_HOME".to_owned(), folder.0.to_string_lossy().into_owned())];
     let env: Vec<_> = env.into_iter().chain(network::among(dotenv::variables(&folder.dotenv()))).chain(own).collect();
-    let pid_file = folder.standby().join(PID);
+    let pid_file = pid_file(folder);
     _ = fs::remove_file(&pid_file);
     let mut child = daemon::spawn::detached(&["standby"], home, &env)?;
     let has_failed =

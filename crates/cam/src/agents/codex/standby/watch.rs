@@ -7,7 +7,7 @@ use std::{
 
 use anyhow::Result;
 
-use super::{PID, is_paused, lock_file, pause};
+use super::{is_paused, lock_file, pause, pid_file};
 use crate::{
     agents::{
         Edits, Link, attach,
@@ -31,7 +31,7 @@ const LINGER: Duration = Duration::from_secs(60);
 
 pub fn run(home: Home) -> Result<()> {
     let folder = Folder::locate()?;
-    let (pid_file, pid) = (folder.standby().join(PID), std::process::id().to_string());
+    let (pid_file, pid) = (pid_file(&folder), std::process::id().to_string());
     let take_lock = || Held::take(&lock_file(&folder, &home), Duration::ZERO);
     let mut lock = take_lock();
     fs::write(&pid_file, &pid)?;
