@@ -39,8 +39,12 @@ impl FromStr for AttachmentId {
             Some(rest) => (Kind::Pdf, rest),
             None => (Kind::Image, upper.strip_prefix("IMG").unwrap_or(&upper)),
         };
-        let digits = rest.trim_start_matches(['-', '_', ' ', '#', '\u{2010}', '\u{2011}', '\u{2013}']);
-        digits.parse().map(|number| Self { number, kind }).map_err(|_| NotAnId(text.to_owned()))
+        let digits =
+            rest.trim_start_matches(['-', '_', ' ', '#', '\u{2010}', '\u{2011}', '\u{2013}']);
+        digits
+            .parse()
+            .map(|number| Self { number, kind })
+            .map_err(|_| NotAnId(text.to_owned()))
     }
 }
 

@@ -15,7 +15,10 @@ pub enum PanelRequest {
     /// `null`. Makes the panel of that thread show `conversation`.
     Bind { conversation: String },
     /// `String`: the path of a copy in the user's downloads folder. For hosts that allow no download.
-    Save { conversation: String, id: AttachmentId },
+    Save {
+        conversation: String,
+        id: AttachmentId,
+    },
 }
 
 /// Codex gives a blank chat a provisional thread, and may replace it with the first message.

@@ -13,23 +13,44 @@ pub enum Request {
     /// `Detail`.
     Detail { conversation: String },
     /// `Vec<AttachmentId>`: those that `target` came to.
-    Select { conversation: String, action: Action, target: Target },
+    Select {
+        conversation: String,
+        action: Action,
+        target: Target,
+    },
     /// `null`. Auto-select.
     Auto { conversation: String, on: bool },
     /// `null`. "Auto-select too": when off, side chats' and subagents' requests go out unchanged.
     AutoChildren { conversation: String, on: bool },
     /// `null`. Replaces the note's text; an empty one removes the note.
-    Note { conversation: String, id: AttachmentId, text: String },
+    Note {
+        conversation: String,
+        id: AttachmentId,
+        text: String,
+    },
     /// `Vec<Attachment>`, best first: from the conversation's family, or from everything.
-    Search { query: String, conversation: Option<String>, limit: u32 },
+    Search {
+        query: String,
+        conversation: Option<String>,
+        limit: u32,
+    },
     /// `Vec<Picture>`. Attachments that cannot be drawn have none.
-    Thumbnails { conversation: String, ids: Vec<AttachmentId> },
+    Thumbnails {
+        conversation: String,
+        ids: Vec<AttachmentId>,
+    },
     /// `Picture`, byte for byte as the agent sent it.
-    Original { conversation: String, id: AttachmentId },
+    Original {
+        conversation: String,
+        id: AttachmentId,
+    },
     /// `Stats`, of the conversation with its children or of everything.
     Stats { conversation: Option<String> },
     /// `u32`: how many attachments were deleted. Without IDs, the whole conversation goes.
-    Forget { conversation: String, ids: Vec<AttachmentId> },
+    Forget {
+        conversation: String,
+        ids: Vec<AttachmentId>,
+    },
     /// `u32`: how many attachments were deleted.
     ForgetAll,
     /// `Vec<LearnedLimit>`.

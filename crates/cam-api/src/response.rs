@@ -292,8 +292,12 @@ impl std::ops::AddAssign for Stats {
         self.bytes_in += more.bytes_in;
         self.bytes_out += more.bytes_out;
         self.input_tokens = self.input_tokens.saturating_add(more.input_tokens);
-        self.cache_read_tokens = self.cache_read_tokens.saturating_add(more.cache_read_tokens);
-        self.cache_write_tokens = self.cache_write_tokens.saturating_add(more.cache_write_tokens);
+        self.cache_read_tokens = self
+            .cache_read_tokens
+            .saturating_add(more.cache_read_tokens);
+        self.cache_write_tokens = self
+            .cache_write_tokens
+            .saturating_add(more.cache_write_tokens);
         self.cost += more.cost;
         self.estimated_tokens_saved += more.estimated_tokens_saved;
         self.estimated_direct_cost += more.estimated_direct_cost;

@@ -17,7 +17,13 @@ struct Declarations {
 impl TypeVisitor for Declarations {
     fn visit<T: TS + 'static + ?Sized>(&mut self) {
         if T::output_path().is_some()
-            && self.by_name.insert(T::ident(&self.config), format!("export {}\n", T::decl(&self.config))).is_none()
+            && self
+                .by_name
+                .insert(
+                    T::ident(&self.config),
+                    format!("export {}\n", T::decl(&self.config)),
+                )
+                .is_none()
         {
             T::visit_dependencies(self);
         }
@@ -26,14 +32,30 @@ impl TypeVisitor for Declarations {
 
 #[test]
 fn the_panels_declarations_are_current() {
-    let mut declarations = Declarations { config: Config::new().with_large_int("number"), by_name: BTreeMap::new() };
-    <(Request, PanelRequest, SetupRequest, Detail, Picture, Binding, Setup, LearnedLimit, Failure)>::visit_generics(
-        &mut declarations,
-    );
-    let body = Vec::from_iter(declarations.by_name.into_values()).join("\n").replace(" \n", "\n");
+    let mut declarations = Declarations {
+        config: Config::new().with_large_int("number"),
+        by_name: BTreeMap::new(),
+    };
+    <(
+        Request,
+        PanelRequest,
+        SetupRequest,
+        Detail,
+        Picture,
+        Binding,
+        Setup,
+        LearnedLimit,
+        Failure,
+    )>::visit_generics(&mut declarations);
+    let body = Vec::from_iter(declarations.by_name.into_values())
+        .join("\n")
+        .replace(" \n", "\n");
     let text = format!("// Generated from crates/cam-api by `{UPDATE}`.\n\n{body}");
     if env::var_os("UPDATE").is_some() {
         fs::write(FILE, &text).unwrap();
     }
-    assert!(fs::read_to_string(FILE).unwrap().lines().eq(text.lines()), "panel/src/api.ts is stale: run `{UPDATE}`");
+    assert!(
+        fs::read_to_string(FILE).unwrap().lines().eq(text.lines()),
+        "panel/src/api.ts is stale: run `{UPDATE}`"
+    );
 }

@@ -19,11 +19,19 @@ pub struct Blame {
 
 impl Blame {
     pub fn find(error: &str, incoming: &[u8], outgoing: &Spliced) -> Option<Self> {
-        let path = pattern!(r"\b(?:messages|input|contents)(?:(?:\.\d+|\[\d+\])(?:\.[a-z_]+)*)+").find(error)?;
+        let path = pattern!(r"\b(?:messages|input|contents)(?:(?:\.\d+|\[\d+\])(?:\.[a-z_]+)*)+")
+            .find(error)?;
         let steps: Vec<_> = pattern!(r"\d+|[a-z_]+").find_iter(path.as_str()).collect();
-        let (sent, came) = (Json::parse(&outgoing.skeleton.text).ok()?, Json::parse(incoming).ok()?);
+        let (sent, came) = (
+            Json::parse(&outgoing.skeleton.text).ok()?,
+            Json::parse(incoming).ok()?,
+        );
         let follow = |value: Value<'_>, step: &str| {
-            if let Ok(index) = step.parse() { value.at(index).span() } else { value.get(step).span() }
+            if let Ok(index) = step.parse() {
+                value.at(index).span()
+            } else {
+                value.get(step).span()
+            }
         };
         let (mut theirs, mut ours) = (came.root(), sent.root());
         let mut translated = error.to_owned();
@@ -36,10 +44,17 @@ impl Blame {
             if let Ok(index) = step.as_str().parse() {
                 ours = ours.at(index);
                 let at = outgoing.source_of(ours.span().start);
-                let last = theirs.items().enumerate().take_while(|(_, item)| item.span().start <= at).last();
+                let last = theirs
+                    .items()
+                    .enumerate()
+                    .take_while(|(_, item)| item.span().start <= at)
+                    .last();
                 let Some((own, item)) = last else { break };
                 theirs = item;
-                numbers.extend((own != index).then(|| (path.start() + step.start()..path.start() + step.end(), own)));
+                numbers.extend(
+                    (own != index)
+                        .then(|| (path.start() + step.start()..path.start() + step.end(), own)),
+                );
             } else {
                 (ours, theirs) = (ours.get(step.as_str()), theirs.get(step.as_str()));
             }
@@ -47,6 +62,9 @@ impl Blame {
         for (range, own) in numbers.iter().rev() {
             translated.replace_range(range.clone(), &own.to_string());
         }
-        Some(Self { span: theirs.span(), translated: (!numbers.is_empty()).then_some(translated) })
+        Some(Self {
+            span: theirs.span(),
+            translated: (!numbers.is_empty()).then_some(translated),
+        })
     }
 }

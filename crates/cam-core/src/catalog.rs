@@ -49,7 +49,11 @@ pub struct Facts {
 
 impl Facts {
     pub fn kind(&self) -> Kind {
-        if self.media_type == PDF { Kind::Pdf } else { Kind::Image }
+        if self.media_type == PDF {
+            Kind::Pdf
+        } else {
+            Kind::Image
+        }
     }
 
     /// Of its base64.
@@ -58,7 +62,10 @@ impl Facts {
     }
 
     pub fn blob(&self, digest: Digest) -> Blob {
-        Blob { digest, length: self.length() }
+        Blob {
+            digest,
+            length: self.length(),
+        }
     }
 
     pub fn edge(&self) -> u64 {
@@ -69,7 +76,9 @@ impl Facts {
 impl Catalog {
     /// Whether a content is an attachment itself, and not a view of one.
     pub fn entry_of(&self, digest: &Digest) -> Option<&Entry> {
-        self.entries.get(&(*self.ids.get(digest)?)?).filter(|entry| entry.digest == *digest)
+        self.entries
+            .get(&(*self.ids.get(digest)?)?)
+            .filter(|entry| entry.digest == *digest)
     }
 }
 
@@ -87,7 +96,13 @@ pub struct Selection {
 
 impl Selection {
     pub fn new(auto: bool) -> Self {
-        Self { auto, auto_children: true, pinned: BTreeSet::new(), unchecked: BTreeMap::new(), revision: 0 }
+        Self {
+            auto,
+            auto_children: true,
+            pinned: BTreeSet::new(),
+            unchecked: BTreeMap::new(),
+            revision: 0,
+        }
     }
 
     pub fn apply(&mut self, action: Action, id: AttachmentId, now: u64) {

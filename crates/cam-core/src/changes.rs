@@ -73,13 +73,18 @@ impl Changes {
 
     /// All the text that is added.
     pub fn texts(&self) -> impl Iterator<Item = &str> {
-        self.messages.values().flat_map(MessageChange::texts).chain(self.system.as_deref())
+        self.messages
+            .values()
+            .flat_map(MessageChange::texts)
+            .chain(self.system.as_deref())
     }
 
     /// A key for all that the model reads differently before a message. Zero when that is nothing.
     pub fn key_before(&self, message: usize) -> u64 {
         let start = self.system.as_ref().map_or(0, |text| fold(0, text));
-        self.messages.range(..message).fold(start, |key, (&index, change)| change.fold_into(key, index))
+        self.messages
+            .range(..message)
+            .fold(start, |key, (&index, change)| change.fold_into(key, index))
     }
 }
 
@@ -105,13 +110,18 @@ impl MessageChange {
             NewPart::Text(text) => fold(key, text),
             NewPart::File(inner) => file(key, inner),
         };
-        let key = self.blocks.iter().fold(number(key, index), |key, (&block, change)| match change {
-            BlockChange::Send { label, instead } => {
-                instead.iter().fold(label.iter().fold(number(key, block), fold), file)
-            }
-            BlockChange::Replace(parts) => parts.iter().fold(number(key, block), part),
-            BlockChange::Remove => number(key, block),
-        });
-        self.system.iter().fold(self.appended.iter().fold(key, part), fold)
+        let key =
+            self.blocks
+                .iter()
+                .fold(number(key, index), |key, (&block, change)| match change {
+                    BlockChange::Send { label, instead } => instead
+                        .iter()
+                        .fold(label.iter().fold(number(key, block), fold), file),
+                    BlockChange::Replace(parts) => parts.iter().fold(number(key, block), part),
+                    BlockChange::Remove => number(key, block),
+                });
+        self.system
+            .iter()
+            .fold(self.appended.iter().fold(key, part), fold)
     }
 }

@@ -15,7 +15,9 @@ impl Digest {
     }
 
     pub fn from_hex(hex: &str) -> Option<Self> {
-        blake3::Hash::from_hex(hex).ok().map(|hash| Self(hash.into()))
+        blake3::Hash::from_hex(hex)
+            .ok()
+            .map(|hash| Self(hash.into()))
     }
 }
 
@@ -39,7 +41,8 @@ impl Serialize for Digest {
 
 impl<'de> Deserialize<'de> for Digest {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        Self::from_hex(<&str>::deserialize(deserializer)?).ok_or_else(|| de::Error::custom("not a digest"))
+        Self::from_hex(<&str>::deserialize(deserializer)?)
+            .ok_or_else(|| de::Error::custom("not a digest"))
     }
 }
 

@@ -41,13 +41,23 @@ struct Node {
 impl<'a> Json<'a> {
     pub fn parse(text: &'a [u8]) -> Result<Self, JsonError> {
         u32::try_from(text.len()).map_err(|_| JsonError::TooMany)?;
-        let mut json = Self { text, nodes: Vec::new() };
+        let mut json = Self {
+            text,
+            nodes: Vec::new(),
+        };
         let end = json.value(0, 0)?;
-        if json.skip_space(end) == text.len() { Ok(json) } else { Err(JsonError::Invalid) }
+        if json.skip_space(end) == text.len() {
+            Ok(json)
+        } else {
+            Err(JsonError::Invalid)
+        }
     }
 
     pub fn root(&self) -> Value<'_> {
-        Value { text: self.text, nodes: &self.nodes }
+        Value {
+            text: self.text,
+            nodes: &self.nodes,
+        }
     }
 
     fn value(&mut self, from: usize, depth: usize) -> Result<usize, JsonError> {
@@ -55,7 +65,11 @@ impl<'a> Json<'a> {
         if index == MAX_VALUES {
             return Err(JsonError::TooMany);
         }
-        self.nodes.push(Node { start: 0, end: 0, count: 0 });
+        self.nodes.push(Node {
+            start: 0,
+            end: 0,
+            count: 0,
+        });
         let end = match self.text.get(start) {
             Some(b'"') => self.string(start),
             Some(b'[' | b'{') if depth == MAX_DEPTH => Err(JsonError::TooDeep),
@@ -63,7 +77,11 @@ impl<'a> Json<'a> {
             Some(b'{') => self.container(start, b'}', depth + 1),
             _ => self.scalar(start),
         }?;
-        self.nodes[index] = Node { start: start as u32, end: end as u32, count: (self.nodes.len() - index) as u32 };
+        self.nodes[index] = Node {
+            start: start as u32,
+            end: end as u32,
+            count: (self.nodes.len() - index) as u32,
+        };
         Ok(end)
     }
 
@@ -88,23 +106,46 @@ impl<'a> Json<'a> {
 
     fn string(&self, start: usize) -> Result<usize, JsonError> {
         let inside = &self.text[start + 1..];
-        let escaped = |at: usize| inside[..at].iter().rev().take_while(|&&byte| byte == b'\\').count() % 2 == 1;
-        memchr::memchr_iter(b'"', inside).find(|&at| !escaped(at)).map(|at| start + at + 2).ok_or(JsonError::Invalid)
+        let escaped = |at: usize| {
+            inside[..at]
+                .iter()
+                .rev()
+                .take_while(|&&byte| byte == b'\\')
+                .count()
+                % 2
+                == 1
+        };
+        memchr::memchr_iter(b'"', inside)
+            .find(|&at| !escaped(at))
+            .map(|at| start + at + 2)
+            .ok_or(JsonError::Invalid)
     }
 
     fn scalar(&self, start: usize) -> Result<usize, JsonError> {
         let rest = &self.text[start..];
-        let length = rest.iter().take_while(|byte| byte.is_ascii_alphanumeric() || b"+-.".contains(byte)).count();
-        serde_json::from_slice::<IgnoredAny>(&rest[..length]).map(|_| start + length).map_err(|_| JsonError::Invalid)
+        let length = rest
+            .iter()
+            .take_while(|byte| byte.is_ascii_alphanumeric() || b"+-.".contains(byte))
+            .count();
+        serde_json::from_slice::<IgnoredAny>(&rest[..length])
+            .map(|_| start + length)
+            .map_err(|_| JsonError::Invalid)
     }
 
     fn expect(&self, from: usize, byte: u8) -> Result<usize, JsonError> {
         let at = self.skip_space(from);
-        if self.text.get(at) == Some(&byte) { Ok(at + 1) } else { Err(JsonError::Invalid) }
+        if self.text.get(at) == Some(&byte) {
+            Ok(at + 1)
+        } else {
+            Err(JsonError::Invalid)
+        }
     }
 
     fn skip_space(&self, from: usize) -> usize {
-        from + self.text[from..].iter().take_while(|byte| matches!(byte, b' ' | b'\n' | b'\r' | b'\t')).count()
+        from + self.text[from..]
+            .iter()
+            .take_while(|byte| matches!(byte, b' ' | b'\n' | b'\r' | b'\t'))
+            .count()
     }
 }
 
@@ -117,7 +158,9 @@ pub struct Value<'a> {
 
 impl<'a> Value<'a> {
     pub fn span(self) -> Range<usize> {
-        self.nodes.first().map_or(0..0, |node| node.start as usize..node.end as usize)
+        self.nodes
+            .first()
+            .map_or(0..0, |node| node.start as usize..node.end as usize)
     }
 
     /// As it is written, quotes and all.
@@ -151,7 +194,10 @@ impl<'a> Value<'a> {
         iter::from_fn(move || {
             let (nodes, after) = rest.split_at(rest.first()?.count as usize);
             rest = after;
-            Some(Self { text: self.text, nodes })
+            Some(Self {
+                text: self.text,
+                nodes,
+            })
         })
     }
 
@@ -166,13 +212,22 @@ impl<'a> Value<'a> {
 
     /// Whether the arrays in it, at any depth, have more items than this between them.
     pub fn has_more_items(self, most: usize) -> bool {
-        let items =
-            |at: usize| Self { nodes: &self.nodes[at..][..self.nodes[at].count as usize], ..self }.items().count();
+        let items = |at: usize| {
+            Self {
+                nodes: &self.nodes[at..][..self.nodes[at].count as usize],
+                ..self
+            }
+            .items()
+            .count()
+        };
         self.nodes.len() > most && (0..self.nodes.len()).map(items).sum::<usize>() > most
     }
 
     pub fn get(self, key: &str) -> Self {
-        self.members().find(|(name, _)| name.raw() == key.as_bytes()).map(|(_, value)| value).unwrap_or_default()
+        self.members()
+            .find(|(name, _)| name.raw() == key.as_bytes())
+            .map(|(_, value)| value)
+            .unwrap_or_default()
     }
 
     pub fn at(self, index: usize) -> Self {
@@ -205,7 +260,10 @@ impl<'a> Value<'a> {
         if memchr::memchr(b'\\', self.raw()).is_none() {
             return String::from_utf8_lossy(self.raw());
         }
-        serde_json::Deserializer::from_slice(self.source()).deserialize_bytes(Lossy).unwrap_or_default().into()
+        serde_json::Deserializer::from_slice(self.source())
+            .deserialize_bytes(Lossy)
+            .unwrap_or_default()
+            .into()
     }
 }
 

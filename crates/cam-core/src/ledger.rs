@@ -240,7 +240,8 @@ impl Record {
     }
 
     pub fn is_pinned(&self, selection: &Selection) -> bool {
-        self.own_id().is_some_and(|id| selection.pinned.contains(&id))
+        self.own_id()
+            .is_some_and(|id| selection.pinned.contains(&id))
     }
 
     /// Whether it is sent past its turn, unless it is unchecked.
@@ -264,7 +265,9 @@ impl Ledger {
 
     /// The occurrences of attachments that no rewind has taken back, in the history or not.
     pub fn standing(&self) -> impl DoubleEndedIterator<Item = &Record> {
-        self.records.iter().filter(|record| record.own_id().is_some() && record.presence != Presence::Abandoned)
+        self.records
+            .iter()
+            .filter(|record| record.own_id().is_some() && record.presence != Presence::Abandoned)
     }
 
     pub fn ids(&self) -> BTreeSet<AttachmentId> {
@@ -278,10 +281,13 @@ impl Ledger {
     /// Empty when there is nothing to index.
     pub fn index_text(&self) -> String {
         let index = self.current_epoch().and_then(|epoch| epoch.index.as_ref());
-        let Some(Index { heading, lines, .. }) = index.filter(|index| !index.lines.is_empty()) else {
+        let Some(Index { heading, lines, .. }) = index.filter(|index| !index.lines.is_empty())
+        else {
             return String::new();
         };
-        lines.iter().fold(heading.clone(), |text, (_, line)| text + "\n" + line)
+        lines
+            .iter()
+            .fold(heading.clone(), |text, (_, line)| text + "\n" + line)
     }
 
     /// Those that the user unchecked and has not sent again since.
@@ -289,7 +295,10 @@ impl Ledger {
         let mut ids: BTreeSet<_> = selection.unchecked.keys().copied().collect();
         for record in self.standing() {
             if let Some(id) = record.id
-                && selection.unchecked.get(&id).is_some_and(|&at| record.seen > at)
+                && selection
+                    .unchecked
+                    .get(&id)
+                    .is_some_and(|&at| record.seen > at)
             {
                 ids.remove(&id);
             }
@@ -299,8 +308,11 @@ impl Ledger {
 
     /// Undoes the plans made since `before`, and keeps what was observed.
     pub fn take_back(&mut self, before: &Self) {
-        let earlier: HashMap<_, _> =
-            before.records.iter().map(|record| ((record.place, record.digest), record)).collect();
+        let earlier: HashMap<_, _> = before
+            .records
+            .iter()
+            .map(|record| ((record.place, record.digest), record))
+            .collect();
         for record in &mut self.records {
             let old = earlier.get(&(record.place, record.digest));
             record.fate = old.and_then(|old| old.fate);
@@ -316,16 +328,31 @@ impl Ledger {
     /// Wipes all that was written about these attachments. Their records stay, or the history would bring them back.
     pub fn forget(&mut self, ids: &BTreeSet<AttachmentId>) {
         let is_forgotten = |record: &Record| record.id.is_some_and(|id| ids.contains(&id));
-        let turns: BTreeSet<_> =
-            self.records.iter().filter(|record| is_forgotten(record)).map(|record| record.turn).collect();
-        self.turns.iter_mut().filter(|turn| turns.contains(&turn.number)).for_each(|turn| turn.words.clear());
-        for record in self.records.iter_mut().filter(|record| is_forgotten(record)) {
+        let turns: BTreeSet<_> = self
+            .records
+            .iter()
+            .filter(|record| is_forgotten(record))
+            .map(|record| record.turn)
+            .collect();
+        self.turns
+            .iter_mut()
+            .filter(|turn| turns.contains(&turn.number))
+            .for_each(|turn| turn.words.clear());
+        for record in self
+            .records
+            .iter_mut()
+            .filter(|record| is_forgotten(record))
+        {
             record.copy = None;
             record.label = None;
             record.placeholder = None;
             record.fate = Some(Fate::LeftOut(Reason::Forgotten));
         }
-        for index in self.epochs.iter_mut().filter_map(|epoch| epoch.index.as_mut()) {
+        for index in self
+            .epochs
+            .iter_mut()
+            .filter_map(|epoch| epoch.index.as_mut())
+        {
             index.lines.retain(|(id, _)| !ids.contains(id));
         }
     }

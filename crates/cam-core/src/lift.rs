@@ -90,13 +90,20 @@ impl Skeleton {
     }
 
     pub fn push_blob(&mut self, blob: Blob) {
-        self.holes.push(Hole { at: self.text.len(), blob });
+        self.holes.push(Hole {
+            at: self.text.len(),
+            blob,
+        });
     }
 
     /// Appends a part of another skeleton, with the holes in it.
     pub fn push_from(&mut self, other: &Self, range: std::ops::Range<usize>) {
-        let moved = |hole: &Hole| Hole { at: hole.at - range.start + self.text.len(), ..*hole };
-        self.holes.extend(other.holes_in(range.clone()).iter().map(moved));
+        let moved = |hole: &Hole| Hole {
+            at: hole.at - range.start + self.text.len(),
+            ..*hole
+        };
+        self.holes
+            .extend(other.holes_in(range.clone()).iter().map(moved));
         self.text.extend_from_slice(&other.text[range]);
     }
 }
@@ -122,12 +129,20 @@ enum State {
 
 impl<S: Sink> Lifter<S> {
     pub fn new(sink: S) -> Self {
-        Self { sink, skeleton: Skeleton::default(), state: State::Text, pending: Vec::new(), length: 0 }
+        Self {
+            sink,
+            skeleton: Skeleton::default(),
+            state: State::Text,
+            pending: Vec::new(),
+            length: 0,
+        }
     }
 
     /// Spares the skeleton from being moved as it grows. Room that images leave unused is never touched.
     pub fn reserve(&mut self, body_length: u64) {
-        self.skeleton.text.reserve(body_length.min(USUAL_SKELETON) as usize);
+        self.skeleton
+            .text
+            .reserve(body_length.min(USUAL_SKELETON) as usize);
     }
 
     pub fn sink(&self) -> &S {
@@ -144,7 +159,8 @@ impl<S: Sink> Lifter<S> {
         // Only a quote with no other soon after it can open a run, so the search leaps over those between.
         let mut quote = memchr::memchr(b'"', chunk);
         while let Some(from) = quote.map(|at| at + 1)
-            && let Some(later) = memchr::memrchr(b'"', &chunk[from..chunk.len().min(from + MIN_RUN)])
+            && let Some(later) =
+                memchr::memrchr(b'"', &chunk[from..chunk.len().min(from + MIN_RUN)])
         {
             quote = Some(from + later);
         }
@@ -187,7 +203,11 @@ impl<S: Sink> Lifter<S> {
         if !whole {
             return Ok(used);
         }
-        let block = if direct { &chunk[..used] } else { &self.pending };
+        let block = if direct {
+            &chunk[..used]
+        } else {
+            &self.pending
+        };
         let length = taken + block.len() as u64;
         if length > MAX_ATTACHMENT {
             return Err(io::Error::other(TooLarge::Attachment));
@@ -234,7 +254,10 @@ impl<S: Sink> Write for Lifter<S> {
             rest = &rest[used..];
         }
         self.length += chunk.len() as u64;
-        match (self.length > MAX_BODY, self.skeleton.text.len() > MAX_SKELETON) {
+        match (
+            self.length > MAX_BODY,
+            self.skeleton.text.len() > MAX_SKELETON,
+        ) {
             (true, _) => Err(io::Error::other(TooLarge::Body)),
             (_, true) => Err(io::Error::other(TooLarge::Skeleton)),
             _ => Ok(chunk.len()),
@@ -250,16 +273,26 @@ fn base64_start(opening: &[u8]) -> Option<usize> {
     if opening.starts_with(b"data:image/") || opening.starts_with(b"data:application/pdf") {
         return memchr::memmem::find(opening, b";base64,").map(|at| at + ";base64,".len());
     }
-    MAGIC.iter().any(|magic| opening.starts_with(magic.as_bytes())).then_some(0)
+    MAGIC
+        .iter()
+        .any(|magic| opening.starts_with(magic.as_bytes()))
+        .then_some(0)
 }
 
 /// Hands a whole run to a sink.
 pub fn lift_whole(sink: &mut impl Sink, base64: &[u8]) -> Option<Blob> {
     let mut blocks = base64.chunks(BLOCK);
     let last = blocks.next_back().unwrap_or_default();
-    let digest = if blocks.all(|block| sink.take(block)) { sink.finish(last) } else { None };
+    let digest = if blocks.all(|block| sink.take(block)) {
+        sink.finish(last)
+    } else {
+        None
+    };
     if digest.is_none() {
         sink.give_back(&mut Vec::new()).ok();
     }
-    digest.map(|digest| Blob { digest, length: base64.len() as u64 })
+    digest.map(|digest| Blob {
+        digest,
+        length: base64.len() as u64,
+    })
 }

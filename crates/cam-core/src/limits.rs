@@ -29,8 +29,20 @@ pub enum Limit {
 }
 
 impl Limit {
-    pub const ALL: [Self; 5] = [Self::RequestBytes, Self::Images, Self::ImageBytes, Self::ImageEdge, Self::PdfPages];
-    pub const NAMES: [&str; 5] = ["request_bytes", "images", "image_bytes", "image_edge", "pdf_pages"];
+    pub const ALL: [Self; 5] = [
+        Self::RequestBytes,
+        Self::Images,
+        Self::ImageBytes,
+        Self::ImageEdge,
+        Self::PdfPages,
+    ];
+    pub const NAMES: [&str; 5] = [
+        "request_bytes",
+        "images",
+        "image_bytes",
+        "image_edge",
+        "pdf_pages",
+    ];
 
     pub fn name(self) -> &'static str {
         Self::NAMES[self as usize]
@@ -51,7 +63,13 @@ impl Limits {
             Format::Responses | Format::Chat => (1500, 16 * MB, 6000, 1000),
             Format::Gemini => (3000, 7 * MB, 8000, 1000),
         };
-        Self { request_bytes: 16 * MB, images, image_bytes, image_edge, pdf_pages }
+        Self {
+            request_bytes: 16 * MB,
+            images,
+            image_bytes,
+            image_edge,
+            pdf_pages,
+        }
     }
 
     pub fn get_mut(&mut self, limit: Limit) -> &mut u64 {

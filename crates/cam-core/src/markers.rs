@@ -43,7 +43,11 @@ const BOILERPLATE: &[&str] = &[
 ];
 
 /// After these, a prompt starts a turn even though the model was still at work.
-const INTERRUPTS: &[&str] = &["[Request interrupted", "<turn_aborted>", "<fork-boilerplate>"];
+const INTERRUPTS: &[&str] = &[
+    "[Request interrupted",
+    "<turn_aborted>",
+    "<fork-boilerplate>",
+];
 
 /// The only text of a user message that carries a tool's images, where the tool's own message cannot.
 const CARRIERS: &[&str] = &[
@@ -53,7 +57,10 @@ const CARRIERS: &[&str] = &[
 ];
 
 /// Precedes images that the agent repeats from earlier in the conversation.
-const ECHOES: &[&str] = &["Recent visual snapshots preserved from before", "Images read earlier in this session"];
+const ECHOES: &[&str] = &[
+    "Recent visual snapshots preserved from before",
+    "Images read earlier in this session",
+];
 
 /// Stands where the agent took an image out.
 const PRUNED: &[&str] = &["[media removed: ", "<system-reminder>\\n[media removed: "];
@@ -71,21 +78,32 @@ const COMPACTION_PROMPTS: &[&str] = &[
     "First, reason in your <analysis> block",
 ];
 
-const SIDE_PROMPTS: &[&str] =
-    &["[SUGGESTION MODE:", "<system-reminder>This is a side question", "The user stepped away and is coming back"];
+const SIDE_PROMPTS: &[&str] = &[
+    "[SUGGESTION MODE:",
+    "<system-reminder>This is a side question",
+    "The user stepped away and is coming back",
+];
 
 /// What precedes the project folder in each agent's context, as JSON spells it.
-pub const FOLDERS: &[&str] =
-    &["<cwd>", "orking directory: ", "working in the directory: ", "Workspace Directories:**\\n  - "];
+pub const FOLDERS: &[&str] = &[
+    "<cwd>",
+    "orking directory: ",
+    "working in the directory: ",
+    "Workspace Directories:**\\n  - ",
+];
 
 fn starts(text: Value<'_>, markers: &[&str]) -> bool {
     let raw = text.raw();
-    markers.iter().any(|marker| raw.starts_with(marker.as_bytes()))
+    markers
+        .iter()
+        .any(|marker| raw.starts_with(marker.as_bytes()))
 }
 
 /// Whether the user wrote this.
 pub fn is_users(text: Value<'_>) -> bool {
-    let is_marked = [BOILERPLATE, CARRIERS, ECHOES, PRUNED, SUMMARIES].iter().any(|markers| starts(text, markers));
+    let is_marked = [BOILERPLATE, CARRIERS, ECHOES, PRUNED, SUMMARIES]
+        .iter()
+        .any(|markers| starts(text, markers));
     !(text.raw().is_empty() || is_marked || is_caption(text))
 }
 

@@ -36,12 +36,28 @@ pub fn lines(reply: &str) -> Vec<Line> {
     let read = |line| {
         let found = pattern.captures(line)?;
         let first: AttachmentId = found[1].parse().ok()?;
-        let last = found.get(2).and_then(|last| last.as_str().parse().ok()).unwrap_or(first);
-        let ids = (first.number..=last.number).take(MAX_RANGE as usize).map(|number| AttachmentId { number, ..first });
-        let label = found.get(3).map_or(String::new(), |label| label.as_str().trim().to_ascii_lowercase());
-        Some(Line { ids: ids.collect(), label, text: found[4].trim().to_owned() })
+        let last = found
+            .get(2)
+            .and_then(|last| last.as_str().parse().ok())
+            .unwrap_or(first);
+        let ids = (first.number..=last.number)
+            .take(MAX_RANGE as usize)
+            .map(|number| AttachmentId { number, ..first });
+        let label = found.get(3).map_or(String::new(), |label| {
+            label.as_str().trim().to_ascii_lowercase()
+        });
+        Some(Line {
+            ids: ids.collect(),
+            label,
+            text: found[4].trim().to_owned(),
+        })
     };
-    reply.lines().filter(|line| is_note(line)).filter_map(read).filter(|line| !line.text.is_empty()).collect()
+    reply
+        .lines()
+        .filter(|line| is_note(line))
+        .filter_map(read)
+        .filter(|line| !line.text.is_empty())
+        .collect()
 }
 
 /// An attachment's note, with what it takes to hear each line once although histories repeat it.
@@ -69,10 +85,18 @@ impl Noted {
             feedback.drain(..feedback.len().saturating_sub(MAX_FEEDBACK));
         } else if !self.edited && (!described || line.label.starts_with("corrected")) {
             let note = self.note.get_or_insert_default();
-            let kind = KINDS.iter().find(|kind| line.label.ends_with(*kind)).map(|kind| (*kind).to_owned());
+            let kind = KINDS
+                .iter()
+                .find(|kind| line.label.ends_with(*kind))
+                .map(|kind| (*kind).to_owned());
             note.kind = kind.or(note.kind.take()).or(Some("other".to_owned()));
-            let (name, text) = line.text.split_once(['|', '｜']).unwrap_or(("", &line.text));
-            note.name = Some(clip(name, NAME)).filter(|name| !name.is_empty()).or(note.name.take());
+            let (name, text) = line
+                .text
+                .split_once(['|', '｜'])
+                .unwrap_or(("", &line.text));
+            note.name = Some(clip(name, NAME))
+                .filter(|name| !name.is_empty())
+                .or(note.name.take());
             note.text = clip(text, TEXT);
         }
     }
@@ -81,13 +105,20 @@ impl Noted {
     pub fn edit(&mut self, text: &str) {
         let text = clip(text, USERS_TEXT);
         self.edited = true;
-        self.note = (!text.is_empty()).then(|| Note { text, ..self.note.take().unwrap_or_default() });
+        self.note = (!text.is_empty()).then(|| Note {
+            text,
+            ..self.note.take().unwrap_or_default()
+        });
     }
 }
 
 /// The IDs that a reply asks for. Models paraphrase `need IMG-004`, so any sentence counts that asks and does not deny.
 pub fn needed(reply: &str) -> Vec<AttachmentId> {
-    let mentions = |text: &str| ["IMG", "PDF", "img", "Img"].iter().any(|prefix| text.contains(prefix));
+    let mentions = |text: &str| {
+        ["IMG", "PDF", "img", "Img"]
+            .iter()
+            .any(|prefix| text.contains(prefix))
+    };
     if !mentions(reply) {
         return Vec::new();
     }
@@ -95,10 +126,15 @@ pub fn needed(reply: &str) -> Vec<AttachmentId> {
     let asks = pattern!(
         r"(?i)\b(need|require|(is|are) (needed|required)|re-?(attach|send|upload|share|include|enable|add|check|select|tick)|restore|bring\b.*\bback|(please|could you|can you|would you)\b.*\b(attach|send|share|show|provide|include|enable|check|tick|select|pin)|(have|like|want) to see)\b|需要|请.*(发|传|附|勾选|提供|恢复)|重新(发|传|上传|附|勾选|提供)"
     );
-    let denies = pattern!(r"(?i)(\bno|\bnot|n['’]t|\bnever|\bno longer|\byou) (need|require)|不再?需要|无需");
+    let denies = pattern!(
+        r"(?i)(\bno|\bnot|n['’]t|\bnever|\bno longer|\byou) (need|require)|不再?需要|无需"
+    );
     let mut ids = Vec::new();
     let mut asking = false;
-    for line in reply.lines().filter(|line| !is_note(line) && !line.trim().is_empty()) {
+    for line in reply
+        .lines()
+        .filter(|line| !is_note(line) && !line.trim().is_empty())
+    {
         // A list may follow the sentence that asks.
         let listed = asking && pattern!(r"^\s*([-*•]|\d+[.)])\s").is_match(line);
         asking = listed;
@@ -108,7 +144,9 @@ pub fn needed(reply: &str) -> Vec<AttachmentId> {
         for sentence in pattern!(r"[.!?;]\s|[。！？；]").split(line) {
             asking = listed || asks.is_match(sentence) && !denies.is_match(sentence);
             ids.extend(
-                id.find_iter(sentence).filter(|_| asking).filter_map(|id| id.as_str().parse::<AttachmentId>().ok()),
+                id.find_iter(sentence)
+                    .filter(|_| asking)
+                    .filter_map(|id| id.as_str().parse::<AttachmentId>().ok()),
             );
         }
     }

@@ -32,10 +32,16 @@ enum Compaction {
 impl Ledger {
     /// The occurrences whose content the catalog must take in before `observe`.
     pub fn unknown<'o>(&self, outline: &'o Outline, catalog: &Catalog) -> Vec<&'o Occurrence> {
-        let places: HashSet<_> = self.records.iter().map(|record| (record.place, record.digest)).collect();
+        let places: HashSet<_> = self
+            .records
+            .iter()
+            .map(|record| (record.place, record.digest))
+            .collect();
         let digests: HashSet<_> = self.records.iter().map(|record| record.digest).collect();
         let unknown = |occurrence: &&Occurrence| {
-            let Some(digest) = occurrence.content.map(|held| held.blob.digest) else { return false };
+            let Some(digest) = occurrence.content.map(|held| held.blob.digest) else {
+                return false;
+            };
             let known = if occurrence.from == Provenance::User {
                 catalog.entry_of(&digest).is_some()
             } else {
@@ -43,7 +49,8 @@ impl Ledger {
             };
             // What was forgotten comes back only if it is sent anew.
             let forgotten = || {
-                places.contains(&(occurrence.place, digest)) || is_old(outline, occurrence) && digests.contains(&digest)
+                places.contains(&(occurrence.place, digest))
+                    || is_old(outline, occurrence) && digests.contains(&digest)
             };
             !known && !forgotten()
         };
@@ -61,17 +68,33 @@ impl Ledger {
     }
 
     fn compaction(&self, outline: &Outline) -> Compaction {
-        let Some(summary) = outline.turns.summary else { return Compaction::None };
+        let Some(summary) = outline.turns.summary else {
+            return Compaction::None;
+        };
         // Two summaries can be alike, but a compacted history is shorter.
-        let compacted = self.compacting.is_some_and(|messages| outline.keys.len() < messages);
-        if !compacted && let Some(epoch) = self.epochs.iter().rposition(|epoch| epoch.key == summary.key) {
+        let compacted = self
+            .compacting
+            .is_some_and(|messages| outline.keys.len() < messages);
+        if !compacted
+            && let Some(epoch) = self
+                .epochs
+                .iter()
+                .rposition(|epoch| epoch.key == summary.key)
+        {
             return Compaction::Known(epoch);
         }
         let prompts = outline.turns.prompts.len() as i64;
         let turn = i64::from(self.turn) + i64::from(outline.turns.fresh);
         // A conversation that we first meet after a compaction counts from the prompts that it shows.
-        let turn = if self.turn == 0 { turn.max(prompts) } else { turn };
-        Compaction::New { key: summary.key, base: turn - prompts }
+        let turn = if self.turn == 0 {
+            turn.max(prompts)
+        } else {
+            turn
+        };
+        Compaction::New {
+            key: summary.key,
+            base: turn - prompts,
+        }
     }
 
     pub fn observe(&mut self, view: &View<'_>, outline: &Outline, catalog: &Catalog, now: u64) {
@@ -82,22 +105,51 @@ impl Ledger {
         };
         let latest = self.turn;
         self.turn = self.turn_of(outline, usize::MAX);
-        let anchor = |message: usize, key| Anchor { key, message, offset: outline.offsets[message + 1] };
-        let prompt = outline.turns.prompts.last().map(|&prompt| anchor(prompt, outline.keys[prompt]));
-        let summary = outline.turns.summary.map(|summary| anchor(summary.message, summary.key));
-        self.anchors =
-            Anchors { summary: summary.or(prompt).unwrap_or_default(), prompt: prompt.or(summary).unwrap_or_default() };
+        let anchor = |message: usize, key| Anchor {
+            key,
+            message,
+            offset: outline.offsets[message + 1],
+        };
+        let prompt = outline
+            .turns
+            .prompts
+            .last()
+            .map(|&prompt| anchor(prompt, outline.keys[prompt]));
+        let summary = outline
+            .turns
+            .summary
+            .map(|summary| anchor(summary.message, summary.key));
+        self.anchors = Anchors {
+            summary: summary.or(prompt).unwrap_or_default(),
+            prompt: prompt.or(summary).unwrap_or_default(),
+        };
 
-        let mut earlier: Vec<_> = std::mem::take(&mut self.records).into_iter().map(Some).collect();
+        let mut earlier: Vec<_> = std::mem::take(&mut self.records)
+            .into_iter()
+            .map(Some)
+            .collect();
         let mut live = self.match_occurrences(outline, catalog, &mut earlier, now);
-        let messages: HashMap<_, _> =
-            outline.keys.iter().enumerate().rev().map(|(message, &key)| (key, message)).collect();
+        let messages: HashMap<_, _> = outline
+            .keys
+            .iter()
+            .enumerate()
+            .rev()
+            .map(|(message, &key)| (key, message))
+            .collect();
         for mut record in earlier.into_iter().flatten() {
-            let at_summary = summary.filter(|summary| summary.key == record.place).map(|summary| summary.message);
-            match at_summary.or(messages.get(&record.place).copied()).filter(|_| record.role == Use::Restored) {
+            let at_summary = summary
+                .filter(|summary| summary.key == record.place)
+                .map(|summary| summary.message);
+            match at_summary
+                .or(messages.get(&record.place).copied())
+                .filter(|_| record.role == Use::Restored)
+            {
                 Some(message) => {
                     record.presence = Presence::Marked;
-                    record.at = Position { message, block: None };
+                    record.at = Position {
+                        message,
+                        block: None,
+                    };
                     record.current = record.turn == self.turn;
                     record.answered = message < outline.turns.answered;
                     live.push(record);
@@ -107,7 +159,9 @@ impl Ledger {
         }
         // A summary may be asked for without the latest turn. That does not make the one before it current again.
         if outline.turns.aside && self.turn < latest {
-            live.iter_mut().chain(&mut self.records).for_each(|record| record.current = false);
+            live.iter_mut()
+                .chain(&mut self.records)
+                .for_each(|record| record.current = false);
         }
         live.sort_by_key(|record| record.at.order());
         self.note_words(view, outline, &live);
@@ -118,11 +172,19 @@ impl Ledger {
     fn begin_epoch(&mut self, key: u64, base: i64) -> usize {
         // What we added went with the history, and the cache is lost anyway, so placeholders may take in later notes.
         self.records.retain(|record| record.role != Use::Restored);
-        self.records.iter_mut().for_each(|record| record.placeholder = None);
+        self.records
+            .iter_mut()
+            .for_each(|record| record.placeholder = None);
         let carried = self.standing().filter_map(Record::own_id).collect();
         self.compacting = None;
-        self.epochs.drain(..self.epochs.len().saturating_sub(MAX_EPOCHS - 1));
-        self.epochs.push(Epoch { key, base, carried, index: None });
+        self.epochs
+            .drain(..self.epochs.len().saturating_sub(MAX_EPOCHS - 1));
+        self.epochs.push(Epoch {
+            key,
+            base,
+            carried,
+            index: None,
+        });
         self.epochs.len() - 1
     }
 
@@ -135,19 +197,30 @@ impl Ledger {
     ) -> Vec<Record> {
         let mut by_place = HashMap::<u64, Vec<usize>>::new();
         let mut by_digest = HashMap::<Digest, _>::new();
-        for (index, record) in earlier.iter().flatten().enumerate().filter(|(_, record)| record.role != Use::Restored) {
+        for (index, record) in earlier
+            .iter()
+            .flatten()
+            .enumerate()
+            .filter(|(_, record)| record.role != Use::Restored)
+        {
             by_place.entry(record.place).or_default().push(index);
             by_digest.insert(record.digest, record.id);
         }
-        let last_turns: HashMap<_, _> = earlier.iter().flatten().map(|record| (record.digest, record.turn)).collect();
+        let last_turns: HashMap<_, _> = earlier
+            .iter()
+            .flatten()
+            .map(|record| (record.digest, record.turn))
+            .collect();
         let last_prompt = outline.turns.prompts.last().copied().unwrap_or(0);
         let record_of = |occurrence: &Occurrence| {
             let digest = occurrence.content.map(|held| held.blob.digest);
             // After a rewind a place can have had several contents. A marker stands for the latest.
             let fits = |record: &Record| digest.is_none_or(|digest| digest == record.digest);
-            let known = by_place
-                .get(&occurrence.place)
-                .and_then(|all| all.iter().rev().find(|&&index| earlier[index].as_ref().is_some_and(fits)));
+            let known = by_place.get(&occurrence.place).and_then(|all| {
+                all.iter()
+                    .rev()
+                    .find(|&&index| earlier[index].as_ref().is_some_and(fits))
+            });
             let mut record = match known {
                 Some(&index) => earlier[index].take()?,
                 None => {
@@ -158,7 +231,10 @@ impl Ledger {
                     // What the agent repeats beside a new prompt still belongs to the turn that it came from.
                     let echoed = last_turns.get(&digest).copied().filter(|_| occurrence.echo);
                     let turn = echoed.unwrap_or_else(|| self.turn_of(outline, occurrence.message));
-                    Record { seen: if old { 0 } else { now }, ..Record::new(occurrence.place, digest, id, role, turn) }
+                    Record {
+                        seen: if old { 0 } else { now },
+                        ..Record::new(occurrence.place, digest, id, role, turn)
+                    }
                 }
             };
             record.presence = match (digest, occurrence.fixed) {
@@ -166,9 +242,16 @@ impl Ledger {
                 (_, true) => Presence::Fixed,
                 _ => Presence::Here,
             };
-            record.at = Position { message: occurrence.message, block: Some(occurrence.block) };
+            record.at = Position {
+                message: occurrence.message,
+                block: Some(occurrence.block),
+            };
             record.offset = outline.offsets[occurrence.message];
-            record.current = if occurrence.echo { record.turn == self.turn } else { occurrence.message >= last_prompt };
+            record.current = if occurrence.echo {
+                record.turn == self.turn
+            } else {
+                occurrence.message >= last_prompt
+            };
             record.answered = occurrence.message < outline.turns.answered;
             Some(record)
         };
@@ -176,14 +259,20 @@ impl Ledger {
     }
 
     fn keep_missing(&mut self, mut record: Record, outline: &Outline) {
-        let carried =
-            self.current_epoch().is_some_and(|epoch| record.own_id().is_some_and(|id| epoch.carried.contains(&id)));
+        let carried = self.current_epoch().is_some_and(|epoch| {
+            record
+                .own_id()
+                .is_some_and(|id| epoch.carried.contains(&id))
+        });
         // A title's request or a prewarm has not lost the history. It never had it, and nothing is to be put back.
         let elsewhere = outline.turns.aside && outline.turns.summary.is_none();
         let later = record.turn + u32::from(outline.turns.fresh) > self.turn;
         let rewound = record.presence == Presence::Abandoned || later || elsewhere;
-        record.presence =
-            if record.role != Use::Restored && (carried || !rewound) { Presence::Gone } else { Presence::Abandoned };
+        record.presence = if record.role != Use::Restored && (carried || !rewound) {
+            Presence::Gone
+        } else {
+            Presence::Abandoned
+        };
         record.current = record.turn == self.turn;
         if record.role != Use::View || record.presence == Presence::Abandoned {
             self.records.push(record);
@@ -191,36 +280,59 @@ impl Ledger {
     }
 
     fn note_words(&mut self, view: &View<'_>, outline: &Outline, live: &[Record]) {
-        for turn in
-            live.chunk_by(|a, b| a.turn == b.turn).filter(|turn| turn.iter().all(|record| record.fate.is_none()))
+        for turn in live
+            .chunk_by(|a, b| a.turn == b.turn)
+            .filter(|turn| turn.iter().all(|record| record.fate.is_none()))
         {
-            let (number, words) = (turn[0].turn, clip(&prompt_words(view, outline, turn[0].at.message), 30));
+            let (number, words) = (
+                turn[0].turn,
+                clip(&prompt_words(view, outline, turn[0].at.message), 30),
+            );
             match self.turns.binary_search_by_key(&number, |turn| turn.number) {
                 Ok(known) => self.turns[known].words = words,
                 Err(new) => self.turns.insert(new, Turn { number, words }),
             }
         }
         let reference = |&at: &Position| {
-            Some(Reference { turn: self.turn_of(outline, at.message), name: reference_name(view, at)? })
+            Some(Reference {
+                turn: self.turn_of(outline, at.message),
+                name: reference_name(view, at)?,
+            })
         };
-        self.references = outline.references.iter().take(MAX_REFERENCES).filter_map(reference).collect();
+        self.references = outline
+            .references
+            .iter()
+            .take(MAX_REFERENCES)
+            .filter_map(reference)
+            .collect();
     }
 
     /// A child starts from a copy of its parent's ledger, and keeps what its own history bears out.
     pub fn shed_inheritance(&mut self) {
-        self.records.retain(|record| record.presence != Presence::Abandoned);
+        self.records
+            .retain(|record| record.presence != Presence::Abandoned);
         self.turns.retain(|turn| turn.number <= self.turn);
     }
 
     /// A request for a summary advances nothing, but may be the only one to show the turn's last images.
     pub fn expecting_compaction(&self, observed: &Self, outline: &Outline) -> Self {
-        let known: HashSet<_> = self.records.iter().map(|record| (record.place, record.digest)).collect();
-        let new = observed
-            .live()
-            .filter(|record| record.role != Use::Restored && !known.contains(&(record.place, record.digest)));
+        let known: HashSet<_> = self
+            .records
+            .iter()
+            .map(|record| (record.place, record.digest))
+            .collect();
+        let new = observed.live().filter(|record| {
+            record.role != Use::Restored && !known.contains(&(record.place, record.digest))
+        });
         let records = self.records.iter().chain(new).cloned().collect();
         let (turn, compacting) = (self.turn.max(observed.turn), Some(outline.keys.len()));
-        Self { records, turn, compacting, learned: observed.learned, ..self.clone() }
+        Self {
+            records,
+            turn,
+            compacting,
+            learned: observed.learned,
+            ..self.clone()
+        }
     }
 }
 

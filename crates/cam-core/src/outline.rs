@@ -68,7 +68,11 @@ pub enum Provenance {
 
 impl Outline {
     /// `hold` finds or stores a media block's content. What it cannot store is no occurrence, and so is left alone.
-    pub fn of(view: &View<'_>, purpose: Purpose, mut hold: impl FnMut(Media<'_>) -> Option<Held>) -> Self {
+    pub fn of(
+        view: &View<'_>,
+        purpose: Purpose,
+        mut hold: impl FnMut(Media<'_>) -> Option<Held>,
+    ) -> Self {
         let turns = Turns::of(view, purpose);
         let mut outline = Self {
             turns,
@@ -84,13 +88,24 @@ impl Outline {
         for (index, message) in view.messages.iter().enumerate() {
             let replied = |at: usize| view.messages[at].role == Role::Assistant;
             if replied(index) && index > 0 && !replied(index - 1) {
-                outline.heads.push(Head { message: index, key: story ^ uploads ^ latest });
+                outline.heads.push(Head {
+                    message: index,
+                    key: story ^ uploads ^ latest,
+                });
             }
             let before = story;
             story = fold_story(story, message, usize::MAX);
-            let key = |story| if message.id.is_empty() { story } else { fold(0, message.id) };
+            let key = |story| {
+                if message.id.is_empty() {
+                    story
+                } else {
+                    fold(0, message.id)
+                }
+            };
             outline.keys.push(key(story));
-            outline.offsets.push(outline.offsets[index] + text_bytes(message) / 4);
+            outline
+                .offsets
+                .push(outline.offsets[index] + text_bytes(message) / 4);
             calls.note(view, index);
             let first = outline.occurrences.len();
             // Claude Code adds the next prompt to a message that had no reply, which must not make its images new.
@@ -104,7 +119,10 @@ impl Outline {
                 }
             }
         }
-        outline.heads.push(Head { message: view.messages.len(), key: story ^ uploads ^ latest });
+        outline.heads.push(Head {
+            message: view.messages.len(),
+            key: story ^ uploads ^ latest,
+        });
         outline
     }
 
@@ -124,19 +142,29 @@ impl Outline {
 
     /// Whether the occurrence there was written as endpoints demand.
     pub fn is_canonical(&self, at: Position) -> bool {
-        let found = self.occurrences.binary_search_by_key(&at.order(), |found| (found.message, found.block));
-        found.is_ok_and(|found| self.occurrences[found].content.is_some_and(|held| held.canonical))
+        let found = self
+            .occurrences
+            .binary_search_by_key(&at.order(), |found| (found.message, found.block));
+        found.is_ok_and(|found| {
+            self.occurrences[found]
+                .content
+                .is_some_and(|held| held.canonical)
+        })
     }
 
     /// Keys that only this history and its forks can have: what the provider issued in each reply, newest first.
     pub fn marks<'o>(&'o self, view: &'o View<'_>) -> impl Iterator<Item = u64> + 'o {
         self.heads.iter().rev().flat_map(|head| {
-            let reply = view.messages[head.message..].iter().take_while(|message| message.role == Role::Assistant);
-            reply.flat_map(|message| &message.blocks).filter_map(|block| match block.part {
-                Part::Call { id, name, .. } if id != name => mark(head.key, id),
-                Part::Thinking { signature } => mark(head.key, signature),
-                _ => None,
-            })
+            let reply = view.messages[head.message..]
+                .iter()
+                .take_while(|message| message.role == Role::Assistant);
+            reply
+                .flat_map(|message| &message.blocks)
+                .filter_map(|block| match block.part {
+                    Part::Call { id, name, .. } if id != name => mark(head.key, id),
+                    Part::Thinking { signature } => mark(head.key, signature),
+                    _ => None,
+                })
         })
     }
 
@@ -156,19 +184,29 @@ impl Outline {
         for (at, block) in message.blocks.iter().enumerate() {
             let media = match block.part {
                 Part::Media(media) => Some(media),
-                Part::Text(text) if message.role != Role::Assistant && markers::is_pruned(text) => None,
+                Part::Text(text) if message.role != Role::Assistant && markers::is_pruned(text) => {
+                    None
+                }
                 Part::Reference(_) => {
-                    self.references.push(Position { message: index, block: Some(at) });
+                    self.references.push(Position {
+                        message: index,
+                        block: Some(at),
+                    });
                     continue;
                 }
                 _ => continue,
             };
             let result = match block.within {
-                Some(within) => calls.results.binary_search_by_key(&(index, within), |result| result.at).ok(),
+                Some(within) => calls
+                    .results
+                    .binary_search_by_key(&(index, within), |result| result.at)
+                    .ok(),
                 None => carried.next(),
             };
             let result = result.map(|result| &mut calls.results[result]);
-            let holder = result.as_ref().map_or_else(|| *message_key, |result| result.key);
+            let holder = result
+                .as_ref()
+                .map_or_else(|| *message_key, |result| result.key);
             let ordinal = ordinals.entry(holder).or_default();
             *ordinal += 1;
             let (call, from) = match result {
@@ -180,10 +218,19 @@ impl Outline {
                 Some(None) => continue,
                 content => content.flatten(),
             };
-            let fixed =
-                media.is_some_and(|media| media.fixed) || matches!(message.role, Role::Assistant | Role::System);
+            let fixed = media.is_some_and(|media| media.fixed)
+                || matches!(message.role, Role::Assistant | Role::System);
             let place = fold(holder, ordinal.to_le_bytes());
-            self.occurrences.push(Occurrence { message: index, block: at, place, content, from, call, echo, fixed });
+            self.occurrences.push(Occurrence {
+                message: index,
+                block: at,
+                place,
+                content,
+                from,
+                call,
+                echo,
+                fixed,
+            });
         }
     }
 }
@@ -196,25 +243,40 @@ pub fn mark(head: u64, issued: &str) -> Option<u64> {
 /// Takes in what the user and the model said, and nothing that agents rewrite later: reminders, results and images.
 /// Only the first `parts` of that count.
 fn fold_story(key: u64, message: &Message<'_>, parts: usize) -> u64 {
-    let said = message.blocks.iter().filter(|block| block.within.is_none()).filter_map(|block| match block.part {
-        Part::Text(text) if message.role == Role::Assistant => Some(text.raw()),
-        Part::Text(text) if message.role == Role::User && (markers::is_users(text) || markers::is_summary(text)) => {
-            Some(text.raw())
-        }
-        Part::Call { name, .. } => Some(name.as_bytes()),
-        _ => None,
-    });
+    let said = message
+        .blocks
+        .iter()
+        .filter(|block| block.within.is_none())
+        .filter_map(|block| match block.part {
+            Part::Text(text) if message.role == Role::Assistant => Some(text.raw()),
+            Part::Text(text)
+                if message.role == Role::User
+                    && (markers::is_users(text) || markers::is_summary(text)) =>
+            {
+                Some(text.raw())
+            }
+            Part::Call { name, .. } => Some(name.as_bytes()),
+            _ => None,
+        });
     match message.role {
-        Role::User | Role::Assistant => said.take(parts).fold(fold(key, [message.role as u8]), fold),
+        Role::User | Role::Assistant => {
+            said.take(parts).fold(fold(key, [message.role as u8]), fold)
+        }
         _ => key,
     }
 }
 
 fn text_bytes(message: &Message<'_>) -> u64 {
     // Gemini's results are objects, with no text parts.
-    let bare_results = message.blocks.iter().all(|block| matches!(block.part, Part::Result { .. }));
+    let bare_results = message
+        .blocks
+        .iter()
+        .all(|block| matches!(block.part, Part::Result { .. }));
     let sizes = message.blocks.iter().map(|block| match block.part {
-        Part::Text(text) | Part::Call { arguments: text, .. } => text.source().len(),
+        Part::Text(text)
+        | Part::Call {
+            arguments: text, ..
+        } => text.source().len(),
         Part::Thinking { .. } => block.node.source().len(),
         Part::Result { .. } if bare_results => block.node.source().len(),
         _ => 0,

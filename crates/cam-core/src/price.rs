@@ -31,7 +31,10 @@ impl Price {
 
     /// In uncached input tokens.
     pub fn cost(self, usage: Usage) -> f64 {
-        let uncached = usage.input.saturating_sub(usage.read).saturating_sub(usage.written);
+        let uncached = usage
+            .input
+            .saturating_sub(usage.read)
+            .saturating_sub(usage.written);
         uncached as f64 + usage.read as f64 * self.read + usage.written as f64 * self.write
     }
 }
@@ -39,8 +42,15 @@ impl Price {
 /// `claude-opus-5-6` and `gpt-5.6-sol` are both (5, 6). A date is no part of it: `gpt-5-2025-08-07` is (5, 0).
 fn version(model: &str) -> (u32, u32) {
     let is_small = |digits: &&str| (1..=2).contains(&digits.len());
-    let mut runs = model.split(|c: char| !c.is_ascii_digit()).skip_while(|digits| !is_small(digits));
-    let mut next = || runs.next().filter(is_small).and_then(|digits| digits.parse().ok()).unwrap_or(0);
+    let mut runs = model
+        .split(|c: char| !c.is_ascii_digit())
+        .skip_while(|digits| !is_small(digits));
+    let mut next = || {
+        runs.next()
+            .filter(is_small)
+            .and_then(|digits| digits.parse().ok())
+            .unwrap_or(0)
+    };
     (next(), next())
 }
 
@@ -51,13 +61,26 @@ pub fn has_breakpoints(model: &str) -> bool {
 
 /// Whether the provider may bind the model's thinking to all that came before it.
 pub fn binds_thinking(model: &str) -> bool {
-    version(model) >= if model.contains("fable") || model.contains("mythos") { (5, 1) } else { (5, 5) }
+    version(model)
+        >= if model.contains("fable") || model.contains("mythos") {
+            (5, 1)
+        } else {
+            (5, 5)
+        }
 }
 
 /// Whether a Claude model takes a system message in the middle of the history.
 pub fn takes_system_entries(model: &str) -> bool {
-    let since = [("opus", (4, 8)), ("fable", (5, 0)), ("mythos", (5, 0)), ("sonnet", (5, 5)), ("haiku", (5, 5))];
-    since.iter().any(|&(family, since)| model.contains(family) && version(model) >= since)
+    let since = [
+        ("opus", (4, 8)),
+        ("fable", (5, 0)),
+        ("mythos", (5, 0)),
+        ("sonnet", (5, 5)),
+        ("haiku", (5, 5)),
+    ];
+    since
+        .iter()
+        .any(|&(family, since)| model.contains(family) && version(model) >= since)
 }
 
 pub fn image_tokens(format: Format, model: &str, width: u32, height: u32) -> u64 {
@@ -88,7 +111,13 @@ pub fn text_tokens(text: &str) -> u64 {
 /// Cuts text to about so many tokens, on one line. Counting characters would leave English far less room than Chinese.
 pub fn clip(text: &str, tokens: u64) -> String {
     let (mut clipped, mut used) = (String::new(), 0);
-    for c in text.chars().map(|c| if c.is_whitespace() || c.is_control() { ' ' } else { c }) {
+    for c in text.chars().map(|c| {
+        if c.is_whitespace() || c.is_control() {
+            ' '
+        } else {
+            c
+        }
+    }) {
         if c == ' ' && (clipped.is_empty() || clipped.ends_with(' ')) {
             continue;
         }

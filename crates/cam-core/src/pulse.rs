@@ -54,9 +54,20 @@ const LOOK_BACK: usize = 20;
 
 impl Pulse {
     /// What the provider still has cached of this request.
-    pub fn cache(&self, view: &View<'_>, outline: &Outline, price: Price, now: u64) -> Option<Cache<'_>> {
-        let cache = self.cache_at(now, price).filter(|_| self.model == view.model && self.continues(outline))?;
-        Some(Cache { tokens: cache.tokens.min(outline.tokens()), ..cache })
+    pub fn cache(
+        &self,
+        view: &View<'_>,
+        outline: &Outline,
+        price: Price,
+        now: u64,
+    ) -> Option<Cache<'_>> {
+        let cache = self
+            .cache_at(now, price)
+            .filter(|_| self.model == view.model && self.continues(outline))?;
+        Some(Cache {
+            tokens: cache.tokens.min(outline.tokens()),
+            ..cache
+        })
     }
 
     /// What the provider has cached of the last request.
@@ -71,11 +82,28 @@ impl Pulse {
 
     /// Follows a provider that caches only where a request ends. It had the first `intact` messages of this one cached.
     pub fn note_entry(&mut self, view: &View<'_>, outline: &Outline, intact: usize) {
-        let entry = |messages: usize| CacheEntry { messages, tokens: outline.offsets[messages] };
-        let opening = view.messages.iter().take_while(|message| message.role == Role::System).count();
-        let earlier = self.entries.iter().filter(|entry| (opening + 1..=intact).contains(&entry.messages));
-        let earlier = earlier.clone().skip(earlier.count().saturating_sub(LOOK_BACK)).copied();
-        self.entries = [entry(opening)].into_iter().chain(earlier).chain([entry(view.messages.len())]).collect();
+        let entry = |messages: usize| CacheEntry {
+            messages,
+            tokens: outline.offsets[messages],
+        };
+        let opening = view
+            .messages
+            .iter()
+            .take_while(|message| message.role == Role::System)
+            .count();
+        let earlier = self
+            .entries
+            .iter()
+            .filter(|entry| (opening + 1..=intact).contains(&entry.messages));
+        let earlier = earlier
+            .clone()
+            .skip(earlier.count().saturating_sub(LOOK_BACK))
+            .copied();
+        self.entries = [entry(opening)]
+            .into_iter()
+            .chain(earlier)
+            .chain([entry(view.messages.len())])
+            .collect();
     }
 
     /// Whether no compaction lies between.
@@ -91,7 +119,9 @@ impl Pulse {
     }
 
     fn stamp_at(&self, message: usize) -> u64 {
-        self.stamps[..self.stamps.partition_point(|&(from, _)| from <= message)].last().map_or(0, |&(_, key)| key)
+        self.stamps[..self.stamps.partition_point(|&(from, _)| from <= message)]
+            .last()
+            .map_or(0, |&(_, key)| key)
     }
 
     pub fn has_edited(&self) -> bool {
@@ -103,30 +133,52 @@ impl Pulse {
         let (mut key, mut removed) = (changes.key_before(0), 0);
         for (index, message) in view.messages.iter().enumerate() {
             if all || key != self.stamp_at(index) {
-                for (at, _) in
-                    message.blocks.iter().enumerate().filter(|(_, block)| matches!(block.part, Part::Thinking { .. }))
+                for (at, _) in message
+                    .blocks
+                    .iter()
+                    .enumerate()
+                    .filter(|(_, block)| matches!(block.part, Part::Thinking { .. }))
                 {
-                    changes.message(index).blocks.insert(at, BlockChange::Remove);
+                    changes
+                        .message(index)
+                        .blocks
+                        .insert(at, BlockChange::Remove);
                     removed += 1;
                 }
             }
-            key = changes.messages.get(&index).map_or(key, |change| change.fold_into(key, index));
+            key = changes
+                .messages
+                .get(&index)
+                .map_or(key, |change| change.fold_into(key, index));
         }
         removed
     }
 
     /// The first occurrence that the provider has seen otherwise.
     pub fn first_edit(&self, ledger: &Ledger) -> Option<Position> {
-        ledger.live().find(|record| record.since > self.at && record.at.message < self.messages).map(|record| record.at)
+        ledger
+            .live()
+            .find(|record| record.since > self.at && record.at.message < self.messages)
+            .map(|record| record.at)
     }
 
     /// One mark finds the prefix that an edit leaves unchanged. The others keep that prefix cached for the next edits.
     pub fn cache_marks(&self, ledger: &Ledger, selection: &Selection) -> Vec<Position> {
         let will_leave = |record: &&Record| {
-            record.is_sent() && record.presence != Presence::Fixed && !record.outlasts_turn(selection)
+            record.is_sent()
+                && record.presence != Presence::Fixed
+                && !record.outlasts_turn(selection)
         };
-        let due =
-            |fate| ledger.live().filter(will_leave).find(|record| record.fate == Some(fate)).map(|record| record.at);
-        [self.first_edit(ledger), due(Fate::Sent), due(Fate::Waiting)].into_iter().flatten().collect()
+        let due = |fate| {
+            ledger
+                .live()
+                .filter(will_leave)
+                .find(|record| record.fate == Some(fate))
+                .map(|record| record.at)
+        };
+        [self.first_edit(ledger), due(Fate::Sent), due(Fate::Waiting)]
+            .into_iter()
+            .flatten()
+            .collect()
     }
 }

@@ -46,11 +46,15 @@ impl Refusal {
             () if says!(NO_SYSTEM_ENTRIES) => Self::NoSystemEntries,
             () if says!(NO_IMAGES) => Self::Over(Images, Some(0)),
             () if says!(NO_PDFS) => Self::Over(PdfPages, Some(0)),
-            () if says!(MEDIA) && says!(DIMENSIONS) && says!(EXCESS) => Self::Over(ImageEdge, stated_edge(text)),
+            () if says!(MEDIA) && says!(DIMENSIONS) && says!(EXCESS) => {
+                Self::Over(ImageEdge, stated_edge(text))
+            }
             () if says!(MANY_PAGES) => Self::Over(PdfPages, stated_pages(text)),
             () if says!(MANY_IMAGES) => Self::Over(Images, stated_images(text)),
             () if says!(LARGE_IMAGE) => Self::Over(ImageBytes, stated_bytes(text)),
-            () if matches!(status, 413 | 1009) || says!(LARGE_REQUEST) => Self::Over(RequestBytes, None),
+            () if matches!(status, 413 | 1009) || says!(LARGE_REQUEST) => {
+                Self::Over(RequestBytes, None)
+            }
             () if says!(UNREADABLE) => Self::Unreadable,
             () => return None,
         })
@@ -95,13 +99,25 @@ const NO_PDFS: &[&str] = &[
     r"unknown variant .(file|document)",
 ];
 
-const MEDIA: &[&str] =
-    &[r"image", r"pdf", r"document", r"\bmedia", r"\bvision", r"multi-?modal", r"\bfile", r"图片", r"图像"];
+const MEDIA: &[&str] = &[
+    r"image",
+    r"pdf",
+    r"document",
+    r"\bmedia",
+    r"\bvision",
+    r"multi-?modal",
+    r"\bfile",
+    r"图片",
+    r"图像",
+];
 const DIMENSIONS: &[&str] = &[r"dimension", r"pixels", r"patches", r"resolution"];
 const EXCESS: &[&str] = &[r"exceed", r"too (large|big)", r"max", r"larger"];
 
-const MANY_PAGES: &[&str] =
-    &[r"(maximum of|more than|exceeds?|at most|limit of) [\d,]+ (pdf )?pages", r"too many pages", r"page limit"];
+const MANY_PAGES: &[&str] = &[
+    r"(maximum of|more than|exceeds?|at most|limit of) [\d,]+ (pdf )?pages",
+    r"too many pages",
+    r"page limit",
+];
 
 const MANY_IMAGES: &[&str] = &[
     r"too (many|much) (images|media)",
@@ -132,16 +148,24 @@ const UNREADABLE: &[&str] = &[
 fn words(body: &str) -> String {
     // A failed response repeats the request's instructions and tools around its error.
     let json = Json::parse(body.as_bytes()).ok();
-    let failure = json.as_ref().map(|json| json.root().get("response").get("error")).filter(|error| error.exists());
-    let error = failure.and_then(|error| str::from_utf8(error.source()).ok()).unwrap_or(body);
-    let text = error[..error.floor_char_boundary(READ)].to_lowercase().replace("\\u003e", ">");
+    let failure = json
+        .as_ref()
+        .map(|json| json.root().get("response").get("error"))
+        .filter(|error| error.exists());
+    let error = failure
+        .and_then(|error| str::from_utf8(error.source()).ok())
+        .unwrap_or(body);
+    let text = error[..error.floor_char_boundary(READ)]
+        .to_lowercase()
+        .replace("\\u003e", ">");
     pattern!(r#""(message|type|code|status)\\?" ?:|invalid_request_error|invalid_argument"#)
         .replace_all(&text, " ")
         .into_owned()
 }
 
 fn stated_edge(text: &str) -> Option<u64> {
-    number(pattern!(r"(\d+) ?(?:x ?\d+ ?)?(?:pixels|px)"), text).filter(|edge| (64..=65_535).contains(edge))
+    number(pattern!(r"(\d+) ?(?:x ?\d+ ?)?(?:pixels|px)"), text)
+        .filter(|edge| (64..=65_535).contains(edge))
 }
 
 fn stated_pages(text: &str) -> Option<u64> {
@@ -157,19 +181,36 @@ fn stated_images(text: &str) -> Option<u64> {
 
 fn stated_bytes(text: &str) -> Option<u64> {
     let megabytes = number(pattern!(r"(\d+) ?mi?b"), text);
-    number(pattern!(r"> ?([\d,]+) bytes|maximum length ([\d,]+)"), text).or(megabytes.map(|count| count * 1_000_000))
+    number(pattern!(r"> ?([\d,]+) bytes|maximum length ([\d,]+)"), text)
+        .or(megabytes.map(|count| count * 1_000_000))
 }
 
 fn number(pattern: &Regex, text: &str) -> Option<u64> {
-    let digits = pattern.captures(text)?.iter().skip(1).flatten().next()?.as_str().replace(',', "");
+    let digits = pattern
+        .captures(text)?
+        .iter()
+        .skip(1)
+        .flatten()
+        .next()?
+        .as_str()
+        .replace(',', "");
     digits.parse::<u32>().ok().map(u64::from)
 }
 
 /// The error with which a successful response opens, as its body or among its first events.
 pub fn opening_error(opening: &str) -> Option<&str> {
     let is_error = |event: Value<'_>| {
-        event.get("error").or(event.get("response").get("error")).exists() || event.get("type").word() == "error"
+        event
+            .get("error")
+            .or(event.get("response").get("error"))
+            .exists()
+            || event.get("type").word() == "error"
     };
-    let events = opening.lines().filter_map(|line| line.strip_prefix("data:")).take(3);
-    events.chain([opening]).find(|event| Json::parse(event.as_bytes()).is_ok_and(|json| is_error(json.root())))
+    let events = opening
+        .lines()
+        .filter_map(|line| line.strip_prefix("data:"))
+        .take(3);
+    events
+        .chain([opening])
+        .find(|event| Json::parse(event.as_bytes()).is_ok_and(|json| is_error(json.root())))
 }

@@ -50,19 +50,28 @@ impl Reply {
 
     pub(crate) fn open_call(&mut self, index: u64, call: Call) {
         // Some servers repeat the head of a call in each piece, and some give every call one index.
-        if self.open_calls.get(&index).is_none_or(|open| !call.id.is_empty() && open.id != call.id) {
+        if self
+            .open_calls
+            .get(&index)
+            .is_none_or(|open| !call.id.is_empty() && open.id != call.id)
+        {
             self.calls.extend(self.open_calls.insert(index, call));
         }
     }
 
     pub(crate) fn continue_call(&mut self, index: u64, piece: &str) {
-        if let Some(call) = self.open_calls.get_mut(&index).filter(|call| call.arguments.len() < MAX_TEXT) {
+        if let Some(call) = self
+            .open_calls
+            .get_mut(&index)
+            .filter(|call| call.arguments.len() < MAX_TEXT)
+        {
             call.arguments.push_str(piece);
         }
     }
 
     pub fn close_calls(&mut self) {
-        self.calls.extend(std::mem::take(&mut self.open_calls).into_values());
+        self.calls
+            .extend(std::mem::take(&mut self.open_calls).into_values());
     }
 }
 
@@ -78,11 +87,19 @@ pub struct Follower {
 
 impl Follower {
     pub fn new(format: Format) -> Self {
-        Self { reply: Reply::default(), format, streamed: None, line: Vec::new() }
+        Self {
+            reply: Reply::default(),
+            format,
+            streamed: None,
+            line: Vec::new(),
+        }
     }
 
     pub fn feed(&mut self, mut chunk: &[u8]) {
-        self.streamed = self.streamed.or(chunk.trim_ascii_start().first().map(|first| !b"{[".contains(first)));
+        self.streamed = self.streamed.or(chunk
+            .trim_ascii_start()
+            .first()
+            .map(|first| !b"{[".contains(first)));
         while let Some(end) = memchr::memchr(b'\n', chunk).filter(|_| self.streamed == Some(true)) {
             self.hold(&chunk[..end]);
             self.end_event();
@@ -93,7 +110,11 @@ impl Follower {
 
     /// Also to be called at the end of the body.
     pub fn end_event(&mut self) {
-        let data = if self.streamed == Some(true) { self.line.strip_prefix(b"data:") } else { Some(&self.line[..]) };
+        let data = if self.streamed == Some(true) {
+            self.line.strip_prefix(b"data:")
+        } else {
+            Some(&self.line[..])
+        };
         match data.map(|data| (data.trim_ascii(), Json::parse(data))) {
             Some((b"[DONE]", _)) => self.reply.done = true,
             Some((_, Ok(json))) => self.format.follow(&mut self.reply, json.root()),
@@ -103,7 +124,8 @@ impl Follower {
     }
 
     fn hold(&mut self, bytes: &[u8]) {
-        self.line.extend_from_slice(&bytes[..bytes.len().min(MAX_EVENT - self.line.len())]);
+        self.line
+            .extend_from_slice(&bytes[..bytes.len().min(MAX_EVENT - self.line.len())]);
     }
 }
 

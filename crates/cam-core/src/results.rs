@@ -50,7 +50,12 @@ impl<'a> Calls<'a> {
                 Part::Result { call: id } => {
                     let (call, count) = self.by_id.get(id).copied().unzip();
                     let key = fold(count.unwrap_or(0), id);
-                    self.results.push(ToolResult { at: (index, at), key, call, fetched: OnceCell::new() });
+                    self.results.push(ToolResult {
+                        at: (index, at),
+                        key,
+                        call,
+                        fetched: OnceCell::new(),
+                    });
                 }
                 _ => {}
             }
@@ -60,21 +65,36 @@ impl<'a> Calls<'a> {
     /// For each image of a message that carries tools' images beside their results, the result that it belongs to.
     pub fn share_out(&mut self, view: &View<'_>, index: usize) -> Vec<usize> {
         let message = &view.messages[index];
-        let loose = message.blocks.iter().filter(|block| block.within.is_none() && block.media().is_some()).count();
+        let loose = message
+            .blocks
+            .iter()
+            .filter(|block| block.within.is_none() && block.media().is_some())
+            .count();
         if loose == 0 || !carries_tool_images(message) {
             return Vec::new();
         }
         // Our tool says how many images it gave. The rest go one to each other tool, and what remains to the first.
-        let own: Vec<_> =
-            self.results.iter_mut().map(|result| result.fetched(view).map(|fetched| fetched.ids.len())).collect();
+        let own: Vec<_> = self
+            .results
+            .iter_mut()
+            .map(|result| result.fetched(view).map(|fetched| fetched.ids.len()))
+            .collect();
         let others = own.iter().filter(|count| count.is_none()).count();
         let spare = loose.saturating_sub(own.iter().flatten().sum());
         let mut first = Some(spare);
-        let counts = own
-            .iter()
-            .map(|count| count.unwrap_or_else(|| if spare == others { 1 } else { first.take().unwrap_or(0) }));
-        let mut shares: Vec<_> =
-            counts.enumerate().flat_map(|(result, count)| std::iter::repeat_n(result, count)).collect();
+        let counts = own.iter().map(|count| {
+            count.unwrap_or_else(|| {
+                if spare == others {
+                    1
+                } else {
+                    first.take().unwrap_or(0)
+                }
+            })
+        });
+        let mut shares: Vec<_> = counts
+            .enumerate()
+            .flat_map(|(result, count)| std::iter::repeat_n(result, count))
+            .collect();
         if let Some(last) = own.len().checked_sub(1) {
             shares.resize(loose, last);
         }
@@ -87,13 +107,21 @@ impl ToolResult {
     fn fetched(&mut self, view: &View<'_>) -> Option<&mut Fetched> {
         let read = || {
             let (message, block) = self.call?;
-            let Part::Call { name, arguments, .. } = view.messages[message].blocks[block].part else { return None };
+            let Part::Call {
+                name, arguments, ..
+            } = view.messages[message].blocks[block].part
+            else {
+                return None;
+            };
             let by_script = !name.ends_with(VIEW_TOOL);
             if by_script && !arguments.contains(VIEW_TOOL) {
                 return None;
             }
             let ids = fetched_ids(view.messages[self.at.0].blocks[self.at.1].node.source());
-            (!by_script || !ids.is_empty()).then(|| Fetched { ids: ids.into(), by_script })
+            (!by_script || !ids.is_empty()).then(|| Fetched {
+                ids: ids.into(),
+                by_script,
+            })
         };
         self.fetched.get_or_init(read);
         self.fetched.get_mut()?.as_mut()
@@ -101,7 +129,9 @@ impl ToolResult {
 
     /// By order, because some agents join a result's texts, and some shrink its images.
     pub fn next_provenance(&mut self, view: &View<'_>) -> Provenance {
-        let Some(fetched) = self.fetched(view) else { return Provenance::Tool };
+        let Some(fetched) = self.fetched(view) else {
+            return Provenance::Tool;
+        };
         match fetched.ids.pop_front() {
             Some(id) => Provenance::Fetched(id),
             None if fetched.by_script => Provenance::Tool,

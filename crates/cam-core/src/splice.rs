@@ -18,7 +18,10 @@ struct Splice {
 
 impl From<String> for Skeleton {
     fn from(text: String) -> Self {
-        Self { text: text.into_bytes(), holes: Vec::new() }
+        Self {
+            text: text.into_bytes(),
+            holes: Vec::new(),
+        }
     }
 }
 
@@ -42,7 +45,10 @@ impl Splices {
 
     /// Ranges may not overlap. Insertions at one offset keep the order in which they were made.
     pub fn replace(&mut self, range: Range<usize>, with: impl Into<Skeleton>) {
-        self.0.push(Splice { range, with: with.into() });
+        self.0.push(Splice {
+            range,
+            with: with.into(),
+        });
     }
 
     pub fn insert(&mut self, at: usize, text: impl Into<Skeleton>) {
@@ -61,13 +67,18 @@ impl Splices {
     /// Adds items at the end of an array, or members at the end of an object.
     pub fn append(&mut self, container: Value<'_>, items: impl IntoIterator<Item = Skeleton>) {
         let empty = container.items().next().is_none() && container.members().next().is_none();
-        self.insert(container.span().end - 1, Skeleton::list(if empty { "" } else { "," }, items, ""));
+        self.insert(
+            container.span().end - 1,
+            Skeleton::list(if empty { "" } else { "," }, items, ""),
+        );
     }
 
     /// Sets an object's member, whether or not it is there.
     pub fn set(&mut self, object: Value<'_>, key: &str, value: String) {
         match object.get(key).span() {
-            missing if missing.is_empty() => self.append(object, [format!("{}:{value}", quote(key)).into()]),
+            missing if missing.is_empty() => {
+                self.append(object, [format!("{}:{value}", quote(key)).into()])
+            }
             span => self.replace(span, value),
         }
     }
@@ -75,7 +86,10 @@ impl Splices {
     /// Adds a paragraph to a string.
     pub fn extend_string(&mut self, string: Value<'_>, paragraph: &str) {
         let quoted = quote(paragraph);
-        self.insert(string.span().end - 1, format!("\\n\\n{}", &quoted[1..quoted.len() - 1]));
+        self.insert(
+            string.span().end - 1,
+            format!("\\n\\n{}", &quoted[1..quoted.len() - 1]),
+        );
     }
 
     /// Removes some of a container's entries, given all of them in order, each with one comma.
@@ -86,7 +100,10 @@ impl Splices {
             if removed && any_kept {
                 self.replace(previous_end..span.end, Skeleton::default());
             } else if removed {
-                self.replace(span.start..entries.peek().map_or(span.end, |(next, _)| next.start), Skeleton::default());
+                self.replace(
+                    span.start..entries.peek().map_or(span.end, |(next, _)| next.start),
+                    Skeleton::default(),
+                );
             }
             any_kept |= !removed;
             previous_end = span.end;
@@ -94,7 +111,11 @@ impl Splices {
     }
 
     pub fn remove_member(&mut self, object: Value<'_>, key: &str) {
-        self.remove(object.members().map(|(name, value)| (name.span().start..value.span().end, name.word() == key)));
+        self.remove(
+            object
+                .members()
+                .map(|(name, value)| (name.span().start..value.span().end, name.word() == key)),
+        );
     }
 
     /// Cuts a range out, with whatever was to be spliced into it.
@@ -105,7 +126,8 @@ impl Splices {
 
     /// Puts them in order, and tells whether they can be applied.
     pub fn arrange(&mut self) -> bool {
-        self.0.sort_by_key(|splice| (splice.range.start, splice.range.end));
+        self.0
+            .sort_by_key(|splice| (splice.range.start, splice.range.end));
         self.0.is_sorted_by(|a, b| a.range.end <= b.range.start)
     }
 
@@ -118,7 +140,9 @@ impl Splices {
             let start = spliced.skeleton.text.len();
             spliced.skeleton.push_from(&with, 0..with.text.len());
             at = range.end;
-            spliced.map.push((start..spliced.skeleton.text.len(), range));
+            spliced
+                .map
+                .push((start..spliced.skeleton.text.len(), range));
         }
         spliced.skeleton.push_from(source, at..source.text.len());
         spliced

@@ -17,7 +17,11 @@ pub enum Language {
 impl Language {
     /// From a locale such as `zh_CN.UTF-8` or `en-GB`. Languages that we lack get English.
     pub fn from_locale(locale: &str) -> Self {
-        if locale.trim().to_ascii_lowercase().starts_with("zh") { Self::Zh } else { Self::En }
+        if locale.trim().to_ascii_lowercase().starts_with("zh") {
+            Self::Zh
+        } else {
+            Self::En
+        }
     }
 
     pub fn code(self) -> &'static str {
@@ -33,12 +37,16 @@ pub struct Strings(FluentBundle<FluentResource>);
 impl Strings {
     /// Panics on a syntax error or a repeated key: the sources are compiled in, and tests load them all.
     pub fn new(language: Language, sources: &[&str]) -> Self {
-        let mut bundle = FluentBundle::new_concurrent(vec![language.code().parse().expect("a language code")]);
+        let mut bundle =
+            FluentBundle::new_concurrent(vec![language.code().parse().expect("a language code")]);
         // Otherwise invisible direction marks wrap every ID and path.
         bundle.set_use_isolating(false);
         for source in sources {
-            let resource = FluentResource::try_new((*source).to_owned()).map_err(|(_, errors)| errors);
-            bundle.add_resource(resource.expect("valid Fluent")).expect("unique keys");
+            let resource =
+                FluentResource::try_new((*source).to_owned()).map_err(|(_, errors)| errors);
+            bundle
+                .add_resource(resource.expect("valid Fluent"))
+                .expect("unique keys");
         }
         Self(bundle)
     }
@@ -47,7 +55,9 @@ impl Strings {
         let pattern = self.0.get_message(key).and_then(|message| message.value());
         debug_assert!(pattern.is_some(), "no string is named {key}");
         let mut errors = Vec::new();
-        let text = pattern.map_or(key.into(), |pattern| self.0.format_pattern(pattern, Some(args), &mut errors));
+        let text = pattern.map_or(key.into(), |pattern| {
+            self.0.format_pattern(pattern, Some(args), &mut errors)
+        });
         debug_assert!(errors.is_empty(), "{key}: {errors:?}");
         text.into_owned()
     }

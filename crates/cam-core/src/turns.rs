@@ -31,7 +31,11 @@ pub struct Summary {
 
 impl Turns {
     pub fn of(view: &View<'_>, purpose: Purpose) -> Self {
-        let mut turns = Self { summary: find_summary(view), aside: purpose != Purpose::Turn, ..Self::default() };
+        let mut turns = Self {
+            summary: find_summary(view),
+            aside: purpose != Purpose::Turn,
+            ..Self::default()
+        };
         let summary = turns.summary.map(|summary| summary.message);
         let (mut replied, mut at_work, mut turn_id) = (true, false, "");
         for (index, message) in view.messages.iter().enumerate() {
@@ -43,14 +47,20 @@ impl Turns {
                 if !view.messages.get(index + 1).is_some_and(is_carrier) {
                     (turns.answered, at_work) = (index, false);
                 }
-            } else if summary == Some(index) && (view.format == Format::Responses || !is_prompt(message)) {
+            } else if summary == Some(index)
+                && (view.format == Format::Responses || !is_prompt(message))
+            {
                 replied = true;
                 turns.answered = turns.answered.max(index);
             } else if is_prompt(message) {
                 // The prompts that Codex keeps before a summary have lost their replies.
                 let replied_to = replied || summary.is_some_and(|summary| index < summary);
-                let begins =
-                    replied_to && if message.turn_id.is_empty() { !at_work } else { message.turn_id != turn_id };
+                let begins = replied_to
+                    && if message.turn_id.is_empty() {
+                        !at_work
+                    } else {
+                        message.turn_id != turn_id
+                    };
                 turn_id = message.turn_id;
                 if begins {
                     turns.prompts.push(index);
@@ -61,8 +71,15 @@ impl Turns {
         turns.fresh = !replied;
         // A side request's own instruction is no turn, so it shares the conversation's cache.
         if turns.aside && turns.fresh && turns.answered > 0 {
-            let asked = turns.prompts.last().map_or(&[][..], |&prompt| &view.messages[prompt..]);
-            if asked.iter().flat_map(|message| &message.blocks).all(|block| block.media().is_none()) {
+            let asked = turns
+                .prompts
+                .last()
+                .map_or(&[][..], |&prompt| &view.messages[prompt..]);
+            if asked
+                .iter()
+                .flat_map(|message| &message.blocks)
+                .all(|block| block.media().is_none())
+            {
                 turns.prompts.pop();
                 turns.fresh = false;
             }
@@ -77,7 +94,10 @@ impl Turns {
 }
 
 fn has_results(message: &Message<'_>) -> bool {
-    message.blocks.iter().any(|block| matches!(block.part, Part::Result { .. }))
+    message
+        .blocks
+        .iter()
+        .any(|block| matches!(block.part, Part::Result { .. }))
 }
 
 fn is_carrier(message: &Message<'_>) -> bool {
@@ -90,40 +110,87 @@ pub fn carries_tool_images(message: &Message<'_>) -> bool {
 }
 
 fn is_prompt(message: &Message<'_>) -> bool {
-    let has_media =
-        || message.blocks.iter().any(|block| block.media().is_some() || block.text().is_some_and(markers::is_pruned));
-    let uploads = || has_media() && !carries_tool_images(message) && !message.texts().any(markers::is_echo);
+    let has_media = || {
+        message
+            .blocks
+            .iter()
+            .any(|block| block.media().is_some() || block.text().is_some_and(markers::is_pruned))
+    };
+    let uploads =
+        || has_media() && !carries_tool_images(message) && !message.texts().any(markers::is_echo);
     message.role == Role::User && (message.texts().any(markers::is_users) || uploads())
 }
 
 fn find_summary(view: &View<'_>) -> Option<Summary> {
-    let users = || view.messages.iter().enumerate().filter(|(_, message)| message.role == Role::User);
-    if let Some(message) = view.messages.iter().rposition(|message| message.role == Role::Summary) {
+    let users = || {
+        view.messages
+            .iter()
+            .enumerate()
+            .filter(|(_, message)| message.role == Role::User)
+    };
+    if let Some(message) = view
+        .messages
+        .iter()
+        .rposition(|message| message.role == Role::Summary)
+    {
         let item = &view.messages[message];
         return Some(Summary {
             message,
-            key: fold(0, if item.id.is_empty() { item.node.source() } else { item.id.as_bytes() }),
+            key: fold(
+                0,
+                if item.id.is_empty() {
+                    item.node.source()
+                } else {
+                    item.id.as_bytes()
+                },
+            ),
         });
     }
     // Only Codex puts its summary after other prompts.
-    let anywhere = if view.format == Format::Responses { usize::MAX } else { 1 };
-    let marked = users()
-        .take(anywhere)
-        .filter_map(|(index, message)| Some((index, message.texts().find(|&text| markers::is_summary(text))?)));
+    let anywhere = if view.format == Format::Responses {
+        usize::MAX
+    } else {
+        1
+    };
+    let marked = users().take(anywhere).filter_map(|(index, message)| {
+        Some((
+            index,
+            message.texts().find(|&text| markers::is_summary(text))?,
+        ))
+    });
     if let Some((message, text)) = marked.last() {
-        return Some(Summary { message, key: fold(0, text.raw()) });
+        return Some(Summary {
+            message,
+            key: fold(0, text.raw()),
+        });
     }
     let (first, opening) = users().next()?;
-    let reply = view.messages.get(first + 1).filter(|reply| reply.role == Role::Assistant)?;
+    let reply = view
+        .messages
+        .get(first + 1)
+        .filter(|reply| reply.role == Role::Assistant)?;
     if opening.texts().any(markers::asks_for_summary) {
-        return Some(Summary { message: users().nth(1)?.0, key: fold(0, reply.texts().next()?.raw()) });
+        return Some(Summary {
+            message: users().nth(1)?.0,
+            key: fold(0, reply.texts().next()?.raw()),
+        });
     }
-    let text = opening.texts().find(|&text| markers::has_snapshot(text))?.text();
-    Some(Summary { message: first, key: snapshot_key(&text)? })
+    let text = opening
+        .texts()
+        .find(|&text| markers::has_snapshot(text))?
+        .text();
+    Some(Summary {
+        message: first,
+        key: snapshot_key(&text)?,
+    })
 }
 
 /// The same for the model's reply and for the message that the agent makes of it.
 pub fn snapshot_key(text: &str) -> Option<u64> {
-    let inside = text.split_once("<state_snapshot>")?.1.split_once("</state_snapshot>")?.0;
+    let inside = text
+        .split_once("<state_snapshot>")?
+        .1
+        .split_once("</state_snapshot>")?
+        .0;
     Some(fold(0, inside.trim()))
 }

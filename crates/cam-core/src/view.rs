@@ -124,22 +124,43 @@ impl<'a> Media<'a> {
 
     /// The type that the agent claims, in lower case.
     pub fn declared(&self) -> String {
-        let raw = self.data.raw().strip_prefix(b"data:").unwrap_or(self.media_type.raw());
-        let claimed = raw.iter().take(100).take_while(|byte| !b";,".contains(byte)).filter(|&&byte| byte != b'\\');
-        claimed.map(|byte| char::from(byte.to_ascii_lowercase())).collect()
+        let raw = self
+            .data
+            .raw()
+            .strip_prefix(b"data:")
+            .unwrap_or(self.media_type.raw());
+        let claimed = raw
+            .iter()
+            .take(100)
+            .take_while(|byte| !b";,".contains(byte))
+            .filter(|&&byte| byte != b'\\');
+        claimed
+            .map(|byte| char::from(byte.to_ascii_lowercase()))
+            .collect()
     }
 
     /// Audio, video and text files are not ours to manage.
     pub fn into_part(self) -> Part<'a> {
         let declared = self.declared();
         let ours = self.fixed || declared.starts_with("image/") || declared == PDF;
-        if ours && self.data.is_string() { Part::Media(self) } else { Part::Other }
+        if ours && self.data.is_string() {
+            Part::Media(self)
+        } else {
+            Part::Other
+        }
     }
 }
 
 impl<'a> Message<'a> {
     pub fn new(node: Value<'a>, role: Role, content: Value<'a>) -> Self {
-        Self { node, role, content, blocks: Vec::with_capacity(1), id: "", turn_id: "" }
+        Self {
+            node,
+            role,
+            content,
+            blocks: Vec::with_capacity(1),
+            id: "",
+            turn_id: "",
+        }
     }
 
     /// Returns the block's index.
@@ -149,7 +170,12 @@ impl<'a> Message<'a> {
     }
 
     /// Adds a list of parts, or a string that stands for one.
-    pub fn push_all(&mut self, parts: Value<'a>, within: Option<usize>, read: impl Fn(Value<'a>) -> Part<'a>) {
+    pub fn push_all(
+        &mut self,
+        parts: Value<'a>,
+        within: Option<usize>,
+        read: impl Fn(Value<'a>) -> Part<'a>,
+    ) {
         if parts.is_string() {
             self.push(parts, Part::Text(parts), within);
         }
@@ -160,7 +186,10 @@ impl<'a> Message<'a> {
 
     /// The texts outside tool results.
     pub fn texts(&self) -> impl DoubleEndedIterator<Item = Value<'a>> {
-        self.blocks.iter().filter(|block| block.within.is_none()).filter_map(Block::text)
+        self.blocks
+            .iter()
+            .filter(|block| block.within.is_none())
+            .filter_map(Block::text)
     }
 }
 

@@ -41,7 +41,11 @@ impl Wording {
 
     pub fn briefing(&self, recall: Recall, notes: bool) -> String {
         let briefing = say!(self.0, "briefing", recall = recall.key());
-        if notes { format!("{briefing}\n{}", say!(self.0, "briefing-notes")) } else { briefing }
+        if notes {
+            format!("{briefing}\n{}", say!(self.0, "briefing-notes"))
+        } else {
+            briefing
+        }
     }
 
     pub fn reminder(&self) -> String {
@@ -50,12 +54,24 @@ impl Wording {
 
     /// A view has the line that our tool gave it, and needs another only if it was fitted.
     pub fn label(&self, record: &Record, entry: Option<&Entry>, facts: &Facts) -> Option<String> {
-        let name =
-            entry.and_then(|entry| entry.name.as_deref()).map(|name| format!(" {}", quoted(name, IN_PLACEHOLDER.0)));
-        let fitted = record.copy.as_ref().map(|copy| format!(" {}", self.fitted(facts, &copy.facts)));
-        let restored = (record.role == Use::Restored).then(|| format!(" {}", say!(self.0, "label-restored")));
+        let name = entry
+            .and_then(|entry| entry.name.as_deref())
+            .map(|name| format!(" {}", quoted(name, IN_PLACEHOLDER.0)));
+        let fitted = record
+            .copy
+            .as_ref()
+            .map(|copy| format!(" {}", self.fitted(facts, &copy.facts)));
+        let restored =
+            (record.role == Use::Restored).then(|| format!(" {}", say!(self.0, "label-restored")));
         (record.role != Use::View || fitted.is_some()).then(|| {
-            format!("[{}{}]", subject(record.id), [name, restored, fitted].into_iter().flatten().collect::<String>())
+            format!(
+                "[{}{}]",
+                subject(record.id),
+                [name, restored, fitted]
+                    .into_iter()
+                    .flatten()
+                    .collect::<String>()
+            )
         })
     }
 
@@ -65,7 +81,13 @@ impl Wording {
             return say!(self.0, "label-encoded", size = size(copy));
         }
         let factor = format!("{:.3}", original.edge() as f64 / copy.edge().max(1) as f64);
-        say!(self.0, "label-fitted", size = size(copy), original = size(original), factor = factor)
+        say!(
+            self.0,
+            "label-fitted",
+            size = size(copy),
+            original = size(original),
+            factor = factor
+        )
     }
 
     pub fn placeholder(
@@ -78,8 +100,17 @@ impl Wording {
     ) -> String {
         let id = subject(record.id);
         let reason = match fate {
-            Fate::SameAs(other) => return say!(self.0, "placeholder-duplicate", id = id, other = other.to_string()),
-            Fate::LeftOut(Reason::Forgotten) => return say!(self.0, "placeholder-forgotten", id = id),
+            Fate::SameAs(other) => {
+                return say!(
+                    self.0,
+                    "placeholder-duplicate",
+                    id = id,
+                    other = other.to_string()
+                );
+            }
+            Fate::LeftOut(Reason::Forgotten) => {
+                return say!(self.0, "placeholder-forgotten", id = id);
+            }
             Fate::LeftOut(Reason::EarlierTurn | Reason::Shed) if record.role == Use::View => {
                 return say!(self.0, "placeholder-view", id = id);
             }
@@ -93,20 +124,32 @@ impl Wording {
             Reason::Unchecked => say!(self.0, "why-unchecked", id = &id),
             Reason::Budget => say!(
                 self.0,
-                if facts.pages.is_some() { "why-budget-pdf" } else { "why-budget" },
+                if facts.pages.is_some() {
+                    "why-budget-pdf"
+                } else {
+                    "why-budget"
+                },
                 id = &id,
                 recall = recall.key()
             ),
-            Reason::NoVision if facts.pages.is_some() => say!(self.0, "why-no-pdf", recall = recall.key()),
+            Reason::NoVision if facts.pages.is_some() => {
+                say!(self.0, "why-no-pdf", recall = recall.key())
+            }
             Reason::NoVision => say!(self.0, "why-no-vision"),
-            Reason::Broken => say!(self.0, "why-broken", defect = facts.defect.as_deref().unwrap_or_default()),
+            Reason::Broken => say!(
+                self.0,
+                "why-broken",
+                defect = facts.defect.as_deref().unwrap_or_default()
+            ),
             Reason::Refused => say!(self.0, "why-refused"),
         };
         let extent = match facts.pages {
             Some(pages) => Some(say!(self.0, "pages", count = pages)),
             None => (facts.width > 0).then(|| size(facts)),
         };
-        let about = entry.map(|entry| self.about(entry, record.turn, extent, IN_PLACEHOLDER)).unwrap_or_default();
+        let about = entry
+            .map(|entry| self.about(entry, record.turn, extent, IN_PLACEHOLDER))
+            .unwrap_or_default();
         say!(self.0, "placeholder", id = id, about = about, why = why)
     }
 
@@ -124,9 +167,23 @@ impl Wording {
 
     /// Without a note, the user's words are the best clue to what it was.
     fn line(&self, entry: &Entry, room: Room) -> String {
-        let words = entry.words.lines().next().filter(|words| entry.note.is_none() && !words.is_empty());
-        let words = words.map(|words| format!(", {}", say!(self.0, "about-words", words = quoted(words, room.1))));
-        format!("{} {}{}", entry.id, self.about(entry, entry.turn, None, room), words.unwrap_or_default())
+        let words = entry
+            .words
+            .lines()
+            .next()
+            .filter(|words| entry.note.is_none() && !words.is_empty());
+        let words = words.map(|words| {
+            format!(
+                ", {}",
+                say!(self.0, "about-words", words = quoted(words, room.1))
+            )
+        });
+        format!(
+            "{} {}{}",
+            entry.id,
+            self.about(entry, entry.turn, None, room),
+            words.unwrap_or_default()
+        )
     }
 
     fn about(&self, entry: &Entry, turn: u32, extent: Option<String>, room: Room) -> String {
@@ -139,11 +196,22 @@ impl Wording {
             Source::PdfPage => "source-pdf-page",
         };
         let note = entry.note.clone().unwrap_or_default();
-        let described =
-            note.name.into_iter().chain([note.text]).filter(|part| !part.is_empty()).collect::<Vec<_>>().join(" | ");
-        let feedback = note.feedback.into_iter().rev().collect::<Vec<_>>().join("; ");
-        let said =
-            |key, text: String, tokens| (!text.is_empty()).then(|| say!(self.0, key, text = quoted(&text, tokens)));
+        let described = note
+            .name
+            .into_iter()
+            .chain([note.text])
+            .filter(|part| !part.is_empty())
+            .collect::<Vec<_>>()
+            .join(" | ");
+        let feedback = note
+            .feedback
+            .into_iter()
+            .rev()
+            .collect::<Vec<_>>()
+            .join("; ");
+        let said = |key, text: String, tokens| {
+            (!text.is_empty()).then(|| say!(self.0, key, text = quoted(&text, tokens)))
+        };
         let parts = [
             entry.name.as_deref().map(|name| quoted(name, room.0)),
             Some(say!(self.0, source, page = entry.page.unwrap_or(0))),
@@ -185,6 +253,12 @@ pub fn fetched_ids(result: &[u8]) -> Vec<Option<AttachmentId>> {
     let starts = memchr::memmem::find_iter(result, b" fetched")
         .map(|end| String::from_utf8_lossy(&result[end.saturating_sub(16)..end]));
     starts
-        .filter_map(|start| Some(pattern!(r"\[((?:IMG|PDF)-\d+|overview)$").captures(&start)?[1].parse().ok()))
+        .filter_map(|start| {
+            Some(
+                pattern!(r"\[((?:IMG|PDF)-\d+|overview)$").captures(&start)?[1]
+                    .parse()
+                    .ok(),
+            )
+        })
         .collect()
 }

@@ -47,27 +47,44 @@ impl Memory {
     fn fill(&self, skeleton: &Skeleton) -> Vec<u8> {
         let mut body = skeleton.text.clone();
         for hole in skeleton.holes.iter().rev() {
-            body.splice(hole.at..hole.at, self.kept[&hole.blob.digest].iter().copied());
+            body.splice(
+                hole.at..hole.at,
+                self.kept[&hole.blob.digest].iter().copied(),
+            );
         }
         body
     }
 }
 
 fn chunks<'a>(body: &'a [u8], cuts: &[Index]) -> Vec<&'a [u8]> {
-    let mut ends: Vec<_> = cuts.iter().map(|cut| cut.index(body.len() + 1)).chain([0, body.len()]).collect();
+    let mut ends: Vec<_> = cuts
+        .iter()
+        .map(|cut| cut.index(body.len() + 1))
+        .chain([0, body.len()])
+        .collect();
     ends.sort();
-    ends.windows(2).map(|pair| &body[pair[0]..pair[1]]).collect()
+    ends.windows(2)
+        .map(|pair| &body[pair[0]..pair[1]])
+        .collect()
 }
 
 fn lift<'a>(chunks: impl IntoIterator<Item = &'a [u8]>) -> (Skeleton, Memory) {
     let mut lifter = Lifter::new(Memory::default());
-    chunks.into_iter().for_each(|chunk| lifter.write_all(chunk).unwrap());
+    chunks
+        .into_iter()
+        .for_each(|chunk| lifter.write_all(chunk).unwrap());
     lifter.finish().unwrap()
 }
 
 fn png_base64(bytes: usize, seed: u8) -> String {
     STANDARD.encode(
-        [&b"\x89PNG\r\n\x1a\n"[..], &(0..bytes).map(|at| (at as u8).wrapping_mul(seed)).collect::<Vec<_>>()].concat(),
+        [
+            &b"\x89PNG\r\n\x1a\n"[..],
+            &(0..bytes)
+                .map(|at| (at as u8).wrapping_mul(seed))
+                .collect::<Vec<_>>(),
+        ]
+        .concat(),
     )
 }
 
@@ -75,7 +92,12 @@ fn png_base64(bytes: usize, seed: u8) -> String {
 fn picture() -> impl Strategy<Value = String> {
     let block = BLOCK / 4 * 3 - 8;
     let size = prop_oneof![4 => 0..1200usize, 1 => block - 4..block + 4, 1 => 2 * block - 1..2 * block + 2];
-    let start = prop::sample::select(vec!["", "data:image/png;base64,", "data:application/pdf;base64,", "see \""]);
+    let start = prop::sample::select(vec![
+        "",
+        "data:image/png;base64,",
+        "data:application/pdf;base64,",
+        "see \"",
+    ]);
     let end = prop::sample::select(vec!["", "", "", "\n", "!", "\\", "\""]);
     (start, size, any::<u8>(), end)
         .prop_map(|(start, size, seed, end)| format!("{start}{}{end}", png_base64(size, seed)))
@@ -99,13 +121,21 @@ fn document() -> impl Strategy<Value = Value> {
 }
 
 fn spelled(document: &Value, pretty: bool) -> Vec<u8> {
-    if pretty { format!("{document:#}\r\n") } else { document.to_string() }.into_bytes()
+    if pretty {
+        format!("{document:#}\r\n")
+    } else {
+        document.to_string()
+    }
+    .into_bytes()
 }
 
 fn rebuilt(value: json::Value<'_>) -> Value {
     match value.source()[0] {
         b'[' => value.items().map(rebuilt).collect(),
-        b'{' => value.members().map(|(key, value)| (key.text().into_owned(), rebuilt(value))).collect(),
+        b'{' => value
+            .members()
+            .map(|(key, value)| (key.text().into_owned(), rebuilt(value)))
+            .collect(),
         b'"' => value.text().into(),
         _ => serde_json::from_slice(value.source()).unwrap(),
     }
@@ -187,9 +217,22 @@ proptest! {
 #[test]
 fn long_pictures_are_lifted_and_other_text_is_not() {
     let long = png_base64(3 * BLOCK, 7);
-    let body = json!([format!("data:image/png;base64,{long}"), long, png_base64(9, 7), "A".repeat(5000)]).to_string();
+    let body = json!([
+        format!("data:image/png;base64,{long}"),
+        long,
+        png_base64(9, 7),
+        "A".repeat(5000)
+    ])
+    .to_string();
     let (skeleton, _) = lift(body.as_bytes().chunks(1000));
-    assert_eq!(skeleton.holes.iter().map(|hole| hole.blob.length).collect::<Vec<_>>(), [long.len() as u64; 2]);
+    assert_eq!(
+        skeleton
+            .holes
+            .iter()
+            .map(|hole| hole.blob.length)
+            .collect::<Vec<_>>(),
+        [long.len() as u64; 2]
+    );
     assert!(skeleton.text.len() < 5100);
 }
 
@@ -209,18 +252,27 @@ fn an_endless_picture_is_refused_at_the_limit() {
     }
     let (mut lifter, megabyte) = (Lifter::new(Void), vec![b'A'; 1 << 20]);
     lifter.write_all(b"\"iVBORw0KGgo").unwrap();
-    let error = (0..=MAX_ATTACHMENT >> 20).find_map(|_| lifter.write_all(&megabyte).err()).unwrap();
+    let error = (0..=MAX_ATTACHMENT >> 20)
+        .find_map(|_| lifter.write_all(&megabyte).err())
+        .unwrap();
     assert_eq!(error.downcast::<TooLarge>().unwrap(), TooLarge::Attachment);
 }
 
 #[test]
 fn depth_is_bounded_and_half_a_surrogate_pair_is_read() {
-    let nested = |depth: usize| Json::parse(("[".repeat(depth) + &"]".repeat(depth)).as_bytes()).err();
+    let nested =
+        |depth: usize| Json::parse(("[".repeat(depth) + &"]".repeat(depth)).as_bytes()).err();
     assert_eq!(
         [nested(MAX_DEPTH), nested(MAX_DEPTH + 1), nested(100_000)],
         [None, Some(JsonError::TooDeep), Some(JsonError::TooDeep)]
     );
-    assert!(Json::parse(br#""cut \ud83d""#).unwrap().root().text().starts_with("cut \u{fffd}"));
+    assert!(
+        Json::parse(br#""cut \ud83d""#)
+            .unwrap()
+            .root()
+            .text()
+            .starts_with("cut \u{fffd}")
+    );
 }
 
 #[test]
@@ -231,9 +283,16 @@ fn an_error_gets_the_agents_own_positions_back() {
     let image = messages.at(1).get("content").at(1);
     splices.after(messages.at(0), ["{}".to_owned().into()]);
     splices.before(image, ["\"label\"".to_owned().into()]);
-    let blame = Blame::find("messages.2.content.2.image.source: bad", &skeleton.text, &splices.apply(&skeleton));
+    let blame = Blame::find(
+        "messages.2.content.2.image.source: bad",
+        &skeleton.text,
+        &splices.apply(&skeleton),
+    );
     assert_eq!(
         blame,
-        Some(Blame { span: image.span(), translated: Some("messages.1.content.1.image.source: bad".to_owned()) })
+        Some(Blame {
+            span: image.span(),
+            translated: Some("messages.1.content.1.image.source: bad".to_owned())
+        })
     );
 }

@@ -78,7 +78,9 @@ impl<'a> Source<'a> {
         }
         if source.pixels() > MAX_PIXELS || width.max(height) > MAX_EDGE {
             let what = format.description;
-            return Err(Error::Unreadable(format!("{what} that claims {width}x{height} pixels, too many to decode")));
+            return Err(Error::Unreadable(format!(
+                "{what} that claims {width}x{height} pixels, too many to decode"
+            )));
         }
         Ok(source)
     }
@@ -91,7 +93,10 @@ impl<'a> Source<'a> {
     /// Hands over the first `count` rows of the first frame, from the top.
     pub fn read_rows(&mut self, count: u32, mut take: impl FnMut(&[u8])) -> Result<()> {
         if self.held * self.pixels() > MAX_HELD_BYTES {
-            return Err(Error::TooLargeToHold { width: self.width, height: self.height });
+            return Err(Error::TooLargeToHold {
+                width: self.width,
+                height: self.height,
+            });
         }
         let width = self.width as usize;
         let mut rgba = vec![255; width * 4];
@@ -106,8 +111,13 @@ impl<'a> Source<'a> {
         };
         match &mut self.codec {
             Codec::Png(reader) => png_rows(reader, &mut take),
-            Codec::Jpeg { decoder, terminated: true } => jpeg_rows(decoder, width, &mut take),
-            Codec::Jpeg { decoder, .. } => jpeg_rows(decoder, width, &mut take).map_err(|_| Damage::CutOff),
+            Codec::Jpeg {
+                decoder,
+                terminated: true,
+            } => jpeg_rows(decoder, width, &mut take),
+            Codec::Jpeg { decoder, .. } => {
+                jpeg_rows(decoder, width, &mut take).map_err(|_| Damage::CutOff)
+            }
             Codec::Whole(decoder) => whole_rows(decoder.take(), &mut take),
         }
         .map_err(|damage| damage.of(self.format))
@@ -143,7 +153,9 @@ impl<'a> Source<'a> {
             width: info.width,
             height: info.height,
             orientation: orientation(info.exif_metadata.as_deref()),
-            animated: info.animation_control.is_some_and(|animation| animation.num_frames > 1),
+            animated: info
+                .animation_control
+                .is_some_and(|animation| animation.num_frames > 1),
             held: if info.interlaced { 4 } else { 0 },
             codec: Codec::Png(Box::new(reader)),
         })
@@ -156,11 +168,15 @@ impl<'a> Source<'a> {
             .set_max_width(usize::MAX)
             .set_max_height(usize::MAX)
             .jpeg_set_out_colorspace(ColorSpace::RGB);
-        let mut decoder = JpegDecoder::new_with_options(ZCursor::new(Cow::Borrowed(bytes)), options);
+        let mut decoder =
+            JpegDecoder::new_with_options(ZCursor::new(Cow::Borrowed(bytes)), options);
         decoder.decode_headers()?;
         // Some cameras leave the end marker out. Given one, only strict decoding tells that from a file cut off,
         // and only with a single scan.
-        let scan = decoder.inner_reader().position().map_err(|_| Damage::Corrupt)? as usize;
+        let scan = decoder
+            .inner_reader()
+            .position()
+            .map_err(|_| Damage::Corrupt)? as usize;
         let terminated = memchr::memmem::rfind(bytes, JPEG_END).is_some_and(|end| end >= scan);
         if !terminated && decoder.buffers_all_coefficients() == Some(false) {
             let completed = ZCursor::new(Cow::Owned([bytes, JPEG_END].concat()));
@@ -174,12 +190,19 @@ impl<'a> Source<'a> {
             height: info.height.into(),
             orientation: orientation(decoder.exif().map(Vec::as_slice)),
             animated: false,
-            held: match (decoder.buffers_all_coefficients(), info.components, info.sample_ratio) {
+            held: match (
+                decoder.buffers_all_coefficients(),
+                info.components,
+                info.sample_ratio,
+            ) {
                 (Some(false), ..) => 0,
                 (_, 3, SampleRatios::HV) => 7,
                 (_, components, _) => 4 * u64::from(components) + 1,
             },
-            codec: Codec::Jpeg { decoder: Box::new(decoder), terminated },
+            codec: Codec::Jpeg {
+                decoder: Box::new(decoder),
+                terminated,
+            },
         })
     }
 
@@ -213,11 +236,22 @@ impl<'a> Source<'a> {
         let (width, height) = decoder.dimensions();
         let orientation = decoder.orientation().unwrap_or(Orientation::NoTransforms);
         let codec = Codec::Whole(Some(Box::new(decoder)));
-        Ok(Self { format, width, height, orientation, animated, held: 8, codec })
+        Ok(Self {
+            format,
+            width,
+            height,
+            orientation,
+            animated,
+            held: 8,
+            codec,
+        })
     }
 }
 
-fn png_rows(reader: &mut png::Reader<Cursor<&[u8]>>, take: &mut dyn FnMut(&[u8], usize) -> bool) -> Decoded<()> {
+fn png_rows(
+    reader: &mut png::Reader<Cursor<&[u8]>>,
+    take: &mut dyn FnMut(&[u8], usize) -> bool,
+) -> Decoded<()> {
     let channels = reader.output_color_type().0.samples();
     if reader.info().interlaced {
         let mut frame = vec![0; reader.output_buffer_size().ok_or(Damage::Corrupt)?];
@@ -237,7 +271,9 @@ fn jpeg_rows(
     let stride = width * 3;
     let mut band = vec![0; stride * JPEG_BAND_ROWS];
     let mut session = decoder.scanline_output();
-    while let ScanlineReadStatus::RowsProcessed { rows } = session.read_scanlines(&mut band, stride)? {
+    while let ScanlineReadStatus::RowsProcessed { rows } =
+        session.read_scanlines(&mut band, stride)?
+    {
         if !take(&band[..rows * stride], 3) {
             return Ok(());
         }
@@ -245,7 +281,10 @@ fn jpeg_rows(
     Err(Damage::CutOff)
 }
 
-fn whole_rows(decoder: Option<Box<dyn ImageDecoder + '_>>, take: &mut dyn FnMut(&[u8], usize) -> bool) -> Decoded<()> {
+fn whole_rows(
+    decoder: Option<Box<dyn ImageDecoder + '_>>,
+    take: &mut dyn FnMut(&[u8], usize) -> bool,
+) -> Decoded<()> {
     let decoder = decoder.ok_or(Damage::CutOff)?;
     let channels = decoder.color_type().channel_count().into();
     let mut frame = vec![0; decoder.total_bytes() as usize];
@@ -258,16 +297,23 @@ fn whole_rows(decoder: Option<Box<dyn ImageDecoder + '_>>, take: &mut dyn FnMut(
 fn expand<'r>(row: &'r [u8], channels: usize, rgba: &'r mut [u8]) -> &'r [u8] {
     let pixels = rgba.as_chunks_mut::<4>().0.iter_mut();
     match channels {
-        1 => pixels.zip(row).for_each(|(pixel, &grey)| *pixel = [grey, grey, grey, 255]),
-        2 => pixels.zip(row.as_chunks().0).for_each(|(pixel, &[grey, alpha])| *pixel = [grey, grey, grey, alpha]),
-        3 => pixels.zip(row.as_chunks::<3>().0).for_each(|(pixel, rgb)| pixel[..3].copy_from_slice(rgb)),
+        1 => pixels
+            .zip(row)
+            .for_each(|(pixel, &grey)| *pixel = [grey, grey, grey, 255]),
+        2 => pixels
+            .zip(row.as_chunks().0)
+            .for_each(|(pixel, &[grey, alpha])| *pixel = [grey, grey, grey, alpha]),
+        3 => pixels
+            .zip(row.as_chunks::<3>().0)
+            .for_each(|(pixel, rgb)| pixel[..3].copy_from_slice(rgb)),
         _ => return row,
     }
     rgba
 }
 
 fn orientation(exif: Option<&[u8]>) -> Orientation {
-    exif.and_then(Orientation::from_exif_chunk).unwrap_or(Orientation::NoTransforms)
+    exif.and_then(Orientation::from_exif_chunk)
+        .unwrap_or(Orientation::NoTransforms)
 }
 
 impl Damage {
@@ -283,13 +329,21 @@ impl Damage {
 impl From<png::DecodingError> for Damage {
     fn from(error: png::DecodingError) -> Self {
         // Reading from memory fails only at its end.
-        if matches!(error, png::DecodingError::IoError(_)) { Self::CutOff } else { Self::Corrupt }
+        if matches!(error, png::DecodingError::IoError(_)) {
+            Self::CutOff
+        } else {
+            Self::Corrupt
+        }
     }
 }
 
 impl From<DecodeErrors> for Damage {
     fn from(error: DecodeErrors) -> Self {
-        if error.is_recoverable_eof() { Self::CutOff } else { Self::Corrupt }
+        if error.is_recoverable_eof() {
+            Self::CutOff
+        } else {
+            Self::Corrupt
+        }
     }
 }
 

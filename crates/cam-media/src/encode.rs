@@ -36,9 +36,17 @@ pub fn within(
 ) -> Result<Rendition> {
     let edge = fit.max_edge.min(MAX_OUTPUT_EDGE);
     let largest = shrink_into(natural, (edge, edge));
-    let mut factor = (MAX_OUTPUT_PIXELS / (f64::from(largest.0) * f64::from(largest.1))).sqrt().min(1.0);
-    let mut attempt =
-        |factor, qualities: &[u8]| Ok(first_within(fit, draw(scale(largest, factor))?, prefer, qualities));
+    let mut factor = (MAX_OUTPUT_PIXELS / (f64::from(largest.0) * f64::from(largest.1)))
+        .sqrt()
+        .min(1.0);
+    let mut attempt = |factor, qualities: &[u8]| {
+        Ok(first_within(
+            fit,
+            draw(scale(largest, factor))?,
+            prefer,
+            qualities,
+        ))
+    };
     let load = |copy: &Rendition| copy.bytes.len() as f64 / fit.max_bytes as f64;
 
     let mut copy = attempt(factor, &[GOOD_QUALITY, LEAST_QUALITY])?;
@@ -67,8 +75,16 @@ pub fn within(
 fn first_within(fit: Fit, mut picture: Picture, prefer: Prefer, qualities: &[u8]) -> Rendition {
     let fits = |bytes: &[u8]| bytes.len() as u64 <= fit.max_bytes;
     let Picture { width, height, .. } = picture;
-    if let Some(bytes) = (prefer == Prefer::Png).then(|| png(&picture)).filter(|bytes| fits(bytes)) {
-        return Rendition { bytes, media_type: PNG.media_type, width, height };
+    if let Some(bytes) = (prefer == Prefer::Png)
+        .then(|| png(&picture))
+        .filter(|bytes| fits(bytes))
+    {
+        return Rendition {
+            bytes,
+            media_type: PNG.media_type,
+            width,
+            height,
+        };
     }
     picture.flatten();
     let mut bytes = Vec::new();
@@ -78,19 +94,32 @@ fn first_within(fit: Fit, mut picture: Picture, prefer: Prefer, qualities: &[u8]
             break;
         }
     }
-    Rendition { bytes, media_type: JPEG.media_type, width, height }
+    Rendition {
+        bytes,
+        media_type: JPEG.media_type,
+        width,
+        height,
+    }
 }
 
 /// Thorough compression pays only on flat pictures such as screenshots, where it is also quick.
 pub fn png(picture: &Picture) -> Vec<u8> {
     let quick = png_with(picture, png::Compression::Fast);
     let flat = quick.len() < picture.pixels.len() / 2;
-    if flat { png_with(picture, png::Compression::Balanced) } else { quick }
+    if flat {
+        png_with(picture, png::Compression::Balanced)
+    } else {
+        quick
+    }
 }
 
 fn png_with(picture: &Picture, compression: png::Compression) -> Vec<u8> {
     let write = || -> std::result::Result<_, png::EncodingError> {
-        let color = if picture.is_opaque() { png::ColorType::Rgb } else { png::ColorType::Rgba };
+        let color = if picture.is_opaque() {
+            png::ColorType::Rgb
+        } else {
+            png::ColorType::Rgba
+        };
         let mut bytes = Vec::new();
         let mut encoder = png::Encoder::new(&mut bytes, picture.width, picture.height);
         encoder.set_color(color);
@@ -115,7 +144,11 @@ fn png_with(picture: &Picture, compression: png::Compression) -> Vec<u8> {
 }
 
 fn jpeg(picture: &Picture, quality: u8) -> Vec<u8> {
-    let view = ImageBuffer::<Rgba<u8>, _>::from_raw(picture.width, picture.height, picture.pixels.as_flattened());
+    let view = ImageBuffer::<Rgba<u8>, _>::from_raw(
+        picture.width,
+        picture.height,
+        picture.pixels.as_flattened(),
+    );
     let mut bytes = Vec::new();
     JpegEncoder::new_with_quality(&mut bytes, quality)
         .encode_image(&view.expect("a picture has all of its pixels"))

@@ -11,7 +11,10 @@ pub fn write(picture: &mut Picture, text: &str, (left, top): (u32, u32), dot: u3
     for (place, letter) in (0..).zip(text.chars()) {
         for (y, row) in (0..).zip(glyph(letter).split(' ')) {
             for (x, _) in (0..).zip(row.chars()).filter(|&(_, mark)| mark == '#') {
-                picture.fill([left + (place * ADVANCE + x) * dot, top + y * dot, dot, dot], color);
+                picture.fill(
+                    [left + (place * ADVANCE + x) * dot, top + y * dot, dot, dot],
+                    color,
+                );
             }
         }
     }

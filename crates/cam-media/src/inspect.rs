@@ -32,7 +32,10 @@ pub struct Inspection {
 /// Decodes the whole of an image's first frame, or a PDF's structure.
 pub fn inspect(bytes: &[u8]) -> Inspection {
     let format = Format::of(bytes);
-    let mut found = Inspection { media_type: format.media_type, ..Inspection::default() };
+    let mut found = Inspection {
+        media_type: format.media_type,
+        ..Inspection::default()
+    };
     let checked = contain(|| match format {
         PDF => pdf::count_pages(bytes).map(|pages| found.pages = Some(pages)),
         _ => check_image(bytes, &mut found),

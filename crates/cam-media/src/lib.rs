@@ -46,13 +46,19 @@ pub enum Error {
     /// Holds what the bytes really are, as in [`Inspection::defect`].
     #[error("the file is {0}")]
     Unreadable(String),
-    #[error("the picture may be sound, but its {width}x{height} pixels are too many to decode in its format")]
+    #[error(
+        "the picture may be sound, but its {width}x{height} pixels are too many to decode in its format"
+    )]
     TooLargeToHold { width: u32, height: u32 },
     #[error(
         "the region {region:?} covers no part of the picture, which is {width}x{height} pixels; \
          give [x, y, width, height] in pixels from the top left corner"
     )]
-    EmptyRegion { region: [u32; 4], width: u32, height: u32 },
+    EmptyRegion {
+        region: [u32; 4],
+        width: u32,
+        height: u32,
+    },
     #[error("there is no page {page}; the pages are numbered from 1 to {pages}")]
     NoSuchPage { page: u32, pages: u32 },
     #[error("an overview takes 1 to {MAX_TILES} pictures, not {0}")]
@@ -65,6 +71,9 @@ pub type Result<T> = std::result::Result<T, Error>;
 
 /// Turns a decoder's panic into an error. Nothing is shared between calls, so nothing is left half changed.
 fn contain<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
-    catch_unwind(AssertUnwindSafe(work))
-        .unwrap_or_else(|_| Err(Error::Unreadable("damaged in a way that stops the decoder".into())))
+    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_| {
+        Err(Error::Unreadable(
+            "damaged in a way that stops the decoder".into(),
+        ))
+    })
 }

@@ -16,7 +16,11 @@ pub struct Picture {
 
 impl Picture {
     pub fn filled((width, height): Size, [red, green, blue]: Rgb) -> Self {
-        Self { width, height, pixels: vec![[red, green, blue, 255]; width as usize * height as usize] }
+        Self {
+            width,
+            height,
+            pixels: vec![[red, green, blue, 255]; width as usize * height as usize],
+        }
     }
 
     /// Decodes `region` at `size`. Both are as displayed, and the region lies inside the picture.
@@ -24,7 +28,8 @@ impl Picture {
         let turn = Turn::of(source.orientation);
         let [left, top, width, height] = turn.stored_region(region, source.upright_size());
         let stored_size = turn_size(source.orientation, size);
-        let mut resampler = (stored_size != (width, height)).then(|| Resampler::new((width, height), stored_size));
+        let mut resampler =
+            (stored_size != (width, height)).then(|| Resampler::new((width, height), stored_size));
 
         let mut picture = Self::filled(size, [0; 3]);
         let mut placed = 0;
@@ -56,7 +61,11 @@ impl Picture {
         for row in self.pixels.chunks(self.width as usize) {
             resampler.push(row.as_flattened(), |row| pixels.extend(row.as_chunks().0));
         }
-        Self { width: size.0, height: size.1, pixels }
+        Self {
+            width: size.0,
+            height: size.1,
+            pixels,
+        }
     }
 
     pub fn is_opaque(&self) -> bool {
@@ -72,10 +81,16 @@ impl Picture {
             light += (red + 2 * green + blue) * alpha;
             coverage += 4 * alpha;
         }
-        let backdrop = if light > NEARLY_WHITE * coverage { 48 } else { 255 };
+        let backdrop = if light > NEARLY_WHITE * coverage {
+            48
+        } else {
+            255
+        };
         for pixel in self.pixels.iter_mut().filter(|pixel| pixel[3] < 255) {
             let alpha = u32::from(pixel[3]);
-            *pixel = pixel.map(|channel| ((u32::from(channel) * alpha + backdrop * (255 - alpha) + 127) / 255) as u8);
+            *pixel = pixel.map(|channel| {
+                ((u32::from(channel) * alpha + backdrop * (255 - alpha) + 127) / 255) as u8
+            });
             pixel[3] = 255;
         }
     }
@@ -83,14 +98,22 @@ impl Picture {
     /// What falls outside the picture is dropped.
     pub fn fill(&mut self, [left, top, width, height]: [u32; 4], [red, green, blue]: Rgb) {
         let columns = left.min(self.width) as usize..(left + width).min(self.width) as usize;
-        for row in self.pixels.chunks_mut(self.width as usize).skip(top as usize).take(height as usize) {
+        for row in self
+            .pixels
+            .chunks_mut(self.width as usize)
+            .skip(top as usize)
+            .take(height as usize)
+        {
             row[columns.clone()].fill([red, green, blue, 255]);
         }
     }
 
     /// `other` has to lie inside the picture.
     pub fn paste(&mut self, other: &Self, left: u32, top: u32) {
-        let rows = self.pixels.chunks_mut(self.width as usize).skip(top as usize);
+        let rows = self
+            .pixels
+            .chunks_mut(self.width as usize)
+            .skip(top as usize);
         for (row, pasted) in rows.zip(other.pixels.chunks(other.width as usize)) {
             row[left as usize..][..pasted.len()].copy_from_slice(pasted);
         }
@@ -105,12 +128,21 @@ pub fn scale(size: Size, factor: f64) -> Size {
 
 /// `size`, shrunk as far as it takes to lie within `bounds`.
 pub fn shrink_into(size: Size, bounds: Size) -> Size {
-    scale(size, (f64::from(bounds.0) / f64::from(size.0)).min(f64::from(bounds.1) / f64::from(size.1)).min(1.0))
+    scale(
+        size,
+        (f64::from(bounds.0) / f64::from(size.0))
+            .min(f64::from(bounds.1) / f64::from(size.1))
+            .min(1.0),
+    )
 }
 
 /// A stored size as displayed, or the reverse.
 pub fn turn_size(orientation: Orientation, (width, height): Size) -> Size {
-    if Turn::of(orientation).transpose { (height, width) } else { (width, height) }
+    if Turn::of(orientation).transpose {
+        (height, width)
+    } else {
+        (width, height)
+    }
 }
 
 /// An EXIF orientation, as the steps from stored to displayed in their order.
@@ -124,17 +156,36 @@ struct Turn {
 impl Turn {
     fn of(orientation: Orientation) -> Self {
         let exif = orientation.to_exif();
-        Self { transpose: exif >= 5, mirror_x: matches!(exif, 2 | 3 | 6 | 7), mirror_y: matches!(exif, 3 | 4 | 7 | 8) }
+        Self {
+            transpose: exif >= 5,
+            mirror_x: matches!(exif, 2 | 3 | 6 | 7),
+            mirror_y: matches!(exif, 3 | 4 | 7 | 8),
+        }
     }
 
     fn upright_point(self, (x, y): (u32, u32), upright: Size) -> (u32, u32) {
         let (x, y) = if self.transpose { (y, x) } else { (x, y) };
-        (if self.mirror_x { upright.0 - 1 - x } else { x }, if self.mirror_y { upright.1 - 1 - y } else { y })
+        (
+            if self.mirror_x { upright.0 - 1 - x } else { x },
+            if self.mirror_y { upright.1 - 1 - y } else { y },
+        )
     }
 
     fn stored_region(self, [x, y, width, height]: [u32; 4], upright: Size) -> [u32; 4] {
-        let x = if self.mirror_x { upright.0 - x - width } else { x };
-        let y = if self.mirror_y { upright.1 - y - height } else { y };
-        if self.transpose { [y, x, height, width] } else { [x, y, width, height] }
+        let x = if self.mirror_x {
+            upright.0 - x - width
+        } else {
+            x
+        };
+        let y = if self.mirror_y {
+            upright.1 - y - height
+        } else {
+            y
+        };
+        if self.transpose {
+            [y, x, height, width]
+        } else {
+            [x, y, width, height]
+        }
     }
 }

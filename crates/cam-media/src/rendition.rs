@@ -26,16 +26,29 @@ pub fn crop(bytes: &[u8], region: [u32; 4], fit: Fit) -> Result<Rendition> {
     contain(|| {
         let source = Source::open(bytes)?;
         let region @ [_, _, width, height] = clip_region(region, source.upright_size())?;
-        let prefer = if source.format == JPEG { Prefer::Jpeg } else { Prefer::Png };
-        encode::within(fit, (width, height), prefer, |size| Picture::read(Source::open(bytes)?, region, size))
+        let prefer = if source.format == JPEG {
+            Prefer::Jpeg
+        } else {
+            Prefer::Png
+        };
+        encode::within(fit, (width, height), prefer, |size| {
+            Picture::read(Source::open(bytes)?, region, size)
+        })
     })
 }
 
 /// The part of `region` that [`crop`] returns for a picture of this size.
 pub fn clip_region(region: [u32; 4], (width, height): (u32, u32)) -> Result<[u32; 4]> {
     let [x, y, wanted_width, wanted_height] = region;
-    match (wanted_width.min(width.saturating_sub(x)), wanted_height.min(height.saturating_sub(y))) {
-        (0, _) | (_, 0) => Err(Error::EmptyRegion { region, width, height }),
+    match (
+        wanted_width.min(width.saturating_sub(x)),
+        wanted_height.min(height.saturating_sub(y)),
+    ) {
+        (0, _) | (_, 0) => Err(Error::EmptyRegion {
+            region,
+            width,
+            height,
+        }),
         (width, height) => Ok([x, y, width, height]),
     }
 }
@@ -45,8 +58,15 @@ pub fn thumbnail(bytes: &[u8]) -> Result<Rendition> {
     contain(|| {
         let picture = preview(bytes, (THUMBNAIL_EDGE, THUMBNAIL_EDGE))?;
         // A transparent one stays a PNG, so that it suits the light theme and the dark one.
-        let max_bytes = if picture.is_opaque() { THUMBNAIL_BYTES } else { u64::MAX };
-        picture.encoded(Fit { max_edge: THUMBNAIL_EDGE, max_bytes })
+        let max_bytes = if picture.is_opaque() {
+            THUMBNAIL_BYTES
+        } else {
+            u64::MAX
+        };
+        picture.encoded(Fit {
+            max_edge: THUMBNAIL_EDGE,
+            max_bytes,
+        })
     })
 }
 
@@ -63,6 +83,8 @@ pub(crate) fn preview(bytes: &[u8], bounds: Size) -> Result<Picture> {
 
 impl Picture {
     pub(crate) fn encoded(&self, fit: Fit) -> Result<Rendition> {
-        encode::within(fit, (self.width, self.height), Prefer::Png, |size| Ok(self.resized(size)))
+        encode::within(fit, (self.width, self.height), Prefer::Png, |size| {
+            Ok(self.resized(size))
+        })
     }
 }

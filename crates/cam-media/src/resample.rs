@@ -39,26 +39,46 @@ impl Resampler {
     pub fn push(&mut self, row: &[u8], mut take: impl FnMut(&[u8])) {
         // Weighing by alpha keeps the colour of invisible pixels from bleeding into visible ones.
         self.input.clear();
-        self.input.extend(row.as_chunks::<4>().0.iter().map(|&[red, green, blue, alpha]| {
-            [red, green, blue, 1].map(|channel| f32::from(u16::from(channel) * u16::from(alpha)))
-        }));
+        self.input.extend(
+            row.as_chunks::<4>()
+                .0
+                .iter()
+                .map(|&[red, green, blue, alpha]| {
+                    [red, green, blue, 1]
+                        .map(|channel| f32::from(u16::from(channel) * u16::from(alpha)))
+                }),
+        );
 
-        let open = self.rows[self.finished..].iter().take_while(|window| window.start <= self.arrived);
+        let open = self.rows[self.finished..]
+            .iter()
+            .take_while(|window| window.start <= self.arrived);
         for (index, window) in open.enumerate() {
             if index == self.sums.len() {
                 self.sums.push_back(vec![[0.0; 4]; self.input.len()]);
             }
             let weight = window.weights[self.arrived - window.start];
-            for (sum, value) in self.sums[index].as_flattened_mut().iter_mut().zip(self.input.as_flattened()) {
+            for (sum, value) in self.sums[index]
+                .as_flattened_mut()
+                .iter_mut()
+                .zip(self.input.as_flattened())
+            {
                 *sum += value * weight;
             }
         }
         self.arrived += 1;
 
-        while self.rows.get(self.finished).is_some_and(|window| window.start + window.weights.len() == self.arrived) {
-            let sums = self.sums.pop_front().expect("a row is opened before it is finished");
+        while self
+            .rows
+            .get(self.finished)
+            .is_some_and(|window| window.start + window.weights.len() == self.arrived)
+        {
+            let sums = self
+                .sums
+                .pop_front()
+                .expect("a row is opened before it is finished");
             self.output.clear();
-            self.output.extend(self.columns.iter().map(|window| window.blend(&sums)));
+            self.output
+                .extend(self.columns.iter().map(|window| window.blend(&sums)));
             take(self.output.as_flattened());
             self.finished += 1;
         }
@@ -86,9 +106,13 @@ fn windows(from: u32, to: u32) -> Vec<Window> {
         let centre = (f64::from(position) + 0.5) * step;
         let start = (centre - 2.0 * spread + 0.5) as usize;
         let end = ((centre + 2.0 * spread + 0.5) as usize).min(from as usize);
-        let weights = (start..end).map(|input| catmull_rom((input as f64 + 0.5 - centre).abs() / spread));
+        let weights =
+            (start..end).map(|input| catmull_rom((input as f64 + 0.5 - centre).abs() / spread));
         let total: f64 = weights.clone().sum();
-        Window { start, weights: weights.map(|weight| (weight / total) as f32).collect() }
+        Window {
+            start,
+            weights: weights.map(|weight| (weight / total) as f32).collect(),
+        }
     };
     (0..to).map(window).collect()
 }

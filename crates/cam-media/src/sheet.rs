@@ -18,7 +18,9 @@ pub fn contact_sheet<Label: AsRef<str>, Bytes: AsRef<[u8]>>(
     fit: Fit,
 ) -> Result<Rendition> {
     let mut sheet = Sheet::new(tiles.len(), fit)?;
-    (0..).zip(tiles).for_each(|(place, (label, bytes))| sheet.draw(place, label.as_ref(), bytes.as_ref()));
+    (0..)
+        .zip(tiles)
+        .for_each(|(place, (label, bytes))| sheet.draw(place, label.as_ref(), bytes.as_ref()));
     sheet.picture.encoded(fit)
 }
 
@@ -42,12 +44,24 @@ impl Sheet {
         let width = ((edge - GAP) / columns - GAP).min(MAX_CELL_WIDTH);
         let dot = if width >= 160 { 3 } else { 2 };
         let height = width * 3 / 4 + label_height(dot);
-        let picture = Picture::filled((columns * (width + GAP) + GAP, rows * (height + GAP) + GAP), [255; 3]);
-        Ok(Self { picture, columns, cell: (width, height), dot })
+        let picture = Picture::filled(
+            (columns * (width + GAP) + GAP, rows * (height + GAP) + GAP),
+            [255; 3],
+        );
+        Ok(Self {
+            picture,
+            columns,
+            cell: (width, height),
+            dot,
+        })
     }
 
     fn draw(&mut self, place: u32, label: &str, bytes: &[u8]) {
-        let Self { cell: (width, height), dot, .. } = *self;
+        let Self {
+            cell: (width, height),
+            dot,
+            ..
+        } = *self;
         let band = label_height(dot);
         let mut cell = Picture::filled(self.cell, [228; 3]);
         cell.fill([0, 0, width, band], [20; 3]);
@@ -57,12 +71,26 @@ impl Sheet {
         match contain(|| preview(bytes, room)) {
             Ok(mut tile) => {
                 tile.flatten();
-                cell.paste(&tile, (room.0 - tile.width) / 2, band + (room.1 - tile.height) / 2);
+                cell.paste(
+                    &tile,
+                    (room.0 - tile.width) / 2,
+                    band + (room.1 - tile.height) / 2,
+                );
             }
-            Err(_) => font::write(&mut cell, "no image", (2 * dot, band + room.1 / 2 - font::HEIGHT), 2, [90; 3]),
+            Err(_) => font::write(
+                &mut cell,
+                "no image",
+                (2 * dot, band + room.1 / 2 - font::HEIGHT),
+                2,
+                [90; 3],
+            ),
         }
         let (column, row) = (place % self.columns, place / self.columns);
-        self.picture.paste(&cell, GAP + column * (width + GAP), GAP + row * (height + GAP));
+        self.picture.paste(
+            &cell,
+            GAP + column * (width + GAP),
+            GAP + row * (height + GAP),
+        );
     }
 }
 

@@ -61,7 +61,11 @@ impl Client {
 
     pub fn with_environment(settings: Settings, environment: Environment) -> Self {
         let trust = Arc::new(Trust::new(settings.clone(), environment.clone()));
-        Self { proxies: Arc::new(Proxies::new(settings, environment, trust.clone())), trust, pools: Arc::default() }
+        Self {
+            proxies: Arc::new(Proxies::new(settings, environment, trust.clone())),
+            trust,
+            pools: Arc::default(),
+        }
     }
 
     /// Sends a request with an absolute URI. After a 101, `hyper::upgrade::on` gives the connection.
@@ -76,7 +80,9 @@ impl Client {
         let mut first_failure = None;
         for hop in self.proxies.recall(&origin).await?.hops {
             match self.send_over(&hop, &head, &body).await {
-                Err(error) if error.never_arrived() => first_failure = first_failure.or(Some(error)),
+                Err(error) if error.never_arrived() => {
+                    first_failure = first_failure.or(Some(error))
+                }
                 outcome => {
                     self.proxies.prefer(&origin, &hop);
                     return outcome;
@@ -84,7 +90,8 @@ impl Client {
             }
         }
         self.proxies.forget(&origin);
-        Err(first_failure.unwrap_or_else(|| Error::new(Cause::Settings, "the PAC script names no usable proxy")))
+        Err(first_failure
+            .unwrap_or_else(|| Error::new(Cause::Settings, "the PAC script names no usable proxy")))
     }
 
     /// Says how `target` would be reached, without connecting to it.
@@ -92,32 +99,59 @@ impl Client {
         let choice = self.proxies.choose(&origin(target)?).await?;
         let trust = self.trust.loaded().await?;
         Ok(Description {
-            via: choice.hops.iter().map(Hop::to_string).collect::<Vec<_>>().join(", "),
+            via: choice
+                .hops
+                .iter()
+                .map(Hop::to_string)
+                .collect::<Vec<_>>()
+                .join(", "),
             source: choice.source,
             warnings: trust.warnings.clone(),
         })
     }
 
-    async fn send_over(&self, hop: &Hop, head: &Parts, body: &Recording) -> Result<Response<Incoming>, Error> {
+    async fn send_over(
+        &self,
+        hop: &Hop,
+        head: &Parts,
+        body: &Recording,
+    ) -> Result<Response<Incoming>, Error> {
         let upgrade = head.headers.contains_key(header::UPGRADE);
-        let connector = Connector { hop: hop.clone(), upgrade, trust: self.trust.clone() };
-        let pool =
-            self.pools.lock().entry((hop.clone(), upgrade)).or_insert_with(|| connector.clone().into_pool()).clone();
+        let connector = Connector {
+            hop: hop.clone(),
+            upgrade,
+            trust: self.trust.clone(),
+        };
+        let pool = self
+            .pools
+            .lock()
+            .entry((hop.clone(), upgrade))
+            .or_insert_with(|| connector.clone().into_pool())
+            .clone();
         let forwarder = connector.forwarder(&head.uri);
-        let broke = || format!("the connection to {} broke before it answered", authority(&head.uri));
+        let broke = || {
+            format!(
+                "the connection to {} broke before it answered",
+                authority(&head.uri)
+            )
+        };
 
         let mut failure = Error::new(Cause::Interrupted, broke());
         for replay in std::iter::from_fn(|| body.replay()).take(1 + MAX_STALE_ATTEMPTS) {
             let mut request = Request::from_parts(head.clone(), replay);
             if let Some(authorization) = forwarder.and_then(|proxy| proxy.authorization()) {
-                request.headers_mut().insert(header::PROXY_AUTHORIZATION, authorization);
+                request
+                    .headers_mut()
+                    .insert(header::PROXY_AUTHORIZATION, authorization);
             }
             let started = Instant::now();
             let wanted = Wanted::new(&mut request);
             let outcome = pool.request(request).await;
             wanted.end();
             let error = match (outcome, forwarder) {
-                (Ok(response), Some(proxy)) if response.status() == StatusCode::PROXY_AUTHENTICATION_REQUIRED => {
+                (Ok(response), Some(proxy))
+                    if response.status() == StatusCode::PROXY_AUTHENTICATION_REQUIRED =>
+                {
                     return Err(refused_credentials(proxy, response.headers()));
                 }
                 (Ok(response), _) => return Ok(response),
@@ -137,7 +171,9 @@ impl Client {
 
 /// Scheme, host and port: all that a PAC script gets to see.
 fn origin(target: &Uri) -> Result<Url, Error> {
-    let scheme = target.scheme_str().filter(|scheme| matches!(*scheme, "http" | "https"));
+    let scheme = target
+        .scheme_str()
+        .filter(|scheme| matches!(*scheme, "http" | "https"));
     scheme
         .and_then(|scheme| Url::parse(&format!("{scheme}://{}", authority(target))).ok())
         .ok_or_else(|| Error::new(Cause::Settings, "the upstream is not an http or https URL"))
@@ -146,8 +182,12 @@ fn origin(target: &Uri) -> Result<Url, Error> {
 /// Whether the request went to a pooled connection that the other end had already given up.
 fn was_stale(error: &PoolError, started: Instant) -> bool {
     let mut extras = Extensions::new();
-    error.connect_info().inspect(|connected| connected.get_extras(&mut extras));
-    let reused = extras.get::<Opened>().is_some_and(|opened| opened.at < started);
+    error
+        .connect_info()
+        .inspect(|connected| connected.get_extras(&mut extras));
+    let reused = extras
+        .get::<Opened>()
+        .is_some_and(|opened| opened.at < started);
     reused && started.elapsed() < STALE_WITHIN && chain(error).any(is_hang_up)
 }
 
@@ -157,13 +197,20 @@ fn is_hang_up(error: &(dyn std::error::Error + 'static)) -> bool {
         return error.is_incomplete_message() || error.is_canceled() || error.is_closed();
     }
     if let Some(error) = error.downcast_ref::<h2::Error>() {
-        return error.is_io() || error.is_go_away() || error.reason() == Some(h2::Reason::REFUSED_STREAM);
+        return error.is_io()
+            || error.is_go_away()
+            || error.reason() == Some(h2::Reason::REFUSED_STREAM);
     }
     let kind = error.downcast_ref().map(std::io::Error::kind);
-    matches!(kind, Some(BrokenPipe | ConnectionAborted | ConnectionReset | UnexpectedEof))
+    matches!(
+        kind,
+        Some(BrokenPipe | ConnectionAborted | ConnectionReset | UnexpectedEof)
+    )
 }
 
 /// Runs slow system calls off the async threads.
 pub(crate) async fn blocking<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
-    tokio::task::spawn_blocking(work).await.unwrap_or_else(|error| std::panic::resume_unwind(error.into_panic()))
+    tokio::task::spawn_blocking(work)
+        .await
+        .unwrap_or_else(|error| std::panic::resume_unwind(error.into_panic()))
 }

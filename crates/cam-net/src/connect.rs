@@ -60,7 +60,9 @@ impl Connector {
     /// The proxy that is handed requests for `target` in the clear, since most refuse a tunnel to a plain HTTP port.
     pub fn forwarder(&self, target: &Uri) -> Option<&Proxy> {
         match &self.hop {
-            Hop::Through(proxy) if proxy.speaks_http() && !self.upgrade && !is_https(target) => Some(proxy),
+            Hop::Through(proxy) if proxy.speaks_http() && !self.upgrade && !is_https(target) => {
+                Some(proxy)
+            }
             _ => None,
         }
     }
@@ -70,26 +72,58 @@ impl Connector {
         let forwarded = self.forwarder(target).is_some();
         let (mut io, from) = match &self.hop {
             Hop::Direct => tcp(&authority).await.map_err(|error| {
-                Error::because(Cause::Unreachable, format_args!("cannot reach {authority}"), &*error)
+                Error::because(
+                    Cause::Unreachable,
+                    format_args!("cannot reach {authority}"),
+                    &*error,
+                )
             })?,
             Hop::Through(proxy) => {
                 let (io, from) = self.reach(proxy).await?;
-                (if forwarded { io } else { tunnel(io, proxy, &authority).await? }, from)
+                (
+                    if forwarded {
+                        io
+                    } else {
+                        tunnel(io, proxy, &authority).await?
+                    },
+                    from,
+                )
             }
         };
         let mut http2 = false;
         if is_https(target) {
             let trust = self.trust.loaded().await?;
-            (io, http2) =
-                tls(io, &authority, if self.upgrade { &trust.http1_only } else { &trust.any_version }).await?;
+            (io, http2) = tls(
+                io,
+                &authority,
+                if self.upgrade {
+                    &trust.http1_only
+                } else {
+                    &trust.any_version
+                },
+            )
+            .await?;
         }
-        Ok(Stream { io, http2, forwarded, opened: Opened { at: Instant::now(), from }, stall: Default::default() })
+        Ok(Stream {
+            io,
+            http2,
+            forwarded,
+            opened: Opened {
+                at: Instant::now(),
+                from,
+            },
+            stall: Default::default(),
+        })
     }
 
     async fn reach(&self, proxy: &Proxy) -> Result<(Io, Option<IpAddr>), Error> {
-        let (mut io, from) = tcp(&proxy.authority)
-            .await
-            .map_err(|error| Error::because(Cause::Proxy, format_args!("cannot reach the proxy {proxy}"), &*error))?;
+        let (mut io, from) = tcp(&proxy.authority).await.map_err(|error| {
+            Error::because(
+                Cause::Proxy,
+                format_args!("cannot reach the proxy {proxy}"),
+                &*error,
+            )
+        })?;
         if proxy.protocol == Protocol::Https {
             (io, _) = tls(io, &proxy.authority, &self.trust.loaded().await?.http1_only).await?;
         }
@@ -97,10 +131,16 @@ impl Connector {
     }
 
     fn timed_out(&self, target: &Uri) -> Error {
-        let silence = format!("no answer from {} in {} s", authority(target), CONNECT_TIMEOUT.as_secs());
+        let silence = format!(
+            "no answer from {} in {} s",
+            authority(target),
+            CONNECT_TIMEOUT.as_secs()
+        );
         match &self.hop {
             Hop::Direct => Error::new(Cause::Unreachable, silence),
-            Hop::Through(proxy) => Error::new(Cause::Proxy, format!("{silence} through the proxy {proxy}")),
+            Hop::Through(proxy) => {
+                Error::new(Cause::Proxy, format!("{silence} through the proxy {proxy}"))
+            }
         }
     }
 }
@@ -118,7 +158,9 @@ impl Service<Uri> for Connector {
         let connector = self.clone();
         Box::pin(async move {
             let opening = tokio::time::timeout(CONNECT_TIMEOUT, connector.open(&target));
-            opening.await.unwrap_or_else(|_| Err(connector.timed_out(&target)))
+            opening
+                .await
+                .unwrap_or_else(|_| Err(connector.timed_out(&target)))
         })
     }
 }
@@ -129,7 +171,9 @@ fn is_https(target: &Uri) -> bool {
 
 /// `host:port`, with the port spelled out and no user name.
 pub fn authority(target: &Uri) -> String {
-    let port = target.port_u16().unwrap_or(if is_https(target) { 443 } else { 80 });
+    let port = target
+        .port_u16()
+        .unwrap_or(if is_https(target) { 443 } else { 80 });
     format!("{}:{port}", target.host().unwrap_or_default())
 }
 
@@ -139,7 +183,9 @@ async fn tcp(authority: &str) -> Result<(Io, Option<IpAddr>), BoxError> {
     connector.set_connect_timeout(Some(TCP_TIMEOUT));
     connector.set_keepalive(Some(KEEP_ALIVE));
     connector.set_keepalive_interval(Some(KEEP_ALIVE));
-    let stream = connector.call(format!("http://{authority}").parse()?).await?;
+    let stream = connector
+        .call(format!("http://{authority}").parse()?)
+        .await?;
     let from = stream.inner().local_addr().ok().map(|address| address.ip());
     Ok((Box::new(stream), from))
 }
@@ -147,13 +193,29 @@ async fn tcp(authority: &str) -> Result<(Io, Option<IpAddr>), BoxError> {
 /// Also returns whether the peer chose HTTP/2.
 async fn tls(io: Io, authority: &str, config: &Arc<ClientConfig>) -> Result<(Io, bool), Error> {
     let failed = |error: &(dyn std::error::Error + 'static)| {
-        if chain(error).any(|error| matches!(error.downcast_ref(), Some(rustls::Error::InvalidCertificate(_)))) {
-            Error::because(Cause::Certificate, format_args!("the certificate of {authority} is not trusted"), error)
+        if chain(error).any(|error| {
+            matches!(
+                error.downcast_ref(),
+                Some(rustls::Error::InvalidCertificate(_))
+            )
+        }) {
+            Error::because(
+                Cause::Certificate,
+                format_args!("the certificate of {authority} is not trusted"),
+                error,
+            )
         } else {
-            Error::because(Cause::Tls, format_args!("the TLS handshake with {authority} failed"), error)
+            Error::because(
+                Cause::Tls,
+                format_args!("the TLS handshake with {authority} failed"),
+                error,
+            )
         }
     };
-    let host = authority.rsplit_once(':').map_or(authority, |(host, _)| host).trim_matches(['[', ']']);
+    let host = authority
+        .rsplit_once(':')
+        .map_or(authority, |(host, _)| host)
+        .trim_matches(['[', ']']);
     let name = ServerName::try_from(host.to_owned()).map_err(|error| failed(&error))?;
     let connecting = TlsConnector::from(config.clone()).connect(name, TokioIo::new(io));
     let stream = connecting.await.map_err(|error| failed(&error))?;

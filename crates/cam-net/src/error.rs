@@ -38,11 +38,18 @@ impl Error {
     }
 
     pub(crate) fn new(cause: Cause, message: impl Into<String>) -> Self {
-        Self { cause, message: message.into() }
+        Self {
+            cause,
+            message: message.into(),
+        }
     }
 
     /// Adds the innermost error's words to `context`: the layers between say only that something failed.
-    pub(crate) fn because(cause: Cause, context: impl fmt::Display, source: &(dyn StdError + 'static)) -> Self {
+    pub(crate) fn because(
+        cause: Cause,
+        context: impl fmt::Display,
+        source: &(dyn StdError + 'static),
+    ) -> Self {
         let root = chain(source).last().unwrap_or(source);
         Self::new(cause, format!("{context}: {root}"))
     }
@@ -51,12 +58,16 @@ impl Error {
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let advice = match self.cause {
-            Cause::Settings => "Mend it, or set `proxy` or `ca_files` under [network] in cam's config.toml",
+            Cause::Settings => {
+                "Mend it, or set `proxy` or `ca_files` under [network] in cam's config.toml"
+            }
             Cause::Unreachable => {
                 "Check the network. If it needs a proxy, set `proxy` under [network] in cam's config.toml"
             }
             Cause::Proxy => "Check the proxy, or set `proxy` under [network] in cam's config.toml",
-            Cause::ProxyCredentials => "Set `proxy_credentials` under [network] in cam's config.toml",
+            Cause::ProxyCredentials => {
+                "Set `proxy_credentials` under [network] in cam's config.toml"
+            }
             Cause::Certificate => {
                 "If your network inspects TLS, add its CA to `ca_files` under [network] in cam's config.toml"
             }
@@ -69,9 +80,13 @@ impl fmt::Display for Error {
 impl StdError for Error {}
 
 /// An error and all that lie under it. `io::Error::source` skips the error that it wraps, so that is asked for apart.
-pub(crate) fn chain<'a>(error: &'a (dyn StdError + 'static)) -> impl Iterator<Item = &'a (dyn StdError + 'static)> {
-    iter::successors(Some(error), |&error| match error.downcast_ref::<io::Error>() {
-        Some(io) => io.get_ref().map(|inner| inner as _),
-        None => error.source(),
+pub(crate) fn chain<'a>(
+    error: &'a (dyn StdError + 'static),
+) -> impl Iterator<Item = &'a (dyn StdError + 'static)> {
+    iter::successors(Some(error), |&error| {
+        match error.downcast_ref::<io::Error>() {
+            Some(io) => io.get_ref().map(|inner| inner as _),
+            None => error.source(),
+        }
     })
 }

@@ -38,13 +38,23 @@ impl Hop {
             Some(ProxyScheme::Socks5 | ProxyScheme::Socks5h) => Protocol::Socks5,
             _ => Protocol::Http,
         };
-        let credentials =
-            endpoint.auth.as_ref().map(|auth| (auth.username().into(), auth.password().unwrap_or_default().into()));
-        Self::Through(Proxy { protocol, authority: endpoint.authority(), credentials })
+        let credentials = endpoint.auth.as_ref().map(|auth| {
+            (
+                auth.username().into(),
+                auth.password().unwrap_or_default().into(),
+            )
+        });
+        Self::Through(Proxy {
+            protocol,
+            authority: endpoint.authority(),
+            credentials,
+        })
     }
 
     pub fn of_step(step: &ProxyStep) -> Self {
-        let Some(endpoint) = step.endpoint().cloned() else { return Self::Direct };
+        let Some(endpoint) = step.endpoint().cloned() else {
+            return Self::Direct;
+        };
         // The step knows the protocol even where the setting it came from named none.
         match step.scheme().and_then(|scheme| scheme.parse().ok()) {
             Some(scheme) => Self::through(&endpoint.with_scheme_hint(scheme)),
@@ -55,7 +65,10 @@ impl Hop {
     /// Gives `user:password` to a proxy that has no password of its own.
     pub fn or_credentials(mut self, credentials: Option<&str>) -> Self {
         if let (Self::Through(proxy), Some(credentials)) = (&mut self, credentials)
-            && proxy.credentials.as_ref().is_none_or(|(_, password)| password.is_empty())
+            && proxy
+                .credentials
+                .as_ref()
+                .is_none_or(|(_, password)| password.is_empty())
         {
             let (user, password) = credentials.split_once(':').unwrap_or((credentials, ""));
             proxy.credentials = Some((user.into(), password.into()));

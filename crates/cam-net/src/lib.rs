@@ -37,5 +37,7 @@ pub const KEEP_ALIVE: Duration = Duration::from_secs(20);
 
 /// A body that is all in memory.
 pub fn full(bytes: impl Into<Bytes>) -> Body {
-    Full::new(bytes.into()).map_err(BoxError::from).boxed_unsync()
+    Full::new(bytes.into())
+        .map_err(BoxError::from)
+        .boxed_unsync()
 }

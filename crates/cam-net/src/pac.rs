@@ -9,7 +9,10 @@ use proxy_watch::{
     pac::{PacPolicy, PacRequirement, PacResolver, PacScript, requirement},
 };
 
-use crate::{BoxError, Cause, Error, client::blocking, connect::Connector, hop::Hop, stream::Opened, trust::Trust};
+use crate::{
+    BoxError, Cause, Error, client::blocking, connect::Connector, hop::Hop, stream::Opened,
+    trust::Trust,
+};
 
 /// Scripts that embed block lists reach a megabyte or two.
 const MAX_SCRIPT_BYTES: usize = 8 << 20;
@@ -20,25 +23,43 @@ const MAX_REDIRECTS: usize = 3;
 pub fn locate(setting: &str) -> Result<Url, Error> {
     Url::from_file_path(setting)
         .or_else(|()| Url::parse(setting))
-        .map_err(|_| Error::new(Cause::Settings, "`pac` in config.toml is neither a URL nor an absolute path"))
+        .map_err(|_| {
+            Error::new(
+                Cause::Settings,
+                "`pac` in config.toml is neither a URL nor an absolute path",
+            )
+        })
 }
 
-pub async fn resolve(config: ProxyConfig, origin: &Url, trust: &Arc<Trust>) -> Result<Vec<Hop>, Error> {
+pub async fn resolve(
+    config: ProxyConfig,
+    origin: &Url,
+    trust: &Arc<Trust>,
+) -> Result<Vec<Hop>, Error> {
     // Company scripts decide by whether names resolve to internal addresses.
-    let mut policy = PacPolicy::new().with_dns_resolution(true).with_internal_addresses(true);
+    let mut policy = PacPolicy::new()
+        .with_dns_resolution(true)
+        .with_internal_addresses(true);
     let mut script = None;
     if let PacRequirement::Fetch(url) = requirement(&config.effective) {
         let (bytes, own_address) = load(url, trust).await.map_err(|error| {
             let place = url.host_str().unwrap_or(url.path());
-            Error::because(Cause::Settings, format_args!("cannot load the PAC script from {place}"), &*error)
+            Error::because(
+                Cause::Settings,
+                format_args!("cannot load the PAC script from {place}"),
+                &*error,
+            )
         })?;
         script = Some(PacScript::new(String::from_utf8_lossy(&bytes)));
         policy = own_address.map_or(policy, |address| policy.with_my_ip_address(address));
     }
     let origin = origin.clone();
-    let steps = blocking(move || resolver(policy)?.resolve_config(&config, &origin, script.as_ref()))
-        .await
-        .map_err(|error| Error::because(Cause::Settings, "cannot tell which proxy to use", &error))?;
+    let steps =
+        blocking(move || resolver(policy)?.resolve_config(&config, &origin, script.as_ref()))
+            .await
+            .map_err(|error| {
+                Error::because(Cause::Settings, "cannot tell which proxy to use", &error)
+            })?;
     Ok(steps.iter().map(Hop::of_step).collect())
 }
 
@@ -46,7 +67,8 @@ pub async fn resolve(config: ProxyConfig, origin: &Url, trust: &Arc<Trust>) -> R
 fn resolver(policy: PacPolicy) -> Result<PacResolver, proxy_watch::Error> {
     let resolver = PacResolver::new(policy);
     #[cfg(windows)]
-    let resolver = resolver.with_native(proxy_watch::pac::NativePacResolver::new()?.with_wpad(true));
+    let resolver =
+        resolver.with_native(proxy_watch::pac::NativePacResolver::new()?.with_wpad(true));
     #[cfg(target_os = "macos")]
     let resolver = resolver.with_native(proxy_watch::pac::NativePacResolver::new().with_wpad(true));
     Ok(resolver)
@@ -62,12 +84,24 @@ async fn load(url: &Url, trust: &Arc<Trust>) -> Result<(Vec<u8>, Option<IpAddr>)
 }
 
 async fn download(mut url: Url, trust: &Arc<Trust>) -> Result<(Vec<u8>, Option<IpAddr>), BoxError> {
-    let pool = Connector { hop: Hop::Direct, upgrade: false, trust: trust.clone() }.into_pool();
+    let pool = Connector {
+        hop: Hop::Direct,
+        upgrade: false,
+        trust: trust.clone(),
+    }
+    .into_pool();
     for _ in 0..=MAX_REDIRECTS {
-        let response = pool.request(Request::get(url.as_str()).body(Empty::<bytes::Bytes>::new())?).await?;
+        let response = pool
+            .request(Request::get(url.as_str()).body(Empty::<bytes::Bytes>::new())?)
+            .await?;
         if response.status().is_success() {
-            let own_address = response.extensions().get::<Opened>().and_then(|opened| opened.from);
-            let body = Limited::new(response.into_body(), MAX_SCRIPT_BYTES).collect().await?;
+            let own_address = response
+                .extensions()
+                .get::<Opened>()
+                .and_then(|opened| opened.from);
+            let body = Limited::new(response.into_body(), MAX_SCRIPT_BYTES)
+                .collect()
+                .await?;
             return Ok((body.to_bytes().into(), own_address));
         }
         match response.headers().get(http::header::LOCATION) {

@@ -9,7 +9,9 @@ use std::{
 };
 
 use parking_lot::Mutex;
-use proxy_watch::{Host, ProxyConfig, ProxyConfigSource, ProxyEndpoint, ProxyEnv, ProxyMode, Url, parse};
+use proxy_watch::{
+    Host, ProxyConfig, ProxyConfigSource, ProxyEndpoint, ProxyEnv, ProxyMode, Url, parse,
+};
 use serde::{Deserialize, Serialize};
 
 use crate::{Cause, Environment, Error, Settings, hop::Hop, pac, system, trust::Trust};
@@ -58,7 +60,12 @@ pub struct Proxies {
 
 impl Proxies {
     pub fn new(settings: Settings, environment: Environment, trust: Arc<Trust>) -> Self {
-        Self { settings, environment, trust, chosen: Mutex::default() }
+        Self {
+            settings,
+            environment,
+            trust,
+            chosen: Mutex::default(),
+        }
     }
 
     /// The last choice for `origin`. Only the first request waits for one: asking the system can take seconds.
@@ -89,8 +96,16 @@ impl Proxies {
     pub async fn choose(&self, origin: &Url) -> Result<Choice, Error> {
         let (hops, source) = self.decide(origin).await?;
         let credentials = self.settings.proxy_credentials.as_deref();
-        let choice = Choice { hops: hops.into_iter().map(|hop| hop.or_credentials(credentials)).collect(), source };
-        self.chosen.lock().insert(origin.clone(), (choice.clone(), Instant::now()));
+        let choice = Choice {
+            hops: hops
+                .into_iter()
+                .map(|hop| hop.or_credentials(credentials))
+                .collect(),
+            source,
+        };
+        self.chosen
+            .lock()
+            .insert(origin.clone(), (choice.clone(), Instant::now()));
         Ok(choice)
     }
 
@@ -98,8 +113,10 @@ impl Proxies {
         if is_loopback(origin) {
             return Ok((vec![Hop::Direct], Source::Loopback));
         }
-        let variables = ProxyEnv::from_vars(self.environment.proxy_variables())
-            .map_err(|error| Error::because(Cause::Settings, "cannot read the proxy variables", &error))?;
+        let variables =
+            ProxyEnv::from_vars(self.environment.proxy_variables()).map_err(|error| {
+                Error::because(Cause::Settings, "cannot read the proxy variables", &error)
+            })?;
         if variables.bypass().matches_url(origin)
             || parse::no_proxy(&self.settings.no_proxy.join(",")).matches_url(origin)
         {
@@ -109,8 +126,14 @@ impl Proxies {
             return Ok((vec![configured(proxy)?], Source::Settings));
         }
         if let Some(script) = &self.settings.pac {
-            let config = ProxyConfig::from_source(ProxyConfigSource::Env, ProxyMode::pac(pac::locate(script)?));
-            return Ok((pac::resolve(config, origin, &self.trust).await?, Source::Settings));
+            let config = ProxyConfig::from_source(
+                ProxyConfigSource::Env,
+                ProxyMode::pac(pac::locate(script)?),
+            );
+            return Ok((
+                pac::resolve(config, origin, &self.trust).await?,
+                Source::Settings,
+            ));
         }
         if let Some(hops) = from_variables(&variables, origin)? {
             return Ok((hops, Source::Environment));
@@ -122,8 +145,12 @@ impl Proxies {
 fn is_loopback(origin: &Url) -> bool {
     match origin.host() {
         Some(Host::Ipv4(address)) => address.is_loopback() || address.is_unspecified(),
-        Some(Host::Ipv6(address)) => address.to_canonical().is_loopback() || address.is_unspecified(),
-        Some(Host::Domain(name)) => name.trim_end_matches('.').rsplit('.').next() == Some("localhost"),
+        Some(Host::Ipv6(address)) => {
+            address.to_canonical().is_loopback() || address.is_unspecified()
+        }
+        Some(Host::Domain(name)) => {
+            name.trim_end_matches('.').rsplit('.').next() == Some("localhost")
+        }
         None => false,
     }
 }
@@ -133,7 +160,8 @@ fn configured(proxy: &str) -> Result<Hop, Error> {
         return Ok(Hop::Direct);
     }
     // The parser's own message may quote the value.
-    let invalid = "`proxy` in config.toml is neither \"direct\" nor an http, https, socks4 or socks5 URL";
+    let invalid =
+        "`proxy` in config.toml is neither \"direct\" nor an http, https, socks4 or socks5 URL";
     ProxyEndpoint::parse(proxy, DEFAULT_PORT)
         .map(|endpoint| Hop::through(&endpoint))
         .map_err(|_| Error::new(Cause::Settings, invalid))
@@ -141,16 +169,25 @@ fn configured(proxy: &str) -> Result<Hop, Error> {
 
 fn from_variables(variables: &ProxyEnv, origin: &Url) -> Result<Option<Vec<Hop>>, Error> {
     use proxy_watch::Scheme::{Http, Https};
-    let scheme = if origin.scheme() == "https" { Https } else { Http };
+    let scheme = if origin.scheme() == "https" {
+        Https
+    } else {
+        Http
+    };
     let mode = variables.to_mode();
     let Some(entry) = mode.entry_for(scheme) else {
         // With only HTTP_PROXY set, some agents use it for HTTPS as well and others go direct. Both must keep working.
-        return Ok(variables.endpoint_for(Http).map(|endpoint| vec![Hop::through(endpoint), Hop::Direct]));
+        return Ok(variables
+            .endpoint_for(Http)
+            .map(|endpoint| vec![Hop::through(endpoint), Hop::Direct]));
     };
     if entry.rejected().is_some() {
         let name = scheme.as_str().to_ascii_uppercase();
-        let invalid = format!("{name}_PROXY or ALL_PROXY is not an http, https, socks4 or socks5 URL");
+        let invalid =
+            format!("{name}_PROXY or ALL_PROXY is not an http, https, socks4 or socks5 URL");
         return Err(Error::new(Cause::Settings, invalid));
     }
-    Ok(Some(vec![entry.endpoint().map_or(Hop::Direct, Hop::through)]))
+    Ok(Some(vec![
+        entry.endpoint().map_or(Hop::Direct, Hop::through),
+    ]))
 }

@@ -51,7 +51,11 @@ impl Recording {
     pub fn replay(&self) -> Option<Replay> {
         let mut tape = self.0.lock();
         tape.attempt += 1;
-        tape.whole.then(|| Replay { tape: self.0.clone(), attempt: tape.attempt, next: 0 })
+        tape.whole.then(|| Replay {
+            tape: self.0.clone(),
+            attempt: tape.attempt,
+            next: 0,
+        })
     }
 }
 
@@ -59,18 +63,30 @@ impl hyper::body::Body for Replay {
     type Data = Bytes;
     type Error = BoxError;
 
-    fn poll_frame(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Option<Result<Frame<Bytes>, BoxError>>> {
+    fn poll_frame(
+        self: Pin<&mut Self>,
+        cx: &mut Context<'_>,
+    ) -> Poll<Option<Result<Frame<Bytes>, BoxError>>> {
         let this = self.get_mut();
         let mut tape = this.tape.lock();
         if tape.attempt != this.attempt {
-            return Poll::Ready(Some(Err("the request has moved to another connection".into())));
+            return Poll::Ready(Some(Err(
+                "the request has moved to another connection".into()
+            )));
         }
         if let Some(bytes) = tape.kept.get(this.next) {
             this.next += 1;
             return Poll::Ready(Some(Ok(Frame::data(bytes.clone()))));
         }
-        let frame = if tape.ended { None } else { ready!(Pin::new(&mut tape.rest).poll_frame(cx)) };
-        match frame.as_ref().map(|frame| frame.as_ref().ok().and_then(Frame::data_ref)) {
+        let frame = if tape.ended {
+            None
+        } else {
+            ready!(Pin::new(&mut tape.rest).poll_frame(cx))
+        };
+        match frame
+            .as_ref()
+            .map(|frame| frame.as_ref().ok().and_then(Frame::data_ref))
+        {
             None => tape.ended = true,
             Some(Some(bytes)) if tape.whole && tape.taken_bytes < MAX_KEPT_BYTES => {
                 tape.taken_bytes += bytes.len() as u64;
@@ -89,7 +105,12 @@ impl hyper::body::Body for Replay {
 
     fn size_hint(&self) -> SizeHint {
         let tape = self.tape.lock();
-        let to_repeat: u64 = tape.kept.iter().skip(self.next).map(|bytes| bytes.len() as u64).sum();
+        let to_repeat: u64 = tape
+            .kept
+            .iter()
+            .skip(self.next)
+            .map(|bytes| bytes.len() as u64)
+            .sum();
         match tape.rest.size_hint().exact() {
             Some(rest) => SizeHint::with_exact(to_repeat + rest),
             None => SizeHint::new(),

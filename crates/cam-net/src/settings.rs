@@ -39,14 +39,20 @@ pub struct Environment(BTreeMap<String, OsString>);
 
 impl Environment {
     pub fn of_process() -> Self {
-        std::env::vars_os().filter_map(|(name, value)| Some((name.into_string().ok()?, value))).collect()
+        std::env::vars_os()
+            .filter_map(|(name, value)| Some((name.into_string().ok()?, value)))
+            .collect()
     }
 
     pub fn has_proxy_for(&self, scheme: &str) -> bool {
         let fits = |name: &str| {
-            name.to_ascii_lowercase().strip_suffix("_proxy").is_some_and(|kind| [scheme, "all"].contains(&kind))
+            name.to_ascii_lowercase()
+                .strip_suffix("_proxy")
+                .is_some_and(|kind| [scheme, "all"].contains(&kind))
         };
-        self.0.iter().any(|(name, value)| !value.is_empty() && fits(name))
+        self.0
+            .iter()
+            .any(|(name, value)| !value.is_empty() && fits(name))
     }
 
     fn has_proxy(&self) -> bool {
@@ -55,13 +61,26 @@ impl Environment {
 
     /// Takes from `base` what this lacks. The proxies and their exceptions come whole from one of the two.
     pub fn over(&self, base: &Self) -> Self {
-        let proxies = if base.has_proxy() && !self.has_proxy() { base } else { self };
-        let files = base.0.iter().chain(&self.0).filter(|(name, _)| !is_about_proxies(name));
-        files.chain(proxies.0.iter().filter(|(name, _)| is_about_proxies(name))).collect()
+        let proxies = if base.has_proxy() && !self.has_proxy() {
+            base
+        } else {
+            self
+        };
+        let files = base
+            .0
+            .iter()
+            .chain(&self.0)
+            .filter(|(name, _)| !is_about_proxies(name));
+        files
+            .chain(proxies.0.iter().filter(|(name, _)| is_about_proxies(name)))
+            .collect()
     }
 
     pub(crate) fn path(&self, name: &str) -> Option<PathBuf> {
-        self.0.get(name).filter(|value| !value.is_empty()).map(PathBuf::from)
+        self.0
+            .get(name)
+            .filter(|value| !value.is_empty())
+            .map(PathBuf::from)
     }
 
     pub(crate) fn proxy_variables(&self) -> impl Iterator<Item = (&str, String)> {
@@ -77,8 +96,14 @@ fn is_about_proxies(name: &str) -> bool {
 /// A later value wins.
 impl<K: Into<String>, V: Into<OsString>> Extend<(K, V)> for Environment {
     fn extend<I: IntoIterator<Item = (K, V)>>(&mut self, variables: I) {
-        let variables = variables.into_iter().map(|(name, value)| (name.into(), value.into()));
-        self.0.extend(variables.filter(|(name, _)| is_about_proxies(name) || CA_VARIABLES.contains(&name.as_str())));
+        let variables = variables
+            .into_iter()
+            .map(|(name, value)| (name.into(), value.into()));
+        self.0.extend(
+            variables.filter(|(name, _)| {
+                is_about_proxies(name) || CA_VARIABLES.contains(&name.as_str())
+            }),
+        );
     }
 }
 
@@ -96,10 +121,17 @@ mod tests {
 
     #[test]
     fn exceptions_stay_with_their_proxy() {
-        let of = |text: &str| text.split(' ').filter_map(|pair| pair.split_once('=')).collect::<Environment>();
+        let of = |text: &str| {
+            text.split(' ')
+                .filter_map(|pair| pair.split_once('='))
+                .collect::<Environment>()
+        };
         let base = of("https_proxy=a NO_PROXY=x SSL_CERT_FILE=f API_KEY=k");
         assert!(of("HTTPS_PROXY=b").over(&base) == of("HTTPS_PROXY=b SSL_CERT_FILE=f"));
-        assert!(of("NO_PROXY=y SSL_CERT_FILE=g").over(&base) == of("https_proxy=a NO_PROXY=x SSL_CERT_FILE=g"));
+        assert!(
+            of("NO_PROXY=y SSL_CERT_FILE=g").over(&base)
+                == of("https_proxy=a NO_PROXY=x SSL_CERT_FILE=g")
+        );
         assert!(of("API_KEY=k") == of(""));
     }
 }

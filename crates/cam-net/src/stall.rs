@@ -29,15 +29,29 @@ pub struct Interest(Arc<Mutex<(bool, Option<Waker>)>>);
 
 impl Stall {
     /// Takes the outcome of each write.
-    pub fn check<T>(&mut self, cx: &mut Context<'_>, write: Poll<io::Result<T>>) -> Poll<io::Result<T>> {
+    pub fn check<T>(
+        &mut self,
+        cx: &mut Context<'_>,
+        write: Poll<io::Result<T>>,
+    ) -> Poll<io::Result<T>> {
         if write.is_ready() {
             self.deadline = None;
             return write;
         }
         let (given_up, waiting) = &mut *self.interest.0.lock();
         *waiting = Some(cx.waker().clone());
-        if *given_up || self.deadline.get_or_insert_with(|| Box::pin(sleep(STALL))).as_mut().poll(cx).is_ready() {
-            return Poll::Ready(Err(io::Error::new(io::ErrorKind::TimedOut, "the peer stopped reading")));
+        if *given_up
+            || self
+                .deadline
+                .get_or_insert_with(|| Box::pin(sleep(STALL)))
+                .as_mut()
+                .poll(cx)
+                .is_ready()
+        {
+            return Poll::Ready(Err(io::Error::new(
+                io::ErrorKind::TimedOut,
+                "the peer stopped reading",
+            )));
         }
         Poll::Pending
     }
@@ -48,7 +62,9 @@ pub struct Wanted(Option<CaptureConnection>);
 
 impl Wanted {
     pub fn new<B>(request: &mut http::Request<B>) -> Self {
-        Self(Some(hyper_util::client::legacy::connect::capture_connection(request)))
+        Self(Some(
+            hyper_util::client::legacy::connect::capture_connection(request),
+        ))
     }
 
     pub fn end(mut self) {
@@ -60,7 +76,12 @@ impl Drop for Wanted {
     fn drop(&mut self) {
         let Some(capture) = &self.0 else { return };
         let connected = capture.connection_metadata();
-        let Some(connected) = connected.as_ref().filter(|connected| !connected.is_negotiated_h2()) else { return };
+        let Some(connected) = connected
+            .as_ref()
+            .filter(|connected| !connected.is_negotiated_h2())
+        else {
+            return;
+        };
         let mut extras = Extensions::new();
         connected.get_extras(&mut extras);
         connected.poison();

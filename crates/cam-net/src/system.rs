@@ -27,7 +27,8 @@ pub async fn hops(origin: &Url, trust: &Arc<Trust>) -> Result<Vec<Hop>, Error> {
 #[cfg(windows)]
 fn set_by_hand() -> Result<ProxyConfig, Error> {
     use proxy_watch::{ProxyConfigSource, ProxyMode, parse};
-    let key = windows_registry::CURRENT_USER.open(r"Software\Microsoft\Windows\CurrentVersion\Internet Settings");
+    let key = windows_registry::CURRENT_USER
+        .open(r"Software\Microsoft\Windows\CurrentVersion\Internet Settings");
     let key = key.map_err(unreadable)?;
     let text = |name: &str| key.get_string(name).unwrap_or_default();
     let mode = match text("AutoConfigURL").trim() {
@@ -39,5 +40,9 @@ fn set_by_hand() -> Result<ProxyConfig, Error> {
 }
 
 fn unreadable(error: impl std::error::Error + 'static) -> Error {
-    Error::because(Cause::Settings, "cannot read the system's proxy settings", &error)
+    Error::because(
+        Cause::Settings,
+        "cannot read the system's proxy settings",
+        &error,
+    )
 }

@@ -11,7 +11,11 @@ use tokio::sync::OnceCell;
 
 use crate::{BoxError, Cause, Environment, Error, Settings, client::blocking};
 
-pub(crate) const CA_VARIABLES: [&str; 3] = ["NODE_EXTRA_CA_CERTS", "CODEX_CA_CERTIFICATE", "SSL_CERT_FILE"];
+pub(crate) const CA_VARIABLES: [&str; 3] = [
+    "NODE_EXTRA_CA_CERTS",
+    "CODEX_CA_CERTIFICATE",
+    "SSL_CERT_FILE",
+];
 
 pub struct Trust {
     settings: Settings,
@@ -28,13 +32,19 @@ pub struct Loaded {
 
 impl Trust {
     pub fn new(settings: Settings, environment: Environment) -> Self {
-        Self { settings, environment, loaded: OnceCell::new() }
+        Self {
+            settings,
+            environment,
+            loaded: OnceCell::new(),
+        }
     }
 
     /// Reads the files on first use, and again after a failure, so that mending one needs no restart.
     pub async fn loaded(self: &Arc<Self>) -> Result<&Loaded, Error> {
         let trust = self.clone();
-        self.loaded.get_or_try_init(|| blocking(move || trust.load())).await
+        self.loaded
+            .get_or_try_init(|| blocking(move || trust.load()))
+            .await
     }
 
     fn load(&self) -> Result<Loaded, Error> {
@@ -43,16 +53,26 @@ impl Trust {
             roots.extend(authorities(path).map_err(|error| unusable("CA file", path, &error))?);
         }
         let mut warnings = Vec::new();
-        for (name, path) in CA_VARIABLES.iter().filter_map(|name| Some((name, self.environment.path(name)?))) {
+        for (name, path) in CA_VARIABLES
+            .iter()
+            .filter_map(|name| Some((name, self.environment.path(name)?)))
+        {
             match authorities(&path) {
                 Ok(certificates) => roots.extend(certificates),
                 // The variable may be a leftover meant for another program, so it must not stop every request.
-                Err(error) => warnings.push(format!("{name} names {}, which is ignored: {error}", path.display())),
+                Err(error) => warnings.push(format!(
+                    "{name} names {}, which is ignored: {error}",
+                    path.display()
+                )),
             }
         }
 
-        let failed = |error: rustls::Error| Error::because(Cause::Settings, "cannot set up TLS", &error);
-        #[expect(deprecated, reason = "the post-quantum provider needs a long C build, and no upstream requires it")]
+        let failed =
+            |error: rustls::Error| Error::because(Cause::Settings, "cannot set up TLS", &error);
+        #[expect(
+            deprecated,
+            reason = "the post-quantum provider needs a long C build, and no upstream requires it"
+        )]
         let provider = Arc::new(rustls::crypto::ring::default_provider());
         let verifier = if roots.is_empty() {
             Verifier::new(provider.clone())
@@ -72,10 +92,17 @@ impl Trust {
         };
         let offering = |protocols: &[&str]| {
             let mut config = config.clone();
-            config.alpn_protocols = protocols.iter().map(|protocol| protocol.as_bytes().to_vec()).collect();
+            config.alpn_protocols = protocols
+                .iter()
+                .map(|protocol| protocol.as_bytes().to_vec())
+                .collect();
             Arc::new(config)
         };
-        Ok(Loaded { any_version: offering(&["h2", "http/1.1"]), http1_only: offering(&["http/1.1"]), warnings })
+        Ok(Loaded {
+            any_version: offering(&["h2", "http/1.1"]),
+            http1_only: offering(&["http/1.1"]),
+            warnings,
+        })
     }
 
     /// On Linux the verifier reads `SSL_CERT_FILE` instead of the system's store, where agents add it to theirs.
@@ -92,7 +119,11 @@ impl Trust {
 }
 
 fn unusable(what: &str, path: &Path, error: &BoxError) -> Error {
-    Error::because(Cause::Settings, format_args!("cannot use the {what} {}", path.display()), &**error)
+    Error::because(
+        Cause::Settings,
+        format_args!("cannot use the {what} {}", path.display()),
+        &**error,
+    )
 }
 
 /// The certificates in a PEM bundle, or the one in a DER file, which is what Windows and macOS export.
@@ -101,20 +132,33 @@ fn authorities(path: &Path) -> Result<Vec<CertificateDer<'static>>, BoxError> {
     let mut found: Vec<_> = CertificateDer::pem_slice_iter(&bytes).flatten().collect();
     found.push(bytes.into());
     found.retain(is_anchor);
-    if found.is_empty() { Err("it holds no certificate in PEM or DER form".into()) } else { Ok(found) }
+    if found.is_empty() {
+        Err("it holds no certificate in PEM or DER form".into())
+    } else {
+        Ok(found)
+    }
 }
 
 fn is_anchor(certificate: &CertificateDer<'_>) -> bool {
     RootCertStore::empty().add(certificate.clone()).is_ok()
 }
 
-fn identity(path: &Path) -> Result<(Vec<CertificateDer<'static>>, PrivateKeyDer<'static>), BoxError> {
+fn identity(
+    path: &Path,
+) -> Result<(Vec<CertificateDer<'static>>, PrivateKeyDer<'static>), BoxError> {
     let bytes = read_without_bom(path)?;
-    let key = PrivateKeyDer::from_pem_slice(&bytes).map_err(|_| "it holds no unencrypted private key in PEM form")?;
-    Ok((CertificateDer::pem_slice_iter(&bytes).flatten().collect(), key))
+    let key = PrivateKeyDer::from_pem_slice(&bytes)
+        .map_err(|_| "it holds no unencrypted private key in PEM form")?;
+    Ok((
+        CertificateDer::pem_slice_iter(&bytes).flatten().collect(),
+        key,
+    ))
 }
 
 fn read_without_bom(path: &Path) -> std::io::Result<Vec<u8>> {
     let bytes = std::fs::read(path)?;
-    Ok(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes).to_vec())
+    Ok(bytes
+        .strip_prefix("\u{feff}".as_bytes())
+        .unwrap_or(&bytes)
+        .to_vec())
 }

@@ -19,28 +19,51 @@ use crate::{
 
 /// `authority` is the upstream's `host:port`.
 pub async fn tunnel(io: Io, proxy: &Proxy, authority: &str) -> Result<Io, Error> {
-    let opened =
-        if proxy.speaks_http() { connect(io, proxy, authority).await } else { socks(io, proxy, authority).await };
+    let opened = if proxy.speaks_http() {
+        connect(io, proxy, authority).await
+    } else {
+        socks(io, proxy, authority).await
+    };
     opened.map_err(|error| match error.downcast::<Error>() {
         Ok(worded) => *worded,
-        Err(error) => {
-            Error::because(Cause::Proxy, format_args!("the proxy {proxy} did not connect us to {authority}"), &*error)
-        }
+        Err(error) => Error::because(
+            Cause::Proxy,
+            format_args!("the proxy {proxy} did not connect us to {authority}"),
+            &*error,
+        ),
     })
 }
 
 /// Words a 407, given its headers.
 pub fn refused_credentials(proxy: &Proxy, headers: &HeaderMap) -> Error {
-    let challenges = headers.get_all(header::PROXY_AUTHENTICATE).iter().filter_map(|value| value.to_str().ok());
+    let challenges = headers
+        .get_all(header::PROXY_AUTHENTICATE)
+        .iter()
+        .filter_map(|value| value.to_str().ok());
     let challenges: Vec<_> = challenges.collect();
-    if !challenges.is_empty() && !challenges.iter().any(|challenge| challenge.to_ascii_lowercase().contains("basic")) {
-        let methods: Vec<_> = challenges.iter().filter_map(|challenge| challenge.split(' ').next()).collect();
+    if !challenges.is_empty()
+        && !challenges
+            .iter()
+            .any(|challenge| challenge.to_ascii_lowercase().contains("basic"))
+    {
+        let methods: Vec<_> = challenges
+            .iter()
+            .filter_map(|challenge| challenge.split(' ').next())
+            .collect();
         let methods = methods.join(" or ");
-        let message = format!("the proxy {proxy} asks for {methods} authentication, and cam has only Basic");
+        let message =
+            format!("the proxy {proxy} asks for {methods} authentication, and cam has only Basic");
         return Error::new(Cause::Proxy, message);
     }
-    let problem = if proxy.credentials.is_some() { "refused our" } else { "asks for a" };
-    Error::new(Cause::ProxyCredentials, format!("the proxy {proxy} {problem} user name and password"))
+    let problem = if proxy.credentials.is_some() {
+        "refused our"
+    } else {
+        "asks for a"
+    };
+    Error::new(
+        Cause::ProxyCredentials,
+        format!("the proxy {proxy} {problem} user name and password"),
+    )
 }
 
 async fn connect(io: Io, proxy: &Proxy, authority: &str) -> Result<Io, BoxError> {
@@ -49,13 +72,19 @@ async fn connect(io: Io, proxy: &Proxy, authority: &str) -> Result<Io, BoxError>
         request = request.header(header::PROXY_AUTHORIZATION, authorization);
     }
     // Some small proxies match header names by case.
-    let (mut sender, connection) =
-        hyper::client::conn::http1::Builder::new().title_case_headers(true).handshake(io).await?;
+    let (mut sender, connection) = hyper::client::conn::http1::Builder::new()
+        .title_case_headers(true)
+        .handshake(io)
+        .await?;
     tokio::spawn(connection.with_upgrades());
-    let response = sender.send_request(request.body(Empty::<Bytes>::new())?).await?;
+    let response = sender
+        .send_request(request.body(Empty::<Bytes>::new())?)
+        .await?;
     match response.status() {
         status if status.is_success() => Ok(Box::new(hyper::upgrade::on(response).await?)),
-        StatusCode::PROXY_AUTHENTICATION_REQUIRED => Err(refused_credentials(proxy, response.headers()).into()),
+        StatusCode::PROXY_AUTHENTICATION_REQUIRED => {
+            Err(refused_credentials(proxy, response.headers()).into())
+        }
         status => Err(format!("it answered {status}").into()),
     }
 }
@@ -65,7 +94,8 @@ async fn socks(io: Io, proxy: &Proxy, authority: &str) -> Result<Io, BoxError> {
     let target: Uri = format!("http://{authority}").parse()?;
     let (unused_address, connected) = (Uri::default(), AlreadyOpen(Some(io)));
     if proxy.protocol != Protocol::Socks5 {
-        let mut socks = SocksV4::new(unused_address, connected).local_dns(proxy.protocol == Protocol::Socks4);
+        let mut socks =
+            SocksV4::new(unused_address, connected).local_dns(proxy.protocol == Protocol::Socks4);
         return Ok(socks.call(target).await?);
     }
     let mut socks = SocksV5::new(unused_address, connected);

@@ -63,7 +63,10 @@ impl Db<'_> {
         self.all(sql, [*keys.start(), *keys.end()], |row| {
             let facts: Facts = from_json(row, 2)?;
             let entry = Entry {
-                id: AttachmentId { number: row.get::<_, i64>(0)? as u32, kind: facts.kind() },
+                id: AttachmentId {
+                    number: row.get::<_, i64>(0)? as u32,
+                    kind: facts.kind(),
+                },
                 digest: digest(row, 1)?,
                 note: from_json::<Noted>(row, 3)?.note,
                 turn: row.get(4)?,
@@ -72,13 +75,19 @@ impl Db<'_> {
                 page: row.get(7)?,
                 words: row.get(8)?,
             };
-            Ok(Found { entry, facts, conversation: row.get(9)? })
+            Ok(Found {
+                entry,
+                facts,
+                conversation: row.get(9)?,
+            })
         })
     }
 
     /// By the ID's number alone, which both kinds share.
     pub fn attachment(&self, family: i64, id: AttachmentId) -> Result<Option<Found>> {
-        Ok(self.found(key_of(family, id.number)..=key_of(family, id.number))?.pop())
+        Ok(self
+            .found(key_of(family, id.number)..=key_of(family, id.number))?
+            .pop())
     }
 
     /// An ID that was, and that has no attachment, was forgotten.
@@ -87,7 +96,13 @@ impl Db<'_> {
     }
 
     fn counter(&self, family: i64) -> Result<u32> {
-        Ok(self.one("SELECT counter FROM families WHERE key = ?", [family], |row| row.get(0))?.unwrap_or(0))
+        Ok(self
+            .one(
+                "SELECT counter FROM families WHERE key = ?",
+                [family],
+                |row| row.get(0),
+            )?
+            .unwrap_or(0))
     }
 
     pub fn catalog(&self, family: i64) -> Result<Catalog> {
@@ -101,8 +116,16 @@ impl Db<'_> {
         for (key, digest, facts) in self.all(sql, [*keys.start(), *keys.end()], |row| {
             Ok((row.get::<_, i64>(0)?, digest(row, 1)?, from_json(row, 2)?))
         })? {
-            let first = AttachmentId { number: key as u32, kind: cam_api::Kind::Image };
-            let id = catalog.entries.range(first..).next().map(|(id, _)| *id).filter(|id| id.number == first.number);
+            let first = AttachmentId {
+                number: key as u32,
+                kind: cam_api::Kind::Image,
+            };
+            let id = catalog
+                .entries
+                .range(first..)
+                .next()
+                .map(|(id, _)| *id)
+                .filter(|id| id.number == first.number);
             catalog.ids.entry(digest).or_insert(id);
             catalog.facts.insert(digest, facts);
         }
@@ -110,7 +133,11 @@ impl Db<'_> {
     }
 
     pub fn facts(&self, digest: Digest) -> Result<Option<Facts>> {
-        self.one("SELECT facts FROM contents WHERE digest = ?", [digest.0], |row| from_json(row, 0))
+        self.one(
+            "SELECT facts FROM contents WHERE digest = ?",
+            [digest.0],
+            |row| from_json(row, 0),
+        )
     }
 
     fn add_content(&self, digest: Digest, facts: &Facts) -> Result<()> {
@@ -122,16 +149,33 @@ impl Db<'_> {
     }
 
     /// Gives a content the family's next ID, unless it has one.
-    pub fn add_attachment(&self, conversation: &Conversation, new: &NewAttachment, facts: &Facts) -> Result<()> {
+    pub fn add_attachment(
+        &self,
+        conversation: &Conversation,
+        new: &NewAttachment,
+        facts: &Facts,
+    ) -> Result<()> {
         let keys = keys_of(conversation.family);
-        let known =
-            "SELECT 1 FROM attachments INDEXED BY attachments_by_digest WHERE digest = ? AND key BETWEEN ? AND ?";
-        if self.one(known, params![new.digest.0, keys.start(), keys.end()], |_| Ok(()))?.is_some() {
+        let known = "SELECT 1 FROM attachments INDEXED BY attachments_by_digest WHERE digest = ? AND key BETWEEN ? AND ?";
+        if self
+            .one(
+                known,
+                params![new.digest.0, keys.start(), keys.end()],
+                |_| Ok(()),
+            )?
+            .is_some()
+        {
             return Ok(());
         }
         self.add_content(new.digest, facts)?;
-        self.run("UPDATE families SET counter = counter + 1 WHERE key = ?", [conversation.family])?;
-        let (key, origin) = (key_of(conversation.family, self.counter(conversation.family)?), &new.origin);
+        self.run(
+            "UPDATE families SET counter = counter + 1 WHERE key = ?",
+            [conversation.family],
+        )?;
+        let (key, origin) = (
+            key_of(conversation.family, self.counter(conversation.family)?),
+            &new.origin,
+        );
         self.run(
             "INSERT INTO attachments (key, digest, conversation, turn, source, name, page, words, reply) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
             params![key, new.digest.0, conversation.key, new.turn, to_json(&origin.source), origin.name, origin.page, origin.words, new.reply],
@@ -148,32 +192,50 @@ impl Db<'_> {
         digest: Digest,
         facts: &Facts,
     ) -> Result<bool> {
-        if of.map(|id| self.attachment(family, id)).transpose()?.is_some_and(|found| found.is_none()) {
+        if of
+            .map(|id| self.attachment(family, id))
+            .transpose()?
+            .is_some_and(|found| found.is_none())
+        {
             return Ok(false);
         }
         self.add_content(digest, facts)?;
         let attachment = key_of(family, of.map_or(0, |id| id.number));
-        self.run("INSERT OR IGNORE INTO copies VALUES (?, ?, ?)", params![attachment, purpose.name(), digest.0])
-            .map(|_| true)
+        self.run(
+            "INSERT OR IGNORE INTO copies VALUES (?, ?, ?)",
+            params![attachment, purpose.name(), digest.0],
+        )
+        .map(|_| true)
     }
 
     pub fn thumbnail(&self, family: i64, id: AttachmentId) -> Result<Option<(Digest, Facts)>> {
         let sql = "SELECT digest, facts FROM copies JOIN contents USING (digest) WHERE attachment = ? AND purpose = 'thumbnail'";
-        self.one(sql, [key_of(family, id.number)], |row| Ok((digest(row, 0)?, from_json(row, 1)?)))
+        self.one(sql, [key_of(family, id.number)], |row| {
+            Ok((digest(row, 0)?, from_json(row, 1)?))
+        })
     }
 
     /// Returns whether the note changed.
-    pub fn change_note(&self, family: i64, id: AttachmentId, change: impl FnOnce(&mut Noted)) -> Result<bool> {
+    pub fn change_note(
+        &self,
+        family: i64,
+        id: AttachmentId,
+        change: impl FnOnce(&mut Noted),
+    ) -> Result<bool> {
         let key = key_of(family, id.number);
-        let Some(old) =
-            self.one("SELECT note FROM attachments WHERE key = ?", [key], |row| from_json::<Noted>(row, 0))?
+        let Some(old) = self.one("SELECT note FROM attachments WHERE key = ?", [key], |row| {
+            from_json::<Noted>(row, 0)
+        })?
         else {
             return Ok(false);
         };
         let mut new = old.clone();
         change(&mut new);
         if new != old {
-            self.run("UPDATE attachments SET note = ? WHERE key = ?", params![to_json(&new), key])?;
+            self.run(
+                "UPDATE attachments SET note = ? WHERE key = ?",
+                params![to_json(&new), key],
+            )?;
             self.index(key)?;
         }
         Ok(new != old)
@@ -182,7 +244,11 @@ impl Db<'_> {
     /// The first words that the model says after seeing it.
     pub fn add_reply(&self, family: i64, id: AttachmentId, reply: &str) -> Result<()> {
         let key = key_of(family, id.number);
-        if self.run("UPDATE attachments SET reply = ? WHERE key = ? AND reply = ''", params![reply, key])? > 0 {
+        if self.run(
+            "UPDATE attachments SET reply = ? WHERE key = ? AND reply = ''",
+            params![reply, key],
+        )? > 0
+        {
             self.index(key)
         } else {
             Ok(())

@@ -44,7 +44,13 @@ pub(crate) struct Lease {
 impl Blobs {
     pub(crate) fn new(dir: &Path) -> io::Result<Self> {
         let (leases, unsettled) = Default::default();
-        Ok(Self { dir: dir.join(BLOBS), temporary: dir.join(TEMPORARY), memory: Memory::new()?, leases, unsettled })
+        Ok(Self {
+            dir: dir.join(BLOBS),
+            temporary: dir.join(TEMPORARY),
+            memory: Memory::new()?,
+            leases,
+            unsettled,
+        })
     }
 
     pub(crate) fn path(&self, digest: Digest) -> PathBuf {
@@ -63,7 +69,12 @@ impl Blobs {
     /// Reading fails at the end, if it gave other bytes than were stored.
     pub fn open(&self, digest: Digest) -> io::Result<BlobReader> {
         let path = self.path(digest);
-        Ok(BlobReader { file: File::open(&path)?, path, digest, hasher: blake3::Hasher::new() })
+        Ok(BlobReader {
+            file: File::open(&path)?,
+            path,
+            digest,
+            hasher: blake3::Hasher::new(),
+        })
     }
 
     /// Never returns other bytes than were stored.
@@ -75,7 +86,9 @@ impl Blobs {
 
     /// Reads all of it, which `has` does not.
     pub(crate) fn is_sound(&self, digest: Digest) -> bool {
-        self.open(digest).and_then(|blob| io::copy(&mut BufReader::with_capacity(BLOCK, blob), &mut io::sink())).is_ok()
+        self.open(digest)
+            .and_then(|blob| io::copy(&mut BufReader::with_capacity(BLOCK, blob), &mut io::sink()))
+            .is_ok()
     }
 
     pub fn temporary(&self) -> io::Result<NamedTempFile> {
@@ -86,11 +99,16 @@ impl Blobs {
         create_private_dir(&self.temporary).map(|()| &*self.temporary)
     }
 
-    pub(crate) fn place(&self, file: NamedTempFile, digest: Digest) -> Result<(), (NamedTempFile, io::Error)> {
+    pub(crate) fn place(
+        &self,
+        file: NamedTempFile,
+        digest: Digest,
+    ) -> Result<(), (NamedTempFile, io::Error)> {
         if let Err(error) = create_private_dir(&self.dir) {
             return Err((file, error));
         }
-        file.persist(self.path(digest)).map_err(|failure| (failure.file, failure.error))?;
+        file.persist(self.path(digest))
+            .map_err(|failure| (failure.file, failure.error))?;
         self.unsettled.lock().insert(digest);
         Ok(())
     }
@@ -99,16 +117,28 @@ impl Blobs {
     pub fn settle(&self, digests: impl IntoIterator<Item = Digest>) -> io::Result<()> {
         let due: Vec<_> = {
             let unsettled = self.unsettled.lock();
-            digests.into_iter().filter(|digest| unsettled.contains(digest)).collect()
+            digests
+                .into_iter()
+                .filter(|digest| unsettled.contains(digest))
+                .collect()
         };
         // Windows flushes only what is open for writing.
         let flush = |&digest: &Digest| {
-            ignore_missing(File::options().write(true).open(self.path(digest)).and_then(|file| file.sync_data()))
+            ignore_missing(
+                File::options()
+                    .write(true)
+                    .open(self.path(digest))
+                    .and_then(|file| file.sync_data()),
+            )
         };
         thread::scope(|scope| {
             let shares = due.chunks(due.len().div_ceil(FLUSHERS).max(1));
-            let flushers: Vec<_> = shares.map(|share| scope.spawn(|| share.iter().try_for_each(flush))).collect();
-            flushers.into_iter().try_for_each(|flusher| flusher.join().expect("flushing does not panic"))
+            let flushers: Vec<_> = shares
+                .map(|share| scope.spawn(|| share.iter().try_for_each(flush)))
+                .collect();
+            flushers
+                .into_iter()
+                .try_for_each(|flusher| flusher.join().expect("flushing does not panic"))
         })?;
         if cfg!(unix) && !due.is_empty() {
             ignore_missing(File::open(&self.dir).and_then(|dir| dir.sync_all()))?;
@@ -139,14 +169,23 @@ impl Read for BlobReader {
         if count == 0 && !buffer.is_empty() && self.hasher.finalize() != self.digest.0 {
             // The next request that has it stores it afresh.
             fs::remove_file(&self.path).ok();
-            return Err(io::Error::new(io::ErrorKind::InvalidData, "the stored file was damaged"));
+            return Err(io::Error::new(
+                io::ErrorKind::InvalidData,
+                "the stored file was damaged",
+            ));
         }
         Ok(count)
     }
 }
 
 pub(crate) fn ignore_missing(result: io::Result<()>) -> io::Result<()> {
-    result.or_else(|error| if error.kind() == io::ErrorKind::NotFound { Ok(()) } else { Err(error) })
+    result.or_else(|error| {
+        if error.kind() == io::ErrorKind::NotFound {
+            Ok(())
+        } else {
+            Err(error)
+        }
+    })
 }
 
 /// With its parents. Only its owner can enter it.

@@ -52,19 +52,43 @@ fn read(row: &Row<'_>) -> rusqlite::Result<Conversation> {
         created: unsigned(row, 16)?,
         updated: unsigned(row, 17)?,
     };
-    let (key, family, owner, listed, forgettings) = (row.get(0)?, row.get(1)?, row.get(2)?, row.get(3)?, row.get(4)?);
+    let (key, family, owner, listed, forgettings) = (
+        row.get(0)?,
+        row.get(1)?,
+        row.get(2)?,
+        row.get(3)?,
+        row.get(4)?,
+    );
     let (pulse, needed, run) = (from_json(row, 6)?, from_json(row, 7)?, row.get(8)?);
-    Ok(Conversation { key, family, owner, listed, forgettings, shown, selection, pulse, needed, run })
+    Ok(Conversation {
+        key,
+        family,
+        owner,
+        listed,
+        forgettings,
+        shown,
+        selection,
+        pulse,
+        needed,
+        run,
+    })
 }
 
 impl Db<'_> {
     /// `rest` follows the query's joins, in which `c` is the conversation.
-    pub(crate) fn select(&self, rest: &str, params: impl rusqlite::Params) -> Result<Vec<Conversation>> {
+    pub(crate) fn select(
+        &self,
+        rest: &str,
+        params: impl rusqlite::Params,
+    ) -> Result<Vec<Conversation>> {
         self.all(&format!("{SELECT} {rest}"), params, read)
     }
 
     pub fn conversation(&self, key: i64) -> Result<Conversation> {
-        Ok(self.select("WHERE c.key = ?", [key])?.pop().ok_or(rusqlite::Error::QueryReturnedNoRows)?)
+        Ok(self
+            .select("WHERE c.key = ?", [key])?
+            .pop()
+            .ok_or(rusqlite::Error::QueryReturnedNoRows)?)
     }
 
     /// Also one that is not listed.
@@ -80,10 +104,16 @@ impl Db<'_> {
     /// Its side chats and subagents, and theirs, oldest first.
     pub fn children(&self, conversation: &Conversation) -> Result<Vec<Conversation>> {
         let mut keys = vec![conversation.shown.id.clone()];
-        let mut children = self
-            .select("WHERE c.family = ? AND c.owner = ? ORDER BY c.key", [conversation.family, conversation.owner])?;
+        let mut children = self.select(
+            "WHERE c.family = ? AND c.owner = ? ORDER BY c.key",
+            [conversation.family, conversation.owner],
+        )?;
         children.retain(|child| {
-            let descends = child.shown.parent.as_ref().is_some_and(|parent| keys.contains(parent));
+            let descends = child
+                .shown
+                .parent
+                .as_ref()
+                .is_some_and(|parent| keys.contains(parent));
             keys.extend(descends.then(|| child.shown.id.clone()));
             descends && child.listed
         });
@@ -102,9 +132,13 @@ impl Db<'_> {
         if parent.is_none() {
             self.run("INSERT INTO families DEFAULT VALUES", [])?;
         }
-        let (from, relation) = parent.map_or((None, Relation::Root), |(parent, relation)| (Some(parent), relation));
+        let (from, relation) = parent.map_or((None, Relation::Root), |(parent, relation)| {
+            (Some(parent), relation)
+        });
         let family = from.map_or(self.0.last_insert_rowid(), |parent| parent.family);
-        let owner = from.filter(|_| relation != Relation::Fork).map(|parent| parent.owner);
+        let owner = from
+            .filter(|_| relation != Relation::Fork)
+            .map(|parent| parent.owner);
         let selection = from.map_or(Selection::new(auto), |parent| parent.selection.clone());
         let pulse = from.map(|parent| parent.pulse.clone()).unwrap_or_default();
         let parent = from.map(|parent| parent.key);
@@ -114,17 +148,29 @@ impl Db<'_> {
             params![id, family, parent, owner, agent, to_json(&relation), to_json(&selection), to_json(&pulse), now as i64],
         )?;
         let key = self.0.last_insert_rowid();
-        self.run("INSERT INTO ledgers SELECT ?, ledger FROM ledgers WHERE conversation = ?", params![key, parent])?;
+        self.run(
+            "INSERT INTO ledgers SELECT ?, ledger FROM ledgers WHERE conversation = ?",
+            params![key, parent],
+        )?;
         self.conversation(key)
     }
 
     pub fn ledger(&self, conversation: i64) -> Result<Ledger> {
         Ok(self
-            .one("SELECT ledger FROM ledgers WHERE conversation = ?", [conversation], |row| from_json(row, 0))?
+            .one(
+                "SELECT ledger FROM ledgers WHERE conversation = ?",
+                [conversation],
+                |row| from_json(row, 0),
+            )?
             .unwrap_or_default())
     }
 
-    pub fn save_ledger(&self, conversation: i64, ledger: &Ledger, attachments: usize) -> Result<()> {
+    pub fn save_ledger(
+        &self,
+        conversation: i64,
+        ledger: &Ledger,
+        attachments: usize,
+    ) -> Result<()> {
         let sql = "INSERT INTO ledgers VALUES (?, ?) ON CONFLICT DO UPDATE SET ledger = excluded.ledger WHERE ledger != excluded.ledger";
         self.run(sql, params![conversation, to_json(ledger)])?;
         self.run(
@@ -136,16 +182,34 @@ impl Db<'_> {
 
     pub fn save_selection(&self, owner: i64, mut selection: Selection) -> Result<()> {
         selection.revision += 1;
-        self.run("UPDATE conversations SET selection = ? WHERE key = ?", params![to_json(&selection), owner]).map(drop)
+        self.run(
+            "UPDATE conversations SET selection = ? WHERE key = ?",
+            params![to_json(&selection), owner],
+        )
+        .map(drop)
     }
 
     pub fn save_title(&self, conversation: i64, title: &str) -> Result<()> {
-        self.run("UPDATE conversations SET title = ? WHERE key = ?", params![title, conversation]).map(drop)
+        self.run(
+            "UPDATE conversations SET title = ? WHERE key = ?",
+            params![title, conversation],
+        )
+        .map(drop)
     }
 
     /// After the provider has accepted a request of a turn.
-    pub fn save_pulse(&self, conversation: i64, pulse: &Pulse, needed: &[AttachmentId], now: u64) -> Result<()> {
+    pub fn save_pulse(
+        &self,
+        conversation: i64,
+        pulse: &Pulse,
+        needed: &[AttachmentId],
+        now: u64,
+    ) -> Result<()> {
         let sql = "UPDATE conversations SET pulse = ?, needed = ?, updated = ? WHERE key = ?";
-        self.run(sql, params![to_json(pulse), to_json(&needed), now as i64, conversation]).map(drop)
+        self.run(
+            sql,
+            params![to_json(pulse), to_json(&needed), now as i64, conversation],
+        )
+        .map(drop)
     }
 }

@@ -47,13 +47,25 @@ impl Memory {
     pub fn new() -> io::Result<Self> {
         let mut secret = [0; DEFAULT_SECRET_LENGTH];
         getrandom::fill(&mut secret).map_err(|error| io::Error::other(error.to_string()))?;
-        Ok(Self { secret, known: RwLock::default() })
+        Ok(Self {
+            secret,
+            known: RwLock::default(),
+        })
     }
 
     fn key(&self, previous: u128, block: &[u8], last: bool) -> u128 {
-        let hash =
-            |bytes: &[u8]| XxHash3_128::oneshot_with_secret(&self.secret, bytes).expect("the secret is long enough");
-        hash([previous.to_le_bytes(), hash(block).to_le_bytes(), [u8::from(last); 16]].as_flattened())
+        let hash = |bytes: &[u8]| {
+            XxHash3_128::oneshot_with_secret(&self.secret, bytes)
+                .expect("the secret is long enough")
+        };
+        hash(
+            [
+                previous.to_le_bytes(),
+                hash(block).to_le_bytes(),
+                [u8::from(last); 16],
+            ]
+            .as_flattened(),
+        )
     }
 }
 
@@ -102,7 +114,10 @@ impl Intake {
             .with_decode_padding_mode(DecodePaddingMode::Indifferent)
             .with_decode_allow_trailing_bits(true);
         if let Some(blob) = lift_whole(self, text.as_bytes()) {
-            return Some(Held { blob, canonical: true });
+            return Some(Held {
+                blob,
+                canonical: true,
+            });
         }
         if text.len() > MAX_SLOPPY {
             return None;
@@ -117,11 +132,19 @@ impl Intake {
             .or_else(|error| {
                 self.failure = Some(error.kind().to_string());
                 // What no row names is never left out, unless it was forgotten. Then it must be, even on a full disk.
-                Some(Digest::of(bytes)).filter(|&digest| !self.store.has_lost(digest)).ok_or(error)
+                Some(Digest::of(bytes))
+                    .filter(|&digest| !self.store.has_lost(digest))
+                    .ok_or(error)
             })
             .ok()?;
         let canonical = BASE64.encode(bytes);
-        Some(Held { blob: Blob { digest, length: canonical.len() as u64 }, canonical: canonical == text })
+        Some(Held {
+            blob: Blob {
+                digest,
+                length: canonical.len() as u64,
+            },
+            canonical: canonical == text,
+        })
     }
 
     /// Needs no room on the disk for what is stored already.
@@ -130,7 +153,10 @@ impl Intake {
         if !self.finds(digest) {
             let mut file = self.store.blobs.temporary()?;
             file.write_all(bytes)?;
-            self.store.blobs.place(file, digest).map_err(|(_, error)| error)?;
+            self.store
+                .blobs
+                .place(file, digest)
+                .map_err(|(_, error)| error)?;
         }
         Ok(digest)
     }
@@ -139,7 +165,9 @@ impl Intake {
     pub fn release(&mut self, which: impl Fn(&Digest) -> bool) {
         let mut leases = self.store.blobs.leases.lock();
         for digest in self.leased.extract_if(which) {
-            let Some(lease) = leases.get_mut(&digest) else { continue };
+            let Some(lease) = leases.get_mut(&digest) else {
+                continue;
+            };
             lease.holders -= 1;
             if lease.holders == 0 && leases.remove(&digest).is_some_and(|lease| lease.doubtful) {
                 // Failing that, the next sweep finds it.
@@ -167,8 +195,20 @@ impl Intake {
 
     /// `None` for what is not canonical base64.
     fn step(&mut self, block: &[u8], last: bool) -> io::Result<Option<Taken>> {
-        let key = self.store.blobs.memory.key(self.run.keys.last().copied().unwrap_or(0), block, last);
-        let known = self.store.blobs.memory.known.read().get(&key).copied().filter(|_| self.run.new.is_none());
+        let key =
+            self.store
+                .blobs
+                .memory
+                .key(self.run.keys.last().copied().unwrap_or(0), block, last);
+        let known = self
+            .store
+            .blobs
+            .memory
+            .known
+            .read()
+            .get(&key)
+            .copied()
+            .filter(|_| self.run.new.is_none());
         if let Some(known) = known {
             if self.run.like != Some(known) {
                 self.lease(known.digest, false);
@@ -180,14 +220,21 @@ impl Intake {
             }
         }
         self.decoded.clear();
-        if BASE64.decode_vec(block, &mut self.decoded).is_err() || !last && self.decoded.len() != DECODED_BLOCK {
+        if BASE64.decode_vec(block, &mut self.decoded).is_err()
+            || !last && self.decoded.len() != DECODED_BLOCK
+        {
             return Ok(None);
         }
         let (file, hasher) = match &mut self.run.new {
             Some(new) => new,
             None => {
-                let (mut file, mut hasher) = (self.store.blobs.temporary()?, Box::new(blake3::Hasher::new()));
-                self.each_taken(|bytes| hasher.write_all(bytes).and_then(|()| file.write_all(bytes)))?;
+                let (mut file, mut hasher) = (
+                    self.store.blobs.temporary()?,
+                    Box::new(blake3::Hasher::new()),
+                );
+                self.each_taken(|bytes| {
+                    hasher.write_all(bytes).and_then(|()| file.write_all(bytes))
+                })?;
                 self.run.new.insert((file, hasher))
             }
         };
@@ -205,7 +252,10 @@ impl Intake {
             (None, None) => return Ok(()),
         };
         let mut block = vec![0; DECODED_BLOCK];
-        self.run.keys.iter().try_for_each(|_| file.read_exact(&mut block).and_then(|()| take(&block)))?;
+        self.run
+            .keys
+            .iter()
+            .try_for_each(|_| file.read_exact(&mut block).and_then(|()| take(&block)))?;
         // A blob shows damage only at its end.
         io::copy(&mut file, &mut io::sink()).map(drop)
     }
@@ -220,7 +270,10 @@ impl Intake {
             Some(Taken::Written) => {}
         }
         let (file, hasher) = self.run.new.take().expect("the block was written to it");
-        let blob = Known { digest: Digest(hasher.finalize().into()), bytes: hasher.count() };
+        let blob = Known {
+            digest: Digest(hasher.finalize().into()),
+            bytes: hasher.count(),
+        };
         if !self.finds(blob.digest)
             && let Err((file, error)) = self.store.blobs.place(file, blob.digest)
         {
@@ -245,7 +298,10 @@ impl Sink for Intake {
     }
 
     fn finish(&mut self, block: &[u8]) -> Option<Digest> {
-        self.complete(block).ok().flatten().inspect(|_| self.run = Run::default())
+        self.complete(block)
+            .ok()
+            .flatten()
+            .inspect(|_| self.run = Run::default())
     }
 
     fn give_back(&mut self, text: &mut Vec<u8>) -> io::Result<()> {

@@ -19,10 +19,21 @@ pub struct Accepted {
 }
 
 impl Db<'_> {
-    pub fn add_request(&self, conversation: i64, Accepted { size, is_turn, stats }: Accepted) -> Result<()> {
+    pub fn add_request(
+        &self,
+        conversation: i64,
+        Accepted {
+            size,
+            is_turn,
+            stats,
+        }: Accepted,
+    ) -> Result<()> {
         let mut total = self.stats(Some(conversation))?;
         total += stats;
-        self.run("INSERT OR REPLACE INTO totals VALUES (?, ?)", params![conversation, to_json(&total)])?;
+        self.run(
+            "INSERT OR REPLACE INTO totals VALUES (?, ?)",
+            params![conversation, to_json(&total)],
+        )?;
         if is_turn {
             let row = params![
                 conversation,
@@ -45,10 +56,22 @@ impl Db<'_> {
     /// The latest, oldest first.
     pub fn requests(&self, conversation: i64, most: Option<u32>) -> Result<Vec<RequestSize>> {
         let sql = "SELECT at, turn, bytes_in, bytes_out, sent, left_out FROM requests WHERE conversation = ? ORDER BY rowid DESC LIMIT ?";
-        let mut sizes = self.all(sql, params![conversation, most.unwrap_or(KEPT_REQUESTS)], |row| {
-            let (at, bytes_in, bytes_out) = (unsigned(row, 0)?, unsigned(row, 2)?, unsigned(row, 3)?);
-            Ok(RequestSize { at, turn: row.get(1)?, bytes_in, bytes_out, sent: row.get(4)?, left_out: row.get(5)? })
-        })?;
+        let mut sizes = self.all(
+            sql,
+            params![conversation, most.unwrap_or(KEPT_REQUESTS)],
+            |row| {
+                let (at, bytes_in, bytes_out) =
+                    (unsigned(row, 0)?, unsigned(row, 2)?, unsigned(row, 3)?);
+                Ok(RequestSize {
+                    at,
+                    turn: row.get(1)?,
+                    bytes_in,
+                    bytes_out,
+                    sent: row.get(4)?,
+                    left_out: row.get(5)?,
+                })
+            },
+        )?;
         sizes.reverse();
         Ok(sizes)
     }
@@ -56,14 +79,22 @@ impl Db<'_> {
     pub fn stats(&self, conversation: Option<i64>) -> Result<Stats> {
         let keys = conversation.map_or([0, i64::MAX], |key| [key, key]);
         let mut total = Stats::default();
-        self.all("SELECT stats FROM totals WHERE conversation BETWEEN ? AND ?", keys, |row| {
-            from_json(row, 0).map(|stats| total += stats)
-        })?;
+        self.all(
+            "SELECT stats FROM totals WHERE conversation BETWEEN ? AND ?",
+            keys,
+            |row| from_json(row, 0).map(|stats| total += stats),
+        )?;
         Ok(total)
     }
 
     /// It replaces the last one of its kind.
-    pub fn add_notice(&self, conversation: i64, kind: NoticeKind, detail: &str, now: u64) -> Result<()> {
+    pub fn add_notice(
+        &self,
+        conversation: i64,
+        kind: NoticeKind,
+        detail: &str,
+        now: u64,
+    ) -> Result<()> {
         self.run(
             "INSERT OR REPLACE INTO notices VALUES (?, ?, ?, ?)",
             params![conversation, to_json(&kind), now as i64, detail],
@@ -74,25 +105,47 @@ impl Db<'_> {
     pub fn notices(&self, conversation: i64) -> Result<Vec<Notice>> {
         let sql = "SELECT at, kind, detail FROM notices WHERE conversation = ? ORDER BY at";
         self.all(sql, [conversation], |row| {
-            Ok(Notice { at: unsigned(row, 0)?, kind: from_json(row, 1)?, detail: row.get(2)? })
+            Ok(Notice {
+                at: unsigned(row, 0)?,
+                kind: from_json(row, 1)?,
+                detail: row.get(2)?,
+            })
         })
     }
 
-    pub fn learn_limit(&self, upstream: &str, model: &str, limit: Limit, value: u64, now: u64) -> Result<()> {
-        let row = params![upstream, model, limit.name(), value as i64, (now + LIMIT_LIFETIME_MS) as i64];
-        self.run("INSERT OR REPLACE INTO limits VALUES (?, ?, ?, ?, ?)", row).map(drop)
+    pub fn learn_limit(
+        &self,
+        upstream: &str,
+        model: &str,
+        limit: Limit,
+        value: u64,
+        now: u64,
+    ) -> Result<()> {
+        let row = params![
+            upstream,
+            model,
+            limit.name(),
+            value as i64,
+            (now + LIMIT_LIFETIME_MS) as i64
+        ];
+        self.run("INSERT OR REPLACE INTO limits VALUES (?, ?, ?, ?, ?)", row)
+            .map(drop)
     }
 
     pub fn limits(&self, now: u64) -> Result<Vec<LearnedLimit>> {
-        self.all("SELECT upstream, model, name, value, expires FROM limits WHERE expires > ?", [now as i64], |row| {
-            Ok(LearnedLimit {
-                upstream: row.get(0)?,
-                model: row.get(1)?,
-                limit: row.get(2)?,
-                value: unsigned(row, 3)?,
-                expires: unsigned(row, 4)?,
-            })
-        })
+        self.all(
+            "SELECT upstream, model, name, value, expires FROM limits WHERE expires > ?",
+            [now as i64],
+            |row| {
+                Ok(LearnedLimit {
+                    upstream: row.get(0)?,
+                    model: row.get(1)?,
+                    limit: row.get(2)?,
+                    value: unsigned(row, 3)?,
+                    expires: unsigned(row, 4)?,
+                })
+            },
+        )
     }
 
     pub fn reset_limits(&self) -> Result<()> {

@@ -30,7 +30,8 @@ pub use joining::Clues;
 pub use journal::Accepted;
 use parking_lot::Mutex;
 use rusqlite::{
-    Connection, ErrorCode, OptionalExtension, Params, Row, TransactionBehavior, config::DbConfig, types::Type,
+    Connection, ErrorCode, OptionalExtension, Params, Row, TransactionBehavior, config::DbConfig,
+    types::Type,
 };
 use serde::{Serialize, de::DeserializeOwned};
 
@@ -72,7 +73,9 @@ pub fn owns(name: &str) -> bool {
 
 /// Of the time before it, the store cannot tell which requests it saw.
 pub fn last_forgetting(dir: &Path) -> Option<std::time::SystemTime> {
-    std::fs::metadata(dir.join(FORGOT)).and_then(|file| file.modified()).ok()
+    std::fs::metadata(dir.join(FORGOT))
+        .and_then(|file| file.modified())
+        .ok()
 }
 
 pub struct Store {
@@ -90,7 +93,11 @@ impl Store {
         let path = dir.join(DATABASE);
         blobs::create_private_dir(dir)?;
         // SQLite would let others read it. Its journal takes after it.
-        if !path.exists() && tempfile::NamedTempFile::new_in(dir)?.persist_noclobber(&path).is_ok() {
+        if !path.exists()
+            && tempfile::NamedTempFile::new_in(dir)?
+                .persist_noclobber(&path)
+                .is_ok()
+        {
             // A request may still use a database that was moved away, and the two must not share this index.
             blobs::ignore_missing(fs::remove_file(dir.join(format!("{DATABASE}-shm"))))?;
         }
@@ -116,7 +123,10 @@ impl Store {
 
     /// Whether a row names a blob that is not there.
     pub fn has_lost(&self, digest: Digest) -> bool {
-        !self.blobs.exists(digest) && self.read(|db| db.facts(digest)).is_ok_and(|facts| facts.is_some())
+        !self.blobs.exists(digest)
+            && self
+                .read(|db| db.facts(digest))
+                .is_ok_and(|facts| facts.is_some())
     }
 
     pub fn read<T>(&self, work: impl FnOnce(&Db<'_>) -> Result<T>) -> Result<T> {
@@ -128,22 +138,35 @@ impl Store {
             return Err(Error::Damaged);
         }
         // A newer engine may have taken over since this one opened it.
-        self.transact(TransactionBehavior::Immediate, |db| schema::version(db.0).and_then(|_| work(db)))
+        self.transact(TransactionBehavior::Immediate, |db| {
+            schema::version(db.0).and_then(|_| work(db))
+        })
     }
 
-    fn transact<T>(&self, behavior: TransactionBehavior, work: impl FnOnce(&Db<'_>) -> Result<T>) -> Result<T> {
+    fn transact<T>(
+        &self,
+        behavior: TransactionBehavior,
+        work: impl FnOnce(&Db<'_>) -> Result<T>,
+    ) -> Result<T> {
         let mut connection = self.connection.lock();
-        let result = connection.transaction_with_behavior(behavior).map_err(Error::from).and_then(|transaction| {
-            let result = work(&Db(&transaction))?;
-            Ok(transaction.commit().map(|()| result)?)
-        });
+        let result = connection
+            .transaction_with_behavior(behavior)
+            .map_err(Error::from)
+            .and_then(|transaction| {
+                let result = work(&Db(&transaction))?;
+                Ok(transaction.commit().map(|()| result)?)
+            });
         match &result {
             Err(Error::Damaged) => self.damaged.store(true, Ordering::Relaxed),
             // A lock that has outlasted one wait is not waited for by every write of every conversation.
-            Err(Error::Database(error)) if error.sqlite_error_code() == Some(ErrorCode::DatabaseBusy) => {
+            Err(Error::Database(error))
+                if error.sqlite_error_code() == Some(ErrorCode::DatabaseBusy) =>
+            {
                 connection.busy_timeout(Duration::ZERO)?
             }
-            Ok(_) if matches!(behavior, TransactionBehavior::Immediate) => connection.busy_timeout(LOCK_WAIT)?,
+            Ok(_) if matches!(behavior, TransactionBehavior::Immediate) => {
+                connection.busy_timeout(LOCK_WAIT)?
+            }
             _ => {}
         }
         result
@@ -188,7 +211,11 @@ impl Db<'_> {
         params: impl Params,
         read: impl FnOnce(&Row<'_>) -> rusqlite::Result<T>,
     ) -> Result<Option<T>> {
-        Ok(self.0.prepare_cached(sql)?.query_row(params, read).optional()?)
+        Ok(self
+            .0
+            .prepare_cached(sql)?
+            .query_row(params, read)
+            .optional()?)
     }
 
     fn all<T>(
@@ -197,7 +224,11 @@ impl Db<'_> {
         params: impl Params,
         read: impl FnMut(&Row<'_>) -> rusqlite::Result<T>,
     ) -> Result<Vec<T>> {
-        Ok(self.0.prepare_cached(sql)?.query_map(params, read)?.collect::<rusqlite::Result<_>>()?)
+        Ok(self
+            .0
+            .prepare_cached(sql)?
+            .query_map(params, read)?
+            .collect::<rusqlite::Result<_>>()?)
     }
 }
 
@@ -206,8 +237,9 @@ fn to_json(value: &impl Serialize) -> String {
 }
 
 fn from_json<T: DeserializeOwned>(row: &Row<'_>, column: usize) -> rusqlite::Result<T> {
-    serde_json::from_str(row.get_ref(column)?.as_str()?)
-        .map_err(|error| rusqlite::Error::FromSqlConversionFailure(column, Type::Text, error.into()))
+    serde_json::from_str(row.get_ref(column)?.as_str()?).map_err(|error| {
+        rusqlite::Error::FromSqlConversionFailure(column, Type::Text, error.into())
+    })
 }
 
 /// SQLite's integers are signed, so counts, times and keys are stored by their bits.

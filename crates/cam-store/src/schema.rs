@@ -8,7 +8,10 @@ const STEPS: [&str; 1] = [include_str!("schema/1.sql")];
 
 /// How many steps it has had. Fails for more than we know.
 pub fn version(connection: &Connection) -> Result<usize> {
-    match connection.prepare_cached("PRAGMA user_version")?.query_row([], |row| row.get(0))? {
+    match connection
+        .prepare_cached("PRAGMA user_version")?
+        .query_row([], |row| row.get(0))?
+    {
         version if version as usize > STEPS.len() => Err(Error::Newer(version)),
         version => Ok(version as usize),
     }

@@ -26,10 +26,22 @@ fn store() -> (TempDir, Arc<Store>) {
 /// Adds a family whose attachments have these names, prompts and notes, and returns its key.
 fn family(store: &Store, id: &str, attachments: &[(&str, &str, &str)]) -> i64 {
     let view = View::empty(Format::Chat);
-    let caller = Caller::of(&|name| (name == "x-cam-conversation").then(|| id.to_owned()), "", &view);
+    let caller = Caller::of(
+        &|name| (name == "x-cam-conversation").then(|| id.to_owned()),
+        "",
+        &view,
+    );
     let outline = Outline::of(&view, caller.purpose, |_| None);
     let added = store.write(|db| {
-        let conversation = db.join(&Clues { caller: &caller, view: &view, outline: &outline }, true, 0)?;
+        let conversation = db.join(
+            &Clues {
+                caller: &caller,
+                view: &view,
+                outline: &outline,
+            },
+            true,
+            0,
+        )?;
         for (number, (name, words, note)) in (1..).zip(attachments) {
             let origin = Origin {
                 source: Source::Upload,
@@ -37,9 +49,21 @@ fn family(store: &Store, id: &str, attachments: &[(&str, &str, &str)]) -> i64 {
                 page: None,
                 words: (*words).to_owned(),
             };
-            let new = NewAttachment { digest: Digest::of(name.as_bytes()), turn: 1, origin, reply: String::new() };
+            let new = NewAttachment {
+                digest: Digest::of(name.as_bytes()),
+                turn: 1,
+                origin,
+                reply: String::new(),
+            };
             db.add_attachment(&conversation, &new, &Facts::default())?;
-            db.change_note(conversation.family, AttachmentId { number, kind: Kind::Image }, |noted| noted.edit(note))?;
+            db.change_note(
+                conversation.family,
+                AttachmentId {
+                    number,
+                    kind: Kind::Image,
+                },
+                |noted| noted.edit(note),
+            )?;
         }
         Ok(conversation.family)
     });
@@ -47,7 +71,12 @@ fn family(store: &Store, id: &str, attachments: &[(&str, &str, &str)]) -> i64 {
 }
 
 fn names(store: &Store, query: &str, family: Option<i64>) -> Vec<String> {
-    store.read(|db| db.search(query, family, 10)).unwrap().into_iter().filter_map(|found| found.entry.name).collect()
+    store
+        .read(|db| db.search(query, family, 10))
+        .unwrap()
+        .into_iter()
+        .filter_map(|found| found.entry.name)
+        .collect()
 }
 
 #[test]
@@ -87,7 +116,13 @@ fn sloppy_base64_is_the_same_content() {
         held.map(|held| (held.blob, held.canonical)),
         [true, false, false].map(|canonical| (held[0].blob, canonical))
     );
-    assert_eq!(store.blobs.read(intake.hold("<html>").unwrap().blob.digest).unwrap(), b"<html>");
+    assert_eq!(
+        store
+            .blobs
+            .read(intake.hold("<html>").unwrap().blob.digest)
+            .unwrap(),
+        b"<html>"
+    );
 }
 
 proptest! {

@@ -67,7 +67,10 @@ pub struct Keep {
 
 impl Default for Keep {
     fn default() -> Self {
-        Self { days: 90, gigabytes: 10.0 }
+        Self {
+            days: 90,
+            gigabytes: 10.0,
+        }
     }
 }
 
@@ -77,19 +80,37 @@ impl Config {
         let path = dir.join(FILE);
         let file = || path.display().to_string();
         match std::fs::read_to_string(&path) {
-            Ok(text) => Self::parse(&text)
-                .map_err(|(line, cause)| anyhow!(t!("config-invalid", file = file(), line = line, cause = cause))),
-            Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => {
+            Ok(text) => Self::parse(&text).map_err(|(line, cause)| {
+                anyhow!(t!(
+                    "config-invalid",
+                    file = file(),
+                    line = line,
+                    cause = cause
+                ))
+            }),
+            Err(error)
+                if matches!(
+                    error.kind(),
+                    io::ErrorKind::NotFound | io::ErrorKind::NotADirectory
+                ) =>
+            {
                 Ok(Self::default())
             }
-            Err(error) => Err(anyhow!(t!("config-unreadable", file = file(), cause = error.to_string()))),
+            Err(error) => Err(anyhow!(t!(
+                "config-unreadable",
+                file = file(),
+                cause = error.to_string()
+            ))),
         }
     }
 
     fn parse(text: &str) -> Result<Self, (usize, String)> {
         toml_edit::de::from_str(text).map_err(|error| {
             let line = line_of(text, error.span());
-            (line, suggestion(error.message()).unwrap_or_else(|| error.message().to_owned()))
+            (
+                line,
+                suggestion(error.message()).unwrap_or_else(|| error.message().to_owned()),
+            )
         })
     }
 
@@ -101,7 +122,11 @@ impl Config {
     pub fn limits(&self, format: Format, upstream: &str) -> Limits {
         let host = upstream.rsplit_once(':').map_or(upstream, |(host, _)| host);
         let mut limits = Limits::of(format, host);
-        let tables = [Some(&self.limits), self.limits.hosts.get(host), self.limits.hosts.get(upstream)];
+        let tables = [
+            Some(&self.limits),
+            self.limits.hosts.get(host),
+            self.limits.hosts.get(upstream),
+        ];
         for &(limit, value) in tables.into_iter().flatten().flat_map(|table| &table.values) {
             *limits.get_mut(limit) = value;
         }
@@ -111,24 +136,39 @@ impl Config {
 
 /// The line on which a TOML error begins, counting from 1.
 pub fn line_of(text: &str, span: Option<Range<usize>>) -> usize {
-    text.bytes().take(span.map_or(0, |span| span.start)).filter(|&byte| byte == b'\n').count() + 1
+    text.bytes()
+        .take(span.map_or(0, |span| span.start))
+        .filter(|&byte| byte == b'\n')
+        .count()
+        + 1
 }
 
 /// Serde words it "unknown field `a`, expected one of `b`, `c`".
 fn suggestion(message: &str) -> Option<String> {
-    let names: Vec<_> = message.strip_prefix("unknown ")?.split('`').skip(1).step_by(2).collect();
+    let names: Vec<_> = message
+        .strip_prefix("unknown ")?
+        .split('`')
+        .skip(1)
+        .step_by(2)
+        .collect();
     let (&typed, known) = names.split_first()?;
     let distance = |name: &&&str| strsim::damerau_levenshtein(&typed.to_lowercase(), name);
     let is_top_level = |key| {
         let probe = toml_edit::de::from_str::<Config>(&format!("{key} = []"));
         probe.is_err_and(|error| error.message().starts_with("invalid type"))
     };
-    Some(match known.iter().min_by_key(distance).filter(|name| distance(name) <= name.len().div_ceil(3)) {
-        Some(&nearest) => t!("config-typo", typed = typed, nearest = nearest),
-        // A line that is added at the end of the file lands in its last table.
-        None if is_top_level(typed) => t!("config-misplaced", typed = typed),
-        None => t!("config-unknown", typed = typed, known = known.join(", ")),
-    })
+    Some(
+        match known
+            .iter()
+            .min_by_key(distance)
+            .filter(|name| distance(name) <= name.len().div_ceil(3))
+        {
+            Some(&nearest) => t!("config-typo", typed = typed, nearest = nearest),
+            // A line that is added at the end of the file lands in its last table.
+            None if is_top_level(typed) => t!("config-misplaced", typed = typed),
+            None => t!("config-unknown", typed = typed, known = known.join(", ")),
+        },
+    )
 }
 
 /// `[limits]`, whose sub-tables are hosts.
@@ -147,7 +187,11 @@ impl TryFrom<u64> for ByteCount {
 
     /// A number that was meant as megabytes would leave every image out.
     fn try_from(bytes: u64) -> Result<Self, String> {
-        if bytes < 1000 { Err(t!("config-bytes")) } else { Ok(Self(bytes)) }
+        if bytes < 1000 {
+            Err(t!("config-bytes"))
+        } else {
+            Ok(Self(bytes))
+        }
     }
 }
 
@@ -162,7 +206,9 @@ impl<'de> Deserialize<'de> for LimitKey {
         match Limit::named(&key) {
             Some(limit) => Ok(Self::Limit(limit)),
             None if key.contains('/') => Err(de::Error::custom(t!("config-host"))),
-            None if key.contains(['.', ':']) || key == "localhost" => Ok(Self::Host(key.to_ascii_lowercase())),
+            None if key.contains(['.', ':']) || key == "localhost" => {
+                Ok(Self::Host(key.to_ascii_lowercase()))
+            }
             None => Err(de::Error::unknown_field(&key, &Limit::NAMES)),
         }
     }
@@ -204,7 +250,10 @@ mod tests {
         let text = "\u{feff}# mine\r\nauto = false # 手动\r\nlanguage = 'zh-CN'\r\n[limits]\r\nimages = 9\r\n[limits.\"API.example.com\"]\r\nimages = 4";
         let config = Config::parse(text).unwrap();
         assert!(!config.auto);
-        assert_eq!(config.limits(Format::Chat, "api.example.com:8443").images, 4);
+        assert_eq!(
+            config.limits(Format::Chat, "api.example.com:8443").images,
+            4
+        );
         assert_eq!(config.limits(Format::Chat, "other.example.com").images, 9);
     }
 
@@ -217,11 +266,18 @@ mod tests {
             ("[keep]\ndays = 3\nport = 1", 3, "[...]"),
             ("[keep]\ncolour = 3", 2, "days, gigabytes"),
             ("[limits]\n\nrequest_bytes = 16", 3, "16_000_000"),
-            ("\n[limits.\"https://example.com/v1\"]\nimages = 1", 2, "api.example.com"),
+            (
+                "\n[limits.\"https://example.com/v1\"]\nimages = 1",
+                2,
+                "api.example.com",
+            ),
         ] {
             let (at, cause) = Config::parse(text).unwrap_err();
             assert_eq!(at, line, "{text}");
-            assert!(cause.contains(nearest) && !cause.contains("expected"), "{cause}");
+            assert!(
+                cause.contains(nearest) && !cause.contains("expected"),
+                "{cause}"
+            );
         }
     }
 }

@@ -45,11 +45,15 @@ impl Home {
         }
         let fresh = Secrets::random();
         let path = self.0.join(SECRET_FILE);
-        let saved = self.staged(&fresh).and_then(|file| match file.persist_noclobber(&path) {
-            // Another process came first, or else the file is damaged.
-            Err(clash) if self.saved_secrets().is_none() => Ok(clash.file.persist(&path).map(drop)?),
-            _ => Ok(()),
-        });
+        let saved = self
+            .staged(&fresh)
+            .and_then(|file| match file.persist_noclobber(&path) {
+                // Another process came first, or else the file is damaged.
+                Err(clash) if self.saved_secrets().is_none() => {
+                    Ok(clash.file.persist(&path).map(drop)?)
+                }
+                _ => Ok(()),
+            });
         saved.with_context(|| t!("home-unwritable", dir = self.0.display().to_string()))?;
         Ok(self.saved_secrets().unwrap_or(fresh))
     }
@@ -61,7 +65,10 @@ impl Home {
 
     /// Puts back secrets that are in use, should the folder have been deleted.
     pub fn restore(&self, secrets: &Secrets) -> io::Result<()> {
-        if self.saved_secrets().is_none_or(|saved| saved.0 != secrets.0) {
+        if self
+            .saved_secrets()
+            .is_none_or(|saved| saved.0 != secrets.0)
+        {
             self.staged(secrets)?.persist(self.0.join(SECRET_FILE))?;
         }
         Ok(())
@@ -71,7 +78,10 @@ impl Home {
         self.create()?;
         // The user may have made the folder by hand, for the settings. One that holds other things is theirs to guard.
         #[cfg(unix)]
-        if fs::read_dir(&self.0)?.flatten().all(|entry| entry.file_name() == crate::config::FILE) {
+        if fs::read_dir(&self.0)?
+            .flatten()
+            .all(|entry| entry.file_name() == crate::config::FILE)
+        {
             _ = fs::set_permissions(&self.0, std::os::unix::fs::PermissionsExt::from_mode(0o700));
         }
         let mut file = tempfile::NamedTempFile::new_in(&self.0)?;
@@ -87,13 +97,16 @@ pub fn user_dir() -> Result<PathBuf> {
 
 /// An empty variable counts as unset.
 pub fn env_path(name: &str) -> Option<PathBuf> {
-    std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
+    std::env::var_os(name)
+        .filter(|value| !value.is_empty())
+        .map(PathBuf::from)
 }
 
 /// An agent's folder: the one in `variable`, where it understands `~` itself, else `default` in the home folder.
 pub fn agent_dir(variable: &str, default: &str) -> Result<PathBuf> {
     let dir = env_path(variable).unwrap_or_else(|| Path::new("~").join(default));
-    dir.strip_prefix("~").map_or(Ok(dir.clone()), |rest| Ok(user_dir()?.join(rest)))
+    dir.strip_prefix("~")
+        .map_or(Ok(dir.clone()), |rest| Ok(user_dir()?.join(rest)))
 }
 
 /// One random key, from which each secret is derived. Knowing one of them tells nothing about another.
@@ -123,7 +136,10 @@ impl Secrets {
     }
 
     pub fn sign(&self, purpose: &str, message: &str) -> Token {
-        let hash = blake3::keyed_hash(self.0.as_bytes(), format!("{purpose}\n{message}").as_bytes());
+        let hash = blake3::keyed_hash(
+            self.0.as_bytes(),
+            format!("{purpose}\n{message}").as_bytes(),
+        );
         Token(hash.to_hex()[..Token::LENGTH].to_owned())
     }
 }
@@ -159,7 +175,11 @@ mod tests {
         let dir = tempfile::tempdir().unwrap();
         let home = Home::at(dir.path().join("数据"));
         let token = || home.secrets().unwrap().panel().to_string();
-        let tokens = std::thread::scope(|scope| [(); 8].map(|()| scope.spawn(token)).map(|made| made.join().unwrap()));
+        let tokens = std::thread::scope(|scope| {
+            [(); 8]
+                .map(|()| scope.spawn(token))
+                .map(|made| made.join().unwrap())
+        });
         assert!(tokens.iter().all(|made| *made == token()));
     }
 
@@ -168,6 +188,11 @@ mod tests {
         let dir = tempfile::tempdir().unwrap();
         fs::write(dir.path().join(SECRET_FILE), "").unwrap();
         let home = Home::at(dir.path());
-        assert!(home.secrets().unwrap().panel().is(&home.saved_secrets().unwrap().panel().to_string()));
+        assert!(
+            home.secrets()
+                .unwrap()
+                .panel()
+                .is(&home.saved_secrets().unwrap().panel().to_string())
+        );
     }
 }

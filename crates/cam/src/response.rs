@@ -6,10 +6,17 @@ use serde_json::{Value, json};
 
 /// In the shape whose message every provider's client shows.
 pub fn refusal(status: StatusCode, message: String) -> Response<Body> {
-    reply(status, json!({"type": "error", "error": {"type": "cam_error", "message": message}}))
+    reply(
+        status,
+        json!({"type": "error", "error": {"type": "cam_error", "message": message}}),
+    )
 }
 
 pub fn reply(status: StatusCode, body: Value) -> Response<Body> {
-    let response = Response::builder().status(status).header(header::CONTENT_TYPE, "application/json");
-    response.body(cam_net::full(body.to_string())).expect("a valid response")
+    let response = Response::builder()
+        .status(status)
+        .header(header::CONTENT_TYPE, "application/json");
+    response
+        .body(cam_net::full(body.to_string()))
+        .expect("a valid response")
 }

@@ -22,7 +22,11 @@ pub enum Upstream {
     /// Codex's built-in provider.
     Codex,
     /// `rest` is the path and the query.
-    Url { scheme: String, host: String, rest: String },
+    Url {
+        scheme: String,
+        host: String,
+        rest: String,
+    },
 }
 
 impl Upstream {
@@ -33,13 +37,28 @@ impl Upstream {
         }
         let invalid = || anyhow!(t!("route-invalid"));
         let uri: Uri = url.trim().parse().map_err(|_| invalid())?;
-        let scheme = uri.scheme_str().filter(|scheme| matches!(*scheme, "http" | "https")).ok_or_else(invalid)?;
-        let host = uri.authority().filter(|authority| !authority.host().is_empty()).ok_or_else(invalid)?;
+        let scheme = uri
+            .scheme_str()
+            .filter(|scheme| matches!(*scheme, "http" | "https"))
+            .ok_or_else(invalid)?;
+        let host = uri
+            .authority()
+            .filter(|authority| !authority.host().is_empty())
+            .ok_or_else(invalid)?;
         ensure!(!host.as_str().contains('@'), t!("route-credentials"));
-        ensure!(host.port().is_some() || host.as_str() == host.host(), invalid());
-        let query = uri.query().map_or(String::new(), |query| format!("?{query}"));
+        ensure!(
+            host.port().is_some() || host.as_str() == host.host(),
+            invalid()
+        );
+        let query = uri
+            .query()
+            .map_or(String::new(), |query| format!("?{query}"));
         let rest = format!("{}{query}", uri.path().trim_end_matches('/'));
-        Ok(Self::Url { scheme: scheme.to_owned(), host: host.as_str().to_ascii_lowercase(), rest })
+        Ok(Self::Url {
+            scheme: scheme.to_owned(),
+            host: host.as_str().to_ascii_lowercase(),
+            rest,
+        })
     }
 
     /// Where the agent would go by itself. `None` when that depends on the sign-in.
@@ -52,7 +71,8 @@ impl Upstream {
 
     /// Everywhere it may go.
     pub fn urls(&self) -> Vec<String> {
-        self.url().map_or_else(|| [true, false].map(codex_url).into(), |url| vec![url])
+        self.url()
+            .map_or_else(|| [true, false].map(codex_url).into(), |url| vec![url])
     }
 
     /// The port, if it is on this machine.
@@ -80,7 +100,11 @@ pub enum Access {
 
 impl Access {
     fn sign(self, secrets: &Secrets, upstream: &Upstream) -> Token {
-        let purpose = if self == Self::Secret { "route" } else { "same-user route" };
+        let purpose = if self == Self::Secret {
+            "route"
+        } else {
+            "same-user route"
+        };
         secrets.sign(purpose, &upstream.scope())
     }
 }
@@ -95,7 +119,11 @@ pub struct Route {
 
 impl Route {
     pub fn new(secrets: &Secrets, port: u16, upstream: Upstream, access: Access) -> Self {
-        Self { port, signature: access.sign(secrets, &upstream).to_string(), upstream }
+        Self {
+            port,
+            signature: access.sign(secrets, &upstream).to_string(),
+            upstream,
+        }
     }
 
     /// Recognises a route by its shape alone.
@@ -112,12 +140,29 @@ impl Route {
         let (upstream, rest) = match kind {
             "codex" => (Upstream::Codex, rest),
             "http" | "https" => {
-                let (host, rest) = rest[1..].split_at(rest[1..].find(['/', '?']).unwrap_or(rest.len() - 1));
-                (Upstream::Url { scheme: kind.to_owned(), host: host.to_owned(), rest: rest.to_owned() }, rest)
+                let (host, rest) =
+                    rest[1..].split_at(rest[1..].find(['/', '?']).unwrap_or(rest.len() - 1));
+                (
+                    Upstream::Url {
+                        scheme: kind.to_owned(),
+                        host: host.to_owned(),
+                        rest: rest.to_owned(),
+                    },
+                    rest,
+                )
             }
             _ => return None,
         };
-        (signature.len() == Token::LENGTH).then(|| (Self { port, upstream, signature: signature.to_owned() }, rest))
+        (signature.len() == Token::LENGTH).then(|| {
+            (
+                Self {
+                    port,
+                    upstream,
+                    signature: signature.to_owned(),
+                },
+                rest,
+            )
+        })
     }
 
     /// `None` if `secrets` did not sign it.
@@ -138,7 +183,13 @@ impl fmt::Display for Route {
             Upstream::Codex => CODEX_PATH,
             Upstream::Url { rest, .. } => rest,
         };
-        write!(f, "http://127.0.0.1:{}/r/{}/{}{rest}", self.port, self.signature, self.upstream.scope())
+        write!(
+            f,
+            "http://127.0.0.1:{}/r/{}/{}{rest}",
+            self.port,
+            self.signature,
+            self.upstream.scope()
+        )
     }
 }
 
@@ -148,7 +199,9 @@ pub fn resolve(port: u16, uri: &Uri, headers: &HeaderMap) -> Option<(Route, Uri)
     let target = match route.upstream.url() {
         Some(url) => url,
         None => {
-            let rest = rest.strip_prefix(CODEX_PATH).filter(|rest| rest.is_empty() || rest.starts_with(['/', '?']))?;
+            let rest = rest
+                .strip_prefix(CODEX_PATH)
+                .filter(|rest| rest.is_empty() || rest.starts_with(['/', '?']))?;
             codex_url(headers.contains_key("chatgpt-account-id")) + rest
         }
     };
@@ -158,23 +211,38 @@ pub fn resolve(port: u16, uri: &Uri, headers: &HeaderMap) -> Option<(Route, Uri)
 /// The base URL of Codex's built-in provider.
 pub fn codex_url(chatgpt_sign_in: bool) -> String {
     let (variable, default) = match chatgpt_sign_in {
-        true => ("CAM_CODEX_CHATGPT_URL", "https://chatgpt.com/backend-api/codex"),
+        true => (
+            "CAM_CODEX_CHATGPT_URL",
+            "https://chatgpt.com/backend-api/codex",
+        ),
         false => ("CAM_CODEX_API_URL", "https://api.openai.com/v1"),
     };
-    std::env::var(variable).map_or(default.to_owned(), |url| url.trim_end_matches('/').to_owned())
+    std::env::var(variable).map_or(default.to_owned(), |url| {
+        url.trim_end_matches('/').to_owned()
+    })
 }
 
 /// Hides the signature of any route in `text`.
 pub fn redact(text: &str) -> String {
-    let signed = |part: &str| part.get(..Token::LENGTH).is_some_and(|head| head.bytes().all(|b| b.is_ascii_hexdigit()));
-    let hide = |part: &str| if signed(part) { format!("…{}", &part[Token::LENGTH..]) } else { part.to_owned() };
+    let signed = |part: &str| {
+        part.get(..Token::LENGTH)
+            .is_some_and(|head| head.bytes().all(|b| b.is_ascii_hexdigit()))
+    };
+    let hide = |part: &str| {
+        if signed(part) {
+            format!("…{}", &part[Token::LENGTH..])
+        } else {
+            part.to_owned()
+        }
+    };
     text.split("/r/").map(hide).collect::<Vec<_>>().join("/r/")
 }
 
 /// The port, if `uri` names this machine.
 pub fn loopback_port(uri: &Uri) -> Option<u16> {
     let host = uri.host()?.trim_matches(['[', ']']);
-    let local = host.eq_ignore_ascii_case("localhost") || host.parse().is_ok_and(|ip: IpAddr| ip.is_loopback());
+    let local = host.eq_ignore_ascii_case("localhost")
+        || host.parse().is_ok_and(|ip: IpAddr| ip.is_loopback());
     uri.port_u16().filter(|_| local)
 }
 
@@ -195,12 +263,27 @@ mod tests {
     fn a_route_forwards_to_its_upstream_and_stands_for_it() {
         let secrets = Secrets::random();
         for (url, suffix, expected) in [
-            ("https://API.example.com", "/v1/messages?beta=true", "https://api.example.com/v1/messages?beta=true"),
-            (" http://[::1]:8080/a%20b/v1/ ", "/models/m:count", "http://[::1]:8080/a%20b/v1/models/m:count"),
-            ("https://example.com/openai?api-version=1", "", "https://example.com/openai?api-version=1"),
+            (
+                "https://API.example.com",
+                "/v1/messages?beta=true",
+                "https://api.example.com/v1/messages?beta=true",
+            ),
+            (
+                " http://[::1]:8080/a%20b/v1/ ",
+                "/models/m:count",
+                "http://[::1]:8080/a%20b/v1/models/m:count",
+            ),
+            (
+                "https://example.com/openai?api-version=1",
+                "",
+                "https://example.com/openai?api-version=1",
+            ),
         ] {
             let made = route(&secrets, url);
-            assert_eq!(target(&secrets, &format!("{made}{suffix}"), &HeaderMap::new()).unwrap(), expected);
+            assert_eq!(
+                target(&secrets, &format!("{made}{suffix}"), &HeaderMap::new()).unwrap(),
+                expected
+            );
             assert_eq!(route(&secrets, &made), made);
         }
     }
@@ -223,17 +306,40 @@ mod tests {
     #[test]
     fn codex_goes_where_its_sign_in_belongs() {
         let secrets = Secrets::random();
-        let url = format!("{}/responses", Route::new(&secrets, 9, Upstream::Codex, Access::SameUser));
+        let url = format!(
+            "{}/responses",
+            Route::new(&secrets, 9, Upstream::Codex, Access::SameUser)
+        );
         let mut headers = HeaderMap::new();
-        assert_eq!(target(&secrets, &url, &headers).unwrap(), codex_url(false) + "/responses");
-        assert_eq!(target(&secrets, &url.replace("/responses", "@example.net"), &headers), None);
+        assert_eq!(
+            target(&secrets, &url, &headers).unwrap(),
+            codex_url(false) + "/responses"
+        );
+        assert_eq!(
+            target(
+                &secrets,
+                &url.replace("/responses", "@example.net"),
+                &headers
+            ),
+            None
+        );
         headers.insert("chatgpt-account-id", "a".parse().unwrap());
-        assert_eq!(target(&secrets, &url, &headers).unwrap(), codex_url(true) + "/responses");
+        assert_eq!(
+            target(&secrets, &url, &headers).unwrap(),
+            codex_url(true) + "/responses"
+        );
     }
 
     #[test]
     fn refuses_what_is_no_base_url() {
-        for url in ["", "example.com", "ftp://example.com", "https://", "http://a:99999", "https://me:pw@example.com"] {
+        for url in [
+            "",
+            "example.com",
+            "ftp://example.com",
+            "https://",
+            "http://a:99999",
+            "https://me:pw@example.com",
+        ] {
             assert!(Upstream::parse(url).is_err(), "{url}");
         }
     }

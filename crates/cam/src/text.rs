@@ -12,7 +12,10 @@ pub(crate) use t;
 
 /// `CAM_LANG`, else the system's language.
 pub fn language() -> Language {
-    let locale = std::env::var("CAM_LANG").ok().filter(|locale| !locale.is_empty()).or_else(sys_locale::get_locale);
+    let locale = std::env::var("CAM_LANG")
+        .ok()
+        .filter(|locale| !locale.is_empty())
+        .or_else(sys_locale::get_locale);
     Language::from_locale(&locale.unwrap_or_default())
 }
 

@@ -14,7 +14,8 @@ pub fn delegation(tool: &str) -> Option<u64> {
 
 /// For a subagent's request, the signature of the call that its parent is waiting on.
 pub fn delegated(caller: &Caller, view: &View<'_>) -> Option<u64> {
-    let is_subagent =
-        caller.agent == "gemini" && caller.run.is_some() && view.tools.iter().any(|list| list.contains(COMPLETE));
+    let is_subagent = caller.agent == "gemini"
+        && caller.run.is_some()
+        && view.tools.iter().any(|list| list.contains(COMPLETE));
     delegation(INVOKE).filter(|_| is_subagent)
 }

@@ -52,14 +52,19 @@ const USER_AGENTS: [(&str, &str); 6] = [
 
 impl Caller {
     pub fn of(headers: Headers<'_>, path: &str, view: &View<'_>) -> Self {
-        let (named, user_agent) = (headers("x-cam-agent"), headers("user-agent").unwrap_or_default());
-        let known =
-            USER_AGENTS.iter().find(|(name, start)| named.as_deref() == Some(name) || user_agent.starts_with(start));
+        let (named, user_agent) = (
+            headers("x-cam-agent"),
+            headers("user-agent").unwrap_or_default(),
+        );
+        let known = USER_AGENTS
+            .iter()
+            .find(|(name, start)| named.as_deref() == Some(name) || user_agent.starts_with(start));
         let agent = known.map_or("other", |(name, _)| name);
         let parent = headers("x-opencode-parent-session-id").map(|id| (id, Relation::Subagent));
         let mut caller = Self {
             agent: agent.to_owned(),
-            conversation: headers("x-opencode-session-id").or_else(|| headers("x-cam-conversation")),
+            conversation: headers("x-opencode-session-id")
+                .or_else(|| headers("x-cam-conversation")),
             parent: parent.or_else(|| headers("x-cam-parent").map(|id| (id, Relation::Fork))),
             purpose: purpose(agent, path, view),
             run: headers("x-cam-run"),
@@ -72,22 +77,34 @@ impl Caller {
         // Ids are shown, and typed on the command line.
         let tidy = |id: String| Some(clip(&id, 60)).filter(|id| !id.is_empty());
         caller.conversation = caller.conversation.and_then(tidy);
-        caller.parent = caller.parent.and_then(|(id, relation)| Some((tidy(id)?, relation)));
-        caller.parent.take_if(|(id, _)| Some(&*id) == caller.conversation.as_ref());
+        caller.parent = caller
+            .parent
+            .and_then(|(id, relation)| Some((tidy(id)?, relation)));
+        caller
+            .parent
+            .take_if(|(id, _)| Some(&*id) == caller.conversation.as_ref());
         caller
     }
 }
 
 /// What the request itself shows, for agents that do not say.
 fn purpose(agent: &str, path: &str, view: &View<'_>) -> Purpose {
-    let last =
-        view.messages.iter().rfind(|message| message.role != Role::System).filter(|message| message.role == Role::User);
+    let last = view
+        .messages
+        .iter()
+        .rfind(|message| message.role != Role::System)
+        .filter(|message| message.role == Role::User);
     let prompt = || last.into_iter().flat_map(|message| message.texts());
-    let replied = view.messages.iter().any(|message| message.role == Role::Assistant);
+    let replied = view
+        .messages
+        .iter()
+        .any(|message| message.role == Role::Assistant);
     let has_tools = view.tools.iter().any(|list| list.at(0).exists());
     // Gemini CLI streams its turns and nothing else.
-    let aside = agent == "gemini" && view.format == Format::Gemini && path.ends_with(":generateContent");
-    let asks_for_summary = |text| markers::is_compaction_prompt(text) || aside && text.contains("<state_snapshot>");
+    let aside =
+        agent == "gemini" && view.format == Format::Gemini && path.ends_with(":generateContent");
+    let asks_for_summary =
+        |text| markers::is_compaction_prompt(text) || aside && text.contains("<state_snapshot>");
     // An agent's own turns offer tools.
     let one_off = agent != "other" && !has_tools && !replied;
     if path.ends_with("/compact") || prompt().any(asks_for_summary) {

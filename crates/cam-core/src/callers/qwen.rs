@@ -21,19 +21,37 @@ pub(super) fn read(caller: &mut Caller, view: &View<'_>) {
     if caller.agent != "qwen" {
         return;
     }
-    let texts =
-        |role| view.messages.iter().filter(move |message| message.role == role).flat_map(|message| message.texts());
+    let texts = |role| {
+        view.messages
+            .iter()
+            .filter(move |message| message.role == role)
+            .flat_map(|message| message.texts())
+    };
     // Only Chat Completions and Responses have the instructions among the messages.
-    let instructions = [view.root.get("system"), view.root.get("systemInstruction"), view.root.get("instructions")];
-    let instructed = |words| texts(Role::System).chain(instructions).any(|text| text.contains(words));
-    let works = view.tools.iter().any(|list| list.at(0).exists() && !list.contains(ANSWER_TOOL));
+    let instructions = [
+        view.root.get("system"),
+        view.root.get("systemInstruction"),
+        view.root.get("instructions"),
+    ];
+    let instructed = |words| {
+        texts(Role::System)
+            .chain(instructions)
+            .any(|text| text.contains(words))
+    };
+    let works = view
+        .tools
+        .iter()
+        .any(|list| list.at(0).exists() && !list.contains(ANSWER_TOOL));
     if instructed(MEMORY_KEEPER) || !works && caller.purpose == Purpose::Turn {
         caller.purpose = Purpose::Side;
         return;
     }
     let forked = texts(Role::User).find(|text| text.raw().starts_with(FORKED_TASK.as_bytes()));
-    let task =
-        forked.or_else(|| texts(Role::User).find(|&text| markers::is_users(text)).filter(|_| instructed(SUBAGENT)));
+    let task = forked.or_else(|| {
+        texts(Role::User)
+            .find(|&text| markers::is_users(text))
+            .filter(|_| instructed(SUBAGENT))
+    });
     if let (Some(task), Some(session)) = (task, caller.conversation.clone()) {
         caller.conversation = Some(format!("{:08x}@{session}", fold(0, task.raw()) as u32));
         caller.parent = Some((session, Relation::Subagent));

@@ -12,10 +12,20 @@ use crate::{
 const SPELLING: Spelling = Spelling {
     text: r#"{"type":"text","text":"#,
     file: |file| match file.is_pdf() {
-        true => {
-            (format!(r#"{{"type":"file","file":{{"filename":"document.pdf","file_data":{}"#, data_url(file)), "\"}}")
-        }
-        false => (format!(r#"{{"type":"image_url","image_url":{{"url":{}"#, data_url(file)), "\"}}"),
+        true => (
+            format!(
+                r#"{{"type":"file","file":{{"filename":"document.pdf","file_data":{}"#,
+                data_url(file)
+            ),
+            "\"}}",
+        ),
+        false => (
+            format!(
+                r#"{{"type":"image_url","image_url":{{"url":{}"#,
+                data_url(file)
+            ),
+            "\"}}",
+        ),
     },
     cache_key: "cache_control",
 };
@@ -44,13 +54,28 @@ fn read_message(node: Value<'_>) -> Message<'_> {
         _ => Role::User,
     };
     let mut message = Message::new(node, role, node.get("content"));
-    let within =
-        (role == Role::Tool).then(|| message.push(node, Part::Result { call: node.get("tool_call_id").word() }, None));
+    let within = (role == Role::Tool).then(|| {
+        message.push(
+            node,
+            Part::Result {
+                call: node.get("tool_call_id").word(),
+            },
+            None,
+        )
+    });
     message.push_all(message.content, within, read_part);
     for call in node.get("tool_calls").items() {
         let function = call.get("function");
         let (id, name) = (call.get("id").word(), function.get("name").word());
-        message.push(call, Part::Call { id, name, arguments: function.get("arguments") }, None);
+        message.push(
+            call,
+            Part::Call {
+                id,
+                name,
+                arguments: function.get("arguments"),
+            },
+            None,
+        );
     }
     message
 }
@@ -72,15 +97,26 @@ pub(super) fn spell(view: &View<'_>, changes: &Changes, splices: &mut Splices) {
     if let (Some(text), Some(first)) = (&changes.system, view.messages.first()) {
         match first.role {
             Role::System if first.content.is_string() => splices.extend_string(first.content, text),
-            Role::System if first.content.is_array() => splices.append(first.content, [SPELLING.text(text)]),
-            _ => splices.before(first.node, [format!(r#"{{"role":"system","content":{}}}"#, quote(text)).into()]),
+            Role::System if first.content.is_array() => {
+                splices.append(first.content, [SPELLING.text(text)])
+            }
+            _ => splices.before(
+                first.node,
+                [format!(r#"{{"role":"system","content":{}}}"#, quote(text)).into()],
+            ),
         }
     }
     for (&index, change) in &changes.messages {
         let message = &view.messages[index];
         SPELLING.blocks(message, change, &[], splices);
         if !message.content.is_string() || change.blocks.is_empty() {
-            SPELLING.surround(message.content, Vec::new(), None, SPELLING.appended(change), splices);
+            SPELLING.surround(
+                message.content,
+                Vec::new(),
+                None,
+                SPELLING.appended(change),
+                splices,
+            );
         }
     }
 }
@@ -90,11 +126,25 @@ pub(super) fn follow(reply: &mut Reply, event: Value<'_>) {
     let message = choice.get("delta").or(choice.get("message"));
     reply.say(&message.get("content").text());
     for (position, call) in message.get("tool_calls").items().enumerate() {
-        let index = if call.get("index").exists() { call.get("index").number() } else { position as u64 };
+        let index = if call.get("index").exists() {
+            call.get("index").number()
+        } else {
+            position as u64
+        };
         let function = call.get("function");
         if !function.get("name").word().is_empty() {
-            let (id, name) = (call.get("id").word().to_owned(), function.get("name").word().to_owned());
-            reply.open_call(index, Call { id, name, arguments: String::new() });
+            let (id, name) = (
+                call.get("id").word().to_owned(),
+                function.get("name").word().to_owned(),
+            );
+            reply.open_call(
+                index,
+                Call {
+                    id,
+                    name,
+                    arguments: String::new(),
+                },
+            );
         }
         reply.continue_call(index, &function.get("arguments").text());
     }

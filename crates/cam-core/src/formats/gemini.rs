@@ -13,7 +13,15 @@ use crate::{
 
 const SPELLING: Spelling = Spelling {
     text: r#"{"text":"#,
-    file: |file| (format!(r#"{{"inlineData":{{"mimeType":"{}","data":""#, file.media_type), "\"}}"),
+    file: |file| {
+        (
+            format!(
+                r#"{{"inlineData":{{"mimeType":"{}","data":""#,
+                file.media_type
+            ),
+            "\"}}",
+        )
+    },
     // A signature on a part that we replace moves to the part that takes its place.
     cache_key: "thoughtSignature",
 };
@@ -29,7 +37,9 @@ fn function_response(part: Value<'_>) -> Value<'_> {
 pub(super) fn read<'a>(body: Value<'a>, path: &'a str) -> View<'a> {
     let root = body.get("request").or(body);
     let history = root.get("contents");
-    let in_path = path.rsplit_once("models/").and_then(|(_, rest)| rest.split(':').next());
+    let in_path = path
+        .rsplit_once("models/")
+        .and_then(|(_, rest)| rest.split(':').next());
     View {
         format: Format::Gemini,
         root,
@@ -44,7 +54,11 @@ pub(super) fn read<'a>(body: Value<'a>, path: &'a str) -> View<'a> {
 }
 
 fn read_content(node: Value<'_>) -> Message<'_> {
-    let role = if node.get("role").word() == "model" { Role::Assistant } else { Role::User };
+    let role = if node.get("role").word() == "model" {
+        Role::Assistant
+    } else {
+        Role::User
+    };
     let mut message = Message::new(node, role, node.get("parts"));
     for part in message.content.items() {
         let index = message.push(part, read_part(part), None);
@@ -54,17 +68,35 @@ fn read_content(node: Value<'_>) -> Message<'_> {
 }
 
 fn read_part(part: Value<'_>) -> Part<'_> {
-    let (inline, file) = (either(part, "inlineData", "inline_data"), either(part, "fileData", "file_data"));
-    let (call, result) = (either(part, "functionCall", "function_call"), function_response(part));
+    let (inline, file) = (
+        either(part, "inlineData", "inline_data"),
+        either(part, "fileData", "file_data"),
+    );
+    let (call, result) = (
+        either(part, "functionCall", "function_call"),
+        function_response(part),
+    );
     fn id(function: Value<'_>) -> &str {
         function.get("id").or(function.get("name")).word()
     }
     if inline.exists() {
-        let (media_type, name) =
-            (either(inline, "mimeType", "mime_type"), either(inline, "displayName", "display_name"));
-        Media { data: inline.get("data"), media_type, name, fixed: false }.into_part()
+        let (media_type, name) = (
+            either(inline, "mimeType", "mime_type"),
+            either(inline, "displayName", "display_name"),
+        );
+        Media {
+            data: inline.get("data"),
+            media_type,
+            name,
+            fixed: false,
+        }
+        .into_part()
     } else if call.exists() {
-        Part::Call { id: id(call), name: call.get("name").word(), arguments: call.get("args") }
+        Part::Call {
+            id: id(call),
+            name: call.get("name").word(),
+            arguments: call.get("args"),
+        }
     } else if result.exists() {
         Part::Result { call: id(result) }
     } else if file.exists() {
@@ -81,7 +113,11 @@ pub(super) fn spell(view: &View<'_>, changes: &Changes, splices: &mut Splices) {
         match either(view.root, "systemInstruction", "system_instruction").get("parts") {
             parts if parts.is_array() => splices.append(parts, [SPELLING.text(text)]),
             part if part.get("text").is_string() => splices.extend_string(part.get("text"), text),
-            _ => splices.set(view.root, "systemInstruction", format!(r#"{{"parts":[{{"text":{}}}]}}"#, quote(text))),
+            _ => splices.set(
+                view.root,
+                "systemInstruction",
+                format!(r#"{{"parts":[{{"text":{}}}]}}"#, quote(text)),
+            ),
         }
     }
     for (&index, change) in &changes.messages {
@@ -96,12 +132,24 @@ pub(super) fn spell(view: &View<'_>, changes: &Changes, splices: &mut Splices) {
         for (result, blocks) in nested {
             spell_result(message, change, result, &blocks, splices);
         }
-        SPELLING.surround(message.content, Vec::new(), None, SPELLING.appended(change), splices);
+        SPELLING.surround(
+            message.content,
+            Vec::new(),
+            None,
+            SPELLING.appended(change),
+            splices,
+        );
     }
 }
 
 /// A function's parts may only be media, so labels and placeholders go into its response.
-fn spell_result(message: &Message<'_>, change: &MessageChange, result: usize, blocks: &[usize], splices: &mut Splices) {
+fn spell_result(
+    message: &Message<'_>,
+    change: &MessageChange,
+    result: usize,
+    blocks: &[usize],
+    splices: &mut Splices,
+) {
     let function = function_response(message.blocks[result].node);
     let (mut lines, mut left) = (Vec::new(), Vec::new());
     for &at in blocks {
@@ -124,7 +172,11 @@ fn spell_result(message: &Message<'_>, change: &MessageChange, result: usize, bl
     if left.len() == media.items().count() {
         splices.remove_member(function, "parts");
     } else {
-        splices.remove(media.items().map(|item| (item.span(), left.binary_search(&item.span().start).is_ok())));
+        splices.remove(
+            media
+                .items()
+                .map(|item| (item.span(), left.binary_search(&item.span().start).is_ok())),
+        );
     }
     let list = format!("[{}]", lines.join(","));
     match function.get("response") {
@@ -142,17 +194,32 @@ pub(super) fn follow(reply: &mut Reply, event: Value<'_>) {
     for part in candidate.get("content").get("parts").items() {
         match read_part(part) {
             Part::Text(text) => reply.say(&text.text()),
-            Part::Call { id, name, arguments } => {
+            Part::Call {
+                id,
+                name,
+                arguments,
+            } => {
                 let arguments = String::from_utf8_lossy(arguments.source()).into_owned();
-                reply.calls.push(Call { id: id.to_owned(), name: name.to_owned(), arguments });
+                reply.calls.push(Call {
+                    id: id.to_owned(),
+                    name: name.to_owned(),
+                    arguments,
+                });
             }
             _ => {}
         }
     }
     let usage = response.get("usageMetadata");
     if usage.exists() {
-        let (input, read) = (usage.get("promptTokenCount").number(), usage.get("cachedContentTokenCount").number());
-        reply.usage = Usage { input, read, written: 0 };
+        let (input, read) = (
+            usage.get("promptTokenCount").number(),
+            usage.get("cachedContentTokenCount").number(),
+        );
+        reply.usage = Usage {
+            input,
+            read,
+            written: 0,
+        };
     }
     reply.done |= candidate.get("finishReason").exists();
 }

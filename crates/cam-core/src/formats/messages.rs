@@ -22,7 +22,13 @@ const SPELLING: Spelling = Spelling {
     text: r#"{"type":"text","text":"#,
     file: |file| {
         let kind = if file.is_pdf() { "document" } else { "image" };
-        (format!(r#"{{"type":"{kind}","source":{{"type":"base64","media_type":"{}","data":""#, file.media_type), "\"}}")
+        (
+            format!(
+                r#"{{"type":"{kind}","source":{{"type":"base64","media_type":"{}","data":""#,
+                file.media_type
+            ),
+            "\"}}",
+        )
     },
     cache_key: MARK,
 };
@@ -34,7 +40,8 @@ pub(super) fn read(root: Value<'_>) -> View<'_> {
         format: Format::Messages,
         root,
         history,
-        takes_system: takes_system_entries(model) || messages.iter().any(|message| message.role == Role::System),
+        takes_system: takes_system_entries(model)
+            || messages.iter().any(|message| message.role == Role::System),
         messages,
         model,
         increment: root.get("thread").get("type").word() == "continue",
@@ -42,7 +49,13 @@ pub(super) fn read(root: Value<'_>) -> View<'_> {
         cache_lifetime: None,
     };
     let last_mark = marked(&view).last().map(|holder| holder.get(MARK));
-    view.cache_lifetime = last_mark.map(|mark| if mark.get("ttl").word() == "1h" { 3600 } else { 300 });
+    view.cache_lifetime = last_mark.map(|mark| {
+        if mark.get("ttl").word() == "1h" {
+            3600
+        } else {
+            300
+        }
+    });
     view
 }
 
@@ -70,20 +83,30 @@ fn read_message(node: Value<'_>) -> Message<'_> {
 fn read_part(block: Value<'_>) -> Part<'_> {
     match block.get("type").word() {
         "text" => Part::Text(block.get("text")),
-        "tool_use" => {
-            Part::Call { id: block.get("id").word(), name: block.get("name").word(), arguments: block.get("input") }
-        }
-        "tool_result" => Part::Result { call: block.get("tool_use_id").word() },
-        "thinking" | "redacted_thinking" => {
-            Part::Thinking { signature: block.get("signature").or(block.get("data")).word() }
-        }
+        "tool_use" => Part::Call {
+            id: block.get("id").word(),
+            name: block.get("name").word(),
+            arguments: block.get("input"),
+        },
+        "tool_result" => Part::Result {
+            call: block.get("tool_use_id").word(),
+        },
+        "thinking" | "redacted_thinking" => Part::Thinking {
+            signature: block.get("signature").or(block.get("data")).word(),
+        },
         "image" | "document" => {
             let source = block.get("source");
             let (data, media_type) = (source.get("data"), source.get("media_type"));
             // A citation names its document by position, so none may leave.
             let fixed = block.get("citations").get("enabled").source() == b"true";
             match source.get("type").word() {
-                "base64" => Media { data, media_type, name: block.get("title"), fixed }.into_part(),
+                "base64" => Media {
+                    data,
+                    media_type,
+                    name: block.get("title"),
+                    fixed,
+                }
+                .into_part(),
                 "url" | "file" => Part::Reference(source.get("url").or(source.get("file_id"))),
                 _ => Part::Other,
             }
@@ -95,8 +118,13 @@ fn read_part(block: Value<'_>) -> Part<'_> {
 /// What carries one of the agent's cache marks, in the order in which the provider reads them.
 fn marked<'a>(view: &View<'a>) -> impl Iterator<Item = Value<'a>> {
     let blocks = view.blocks().map(|block| block.node);
-    let holders =
-        view.root.get("tools").items().chain(view.root.get("system").items()).chain(blocks).chain([view.root]);
+    let holders = view
+        .root
+        .get("tools")
+        .items()
+        .chain(view.root.get("system").items())
+        .chain(blocks)
+        .chain([view.root]);
     holders.filter(|holder| holder.get(MARK).exists())
 }
 
@@ -108,26 +136,57 @@ pub(super) fn spell(view: &View<'_>, changes: &Changes, splices: &mut Splices) {
         next.is_some_and(|next| next.role == Role::System && !next.node.get("clear_at").exists())
     };
     // Two system entries may not follow each other, so ours joins one that is there.
-    let joined = changes.messages.keys().filter(|&&index| takes_texts(index)).map(|index| index + 1);
-    let touched: BTreeSet<usize> = changes.messages.keys().chain(marks.keys()).copied().chain(joined).collect();
+    let joined = changes
+        .messages
+        .keys()
+        .filter(|&&index| takes_texts(index))
+        .map(|index| index + 1);
+    let touched: BTreeSet<usize> = changes
+        .messages
+        .keys()
+        .chain(marks.keys())
+        .copied()
+        .chain(joined)
+        .collect();
     let change_of = |index| changes.messages.get(&index).unwrap_or(&unchanged);
-    let system_of = |index| change_of(index).system.iter().map(|text| SPELLING.text(text)).collect::<Vec<_>>();
+    let system_of = |index| {
+        change_of(index)
+            .system
+            .iter()
+            .map(|text| SPELLING.text(text))
+            .collect::<Vec<_>>()
+    };
     for index in touched {
         let (message, change) = (&view.messages[index], change_of(index));
         let marks = marks.get(&index).map_or(&[][..], Vec::as_slice);
         SPELLING.blocks(message, change, marks, splices);
         remove_thinking(message, change, splices);
-        let first = index.checked_sub(1).filter(|&before| takes_texts(before)).map(system_of).unwrap_or_default();
+        let first = index
+            .checked_sub(1)
+            .filter(|&before| takes_texts(before))
+            .map(system_of)
+            .unwrap_or_default();
         let mut last = SPELLING.appended(change);
         match view.messages.get(index + 1).map(|next| next.role) {
             _ if change.system.is_empty() || takes_texts(index) => {}
             Some(Role::System) => last.extend(system_of(index)),
-            _ => {
-                splices.after(message.node, [Skeleton::list(r#"{"role":"system","content":["#, system_of(index), "]}")])
-            }
+            _ => splices.after(
+                message.node,
+                [Skeleton::list(
+                    r#"{"role":"system","content":["#,
+                    system_of(index),
+                    "]}",
+                )],
+            ),
         }
         if !(message.content.is_string() && change.blocks.contains_key(&0)) {
-            SPELLING.surround(message.content, first, marks.first().map(|mark| mark.1), last, splices);
+            SPELLING.surround(
+                message.content,
+                first,
+                marks.first().map(|mark| mark.1),
+                last,
+                splices,
+            );
         }
     }
     if let Some(text) = &changes.system {
@@ -138,13 +197,24 @@ pub(super) fn spell(view: &View<'_>, changes: &Changes, splices: &mut Splices) {
         }
     }
     let thinking = view.root.get("thinking");
-    if changes.drop_voided_thinking && thinking.is_object() && thinking.get("type").word() != "disabled" {
-        splices.set(thinking, "block_binding", r#"{"prefix_mismatch_behavior":"drop_block"}"#.to_owned());
+    if changes.drop_voided_thinking
+        && thinking.is_object()
+        && thinking.get("type").word() != "disabled"
+    {
+        splices.set(
+            thinking,
+            "block_binding",
+            r#"{"prefix_mismatch_behavior":"drop_block"}"#.to_owned(),
+        );
     }
 }
 
 fn remove_thinking(message: &Message<'_>, change: &MessageChange, splices: &mut Splices) {
-    let removed = change.blocks.values().filter(|change| matches!(change, BlockChange::Remove)).count();
+    let removed = change
+        .blocks
+        .values()
+        .filter(|change| matches!(change, BlockChange::Remove))
+        .count();
     if removed > 0 && removed == message.blocks.len() {
         // A message may not be empty.
         splices.replace(message.content.span(), quote("…"));
@@ -166,14 +236,24 @@ fn place_marks<'a>(
     let own: Vec<_> = marked(view).collect();
     let mut free = MAX_MARKS.saturating_sub(own.len());
     // Of two marks before the history, the later covers the earlier.
-    let outside =
-        |holder: &&Value<'_>| !view.history.span().contains(&holder.span().start) && holder.span() != view.root.span();
-    let mut spare = own.first().filter(|_| own.iter().filter(outside).count() > 1);
-    for (index, block) in wanted.iter().filter_map(|&position| last_markable(view, position)) {
+    let outside = |holder: &&Value<'_>| {
+        !view.history.span().contains(&holder.span().start) && holder.span() != view.root.span()
+    };
+    let mut spare = own
+        .first()
+        .filter(|_| own.iter().filter(outside).count() > 1);
+    for (index, block) in wanted
+        .iter()
+        .filter_map(|&position| last_markable(view, position))
+    {
         let node = view.messages[index].blocks[block].node;
         let follows = |holder: &&Value<'_>| !outside(holder) && holder.span().end > node.span().end;
-        let Some(next) = own.iter().find(follows) else { continue };
-        let placed = marks.get(&index).is_some_and(|marks| marks.iter().any(|&(other, _)| other == block));
+        let Some(next) = own.iter().find(follows) else {
+            continue;
+        };
+        let placed = marks
+            .get(&index)
+            .is_some_and(|marks| marks.iter().any(|&(other, _)| other == block));
         if placed || node.get(MARK).exists() {
             continue;
         }
@@ -184,7 +264,10 @@ fn place_marks<'a>(
         } else {
             break;
         }
-        marks.entry(index).or_default().push((block, str::from_utf8(next.get(MARK).source()).unwrap_or("null")));
+        marks.entry(index).or_default().push((
+            block,
+            str::from_utf8(next.get(MARK).source()).unwrap_or("null"),
+        ));
     }
     marks
 }
@@ -198,8 +281,16 @@ fn last_markable(view: &View<'_>, position: Position) -> Option<(usize, usize)> 
     };
     (0..=position.message).rev().find_map(|index| {
         let blocks = &view.messages[index].blocks;
-        let limit = position.block.filter(|_| index == position.message).map(|at| blocks[at].within.unwrap_or(at));
-        Some((index, blocks[..limit.unwrap_or(blocks.len())].iter().rposition(markable)?))
+        let limit = position
+            .block
+            .filter(|_| index == position.message)
+            .map(|at| blocks[at].within.unwrap_or(at));
+        Some((
+            index,
+            blocks[..limit.unwrap_or(blocks.len())]
+                .iter()
+                .rposition(markable)?,
+        ))
     })
 }
 
@@ -211,7 +302,9 @@ pub(super) fn follow(reply: &mut Reply, event: Value<'_>) {
         "content_block_delta" => match delta.get("type").word() {
             "text_delta" => reply.say(&delta.get("text").text()),
             "input_json_delta" => reply.continue_call(0, &delta.get("partial_json").text()),
-            "signature_delta" => reply.signatures.push(delta.get("signature").word().to_owned()),
+            "signature_delta" => reply
+                .signatures
+                .push(delta.get("signature").word().to_owned()),
             _ => {}
         },
         "content_block_stop" => reply.close_calls(),
@@ -233,22 +326,41 @@ pub(super) fn follow(reply: &mut Reply, event: Value<'_>) {
 fn follow_message(reply: &mut Reply, message: Value<'_>) {
     let usage = message.get("usage");
     if usage.get("input_tokens").exists() {
-        reply.usage.read = reply.usage.read.max(usage.get("cache_read_input_tokens").number());
-        reply.usage.written = reply.usage.written.max(usage.get("cache_creation_input_tokens").number());
-        reply.usage.input =
-            usage.get("input_tokens").number().saturating_add(reply.usage.read).saturating_add(reply.usage.written);
+        reply.usage.read = reply
+            .usage
+            .read
+            .max(usage.get("cache_read_input_tokens").number());
+        reply.usage.written = reply
+            .usage
+            .written
+            .max(usage.get("cache_creation_input_tokens").number());
+        reply.usage.input = usage
+            .get("input_tokens")
+            .number()
+            .saturating_add(reply.usage.read)
+            .saturating_add(reply.usage.written);
     }
-    reply.thinking_dropped +=
-        message.get("input_transformations").items().filter(|change| change.contains("dropped")).count() as u64;
+    reply.thinking_dropped += message
+        .get("input_transformations")
+        .items()
+        .filter(|change| change.contains("dropped"))
+        .count() as u64;
 }
 
 fn follow_block(reply: &mut Reply, block: Value<'_>) {
     match read_part(block) {
         Part::Text(text) => reply.say(&format!("\n{}", text.text())),
-        Part::Call { id, name, .. } => {
-            reply.open_call(0, Call { id: id.to_owned(), name: name.to_owned(), arguments: String::new() })
+        Part::Call { id, name, .. } => reply.open_call(
+            0,
+            Call {
+                id: id.to_owned(),
+                name: name.to_owned(),
+                arguments: String::new(),
+            },
+        ),
+        Part::Thinking { signature } if !signature.is_empty() => {
+            reply.signatures.push(signature.to_owned())
         }
-        Part::Thinking { signature } if !signature.is_empty() => reply.signatures.push(signature.to_owned()),
         _ => {}
     }
 }

@@ -34,7 +34,11 @@ pub enum Unreadable {
 impl Format {
     /// By the path alone, as an agent may speak any of the four. `None` for what is not a model endpoint.
     pub fn of_path(path: &str) -> Option<Self> {
-        let ends = |endings: &[&str]| endings.iter().any(|ending| path.trim_end_matches('/').ends_with(ending));
+        let ends = |endings: &[&str]| {
+            endings
+                .iter()
+                .any(|ending| path.trim_end_matches('/').ends_with(ending))
+        };
         if ends(&["/responses", "/responses/compact"]) {
             Some(Self::Responses)
         } else if ends(&["/messages"]) && !path.contains("/threads/") {
@@ -60,7 +64,11 @@ impl Format {
             return Err(Unreadable::Attachments);
         }
         // A string is the short form of one prompt.
-        if view.history.is_array() || view.history.is_string() { Ok(view) } else { Err(Unreadable::Shape) }
+        if view.history.is_array() || view.history.is_string() {
+            Ok(view)
+        } else {
+            Err(Unreadable::Shape)
+        }
     }
 
     /// Takes in one event of a streamed reply, or the whole of one that is not streamed.

@@ -42,20 +42,32 @@ impl Spelling {
         splices: &mut Splices,
     ) {
         for (&index, change) in &change.blocks {
-            let new_mark = marks.iter().find(|(block, _)| *block == index).map(|(_, mark)| *mark);
+            let new_mark = marks
+                .iter()
+                .find(|(block, _)| *block == index)
+                .map(|(_, mark)| *mark);
             self.block(&message.blocks[index], change, new_mark, splices);
         }
         for &(index, mark) in marks {
             let node = message.blocks[index].node;
             if node.is_object()
-                && !matches!(change.blocks.get(&index), Some(BlockChange::Replace(_) | BlockChange::Remove))
+                && !matches!(
+                    change.blocks.get(&index),
+                    Some(BlockChange::Replace(_) | BlockChange::Remove)
+                )
             {
                 splices.set(node, self.cache_key, mark.to_owned());
             }
         }
     }
 
-    pub fn block(&self, block: &Block<'_>, change: &BlockChange, new_mark: Option<&str>, splices: &mut Splices) {
+    pub fn block(
+        &self,
+        block: &Block<'_>,
+        change: &BlockChange,
+        new_mark: Option<&str>,
+        splices: &mut Splices,
+    ) {
         match change {
             BlockChange::Send { label, instead } => {
                 if let Some(label) = label {
@@ -66,8 +78,13 @@ impl Spelling {
                 }
             }
             BlockChange::Replace(parts) => {
-                let (open, close) = if block.node.is_string() { ("[", "]") } else { ("", "") };
-                let mut spelled = Skeleton::list(open, parts.iter().map(|part| self.part(part)), "");
+                let (open, close) = if block.node.is_string() {
+                    ("[", "]")
+                } else {
+                    ("", "")
+                };
+                let mut spelled =
+                    Skeleton::list(open, parts.iter().map(|part| self.part(part)), "");
                 let own_mark = Some(block.node.get(self.cache_key)).filter(|mark| mark.exists());
                 if let Some(mark) = own_mark.map(Value::source).or(new_mark.map(str::as_bytes)) {
                     spelled.text.pop();
@@ -92,7 +109,9 @@ impl Spelling {
         if content.is_string() && (mark.is_some() || !first.is_empty() || !last.is_empty()) {
             let opening = first.into_iter().chain([self.text.to_owned().into()]);
             splices.insert(content.span().start, Skeleton::list("[", opening, ""));
-            let mark = mark.map(|mark| format!(",\"{}\":{mark}", self.cache_key)).unwrap_or_default();
+            let mark = mark
+                .map(|mark| format!(",\"{}\":{mark}", self.cache_key))
+                .unwrap_or_default();
             let closing = [format!("{mark}}}").into()].into_iter().chain(last);
             return splices.insert(content.span().end, Skeleton::list("", closing, "]"));
         }
@@ -115,7 +134,11 @@ impl Spelling {
 
 /// Changes only the bytes and their type, so that whatever else the agent said of the attachment stays.
 pub fn swap(media: Media<'_>, file: &File, splices: &mut Splices) {
-    let open = if media.is_url() { data_url(file) } else { "\"".to_owned() };
+    let open = if media.is_url() {
+        data_url(file)
+    } else {
+        "\"".to_owned()
+    };
     splices.replace(media.data.span(), around(open, file, "\""));
     if media.media_type.exists() {
         splices.replace(media.media_type.span(), quote(&file.media_type));
@@ -136,7 +159,11 @@ pub fn data_url(file: &File) -> String {
 
 /// What a URL member amounts to.
 pub fn read_url<'a>(url: Value<'a>, name: Value<'a>) -> Part<'a> {
-    let media = Media { data: url, name, ..Media::default() };
+    let media = Media {
+        data: url,
+        name,
+        ..Media::default()
+    };
     match media.is_url() {
         true => media.into_part(),
         false if url.is_string() => Part::Reference(url),
@@ -145,8 +172,23 @@ pub fn read_url<'a>(url: Value<'a>, name: Value<'a>) -> Part<'a> {
 }
 
 /// Takes the removed blocks out of one of a message's lists.
-pub fn remove(list: Value<'_>, message: &Message<'_>, change: &MessageChange, splices: &mut Splices) {
-    let removed = change.blocks.iter().filter(|(_, change)| matches!(change, BlockChange::Remove));
-    let starts: Vec<usize> = removed.map(|(&index, _)| message.blocks[index].node.span().start).collect();
-    splices.remove(list.items().map(|item| (item.span(), starts.binary_search(&item.span().start).is_ok())));
+pub fn remove(
+    list: Value<'_>,
+    message: &Message<'_>,
+    change: &MessageChange,
+    splices: &mut Splices,
+) {
+    let removed = change
+        .blocks
+        .iter()
+        .filter(|(_, change)| matches!(change, BlockChange::Remove));
+    let starts: Vec<usize> = removed
+        .map(|(&index, _)| message.blocks[index].node.span().start)
+        .collect();
+    splices.remove(list.items().map(|item| {
+        (
+            item.span(),
+            starts.binary_search(&item.span().start).is_ok(),
+        )
+    }));
 }

@@ -28,13 +28,24 @@ impl Load {
     fn of(draft: &Draft<'_>) -> Self {
         let facts = draft.outgoing();
         let images = u64::from(facts.kind() == Kind::Image);
-        Self { bytes: facts.length(), images, pages: facts.pages.unwrap_or(0).into() }
+        Self {
+            bytes: facts.length(),
+            images,
+            pages: facts.pages.unwrap_or(0).into(),
+        }
     }
 
     /// As it would be at its smallest.
     fn least(draft: &Draft<'_>) -> Self {
         let load = Self::of(draft);
-        Self { bytes: if load.images > 0 { load.bytes.min(SMALLEST_COPY) } else { load.bytes }, ..load }
+        Self {
+            bytes: if load.images > 0 {
+                load.bytes.min(SMALLEST_COPY)
+            } else {
+                load.bytes
+            },
+            ..load
+        }
     }
 
     fn total(drafts: &[Draft<'_>], load: fn(&Draft<'_>) -> Self) -> Self {
@@ -62,14 +73,32 @@ impl Load {
     }
 }
 
-pub(super) fn enforce(drafts: &mut [Draft<'_>], context: &Context<'_>, index_bytes: u64, contents: &mut dyn Contents) {
+pub(super) fn enforce(
+    drafts: &mut [Draft<'_>],
+    context: &Context<'_>,
+    index_bytes: u64,
+    contents: &mut dyn Contents,
+) {
     let limits = context.setting.limits;
-    let fixed =
-        drafts.iter().filter(|draft| draft.record.presence == Presence::Fixed).map(|draft| draft.facts.length());
-    let taken = context.text_bytes + index_bytes + BRIEFING + PER_OCCURRENCE * drafts.len() as u64 + fixed.sum::<u64>();
+    let fixed = drafts
+        .iter()
+        .filter(|draft| draft.record.presence == Presence::Fixed)
+        .map(|draft| draft.facts.length());
+    let taken = context.text_bytes
+        + index_bytes
+        + BRIEFING
+        + PER_OCCURRENCE * drafts.len() as u64
+        + fixed.sum::<u64>();
     // Where the rest alone is too much, blinding the model would not help.
-    let bytes = limits.request_bytes.checked_sub(taken).unwrap_or(limits.request_bytes / 4);
-    let room = Load { bytes, images: limits.images, pages: limits.pdf_pages };
+    let bytes = limits
+        .request_bytes
+        .checked_sub(taken)
+        .unwrap_or(limits.request_bytes / 4);
+    let room = Load {
+        bytes,
+        images: limits.images,
+        pages: limits.pdf_pages,
+    };
 
     for draft in drafts.iter_mut().filter(|draft| draft.is_movable()) {
         repair(draft, context, contents);
@@ -86,10 +115,22 @@ pub(super) fn enforce(drafts: &mut [Draft<'_>], context: &Context<'_>, index_byt
         .filter(|draft| draft.fate == Fate::Waiting)
         .for_each(|draft| draft.fate = Fate::LeftOut(Reason::EarlierTurn));
     // Well below the limit, or the next image would cost another edit.
-    let low = Load::total(drafts, Load::of).combine(room, |total, room| if total > room { room * 2 / 3 } else { room });
-    leave_out(drafts, low, Load::of, |draft| draft.is_answered_tool_image().then_some(0));
+    let low =
+        Load::total(drafts, Load::of).combine(
+            room,
+            |total, room| if total > room { room * 2 / 3 } else { room },
+        );
+    leave_out(drafts, low, Load::of, |draft| {
+        draft.is_answered_tool_image().then_some(0)
+    });
     let rank = |draft: &Draft<'_>| {
-        Some(if draft.record.current && draft.record.role == Use::Upload { 2 } else { u8::from(draft.pinned) })
+        Some(
+            if draft.record.current && draft.record.role == Use::Upload {
+                2
+            } else {
+                u8::from(draft.pinned)
+            },
+        )
     };
     leave_out(drafts, room, Load::least, rank);
     shrink(drafts, context, bytes, contents);
@@ -99,15 +140,30 @@ pub(super) fn enforce(drafts: &mut [Draft<'_>], context: &Context<'_>, index_byt
 /// Gives a copy to a sound image that the endpoint would refuse as it is, the first time that it is sent.
 fn repair(draft: &mut Draft<'_>, context: &Context<'_>, contents: &mut dyn Contents) {
     let limits = context.setting.limits;
-    draft.copy.take_if(|copy| !contents.has(copy.digest, &copy.facts));
+    draft
+        .copy
+        .take_if(|copy| !contents.has(copy.digest, &copy.facts));
     let facts = draft.outgoing();
-    let suspected = draft.copy.is_none() && context.suspects.get(&draft.record.digest) == Some(&Suspicion::Encode);
-    let unfit = facts.flawed || !context.setting.format.takes(&facts.media_type, facts.animated);
+    let suspected = draft.copy.is_none()
+        && context.suspects.get(&draft.record.digest) == Some(&Suspicion::Encode);
+    let unfit = facts.flawed
+        || !context
+            .setting
+            .format
+            .takes(&facts.media_type, facts.animated);
     if facts.kind() == Kind::Image
-        && (suspected || unfit || facts.edge() > limits.image_edge || facts.length() > limits.image_bytes)
+        && (suspected
+            || unfit
+            || facts.edge() > limits.image_edge
+            || facts.length() > limits.image_bytes)
     {
         // With no copy to be had, it goes as it came.
-        draft.copy = contents.fit(draft.record, draft.facts, limits.image_edge, limits.image_bytes);
+        draft.copy = contents.fit(
+            draft.record,
+            draft.facts,
+            limits.image_edge,
+            limits.image_bytes,
+        );
     }
 }
 
@@ -119,7 +175,10 @@ fn leave_out(
     rank: impl Fn(&Draft<'_>) -> Option<u8>,
 ) {
     let mut total = Load::total(drafts, load);
-    let mut ranked: Vec<_> = drafts.iter_mut().filter(|draft| draft.is_movable() && rank(draft).is_some()).collect();
+    let mut ranked: Vec<_> = drafts
+        .iter_mut()
+        .filter(|draft| draft.is_movable() && rank(draft).is_some())
+        .collect();
     ranked.sort_by_key(|draft| rank(draft));
     for draft in ranked {
         let own = load(draft);
@@ -138,16 +197,30 @@ fn shrink(drafts: &mut [Draft<'_>], context: &Context<'_>, room: u64, contents: 
     }
     // The text grows until the turn ends.
     let aim = room / 10 * 9;
-    let mut images: Vec<_> =
-        drafts.iter_mut().filter(|draft| draft.is_movable() && draft.facts.kind() == Kind::Image).collect();
-    let lengths: Vec<_> = images.iter().map(|draft| draft.outgoing().length()).collect();
-    let cap = fair_share(aim.saturating_sub(total - lengths.iter().sum::<u64>()), lengths).max(SMALLEST_COPY);
+    let mut images: Vec<_> = drafts
+        .iter_mut()
+        .filter(|draft| draft.is_movable() && draft.facts.kind() == Kind::Image)
+        .collect();
+    let lengths: Vec<_> = images
+        .iter()
+        .map(|draft| draft.outgoing().length())
+        .collect();
+    let cap = fair_share(
+        aim.saturating_sub(total - lengths.iter().sum::<u64>()),
+        lengths,
+    )
+    .max(SMALLEST_COPY);
     images.sort_by_key(|draft| (draft.was_sent(), Reverse(draft.outgoing().length())));
     for draft in images {
         let length = draft.outgoing().length();
         if total > aim
             && length > cap
-            && let Some(copy) = contents.fit(draft.record, draft.facts, context.setting.limits.image_edge, cap)
+            && let Some(copy) = contents.fit(
+                draft.record,
+                draft.facts,
+                context.setting.limits.image_edge,
+                cap,
+            )
         {
             total = total - length + copy.facts.length();
             draft.copy = Some(copy);

@@ -14,13 +14,21 @@ use crate::{
 /// A tool's new image is always sent: that the screen did not change is something to see.
 fn group(draft: &Draft<'_>) -> Option<(bool, Digest)> {
     let record = &draft.record;
-    let takes_part = if record.current { record.role == Use::Upload } else { record.role != Use::View };
+    let takes_part = if record.current {
+        record.role == Use::Upload
+    } else {
+        record.role != Use::View
+    };
     takes_part.then(|| (record.current, draft.facts.pixels.unwrap_or(record.digest)))
 }
 
 pub(super) fn point_to_one_copy(drafts: &mut [Draft<'_>]) {
     let mut kept = HashMap::<_, usize>::new();
-    for (index, draft) in drafts.iter().enumerate().filter(|(_, draft)| draft.is_movable()) {
+    for (index, draft) in drafts
+        .iter()
+        .enumerate()
+        .filter(|(_, draft)| draft.is_movable())
+    {
         if let Some(group) = group(draft) {
             // The copy that the provider already has stays.
             let first = kept.entry(group).or_insert(index);
@@ -30,10 +38,18 @@ pub(super) fn point_to_one_copy(drafts: &mut [Draft<'_>]) {
         }
     }
     for index in 0..drafts.len() {
-        let keeper = group(&drafts[index]).and_then(|group| kept.get(&group)).filter(|&&keeper| keeper != index);
+        let keeper = group(&drafts[index])
+            .and_then(|group| kept.get(&group))
+            .filter(|&&keeper| keeper != index);
         let may_point = drafts[index].is_movable()
-            || matches!(drafts[index].fate, Fate::LeftOut(Reason::EarlierTurn | Reason::Shed));
-        if let Some(id) = keeper.filter(|_| may_point).and_then(|&keeper| drafts[keeper].record.id) {
+            || matches!(
+                drafts[index].fate,
+                Fate::LeftOut(Reason::EarlierTurn | Reason::Shed)
+            );
+        if let Some(id) = keeper
+            .filter(|_| may_point)
+            .and_then(|&keeper| drafts[keeper].record.id)
+        {
             drafts[index].fate = Fate::SameAs(id);
         }
     }
@@ -41,9 +57,15 @@ pub(super) fn point_to_one_copy(drafts: &mut [Draft<'_>]) {
 
 /// The budget may have taken the copy that others point to.
 pub(super) fn drop_dangling(drafts: &mut [Draft<'_>]) {
-    let sent: BTreeSet<_> =
-        drafts.iter().filter(|draft| draft.fate.is_sent()).filter_map(|draft| draft.record.own_id()).collect();
-    for draft in drafts.iter_mut().filter(|draft| matches!(draft.fate, Fate::SameAs(id) if !sent.contains(&id))) {
+    let sent: BTreeSet<_> = drafts
+        .iter()
+        .filter(|draft| draft.fate.is_sent())
+        .filter_map(|draft| draft.record.own_id())
+        .collect();
+    for draft in drafts
+        .iter_mut()
+        .filter(|draft| matches!(draft.fate, Fate::SameAs(id) if !sent.contains(&id)))
+    {
         draft.fate = Fate::LeftOut(Reason::Budget);
     }
 }

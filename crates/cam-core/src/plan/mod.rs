@@ -62,7 +62,8 @@ pub enum Suspicion {
 pub trait Contents {
     fn has(&self, digest: Digest, facts: &Facts) -> bool;
     /// A stored copy within the limits, its length being that of its base64.
-    fn fit(&mut self, record: &Record, facts: &Facts, edge: u64, length: u64) -> Option<StoredCopy>;
+    fn fit(&mut self, record: &Record, facts: &Facts, edge: u64, length: u64)
+    -> Option<StoredCopy>;
 }
 
 /// A live record while its fate is being decided.
@@ -81,16 +82,35 @@ pub fn plan(ledger: &mut Ledger, context: &Context<'_>, contents: &mut dyn Conte
     brief(ledger, context);
     let index_bytes = ledger.index_text().len() as u64;
     // What the budget or a refusal left out stays out until the user or the limits change something.
-    let settled = ledger.setting.replace(context.setting.clone()).is_some_and(|old| old == context.setting);
+    let settled = ledger
+        .setting
+        .replace(context.setting.clone())
+        .is_some_and(|old| old == context.setting);
 
     let (unknown, earlier_tokens) = (Facts::default(), ledger.anchors.prompt.offset);
-    let drafts = ledger.records.iter_mut().filter(|record| record.is_live()).map(|record| {
-        let facts = context.catalog.facts.get(&record.digest).unwrap_or(&unknown);
-        let pinned = record.is_pinned(context.selection);
-        let mut draft = Draft { facts, fate: Fate::Sent, copy: record.copy.clone(), pinned, record };
-        draft.fate = draft.wish(context, &unchecked, settled, contents).map_or(Fate::Sent, Fate::LeftOut);
-        draft
-    });
+    let drafts = ledger
+        .records
+        .iter_mut()
+        .filter(|record| record.is_live())
+        .map(|record| {
+            let facts = context
+                .catalog
+                .facts
+                .get(&record.digest)
+                .unwrap_or(&unknown);
+            let pinned = record.is_pinned(context.selection);
+            let mut draft = Draft {
+                facts,
+                fate: Fate::Sent,
+                copy: record.copy.clone(),
+                pinned,
+                record,
+            };
+            draft.fate = draft
+                .wish(context, &unchecked, settled, contents)
+                .map_or(Fate::Sent, Fate::LeftOut);
+            draft
+        });
     let mut drafts: Vec<_> = drafts.collect();
     duplicates::point_to_one_copy(&mut drafts);
     timing::shed_long_turn(&mut drafts, context);
@@ -105,10 +125,24 @@ fn brief(ledger: &mut Ledger, context: &Context<'_>) {
     /// Tokens of history that may be written to the cache again for the sake of a place in the system prompt.
     const CHEAP: u64 = 8000;
     let recall = context.setting.recall;
-    if !ledger.records.is_empty() && ledger.briefing.as_ref().is_none_or(|briefing| briefing.recall != recall) {
-        let on_top = !context.binds_thinking && context.cache.is_none_or(|cache| cache.tokens < CHEAP);
-        let (text, reminder) = (context.wording.briefing(recall, context.notes), context.wording.reminder());
-        ledger.briefing = Some(Briefing { recall, text, reminder, on_top });
+    if !ledger.records.is_empty()
+        && ledger
+            .briefing
+            .as_ref()
+            .is_none_or(|briefing| briefing.recall != recall)
+    {
+        let on_top =
+            !context.binds_thinking && context.cache.is_none_or(|cache| cache.tokens < CHEAP);
+        let (text, reminder) = (
+            context.wording.briefing(recall, context.notes),
+            context.wording.reminder(),
+        );
+        ledger.briefing = Some(Briefing {
+            recall,
+            text,
+            reminder,
+            on_top,
+        });
     }
 }
 
@@ -131,7 +165,9 @@ impl Draft<'_> {
         let was = |reason| record.fate == Some(Fate::LeftOut(reason));
         if !self.stays(context.selection) {
             // Its placeholder keeps its words when the turn ends.
-            let earlier = [Reason::Shed, Reason::Budget, Reason::Refused].into_iter().find(|&reason| was(reason));
+            let earlier = [Reason::Shed, Reason::Budget, Reason::Refused]
+                .into_iter()
+                .find(|&reason| was(reason));
             return earlier.or(Some(Reason::EarlierTurn));
         }
         let set_aside = context.suspects.get(&record.digest) == Some(&Suspicion::SetAside);
@@ -142,27 +178,46 @@ impl Draft<'_> {
         } else if !self.pinned && settled && was(Reason::Budget) {
             Some(Reason::Budget)
         } else {
-            let lost = record.presence == Presence::Marked && !contents.has(record.digest, self.facts);
+            let lost =
+                record.presence == Presence::Marked && !contents.has(record.digest, self.facts);
             lost.then_some(Reason::Forgotten)
         }
     }
 
     /// Why it may not be sent in any turn.
-    fn obstacle(&self, context: &Context<'_>, unchecked: &BTreeSet<AttachmentId>) -> Option<Reason> {
+    fn obstacle(
+        &self,
+        context: &Context<'_>,
+        unchecked: &BTreeSet<AttachmentId>,
+    ) -> Option<Reason> {
         let (record, facts) = (&*self.record, self.facts);
-        let Context { setting, selection, catalog, .. } = context;
+        let Context {
+            setting,
+            selection,
+            catalog,
+            ..
+        } = context;
         let forgotten = !catalog.facts.contains_key(&record.digest)
-            || record.id.is_some_and(|id| !catalog.entries.contains_key(&id));
+            || record
+                .id
+                .is_some_and(|id| !catalog.entries.contains_key(&id));
         let is_unchecked = match (record.id, record.role) {
             (Some(id), Use::View) => unchecked.contains(&id),
-            (Some(id), _) => selection.unchecked.get(&id).is_some_and(|&at| at >= record.seen),
+            (Some(id), _) => selection
+                .unchecked
+                .get(&id)
+                .is_some_and(|&at| at >= record.seen),
             // An overview may show any of them.
             (None, _) => selection.unchecked.values().any(|&at| at >= record.seen),
         };
         // Gemini reads HEIC, which we cannot.
-        let readable_there =
-            facts.media_type.starts_with("image/hei") && setting.format.takes(&facts.media_type, false);
-        let allowed = if facts.kind() == Kind::Pdf { setting.limits.pdf_pages } else { setting.limits.images };
+        let readable_there = facts.media_type.starts_with("image/hei")
+            && setting.format.takes(&facts.media_type, false);
+        let allowed = if facts.kind() == Kind::Pdf {
+            setting.limits.pdf_pages
+        } else {
+            setting.limits.images
+        };
         [
             (forgotten, Reason::Forgotten),
             (is_unchecked, Reason::Unchecked),
@@ -209,19 +264,30 @@ impl Draft<'_> {
 
     fn settle(self, context: &Context<'_>) {
         let (changes, stays) = (self.changes(), self.stays(context.selection));
-        let Self { record, facts, fate, copy, .. } = self;
+        let Self {
+            record,
+            facts,
+            fate,
+            copy,
+            ..
+        } = self;
         let entry = record.id.and_then(|id| context.catalog.entries.get(&id));
         let recall = context.setting.recall;
         if fate.is_sent() && (record.label.is_none() || copy != record.copy) {
             record.copy = copy;
             record.label = context.wording.label(record, entry, facts);
         } else if !fate.is_sent()
-            && record.placeholder.as_ref().is_none_or(|old| (old.fate, old.recall) != (fate, recall))
+            && record
+                .placeholder
+                .as_ref()
+                .is_none_or(|old| (old.fate, old.recall) != (fate, recall))
         {
             record.placeholder = Some(Placeholder {
                 fate,
                 recall,
-                text: context.wording.placeholder(record, fate, entry, facts, recall),
+                text: context
+                    .wording
+                    .placeholder(record, fate, entry, facts, recall),
             });
         }
         if changes {

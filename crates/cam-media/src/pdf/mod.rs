@@ -25,7 +25,10 @@ const MAX_PAGE_EDGE: u32 = 3000;
 pub fn pdf_text(bytes: &[u8], pages: &[u32]) -> Result<Vec<String>> {
     contain(|| {
         let pdf = open(bytes)?;
-        pages.iter().map(|&number| page(&pdf, number).map(text::of_page)).collect()
+        pages
+            .iter()
+            .map(|&number| page(&pdf, number).map(text::of_page))
+            .collect()
     })
 }
 
@@ -46,7 +49,13 @@ pub(crate) fn draw(bytes: &[u8], number: u32, bounds: Size) -> Result<Picture> {
         return Err(Error::TooLargeToHold { width, height });
     }
     let (width, height) = page.render_dimensions();
-    let size = shrink_into(scale((width.round() as u32, height.round() as u32), PIXELS_PER_POINT), bounds);
+    let size = shrink_into(
+        scale(
+            (width.round() as u32, height.round() as u32),
+            PIXELS_PER_POINT,
+        ),
+        bounds,
+    );
     // The renderer rounds the size down, so the scales aim just above it.
     let settings = PixmapSettings {
         x_scale: (size.0 as f32 + 0.01) / width,
@@ -54,9 +63,19 @@ pub(crate) fn draw(bytes: &[u8], number: u32, bounds: Size) -> Result<Picture> {
         bg_color: WHITE,
     };
     let cache = RenderCache::new();
-    let pixmap = hayro::render(page, &cache, &InterpreterSettings::default(), &RenderSettings::default(), &settings);
+    let pixmap = hayro::render(
+        page,
+        &cache,
+        &InterpreterSettings::default(),
+        &RenderSettings::default(),
+        &settings,
+    );
     let pixels = pixmap.data_as_u8_slice().as_chunks().0.to_vec();
-    Ok(Picture { width: pixmap.width().into(), height: pixmap.height().into(), pixels })
+    Ok(Picture {
+        width: pixmap.width().into(),
+        height: pixmap.height().into(),
+        pixels,
+    })
 }
 
 fn open(bytes: &[u8]) -> Result<Pdf> {
@@ -76,6 +95,11 @@ fn open(bytes: &[u8]) -> Result<Pdf> {
 
 fn page(pdf: &Pdf, number: u32) -> Result<&Page<'_>> {
     let pages = pdf.pages();
-    let found = (number as usize).checked_sub(1).and_then(|index| pages.get(index));
-    found.ok_or(Error::NoSuchPage { page: number, pages: pages.len() as u32 })
+    let found = (number as usize)
+        .checked_sub(1)
+        .and_then(|index| pages.get(index));
+    found.ok_or(Error::NoSuchPage {
+        page: number,
+        pages: pages.len() as u32,
+    })
 }

@@ -36,9 +36,16 @@ pub fn check(bytes: &[u8]) -> Result<(), &'static str> {
 
 /// The size of an embedded image that is too large to draw. Masks and patterns are images too, so all objects count.
 pub fn oversized_image(pdf: &Pdf) -> Option<(u32, u32)> {
-    let streams = pdf.objects().into_iter().filter_map(|object| object.into_stream());
-    let mut sizes =
-        streams.filter_map(|stream| stream.dict().get::<u32>(b"Width").zip(stream.dict().get::<u32>(b"Height")));
+    let streams = pdf
+        .objects()
+        .into_iter()
+        .filter_map(|object| object.into_stream());
+    let mut sizes = streams.filter_map(|stream| {
+        stream
+            .dict()
+            .get::<u32>(b"Width")
+            .zip(stream.dict().get::<u32>(b"Height"))
+    });
     sizes.find(|&(width, height)| u64::from(width) * u64::from(height) > MAX_IMAGE_PIXELS)
 }
 

@@ -2,8 +2,8 @@
 
 use hayro::{
     hayro_interpret::{
-        BlendMode, ClipPath, Context, Device, DrawMode, DrawProps, Image, ImageDrawProps, InterpreterCache,
-        InterpreterSettings, SoftMask, TransformExt,
+        BlendMode, ClipPath, Context, Device, DrawMode, DrawProps, Image, ImageDrawProps,
+        InterpreterCache, InterpreterSettings, SoftMask, TransformExt,
         font::{Glyph, GlyphRun},
         hayro_cmap::BfString,
         interpret_page,
@@ -26,7 +26,13 @@ pub fn of_page(page: &Page<'_>) -> String {
     let cache = InterpreterCache::new();
     let bounds = Rect::new(0.0, 0.0, width.into(), height.into());
     let transform = page.initial_transform(true).to_kurbo();
-    let mut context = Context::new(transform, bounds, &cache, page.xref(), InterpreterSettings::default());
+    let mut context = Context::new(
+        transform,
+        bounds,
+        &cache,
+        page.xref(),
+        InterpreterSettings::default(),
+    );
     let mut reader = Reader::default();
     interpret_page(page, &mut context, &mut reader);
     reader.text.trim().to_owned()
@@ -54,7 +60,8 @@ impl Reader {
         match glyph.as_unicode() {
             Some(BfString::Char(' ')) if self.text.ends_with(' ') => {}
             Some(BfString::Char(ligature @ 'ﬀ'..='ﬄ')) => {
-                self.text.push_str(["ff", "fi", "fl", "ffi", "ffl"][ligature as usize - 'ﬀ' as usize]);
+                self.text
+                    .push_str(["ff", "fi", "fl", "ffi", "ffl"][ligature as usize - 'ﬀ' as usize]);
             }
             Some(BfString::Char(letter)) => self.text.push(letter),
             Some(BfString::String(letters)) => self.text.push_str(&letters),
@@ -70,7 +77,10 @@ impl Reader {
 
 impl<'a> Device<'a> for Reader {
     fn draw_glyph_run(&mut self, run: &GlyphRun<'_, 'a>, props: DrawProps<'a>, _: &DrawMode) {
-        let start = run.glyphs().first().map(|glyph| props.transform * glyph.transform());
+        let start = run
+            .glyphs()
+            .first()
+            .map(|glyph| props.transform * glyph.transform());
         if std::mem::replace(&mut self.run, start) == start {
             return;
         }
@@ -85,6 +95,14 @@ impl<'a> Device<'a> for Reader {
     fn draw_image(&mut self, _: Image<'a, '_>, _: ImageDrawProps<'a>) {}
     fn push_clip_path(&mut self, _: &ClipPath) {}
     fn pop_clip(&mut self) {}
-    fn push_transparency_group(&mut self, _: f32, _: Option<SoftMask<'a>>, _: BlendMode, _: bool, _: bool) {}
+    fn push_transparency_group(
+        &mut self,
+        _: f32,
+        _: Option<SoftMask<'a>>,
+        _: BlendMode,
+        _: bool,
+        _: bool,
+    ) {
+    }
     fn pop_transparency_group(&mut self) {}
 }

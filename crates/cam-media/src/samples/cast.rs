@@ -26,7 +26,11 @@ struct Pen<'a> {
 
 impl Actor {
     pub fn draw(self, canvas: &mut Canvas, feet: Point, height: f32) {
-        let mut pen = Pen { canvas, feet, scale: height / 100.0 };
+        let mut pen = Pen {
+            canvas,
+            feet,
+            scale: height / 100.0,
+        };
         match self {
             Self::Keeper { coat } => pen.keeper(coat),
             Self::Fox => pen.fox(),
@@ -60,12 +64,28 @@ impl Pen<'_> {
     fn fox(&mut self) {
         self.ellipse((34, -13), (36, 13), 0xcf6424);
         self.polygon(&[(56, -23), (82, -20), (62, -5), (50, -14)], CREAM);
-        self.polygon(&[(-11, -58), (11, -58), (27, -14), (22, 0), (-22, 0), (-23, -14)], RUST);
+        self.polygon(
+            &[
+                (-11, -58),
+                (11, -58),
+                (27, -14),
+                (22, 0),
+                (-22, 0),
+                (-23, -14),
+            ],
+            RUST,
+        );
         self.polygon(&[(-11, -54), (11, -54), (0, -16)], CREAM);
         self.polygon(&[(-25, -100), (-5, -80), (-24, -68)], 0xa8481c);
         self.polygon(&[(25, -100), (24, -68), (5, -80)], 0xa8481c);
-        self.polygon(&[(-28, -66), (28, -66), (16, -52), (0, -46), (-16, -52)], CREAM);
-        self.polygon(&[(-14, -83), (14, -83), (28, -66), (0, -57), (-28, -66)], RUST);
+        self.polygon(
+            &[(-28, -66), (28, -66), (16, -52), (0, -46), (-16, -52)],
+            CREAM,
+        );
+        self.polygon(
+            &[(-14, -83), (14, -83), (28, -66), (0, -57), (-28, -66)],
+            RUST,
+        );
         self.polygon(&[(-9, -66), (9, -66), (0, -47)], RUST);
         for spot in [(-11, -68), (11, -68), (0, -49)] {
             self.ellipse(spot, (3, 3), INK);
@@ -76,17 +96,26 @@ impl Pen<'_> {
         if lit {
             let (lamp, scale) = (self.at((0, -84)), self.scale);
             let reach = 220.0 * scale;
-            self.canvas.wash((lamp.0 - reach, 0.0), (lamp.0 + reach, lamp.1 + reach / 5.0), LAMP, |(x, y)| {
-                let along = (x - lamp.0).abs();
-                let inside = (along * 0.13 + 2.0 * scale - (y - lamp.1).abs()) / (along * 0.04 + 0.1);
-                inside.clamp(0.0, 1.0) * (1.0 - along / reach) * 0.7
-            });
+            self.canvas.wash(
+                (lamp.0 - reach, 0.0),
+                (lamp.0 + reach, lamp.1 + reach / 5.0),
+                LAMP,
+                |(x, y)| {
+                    let along = (x - lamp.0).abs();
+                    let inside =
+                        (along * 0.13 + 2.0 * scale - (y - lamp.1).abs()) / (along * 0.04 + 0.1);
+                    inside.clamp(0.0, 1.0) * (1.0 - along / reach) * 0.7
+                },
+            );
             self.glow((0, -84), (45, 45), 0.9);
         }
         self.polygon(&[(-8, -76), (8, -76), (14, 8), (-14, 8)], CREAM);
         self.polygon(&[(-9, -62), (9, -62), (10, -48), (-10, -48)], RED);
         self.polygon(&[(-11, -34), (11, -34), (12, -20), (-12, -20)], RED);
-        self.polygon(&[(-6, -89), (6, -89), (6, -78), (-6, -78)], if lit { 0xfffbe6 } else { 0x54678a });
+        self.polygon(
+            &[(-6, -89), (6, -89), (6, -78), (-6, -78)],
+            if lit { 0xfffbe6 } else { 0x54678a },
+        );
         self.polygon(&[(-12, -79), (12, -79), (10, -75), (-10, -75)], INK);
         self.polygon(&[(0, -100), (10, -89), (-10, -89)], RED);
         self.ellipse((0, -41), (2, 3), INK);
@@ -112,11 +141,13 @@ impl Pen<'_> {
     }
 
     fn ellipse(&mut self, centre: (i16, i16), radii: (i16, i16), color: Color) {
-        self.canvas.ellipse(self.at(centre), self.scaled(radii), color);
+        self.canvas
+            .ellipse(self.at(centre), self.scaled(radii), color);
     }
 
     fn glow(&mut self, centre: (i16, i16), radii: (i16, i16), strength: f32) {
-        self.canvas.glow(self.at(centre), self.scaled(radii), LAMP, strength);
+        self.canvas
+            .glow(self.at(centre), self.scaled(radii), LAMP, strength);
     }
 
     fn at(&self, point: (i16, i16)) -> Point {

@@ -51,22 +51,49 @@ impl Scene {
         };
         for &(actor, x, height) in self.cast {
             let afloat = matches!(actor, Actor::Boat);
-            actor.draw(&mut canvas, (x, if afloat { HORIZON + height / 2.0 } else { ground(x) + 0.8 }), height);
+            actor.draw(
+                &mut canvas,
+                (
+                    x,
+                    if afloat {
+                        HORIZON + height / 2.0
+                    } else {
+                        ground(x) + 0.8
+                    },
+                ),
+                height,
+            );
         }
         canvas.land(self.light.shade, ground);
         canvas
     }
 
     fn sky(&self, canvas: &mut Canvas) {
-        let Light { sky: [top, middle, low], sun, stars, .. } = self.light;
+        let Light {
+            sky: [top, middle, low],
+            sun,
+            stars,
+            ..
+        } = self.light;
         canvas.wash((0.0, 0.0), (WIDTH, HEIGHT), middle, |_| 1.0);
         canvas.wash((0.0, 0.0), (WIDTH, 34.0), top, |(_, y)| 1.0 - y / 34.0);
-        canvas.wash((0.0, 34.0), (WIDTH, HEIGHT), low, |(_, y)| (y - 34.0) / (HORIZON - 36.0));
+        canvas.wash((0.0, 34.0), (WIDTH, HEIGHT), low, |(_, y)| {
+            (y - 34.0) / (HORIZON - 36.0)
+        });
         for star in 0..stars {
             let [x, y, size] = self.chances(100 + star);
-            canvas.ellipse((x * WIDTH, y * y * 48.0), (0.12 + size * 0.2, 0.12 + size * 0.2), 0xf4f1ff);
+            canvas.ellipse(
+                (x * WIDTH, y * y * 48.0),
+                (0.12 + size * 0.2, 0.12 + size * 0.2),
+                0xf4f1ff,
+            );
         }
-        canvas.glow(self.sun, (46.0, 40.0), sun, if stars > 50 { 0.35 } else { 0.75 });
+        canvas.glow(
+            self.sun,
+            (46.0, 40.0),
+            sun,
+            if stars > 50 { 0.35 } else { 0.75 },
+        );
         canvas.ellipse(self.sun, (6.5, 6.5), mix(sun, 0xffffff, 0.55));
         for cloud in 0..7 {
             let [x, y, size] = self.chances(20 + cloud);
@@ -82,21 +109,41 @@ impl Scene {
     fn ridges(&self, canvas: &mut Canvas, trees: u32) {
         for ridge in 0..4 {
             let nearness = ridge as f32;
-            let color = mix(mix(self.light.sky[2], self.light.sky[1], 0.6), self.light.shade, 0.2 + nearness * 0.17);
+            let color = mix(
+                mix(self.light.sky[2], self.light.sky[1], 0.6),
+                self.light.shade,
+                0.2 + nearness * 0.17,
+            );
             let line = |x| 54.0 + nearness * 8.0 + self.wave(ridge, x) * (6.0 - nearness);
             for tree in 0..trees * ridge.min(1) {
                 let [x, size, _] = self.chances(1000 + ridge * 100 + tree);
-                Actor::Pine(color).draw(canvas, (x * WIDTH, line(x * WIDTH)), (4.0 + size * 4.0) * (nearness + 0.5));
+                Actor::Pine(color).draw(
+                    canvas,
+                    (x * WIDTH, line(x * WIDTH)),
+                    (4.0 + size * 4.0) * (nearness + 0.5),
+                );
             }
             canvas.land(color, line);
         }
     }
 
     fn sea(&self, canvas: &mut Canvas) {
-        let Light { sky: [top, middle, low], sun, shade, .. } = self.light;
-        canvas.land(mix(middle, shade, 0.3), |x| HORIZON + 1.0 + self.wave(0, x) * 6.0);
+        let Light {
+            sky: [top, middle, low],
+            sun,
+            shade,
+            ..
+        } = self.light;
+        canvas.land(mix(middle, shade, 0.3), |x| {
+            HORIZON + 1.0 + self.wave(0, x) * 6.0
+        });
         canvas.land(mix(middle, low, 0.3), |_| HORIZON);
-        canvas.wash((0.0, HORIZON), (WIDTH, HEIGHT), mix(top, shade, 0.3), |(_, y)| 0.2 + (y - HORIZON) / 45.0);
+        canvas.wash(
+            (0.0, HORIZON),
+            (WIDTH, HEIGHT),
+            mix(top, shade, 0.3),
+            |(_, y)| 0.2 + (y - HORIZON) / 45.0,
+        );
         for ripple in 0..170 {
             let [across, down, size] = self.chances(500 + ripple);
             let (x, color) = match ripple % 2 {
@@ -110,8 +157,12 @@ impl Scene {
 
     /// A rolling line, within about 1.7 of zero.
     fn wave(&self, layer: u32, x: f32) -> f32 {
-        let [first, second, third] = self.chances(layer).map(|phase| phase * std::f32::consts::TAU);
-        (x * 0.04 + first).sin() + 0.5 * (x * 0.095 + second).sin() + 0.16 * (x * 0.24 + third).sin()
+        let [first, second, third] = self
+            .chances(layer)
+            .map(|phase| phase * std::f32::consts::TAU);
+        (x * 0.04 + first).sin()
+            + 0.5 * (x * 0.095 + second).sin()
+            + 0.16 * (x * 0.24 + third).sin()
     }
 
     fn chances(&self, thing: u32) -> [f32; 3] {

@@ -12,13 +12,33 @@ pub fn web_page(first: u32, height: u32) -> Vec<u8> {
     let mut page = Picture::filled((WIDTH, height), [250, 247, 242]);
     page.fill([0, 0, WIDTH, HEADER], [29, 26, 43]);
     font::write(&mut page, "The Last Light", (64, 26), 4, [255, 226, 154]);
-    font::write(&mut page, "Story   Frames   Tickets", (930, 33), 2, [235; 3]);
+    font::write(
+        &mut page,
+        "Story   Frames   Tickets",
+        (930, 33),
+        2,
+        [235; 3],
+    );
 
     for (place, section) in (0..height.saturating_sub(HEADER) / SECTION).zip(first..) {
         let top = HEADER + place * SECTION + 30;
-        let (still, text) = if section % 2 == 0 { (64, 580) } else { (766, 64) };
-        page.paste(&story::scene(section as usize).draw(450).develop(0.0), still, top);
-        font::write(&mut page, &format!("Scene {}", section + 1), (text, top + 20), 5, [29, 26, 43]);
+        let (still, text) = if section % 2 == 0 {
+            (64, 580)
+        } else {
+            (766, 64)
+        };
+        page.paste(
+            &story::scene(section as usize).draw(450).develop(0.0),
+            still,
+            top,
+        );
+        font::write(
+            &mut page,
+            &format!("Scene {}", section + 1),
+            (text, top + 20),
+            5,
+            [29, 26, 43],
+        );
         for line in 0..5 {
             let width = 420 + (chance(section * 5 + line) * 200.0) as u32;
             page.fill([text, top + 90 + line * 26, width, 10], [208, 202, 196]);

@@ -10,8 +10,15 @@ use crate::{FORMATS, ROOMY, noise, open, random, save, stripes};
 fn sound_images_pass() {
     for format in FORMATS {
         let found = inspect(&save(&stripes(70, 45), format));
-        assert_eq!((found.media_type, found.width, found.height), (format.to_mime_type(), 70, 45));
-        assert_eq!((found.defect, found.animated, found.flawed), (None, false, false), "{format:?}");
+        assert_eq!(
+            (found.media_type, found.width, found.height),
+            (format.to_mime_type(), 70, 45)
+        );
+        assert_eq!(
+            (found.defect, found.animated, found.flawed),
+            (None, false, false),
+            "{format:?}"
+        );
     }
 }
 
@@ -26,8 +33,14 @@ fn the_pixel_hash_follows_the_pixels_and_not_the_file() {
     assert_eq!(hash(&image.to_rgba16().into(), ImageFormat::Png), expected);
 
     let grey = image.grayscale();
-    assert_eq!(hash(&grey, ImageFormat::Png), hash(&grey.to_rgb8().into(), ImageFormat::Png));
-    assert_eq!(hash(&grey, ImageFormat::Png), hash(&grey.to_luma_alpha8().into(), ImageFormat::Png));
+    assert_eq!(
+        hash(&grey, ImageFormat::Png),
+        hash(&grey.to_rgb8().into(), ImageFormat::Png)
+    );
+    assert_eq!(
+        hash(&grey, ImageFormat::Png),
+        hash(&grey.to_luma_alpha8().into(), ImageFormat::Png)
+    );
 
     let mut edited = image.to_rgb8();
     edited.get_pixel_mut(63, 31).0[2] += 1;
@@ -43,10 +56,22 @@ fn other_files_are_named_for_what_they_are() {
         (b"bash: scrot: command not found\n", "txt", "plain text"),
         (b"BMW is a make of car, not a bitmap", "txt", "plain text"),
         ("\u{feff}找不到文件\r\n".as_bytes(), "txt", "plain text"),
-        (b"\r\n<!DOCTYPE HTML><html><body><svg/>404</body></html>", "html", "HTML page"),
-        (b"<?xml version=\"1.0\"?>\n<!-- logo -->\n<svg onload=\"x()\"/>", "svg", "SVG"),
+        (
+            b"\r\n<!DOCTYPE HTML><html><body><svg/>404</body></html>",
+            "html",
+            "HTML page",
+        ),
+        (
+            b"<?xml version=\"1.0\"?>\n<!-- logo -->\n<svg onload=\"x()\"/>",
+            "svg",
+            "SVG",
+        ),
         (b"{\"error\": \"expired\"}", "json", "JSON"),
-        (b"version https://git-lfs.github.com/spec/v1\n", "txt", "Git LFS"),
+        (
+            b"version https://git-lfs.github.com/spec/v1\n",
+            "txt",
+            "Git LFS",
+        ),
         (b"iVBORw0KGgoAAAANSUhEUg", "txt", "base64"),
         (b"\0\0\0\x18ftypheic\0\0\0\0mif1heic", "heic", "HEIC"),
         (b"\0\0\0\x18ftypavif\0\0\0\0mif1miaf", "avif", "AVIF"),
@@ -56,7 +81,10 @@ fn other_files_are_named_for_what_they_are() {
         let found = inspect(bytes);
         assert_eq!(extension(found.media_type), expected_extension);
         assert!(found.defect.as_ref().unwrap().contains(words), "{found:?}");
-        assert_eq!(fit(bytes, ROOMY), Err(Error::Unreadable(found.defect.unwrap())));
+        assert_eq!(
+            fit(bytes, ROOMY),
+            Err(Error::Unreadable(found.defect.unwrap()))
+        );
     }
 }
 
@@ -66,9 +94,17 @@ fn a_half_written_file_is_a_defect() {
         let file = save(&noise(96, 96), format);
         for percent in [1, 30, 60, 97] {
             let found = inspect(&file[..file.len() * percent / 100]);
-            assert_eq!((found.media_type, found.pixels), (format.to_mime_type(), None));
-            let defect = found.defect.unwrap_or_else(|| panic!("{format:?} at {percent}%"));
-            assert!(format == ImageFormat::Gif || defect.contains("cut off"), "{defect} at {percent}%");
+            assert_eq!(
+                (found.media_type, found.pixels),
+                (format.to_mime_type(), None)
+            );
+            let defect = found
+                .defect
+                .unwrap_or_else(|| panic!("{format:?} at {percent}%"));
+            assert!(
+                format == ImageFormat::Gif || defect.contains("cut off"),
+                "{defect} at {percent}%"
+            );
         }
     }
 }
@@ -77,7 +113,10 @@ fn a_half_written_file_is_a_defect() {
 fn one_wrong_byte_in_a_png_is_noticed() {
     let mut file = save(&noise(64, 64), ImageFormat::Png);
     file[5000] ^= 0x10;
-    assert_eq!(inspect(&file).defect.as_deref(), Some("a PNG image with corrupt data"));
+    assert_eq!(
+        inspect(&file).defect.as_deref(),
+        Some("a PNG image with corrupt data")
+    );
 }
 
 #[test]
@@ -93,7 +132,13 @@ fn a_png_that_lacks_only_its_end_marker_can_be_mended() {
 fn a_jpeg_that_lacks_only_its_end_marker_can_be_mended() {
     let file = save(&noise(64, 64), ImageFormat::Jpeg);
     let cut = &file[..file.len() - 2];
-    assert_eq!(inspect(cut), Inspection { flawed: true, ..inspect(&file) });
+    assert_eq!(
+        inspect(cut),
+        Inspection {
+            flawed: true,
+            ..inspect(&file)
+        }
+    );
     assert_eq!(fit(cut, ROOMY), fit(&file, ROOMY));
 }
 
@@ -105,35 +150,56 @@ fn an_interlaced_png_has_the_same_pixels() {
     let mut passes = ZlibEncoder::new(Vec::new(), Compression::fast());
     passes.write_all(&[0, 10, 0, 20, 0, 30, 40]).unwrap();
     let mut file = Vec::new();
-    let mut writer = png::Encoder::with_info(&mut file, info).unwrap().write_header().unwrap();
-    writer.write_chunk(png::chunk::IDAT, &passes.finish().unwrap()).unwrap();
+    let mut writer = png::Encoder::with_info(&mut file, info)
+        .unwrap()
+        .write_header()
+        .unwrap();
+    writer
+        .write_chunk(png::chunk::IDAT, &passes.finish().unwrap())
+        .unwrap();
     drop(writer);
     let plain = GrayImage::from_raw(2, 2, vec![10, 20, 30, 40]).unwrap();
-    assert_eq!(inspect(&file), inspect(&save(&plain.into(), ImageFormat::Png)));
+    assert_eq!(
+        inspect(&file),
+        inspect(&save(&plain.into(), ImageFormat::Png))
+    );
 }
 
 #[test]
 fn bytes_after_the_end_are_harmless() {
     for format in FORMATS {
         let file = save(&stripes(40, 40), format);
-        assert_eq!(inspect(&[&file[..], b"trailer"].concat()), inspect(&file), "{format:?}");
+        assert_eq!(
+            inspect(&[&file[..], b"trailer"].concat()),
+            inspect(&file),
+            "{format:?}"
+        );
     }
 }
 
 #[test]
 fn an_animation_is_recognised_and_its_first_frame_can_be_had() {
     let mut file = Vec::new();
-    let frames = [stripes(24, 16), stripes(24, 16).fliph()].map(|image| Frame::new(image.to_rgba8()));
+    let frames =
+        [stripes(24, 16), stripes(24, 16).fliph()].map(|image| Frame::new(image.to_rgba8()));
     GifEncoder::new(&mut file).encode_frames(frames).unwrap();
     let found = inspect(&file);
-    assert_eq!((found.animated, found.pixels, found.defect), (true, None, None));
-    assert_eq!(open(&fit(&file, ROOMY).unwrap()), stripes(24, 16).to_rgba8());
+    assert_eq!(
+        (found.animated, found.pixels, found.defect),
+        (true, None, None)
+    );
+    assert_eq!(
+        open(&fit(&file, ROOMY).unwrap()),
+        stripes(24, 16).to_rgba8()
+    );
 }
 
 #[test]
 fn a_pixel_bomb_is_refused_on_its_header() {
     let mut png = Vec::new();
-    let mut writer = png::Encoder::new(&mut png, 40_000, 40_000).write_header().unwrap();
+    let mut writer = png::Encoder::new(&mut png, 40_000, 40_000)
+        .write_header()
+        .unwrap();
     writer.write_chunk(png::chunk::IDAT, &[0x78, 0x9c]).unwrap();
     drop(writer);
     let mut gif = save(&stripes(8, 8), ImageFormat::Gif);
@@ -143,7 +209,12 @@ fn a_pixel_bomb_is_refused_on_its_header() {
     jpeg[frame + 5..frame + 9].copy_from_slice(&[0x9c, 0x40, 0x9c, 0x40]);
 
     for file in [png, gif, jpeg] {
-        assert!(inspect(&file).defect.unwrap().contains("claims 40000x40000 pixels"));
+        assert!(
+            inspect(&file)
+                .defect
+                .unwrap()
+                .contains("claims 40000x40000 pixels")
+        );
         assert!(thumbnail(&file).is_err());
     }
 }
@@ -153,13 +224,24 @@ fn a_picture_too_large_to_hold_is_not_called_broken() {
     let mut gif = save(&stripes(8, 8), ImageFormat::Gif);
     gif[6..10].copy_from_slice(&[0x70, 0x17, 0x70, 0x17]);
     let found = inspect(&gif);
-    assert_eq!((found.width, found.pixels, found.defect), (6000, None, None));
-    assert_eq!(fit(&gif, ROOMY), Err(Error::TooLargeToHold { width: 6000, height: 6000 }));
+    assert_eq!(
+        (found.width, found.pixels, found.defect),
+        (6000, None, None)
+    );
+    assert_eq!(
+        fit(&gif, ROOMY),
+        Err(Error::TooLargeToHold {
+            width: 6000,
+            height: 6000
+        })
+    );
 }
 
 #[test]
 fn whatever_passes_inspection_after_random_damage_can_be_drawn() {
-    let mut files = FORMATS.map(|format| save(&stripes(33, 21), format)).to_vec();
+    let mut files = FORMATS
+        .map(|format| save(&stripes(33, 21), format))
+        .to_vec();
     files.push(samples::document(&["One"]));
     for seed in 0..1200 {
         let mut file = files[seed as usize % files.len()].clone();
@@ -171,7 +253,11 @@ fn whatever_passes_inspection_after_random_damage_can_be_drawn() {
         let found = inspect(&file);
         if found.pixels.is_some() && found.width * found.height < 100_000 {
             let copy = fit(&file, ROOMY).unwrap_or_else(|error| panic!("seed {seed}: {error}"));
-            assert_eq!((copy.width, copy.height), (found.width, found.height), "seed {seed}");
+            assert_eq!(
+                (copy.width, copy.height),
+                (found.width, found.height),
+                "seed {seed}"
+            );
         }
     }
 }

@@ -9,12 +9,24 @@ use std::io::Cursor;
 use cam_media::{Fit, Rendition};
 use image::{DynamicImage, ImageFormat, Rgb, RgbImage, RgbaImage};
 
-const ROOMY: Fit = Fit { max_edge: 30_000, max_bytes: 1 << 30 };
-const FORMATS: [ImageFormat; 5] =
-    [ImageFormat::Png, ImageFormat::Jpeg, ImageFormat::Gif, ImageFormat::WebP, ImageFormat::Bmp];
+const ROOMY: Fit = Fit {
+    max_edge: 30_000,
+    max_bytes: 1 << 30,
+};
+const FORMATS: [ImageFormat; 5] = [
+    ImageFormat::Png,
+    ImageFormat::Jpeg,
+    ImageFormat::Gif,
+    ImageFormat::WebP,
+    ImageFormat::Bmp,
+];
 
 fn random(seed: u32) -> u32 {
-    u32::from_le_bytes(blake3::hash(&seed.to_le_bytes()).as_bytes()[..4].try_into().unwrap())
+    u32::from_le_bytes(
+        blake3::hash(&seed.to_le_bytes()).as_bytes()[..4]
+            .try_into()
+            .unwrap(),
+    )
 }
 
 fn noise(width: u32, height: u32) -> DynamicImage {
@@ -25,7 +37,10 @@ fn noise(width: u32, height: u32) -> DynamicImage {
 
 /// Few enough colours for a GIF.
 fn stripes(width: u32, height: u32) -> DynamicImage {
-    RgbImage::from_fn(width, height, |x, y| Rgb([(x % 8 * 32) as u8, (y % 8 * 32) as u8, 90])).into()
+    RgbImage::from_fn(width, height, |x, y| {
+        Rgb([(x % 8 * 32) as u8, (y % 8 * 32) as u8, 90])
+    })
+    .into()
 }
 
 fn save(image: &DynamicImage, format: ImageFormat) -> Vec<u8> {
@@ -37,7 +52,9 @@ fn save(image: &DynamicImage, format: ImageFormat) -> Vec<u8> {
 /// Also checks that the rendition is what it says it is.
 fn open(rendition: &Rendition) -> RgbaImage {
     let format = ImageFormat::from_mime_type(rendition.media_type).unwrap();
-    let image = image::load_from_memory_with_format(&rendition.bytes, format).unwrap().into_rgba8();
+    let image = image::load_from_memory_with_format(&rendition.bytes, format)
+        .unwrap()
+        .into_rgba8();
     assert_eq!(image.dimensions(), (rendition.width, rendition.height));
     image
 }

@@ -35,10 +35,19 @@ impl Deflate {
     /// Reads the server's `Sec-WebSocket-Extensions`; `None` unless it is a valid acceptance of this extension.
     pub fn negotiated(answer: &HeaderValue) -> Option<Self> {
         let answer = answer.to_str().ok()?.to_ascii_lowercase();
-        let mut parts = answer.split(';').map(str::trim).filter(|part| !part.is_empty());
+        let mut parts = answer
+            .split(';')
+            .map(str::trim)
+            .filter(|part| !part.is_empty());
         parts.next().filter(|name| *name == "permessage-deflate")?;
-        let unrestricted = Terms { window_bits: MAX_WINDOW_BITS, keeps_context: true };
-        let mut agreed = Self { client: unrestricted, server: unrestricted };
+        let unrestricted = Terms {
+            window_bits: MAX_WINDOW_BITS,
+            keeps_context: true,
+        };
+        let mut agreed = Self {
+            client: unrestricted,
+            server: unrestricted,
+        };
         for part in parts {
             let (name, value) = part.split_once('=').unwrap_or((part, "15"));
             let (terms, parameter) = match name.trim().split_once('_')? {
@@ -63,14 +72,28 @@ pub struct Deflater {
 
 impl Deflater {
     pub fn new(agreed: Deflate, role: Role) -> Option<Self> {
-        let Terms { window_bits, keeps_context } = if role == Role::Client { agreed.client } else { agreed.server };
+        let Terms {
+            window_bits,
+            keeps_context,
+        } = if role == Role::Client {
+            agreed.client
+        } else {
+            agreed.server
+        };
         let stream = || Compress::new_with_window_bits(Compression::default(), false, window_bits);
-        (window_bits >= MIN_WINDOW_BITS).then(|| Self { stream: stream(), keeps_context })
+        (window_bits >= MIN_WINDOW_BITS).then(|| Self {
+            stream: stream(),
+            keeps_context,
+        })
     }
 
     /// The compressed bytes that are ready, which may be none before the `last` piece.
     pub fn deflate(&mut self, mut piece: &[u8], last: bool) -> io::Result<Vec<u8>> {
-        let flush = if last { FlushCompress::Sync } else { FlushCompress::None };
+        let flush = if last {
+            FlushCompress::Sync
+        } else {
+            FlushCompress::None
+        };
         let mut out = Vec::new();
         while !piece.is_empty() || out.len() == out.capacity() {
             out.reserve(piece.len() + 1024);
@@ -106,7 +129,13 @@ pub struct Inflater {
 
 impl Inflater {
     pub fn new() -> Self {
-        Self { stream: Decompress::new(false), input: Bytes::new(), trailer: None, overflowed: false, finished: false }
+        Self {
+            stream: Decompress::new(false),
+            input: Bytes::new(),
+            trailer: None,
+            overflowed: false,
+            finished: false,
+        }
     }
 
     /// Call only once [`Self::next_piece`] has returned `None`.
@@ -137,7 +166,9 @@ impl Inflater {
 
     fn is_drained(&self) -> bool {
         self.finished
-            || (self.input.is_empty() && self.trailer.as_ref().is_none_or(Bytes::is_empty) && !self.overflowed)
+            || (self.input.is_empty()
+                && self.trailer.as_ref().is_none_or(Bytes::is_empty)
+                && !self.overflowed)
     }
 
     fn step(&mut self, out: &mut Vec<u8>) -> io::Result<()> {

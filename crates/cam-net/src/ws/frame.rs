@@ -33,7 +33,9 @@ pub struct Header {
 impl Header {
     /// The header at the start of `bytes` and its size, or `None` if it is not all there yet.
     pub fn parse(bytes: &[u8]) -> io::Result<Option<(Self, usize)>> {
-        let [first, second, rest @ ..] = bytes else { return Ok(None) };
+        let [first, second, rest @ ..] = bytes else {
+            return Ok(None);
+        };
         if first & RESERVED != 0 {
             return Err(violation("a WebSocket frame has reserved bits set"));
         }
@@ -47,17 +49,31 @@ impl Header {
             _ => return Err(violation("a WebSocket frame has an unknown opcode")),
         };
         let length = match second & !MASKED {
-            126 => rest.split_first_chunk().map(|(bytes, rest)| (u16::from_be_bytes(*bytes).into(), rest)),
-            127 => rest.split_first_chunk().map(|(bytes, rest)| (u64::from_be_bytes(*bytes), rest)),
+            126 => rest
+                .split_first_chunk()
+                .map(|(bytes, rest)| (u16::from_be_bytes(*bytes).into(), rest)),
+            127 => rest
+                .split_first_chunk()
+                .map(|(bytes, rest)| (u64::from_be_bytes(*bytes), rest)),
             short => Some((short.into(), rest)),
         };
-        let Some((length, mut rest)) = length else { return Ok(None) };
+        let Some((length, mut rest)) = length else {
+            return Ok(None);
+        };
         let mut mask = None;
         if second & MASKED != 0 {
-            let Some((key, after)) = rest.split_first_chunk() else { return Ok(None) };
+            let Some((key, after)) = rest.split_first_chunk() else {
+                return Ok(None);
+            };
             (mask, rest) = (Some(Mask(*key)), after);
         }
-        let header = Self { opcode, last: first & FINAL != 0, compressed: first & COMPRESSED != 0, mask, length };
+        let header = Self {
+            opcode,
+            last: first & FINAL != 0,
+            compressed: first & COMPRESSED != 0,
+            mask,
+            length,
+        };
         Ok(Some((header, bytes.len() - rest.len())))
     }
 
@@ -85,7 +101,11 @@ pub struct Mask([u8; 4]);
 
 impl Mask {
     pub fn random() -> io::Result<Self> {
-        Ok(Self(getrandom::u32().map_err(|error| io::Error::other(error.to_string()))?.to_ne_bytes()))
+        Ok(Self(
+            getrandom::u32()
+                .map_err(|error| io::Error::other(error.to_string()))?
+                .to_ne_bytes(),
+        ))
     }
 
     /// Masks or unmasks the next bytes of the frame, a vector register at a time.

@@ -43,7 +43,11 @@ pub enum Event {
 impl Event {
     /// A whole text message.
     pub fn text(message: impl Into<Bytes>) -> Self {
-        Self::Data { text: true, bytes: message.into(), last: true }
+        Self::Data {
+            text: true,
+            bytes: message.into(),
+            last: true,
+        }
     }
 
     /// The reason is clipped to what a frame can hold.

@@ -40,7 +40,14 @@ struct Message {
 impl<R: AsyncRead + Unpin> Reader<R> {
     pub fn new(io: R, role: Role, deflate: Option<Deflate>) -> Self {
         let inflater = deflate.map(|_| Inflater::new());
-        Self { io, role, buffer: BytesMut::new(), frame: None, message: Message::default(), inflater }
+        Self {
+            io,
+            role,
+            buffer: BytesMut::new(),
+            frame: None,
+            message: Message::default(),
+            inflater,
+        }
     }
 
     /// The next event. Safe to cancel. The end of the stream is `UnexpectedEof`, so stop at [`Event::Close`].
@@ -49,11 +56,22 @@ impl<R: AsyncRead + Unpin> Reader<R> {
             if let Some(event) = self.parse()? {
                 return Ok(event);
             }
-            let wanted = self.frame.map_or(0, |frame| frame.length.min(MAX_PIECE as u64) as usize);
-            self.buffer.reserve(wanted.saturating_sub(self.buffer.len()).max(MIN_READ));
+            let wanted = self
+                .frame
+                .map_or(0, |frame| frame.length.min(MAX_PIECE as u64) as usize);
+            self.buffer
+                .reserve(wanted.saturating_sub(self.buffer.len()).max(MIN_READ));
             let room = MAX_PIECE - self.buffer.len();
-            if self.io.read_buf(&mut (&mut self.buffer).limit(room)).await? == 0 {
-                return Err(io::Error::new(io::ErrorKind::UnexpectedEof, "the WebSocket was cut without a close"));
+            if self
+                .io
+                .read_buf(&mut (&mut self.buffer).limit(room))
+                .await?
+                == 0
+            {
+                return Err(io::Error::new(
+                    io::ErrorKind::UnexpectedEof,
+                    "the WebSocket was cut without a close",
+                ));
             }
         }
     }
@@ -64,15 +82,27 @@ impl<R: AsyncRead + Unpin> Reader<R> {
             if let Some(inflater) = &mut self.inflater
                 && let Some((bytes, last)) = inflater.next_piece()?
             {
-                return Ok(Some(Event::Data { text: self.message.text, bytes, last }));
+                return Ok(Some(Event::Data {
+                    text: self.message.text,
+                    bytes,
+                    last,
+                }));
             }
-            let Some((opcode, bytes, last)) = self.take_payload()? else { return Ok(None) };
+            let Some((opcode, bytes, last)) = self.take_payload()? else {
+                return Ok(None);
+            };
             match (opcode, &mut self.inflater) {
                 (Opcode::Ping, _) => return Ok(Some(Event::Ping(bytes))),
                 (Opcode::Pong, _) => return Ok(Some(Event::Pong(bytes))),
                 (Opcode::Close, _) => return Ok(Some(Event::Close(bytes))),
                 (_, Some(inflater)) if self.message.compressed => inflater.feed(bytes, last),
-                _ => return Ok(Some(Event::Data { text: self.message.text, bytes, last })),
+                _ => {
+                    return Ok(Some(Event::Data {
+                        text: self.message.text,
+                        bytes,
+                        last,
+                    }));
+                }
             }
         }
     }
@@ -80,13 +110,18 @@ impl<R: AsyncRead + Unpin> Reader<R> {
     /// Unmasked bytes of the current frame, and whether they end its message.
     fn take_payload(&mut self) -> io::Result<Option<(Opcode, Bytes, bool)>> {
         if self.frame.is_none() {
-            let Some((header, size)) = Header::parse(&self.buffer)? else { return Ok(None) };
+            let Some((header, size)) = Header::parse(&self.buffer)? else {
+                return Ok(None);
+            };
             self.admit(&header)?;
             self.buffer.advance(size);
             self.frame = Some(header);
         }
         let available = self.buffer.len() as u64;
-        let Some(mut frame) = self.frame.take_if(|frame| available >= frame.length.min(MIN_PIECE as u64)) else {
+        let Some(mut frame) = self
+            .frame
+            .take_if(|frame| available >= frame.length.min(MIN_PIECE as u64))
+        else {
             return Ok(None);
         };
         let mut bytes = self.buffer.split_to(frame.length.min(available) as usize);
@@ -95,26 +130,39 @@ impl<R: AsyncRead + Unpin> Reader<R> {
         }
         frame.length -= bytes.len() as u64;
         self.frame = (frame.length > 0).then_some(frame);
-        Ok(Some((frame.opcode, bytes.freeze(), frame.last && frame.length == 0)))
+        Ok(Some((
+            frame.opcode,
+            bytes.freeze(),
+            frame.last && frame.length == 0,
+        )))
     }
 
     fn admit(&mut self, header: &Header) -> io::Result<()> {
         let starts_message = matches!(header.opcode, Opcode::Text | Opcode::Binary);
         if header.mask.is_some() != (self.role == Role::Server) {
-            return Err(violation("a WebSocket frame is masked wrongly for its direction"));
+            return Err(violation(
+                "a WebSocket frame is masked wrongly for its direction",
+            ));
         }
         if header.compressed && !(starts_message && self.inflater.is_some()) {
-            return Err(violation("a WebSocket frame is compressed without agreement"));
+            return Err(violation(
+                "a WebSocket frame is compressed without agreement",
+            ));
         }
         if header.is_control() {
             let valid = header.last && header.length <= MAX_CONTROL_PAYLOAD as u64;
-            return if valid { Ok(()) } else { Err(violation("a WebSocket control frame is split or too long")) };
+            return if valid {
+                Ok(())
+            } else {
+                Err(violation("a WebSocket control frame is split or too long"))
+            };
         }
         if starts_message == self.message.open {
             return Err(violation("WebSocket fragments are out of order"));
         }
         if starts_message {
-            (self.message.text, self.message.compressed) = (header.opcode == Opcode::Text, header.compressed);
+            (self.message.text, self.message.compressed) =
+                (header.opcode == Opcode::Text, header.compressed);
         }
         self.message.open = !header.last;
         Ok(())

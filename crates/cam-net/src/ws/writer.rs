@@ -23,7 +23,13 @@ pub struct Writer<W> {
 impl<W: AsyncWrite + Unpin> Writer<W> {
     pub fn new(io: W, role: Role, deflate: Option<Deflate>) -> Self {
         let deflater = deflate.and_then(|agreed| Deflater::new(agreed, role));
-        Self { io, role, deflater, open: false, scratch: Vec::new() }
+        Self {
+            io,
+            role,
+            deflater,
+            open: false,
+            scratch: Vec::new(),
+        }
     }
 
     /// Writes and flushes. Pieces may have any size. Not safe to cancel: that leaves half a frame on the wire.
@@ -73,7 +79,14 @@ impl<W: AsyncWrite + Unpin> Writer<W> {
         let mut mask = (self.role == Role::Client).then(Mask::random).transpose()?;
         let compressed = self.deflater.is_some() && matches!(opcode, Opcode::Text | Opcode::Binary);
         self.scratch.clear();
-        Header { opcode, last, compressed, mask, length: payload.len() as u64 }.write(&mut self.scratch);
+        Header {
+            opcode,
+            last,
+            compressed,
+            mask,
+            length: payload.len() as u64,
+        }
+        .write(&mut self.scratch);
         // The header shares a write with the first piece, or each small message would take two packets.
         for piece in payload.chunks(MAX_PIECE) {
             let start = self.scratch.len();

@@ -14,7 +14,11 @@ fn agreed(answer: &'static str) -> Option<Deflate> {
 }
 
 fn peer_of(role: Role) -> Role {
-    if role == Role::Client { Role::Server } else { Role::Client }
+    if role == Role::Client {
+        Role::Server
+    } else {
+        Role::Client
+    }
 }
 
 fn write(events: &[Event], role: Role, deflate: Option<Deflate>) -> Vec<u8> {
@@ -27,12 +31,19 @@ fn write(events: &[Event], role: Role, deflate: Option<Deflate>) -> Vec<u8> {
 }
 
 /// Delivers `wire` in chunks of the given sizes, and cancels the read each time it has to wait.
-fn read(mut wire: &[u8], sizes: &[usize], role: Role, deflate: Option<Deflate>) -> io::Result<Vec<Event>> {
+fn read(
+    mut wire: &[u8],
+    sizes: &[usize],
+    role: Role,
+    deflate: Option<Deflate>,
+) -> io::Result<Vec<Event>> {
     let (mut near, far) = tokio::io::duplex(wire.len() + 1);
     let mut reader = Reader::new(far, role, deflate);
     let (mut sizes, mut events) = (sizes.iter().cycle(), Vec::new());
     while !wire.is_empty() {
-        let chunk = wire.split_off(..wire.len().min(*sizes.next().unwrap())).unwrap();
+        let chunk = wire
+            .split_off(..wire.len().min(*sizes.next().unwrap()))
+            .unwrap();
         near.write_all(chunk).now_or_never().unwrap()?;
         while let Some(event) = reader.next().now_or_never() {
             events.push(event?);
@@ -45,25 +56,44 @@ fn read(mut wire: &[u8], sizes: &[usize], role: Role, deflate: Option<Deflate>) 
 fn whole(events: Vec<Event>) -> Vec<Event> {
     let mut message = Vec::new();
     let join = |event| {
-        let Event::Data { text, bytes, last } = event else { return Some(event) };
+        let Event::Data { text, bytes, last } = event else {
+            return Some(event);
+        };
         message.extend_from_slice(&bytes);
-        last.then(|| Event::Data { text, bytes: std::mem::take(&mut message).into(), last })
+        last.then(|| Event::Data {
+            text,
+            bytes: std::mem::take(&mut message).into(),
+            last,
+        })
     };
     events.into_iter().filter_map(join).collect()
 }
 
 /// Sizes around each length encoding and each bound, with content from very compressible to not at all.
 fn payload() -> impl Strategy<Value = Bytes> {
-    let edges = select(vec![0, 0, 125, 126, 1024, 65_535, 65_536, MAX_PIECE, MAX_PIECE + 1]);
-    (prop_oneof![6 => 0..300usize, 1 => edges], select(vec![0, 0x03, 0xff]), any::<u32>()).prop_map(
-        |(size, bits, mut state)| {
+    let edges = select(vec![
+        0,
+        0,
+        125,
+        126,
+        1024,
+        65_535,
+        65_536,
+        MAX_PIECE,
+        MAX_PIECE + 1,
+    ]);
+    (
+        prop_oneof![6 => 0..300usize, 1 => edges],
+        select(vec![0, 0x03, 0xff]),
+        any::<u32>(),
+    )
+        .prop_map(|(size, bits, mut state)| {
             let mut next = || {
                 state = state.wrapping_mul(1_664_525).wrapping_add(1_013_904_223);
                 (state >> 24) as u8 & bits
             };
             (0..size).map(|_| next()).collect()
-        },
-    )
+        })
 }
 
 fn message() -> impl Strategy<Value = Vec<Event>> {
@@ -71,7 +101,11 @@ fn message() -> impl Strategy<Value = Vec<Event>> {
         let count = pieces.len();
         let events = |(index, (bytes, pinged)): (usize, (Bytes, bool))| {
             let ping = pinged.then(|| Event::Ping(bytes.slice(..bytes.len().min(125))));
-            ping.into_iter().chain([Event::Data { text, bytes, last: index + 1 == count }])
+            ping.into_iter().chain([Event::Data {
+                text,
+                bytes,
+                last: index + 1 == count,
+            }])
         };
         pieces.into_iter().enumerate().flat_map(events).collect()
     })
@@ -126,14 +160,28 @@ fn the_examples_of_the_rfcs_say_hello() {
     let final_block: &[u8] = b"\xc1\x08\xf3\x48\xcd\xc9\xc9\x07\x00\x00";
     let stored: &[u8] = b"\xc1\x0b\x00\x05\x00\xfa\xffHello\x00";
     let compressed = [shared_window, final_block, stored, plain].concat();
-    for (wire, role, count) in [(plain, Role::Client, 2), (masked, Role::Server, 1), (&compressed, Role::Client, 6)] {
+    for (wire, role, count) in [
+        (plain, Role::Client, 2),
+        (masked, Role::Server, 1),
+        (&compressed, Role::Client, 6),
+    ] {
         for size in [1, usize::MAX] {
             let events = read(wire, &[size], role, agreed("permessage-deflate")).unwrap();
             assert_eq!(whole(events), vec![Event::text("Hello"); count]);
         }
     }
-    assert_eq!(write(&[Event::text("Hello")], Role::Server, None), plain[..7]);
-    assert_eq!(write(&[Event::text("Hello")], Role::Server, agreed("permessage-deflate")), shared_window[..9]);
+    assert_eq!(
+        write(&[Event::text("Hello")], Role::Server, None),
+        plain[..7]
+    );
+    assert_eq!(
+        write(
+            &[Event::text("Hello")],
+            Role::Server,
+            agreed("permessage-deflate")
+        ),
+        shared_window[..9]
+    );
 }
 
 #[test]
@@ -141,12 +189,18 @@ fn a_long_message_comes_in_bounded_pieces_even_when_it_compresses_to_nothing() {
     let size = 20 * MAX_PIECE + 1;
     for deflate in [None, agreed("permessage-deflate")] {
         let wire = write(&[Event::text(vec![b'a'; size])], Role::Server, deflate);
-        let sizes = read(&wire, &[usize::MAX], Role::Client, deflate).unwrap().into_iter().map(|event| match event {
-            Event::Data { bytes, .. } => bytes.len(),
-            other => panic!("{other:?}"),
-        });
+        let sizes = read(&wire, &[usize::MAX], Role::Client, deflate)
+            .unwrap()
+            .into_iter()
+            .map(|event| match event {
+                Event::Data { bytes, .. } => bytes.len(),
+                other => panic!("{other:?}"),
+            });
         let sizes: Vec<_> = sizes.collect();
-        assert_eq!((sizes.iter().sum::<usize>(), sizes.iter().max()), (size, Some(&MAX_PIECE)));
+        assert_eq!(
+            (sizes.iter().sum::<usize>(), sizes.iter().max()),
+            (size, Some(&MAX_PIECE))
+        );
     }
 }
 
@@ -166,14 +220,21 @@ fn violations_are_errors() {
         let error = read(wire, &[1], Role::Client, None).unwrap_err();
         assert!(error.to_string().contains(words), "{error}");
     }
-    let cut = Reader::new(&b"\x81\x05Hel"[..], Role::Client, None).next().now_or_never().unwrap();
+    let cut = Reader::new(&b"\x81\x05Hel"[..], Role::Client, None)
+        .next()
+        .now_or_never()
+        .unwrap();
     assert_eq!(cut.unwrap_err().kind(), io::ErrorKind::UnexpectedEof);
 }
 
 #[test]
 fn only_a_valid_acceptance_turns_compression_on() {
     assert!(agreed("Permessage-Deflate ; client_max_window_bits = 12").is_some());
-    for answer in ["x-other", "permessage-deflate; client_max_window_bits=16", "permessage-deflate; level=1"] {
+    for answer in [
+        "x-other",
+        "permessage-deflate; client_max_window_bits=16",
+        "permessage-deflate; level=1",
+    ] {
         assert_eq!(agreed(answer), None, "{answer}");
     }
 }

@@ -30,7 +30,9 @@ const BASIC: &str = "Basic YWRhOnMzY3JAdDpwdw==";
 
 pub static CA: LazyLock<CertifiedIssuer<'static, KeyPair>> = LazyLock::new(|| {
     let mut params = CertificateParams::default();
-    params.distinguished_name.push(DnType::CommonName, "Test CA");
+    params
+        .distinguished_name
+        .push(DnType::CommonName, "Test CA");
     params.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
     CertifiedIssuer::self_signed(params, KeyPair::generate().unwrap()).unwrap()
 });
@@ -42,8 +44,10 @@ pub fn issue() -> (rcgen::Certificate, KeyPair) {
     let today = rcgen::date_time_ymd(1970, 1, 1) + std::time::UNIX_EPOCH.elapsed().unwrap();
     let day = std::time::Duration::from_secs(86_400);
     (params.not_before, params.not_after) = (today - day, today + day);
-    params.extended_key_usages =
-        vec![rcgen::ExtendedKeyUsagePurpose::ServerAuth, rcgen::ExtendedKeyUsagePurpose::ClientAuth];
+    params.extended_key_usages = vec![
+        rcgen::ExtendedKeyUsagePurpose::ServerAuth,
+        rcgen::ExtendedKeyUsagePurpose::ClientAuth,
+    ];
     (params.signed_by(&key, &*CA).unwrap(), key)
 }
 
@@ -62,13 +66,16 @@ fn acceptor(security: Security) -> Option<TlsAcceptor> {
         Security::MutualTls => {
             let mut roots = RootCertStore::empty();
             roots.add(CA.der().clone()).unwrap();
-            ServerConfig::builder()
-                .with_client_cert_verifier(WebPkiClientVerifier::builder(roots.into()).build().unwrap())
+            ServerConfig::builder().with_client_cert_verifier(
+                WebPkiClientVerifier::builder(roots.into()).build().unwrap(),
+            )
         }
     };
     let (certificate, key) = issue();
     let key = PrivateKeyDer::Pkcs8(key.serialize_der().into());
-    let mut config = builder.with_single_cert(vec![certificate.der().clone()], key).unwrap();
+    let mut config = builder
+        .with_single_cert(vec![certificate.der().clone()], key)
+        .unwrap();
     config.alpn_protocols = vec![b"h2".into(), b"http/1.1".into()];
     Some(Arc::new(config).into())
 }
@@ -89,8 +96,12 @@ pub async fn listen<F: Future<Output = ()> + Send>(
             let (socket, _) = listener.accept().await.unwrap();
             let (serve, acceptor) = (serve.clone(), acceptor.clone());
             tokio::spawn(async move {
-                let Some(acceptor) = acceptor else { return serve(Box::new(socket), number, false).await };
-                let Ok(socket) = acceptor.accept(socket).await else { return };
+                let Some(acceptor) = acceptor else {
+                    return serve(Box::new(socket), number, false).await;
+                };
+                let Ok(socket) = acceptor.accept(socket).await else {
+                    return;
+                };
                 let http2 = socket.get_ref().1.alpn_protocol() == Some(b"h2");
                 serve(Box::new(socket), number, http2).await;
             });
@@ -101,7 +112,12 @@ pub async fn listen<F: Future<Output = ()> + Send>(
 
 /// A port that was ours a moment ago, and on which nothing listens.
 pub async fn closed_port() -> u16 {
-    TcpListener::bind("127.0.0.1:0").await.unwrap().local_addr().unwrap().port()
+    TcpListener::bind("127.0.0.1:0")
+        .await
+        .unwrap()
+        .local_addr()
+        .unwrap()
+        .port()
 }
 
 /// Answers with the request's body, describes the rest in `x-` headers, and echoes bytes after an upgrade.
@@ -110,15 +126,23 @@ pub async fn upstream(security: Security) -> u16 {
         let service = service_fn(move |request| echo(request, number));
         let socket = TokioIo::new(socket);
         let _ = if http2 {
-            conn::http2::Builder::new(TokioExecutor::new()).serve_connection(socket, service).await
+            conn::http2::Builder::new(TokioExecutor::new())
+                .serve_connection(socket, service)
+                .await
         } else {
-            conn::http1::Builder::new().serve_connection(socket, service).with_upgrades().await
+            conn::http1::Builder::new()
+                .serve_connection(socket, service)
+                .with_upgrades()
+                .await
         };
     })
     .await
 }
 
-async fn echo(mut request: Request<Incoming>, connection: usize) -> Result<Response<Body>, Infallible> {
+async fn echo(
+    mut request: Request<Incoming>,
+    connection: usize,
+) -> Result<Response<Body>, Infallible> {
     let mut names: Vec<_> = request.headers().keys().map(|name| name.as_str()).collect();
     names.sort_unstable();
     let mut response = Response::builder()
@@ -129,17 +153,23 @@ async fn echo(mut request: Request<Incoming>, connection: usize) -> Result<Respo
         response = response.header("x-host", host);
     }
     if request.uri().path() == "/moved" {
-        response = response.status(StatusCode::TEMPORARY_REDIRECT).header(header::LOCATION, "/");
+        response = response
+            .status(StatusCode::TEMPORARY_REDIRECT)
+            .header(header::LOCATION, "/");
     }
     if request.headers().contains_key(header::UPGRADE) {
-        response = response.status(StatusCode::SWITCHING_PROTOCOLS).header(header::UPGRADE, "websocket");
+        response = response
+            .status(StatusCode::SWITCHING_PROTOCOLS)
+            .header(header::UPGRADE, "websocket");
         let upgrade = hyper::upgrade::on(&mut request);
         tokio::spawn(async move {
             let (mut from, mut to) = tokio::io::split(TokioIo::new(upgrade.await.unwrap()));
             tokio::io::copy(&mut from, &mut to).await
         });
     }
-    Ok(response.body(request.into_body().map_err(Into::into).boxed_unsync()).unwrap())
+    Ok(response
+        .body(request.into_body().map_err(Into::into).boxed_unsync())
+        .unwrap())
 }
 
 pub async fn read_head(socket: &mut Box<dyn Socket>) -> Option<String> {
@@ -154,7 +184,11 @@ pub async fn read_head(socket: &mut Box<dyn Socket>) -> Option<String> {
 pub type Asked = Arc<Mutex<Vec<String>>>;
 
 /// An HTTP proxy that demands Basic credentials, and names `challenge` when it does not get them.
-pub async fn http_proxy(security: Security, upstream: u16, challenge: &'static str) -> (u16, Asked) {
+pub async fn http_proxy(
+    security: Security,
+    upstream: u16,
+    challenge: &'static str,
+) -> (u16, Asked) {
     let asked = Asked::default();
     let log = asked.clone();
     let serve = move |mut socket: Box<dyn Socket>, _, _| {
@@ -163,16 +197,23 @@ pub async fn http_proxy(security: Security, upstream: u16, challenge: &'static s
             let head = read_head(&mut socket).await.unwrap();
             log.lock().push(head.split(" HTTP/").next().unwrap().into());
             if !head.contains(BASIC) {
-                let refusal =
-                    format!("HTTP/1.1 407 No\r\nproxy-authenticate: {challenge}\r\ncontent-length: 0\r\n\r\n");
+                let refusal = format!(
+                    "HTTP/1.1 407 No\r\nproxy-authenticate: {challenge}\r\ncontent-length: 0\r\n\r\n"
+                );
                 return socket.write_all(refusal.as_bytes()).await.unwrap();
             }
             if head.contains("blocked.test") {
-                return socket.write_all(b"HTTP/1.1 403 Forbidden\r\ncontent-length: 0\r\n\r\n").await.unwrap();
+                return socket
+                    .write_all(b"HTTP/1.1 403 Forbidden\r\ncontent-length: 0\r\n\r\n")
+                    .await
+                    .unwrap();
             }
             let mut onward = TcpStream::connect(("127.0.0.1", upstream)).await.unwrap();
             if head.starts_with("CONNECT") {
-                socket.write_all(b"HTTP/1.1 200 Connection established\r\n\r\n").await.unwrap();
+                socket
+                    .write_all(b"HTTP/1.1 200 Connection established\r\n\r\n")
+                    .await
+                    .unwrap();
             } else {
                 onward.write_all(head.as_bytes()).await.unwrap();
             }
@@ -189,7 +230,9 @@ pub async fn socks_proxy(upstream: u16) -> (u16, Asked) {
     let serve = move |mut socket: Box<dyn Socket>, _, _| {
         let log = log.clone();
         async move {
-            let Ok(target) = socks_handshake(&mut socket).await else { return };
+            let Ok(target) = socks_handshake(&mut socket).await else {
+                return;
+            };
             log.lock().push(target);
             let mut onward = TcpStream::connect(("127.0.0.1", upstream)).await.unwrap();
             let _ = copy_bidirectional(&mut socket, &mut onward).await;
@@ -205,7 +248,11 @@ async fn socks_handshake(socket: &mut Box<dyn Socket>) -> std::io::Result<String
         Ok(String::from_utf8_lossy(&bytes).into())
     }
     if socket.read_u8().await? == 4 {
-        let (_command, port, _address) = (socket.read_u8().await?, socket.read_u16().await?, socket.read_u32().await?);
+        let (_command, port, _address) = (
+            socket.read_u8().await?,
+            socket.read_u16().await?,
+            socket.read_u32().await?,
+        );
         let mut strings = String::new();
         while strings.matches('\0').count() < 2 {
             strings.push(socket.read_u8().await?.into());
@@ -221,7 +268,11 @@ async fn socks_handshake(socket: &mut Box<dyn Socket>) -> std::io::Result<String
         return Err(std::io::ErrorKind::PermissionDenied.into());
     }
     socket.write_all(&[1, 0]).await?;
-    assert_eq!(socket.read_u32().await?, 0x0501_0003, "a request to connect to a name");
+    assert_eq!(
+        socket.read_u32().await?,
+        0x0501_0003,
+        "a request to connect to a name"
+    );
     let (host, port) = (counted(socket).await?, socket.read_u16().await?);
     socket.write_all(&[5, 0, 0, 1, 0, 0, 0, 0, 0, 0]).await?;
     Ok(format!("{host}:{port}"))
@@ -241,7 +292,10 @@ impl Files {
     }
 
     pub fn trusting_the_ca(&self) -> Settings {
-        Settings { ca_files: vec![self.write("ca.pem", CA.pem())], ..Settings::default() }
+        Settings {
+            ca_files: vec![self.write("ca.pem", CA.pem())],
+            ..Settings::default()
+        }
     }
 }
 
@@ -249,13 +303,25 @@ pub fn client(settings: Settings, variables: &[(&str, &str)]) -> Client {
     Client::with_environment(settings, variables.iter().copied().collect())
 }
 
-pub async fn post(client: &Client, url: &str, body: impl Into<Bytes>) -> Result<Response<Bytes>, Error> {
-    let (head, body) = client.send(Request::post(url).body(full(body)).unwrap()).await?.into_parts();
-    Ok(Response::from_parts(head, body.collect().await.unwrap().to_bytes()))
+pub async fn post(
+    client: &Client,
+    url: &str,
+    body: impl Into<Bytes>,
+) -> Result<Response<Bytes>, Error> {
+    let (head, body) = client
+        .send(Request::post(url).body(full(body)).unwrap())
+        .await?
+        .into_parts();
+    Ok(Response::from_parts(
+        head,
+        body.collect().await.unwrap().to_bytes(),
+    ))
 }
 
 pub async fn assert_upgrades(client: &Client, url: &str) {
-    let request = Request::get(url).header(header::CONNECTION, "Upgrade").header(header::UPGRADE, "websocket");
+    let request = Request::get(url)
+        .header(header::CONNECTION, "Upgrade")
+        .header(header::UPGRADE, "websocket");
     let response = client.send(request.body(full("")).unwrap()).await.unwrap();
     assert_eq!(response.status(), StatusCode::SWITCHING_PROTOCOLS);
     let mut socket = TokioIo::new(hyper::upgrade::on(response).await.unwrap());

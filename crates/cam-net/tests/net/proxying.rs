@@ -17,7 +17,10 @@ async fn requests_and_upgrades_pass_an_authenticating_proxy_to_a_private_ca() {
         let client = client(files.trusting_the_ca(), &[("HTTPS_PROXY", &proxy)]);
         for _ in 0..2 {
             let response = post(&client, PROVIDER, "hi").await.unwrap();
-            assert_eq!((response.version(), &response.body()[..]), (Version::HTTP_2, &b"hi"[..]));
+            assert_eq!(
+                (response.version(), &response.body()[..]),
+                (Version::HTTP_2, &b"hi"[..])
+            );
             assert_eq!(response.headers()["x-headers"], "content-length");
         }
         assert_upgrades(&client, PROVIDER).await;
@@ -28,10 +31,22 @@ async fn requests_and_upgrades_pass_an_authenticating_proxy_to_a_private_ca() {
 #[tokio::test]
 async fn plain_http_is_forwarded_but_its_upgrades_are_tunnelled() {
     let (port, asked) = http_proxy(Security::Plain, upstream(Security::Plain).await, "Basic").await;
-    let client = client(Settings::default(), &[("http_proxy", &format!("{USERINFO}@127.0.0.1:{port}"))]);
-    assert_eq!(post(&client, "http://provider.test/v1", "hi").await.unwrap().body(), "hi");
+    let client = client(
+        Settings::default(),
+        &[("http_proxy", &format!("{USERINFO}@127.0.0.1:{port}"))],
+    );
+    assert_eq!(
+        post(&client, "http://provider.test/v1", "hi")
+            .await
+            .unwrap()
+            .body(),
+        "hi"
+    );
     assert_upgrades(&client, "http://provider.test/v1").await;
-    assert_eq!(*asked.lock(), ["POST http://provider.test/v1", "CONNECT provider.test:80"]);
+    assert_eq!(
+        *asked.lock(),
+        ["POST http://provider.test/v1", "CONNECT provider.test:80"]
+    );
 }
 
 #[tokio::test]
@@ -39,8 +54,13 @@ async fn socks_proxies_resolve_the_name() {
     let (files, upstream) = (Files::new(), upstream(Security::Tls).await);
     for scheme in ["socks5", "socks5h", "socks4a"] {
         let (port, asked) = socks_proxy(upstream).await;
-        let client =
-            client(files.trusting_the_ca(), &[("ALL_PROXY", &format!("{scheme}://{USERINFO}@127.0.0.1:{port}"))]);
+        let client = client(
+            files.trusting_the_ca(),
+            &[(
+                "ALL_PROXY",
+                &format!("{scheme}://{USERINFO}@127.0.0.1:{port}"),
+            )],
+        );
         assert_eq!(post(&client, PROVIDER, "hi").await.unwrap().body(), "hi");
         assert_upgrades(&client, PROVIDER).await;
         assert_eq!(*asked.lock(), ["provider.test:443"; 2]);
@@ -70,7 +90,13 @@ async fn a_downloaded_pac_script_fails_over_and_takes_the_configured_credentials
         proxy_credentials: Some(format!("{USER}:{PASSWORD}")),
         ..files.trusting_the_ca()
     };
-    assert_eq!(post(&client(settings, &[]), PROVIDER, "hi").await.unwrap().body(), "hi");
+    assert_eq!(
+        post(&client(settings, &[]), PROVIDER, "hi")
+            .await
+            .unwrap()
+            .body(),
+        "hi"
+    );
     assert_eq!(asked.lock().len(), 1);
 }
 
@@ -81,10 +107,34 @@ async fn failures_name_the_proxy_and_never_its_password() {
     let (ntlm, _) = http_proxy(Security::Plain, dead, "NTLM").await;
     let (socks, _) = socks_proxy(dead).await;
     let cases = [
-        ("http://", basic, PROVIDER, Cause::ProxyCredentials, "asks for a user name and password"),
-        ("http://ada:s3cr@", basic, PROVIDER, Cause::ProxyCredentials, "refused our user name and password"),
-        ("http://ada:s3cr@", basic, "http://provider.test/", Cause::ProxyCredentials, "refused our user name"),
-        ("http://ada:s3cr@", ntlm, PROVIDER, Cause::Proxy, "asks for NTLM authentication"),
+        (
+            "http://",
+            basic,
+            PROVIDER,
+            Cause::ProxyCredentials,
+            "asks for a user name and password",
+        ),
+        (
+            "http://ada:s3cr@",
+            basic,
+            PROVIDER,
+            Cause::ProxyCredentials,
+            "refused our user name and password",
+        ),
+        (
+            "http://ada:s3cr@",
+            basic,
+            "http://provider.test/",
+            Cause::ProxyCredentials,
+            "refused our user name",
+        ),
+        (
+            "http://ada:s3cr@",
+            ntlm,
+            PROVIDER,
+            Cause::Proxy,
+            "asks for NTLM authentication",
+        ),
         (
             &format!("http://{USERINFO}@"),
             basic,
@@ -92,16 +142,38 @@ async fn failures_name_the_proxy_and_never_its_password() {
             Cause::Proxy,
             "blocked.test:443: it answered 403",
         ),
-        ("http://ada:s3cr@", dead, PROVIDER, Cause::Proxy, "cannot reach the proxy"),
-        ("socks5://ada:s3cr@", socks, PROVIDER, Cause::Proxy, "credentials"),
+        (
+            "http://ada:s3cr@",
+            dead,
+            PROVIDER,
+            Cause::Proxy,
+            "cannot reach the proxy",
+        ),
+        (
+            "socks5://ada:s3cr@",
+            socks,
+            PROVIDER,
+            Cause::Proxy,
+            "credentials",
+        ),
     ];
     for (prefix, port, url, cause, words) in cases {
-        let settings = Settings { proxy: Some(format!("{prefix}127.0.0.1:{port}")), ..Settings::default() };
+        let settings = Settings {
+            proxy: Some(format!("{prefix}127.0.0.1:{port}")),
+            ..Settings::default()
+        };
         assert!(!format!("{settings:?}").contains("s3cr"));
         let error = post(&client(settings, &[]), url, "").await.unwrap_err();
         let message = error.to_string();
-        assert_eq!((error.cause(), error.never_arrived()), (cause, true), "{message}");
-        assert!(message.contains(words) && message.contains(&format!("://127.0.0.1:{port}")), "{message}");
+        assert_eq!(
+            (error.cause(), error.never_arrived()),
+            (cause, true),
+            "{message}"
+        );
+        assert!(
+            message.contains(words) && message.contains(&format!("://127.0.0.1:{port}")),
+            "{message}"
+        );
         assert!(!message.contains("s3cr"), "{message}");
     }
 }

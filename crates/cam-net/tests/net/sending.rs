@@ -13,9 +13,13 @@ use crate::peers::*;
 #[tokio::test]
 async fn only_host_is_added_and_redirects_are_not_followed() {
     let port = upstream(Security::Plain).await;
-    let request =
-        Request::get(format!("http://127.0.0.1:{port}/moved?a=%2F")).header("host", "engine").header("x-a", "1");
-    let response = client(Settings::default(), &[]).send(request.body(full("")).unwrap()).await.unwrap();
+    let request = Request::get(format!("http://127.0.0.1:{port}/moved?a=%2F"))
+        .header("host", "engine")
+        .header("x-a", "1");
+    let response = client(Settings::default(), &[])
+        .send(request.body(full("")).unwrap())
+        .await
+        .unwrap();
     assert_eq!(response.status(), StatusCode::TEMPORARY_REDIRECT);
     assert_eq!(response.headers()["x-uri"], "/moved?a=%2F");
     assert_eq!(response.headers()["x-headers"], "host x-a");
@@ -40,13 +44,24 @@ async fn tls_shares_one_http2_connection_and_upgrades_take_http1() {
 async fn both_bodies_stream() {
     let port = upstream(Security::Plain).await;
     let (chunks, mut pending) = tokio::sync::mpsc::channel::<Bytes>(1);
-    let frames =
-        stream::poll_fn(move |cx| pending.poll_recv(cx).map(|chunk| chunk.map(Frame::data).map(Ok::<_, BoxError>)));
-    let request = Request::post(format!("http://127.0.0.1:{port}/")).body(StreamBody::new(frames).boxed_unsync());
-    let mut echoed = client(Settings::default(), &[]).send(request.unwrap()).await.unwrap().into_body();
+    let frames = stream::poll_fn(move |cx| {
+        pending
+            .poll_recv(cx)
+            .map(|chunk| chunk.map(Frame::data).map(Ok::<_, BoxError>))
+    });
+    let request = Request::post(format!("http://127.0.0.1:{port}/"))
+        .body(StreamBody::new(frames).boxed_unsync());
+    let mut echoed = client(Settings::default(), &[])
+        .send(request.unwrap())
+        .await
+        .unwrap()
+        .into_body();
     for chunk in ["one", "two"] {
         chunks.send(chunk.into()).await.unwrap();
-        assert_eq!(echoed.frame().await.unwrap().unwrap().into_data().unwrap(), chunk);
+        assert_eq!(
+            echoed.frame().await.unwrap().unwrap().into_data().unwrap(),
+            chunk
+        );
     }
 }
 
@@ -55,8 +70,12 @@ async fn upstream_that_answers_once() -> String {
     let serve = move |mut socket: Box<dyn Socket>, number, _| async move {
         read_head(&mut socket).await.unwrap();
         let body = socket.read_u32().await.unwrap().to_be_bytes();
-        let head = format!("HTTP/1.1 200 OK\r\nx-connection: {number}\r\ncontent-length: 4\r\n\r\n");
-        socket.write_all(&[head.as_bytes(), &body].concat()).await.unwrap();
+        let head =
+            format!("HTTP/1.1 200 OK\r\nx-connection: {number}\r\ncontent-length: 4\r\n\r\n");
+        socket
+            .write_all(&[head.as_bytes(), &body].concat())
+            .await
+            .unwrap();
         read_head(&mut socket).await;
     };
     format!("http://127.0.0.1:{}/", listen(Security::Plain, serve).await)
@@ -64,7 +83,10 @@ async fn upstream_that_answers_once() -> String {
 
 #[tokio::test]
 async fn a_stale_pooled_connection_is_no_failure() {
-    let (client, url) = (client(Settings::default(), &[]), upstream_that_answers_once().await);
+    let (client, url) = (
+        client(Settings::default(), &[]),
+        upstream_that_answers_once().await,
+    );
     for (connection, body) in [("1", "once"), ("2", "more"), ("3", "last")] {
         let response = post(&client, &url, body).await.unwrap();
         assert_eq!(response.headers()["x-connection"], connection);
@@ -84,9 +106,17 @@ async fn a_request_cut_on_a_new_connection_is_not_repeated() {
         }
     })
     .await;
-    let error =
-        post(&client(Settings::default(), &[]), &format!("http://127.0.0.1:{port}/"), "once").await.unwrap_err();
-    assert_eq!((error.cause(), error.never_arrived()), (Cause::Interrupted, false));
+    let error = post(
+        &client(Settings::default(), &[]),
+        &format!("http://127.0.0.1:{port}/"),
+        "once",
+    )
+    .await
+    .unwrap_err();
+    assert_eq!(
+        (error.cause(), error.never_arrived()),
+        (Cause::Interrupted, false)
+    );
     assert_eq!(heads.lock().len(), 1);
 }
 
@@ -94,9 +124,20 @@ async fn a_request_cut_on_a_new_connection_is_not_repeated() {
 async fn an_unreachable_upstream_is_named_without_the_rest_of_its_url() {
     let port = closed_port().await;
     let url = format!("http://me:hidden@127.0.0.1:{port}/hidden?key=hidden");
-    let error = post(&client(Settings::default(), &[]), &url, "").await.unwrap_err();
-    assert_eq!((error.cause(), error.never_arrived()), (Cause::Unreachable, true));
+    let error = post(&client(Settings::default(), &[]), &url, "")
+        .await
+        .unwrap_err();
+    assert_eq!(
+        (error.cause(), error.never_arrived()),
+        (Cause::Unreachable, true)
+    );
     let message = error.to_string();
-    assert!(message.starts_with(&format!("cannot reach 127.0.0.1:{port}: ")), "{message}");
-    assert!(message.contains("refused") && !message.contains("hidden"), "{message}");
+    assert!(
+        message.starts_with(&format!("cannot reach 127.0.0.1:{port}: ")),
+        "{message}"
+    );
+    assert!(
+        message.contains("refused") && !message.contains("hidden"),
+        "{message}"
+    );
 }

@@ -10,8 +10,17 @@ async fn secure_url(security: Security) -> String {
 
 #[tokio::test]
 async fn an_unknown_ca_is_refused_with_advice() {
-    let error = post(&client(Settings::default(), &[]), &secure_url(Security::Tls).await, "").await.unwrap_err();
-    assert_eq!((error.cause(), error.never_arrived()), (Cause::Certificate, true));
+    let error = post(
+        &client(Settings::default(), &[]),
+        &secure_url(Security::Tls).await,
+        "",
+    )
+    .await
+    .unwrap_err();
+    assert_eq!(
+        (error.cause(), error.never_arrived()),
+        (Cause::Certificate, true)
+    );
     assert!(error.to_string().contains("ca_files"), "{error}");
 }
 
@@ -19,7 +28,11 @@ async fn an_unknown_ca_is_refused_with_advice() {
 async fn the_variables_that_agents_honour_add_a_ca() {
     let (files, url) = (Files::new(), secure_url(Security::Tls).await);
     let path = files.write("ca.pem", CA.pem());
-    for name in ["NODE_EXTRA_CA_CERTS", "CODEX_CA_CERTIFICATE", "SSL_CERT_FILE"] {
+    for name in [
+        "NODE_EXTRA_CA_CERTS",
+        "CODEX_CA_CERTIFICATE",
+        "SSL_CERT_FILE",
+    ] {
         let client = client(Settings::default(), &[(name, path.to_str().unwrap())]);
         assert_eq!(post(&client, &url, name).await.unwrap().body(), name);
     }
@@ -28,11 +41,27 @@ async fn the_variables_that_agents_honour_add_a_ca() {
 #[tokio::test]
 async fn a_ca_file_works_as_people_save_it() {
     let (files, url) = (Files::new(), secure_url(Security::Tls).await);
-    let notepad = format!("\u{feff}{}", CA.pem().replace("\r\n", "\n").replace('\n', "\r\n"));
-    let bundle = format!("# Another\n{}\nsubject=Test CA\n{}", issue().0.pem(), CA.pem());
+    let notepad = format!(
+        "\u{feff}{}",
+        CA.pem().replace("\r\n", "\n").replace('\n', "\r\n")
+    );
+    let bundle = format!(
+        "# Another\n{}\nsubject=Test CA\n{}",
+        issue().0.pem(),
+        CA.pem()
+    );
     for content in [notepad.as_bytes(), bundle.as_bytes(), CA.der()] {
-        let settings = Settings { ca_files: vec![files.write("ca.cer", content)], ..Settings::default() };
-        assert_eq!(post(&client(settings, &[]), &url, "hi").await.unwrap().body(), "hi");
+        let settings = Settings {
+            ca_files: vec![files.write("ca.cer", content)],
+            ..Settings::default()
+        };
+        assert_eq!(
+            post(&client(settings, &[]), &url, "hi")
+                .await
+                .unwrap()
+                .body(),
+            "hi"
+        );
     }
 }
 
@@ -40,14 +69,35 @@ async fn a_ca_file_works_as_people_save_it() {
 async fn a_bad_ca_file_fails_from_the_settings_until_mended_and_only_warns_from_a_variable() {
     let (files, url) = (Files::new(), secure_url(Security::Tls).await);
     let bad = files.write("bad.pem", "<html>");
-    let warned = client(files.trusting_the_ca(), &[("NODE_EXTRA_CA_CERTS", bad.to_str().unwrap())]);
+    let warned = client(
+        files.trusting_the_ca(),
+        &[("NODE_EXTRA_CA_CERTS", bad.to_str().unwrap())],
+    );
     post(&warned, &url, "").await.unwrap();
-    let warnings = warned.describe(&url.parse().unwrap()).await.unwrap().warnings;
-    assert!(matches!(&warnings[..], [only] if only.contains("NODE_EXTRA_CA_CERTS")), "{warnings:?}");
+    let warnings = warned
+        .describe(&url.parse().unwrap())
+        .await
+        .unwrap()
+        .warnings;
+    assert!(
+        matches!(&warnings[..], [only] if only.contains("NODE_EXTRA_CA_CERTS")),
+        "{warnings:?}"
+    );
 
-    let failing = client(Settings { ca_files: vec![bad], ..Settings::default() }, &[]);
+    let failing = client(
+        Settings {
+            ca_files: vec![bad],
+            ..Settings::default()
+        },
+        &[],
+    );
     let error = post(&failing, &url, "").await.unwrap_err();
-    assert!(error.to_string().contains("bad.pem: it holds no certificate"), "{error}");
+    assert!(
+        error
+            .to_string()
+            .contains("bad.pem: it holds no certificate"),
+        "{error}"
+    );
     files.write("bad.pem", CA.pem());
     post(&failing, &url, "").await.unwrap();
 }
@@ -55,9 +105,17 @@ async fn a_bad_ca_file_fails_from_the_settings_until_mended_and_only_warns_from_
 #[tokio::test]
 async fn a_client_certificate_is_presented() {
     let (files, url) = (Files::new(), secure_url(Security::MutualTls).await);
-    post(&client(files.trusting_the_ca(), &[]), &url, "").await.unwrap_err();
+    post(&client(files.trusting_the_ca(), &[]), &url, "")
+        .await
+        .unwrap_err();
     let (certificate, key) = issue();
     let client_certificate = Some(files.write("me.pem", certificate.pem() + &key.serialize_pem()));
-    let client = client(Settings { client_certificate, ..files.trusting_the_ca() }, &[]);
+    let client = client(
+        Settings {
+            client_certificate,
+            ..files.trusting_the_ca()
+        },
+        &[],
+    );
     assert_eq!(post(&client, &url, "hi").await.unwrap().body(), "hi");
 }

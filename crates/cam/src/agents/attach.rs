@@ -17,28 +17,45 @@ const SECOND_LOOK: Duration = Duration::from_millis(300);
 /// Fails only if the agent has already read a route that nothing of ours can serve. Codex then starts no thread, and
 /// so sends no conversation to whatever has the port.
 pub fn attach(home: &Home, agent: Option<&dyn Agent>) -> Result<()> {
-    let routes = agent.and_then(|agent| agent.connection().ok()?).unwrap_or_default().routes;
+    let routes = agent
+        .and_then(|agent| agent.connection().ok()?)
+        .unwrap_or_default()
+        .routes;
     let redirected = agent.filter(|agent| !routes.is_empty() || agent.may_hold_old_route());
     if let Some(agent) = redirected {
         super::health::note_seen(home, agent);
     }
-    let lease = network::lease(agent, &routes, &agent.map(Agent::upstreams).unwrap_or_default());
-    let error = match Client::ensure(home).and_then(|engine| engine.keep_alive(lease).map(|()| engine)) {
-        Ok(engine) => {
-            // The agent works without, and `cam doctor` tells.
-            _ = agent.map(|agent| agent.stand_by(&Link::to(home, &engine)?));
-            return Ok(());
-        }
-        Err(error) => error,
-    };
+    let lease = network::lease(
+        agent,
+        &routes,
+        &agent.map(Agent::upstreams).unwrap_or_default(),
+    );
+    let error =
+        match Client::ensure(home).and_then(|engine| engine.keep_alive(lease).map(|()| engine)) {
+            Ok(engine) => {
+                // The agent works without, and `cam doctor` tells.
+                _ = agent.map(|agent| agent.stand_by(&Link::to(home, &engine)?));
+                return Ok(());
+            }
+            Err(error) => error,
+        };
     let Some(agent) = redirected else {
         eprintln!("cam: {error:#}");
         return Ok(());
     };
     let mut edits = Edits::default();
-    let key = if agent.suspend(home, &error, &mut edits)? { "agent-paused" } else { "agent-suspended" };
+    let key = if agent.suspend(home, &error, &mut edits)? {
+        "agent-paused"
+    } else {
+        "agent-suspended"
+    };
     edits.apply()?;
-    bail!(t!(key, agent = agent.title(), name = agent.name(), cause = format!("{error:#}")))
+    bail!(t!(
+        key,
+        agent = agent.title(),
+        name = agent.name(),
+        cause = format!("{error:#}")
+    ))
 }
 
 /// Runs `engine` while looking after the agents' files, and takes a last look when it returns.
@@ -68,7 +85,10 @@ pub fn tend(agent: &dyn Agent) -> Result<bool> {
     let edits = plan()?;
     edits.apply()?;
     if !edits.is_empty() {
-        tracing::info!(agent = agent.name(), "the plugin is gone, so the direct connection was restored");
+        tracing::info!(
+            agent = agent.name(),
+            "the plugin is gone, so the direct connection was restored"
+        );
     }
     Ok(!edits.is_empty())
 }

@@ -38,8 +38,17 @@ enum Step {
 pub fn read(path: &Path) -> Result<Option<String>> {
     match fs::read_to_string(path) {
         Ok(text) => Ok(Some(text)),
-        Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => Ok(None),
-        Err(error) => Err(error).with_context(|| t!("file-unreadable", file = path.display().to_string())),
+        Err(error)
+            if matches!(
+                error.kind(),
+                io::ErrorKind::NotFound | io::ErrorKind::NotADirectory
+            ) =>
+        {
+            Ok(None)
+        }
+        Err(error) => {
+            Err(error).with_context(|| t!("file-unreadable", file = path.display().to_string()))
+        }
     }
 }
 
@@ -51,14 +60,28 @@ impl Edits {
 
     /// The same, for a file that the agent can do without. `cam doctor` says if it is missing.
     pub fn write_if_allowed(&mut self, path: &Path, text: &str) {
-        if let Some(before) = read(path).ok().filter(|before| before.as_deref() != Some(text)) {
-            self.steps.push((path.to_owned(), Step::Write { before, after: text.to_owned(), optional: true }));
+        if let Some(before) = read(path)
+            .ok()
+            .filter(|before| before.as_deref() != Some(text))
+        {
+            self.steps.push((
+                path.to_owned(),
+                Step::Write {
+                    before,
+                    after: text.to_owned(),
+                    optional: true,
+                },
+            ));
         }
     }
 
     /// Changes one of the user's files. `change` gets the text (empty if there is no file) without a byte-order mark,
     /// which is put back afterwards. Line endings are its own business: see [`line_ending`].
-    pub fn change(&mut self, path: &Path, change: impl FnOnce(&str) -> Result<String>) -> Result<()> {
+    pub fn change(
+        &mut self,
+        path: &Path,
+        change: impl FnOnce(&str) -> Result<String>,
+    ) -> Result<()> {
         let before = read(path)?;
         let whole = before.as_deref().unwrap_or_default();
         let text = whole.trim_start_matches('\u{feff}');
@@ -84,7 +107,11 @@ impl Edits {
         };
         if backup_of(path).exists() {
             self.remove(&backup_of(path));
-        } else if let Some((_, step)) = self.steps.iter_mut().find(|step| emptied(step) && !path.is_symlink()) {
+        } else if let Some((_, step)) = self
+            .steps
+            .iter_mut()
+            .find(|step| emptied(step) && !path.is_symlink())
+        {
             *step = Step::Remove;
         }
     }
@@ -98,7 +125,11 @@ impl Edits {
 
     /// Removes a folder if the steps before have emptied it.
     pub fn prune(&mut self, dir: &Path) {
-        if self.steps.iter().any(|(path, step)| path.starts_with(dir) && matches!(step, Step::Remove)) {
+        if self
+            .steps
+            .iter()
+            .any(|(path, step)| path.starts_with(dir) && matches!(step, Step::Remove))
+        {
             self.steps.push((dir.to_owned(), Step::Prune));
         }
     }
@@ -112,9 +143,16 @@ impl Edits {
         let describe = |(path, step): &(PathBuf, Step)| {
             let file = path.display().to_string();
             match step {
-                Step::Write { before: Some(before), after, .. } => {
-                    let lines = missing_from(after, before, '-').chain(missing_from(before, after, '+'));
-                    std::iter::once(t!("edit-change", file = file)).chain(lines).collect()
+                Step::Write {
+                    before: Some(before),
+                    after,
+                    ..
+                } => {
+                    let lines =
+                        missing_from(after, before, '-').chain(missing_from(before, after, '+'));
+                    std::iter::once(t!("edit-change", file = file))
+                        .chain(lines)
+                        .collect()
                 }
                 Step::Write { before: None, .. } => vec![t!("edit-create", file = file)],
                 Step::Remove => vec![t!("edit-remove", file = file)],
@@ -127,9 +165,17 @@ impl Edits {
     pub fn apply(&self) -> Result<()> {
         for (path, step) in &self.steps {
             let done = match step {
-                Step::Write { before, after, optional } => {
-                    ensure!(read(path)? == *before, t!("file-changed", file = path.display().to_string()));
-                    replace(path, after).or_else(|error| if *optional { Ok(()) } else { Err(error) })
+                Step::Write {
+                    before,
+                    after,
+                    optional,
+                } => {
+                    ensure!(
+                        read(path)? == *before,
+                        t!("file-changed", file = path.display().to_string())
+                    );
+                    replace(path, after)
+                        .or_else(|error| if *optional { Ok(()) } else { Err(error) })
                 }
                 Step::Remove if path.is_dir() => fs::remove_dir_all(path),
                 // An earlier step, or another process, may have come first.
@@ -145,8 +191,18 @@ impl Edits {
     fn push_write(&mut self, path: &Path, before: Option<String>, after: String) -> Result<()> {
         if before.as_ref() != Some(&after) {
             let locked = fs::metadata(path).is_ok_and(|file| file.permissions().readonly());
-            ensure!(!locked, t!("file-read-only", file = path.display().to_string()));
-            self.steps.push((path.to_owned(), Step::Write { before, after, optional: false }));
+            ensure!(
+                !locked,
+                t!("file-read-only", file = path.display().to_string())
+            );
+            self.steps.push((
+                path.to_owned(),
+                Step::Write {
+                    before,
+                    after,
+                    optional: false,
+                },
+            ));
         }
         Ok(())
     }
@@ -154,7 +210,14 @@ impl Edits {
 
 /// That of the first line.
 pub fn line_ending(text: &str) -> &'static str {
-    if text.split_once('\n').is_some_and(|(line, _)| line.ends_with('\r')) { "\r\n" } else { "\n" }
+    if text
+        .split_once('\n')
+        .is_some_and(|(line, _)| line.ends_with('\r'))
+    {
+        "\r\n"
+    } else {
+        "\n"
+    }
 }
 
 pub fn backup_of(path: &Path) -> PathBuf {
@@ -163,15 +226,23 @@ pub fn backup_of(path: &Path) -> PathBuf {
 
 fn missing_from<'a>(this: &'a str, that: &'a str, sign: char) -> impl Iterator<Item = String> + 'a {
     let mut left: HashMap<&str, usize> = HashMap::new();
-    this.lines().for_each(|line| *left.entry(line).or_default() += 1);
-    let unmatched =
-        move |line: &&'a str| left.get_mut(*line).filter(|left| **left > 0).map(|left| *left -= 1).is_none();
-    that.lines().filter(unmatched).map(move |line| format!("  {sign} {line}"))
+    this.lines()
+        .for_each(|line| *left.entry(line).or_default() += 1);
+    let unmatched = move |line: &&'a str| {
+        left.get_mut(*line)
+            .filter(|left| **left > 0)
+            .map(|left| *left -= 1)
+            .is_none()
+    };
+    that.lines()
+        .filter(unmatched)
+        .map(move |line| format!("  {sign} {line}"))
 }
 
 fn replace(path: &Path, text: &str) -> io::Result<()> {
     // A link whose target is missing still says where the file belongs.
-    let target = fs::canonicalize(path).or_else(|_| fs::read_link(path).map(|link| path.with_file_name("").join(link)));
+    let target = fs::canonicalize(path)
+        .or_else(|_| fs::read_link(path).map(|link| path.with_file_name("").join(link)));
     let target = target.unwrap_or_else(|_| path.to_owned());
     let dir = target.parent().ok_or(io::ErrorKind::InvalidInput)?;
     fs::create_dir_all(dir)?;
@@ -182,7 +253,8 @@ fn replace(path: &Path, text: &str) -> io::Result<()> {
     }
     if text.starts_with("#!") {
         #[cfg(unix)]
-        file.as_file().set_permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700))?;
+        file.as_file()
+            .set_permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700))?;
     }
     file.as_file().sync_all()?;
     Ok(file.persist(target).map(drop)?)
@@ -198,7 +270,9 @@ mod tests {
         let path = dir.path().join("config");
         fs::write(&path, "key = secret\n").unwrap();
         let mut edits = Edits::default();
-        edits.change(&path, |text| Ok(format!("{text}ours\n"))).unwrap();
+        edits
+            .change(&path, |text| Ok(format!("{text}ours\n")))
+            .unwrap();
         assert_eq!(edits.describe()[1..], ["  + ours"]);
         fs::write(&path, "theirs\n").unwrap();
         assert!(edits.apply().is_err());

@@ -21,7 +21,9 @@ pub fn read(path: &Path) -> Result<Value> {
 
 /// A blank text is an empty object.
 pub fn parse(text: &str) -> Result<Value> {
-    Ok(tree(text.trim_start_matches('\u{feff}'))?.value.map_or(json!({}), Value::from))
+    Ok(tree(text.trim_start_matches('\u{feff}'))?
+        .value
+        .map_or(json!({}), Value::from))
 }
 
 /// Sets the value at a JSON pointer, making the objects that are missing on the way.
@@ -33,8 +35,14 @@ pub fn set(text: &mut String, pointer: &str, value: &Value) -> Result<()> {
     let (range, new) = match rest.split_first() {
         None => (node.start()..node.end(), value.to_string()),
         Some((key, inner)) => {
-            let value = inner.iter().rfold(value.clone(), |value, key| json!({ key: value }));
-            insertion(text, node.as_object().with_context(unfit)?, &format!("{}: {value}", json!(key)))
+            let value = inner
+                .iter()
+                .rfold(value.clone(), |value, key| json!({ key: value }));
+            insertion(
+                text,
+                node.as_object().with_context(unfit)?,
+                &format!("{}: {value}", json!(key)),
+            )
         }
     };
     text.replace_range(range, &new);
@@ -45,20 +53,36 @@ pub fn set(text: &mut String, pointer: &str, value: &Value) -> Result<()> {
 pub fn remove(text: &mut String, pointer: &str) -> Result<()> {
     let keys = keys(pointer);
     let tree = tree(text)?;
-    let (Some(root), Some((key, path))) = (&tree.value, keys.split_last()) else { return Ok(()) };
-    let (ast::Value::Object(object), []) = descend(root, path) else { return Ok(()) };
-    let Some(member) = member(object, key) else { return Ok(()) };
+    let (Some(root), Some((key, path))) = (&tree.value, keys.split_last()) else {
+        return Ok(());
+    };
+    let (ast::Value::Object(object), []) = descend(root, path) else {
+        return Ok(());
+    };
+    let Some(member) = member(object, key) else {
+        return Ok(());
+    };
 
     let tokens = tree.tokens.unwrap_or_default();
     let before = &tokens[tokens.partition_point(|token| token.range.start < member.start()) - 1];
     let after = &tokens[tokens.partition_point(|token| token.range.start < member.end())];
     // The line break after a comment is what ends it.
     let bare = text[before.range.end..member.start()].trim().is_empty();
-    let comma = [after, before].into_iter().find(|token| token.token == Token::Comma);
+    let comma = [after, before]
+        .into_iter()
+        .find(|token| token.token == Token::Comma);
     let mut cuts = Vec::from_iter(comma.map(|comma| comma.start()..comma.end()));
-    cuts.push(if bare { before.range.end } else { member.start() }..member.end());
+    cuts.push(
+        if bare {
+            before.range.end
+        } else {
+            member.start()
+        }..member.end(),
+    );
     cuts.sort_by_key(|cut| cut.start);
-    cuts.into_iter().rev().for_each(|cut| text.replace_range(cut, ""));
+    cuts.into_iter()
+        .rev()
+        .for_each(|cut| text.replace_range(cut, ""));
     Ok(())
 }
 
@@ -68,16 +92,30 @@ pub fn step(key: &str) -> String {
 }
 
 fn keys(pointer: &str) -> Vec<String> {
-    pointer.split('/').skip(1).map(|step| step.replace("~1", "/").replace("~0", "~")).collect()
+    pointer
+        .split('/')
+        .skip(1)
+        .map(|step| step.replace("~1", "/").replace("~0", "~"))
+        .collect()
 }
 
 fn tree(text: &str) -> Result<ParseResult<'_>> {
-    jsonc_parser::parse_to_ast(text, &CollectOptions { tokens: true, ..Default::default() }, &Default::default())
-        .map_err(|error| anyhow!(t!("file-invalid", line = error.line_display())))
+    jsonc_parser::parse_to_ast(
+        text,
+        &CollectOptions {
+            tokens: true,
+            ..Default::default()
+        },
+        &Default::default(),
+    )
+    .map_err(|error| anyhow!(t!("file-invalid", line = error.line_display())))
 }
 
 /// The deepest value on the way, and the keys that are left.
-fn descend<'t, 'k>(node: &'t ast::Value<'t>, keys: &'k [String]) -> (&'t ast::Value<'t>, &'k [String]) {
+fn descend<'t, 'k>(
+    node: &'t ast::Value<'t>,
+    keys: &'k [String],
+) -> (&'t ast::Value<'t>, &'k [String]) {
     let child = keys.first().and_then(|key| match node {
         ast::Value::Object(object) => member(object, key).map(|member| &member.value),
         ast::Value::Array(array) => array.elements.get(key.parse::<usize>().ok()?),
@@ -88,16 +126,27 @@ fn descend<'t, 'k>(node: &'t ast::Value<'t>, keys: &'k [String]) -> (&'t ast::Va
 
 /// Of two with one name, the last counts.
 fn member<'t>(object: &'t Object<'t>, key: &str) -> Option<&'t ast::ObjectProp<'t>> {
-    object.properties.iter().rfind(|member| member.name.as_str() == key)
+    object
+        .properties
+        .iter()
+        .rfind(|member| member.name.as_str() == key)
 }
 
 /// A new member goes first, where it needs no change to any other, and is indented like the one after it.
 fn insertion(text: &str, object: &Object<'_>, member: &str) -> (Range<usize>, String) {
     let inside = object.start() + 1;
-    let Some(first) = object.properties.first() else { return (inside..inside, member.to_owned()) };
-    let lead = text[inside..first.start()].rsplit_once('\n').map_or(String::new(), |(_, line)| {
-        format!("{}{}", line_ending(text), &line[..line.len() - line.trim_start().len()])
-    });
+    let Some(first) = object.properties.first() else {
+        return (inside..inside, member.to_owned());
+    };
+    let lead = text[inside..first.start()]
+        .rsplit_once('\n')
+        .map_or(String::new(), |(_, line)| {
+            format!(
+                "{}{}",
+                line_ending(text),
+                &line[..line.len() - line.trim_start().len()]
+            )
+        });
     (inside..inside, format!("{lead}{member},"))
 }
 
@@ -121,12 +170,17 @@ mod tests {
                 set(&mut text, "/x/deep", &json!("}\",")).unwrap();
                 set(&mut text, "/y~1z", &json!(true)).unwrap();
                 let value = parse(&text).unwrap();
-                assert_eq!((&value["x"]["deep"], &value["y/z"]), (&json!("}\","), &json!(true)));
+                assert_eq!(
+                    (&value["x"]["deep"], &value["y/z"]),
+                    (&json!("}\","), &json!(true))
+                );
                 assert_eq!(
                     text.matches('\n').count() == text.matches("\r\n").count(),
                     !original.replace("\r\n", "").contains('\n')
                 );
-                order.iter().for_each(|pointer| remove(&mut text, pointer).unwrap());
+                order
+                    .iter()
+                    .for_each(|pointer| remove(&mut text, pointer).unwrap());
                 assert_eq!(text, original);
             }
         }

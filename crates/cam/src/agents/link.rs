@@ -27,9 +27,20 @@ pub struct Link {
 
 impl Link {
     pub fn new(home: &Home, secrets: Secrets, port: u16) -> Result<Self> {
-        let program = daemon::program()?.into_os_string().into_string().ok().with_context(|| t!("program-unknown"))?;
+        let program = daemon::program()?
+            .into_os_string()
+            .into_string()
+            .ok()
+            .with_context(|| t!("program-unknown"))?;
         let run_key = Token::random().to_string();
-        Ok(Self { program, run_key, home: home.clone(), port, secrets, routes: RefCell::default() })
+        Ok(Self {
+            program,
+            run_key,
+            home: home.clone(),
+            port,
+            secrets,
+            routes: RefCell::default(),
+        })
     }
 
     pub fn to(home: &Home, engine: &Client) -> Result<Self> {
@@ -44,7 +55,10 @@ impl Link {
     pub fn route_to(&self, upstream: Upstream, access: Access) -> Result<String> {
         let port = upstream.local_port();
         ensure!(port != Some(self.port), t!("route-loop"));
-        ensure!(!port.is_some_and(|port| ORIGINAL_TOOL_PORTS.contains(&port)), t!("original-tool-active"));
+        ensure!(
+            !port.is_some_and(|port| ORIGINAL_TOOL_PORTS.contains(&port)),
+            t!("original-tool-active")
+        );
         let route = Route::new(&self.secrets, self.port, upstream, access);
         self.routes.borrow_mut().push(route.clone());
         Ok(route.to_string())
@@ -71,7 +85,10 @@ impl Link {
 
     /// What [`Self::program`] needs in order to find this engine, as agents started from a dock see no shell profile.
     pub fn env(&self) -> BTreeMap<String, String> {
-        let mut env = BTreeMap::from([("CAM_DATA_DIR".to_owned(), self.home.dir().to_string_lossy().into_owned())]);
+        let mut env = BTreeMap::from([(
+            "CAM_DATA_DIR".to_owned(),
+            self.home.dir().to_string_lossy().into_owned(),
+        )]);
         if std::env::var_os("CAM_PORT").is_some_and(|port| !port.is_empty()) {
             env.insert("CAM_PORT".to_owned(), self.port.to_string());
         }

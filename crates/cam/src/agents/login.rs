@@ -30,36 +30,56 @@ impl LoginItem {
 
     /// `command` must return at once, and whatever it leaves running stays.
     pub fn add(&self, command: &[&str], edits: &mut Edits) {
-        self.files(command).iter().for_each(|(path, text)| edits.write_if_allowed(path, text));
+        self.files(command)
+            .iter()
+            .for_each(|(path, text)| edits.write_if_allowed(path, text));
     }
 
     pub fn remove(&self, edits: &mut Edits) {
         for (path, _) in self.files(&[]) {
             edits.remove(&path);
             if !cfg!(windows) {
-                path.ancestors().skip(1).take_while(|dir| dir.starts_with(&self.base)).for_each(|dir| edits.prune(dir));
+                path.ancestors()
+                    .skip(1)
+                    .take_while(|dir| dir.starts_with(&self.base))
+                    .for_each(|dir| edits.prune(dir));
             }
         }
     }
 
     /// The first of its files that is not there.
     pub fn missing(&self) -> Option<PathBuf> {
-        self.files(&[]).into_iter().map(|(path, _)| path).find(|path| !path.exists())
+        self.files(&[])
+            .into_iter()
+            .map(|(path, _)| path)
+            .find(|path| !path.exists())
     }
 
     fn files(&self, command: &[&str]) -> Vec<(PathBuf, String)> {
         let name = &self.name;
         let files = match std::env::consts::OS {
-            "windows" => vec![(format!(r"Microsoft\Windows\Start Menu\Programs\Startup\{name}.cmd"), batch(command))],
-            "macos" => vec![(format!("LaunchAgents/{name}.plist"), launch_agent(name, command))],
+            "windows" => vec![(
+                format!(r"Microsoft\Windows\Start Menu\Programs\Startup\{name}.cmd"),
+                batch(command),
+            )],
+            "macos" => vec![(
+                format!("LaunchAgents/{name}.plist"),
+                launch_agent(name, command),
+            )],
             // A login over SSH has no desktop, and not every desktop has systemd.
             _ => vec![
                 (format!("systemd/user/{name}.service"), unit(command)),
-                (format!("systemd/user/default.target.d/{name}.conf"), format!("[Unit]\nWants={name}.service\n")),
+                (
+                    format!("systemd/user/default.target.d/{name}.conf"),
+                    format!("[Unit]\nWants={name}.service\n"),
+                ),
                 (format!("autostart/{name}.desktop"), desktop_entry(command)),
             ],
         };
-        files.into_iter().map(|(path, text)| (self.base.join(path), text)).collect()
+        files
+            .into_iter()
+            .map(|(path, text)| (self.base.join(path), text))
+            .collect()
     }
 }
 
@@ -70,13 +90,25 @@ fn spell(command: &[&str], escapes: &[(char, &str)], open: &str, close: &str) ->
             .find(|(special, _)| *special == letter)
             .map_or(letter.to_string(), |(_, with)| (*with).to_owned())
     };
-    let word = |word: &&str| format!("{open}{}{close}", word.chars().map(escape).collect::<String>());
+    let word = |word: &&str| {
+        format!(
+            "{open}{}{close}",
+            word.chars().map(escape).collect::<String>()
+        )
+    };
     command.iter().map(word).collect::<Vec<_>>().join(" ")
 }
 
 /// Through `env`, as systemd allows no quote in a program's own path.
 fn unit(command: &[&str]) -> String {
-    let escapes = [('\\', r"\\"), ('"', r#"\""#), ('\n', r"\n"), ('\r', r"\r"), ('%', "%%"), ('$', "$$")];
+    let escapes = [
+        ('\\', r"\\"),
+        ('"', r#"\""#),
+        ('\n', r"\n"),
+        ('\r', r"\r"),
+        ('%', "%%"),
+        ('$', "$$"),
+    ];
     let command = spell(command, &escapes, "\"", "\"");
     format!(
         "[Unit]\nDescription={DESCRIPTION}\n\n\
@@ -86,14 +118,28 @@ fn unit(command: &[&str]) -> String {
 
 /// The value is unescaped once as a string, and once more as a command line.
 fn desktop_entry(command: &[&str]) -> String {
-    let escapes =
-        [('\\', r"\\\\"), ('"', r#"\\""#), ('`', r"\\`"), ('$', r"\\$"), ('\n', r"\n"), ('\r', r"\r"), ('%', "%%")];
+    let escapes = [
+        ('\\', r"\\\\"),
+        ('"', r#"\\""#),
+        ('`', r"\\`"),
+        ('$', r"\\$"),
+        ('\n', r"\n"),
+        ('\r', r"\r"),
+        ('%', "%%"),
+    ];
     let command = spell(command, &escapes, "\"", "\"");
-    format!("[Desktop Entry]\nType=Application\nName=cam\nComment={DESCRIPTION}\nExec=/usr/bin/env {command}\n")
+    format!(
+        "[Desktop Entry]\nType=Application\nName=cam\nComment={DESCRIPTION}\nExec=/usr/bin/env {command}\n"
+    )
 }
 
 fn launch_agent(name: &str, command: &[&str]) -> String {
-    let command = spell(command, &[('&', "&amp;"), ('<', "&lt;"), ('>', "&gt;")], "<string>", "</string>");
+    let command = spell(
+        command,
+        &[('&', "&amp;"), ('<', "&lt;"), ('>', "&gt;")],
+        "<string>",
+        "</string>",
+    );
     format!(
         "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<plist version=\"1.0\"><dict>\n\
          <key>Label</key><string>{name}</string>\n\
@@ -104,7 +150,10 @@ fn launch_agent(name: &str, command: &[&str]) -> String {
 
 /// Code page 65001 makes `cmd` read the next line as UTF-8. No path on Windows holds a quote.
 fn batch(command: &[&str]) -> String {
-    format!("@rem {DESCRIPTION}\r\n@chcp 65001 >nul\r\n@{}\r\n", spell(command, &[('%', "%%")], "\"", "\""))
+    format!(
+        "@rem {DESCRIPTION}\r\n@chcp 65001 >nul\r\n@{}\r\n",
+        spell(command, &[('%', "%%")], "\"", "\"")
+    )
 }
 
 #[cfg(test)]
@@ -115,7 +164,13 @@ mod tests {
     fn a_path_stays_one_word_in_each_format() {
         let command = ["/o'b/100% $x/cam", "a&<b>\\\"\n用"];
         assert!(unit(&command).ends_with("env \"/o'b/100%% $$x/cam\" \"a&<b>\\\\\\\"\\n用\"\n"));
-        assert!(launch_agent("n", &command).contains("$x/cam</string> <string>a&amp;&lt;b&gt;\\\"\n用</string>"));
-        assert!(batch(&[r"C:\R&D 100%\cam.exe", "用"]).ends_with("@\"C:\\R&D 100%%\\cam.exe\" \"用\"\r\n"));
+        assert!(
+            launch_agent("n", &command)
+                .contains("$x/cam</string> <string>a&amp;&lt;b&gt;\\\"\n用</string>")
+        );
+        assert!(
+            batch(&[r"C:\R&D 100%\cam.exe", "用"])
+                .ends_with("@\"C:\\R&D 100%%\\cam.exe\" \"用\"\r\n")
+        );
     }
 }

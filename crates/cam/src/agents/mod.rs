@@ -37,8 +37,14 @@ use crate::{
     text::t,
 };
 
-pub static AGENTS: &[&dyn Agent] =
-    &[&codex::Codex, &claude::Claude, &opencode::OpenCode, &gemini::Gemini, &qwen::Qwen, &pi::Pi];
+pub static AGENTS: &[&dyn Agent] = &[
+    &codex::Codex,
+    &claude::Claude,
+    &opencode::OpenCode,
+    &gemini::Gemini,
+    &qwen::Qwen,
+    &pi::Pi,
+];
 
 pub trait Agent: Sync {
     /// Its command, which is also its name in `cam run NAME`.
@@ -66,7 +72,11 @@ pub trait Agent: Sync {
 
     /// The panel's switch.
     fn set_connected(&self, link: &Link, on: bool, edits: &mut Edits) -> Result<()> {
-        if on { self.install(link, edits) } else { self.uninstall(edits) }
+        if on {
+            self.install(link, edits)
+        } else {
+            self.uninstall(edits)
+        }
     }
 
     /// Starts what must run while it is connected. Called once it is, and whenever it starts `cam mcp`.
@@ -97,8 +107,16 @@ pub trait Agent: Sync {
 
     /// Where its requests go. Empty if that can be anywhere.
     fn upstreams(&self) -> Vec<Upstream> {
-        let routes = self.connection().ok().flatten().map(|connection| connection.routes);
-        routes.into_iter().flatten().map(|route| route.upstream).collect()
+        let routes = self
+            .connection()
+            .ok()
+            .flatten()
+            .map(|connection| connection.routes);
+        routes
+            .into_iter()
+            .flatten()
+            .map(|route| route.upstream)
+            .collect()
     }
 
     /// What else is wrong with its set-up. Must not use the network.
@@ -124,7 +142,22 @@ pub struct Connection {
 }
 
 pub fn find(name: &str) -> Result<&'static dyn Agent> {
-    let known = || AGENTS.iter().map(|agent| agent.name()).collect::<Vec<_>>().join(", ");
-    let agent = AGENTS.iter().copied().find(|agent| agent.name().eq_ignore_ascii_case(name));
-    agent.with_context(|| t!("agent-unknown", name = name.escape_debug().to_string(), known = known()))
+    let known = || {
+        AGENTS
+            .iter()
+            .map(|agent| agent.name())
+            .collect::<Vec<_>>()
+            .join(", ")
+    };
+    let agent = AGENTS
+        .iter()
+        .copied()
+        .find(|agent| agent.name().eq_ignore_ascii_case(name));
+    agent.with_context(|| {
+        t!(
+            "agent-unknown",
+            name = name.escape_debug().to_string(),
+            known = known()
+        )
+    })
 }

@@ -10,8 +10,20 @@ use crate::{
 
 /// Programs differ on which spelling they read first.
 pub const NO_PROXY: [&str; 2] = ["NO_PROXY", "no_proxy"];
-pub const PROXIES: [&str; 6] = ["HTTP_PROXY", "http_proxy", "HTTPS_PROXY", "https_proxy", "ALL_PROXY", "all_proxy"];
-const CERTIFICATES: [&str; 4] = ["SSL_CERT_FILE", "SSL_CERT_DIR", "NODE_EXTRA_CA_CERTS", "CODEX_CA_CERTIFICATE"];
+pub const PROXIES: [&str; 6] = [
+    "HTTP_PROXY",
+    "http_proxy",
+    "HTTPS_PROXY",
+    "https_proxy",
+    "ALL_PROXY",
+    "all_proxy",
+];
+const CERTIFICATES: [&str; 4] = [
+    "SSL_CERT_FILE",
+    "SSL_CERT_DIR",
+    "NODE_EXTRA_CA_CERTS",
+    "CODEX_CA_CERTIFICATE",
+];
 
 pub fn variables() -> impl Iterator<Item = &'static str> {
     PROXIES.into_iter().chain(NO_PROXY).chain(CERTIFICATES)
@@ -26,29 +38,45 @@ pub fn lease(agent: Option<&dyn Agent>, routes: &[Route], upstreams: &[Upstream]
     let mut environment = Environment::of_process();
     environment.extend(agent.map(settings_of).unwrap_or_default());
     let upstreams = upstreams.iter().flat_map(Upstream::urls).collect();
-    Lease { routes: routes.iter().map(Route::to_string).collect(), upstreams, environment }
+    Lease {
+        routes: routes.iter().map(Route::to_string).collect(),
+        upstreams,
+        environment,
+    }
 }
 
 pub fn among(all: Vec<(String, String)>) -> Vec<(String, String)> {
-    all.into_iter().filter(|(name, _)| variables().any(|known| known == name)).collect()
+    all.into_iter()
+        .filter(|(name, _)| variables().any(|known| known == name))
+        .collect()
 }
 
 /// A variable's value as it may be stored. The user name goes too, since some proxies take a key there.
 pub fn without_password(name: &str, value: &str) -> String {
-    let Some((before, host)) = value.rsplit_once('@').filter(|_| PROXIES.contains(&name)) else { return value.into() };
-    let scheme = before.split_once("://").filter(|(scheme, _)| scheme.chars().all(|c| c.is_ascii_alphanumeric()));
+    let Some((before, host)) = value.rsplit_once('@').filter(|_| PROXIES.contains(&name)) else {
+        return value.into();
+    };
+    let scheme = before
+        .split_once("://")
+        .filter(|(scheme, _)| scheme.chars().all(|c| c.is_ascii_alphanumeric()));
     scheme.map_or(host.to_owned(), |(scheme, _)| format!("{scheme}://{host}"))
 }
 
 /// The variables that stand for an agent's one proxy setting.
 pub fn proxy_for_all(url: Option<&str>) -> impl Iterator<Item = (String, String)> {
     let url = url.filter(|url| !url.is_empty());
-    ["HTTP_PROXY", "HTTPS_PROXY"].into_iter().filter_map(move |name| Some((name.to_owned(), url?.to_owned())))
+    ["HTTP_PROXY", "HTTPS_PROXY"]
+        .into_iter()
+        .filter_map(move |name| Some((name.to_owned(), url?.to_owned())))
 }
 
 /// The exceptions in both spellings of `NO_PROXY`, with the engine's address among them.
 pub fn no_proxy(variable: impl Fn(&str) -> Option<String>) -> String {
-    let given = NO_PROXY.into_iter().filter_map(variable).collect::<Vec<_>>().join(",");
+    let given = NO_PROXY
+        .into_iter()
+        .filter_map(variable)
+        .collect::<Vec<_>>()
+        .join(",");
     let mut hosts = Vec::new();
     for host in given.split(',').map(str::trim).chain(["127.0.0.1"]) {
         if !host.is_empty() && !hosts.contains(&host) {
@@ -56,11 +84,17 @@ pub fn no_proxy(variable: impl Fn(&str) -> Option<String>) -> String {
         }
     }
     // Some programs know the wildcard only when it stands alone.
-    if hosts.contains(&"*") { "*".to_owned() } else { hosts.join(",") }
+    if hosts.contains(&"*") {
+        "*".to_owned()
+    } else {
+        hosts.join(",")
+    }
 }
 
 pub fn exempts_engine(no_proxy: &str) -> bool {
-    no_proxy.split(',').any(|host| matches!(host.trim(), "*" | "127.0.0.1" | "127.0.0.0/8"))
+    no_proxy
+        .split(',')
+        .any(|host| matches!(host.trim(), "*" | "127.0.0.1" | "127.0.0.0/8"))
 }
 
 #[cfg(test)]
@@ -70,12 +104,18 @@ mod tests {
     #[test]
     fn a_stored_proxy_has_no_credentials() {
         for (value, stored) in [
-            ("socks5h://me:p@ss/w://rd@proxy:1080", "socks5h://proxy:1080"),
+            (
+                "socks5h://me:p@ss/w://rd@proxy:1080",
+                "socks5h://proxy:1080",
+            ),
             ("me:pass://word@proxy:8080", "proxy:8080"),
             ("http://proxy", "http://proxy"),
         ] {
             assert_eq!(without_password("https_proxy", value), stored);
         }
-        assert_eq!(without_password("SSL_CERT_FILE", "/me@work/ca.pem"), "/me@work/ca.pem");
+        assert_eq!(
+            without_password("SSL_CERT_FILE", "/me@work/ca.pem"),
+            "/me@work/ca.pem"
+        );
     }
 }

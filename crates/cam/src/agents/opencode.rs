@@ -14,19 +14,24 @@ use crate::{
     text::t,
 };
 
-const PLUGIN: Plugin =
-    Plugin { source: include_str!("scripts/opencode.mjs"), path: || Ok(dir()?.join("plugins/cam.js")) };
+const PLUGIN: Plugin = Plugin {
+    source: include_str!("scripts/opencode.mjs"),
+    path: || Ok(dir()?.join("plugins/cam.js")),
+};
 /// JSON that OpenCode merges over its files.
 const CONFIG: &str = "OPENCODE_CONFIG_CONTENT";
 /// Before it loads any plugin, OpenCode waits for an npm package that ours does not need. Offline, npm's retries take
 /// a minute at every start.
-const NPMRC: &str = "; Written by cam, so that OpenCode starts quickly without a network.\nfetch-retries=0\n";
+const NPMRC: &str =
+    "; Written by cam, so that OpenCode starts quickly without a network.\nfetch-retries=0\n";
 const NPM_RETRIES: &str = "npm_config_fetch_retries";
 
 pub struct OpenCode;
 
 fn dir() -> Result<PathBuf> {
-    Ok(env_path("XDG_CONFIG_HOME").map_or_else(|| user_dir().map(|home| home.join(".config")), Ok)?.join("opencode"))
+    Ok(env_path("XDG_CONFIG_HOME")
+        .map_or_else(|| user_dir().map(|home| home.join(".config")), Ok)?
+        .join("opencode"))
 }
 
 fn has_npm_package() -> Result<bool> {
@@ -44,8 +49,14 @@ impl Agent for OpenCode {
 
     fn launch(&self, link: &Link, launch: &mut Launch) -> Result<()> {
         anyhow::ensure!(launch.has(&["--pure"]).is_none(), t!("opencode-pure"));
-        let mut config = env::var(CONFIG).ok().filter(|text| !text.trim().is_empty()).unwrap_or("{}".to_owned());
-        let mut plugins = jsonc::parse(&config).context(CONFIG)?["plugin"].as_array().cloned().unwrap_or_default();
+        let mut config = env::var(CONFIG)
+            .ok()
+            .filter(|text| !text.trim().is_empty())
+            .unwrap_or("{}".to_owned());
+        let mut plugins = jsonc::parse(&config).context(CONFIG)?["plugin"]
+            .as_array()
+            .cloned()
+            .unwrap_or_default();
         plugins.push(json!(file_url(&PLUGIN.for_run(link, launch)?)));
         jsonc::set(&mut config, "/plugin", &json!(plugins)).context(CONFIG)?;
         launch.env(CONFIG, config);

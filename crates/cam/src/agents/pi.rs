@@ -7,10 +7,21 @@ use anyhow::Result;
 use super::{Agent, Connection, Edits, Launch, Link, jsonc, network, script::Plugin};
 use crate::home::agent_dir;
 
-const EXTENSION: Plugin =
-    Plugin { source: include_str!("scripts/pi.mjs"), path: || Ok(dir()?.join("extensions/cam.js")) };
+const EXTENSION: Plugin = Plugin {
+    source: include_str!("scripts/pi.mjs"),
+    path: || Ok(dir()?.join("extensions/cam.js")),
+};
 /// They must come first, and call no model.
-const SUBCOMMANDS: [&str; 8] = ["auth", "config", "install", "list", "mcp", "remove", "uninstall", "update"];
+const SUBCOMMANDS: [&str; 8] = [
+    "auth",
+    "config",
+    "install",
+    "list",
+    "mcp",
+    "remove",
+    "uninstall",
+    "update",
+];
 
 pub struct Pi;
 
@@ -48,7 +59,9 @@ impl Agent for Pi {
     }
 
     fn environment(&self) -> Vec<(String, String)> {
-        let settings = dir().and_then(|dir| jsonc::read(&dir.join("settings.json"))).unwrap_or_default();
+        let settings = dir()
+            .and_then(|dir| jsonc::read(&dir.join("settings.json")))
+            .unwrap_or_default();
         network::proxy_for_all(settings["httpProxy"].as_str()).collect()
     }
 }

@@ -20,17 +20,26 @@ macro_rules! embed {
     ($path:literal) => {
         $crate::agents::plugin::File {
             path: $path,
-            text: include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/../../plugins/cam/", $path)),
+            text: include_str!(concat!(
+                env!("CARGO_MANIFEST_DIR"),
+                "/../../plugins/cam/",
+                $path
+            )),
         }
     };
 }
 pub(super) use embed;
 
 pub fn write(dir: &Path, files: &[File], edits: &mut Edits) -> Result<()> {
-    files.iter().try_for_each(|file| edits.write(&dir.join(file.path), file.text))
+    files
+        .iter()
+        .try_for_each(|file| edits.write(&dir.join(file.path), file.text))
 }
 
 /// Whether a plugin id is that of the original TypeScript tool, which would rewrite the same requests.
 pub fn is_original_tool(id: &str) -> bool {
-    matches!(id.split('@').next(), Some("codex-attachment-manager" | "context-attachment-manager"))
+    matches!(
+        id.split('@').next(),
+        Some("codex-attachment-manager" | "context-attachment-manager")
+    )
 }

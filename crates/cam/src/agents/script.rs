@@ -53,10 +53,17 @@ impl Plugin {
 
     pub fn connection(&self) -> Result<Option<Connection>> {
         let program = |text: &str| {
-            let settings = text.lines().find_map(|line| line.strip_prefix(SETTINGS)?.strip_suffix(';'))?;
-            serde_json::from_str::<Value>(settings).ok()?["command"].as_str().map(PathBuf::from)
+            let settings = text
+                .lines()
+                .find_map(|line| line.strip_prefix(SETTINGS)?.strip_suffix(';'))?;
+            serde_json::from_str::<Value>(settings).ok()?["command"]
+                .as_str()
+                .map(PathBuf::from)
         };
-        Ok(self.installed()?.map(|text| Connection { program: program(&text), ..Connection::default() }))
+        Ok(self.installed()?.map(|text| Connection {
+            program: program(&text),
+            ..Connection::default()
+        }))
     }
 
     fn installed(&self) -> Result<Option<String>> {
@@ -66,37 +73,68 @@ impl Plugin {
 
 /// Has Node.js run `source` before the agent itself.
 pub fn preload(source: &str, link: &Link, launch: &mut Launch) -> Result<()> {
-    let path = launch.file("cam-preload.mjs", &join(link, Some(&link.run_key), &[PRELOAD, source]))?;
+    let path = launch.file(
+        "cam-preload.mjs",
+        &join(link, Some(&link.run_key), &[PRELOAD, source]),
+    )?;
     let theirs = env::var("NODE_OPTIONS").unwrap_or_default();
-    launch.env("NODE_OPTIONS", format!("{theirs} --import={}", file_url(&path)).trim_start());
+    launch.env(
+        "NODE_OPTIONS",
+        format!("{theirs} --import={}", file_url(&path)).trim_start(),
+    );
     Ok(())
 }
 
 /// An agent that starts itself again inside a sandbox leaves the preloaded script behind.
 pub fn ensure_no_sandbox(launch: &Launch, variable: &str) -> Result<()> {
-    let by_variable = env::var(variable).is_ok_and(|value| !matches!(value.as_str(), "" | "0" | "false"));
-    ensure!(!by_variable && launch.has(&["-s", "--sandbox"]).is_none(), t!("agent-sandboxed"));
+    let by_variable =
+        env::var(variable).is_ok_and(|value| !matches!(value.as_str(), "" | "0" | "false"));
+    ensure!(
+        !by_variable && launch.has(&["-s", "--sandbox"]).is_none(),
+        t!("agent-sandboxed")
+    );
     Ok(())
 }
 
 pub fn file_url(path: &Path) -> String {
-    let path = path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
+    let path = path
+        .to_string_lossy()
+        .replace(std::path::MAIN_SEPARATOR, "/");
     let encode = |byte: u8| match byte.is_ascii_alphanumeric() || b"/:-._".contains(&byte) {
         true => char::from(byte).to_string(),
         false => format!("%{byte:02X}"),
     };
-    format!("file:///{}", path.trim_start_matches('/').bytes().map(encode).collect::<String>())
+    format!(
+        "file:///{}",
+        path.trim_start_matches('/')
+            .bytes()
+            .map(encode)
+            .collect::<String>()
+    )
 }
 
 /// Only the last module keeps its exports, as OpenCode takes each export for a plugin.
 fn join(link: &Link, run: Option<&str>, modules: &[&str]) -> String {
-    let settings = format!("{SETTINGS}{};", json!({"command": link.program, "env": link.env(), "run": run}));
+    let settings = format!(
+        "{SETTINGS}{};",
+        json!({"command": link.program, "env": link.env(), "run": run})
+    );
     let mut text = FIRST_LINE.to_owned();
     for (index, module) in [REROUTE].iter().chain(modules).enumerate() {
         text.push('\n');
-        for line in module.lines().filter(|line| !(line.starts_with("import ") && line.contains("'./"))) {
-            let line = if line.starts_with(SETTINGS) { &settings } else { line };
-            text += line.strip_prefix("export ").filter(|_| index < modules.len()).unwrap_or(line);
+        for line in module
+            .lines()
+            .filter(|line| !(line.starts_with("import ") && line.contains("'./")))
+        {
+            let line = if line.starts_with(SETTINGS) {
+                &settings
+            } else {
+                line
+            };
+            text += line
+                .strip_prefix("export ")
+                .filter(|_| index < modules.len())
+                .unwrap_or(line);
             text.push('\n');
         }
     }

@@ -43,7 +43,10 @@ enum Command {
 pub fn run() -> ExitCode {
     execute(Cli::parse().command).unwrap_or_else(|error| {
         // As in `cam list | head`: the reader has all that it wants.
-        if error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe) {
+        if error
+            .downcast_ref::<io::Error>()
+            .is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
+        {
             return ExitCode::SUCCESS;
         }
         eprintln!("cam: {error:#}");
@@ -58,6 +61,8 @@ fn execute(command: Command) -> Result<ExitCode> {
         Command::Demo(arguments) => demo::run(arguments),
         Command::Data(command) => data::run(command, &home).map(|()| ExitCode::SUCCESS),
         Command::Panel(arguments) => panel::run(arguments, &home).map(|()| ExitCode::SUCCESS),
-        Command::Mcp { agent, run } => mcp::pump(&home, agent.as_deref(), run.as_deref()).map(|()| ExitCode::SUCCESS),
+        Command::Mcp { agent, run } => {
+            mcp::pump(&home, agent.as_deref(), run.as_deref()).map(|()| ExitCode::SUCCESS)
+        }
     }
 }

@@ -22,10 +22,17 @@ pub struct Arguments {
 
 pub fn run(arguments: Arguments, home: &Home) -> Result<()> {
     let engine = Client::ensure(home)?;
-    let conversation = arguments.conversation.map(|named| resolve(&engine, named)).transpose()?;
+    let conversation = arguments
+        .conversation
+        .map(|named| resolve(&engine, named))
+        .transpose()?;
     if arguments.json {
         let url = engine.panel_url() + &fragment(conversation.as_deref());
-        return Ok(writeln!(io::stdout(), "{}", serde_json::json!({ "url": url }))?);
+        return Ok(writeln!(
+            io::stdout(),
+            "{}",
+            serde_json::json!({ "url": url })
+        )?);
     }
     show(&engine, conversation.as_deref(), !arguments.print)
 }
@@ -41,8 +48,11 @@ pub fn show(engine: &Client, conversation: Option<&str>, in_browser: bool) -> Re
 }
 
 fn fragment(conversation: Option<&str>) -> String {
-    let encoded = conversation.map(|id| String::from_iter(form_urlencoded::byte_serialize(id.as_bytes())));
-    encoded.map(|id| format!("#conversation={id}")).unwrap_or_default()
+    let encoded =
+        conversation.map(|id| String::from_iter(form_urlencoded::byte_serialize(id.as_bytes())));
+    encoded
+        .map(|id| format!("#conversation={id}"))
+        .unwrap_or_default()
 }
 
 fn resolve(engine: &Client, named: String) -> Result<String> {

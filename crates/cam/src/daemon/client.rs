@@ -49,7 +49,11 @@ impl Client {
     pub fn running(home: &Home) -> Result<Option<Self>> {
         let Some(record) = Record::of_running_engine(home) else {
             // A greeting would make the standby start an engine.
-            return if Lock::Standby.is_held(home) { Ok(None) } else { Self::greet(home, super::wanted_port(home)?) };
+            return if Lock::Standby.is_held(home) {
+                Ok(None)
+            } else {
+                Self::greet(home, super::wanted_port(home)?)
+            };
         };
         // In a read-only folder the record is an earlier engine's.
         match Self::at(home, record.port, PATIENCE)? {
@@ -67,17 +71,31 @@ impl Client {
         let challenge = Token::random().to_string();
         let greet = || {
             let call = Call::start(port, &format!("/hello/{challenge}"), None, None, patience)?;
-            Ok(serde_json::from_slice::<Hello>(&call.finish(MAX_HELLO_BYTES, patience)?.1)?)
+            Ok(serde_json::from_slice::<Hello>(
+                &call.finish(MAX_HELLO_BYTES, patience)?.1,
+            )?)
         };
         let answer: Result<Hello> = greet();
         let proven = answer.as_ref().ok().zip(home.saved_secrets());
-        match proven.filter(|(hello, secrets)| control::proof(secrets, &challenge, port).is(&hello.proof)) {
-            Some((hello, secrets)) => {
-                Ok(Some(Self { home: home.clone(), secrets, port, hello: hello.clone(), env: Vec::new() }))
-            }
+        match proven
+            .filter(|(hello, secrets)| control::proof(secrets, &challenge, port).is(&hello.proof))
+        {
+            Some((hello, secrets)) => Ok(Some(Self {
+                home: home.clone(),
+                secrets,
+                port,
+                hello: hello.clone(),
+                env: Vec::new(),
+            })),
             // It was not there, or was just leaving.
-            None if answer.as_ref().is_err_and(|error| error.is::<Closed>()) || connect(port).is_err() => Ok(None),
-            None if answer.is_err() && Lock::Engine.is_held(home) => Err(anyhow!(t!("engine-silent"))),
+            None if answer.as_ref().is_err_and(|error| error.is::<Closed>())
+                || connect(port).is_err() =>
+            {
+                Ok(None)
+            }
+            None if answer.is_err() && Lock::Engine.is_held(home) => {
+                Err(anyhow!(t!("engine-silent")))
+            }
             None => Err(Stranger { port }.into()),
         }
     }
@@ -93,7 +111,11 @@ impl Client {
     }
 
     fn find_or_start(home: &Home, env: &[(String, String)]) -> Result<Self> {
-        if let Some(engine) = Self::running(home).ok().flatten().filter(|engine| !engine.gives_way()) {
+        if let Some(engine) = Self::running(home)
+            .ok()
+            .flatten()
+            .filter(|engine| !engine.gives_way())
+        {
             return Ok(engine);
         }
         Self::start(home, env, &["serve", "--on-demand"])
@@ -106,16 +128,24 @@ impl Client {
 
     fn start(home: &Home, env: &[(String, String)], args: &[&str]) -> Result<Self> {
         home.secrets()?;
-        let _turn = Lock::Start.take(home, PATIENCE).with_context(|| t!("engine-silent"))?;
+        let _turn = Lock::Start
+            .take(home, PATIENCE)
+            .with_context(|| t!("engine-silent"))?;
         match Self::running(home)? {
             Some(engine) if engine.gives_way() => engine.dismiss("retire")?,
             Some(engine) => return Ok(engine),
             None => {}
         }
-        let mut child = super::spawn::detached(args, home, env).with_context(|| t!("engine-not-started"))?;
+        let mut child =
+            super::spawn::detached(args, home, env).with_context(|| t!("engine-not-started"))?;
         let started = wait_for(PATIENCE, || match Self::running(home) {
             Ok(Some(engine)) => Some(Some(engine)),
-            _ => child.try_wait().ok().flatten().filter(|status| !status.success()).map(|_| None),
+            _ => child
+                .try_wait()
+                .ok()
+                .flatten()
+                .filter(|status| !status.success())
+                .map(|_| None),
         });
         match started {
             Some(Some(engine)) => {
@@ -124,8 +154,12 @@ impl Client {
             }
             Some(None) => {
                 let mut cause = String::new();
-                child.stderr.take().map(|mut stderr| stderr.read_to_string(&mut cause));
-                Err(anyhow!(cause.trim().trim_start_matches("cam: ").to_owned()).context(t!("engine-not-started")))
+                child
+                    .stderr
+                    .take()
+                    .map(|mut stderr| stderr.read_to_string(&mut cause));
+                Err(anyhow!(cause.trim().trim_start_matches("cam: ").to_owned())
+                    .context(t!("engine-not-started")))
             }
             None => bail!(t!("engine-silent")),
         }
@@ -166,8 +200,13 @@ impl Client {
 
     /// Leads to the panel once. It is for a browser's command line, which other users can read.
     pub fn panel_ticket(&self) -> Result<String> {
-        let (_, ticket) = self.order("ticket", Vec::new())?.finish(MAX_HELLO_BYTES, PATIENCE)?;
-        Ok(self.url(&format!("/open/{}", serde_json::from_slice::<String>(&ticket)?)))
+        let (_, ticket) = self
+            .order("ticket", Vec::new())?
+            .finish(MAX_HELLO_BYTES, PATIENCE)?;
+        Ok(self.url(&format!(
+            "/open/{}",
+            serde_json::from_slice::<String>(&ticket)?
+        )))
     }
 
     pub fn route(&self, upstream: Upstream, access: Access) -> Result<Route> {
@@ -177,19 +216,30 @@ impl Client {
 
     /// How the engine would reach `url`.
     pub fn describe(&self, url: &str) -> Result<cam_net::Description> {
-        let (_, description) = self.order("describe", serde_json::to_vec(url)?)?.finish(MAX_PAGE_BYTES, PATIENCE)?;
+        let (_, description) = self
+            .order("describe", serde_json::to_vec(url)?)?
+            .finish(MAX_PAGE_BYTES, PATIENCE)?;
         Ok(serde_json::from_slice(&description)?)
     }
 
     /// Posts a request of `cam_api`'s.
     pub fn post_api(&self, request: &impl serde::Serialize) -> Result<(StatusCode, Bytes)> {
-        self.post(&format!("{}api", self.panel_path()), serde_json::to_vec(request)?)
+        self.post(
+            &format!("{}api", self.panel_path()),
+            serde_json::to_vec(request)?,
+        )
     }
 
     /// Posts JSON to the panel's API or to `/mcp`.
     pub fn post(&self, path: &str, json: Vec<u8>) -> Result<(StatusCode, Bytes)> {
-        Call::start(self.port, path, Some(self.secrets.mcp()), Some(json), CALL_PATIENCE)?
-            .finish(usize::MAX, CALL_PATIENCE)
+        Call::start(
+            self.port,
+            path,
+            Some(self.secrets.mcp()),
+            Some(json),
+            CALL_PATIENCE,
+        )?
+        .finish(usize::MAX, CALL_PATIENCE)
     }
 
     /// Fetches a route's own address from its upstream.
@@ -206,7 +256,9 @@ impl Client {
     /// For the rest of this process, holds the engine open on these terms, and brings it back whenever it goes.
     pub fn keep_alive(&self, terms: Lease) -> Result<()> {
         let mut lease = self.lease(&terms)?;
-        let Self { home, secrets, env, .. } = self.clone();
+        let Self {
+            home, secrets, env, ..
+        } = self.clone();
         thread::spawn(move || {
             loop {
                 _ = lease.finish(usize::MAX, Duration::MAX);
@@ -236,7 +288,8 @@ impl Client {
     fn gives_way(&self) -> bool {
         let parse = |version: &str| semver::Version::parse(version).ok();
         let versions = parse(self.version()).zip(parse(&super::version()));
-        versions.is_some_and(|(theirs, ours)| theirs < ours || theirs == ours && self.hello.provisional)
+        versions
+            .is_some_and(|(theirs, ours)| theirs < ours || theirs == ours && self.hello.provisional)
     }
 
     fn dismiss(&self, order: &str) -> Result<()> {
@@ -246,20 +299,32 @@ impl Client {
             Some(record) => record.pid != self.pid(),
             None => {
                 connect(self.port).is_err()
-                    || Self::running(&self.home).is_ok_and(|next| next.is_some_and(|next| next.pid() != self.pid()))
+                    || Self::running(&self.home)
+                        .is_ok_and(|next| next.is_some_and(|next| next.pid() != self.pid()))
             }
         };
         wait_for(PATIENCE, || gone().then_some(())).with_context(|| t!("engine-silent"))
     }
 
     fn order(&self, order: &str, json: Vec<u8>) -> Result<Call> {
-        let call =
-            Call::start(self.port, &format!("/control/{order}"), Some(self.secrets.control()), Some(json), PATIENCE)?;
+        let call = Call::start(
+            self.port,
+            &format!("/control/{order}"),
+            Some(self.secrets.control()),
+            Some(json),
+            PATIENCE,
+        )?;
         if call.response.status().is_success() {
             return Ok(call);
         }
-        let refusal: serde_json::Value = serde_json::from_slice(&call.finish(usize::MAX, PATIENCE)?.1)?;
-        bail!(refusal["error"]["message"].as_str().unwrap_or_default().to_owned())
+        let refusal: serde_json::Value =
+            serde_json::from_slice(&call.finish(usize::MAX, PATIENCE)?.1)?;
+        bail!(
+            refusal["error"]["message"]
+                .as_str()
+                .unwrap_or_default()
+                .to_owned()
+        )
     }
 }
 
@@ -270,19 +335,29 @@ pub struct Call {
 }
 
 impl Call {
-    fn start(port: u16, path: &str, bearer: Option<Token>, json: Option<Vec<u8>>, patience: Duration) -> Result<Self> {
+    fn start(
+        port: u16,
+        path: &str,
+        bearer: Option<Token>,
+        json: Option<Vec<u8>>,
+        patience: Duration,
+    ) -> Result<Self> {
         let stream = connect(port)?;
         stream.set_nodelay(true)?;
         stream.set_nonblocking(true)?;
         let mut request = Request::get(path).header(header::HOST, format!("127.0.0.1:{port}"));
         if json.is_some() {
-            request = request.method(Method::POST).header(header::CONTENT_TYPE, "application/json");
+            request = request
+                .method(Method::POST)
+                .header(header::CONTENT_TYPE, "application/json");
         }
         if let Some(token) = bearer {
             request = request.header(header::AUTHORIZATION, format!("Bearer {token}"));
         }
         let request = request.body(Full::new(Bytes::from(json.unwrap_or_default())))?;
-        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+        let runtime = tokio::runtime::Builder::new_current_thread()
+            .enable_all()
+            .build()?;
         let response = runtime.block_on(async {
             let stream = TokioIo::new(tokio::net::TcpStream::from_std(stream)?);
             let (mut sender, connection) = hyper::client::conn::http1::handshake(stream).await?;
@@ -295,7 +370,12 @@ impl Call {
     fn finish(self, max_bytes: usize, patience: Duration) -> Result<(StatusCode, Bytes)> {
         let (head, body) = self.response.into_parts();
         let body = Limited::new(body, max_bytes).collect();
-        let body = self.runtime.block_on(async { tokio::time::timeout(patience, body).await })?;
-        Ok((head.status, body.map_err(anyhow::Error::from_boxed)?.to_bytes()))
+        let body = self
+            .runtime
+            .block_on(async { tokio::time::timeout(patience, body).await })?;
+        Ok((
+            head.status,
+            body.map_err(anyhow::Error::from_boxed)?.to_bytes(),
+        ))
     }
 }

@@ -45,7 +45,11 @@ fn start(daemon: &Arc<Daemon>, stream: TcpStream) -> io::Result<()> {
     }
     stream.set_nodelay(true)?;
     let peer = Peer::new(stream.peer_addr()?, stream.local_addr()?);
-    let (daemon, runtime, open) = (daemon.clone(), Handle::current(), daemon.connections.enter());
+    let (daemon, runtime, open) = (
+        daemon.clone(),
+        Handle::current(),
+        daemon.connections.enter(),
+    );
     let thread = std::thread::Builder::new().name("connection".to_owned());
     thread.spawn(move || {
         runtime.block_on(serve(&daemon, stream, &peer));
@@ -55,7 +59,9 @@ fn start(daemon: &Arc<Daemon>, stream: TcpStream) -> io::Result<()> {
 }
 
 async fn serve(daemon: &Arc<Daemon>, stream: TcpStream, peer: &Peer) {
-    let service = service_fn(|request| async { Ok::<_, Infallible>(dispatch::handle(daemon, peer, request).await) });
+    let service = service_fn(|request| async {
+        Ok::<_, Infallible>(dispatch::handle(daemon, peer, request).await)
+    });
     let mut connection = pin!(
         http1::Builder::new()
             .timer(TokioTimer::new())

@@ -74,7 +74,13 @@ pub fn hello(daemon: &Daemon, challenge: &str, port: u16) -> Response<Body> {
     let (leases, provisional) = (daemon.leases.count(), daemon.role == Role::Provisional);
     reply(
         StatusCode::OK,
-        json!(Hello { version: super::version(), pid: std::process::id(), leases, provisional, proof }),
+        json!(Hello {
+            version: super::version(),
+            pid: std::process::id(),
+            leases,
+            provisional,
+            proof
+        }),
     )
 }
 
@@ -82,7 +88,8 @@ pub async fn obey(daemon: &Arc<Daemon>, order: &str, request: Request<Incoming>)
     match order {
         "lease" => {
             let lease = lease(daemon, request.into_body()).await;
-            return lease.unwrap_or_else(|error| refusal(StatusCode::CONFLICT, format!("{error:#}")));
+            return lease
+                .unwrap_or_else(|error| refusal(StatusCode::CONFLICT, format!("{error:#}")));
         }
         "expect" => {
             if let Err(error) = expect(daemon, request.into_body()).await {
@@ -110,7 +117,10 @@ async fn describe(daemon: &Daemon, body: Incoming) -> Result<Description> {
 }
 
 async fn read_json<T: DeserializeOwned>(body: Incoming) -> Result<T> {
-    let body = Limited::new(body, MAX_ORDER_BYTES).collect().await.map_err(anyhow::Error::from_boxed)?;
+    let body = Limited::new(body, MAX_ORDER_BYTES)
+        .collect()
+        .await
+        .map_err(anyhow::Error::from_boxed)?;
     Ok(serde_json::from_slice(&body.to_bytes())?)
 }
 
@@ -124,41 +134,73 @@ fn issue_ticket(daemon: &Daemon) -> String {
 
 pub fn redeem(daemon: &Daemon, offered: &str) -> bool {
     let mut tickets = daemon.tickets.lock();
-    tickets.extract_if(.., |(ticket, _)| ticket.is(offered)).any(|(_, issued)| issued.elapsed() < TICKET_LIFE)
+    tickets
+        .extract_if(.., |(ticket, _)| ticket.is(offered))
+        .any(|(_, issued)| issued.elapsed() < TICKET_LIFE)
 }
 
 pub fn to_panel(daemon: &Daemon) -> Response<Body> {
     let response = Response::builder().status(StatusCode::SEE_OTHER);
-    let response = response.header(header::LOCATION, format!("/panel/{}/", daemon.secrets.panel()));
+    let response = response.header(
+        header::LOCATION,
+        format!("/panel/{}/", daemon.secrets.panel()),
+    );
     response.body(cam_net::full("")).expect("a valid response")
 }
 
 /// Grants the [`Lease`] in the body, and holds the engine open for as long as the caller stays. The response ends
 /// with the engine, which is how the caller learns of a crash at once.
 async fn lease(daemon: &Arc<Daemon>, body: Incoming) -> Result<Response<Body>> {
-    let Lease { routes, mut upstreams, environment } = match read_json(body).await? {
+    let Lease {
+        routes,
+        mut upstreams,
+        environment,
+    } = match read_json(body).await? {
         Asked::Lease(lease) => lease,
-        Asked::Routes(routes) => Lease { routes, ..Lease::default() },
+        Asked::Routes(routes) => Lease {
+            routes,
+            ..Lease::default()
+        },
     };
     for route in routes.iter().filter_map(|url| Route::parse(url)) {
         adopt(daemon, &route)?;
         upstreams.extend(route.upstream.urls());
     }
-    let claim = daemon.engine.networks.lock().claim(&uris(&upstreams), environment);
-    let (daemon, busy) = (daemon.clone(), (daemon.busy(), daemon.leases.enter(), claim));
+    let claim = daemon
+        .engine
+        .networks
+        .lock()
+        .claim(&uris(&upstreams), environment);
+    let (daemon, busy) = (
+        daemon.clone(),
+        (daemon.busy(), daemon.leases.enter(), claim),
+    );
     let end = stream::once(async move {
         daemon.draining().await;
         drop(busy);
         Ok::<_, Infallible>(Frame::data(Bytes::from_static(b"\n")))
     });
-    Ok(Response::new(StreamBody::new(end.map(|frame| frame.map_err(Into::into))).boxed_unsync()))
+    Ok(Response::new(
+        StreamBody::new(end.map(|frame| frame.map_err(Into::into))).boxed_unsync(),
+    ))
 }
 
 /// The standby's account of what an agent does before it takes a lease: `upstreams` are the whole URLs that it asks for.
 async fn expect(daemon: &Arc<Daemon>, body: Incoming) -> Result<()> {
-    let Lease { routes, upstreams, environment } = read_json(body).await?;
-    daemon.engine.networks.lock().expect(&uris(&upstreams), &environment);
-    routes.iter().filter_map(|url| Route::parse(url)).try_for_each(|route| adopt(daemon, &route))
+    let Lease {
+        routes,
+        upstreams,
+        environment,
+    } = read_json(body).await?;
+    daemon
+        .engine
+        .networks
+        .lock()
+        .expect(&uris(&upstreams), &environment);
+    routes
+        .iter()
+        .filter_map(|url| Route::parse(url))
+        .try_for_each(|route| adopt(daemon, &route))
 }
 
 fn uris(urls: &[String]) -> Vec<Uri> {

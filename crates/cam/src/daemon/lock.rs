@@ -59,10 +59,19 @@ impl Lock {
 impl Held {
     /// `None` if another process still has it after `patience`.
     pub fn take(path: &Path, patience: Duration) -> Option<Self> {
-        let file = File::create(path).or_else(|_| File::open(path)).and_then(Handle::from_file).ok();
-        let is_busy = |file: &Handle| matches!(file.as_file().try_lock(), Err(TryLockError::WouldBlock));
-        wait_for(patience, || (!file.as_ref().is_some_and(is_busy)).then_some(()))?;
-        Some(Self { path: path.to_owned(), file })
+        let file = File::create(path)
+            .or_else(|_| File::open(path))
+            .and_then(Handle::from_file)
+            .ok();
+        let is_busy =
+            |file: &Handle| matches!(file.as_file().try_lock(), Err(TryLockError::WouldBlock));
+        wait_for(patience, || {
+            (!file.as_ref().is_some_and(is_busy)).then_some(())
+        })?;
+        Some(Self {
+            path: path.to_owned(),
+            file,
+        })
     }
 
     /// A lock on a deleted file keeps nobody out.
@@ -72,7 +81,8 @@ impl Held {
 }
 
 pub fn is_locked(path: &Path) -> bool {
-    File::open(path).is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
+    File::open(path)
+        .is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
 }
 
 /// Of the latest engine. It has a file of its own because Windows forbids reading a locked one.
@@ -94,7 +104,10 @@ impl Record {
     }
 
     pub fn write(self, home: &Home) {
-        if let Err(error) = fs::write(home.dir().join(Self::FILE), serde_json::json!(self).to_string()) {
+        if let Err(error) = fs::write(
+            home.dir().join(Self::FILE),
+            serde_json::json!(self).to_string(),
+        ) {
             tracing::warn!(%error, "the port could not be recorded");
         }
     }

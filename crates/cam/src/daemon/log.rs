@@ -13,10 +13,19 @@ pub const FILE: &str = "engine.log";
 const MAX_BYTES: u64 = 2 << 20;
 
 pub fn init(home: &Home, echo: bool) {
-    let log = Log { path: home.dir().join(FILE), echo };
-    tracing_subscriber::fmt().with_target(false).log_internal_errors(false).with_writer(move || log.clone()).init();
+    let log = Log {
+        path: home.dir().join(FILE),
+        echo,
+    };
+    tracing_subscriber::fmt()
+        .with_target(false)
+        .log_internal_errors(false)
+        .with_writer(move || log.clone())
+        .init();
     // A panic's message may quote a conversation, so only its place is logged.
-    std::panic::set_hook(Box::new(|panic| tracing::error!(at = panic.location().map(ToString::to_string), "panic")));
+    std::panic::set_hook(Box::new(|panic| {
+        tracing::error!(at = panic.location().map(ToString::to_string), "panic")
+    }));
 }
 
 #[derive(Clone)]
@@ -38,7 +47,11 @@ impl Write for Log {
         let mut options = OpenOptions::new();
         #[cfg(unix)]
         std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-        options.create(true).append(true).open(&self.path)?.write(line)
+        options
+            .create(true)
+            .append(true)
+            .open(&self.path)?
+            .write(line)
     }
 
     fn flush(&mut self) -> io::Result<()> {
@@ -53,11 +66,16 @@ mod tests {
     #[test]
     fn keeps_two_bounded_files() {
         let dir = tempfile::tempdir().unwrap();
-        let mut log = Log { path: dir.path().join(FILE), echo: false };
+        let mut log = Log {
+            path: dir.path().join(FILE),
+            echo: false,
+        };
         for _ in 0..20 {
             log.write_all(&vec![b'.'; MAX_BYTES as usize / 4]).unwrap();
         }
-        let sizes = fs::read_dir(dir.path()).unwrap().map(|entry| entry.unwrap().metadata().unwrap().len());
+        let sizes = fs::read_dir(dir.path())
+            .unwrap()
+            .map(|entry| entry.unwrap().metadata().unwrap().len());
         assert_eq!(sizes.collect::<Vec<_>>(), [MAX_BYTES, MAX_BYTES]);
     }
 }

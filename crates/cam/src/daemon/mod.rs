@@ -162,11 +162,24 @@ pub fn program() -> Result<PathBuf> {
 /// settings that cannot be read, the last engine's port is kept so that its routes go on working.
 pub fn wanted_port(home: &Home) -> Result<u16> {
     let last = || lock::Record::read(home).map(|record| record.port);
-    let port = match std::env::var("CAM_PORT").ok().filter(|port| !port.is_empty()) {
-        Some(port) => port.trim().parse().map_err(|_| anyhow::anyhow!(t!("port-invalid", port = port.as_str())))?,
-        None => {
-            Config::load(home.dir()).map_or_else(|_| last().unwrap_or(Config::default().port), |config| config.port)
-        }
+    let port = match std::env::var("CAM_PORT")
+        .ok()
+        .filter(|port| !port.is_empty())
+    {
+        Some(port) => port
+            .trim()
+            .parse()
+            .map_err(|_| anyhow::anyhow!(t!("port-invalid", port = port.as_str())))?,
+        None => Config::load(home.dir()).map_or_else(
+            |_| last().unwrap_or(Config::default().port),
+            |config| config.port,
+        ),
     };
-    Ok(if port == 0 { last().filter(|&port| port::connect(port).is_err()).unwrap_or(0) } else { port })
+    Ok(if port == 0 {
+        last()
+            .filter(|&port| port::connect(port).is_err())
+            .unwrap_or(0)
+    } else {
+        port
+    })
 }

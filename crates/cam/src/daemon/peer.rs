@@ -10,7 +10,11 @@ pub struct Peer {
 
 impl Peer {
     pub fn new(theirs: SocketAddr, ours: SocketAddr) -> Self {
-        Self { theirs, ours, same_user: OnceLock::new() }
+        Self {
+            theirs,
+            ours,
+            same_user: OnceLock::new(),
+        }
     }
 
     /// A system that does not even list our own end lists no sockets at all. The route's signature must do there, as
@@ -29,12 +33,18 @@ fn own_sockets(_peer: SocketAddr) -> impl Fn(SocketAddr, SocketAddr) -> bool {
     let table = std::fs::read_to_string("/proc/net/tcp").unwrap_or_default();
     let user = crate::os::user_id().to_string();
     let spell = |address| match address {
-        SocketAddr::V4(address) => format!("{:08X}:{:04X}", u32::from_ne_bytes(address.ip().octets()), address.port()),
+        SocketAddr::V4(address) => format!(
+            "{:08X}:{:04X}",
+            u32::from_ne_bytes(address.ip().octets()),
+            address.port()
+        ),
         SocketAddr::V6(_) => String::new(),
     };
     move |from, to| {
         let ends = format!(" {} {} ", spell(from), spell(to));
-        table.lines().any(|row| row.contains(&ends) && row.split_whitespace().nth(7) == Some(&user))
+        table
+            .lines()
+            .any(|row| row.contains(&ends) && row.split_whitespace().nth(7) == Some(&user))
     }
 }
 
@@ -42,8 +52,12 @@ fn own_sockets(_peer: SocketAddr) -> impl Fn(SocketAddr, SocketAddr) -> bool {
 fn own_sockets(peer: SocketAddr) -> impl Fn(SocketAddr, SocketAddr) -> bool {
     let (user, address) = (crate::os::user_id().to_string(), format!("TCP@{peer}"));
     let mut lsof = std::process::Command::new("/usr/sbin/lsof");
-    let listing = lsof.args(["-nPb", "-Fn", "-a", "-u", &user, "-i", &address]).output();
-    let listing = listing.map(|output| String::from_utf8_lossy(&output.stdout).into_owned()).unwrap_or_default();
+    let listing = lsof
+        .args(["-nPb", "-Fn", "-a", "-u", &user, "-i", &address])
+        .output();
+    let listing = listing
+        .map(|output| String::from_utf8_lossy(&output.stdout).into_owned())
+        .unwrap_or_default();
     move |from, to| listing.lines().any(|row| row == format!("n{from}->{to}"))
 }
 

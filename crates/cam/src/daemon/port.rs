@@ -40,7 +40,11 @@ pub fn is_free(port: u16) -> bool {
 pub fn listen(port: u16) -> Result<TcpListener> {
     reservation::listen(port).map_err(|error| match error.kind() {
         io::ErrorKind::AddrInUse => Stranger { port }.into(),
-        _ => anyhow!(t!("port-refused", port = port.to_string(), cause = error.to_string())),
+        _ => anyhow!(t!(
+            "port-refused",
+            port = port.to_string(),
+            cause = error.to_string()
+        )),
     })
 }
 

@@ -23,7 +23,11 @@ const LOCK_PATIENCE: Duration = Duration::from_secs(10);
 /// Runs this user's engine until it is stopped or replaced. One that was started on demand also exits when idle.
 pub fn serve(home: Home, on_demand: bool, role: Role) -> Result<()> {
     if !on_demand && let Some(engine) = Client::running(&home)? {
-        anyhow::bail!(t!("engine-already-running", port = engine.port().to_string(), pid = engine.pid().to_string()));
+        anyhow::bail!(t!(
+            "engine-already-running",
+            port = engine.port().to_string(),
+            pid = engine.pid().to_string()
+        ));
     }
     // Makes the folder, which the log needs. `Server::start` deals with a failure.
     _ = home.secrets();
@@ -37,7 +41,9 @@ pub fn serve(home: Home, on_demand: bool, role: Role) -> Result<()> {
         }
         Config::default()
     });
-    let idle = Duration::try_from_secs_f64(config.idle_minutes * 60.0).ok().filter(|idle| on_demand && !idle.is_zero());
+    let idle = Duration::try_from_secs_f64(config.idle_minutes * 60.0)
+        .ok()
+        .filter(|idle| on_demand && !idle.is_zero());
     let port = super::wanted_port(&home)?;
     let server = Server::start(home, config, port, role)?;
     if let Some(idle) = idle {
@@ -61,15 +67,27 @@ pub struct Server {
 impl Server {
     /// Port 0 means any that is free.
     pub fn start(home: Home, config: Config, port: u16, role: Role) -> Result<Self> {
-        let secrets = home.secrets().inspect_err(|error| tracing::warn!("{error:#}")).unwrap_or(Secrets::random());
-        let lock = Lock::Engine.take(&home, LOCK_PATIENCE).with_context(|| t!("engine-silent"))?;
+        let secrets = home
+            .secrets()
+            .inspect_err(|error| tracing::warn!("{error:#}"))
+            .unwrap_or(Secrets::random());
+        let lock = Lock::Engine
+            .take(&home, LOCK_PATIENCE)
+            .with_context(|| t!("engine-silent"))?;
         let listener = standby::take_over(&home, port)?;
         standby::set_stopped(&home, false);
         let port = listener.local_addr()?.port();
-        Record { port, pid: std::process::id() }.write(&home);
+        Record {
+            port,
+            pid: std::process::id(),
+        }
+        .write(&home);
 
         // Connections have their own threads; these two drive sockets, timers and upstream connections.
-        let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build()?;
+        let runtime = tokio::runtime::Builder::new_multi_thread()
+            .worker_threads(2)
+            .enable_all()
+            .build()?;
         let context = runtime.enter();
         let daemon = Arc::new(Daemon {
             engine: Engine::open(home.dir(), config),
@@ -88,13 +106,26 @@ impl Server {
         daemon.engine.start();
         connection::accept(&daemon, listener)?;
         drop(context);
-        tracing::info!(port, pid = std::process::id(), version = super::version(), "listening");
-        Ok(Self { daemon, runtime, lock })
+        tracing::info!(
+            port,
+            pid = std::process::id(),
+            version = super::version(),
+            "listening"
+        );
+        Ok(Self {
+            daemon,
+            runtime,
+            lock,
+        })
     }
 
     /// Blocks until the engine is stopped, replaced or interrupted, and has drained.
     pub fn wait(self) {
-        let Self { daemon, runtime, lock } = self;
+        let Self {
+            daemon,
+            runtime,
+            lock,
+        } = self;
         runtime.block_on(async {
             tokio::select! {
                 () = daemon.draining() => {}

@@ -46,8 +46,16 @@ struct Hold {
 impl Standby {
     pub fn new(home: Home) -> Result<Self> {
         super::log::init(&home, false);
-        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-        Ok(Self { home, hold: None, told: None, engine_gone: Arc::default(), runtime })
+        let runtime = tokio::runtime::Builder::new_current_thread()
+            .enable_all()
+            .build()?;
+        Ok(Self {
+            home,
+            hold: None,
+            told: None,
+            engine_gone: Arc::default(),
+            runtime,
+        })
     }
 
     /// Sees that `route` is answered, by us or by the engine, and lets go of any other port. The agent asks for
@@ -55,11 +63,28 @@ impl Standby {
     pub fn serve(&mut self, route: Option<&Route>, early_path: &str) {
         self.hold(route.map(|route| route.port));
         let engine = Record::of_running_engine(&self.home);
-        let due = engine.zip(route).map(|(record, route)| (record.pid, route.clone()));
-        let Some((pid, route)) = due.filter(|due| self.told.as_ref() != Some(due)) else { return };
-        let upstreams = route.upstream.urls().into_iter().map(|url| url + early_path).collect();
-        let terms = Lease { routes: vec![route.to_string()], upstreams, environment: Environment::of_process() };
-        if Client::running(&self.home).ok().flatten().is_some_and(|engine| engine.expect(&terms).is_ok()) {
+        let due = engine
+            .zip(route)
+            .map(|(record, route)| (record.pid, route.clone()));
+        let Some((pid, route)) = due.filter(|due| self.told.as_ref() != Some(due)) else {
+            return;
+        };
+        let upstreams = route
+            .upstream
+            .urls()
+            .into_iter()
+            .map(|url| url + early_path)
+            .collect();
+        let terms = Lease {
+            routes: vec![route.to_string()],
+            upstreams,
+            environment: Environment::of_process(),
+        };
+        if Client::running(&self.home)
+            .ok()
+            .flatten()
+            .is_some_and(|engine| engine.expect(&terms).is_ok())
+        {
             self.told = Some((pid, route));
         }
     }
@@ -67,20 +92,36 @@ impl Standby {
     fn hold(&mut self, port: Option<u16>) {
         let kept = self.hold.take().filter(|hold| Some(hold.port) == port);
         let Some(port) = port else { return };
-        let patience = if kept.is_some() { CLOSING } else { Duration::ZERO };
+        let patience = if kept.is_some() {
+            CLOSING
+        } else {
+            Duration::ZERO
+        };
         let lock = || {
             // Without the lock's file, `cam`'s own commands would take us for a stranger.
-            _ = self.home.dir().parent().filter(|parent| parent.exists()).map(|_| self.home.create());
+            _ = self
+                .home
+                .dir()
+                .parent()
+                .filter(|parent| parent.exists())
+                .map(|_| self.home.create());
             Lock::Standby.take(&self.home, Duration::ZERO)
         };
         let hold = match kept {
             Some(hold) if hold.lock.is_on_disk() => Some(hold),
             Some(hold) => lock().map(|lock| Hold { lock, ..hold }),
-            None => lock().map(|lock| Hold { port, listener: None, reservation: None, lock }),
+            None => lock().map(|lock| Hold {
+                port,
+                listener: None,
+                reservation: None,
+                lock,
+            }),
         };
         let Some(mut hold) = hold else { return };
         if !is_engine_due(&self.home) && hold.listener.is_none() {
-            let Some(listener) = wait_for(patience, || self.listen(port).ok()) else { return };
+            let Some(listener) = wait_for(patience, || self.listen(port).ok()) else {
+                return;
+            };
             hold.listener = Some(listener);
         }
         hold.listener.take_if(|_| is_engine_due(&self.home));
@@ -99,7 +140,10 @@ impl Standby {
     pub fn is_usable(&self, port: u16) -> bool {
         match Record::of_running_engine(&self.home) {
             Some(record) => record.port == port,
-            None => Lock::Standby.is_held(&self.home) || !is_engine_due(&self.home) && port::is_free(port),
+            None => {
+                Lock::Standby.is_held(&self.home)
+                    || !is_engine_due(&self.home) && port::is_free(port)
+            }
         }
     }
 
@@ -115,7 +159,9 @@ impl Standby {
                 () = tokio::time::sleep(period) => false,
             }
         });
-        let Some(hold) = self.hold.as_mut().filter(|_| called) else { return };
+        let Some(hold) = self.hold.as_mut().filter(|_| called) else {
+            return;
+        };
         hold.listener = None;
         // Otherwise the caller was one of ours, asking for the port.
         if is_wanted()
@@ -137,9 +183,16 @@ impl Standby {
         match Record::of_running_engine(&self.home) {
             Some(record) => {
                 record.port == port
-                    || self.told.as_ref().is_some_and(|(pid, route)| (*pid, route.port) == (record.pid, port))
+                    || self
+                        .told
+                        .as_ref()
+                        .is_some_and(|(pid, route)| (*pid, route.port) == (record.pid, port))
             }
-            None => self.hold.is_some() || Lock::Standby.is_held(&self.home) || is_engine_due(&self.home),
+            None => {
+                self.hold.is_some()
+                    || Lock::Standby.is_held(&self.home)
+                    || is_engine_due(&self.home)
+            }
         }
     }
 
@@ -147,7 +200,9 @@ impl Standby {
         if Arc::strong_count(&self.engine_gone) == 1 && is_engine_due(&self.home) {
             let (home, gone) = (self.home.clone(), self.engine_gone.clone());
             thread::spawn(move || {
-                [Lock::Start, Lock::Engine].into_iter().for_each(|lock| lock.await_release(&home));
+                [Lock::Start, Lock::Engine]
+                    .into_iter()
+                    .for_each(|lock| lock.await_release(&home));
                 gone.notify_one();
             });
         }
@@ -165,7 +220,11 @@ pub fn is_stopped(home: &Home) -> bool {
 
 pub fn set_stopped(home: &Home, stopped: bool) {
     let path = home.dir().join(STOPPED);
-    _ = if stopped { fs::write(path, "") } else { fs::remove_file(path) };
+    _ = if stopped {
+        fs::write(path, "")
+    } else {
+        fs::remove_file(path)
+    };
 }
 
 /// The last step of `cam stop`. Returns once a standby has let go, or an open agent has started another engine.
@@ -182,7 +241,9 @@ pub fn release(home: &Home) {
 /// For an engine, which holds its own lock already. A connection makes a standby look at that.
 pub(super) fn take_over(home: &Home, port: u16) -> Result<std::net::TcpListener> {
     let attempt = || match port::listen(port) {
-        Err(error) if error.is::<Stranger>() && Lock::Standby.is_held(home) => port::connect(port).ok().and(None),
+        Err(error) if error.is::<Stranger>() && Lock::Standby.is_held(home) => {
+            port::connect(port).ok().and(None)
+        }
         outcome => Some(outcome),
     };
     wait_for(PATIENCE, attempt).unwrap_or_else(|| Err(Stranger { port }.into()))

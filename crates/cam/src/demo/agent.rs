@@ -33,17 +33,41 @@ pub struct Stage {
 
 impl Stage {
     pub fn new(engine: &Client, report: Report) -> Result<Self> {
-        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+        let runtime = tokio::runtime::Builder::new_current_thread()
+            .enable_all()
+            .build()?;
         let provider = runtime.block_on(Provider::start())?;
-        let url = format!("{}/responses", engine.route(Upstream::parse(&provider.url)?, Access::Secret)?);
-        let (api, http) = (Api::Running(engine.clone()), cam_net::Client::new(cam_net::Settings::default()));
-        Ok(Self { api, report, engine: engine.clone(), provider, url, http, runtime, ids: Cell::new(0) })
+        let url = format!(
+            "{}/responses",
+            engine.route(Upstream::parse(&provider.url)?, Access::Secret)?
+        );
+        let (api, http) = (
+            Api::Running(engine.clone()),
+            cam_net::Client::new(cam_net::Settings::default()),
+        );
+        Ok(Self {
+            api,
+            report,
+            engine: engine.clone(),
+            provider,
+            url,
+            http,
+            runtime,
+            ids: Cell::new(0),
+        })
     }
 
     /// Shaped like a UUID, and the same in every run.
     fn next_id(&self) -> String {
         let hex = blake3::hash(&self.ids.replace(self.ids.get() + 1).to_le_bytes()).to_hex();
-        [&hex[..8], &hex[8..12], &hex[12..16], &hex[16..20], &hex[20..32]].join("-")
+        [
+            &hex[..8],
+            &hex[8..12],
+            &hex[12..16],
+            &hex[16..20],
+            &hex[20..32],
+        ]
+        .join("-")
     }
 }
 
@@ -62,10 +86,24 @@ pub struct Agent<'a> {
 impl<'a> Agent<'a> {
     pub fn new(stage: &'a Stage, project: &str) -> Self {
         let turn_id = stage.next_id();
-        let context = format!("<environment_context>\n  <cwd>/{project}</cwd>\n</environment_context>");
+        let context =
+            format!("<environment_context>\n  <cwd>/{project}</cwd>\n</environment_context>");
         let fields = json!({ "type": "message", "role": "user", "id": format!("msg_{turn_id}") });
-        let history = vec![Item::with_parts(&turn_id, fields, "content", &[item::text(&context)])];
-        Self { id: stage.next_id(), stage, history, turn: 0, turn_id, compactions: 0, lineage: json!({}) }
+        let history = vec![Item::with_parts(
+            &turn_id,
+            fields,
+            "content",
+            &[item::text(&context)],
+        )];
+        Self {
+            id: stage.next_id(),
+            stage,
+            history,
+            turn: 0,
+            turn_id,
+            compactions: 0,
+            lineage: json!({}),
+        }
     }
 
     pub fn side_chat(&self) -> Self {
@@ -84,7 +122,8 @@ impl<'a> Agent<'a> {
         self.turn += 1;
         parts.insert(0, item::text(prompt));
         let fields = json!({ "type": "message", "role": "user", "id": format!("msg_{}", self.stage.next_id()) });
-        self.history.push(Item::with_parts(&self.turn_id, fields, "content", &parts));
+        self.history
+            .push(Item::with_parts(&self.turn_id, fields, "content", &parts));
         self.stage.report.topic(prompt);
         self
     }
@@ -101,34 +140,66 @@ impl<'a> Agent<'a> {
 
     /// The model calls `cam_view_image`, which the engine really answers.
     pub fn fetch(&mut self, id: &str) -> Result<&mut Self> {
-        let (call_id, name, arguments) = (self.stage.next_id(), "cam_view_image", json!({ "ids": [id] }));
+        let (call_id, name, arguments) = (
+            self.stage.next_id(),
+            "cam_view_image",
+            json!({ "ids": [id] }),
+        );
         let call = json!({
             "type": "function_call", "call_id": call_id, "namespace": "mcp__cam", "name": name,
             "arguments": arguments.to_string(),
         });
         self.exchange("turn", call)?;
 
-        let params =
-            json!({ "name": name, "arguments": arguments, "_meta": { "threadId": self.id, "callId": call_id } });
-        let request = json!({ "jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params });
-        let answer: Value = serde_json::from_slice(&self.stage.engine.post("/mcp", request.to_string().into())?.1)?;
-        let blocks = answer["result"]["content"].as_array().map_or(&[][..], Vec::as_slice);
-        ensure!(blocks.iter().any(|block| block["type"] == "image"), "{name}: {answer}");
-        Ok(self.tool_result("function_call_output", &call_id, &Vec::from_iter(blocks.iter().map(item::from_mcp))))
+        let params = json!({ "name": name, "arguments": arguments, "_meta": { "threadId": self.id, "callId": call_id } });
+        let request =
+            json!({ "jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params });
+        let answer: Value = serde_json::from_slice(
+            &self
+                .stage
+                .engine
+                .post("/mcp", request.to_string().into())?
+                .1,
+        )?;
+        let blocks = answer["result"]["content"]
+            .as_array()
+            .map_or(&[][..], Vec::as_slice);
+        ensure!(
+            blocks.iter().any(|block| block["type"] == "image"),
+            "{name}: {answer}"
+        );
+        Ok(self.tool_result(
+            "function_call_output",
+            &call_id,
+            &Vec::from_iter(blocks.iter().map(item::from_mcp)),
+        ))
     }
 
     /// Ends the turn. Every line of `reply` but the last is a note.
     pub fn answer(&mut self, reply: &str) -> Result<()> {
         let (notes, words) = reply.rsplit_once('\n').unwrap_or(("", reply));
-        let notes: String = notes.lines().map(|note| format!("[//]: # (cam {note})\n")).collect();
-        let content = json!([{ "type": "output_text", "text": format!("{notes}\n{words}").trim_start() }]);
-        self.exchange("turn", json!({ "type": "message", "role": "assistant", "content": content }))
+        let notes: String = notes
+            .lines()
+            .map(|note| format!("[//]: # (cam {note})\n"))
+            .collect();
+        let content =
+            json!([{ "type": "output_text", "text": format!("{notes}\n{words}").trim_start() }]);
+        self.exchange(
+            "turn",
+            json!({ "type": "message", "role": "assistant", "content": content }),
+        )
     }
 
     pub fn compact(&mut self) -> Result<()> {
         self.turn_id = self.stage.next_id();
-        self.history.push(Item::new(&self.turn_id, json!({ "type": "compaction_trigger" })));
-        self.exchange("compaction", json!({ "type": "compaction", "encrypted_content": "c3VtbWFyeQ==" }))?;
+        self.history.push(Item::new(
+            &self.turn_id,
+            json!({ "type": "compaction_trigger" }),
+        ));
+        self.exchange(
+            "compaction",
+            json!({ "type": "compaction", "encrypted_content": "c3VtbWFyeQ==" }),
+        )?;
         let summary = self.history.pop();
         self.history.retain(|item| item.from_user);
         self.history.extend(summary);
@@ -137,18 +208,30 @@ impl<'a> Agent<'a> {
     }
 
     fn child(&self, lineage: Value) -> Self {
-        Self { id: self.stage.next_id(), lineage, ..self.clone() }
+        Self {
+            id: self.stage.next_id(),
+            lineage,
+            ..self.clone()
+        }
     }
 
     fn tool_result(&mut self, kind: &str, call_id: &str, parts: &[String]) -> &mut Self {
         let fields = json!({ "type": kind, "id": format!("out_{call_id}"), "call_id": call_id });
-        self.history.push(Item::with_parts(&self.turn_id, fields, "output", parts));
+        self.history
+            .push(Item::with_parts(&self.turn_id, fields, "output", parts));
         self
     }
 
     /// Sends the history through the engine, and has the provider answer with `reply`.
     fn exchange(&mut self, kind: &str, mut reply: Value) -> Result<()> {
-        let Stage { provider, url, http, runtime, report, .. } = self.stage;
+        let Stage {
+            provider,
+            url,
+            http,
+            runtime,
+            report,
+            ..
+        } = self.stage;
         let mut metadata = self.lineage.clone();
         metadata["thread_id"] = json!(self.id);
         metadata["turn_id"] = json!(self.turn_id);
@@ -159,7 +242,10 @@ impl<'a> Agent<'a> {
             "client_metadata": { "x-codex-turn-metadata": metadata.to_string() },
         });
         let opening = item::opening();
-        let input = opening.iter().map(String::as_str).chain(self.history.iter().map(|item| &*item.json));
+        let input = opening
+            .iter()
+            .map(String::as_str)
+            .chain(self.history.iter().map(|item| &*item.json));
         let body = item::with_list(&fields.to_string(), "input", &Vec::from_iter(input));
         let bytes_in = body.len() as u64;
         let request = Request::post(url)
@@ -175,7 +261,11 @@ impl<'a> Agent<'a> {
         runtime.block_on(async {
             let response = http.send(request).await?;
             let (status, body) = (response.status(), response.collect().await?.to_bytes());
-            ensure!(status.is_success(), "{status}: {}", String::from_utf8_lossy(&body));
+            ensure!(
+                status.is_success(),
+                "{status}: {}",
+                String::from_utf8_lossy(&body)
+            );
             Ok(())
         })?;
         self.history.push(Item::new(&self.turn_id, reply));

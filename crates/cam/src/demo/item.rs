@@ -16,19 +16,29 @@ impl Item {
     /// `parts` become the list under `key`, beside `fields`.
     pub fn with_parts(turn_id: &str, fields: Value, key: &str, parts: &[String]) -> Self {
         let Self { json, from_user } = Self::new(turn_id, fields);
-        Self { json: with_list(&json, key, parts).into(), from_user }
+        Self {
+            json: with_list(&json, key, parts).into(),
+            from_user,
+        }
     }
 
     pub fn new(turn_id: &str, mut fields: Value) -> Self {
         fields["internal_chat_message_metadata_passthrough"] = json!({ "turn_id": turn_id });
-        Self { from_user: fields["role"] == "user", json: fields.to_string().into() }
+        Self {
+            from_user: fields["role"] == "user",
+            json: fields.to_string().into(),
+        }
     }
 }
 
 /// Adds a list of JSON texts to the text of an object.
 pub fn with_list(object: &str, key: &str, list: &[impl AsRef<str>]) -> String {
     let list: Vec<&str> = list.iter().map(AsRef::as_ref).collect();
-    format!("{},\"{key}\":[{}]}}", &object[..object.len() - 1], list.join(","))
+    format!(
+        "{},\"{key}\":[{}]}}",
+        &object[..object.len() - 1],
+        list.join(",")
+    )
 }
 
 pub fn text(text: &str) -> String {
@@ -40,7 +50,12 @@ pub fn image(png: &[u8]) -> String {
 }
 
 pub fn upload(path: &str, png: &[u8]) -> String {
-    [text(&format!("<image name=[Image #1] path=\"{path}\">")), image(png), text("</image>")].join(",")
+    [
+        text(&format!("<image name=[Image #1] path=\"{path}\">")),
+        image(png),
+        text("</image>"),
+    ]
+    .join(",")
 }
 
 pub fn pdf(name: &str, bytes: &[u8]) -> String {
@@ -61,10 +76,12 @@ pub fn opening() -> [String; 2] {
     let tools = crate::engine::tools::definitions().into_iter().map(|tool| {
         json!({ "type": "function", "name": tool["name"], "description": tool["description"], "parameters": tool["inputSchema"] })
     });
-    let namespace = json!({ "type": "namespace", "name": "mcp__cam", "tools": Vec::from_iter(tools) });
+    let namespace =
+        json!({ "type": "namespace", "name": "mcp__cam", "tools": Vec::from_iter(tools) });
     let instructions = json!({ "type": "input_text", "text": "You help to make a short film." });
     [
-        json!({ "type": "additional_tools", "role": "developer", "tools": [namespace] }).to_string(),
+        json!({ "type": "additional_tools", "role": "developer", "tools": [namespace] })
+            .to_string(),
         json!({ "type": "message", "role": "developer", "content": [instructions] }).to_string(),
     ]
 }

@@ -53,7 +53,10 @@ pub struct Arguments {
 
 pub fn run(mut arguments: Arguments) -> Result<ExitCode> {
     arguments.keep |= io::stdout().is_terminal() && !arguments.output.json;
-    let folder = tempfile::Builder::new().prefix("cam-demo-").tempdir().with_context(|| t!("demo-no-folder"))?;
+    let folder = tempfile::Builder::new()
+        .prefix("cam-demo-")
+        .tempdir()
+        .with_context(|| t!("demo-no-folder"))?;
     let home = Home::at(folder.path().join("data"));
     home.create()?;
     fs::write(home.dir().join(config::FILE), SETTINGS)?;
@@ -74,10 +77,20 @@ pub fn run(mut arguments: Arguments) -> Result<ExitCode> {
         }
     });
     server.wait();
-    outcome.try_recv().map_or(Ok(INTERRUPTED.into()), |played| played.map(|()| ExitCode::SUCCESS))
+    outcome.try_recv().map_or(Ok(INTERRUPTED.into()), |played| {
+        played.map(|()| ExitCode::SUCCESS)
+    })
 }
 
-fn perform(engine: &Client, home: &Home, Arguments { keep, no_open, output }: Arguments) -> Result<()> {
+fn perform(
+    engine: &Client,
+    home: &Home,
+    Arguments {
+        keep,
+        no_open,
+        output,
+    }: Arguments,
+) -> Result<()> {
     let stage = Stage::new(engine, Report::begin(output)?)?;
     let conversation = script::play(&stage)?;
     let summary = json!({

@@ -34,19 +34,28 @@ struct State {
 impl Provider {
     pub async fn start() -> Result<Self> {
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await?;
-        let provider = Self { url: format!("http://{}/v1", listener.local_addr()?), state: Arc::default() };
+        let provider = Self {
+            url: format!("http://{}/v1", listener.local_addr()?),
+            state: Arc::default(),
+        };
         let state = provider.state.clone();
         let service = service_fn(move |request: Request<Incoming>| {
             let state = state.clone();
             async move {
                 let body = request.collect().await?.to_bytes();
                 let events = cam_net::full(state.lock().answer(&body)?);
-                anyhow::Ok(Response::builder().header(header::CONTENT_TYPE, "text/event-stream").body(events)?)
+                anyhow::Ok(
+                    Response::builder()
+                        .header(header::CONTENT_TYPE, "text/event-stream")
+                        .body(events)?,
+                )
             }
         });
         tokio::spawn(async move {
             while let Ok((stream, _)) = listener.accept().await {
-                tokio::spawn(http1::Builder::new().serve_connection(TokioIo::new(stream), service.clone()));
+                tokio::spawn(
+                    http1::Builder::new().serve_connection(TokioIo::new(stream), service.clone()),
+                );
             }
         });
         Ok(provider)
@@ -75,13 +84,15 @@ impl State {
         let mut prefix = blake3::Hasher::new();
         for item in serde_json::from_slice::<Body<'_>>(body)?.input {
             total += tokens(&serde_json::from_str(item.get())?);
-            if !self.cached.insert(prefix.update(item.get().as_bytes()).finalize()) {
+            if !self
+                .cached
+                .insert(prefix.update(item.get().as_bytes()).finalize())
+            {
                 cached = total;
             }
         }
         let details = json!({ "cached_tokens": cached, "cache_write_tokens": total - cached });
-        let usage =
-            json!({ "input_tokens": total, "input_tokens_details": details, "output_tokens": tokens(&self.reply) });
+        let usage = json!({ "input_tokens": total, "input_tokens_details": details, "output_tokens": tokens(&self.reply) });
         let id = format!("resp_{}", &prefix.finalize().to_hex()[..24]);
         let events = [
             json!({ "type": "response.output_item.done", "item": self.reply }),

@@ -41,10 +41,18 @@ impl Report {
         if !output.json {
             say(NORMAL, &t!("demo-intro"))?;
             say(NORMAL, "")?;
-            let headings = [(t!("cli-column-turn"), 4), (t!("demo-without"), 13), (t!("demo-with"), 11)];
+            let headings = [
+                (t!("cli-column-turn"), 4),
+                (t!("demo-without"), 13),
+                (t!("demo-with"), 11),
+            ];
             line(&headings.map(|(heading, width)| right(FAINT, &heading, width)))?;
         }
-        Ok(Self { printing: Cell::new(!output.json), topic: Cell::default(), requests: RefCell::default() })
+        Ok(Self {
+            printing: Cell::new(!output.json),
+            topic: Cell::default(),
+            requests: RefCell::default(),
+        })
     }
 
     /// The prompt that the next request brings.
@@ -53,17 +61,37 @@ impl Report {
     }
 
     pub fn request(&self, sizes: Sizes) -> Result<()> {
-        let Sizes { turn, bytes_in, bytes_out, .. } = sizes;
+        let Sizes {
+            turn,
+            bytes_in,
+            bytes_out,
+            ..
+        } = sizes;
         self.requests.borrow_mut().push(sizes);
         if !self.printing.get() {
             return Ok(());
         }
-        let [all, sent] = [bytes_in, bytes_out].map(|size| ((size + BLOCK_BYTES / 2) / BLOCK_BYTES) as usize);
-        let room = screen_width().unwrap_or(usize::MAX).saturating_sub(FIGURES_WIDTH);
+        let [all, sent] =
+            [bytes_in, bytes_out].map(|size| ((size + BLOCK_BYTES / 2) / BLOCK_BYTES) as usize);
+        let room = screen_width()
+            .unwrap_or(usize::MAX)
+            .saturating_sub(FIGURES_WIDTH);
         let topic = cut(&self.topic.take(), room);
-        let gap = if topic.is_empty() { 0 } else { BAR_BLOCKS.saturating_sub(all) + 2 };
+        let gap = if topic.is_empty() {
+            0
+        } else {
+            BAR_BLOCKS.saturating_sub(all) + 2
+        };
         line(&[
-            right(NORMAL, &if topic.is_empty() { String::new() } else { turn.to_string() }, 4),
+            right(
+                NORMAL,
+                &if topic.is_empty() {
+                    String::new()
+                } else {
+                    turn.to_string()
+                },
+                4,
+            ),
             right(NORMAL, &bytes(bytes_in), 13),
             right(GOOD, &bytes(bytes_out), 11),
             (GOOD, format!("  {}", "█".repeat(sent))),
@@ -74,9 +102,21 @@ impl Report {
 
     /// Sums up the latest request. Later ones are only recorded.
     pub fn conclude(&self) -> Result<()> {
-        if let Some(last) = self.requests.borrow().last().filter(|_| self.printing.replace(false)) {
+        if let Some(last) = self
+            .requests
+            .borrow()
+            .last()
+            .filter(|_| self.printing.replace(false))
+        {
             say(NORMAL, "")?;
-            say(STRONG, &t!("demo-result", size = bytes(last.bytes_out), full = bytes(last.bytes_in)))?;
+            say(
+                STRONG,
+                &t!(
+                    "demo-result",
+                    size = bytes(last.bytes_out),
+                    full = bytes(last.bytes_in)
+                ),
+            )?;
             say(NORMAL, &t!("demo-more"))?;
             say(NORMAL, "")?;
         }

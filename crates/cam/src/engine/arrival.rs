@@ -40,12 +40,18 @@ pub enum Failure {
 
 impl Failure {
     pub fn of(error: io::Error) -> Self {
-        error.downcast::<TooLarge>().map_or_else(Self::Unreadable, Self::TooLarge)
+        error
+            .downcast::<TooLarge>()
+            .map_or_else(Self::Unreadable, Self::TooLarge)
     }
 }
 
 impl Arrival {
-    pub async fn read(body: &mut Incoming, encoding: Encoding, store: &Arc<Store>) -> Result<Self, Failure> {
+    pub async fn read(
+        body: &mut Incoming,
+        encoding: Encoding,
+        store: &Arc<Store>,
+    ) -> Result<Self, Failure> {
         let length = hyper::body::Body::size_hint(body).lower();
         if length > MAX_BODY {
             return Err(TooLarge::Body.into());
@@ -53,16 +59,21 @@ impl Arrival {
         let mut lifter = Lifter::new(Intake::new(store.clone()));
         lifter.reserve(length);
         let spool = || {
-            store
-                .blobs
-                .temporary_dir()
-                .map_or_else(|_| SpooledTempFile::new(SMALL), |dir| SpooledTempFile::new_in(SMALL, dir))
+            store.blobs.temporary_dir().map_or_else(
+                |_| SpooledTempFile::new(SMALL),
+                |dir| SpooledTempFile::new_in(SMALL, dir),
+            )
         };
-        let mut original = (encoding != Encoding::Identity).then(|| Original { file: spool(), length: 0 });
+        let mut original = (encoding != Encoding::Identity).then(|| Original {
+            file: spool(),
+            length: 0,
+        });
         let mut decoder = encoding.decoder(&mut lifter)?;
         let mut undecodable = None;
         while let Some(frame) = body.frame().await {
-            let Ok(chunk) = frame.map_err(io::Error::other)?.into_data() else { continue };
+            let Ok(chunk) = frame.map_err(io::Error::other)?.into_data() else {
+                continue;
+            };
             if undecodable.is_none() {
                 match decoder.push(&chunk).map_err(Failure::of) {
                     Err(Failure::Unreadable(error)) => undecodable = Some(error),
@@ -71,7 +82,9 @@ impl Arrival {
             }
             if let Some(kept) = &mut original {
                 kept.length += chunk.len() as u64;
-                let needless = kept.length > SMALL as u64 && undecodable.is_none() && decoder.inner().sink().met_known;
+                let needless = kept.length > SMALL as u64
+                    && undecodable.is_none()
+                    && decoder.inner().sink().met_known;
                 if needless || kept.length > MAX_BODY || kept.file.write_all(&chunk).is_err() {
                     original = None;
                 }
@@ -81,8 +94,16 @@ impl Arrival {
         let (skeleton, intake) = lifter.finish()?;
         match undecodable {
             Some(error) if original.is_none() => Err(error.into()),
-            Some(_) => Ok(Self { skeleton: Skeleton::default(), intake, original }),
-            None => Ok(Self { skeleton, intake, original }),
+            Some(_) => Ok(Self {
+                skeleton: Skeleton::default(),
+                intake,
+                original,
+            }),
+            None => Ok(Self {
+                skeleton,
+                intake,
+                original,
+            }),
         }
     }
 }

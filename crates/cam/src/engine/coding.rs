@@ -47,7 +47,10 @@ impl Encoding {
     }
 
     /// At the quickest level: base64 gains a quarter at any.
-    pub fn encode(self, mut chunks: impl Iterator<Item = io::Result<bytes::Bytes>>) -> io::Result<Vec<u8>> {
+    pub fn encode(
+        self,
+        mut chunks: impl Iterator<Item = io::Result<bytes::Bytes>>,
+    ) -> io::Result<Vec<u8>> {
         let mut out = Vec::new();
         let mut encoder: Box<dyn Write> = match self {
             Self::Identity => Box::new(&mut out),

@@ -11,14 +11,41 @@ use cam_media::{Fit, Rendition};
 use cam_store::{Intake, Purpose, Store};
 
 pub fn inspect(bytes: &[u8]) -> Facts {
-    let cam_media::Inspection { media_type, width, height, pages, animated, flawed, pixels, defect } =
-        cam_media::inspect(bytes);
-    let (media_type, bytes, pixels) = (media_type.to_owned(), bytes.len() as u64, pixels.map(Digest));
-    Facts { media_type, bytes, width, height, pages, animated, flawed, pixels, defect }
+    let cam_media::Inspection {
+        media_type,
+        width,
+        height,
+        pages,
+        animated,
+        flawed,
+        pixels,
+        defect,
+    } = cam_media::inspect(bytes);
+    let (media_type, bytes, pixels) = (
+        media_type.to_owned(),
+        bytes.len() as u64,
+        pixels.map(Digest),
+    );
+    Facts {
+        media_type,
+        bytes,
+        width,
+        height,
+        pages,
+        animated,
+        flawed,
+        pixels,
+        defect,
+    }
 }
 
 pub fn facts_of(rendition: &Rendition) -> Facts {
-    let Rendition { bytes, media_type, width, height } = rendition;
+    let Rendition {
+        bytes,
+        media_type,
+        width,
+        height,
+    } = rendition;
     Facts {
         media_type: (*media_type).to_owned(),
         bytes: bytes.len() as u64,
@@ -30,7 +57,10 @@ pub fn facts_of(rendition: &Rendition) -> Facts {
 
 /// `length` is that of the base64.
 pub fn within(edge: u64, length: u64) -> Fit {
-    Fit { max_edge: edge.try_into().unwrap_or(u32::MAX), max_bytes: length / 4 * 3 }
+    Fit {
+        max_edge: edge.try_into().unwrap_or(u32::MAX),
+        max_bytes: length / 4 * 3,
+    }
 }
 
 /// One family's contents.
@@ -41,9 +71,20 @@ pub struct Stored<'a> {
 }
 
 impl Stored<'_> {
-    pub fn keep(&mut self, of: Option<AttachmentId>, purpose: Purpose, rendition: &Rendition) -> Option<StoredCopy> {
-        let copy = StoredCopy { digest: self.intake.put(&rendition.bytes).ok()?, facts: facts_of(rendition) };
-        self.store.write(|db| db.add_copy(self.family, of, purpose, copy.digest, &copy.facts)).ok()?.then_some(copy)
+    pub fn keep(
+        &mut self,
+        of: Option<AttachmentId>,
+        purpose: Purpose,
+        rendition: &Rendition,
+    ) -> Option<StoredCopy> {
+        let copy = StoredCopy {
+            digest: self.intake.put(&rendition.bytes).ok()?,
+            facts: facts_of(rendition),
+        };
+        self.store
+            .write(|db| db.add_copy(self.family, of, purpose, copy.digest, &copy.facts))
+            .ok()?
+            .then_some(copy)
     }
 }
 
@@ -53,7 +94,11 @@ impl Contents for Stored<'_> {
     }
 
     fn fit(&mut self, record: &Record, _: &Facts, edge: u64, length: u64) -> Option<StoredCopy> {
-        let rendition = cam_media::fit(&self.store.blobs.read(record.digest).ok()?, within(edge, length)).ok()?;
+        let rendition = cam_media::fit(
+            &self.store.blobs.read(record.digest).ok()?,
+            within(edge, length),
+        )
+        .ok()?;
         self.keep(record.id, Purpose::Fitted, &rendition)
     }
 }
@@ -69,7 +114,10 @@ impl Contents for Supposed {
     fn fit(&mut self, record: &Record, facts: &Facts, _: u64, length: u64) -> Option<StoredCopy> {
         Some(StoredCopy {
             digest: record.digest,
-            facts: Facts { bytes: facts.bytes.min(length / 4 * 3), ..facts.clone() },
+            facts: Facts {
+                bytes: facts.bytes.min(length / 4 * 3),
+                ..facts.clone()
+            },
         })
     }
 }

@@ -43,17 +43,30 @@ pub enum Verdict {
 impl Lessons {
     /// The key of the conversation, from the second attempt on.
     pub fn conversation(&self) -> Option<i64> {
-        self.before.as_ref().map(|(conversation, _)| conversation.key)
+        self.before
+            .as_ref()
+            .map(|(conversation, _)| conversation.key)
     }
 
     /// Each attempt plans from the same ledger, so that a refused plan leaves no trace. Also says whether that ledger
     /// is still the parent's.
     pub fn starting_point(&mut self, state: &State) -> (Ledger, bool) {
         // It has words that the user has had us forget since.
-        self.before.take_if(|(then, _)| then.forgettings != state.conversation.forgettings);
-        let (conversation, ledger) =
-            self.before.as_ref().map_or((&state.conversation, &state.ledger), |(then, before)| (then, before));
-        (Ledger { learned: self.learned.unwrap_or(ledger.learned), ..ledger.clone() }, conversation.shown.turns == 0)
+        self.before
+            .take_if(|(then, _)| then.forgettings != state.conversation.forgettings);
+        let (conversation, ledger) = self
+            .before
+            .as_ref()
+            .map_or((&state.conversation, &state.ledger), |(then, before)| {
+                (then, before)
+            });
+        (
+            Ledger {
+                learned: self.learned.unwrap_or(ledger.learned),
+                ..ledger.clone()
+            },
+            conversation.shown.turns == 0,
+        )
     }
 
     pub fn remember(&mut self, conversation: Conversation, stored: Ledger) {
@@ -62,7 +75,9 @@ impl Lessons {
 
     /// Takes back what was set aside in vain.
     pub fn undo(&self, engine: &Engine, store: &Store) {
-        let Some((conversation, before)) = self.before.as_ref().filter(|_| self.retries > 0) else { return };
+        let Some((conversation, before)) = self.before.as_ref().filter(|_| self.retries > 0) else {
+            return;
+        };
         engine.try_write(store, |db| {
             let now = db.conversation(conversation.key)?;
             let mut ledger = db.ledger(conversation.key)?;
@@ -77,14 +92,26 @@ impl Lessons {
 
     /// For the user, in English.
     pub fn summary(&self) -> Option<String> {
-        let limits = self.limits.iter().map(|(limit, value)| format!("{} is now {value}", limit.name()));
-        let count = |wanted| self.suspects.values().filter(|&&suspicion| suspicion == wanted).count();
-        let suspects = [(Suspicion::Encode, "encoded again"), (Suspicion::SetAside, "set aside")];
+        let limits = self
+            .limits
+            .iter()
+            .map(|(limit, value)| format!("{} is now {value}", limit.name()));
+        let count = |wanted| {
+            self.suspects
+                .values()
+                .filter(|&&suspicion| suspicion == wanted)
+                .count()
+        };
+        let suspects = [
+            (Suspicion::Encode, "encoded again"),
+            (Suspicion::SetAside, "set aside"),
+        ];
         let suspects = suspects
             .into_iter()
             .filter(|(suspicion, _)| count(*suspicion) > 0)
             .map(|(suspicion, done)| format!("{} {done}", count(suspicion)));
-        Some(limits.chain(suspects).collect::<Vec<_>>().join(", ")).filter(|summary| !summary.is_empty())
+        Some(limits.chain(suspects).collect::<Vec<_>>().join(", "))
+            .filter(|summary| !summary.is_empty())
     }
 
     pub fn judge(
@@ -99,7 +126,12 @@ impl Lessons {
         let refusal = Refusal::of(status, error).filter(|_| self.retries < MAX_RETRIES);
         if refusal.is_some_and(|refusal| self.learn(refusal, ticket, blame.as_ref())) {
             self.retries += 1;
-            tracing::info!(conversation = ticket.conversation.key, status, ?refusal, "refused; trying again");
+            tracing::info!(
+                conversation = ticket.conversation.key,
+                status,
+                ?refusal,
+                "refused; trying again"
+            );
             return Verdict::Retry;
         }
         Verdict::Relay(blame.and_then(|blame| blame.translated))
@@ -121,7 +153,9 @@ impl Lessons {
             Refusal::VoidThinking if learned.thinking == Thinking::WeDrop => {
                 return !std::mem::replace(&mut self.drops_all_thinking, true);
             }
-            Refusal::VoidThinking | Refusal::NoThinkingControl => learned.thinking = Thinking::WeDrop,
+            Refusal::VoidThinking | Refusal::NoThinkingControl => {
+                learned.thinking = Thinking::WeDrop
+            }
         }
         self.learned = Some(learned);
         learned != ticket.learned
@@ -134,13 +168,22 @@ impl Lessons {
             Limit::Images => Some(images().count() as u64),
             Limit::ImageBytes => images().map(|facts| facts.length()).max(),
             Limit::ImageEdge => images().map(|facts| facts.edge()).max(),
-            Limit::PdfPages => Some(ticket.of_kind(Kind::Pdf).filter_map(|sent| sent.facts.pages).map(u64::from).sum()),
+            Limit::PdfPages => Some(
+                ticket
+                    .of_kind(Kind::Pdf)
+                    .filter_map(|sent| sent.facts.pages)
+                    .map(u64::from)
+                    .sum(),
+            ),
         };
-        let Some(used) = used.filter(|&used| used > 0) else { return false };
+        let Some(used) = used.filter(|&used| used > 0) else {
+            return false;
+        };
         // A limit that is not stated is sought in ever larger steps, as there are only three.
         let guess = match limit {
             Limit::RequestBytes => {
-                used.min(ticket.setting.limits.request_bytes) * 7 / [10, 20, 50][self.retries as usize]
+                used.min(ticket.setting.limits.request_bytes) * 7
+                    / [10, 20, 50][self.retries as usize]
             }
             Limit::ImageEdge => (used * 2 / 3).min(8000 >> (self.retries * 2)).max(512),
             _ => used / (2 << self.retries),
@@ -154,10 +197,15 @@ impl Lessons {
     /// tried before an image is set aside.
     fn suspect(&mut self, ticket: &Ticket, blame: Option<&Blame>) -> bool {
         let blamed = |sent: &Sent| {
-            blame.is_some_and(|blame| blame.span.start < sent.span.end && sent.span.start < blame.span.end)
+            blame.is_some_and(|blame| {
+                blame.span.start < sent.span.end && sent.span.start < blame.span.end
+            })
         };
         let choices: [&dyn Fn(&Sent) -> bool; 3] = [&blamed, &|sent| !sent.answered, &|_| true];
-        let Some(is_suspect) = choices.into_iter().find(|choice| ticket.attachments.iter().any(choice)) else {
+        let Some(is_suspect) = choices
+            .into_iter()
+            .find(|choice| ticket.attachments.iter().any(choice))
+        else {
             return false;
         };
         let earlier = self.suspects.clone();
@@ -165,7 +213,14 @@ impl Lessons {
             let may_encode = sent.facts.kind() == Kind::Image
                 && !earlier.contains_key(&sent.digest)
                 && self.retries + 1 < MAX_RETRIES;
-            self.suspects.insert(sent.digest, if may_encode { Suspicion::Encode } else { Suspicion::SetAside });
+            self.suspects.insert(
+                sent.digest,
+                if may_encode {
+                    Suspicion::Encode
+                } else {
+                    Suspicion::SetAside
+                },
+            );
         }
         true
     }

@@ -98,9 +98,18 @@ impl Engine {
 
     fn expire(&self) {
         // Settings that cannot be read may be the very ones that say to keep everything.
-        let (Ok(store), Ok(Config { keep, .. })) = (self.store(), Config::load(&self.dir)) else { return };
-        let (age, bytes) = (u64::from(keep.days) * 24 * 3600 * 1000, (keep.gigabytes * 1e9) as u64);
-        match store.expire((age > 0).then_some(age), (bytes > 0).then_some(bytes), now_ms()) {
+        let (Ok(store), Ok(Config { keep, .. })) = (self.store(), Config::load(&self.dir)) else {
+            return;
+        };
+        let (age, bytes) = (
+            u64::from(keep.days) * 24 * 3600 * 1000,
+            (keep.gigabytes * 1e9) as u64,
+        );
+        match store.expire(
+            (age > 0).then_some(age),
+            (bytes > 0).then_some(bytes),
+            now_ms(),
+        ) {
             Ok(0) => {}
             Ok(attachments) => tracing::info!(attachments, "expired"),
             Err(error) => tracing::warn!(%error, "cannot expire"),
@@ -135,7 +144,10 @@ impl Engine {
         if stale {
             *store = Store::open(&self.dir)
                 .map(Arc::new)
-                .map_err(|error| Unopened { cause: self.describe(&error), tried: Some(Instant::now()) });
+                .map_err(|error| Unopened {
+                    cause: self.describe(&error),
+                    tried: Some(Instant::now()),
+                });
         }
         store.clone().map_err(|unopened| unopened.cause)
     }
@@ -155,15 +167,25 @@ impl Engine {
     }
 
     /// For a write that a request can do without.
-    fn try_write<T>(&self, store: &Store, work: impl FnOnce(&cam_store::Db<'_>) -> cam_store::Result<T>) -> Option<T> {
-        store.write(work).inspect_err(|error| self.note_trouble(error)).ok()
+    fn try_write<T>(
+        &self,
+        store: &Store,
+        work: impl FnOnce(&cam_store::Db<'_>) -> cam_store::Result<T>,
+    ) -> Option<T> {
+        store
+            .write(work)
+            .inspect_err(|error| self.note_trouble(error))
+            .ok()
     }
 
     /// Read again whenever the file changes. While it has a mistake, the last good settings hold.
     fn config(&self) -> Arc<Config> {
         let (mut held, modified) = (self.config.lock(), modified(&self.dir));
         if held.0 != modified {
-            *held = (modified, Config::load(&self.dir).map_or(held.1.clone(), Arc::new));
+            *held = (
+                modified,
+                Config::load(&self.dir).map_or(held.1.clone(), Arc::new),
+            );
         }
         held.1.clone()
     }
@@ -180,11 +202,16 @@ impl Engine {
 }
 
 fn modified(dir: &Path) -> Option<SystemTime> {
-    std::fs::metadata(dir.join(config::FILE)).and_then(|file| file.modified()).ok()
+    std::fs::metadata(dir.join(config::FILE))
+        .and_then(|file| file.modified())
+        .ok()
 }
 
 fn now_us() -> u64 {
-    SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_micros() as u64
+    SystemTime::UNIX_EPOCH
+        .elapsed()
+        .unwrap_or_default()
+        .as_micros() as u64
 }
 
 fn now_ms() -> u64 {

@@ -33,12 +33,18 @@ pub struct Networks {
 
 impl Networks {
     pub fn new(own: Environment) -> Self {
-        Self { own, ..Self::default() }
+        Self {
+            own,
+            ..Self::default()
+        }
     }
 
     /// Reaches `upstreams`, or any if there are none, as `environment` says.
     pub fn claim(&mut self, upstreams: &[Uri], environment: Environment) -> Arc<Claim> {
-        let claim = Arc::new(Claim { hosts: upstreams.iter().map(|uri| host(uri).to_owned()).collect(), environment });
+        let claim = Arc::new(Claim {
+            hosts: upstreams.iter().map(|uri| host(uri).to_owned()).collect(),
+            environment,
+        });
         self.claims.retain(|claim| claim.strong_count() > 0);
         self.claims.push(Arc::downgrade(&claim));
         claim
@@ -46,7 +52,8 @@ impl Networks {
 
     /// For the very `urls` that an agent asks for before it can make a claim.
     pub fn expect(&mut self, urls: &[Uri], environment: &Environment) {
-        self.early.extend(urls.iter().map(|url| (place(url), environment.clone())));
+        self.early
+            .extend(urls.iter().map(|url| (place(url), environment.clone())));
     }
 
     pub fn client(&mut self, target: &Uri, settings: &Settings) -> Client {
@@ -54,19 +61,35 @@ impl Networks {
             (self.settings, self.clients) = (settings.clone(), HashMap::new());
         }
         let environment = self.environment(target);
-        let new = |environment: &Environment| Client::with_environment(settings.clone(), environment.clone());
-        self.clients.entry(environment).or_insert_with_key(new).clone()
+        let new = |environment: &Environment| {
+            Client::with_environment(settings.clone(), environment.clone())
+        };
+        self.clients
+            .entry(environment)
+            .or_insert_with_key(new)
+            .clone()
     }
 
     /// Requests do not say which of several agents with one upstream they come from. So each one's certificates count,
     /// and a proxy wins over none, since going round it is the worse mistake.
     fn environment(&self, target: &Uri) -> Environment {
         let open = self.claims.iter().filter_map(Weak::upgrade);
-        let mut fitting: Vec<_> =
-            open.filter(|claim| claim.hosts.is_empty() || claim.hosts.iter().any(|own| own == host(target))).collect();
+        let mut fitting: Vec<_> = open
+            .filter(|claim| {
+                claim.hosts.is_empty() || claim.hosts.iter().any(|own| own == host(target))
+            })
+            .collect();
         let scheme = target.scheme_str().unwrap_or_default();
-        fitting.sort_by_key(|claim| (claim.environment.has_proxy_for(scheme), !claim.hosts.is_empty()));
-        let early = self.early.get(&place(target)).filter(|_| fitting.iter().all(|claim| claim.hosts.is_empty()));
+        fitting.sort_by_key(|claim| {
+            (
+                claim.environment.has_proxy_for(scheme),
+                !claim.hosts.is_empty(),
+            )
+        });
+        let early = self
+            .early
+            .get(&place(target))
+            .filter(|_| fitting.iter().all(|claim| claim.hosts.is_empty()));
         let layers = fitting.iter().map(|claim| &claim.environment).chain(early);
         layers.fold(self.own.clone(), |below, layer| layer.over(&below))
     }
@@ -85,15 +108,21 @@ mod tests {
     use super::*;
 
     fn of(text: &str) -> Environment {
-        text.split(' ').filter_map(|pair| pair.split_once('=')).collect()
+        text.split(' ')
+            .filter_map(|pair| pair.split_once('='))
+            .collect()
     }
 
     #[test]
     fn an_upstream_follows_the_open_agents_that_use_it() {
-        let (a, b) = (&[Uri::from_static("https://a.test/v1")], &Uri::from_static("https://b.test"));
+        let (a, b) = (
+            &[Uri::from_static("https://a.test/v1")],
+            &Uri::from_static("https://b.test"),
+        );
         let mut networks = Networks::new(of("HTTPS_PROXY=own"));
         let terminal = networks.claim(a, of("HTTPS_PROXY=terminal SSL_CERT_FILE=ca"));
-        let later = [of(""), of("HTTP_PROXY=plain")].map(|environment| networks.claim(a, environment));
+        let later =
+            [of(""), of("HTTP_PROXY=plain")].map(|environment| networks.claim(a, environment));
         assert!(networks.environment(b) == of("HTTPS_PROXY=own"));
 
         let any = networks.claim(&[], of("HTTPS_PROXY=any"));
@@ -105,10 +134,14 @@ mod tests {
 
     #[test]
     fn remembered_variables_serve_one_url_until_the_agent_brings_its_own() {
-        let [base, models] = ["https://a.test/v1", "https://a.test/v1/models"].map(Uri::from_static);
+        let [base, models] =
+            ["https://a.test/v1", "https://a.test/v1/models"].map(Uri::from_static);
         let mut networks = Networks::default();
         networks.expect(std::slice::from_ref(&models), &of("HTTPS_PROXY=old"));
-        assert!(networks.environment(&models) == of("HTTPS_PROXY=old") && networks.environment(&base) == of(""));
+        assert!(
+            networks.environment(&models) == of("HTTPS_PROXY=old")
+                && networks.environment(&base) == of("")
+        );
         let _open = networks.claim(&[base], of(""));
         assert!(networks.environment(&models) == of(""));
     }

@@ -47,7 +47,8 @@ pub fn pieces<T: AsRef<Skeleton> + Send + Sync + 'static>(
                 Some(Hole { blob: next, .. }) => blob = Some(store.blobs.open(next.digest)?),
                 None => {
                     let end = holes.peek().map_or(text.len(), |hole| hole.at);
-                    return Ok(Some(text.slice(std::mem::replace(&mut at, end)..end)).filter(|piece| !piece.is_empty()));
+                    return Ok(Some(text.slice(std::mem::replace(&mut at, end)..end))
+                        .filter(|piece| !piece.is_empty()));
                 }
             }
         }
@@ -57,9 +58,11 @@ pub fn pieces<T: AsRef<Skeleton> + Send + Sync + 'static>(
 
 pub fn original_pieces(mut original: Original) -> impl Iterator<Item = io::Result<Bytes>> + Send {
     let rewound = original.file.rewind().err().map(Err);
-    rewound
-        .into_iter()
-        .chain(iter::from_fn(move || read_piece(&mut original.file).map(|piece| piece.map(Bytes::from)).transpose()))
+    rewound.into_iter().chain(iter::from_fn(move || {
+        read_piece(&mut original.file)
+            .map(|piece| piece.map(Bytes::from))
+            .transpose()
+    }))
 }
 
 fn read_piece(file: &mut impl Read) -> io::Result<Option<Vec<u8>>> {
@@ -68,6 +71,8 @@ fn read_piece(file: &mut impl Read) -> io::Result<Option<Vec<u8>>> {
 }
 
 pub fn body(pieces: impl Iterator<Item = io::Result<Bytes>> + Send + 'static) -> Body {
-    StreamBody::new(futures_util::stream::iter(pieces.map(|piece| piece.map(Frame::data).map_err(Into::into))))
-        .boxed_unsync()
+    StreamBody::new(futures_util::stream::iter(
+        pieces.map(|piece| piece.map(Frame::data).map_err(Into::into)),
+    ))
+    .boxed_unsync()
 }

@@ -4,7 +4,9 @@ use std::sync::Arc;
 
 use cam_core::view::Format;
 use cam_net::Body;
-use http::{HeaderMap, HeaderName, Method, Request, Response, StatusCode, Uri, header, request::Parts};
+use http::{
+    HeaderMap, HeaderName, Method, Request, Response, StatusCode, Uri, header, request::Parts,
+};
 use http_body_util::BodyExt;
 use hyper::body::Incoming;
 use hyper_util::rt::TokioIo;
@@ -13,7 +15,12 @@ use super::{Busy, Engine, call::Call, coding::Encoding, watched::Watched};
 use crate::{response::refusal, text::t};
 
 impl Engine {
-    pub async fn proxy(self: &Arc<Self>, target: Uri, mut request: Request<Incoming>, busy: Busy) -> Response<Body> {
+    pub async fn proxy(
+        self: &Arc<Self>,
+        target: Uri,
+        mut request: Request<Incoming>,
+        busy: Busy,
+    ) -> Response<Body> {
         *request.uri_mut() = target;
         let format = Format::of_path(request.uri().path());
         let upgrade = request
@@ -28,18 +35,27 @@ impl Engine {
                     && let Ok(store) = self.store() =>
             {
                 let (head, body) = request.into_parts();
-                self.exchange(Call::new(format, head), encoding, body, store, busy).await
+                self.exchange(Call::new(format, head), encoding, body, store, busy)
+                    .await
             }
-            _ => self
-                .forward(request)
-                .await
-                .map_or_else(|error| unreachable(&error), |response| Watched::relay(response, busy)),
+            _ => self.forward(request).await.map_or_else(
+                |error| unreachable(&error),
+                |response| Watched::relay(response, busy),
+            ),
         }
     }
 
-    async fn forward(&self, request: Request<Incoming>) -> Result<Response<Incoming>, cam_net::Error> {
+    async fn forward(
+        &self,
+        request: Request<Incoming>,
+    ) -> Result<Response<Incoming>, cam_net::Error> {
         let (head, body) = request.into_parts();
-        self.client(&head.uri).send(upstream_request(&head, body.map_err(Into::into).boxed_unsync())).await
+        self.client(&head.uri)
+            .send(upstream_request(
+                &head,
+                body.map_err(Into::into).boxed_unsync(),
+            ))
+            .await
     }
 
     async fn tunnel(&self, mut request: Request<Incoming>, busy: Busy) -> Response<Body> {
@@ -53,7 +69,11 @@ impl Engine {
         tokio::spawn(async move {
             let _busy = busy;
             if let Ok((agent, upstream)) = tokio::try_join!(agent, upstream) {
-                _ = tokio::io::copy_bidirectional(&mut TokioIo::new(agent), &mut TokioIo::new(upstream)).await;
+                _ = tokio::io::copy_bidirectional(
+                    &mut TokioIo::new(agent),
+                    &mut TokioIo::new(upstream),
+                )
+                .await;
             }
         });
         response.map(|_| cam_net::full(""))
@@ -69,9 +89,12 @@ pub fn upstream_request(head: &Parts, body: Body) -> Request<Body> {
         name.as_str().starts_with("x-cam-")
             || [header::HOST, header::EXPECT, header::PROXY_AUTHORIZATION].contains(name)
     };
-    request
-        .headers_mut()
-        .extend(head.headers.iter().filter(|(name, _)| !ours(name)).map(|(name, value)| (name.clone(), value.clone())));
+    request.headers_mut().extend(
+        head.headers
+            .iter()
+            .filter(|(name, _)| !ours(name))
+            .map(|(name, value)| (name.clone(), value.clone())),
+    );
     if !head.headers.contains_key(header::UPGRADE) {
         remove_hop_headers(request.headers_mut());
     }
@@ -79,7 +102,13 @@ pub fn upstream_request(head: &Parts, body: Body) -> Request<Body> {
 }
 
 pub fn remove_hop_headers(headers: &mut HeaderMap) {
-    for name in ["connection", "keep-alive", "proxy-connection", "te", "transfer-encoding"] {
+    for name in [
+        "connection",
+        "keep-alive",
+        "proxy-connection",
+        "te",
+        "transfer-encoding",
+    ] {
         headers.remove(name);
     }
 }
@@ -87,5 +116,8 @@ pub fn remove_hop_headers(headers: &mut HeaderMap) {
 /// Agents retry a 502, and show its message.
 pub fn unreachable(error: &cam_net::Error) -> Response<Body> {
     tracing::warn!(%error, "the upstream cannot be reached");
-    refusal(StatusCode::BAD_GATEWAY, t!("upstream-unreachable", cause = error.to_string()))
+    refusal(
+        StatusCode::BAD_GATEWAY,
+        t!("upstream-unreachable", cause = error.to_string()),
+    )
 }

@@ -52,20 +52,40 @@ impl Engine {
         intake: &mut Intake,
         lessons: &mut Lessons,
     ) -> Option<Rewrite> {
-        let attempt = catch_unwind(AssertUnwindSafe(|| self.try_rewrite(call, skeleton, store, intake, lessons)));
+        let attempt = catch_unwind(AssertUnwindSafe(|| {
+            self.try_rewrite(call, skeleton, store, intake, lessons)
+        }));
         let cause = match attempt {
             Ok(Ok(rewrite)) => return rewrite,
             Ok(Err(error)) => {
-                error.downcast_ref().inspect(|error| self.note_trouble(error));
+                error
+                    .downcast_ref()
+                    .inspect(|error| self.note_trouble(error));
                 error.to_string()
             }
             Err(_) => "an internal error".to_owned(),
         };
-        tracing::warn!(cause, bytes = skeleton.length(), "a request goes out as it came");
-        let caller = Caller::of(&|name| call.header(name), call.head.uri.path(), &View::empty(call.format));
+        tracing::warn!(
+            cause,
+            bytes = skeleton.length(),
+            "a request goes out as it came"
+        );
+        let caller = Caller::of(
+            &|name| call.header(name),
+            call.head.uri.path(),
+            &View::empty(call.format),
+        );
         self.try_write(store, |db| {
-            match caller.conversation.as_deref().map(|id| db.named(id)).transpose()?.flatten() {
-                Some(conversation) => db.add_notice(conversation.key, NoticeKind::NotRewritten, &cause, now_ms()),
+            match caller
+                .conversation
+                .as_deref()
+                .map(|id| db.named(id))
+                .transpose()?
+                .flatten()
+            {
+                Some(conversation) => {
+                    db.add_notice(conversation.key, NoticeKind::NotRewritten, &cause, now_ms())
+                }
                 None => Ok(()),
             }
         });
@@ -85,7 +105,10 @@ impl Engine {
         let view = call.format.read(json.root(), path)?;
         if view.increment && !call.whole {
             let has_media = view.blocks().any(|block| block.media().is_some());
-            anyhow::ensure!(!has_media, "it adds to a history that only the provider holds");
+            anyhow::ensure!(
+                !has_media,
+                "it adds to a history that only the provider holds"
+            );
             return Ok(None);
         }
         let caller = Caller::of(&|name| call.header(name), path, &view);
@@ -94,21 +117,38 @@ impl Engine {
             hold(media, skeleton, intake).inspect(|_| text_bytes -= media.data.raw().len())
         });
         let config = &self.config();
-        let reading =
-            Reading { config, call, caller: &caller, view: &view, outline: &outline, text_bytes: text_bytes as u64 };
+        let reading = Reading {
+            config,
+            call,
+            caller: &caller,
+            view: &view,
+            outline: &outline,
+            text_bytes: text_bytes as u64,
+        };
         *self.trouble.lock() = None;
         if let Some(cause) = &intake.failure {
             self.note_trouble(&std::io::Error::other(cause.clone()).into());
         }
         loop {
-            let Some(mut state) = self.load(&reading, store, lessons)? else { return Ok(None) };
+            let Some(mut state) = self.load(&reading, store, lessons)? else {
+                return Ok(None);
+            };
             if let Some(cause) = &intake.failure {
                 self.try_write(store, |db| {
-                    db.add_notice(state.conversation.key, NoticeKind::NotStored, cause, now_ms())
+                    db.add_notice(
+                        state.conversation.key,
+                        NoticeKind::NotStored,
+                        cause,
+                        now_ms(),
+                    )
                 });
             }
             self.admit(&reading, store, &mut state)?;
-            let mut contents = Stored { store, family: state.conversation.family, intake };
+            let mut contents = Stored {
+                store,
+                family: state.conversation.family,
+                intake,
+            };
             let decision = self.decide(&reading, &state, &mut contents, lessons)?;
             if !self.save(&reading, &state, &decision.ledger, store) {
                 continue;
@@ -119,7 +159,12 @@ impl Engine {
             if caller.purpose != Purpose::Side {
                 lessons.remember(state.conversation, state.ledger);
             }
-            return Ok(Some(Rewrite { changes: decision.changes, splices, ticket, claimed: decision.claimed }));
+            return Ok(Some(Rewrite {
+                changes: decision.changes,
+                splices,
+                ticket,
+                claimed: decision.claimed,
+            }));
         }
     }
 }
@@ -127,12 +172,24 @@ impl Engine {
 /// The blob that a media block holds, whether or not it was lifted.
 fn hold(media: Media<'_>, skeleton: &Skeleton, intake: &mut Intake) -> Option<Held> {
     let text = media.data.text();
-    let (head, base64) = if media.is_url() { text.split_once(',')? } else { ("", &*text) };
+    let (head, base64) = if media.is_url() {
+        text.split_once(',')?
+    } else {
+        ("", &*text)
+    };
     match skeleton.holes_in(media.data.span()) {
-        [hole] if base64.is_empty() => Some(Held { blob: hole.blob, canonical: true }),
+        [hole] if base64.is_empty() => Some(Held {
+            blob: hole.blob,
+            canonical: true,
+        }),
         [] if head.is_empty() || head.ends_with(";base64") => intake.hold(base64),
         // A data URL may hold its file as text.
-        [] => intake.hold(&cam_store::BASE64.encode(base64)).map(|held| Held { canonical: false, ..held }),
+        [] => intake
+            .hold(&cam_store::BASE64.encode(base64))
+            .map(|held| Held {
+                canonical: false,
+                ..held
+            }),
         _ => None,
     }
 }

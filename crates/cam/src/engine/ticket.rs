@@ -51,29 +51,61 @@ pub struct Sent {
 
 impl Ticket {
     pub fn new(reading: &Reading<'_>, state: &State, decision: &Decision) -> Self {
-        let Reading { call, caller, view, outline, .. } = *reading;
-        let State { conversation, catalog, .. } = state;
-        let Decision { ref ledger, ref changes, ref setting, managed, .. } = *decision;
-        let planned = || ledger.live().filter(|record| managed && record.presence != Presence::Fixed);
+        let Reading {
+            call,
+            caller,
+            view,
+            outline,
+            ..
+        } = *reading;
+        let State {
+            conversation,
+            catalog,
+            ..
+        } = state;
+        let Decision {
+            ref ledger,
+            ref changes,
+            ref setting,
+            managed,
+            ..
+        } = *decision;
+        let planned = || {
+            ledger
+                .live()
+                .filter(|record| managed && record.presence != Presence::Fixed)
+        };
         let sent = |record: &Record| {
             let facts = record.outgoing(catalog)?.1.clone();
-            let span = record.at.block.map_or(0..0, |block| view.messages[record.at.message].blocks[block].node.span());
-            Some(Sent { digest: record.digest, facts, span, answered: record.answered })
+            let span = record.at.block.map_or(0..0, |block| {
+                view.messages[record.at.message].blocks[block].node.span()
+            });
+            Some(Sent {
+                digest: record.digest,
+                facts,
+                span,
+                answered: record.answered,
+            })
         };
-        let attachments: Vec<_> = planned().filter(|record| record.is_sent()).filter_map(sent).collect();
+        let attachments: Vec<_> = planned()
+            .filter(|record| record.is_sent())
+            .filter_map(sent)
+            .collect();
         let came = planned()
             .filter(|record| record.presence == Presence::Here)
             .filter_map(|record| catalog.facts.get(&record.digest));
-        let (tokens_in, tokens_out) =
-            (came.map(|facts| setting.tokens(facts)), attachments.iter().map(|sent| setting.tokens(&sent.facts)));
+        let (tokens_in, tokens_out) = (
+            came.map(|facts| setting.tokens(facts)),
+            attachments.iter().map(|sent| setting.tokens(&sent.facts)),
+        );
         let added: u64 = changes.texts().map(text_tokens).sum();
         let saved_tokens = tokens_in.sum::<u64>() as i64 - (tokens_out.sum::<u64>() + added) as i64;
         let pulse = next_pulse(&conversation.pulse, reading, decision, saved_tokens);
 
         let left_out = planned().filter(|record| !record.is_sent()).count() as u32;
-        let unchanged = ledger
-            .live()
-            .filter(|record| record.presence == Presence::Fixed || !managed && record.presence == Presence::Here);
+        let unchanged = ledger.live().filter(|record| {
+            record.presence == Presence::Fixed || !managed && record.presence == Presence::Here
+        });
         let sent = (attachments.len() + unchanged.count()) as u32;
         Self {
             caller: caller.clone(),
@@ -81,7 +113,14 @@ impl Ticket {
             setting: setting.clone(),
             learned: ledger.learned,
             head: outline.head(),
-            size: RequestSize { at: decision.now / 1000, turn: ledger.turn, bytes_in: 0, bytes_out: 0, sent, left_out },
+            size: RequestSize {
+                at: decision.now / 1000,
+                turn: ledger.turn,
+                bytes_in: 0,
+                bytes_out: 0,
+                sent,
+                left_out,
+            },
             price: decision.price,
             warm: decision.warm,
             edited: conversation.pulse.first_edit(ledger).is_some(),
@@ -89,7 +128,11 @@ impl Ticket {
             has_cache_marks: !changes.cache_marks.is_empty(),
             thinking_removed: decision.thinking_removed,
             attachments,
-            current: ledger.live().filter(|record| record.current).filter_map(Record::own_id).collect(),
+            current: ledger
+                .live()
+                .filter(|record| record.current)
+                .filter_map(Record::own_id)
+                .collect(),
             pulse,
             conversation: conversation.clone(),
         }
@@ -105,20 +148,36 @@ impl Ticket {
     }
 
     pub fn of_kind(&self, kind: Kind) -> impl Iterator<Item = &Sent> {
-        self.attachments.iter().filter(move |sent| sent.facts.kind() == kind)
+        self.attachments
+            .iter()
+            .filter(move |sent| sent.facts.kind() == kind)
     }
 }
 
-fn next_pulse(last: &Pulse, reading: &Reading<'_>, decision: &Decision, saved_tokens: i64) -> Pulse {
-    let Reading { call, view, outline, text_bytes, .. } = *reading;
+fn next_pulse(
+    last: &Pulse,
+    reading: &Reading<'_>,
+    decision: &Decision,
+    saved_tokens: i64,
+) -> Pulse {
+    let Reading {
+        call,
+        view,
+        outline,
+        text_bytes,
+        ..
+    } = *reading;
     let mut pulse = last.clone();
     if decision.unmarked {
-        let intact =
-            last.first_edit(&decision.ledger).map_or(view.messages.len().saturating_sub(1), |edit| edit.message);
+        let intact = last
+            .first_edit(&decision.ledger)
+            .map_or(view.messages.len().saturating_sub(1), |edit| edit.message);
         pulse.note_entry(view, outline, if decision.warm { intact } else { 0 });
     }
     pulse.at = decision.now;
-    pulse.warm_until = view.cache_lifetime.map_or(0, |seconds| call.cache_clock().saturating_add(seconds * 1_000_000));
+    pulse.warm_until = view.cache_lifetime.map_or(0, |seconds| {
+        call.cache_clock().saturating_add(seconds * 1_000_000)
+    });
     pulse.model = view.model.to_owned();
     pulse.requests += 1;
     pulse.messages = view.messages.len();

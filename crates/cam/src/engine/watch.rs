@@ -25,16 +25,34 @@ pub struct Watch {
 
 impl Watch {
     pub fn new(engine: Arc<Engine>, store: Arc<Store>, ticket: Ticket, lessons: Lessons) -> Self {
-        Self { engine, store, ticket, lessons, calls_seen: 0 }
+        Self {
+            engine,
+            store,
+            ticket,
+            lessons,
+            calls_seen: 0,
+        }
     }
 
     /// An agent may run a call while the reply still streams.
     pub fn note_calls(&mut self, reply: &Reply) {
-        let Ticket { conversation, caller, .. } = &self.ticket;
+        let Ticket {
+            conversation,
+            caller,
+            ..
+        } = &self.ticket;
         for call in &reply.calls[std::mem::replace(&mut self.calls_seen, reply.calls.len())..] {
-            if let Some(signature) = tools::signature_of(call).or_else(|| gemini::delegation(&call.name)) {
+            if let Some(signature) =
+                tools::signature_of(call).or_else(|| gemini::delegation(&call.name))
+            {
                 self.engine.try_write(&self.store, |db| {
-                    db.expect_call(conversation.key, &call.id, signature, caller.run.as_deref(), now_ms())
+                    db.expect_call(
+                        conversation.key,
+                        &call.id,
+                        signature,
+                        caller.run.as_deref(),
+                        now_ms(),
+                    )
                 });
             }
         }
@@ -54,7 +72,8 @@ impl Watch {
             size.left_out,
             "request"
         );
-        self.engine.try_write(&self.store, |db| self.record(db, reply));
+        self.engine
+            .try_write(&self.store, |db| self.record(db, reply));
         self.engine.changed();
     }
 
@@ -73,10 +92,18 @@ impl Watch {
         }
         // The same blocks are dropped from every later request.
         let dropped = reply.thinking_dropped + ticket.thinking_removed;
-        let newly_dropped =
-            if ticket.is_turn() { dropped.saturating_sub(ticket.conversation.pulse.thinking_dropped) } else { 0 };
+        let newly_dropped = if ticket.is_turn() {
+            dropped.saturating_sub(ticket.conversation.pulse.thinking_dropped)
+        } else {
+            0
+        };
         if newly_dropped > 0 {
-            db.add_notice(key, NoticeKind::ThinkingDropped, &newly_dropped.to_string(), now)?;
+            db.add_notice(
+                key,
+                NoticeKind::ThinkingDropped,
+                &newly_dropped.to_string(),
+                now,
+            )?;
         }
         let direct = self.direct_usage(reply.usage);
         let stats = Stats {
@@ -91,7 +118,14 @@ impl Watch {
             estimated_direct_cost: ticket.price.cost(direct),
             thinking_dropped: newly_dropped,
         };
-        db.add_request(key, Accepted { size: ticket.size.clone(), is_turn: ticket.is_turn(), stats })?;
+        db.add_request(
+            key,
+            Accepted {
+                size: ticket.size.clone(),
+                is_turn: ticket.is_turn(),
+                stats,
+            },
+        )?;
         match ticket.caller.purpose {
             Purpose::Side => return Ok(()),
             Purpose::Compaction => return db.add_marks(key, snapshot_key(&reply.text)),
@@ -104,13 +138,21 @@ impl Watch {
         db.save_pulse(key, &pulse, &notes::needed(&reply.text), now)?;
         // Codex names a fork's parent itself.
         if ticket.caller.agent != "codex" {
-            let issued =
-                reply.calls.iter().filter(|call| call.id != call.name).map(|call| &call.id).chain(&reply.signatures);
+            let issued = reply
+                .calls
+                .iter()
+                .filter(|call| call.id != call.name)
+                .map(|call| &call.id)
+                .chain(&reply.signatures);
             db.add_marks(key, issued.filter_map(|issued| mark(ticket.head, issued)))?;
         }
         hear(db, family, &notes::lines(&reply.text))?;
         let words = reply_words(&reply.text);
-        ticket.current.iter().filter(|_| !words.is_empty()).try_for_each(|&id| db.add_reply(family, id, &words))
+        ticket
+            .current
+            .iter()
+            .filter(|_| !words.is_empty())
+            .try_for_each(|&id| db.add_reply(family, id, &words))
     }
 
     /// An estimate of the usage without the engine. A miss counts against us only where we edited what was cached.
@@ -125,8 +167,19 @@ impl Watch {
             (true, false) if usage.read > 0 => usage.read.saturating_add_signed(last.saved_tokens),
             _ => usage.read,
         };
-        let uncached = usage.input.saturating_sub(usage.read).saturating_sub(usage.written);
-        let written = if usage.written > 0 { input.saturating_sub(read).saturating_sub(uncached) } else { 0 };
-        Usage { input, read: read.min(input), written }
+        let uncached = usage
+            .input
+            .saturating_sub(usage.read)
+            .saturating_sub(usage.written);
+        let written = if usage.written > 0 {
+            input.saturating_sub(read).saturating_sub(uncached)
+        } else {
+            0
+        };
+        Usage {
+            input,
+            read: read.min(input),
+            written,
+        }
     }
 }

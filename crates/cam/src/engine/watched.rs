@@ -51,7 +51,13 @@ impl Watched {
         let (head, body) = response.into_parts();
         Self {
             head,
-            body: Relayed { ahead: VecDeque::new(), rest: Some(body), watch: None, _intake: None, _busy: busy },
+            body: Relayed {
+                ahead: VecDeque::new(),
+                rest: Some(body),
+                watch: None,
+                _intake: None,
+                _busy: busy,
+            },
         }
     }
 
@@ -64,11 +70,22 @@ impl Watched {
         let status = self.head.status;
         if status.is_success() {
             let is_new = ticket.attachments.iter().any(|sent| !sent.answered);
-            let opening = if is_new { self.read_ahead(1, OPENING_PATIENCE).await } else { String::new() };
+            let opening = if is_new {
+                self.read_ahead(1, OPENING_PATIENCE).await
+            } else {
+                String::new()
+            };
             return opening_error(&opening).map(|error| (status.as_u16(), error.to_owned()));
         }
         let involved = ticket.ever_edited || !ticket.attachments.is_empty();
-        Some((status.as_u16(), if involved { self.read_ahead(MAX_ERROR, ERROR_PATIENCE).await } else { String::new() }))
+        Some((
+            status.as_u16(),
+            if involved {
+                self.read_ahead(MAX_ERROR, ERROR_PATIENCE).await
+            } else {
+                String::new()
+            },
+        ))
     }
 
     async fn read_ahead(&mut self, wanted: usize, patience: Duration) -> String {
@@ -78,14 +95,22 @@ impl Watched {
         while let Some(rest) = self.body.rest.as_mut().filter(|_| read < wanted)
             && let Ok(frame) = timeout_at(deadline, rest.frame()).await
         {
-            match frame.as_ref().map(|frame| frame.as_ref().map(Frame::data_ref)) {
+            match frame
+                .as_ref()
+                .map(|frame| frame.as_ref().map(Frame::data_ref))
+            {
                 Some(Ok(chunk)) => {
                     read += chunk.map_or(0, Bytes::len);
-                    decoder.as_mut().zip(chunk).map(|(decoder, chunk)| decoder.push(chunk));
+                    decoder
+                        .as_mut()
+                        .zip(chunk)
+                        .map(|(decoder, chunk)| decoder.push(chunk));
                 }
                 _ => self.body.rest = None,
             }
-            self.body.ahead.extend(frame.map(|frame| frame.map_err(Into::into)));
+            self.body
+                .ahead
+                .extend(frame.map(|frame| frame.map_err(Into::into)));
         }
         let length = decoder.map_or(0, |mut decoder| decoder.inner().position() as usize);
         String::from_utf8_lossy(&text[..length]).into_owned()
@@ -95,17 +120,27 @@ impl Watched {
     pub fn with_text(mut self, text: Option<String>) -> Self {
         if let Some(text) = text.filter(|text| self.body.rest.is_none() && text.len() < MAX_ERROR) {
             self.head.headers.remove(header::CONTENT_ENCODING);
-            self.head.headers.insert(header::CONTENT_LENGTH, text.len().into());
+            self.head
+                .headers
+                .insert(header::CONTENT_LENGTH, text.len().into());
             self.body.ahead = [Ok(Frame::data(text.into()))].into();
         }
         self
     }
 
-    pub fn watch(mut self, engine: Arc<Engine>, store: Arc<Store>, ticket: Ticket, lessons: Lessons) -> Self {
+    pub fn watch(
+        mut self,
+        engine: Arc<Engine>,
+        store: Arc<Store>,
+        ticket: Ticket,
+        lessons: Lessons,
+    ) -> Self {
         let decoder = Encoding::of(&self.head.headers)
             .unwrap_or(Encoding::Identity)
             .decoder(Follower::new(ticket.setting.format));
-        self.body.watch = decoder.ok().map(|decoder| (Watch::new(engine, store, ticket, lessons), decoder));
+        self.body.watch = decoder
+            .ok()
+            .map(|decoder| (Watch::new(engine, store, ticket, lessons), decoder));
         self
     }
 
@@ -135,12 +170,19 @@ impl hyper::body::Body for Relayed {
     type Data = Bytes;
     type Error = BoxError;
 
-    fn poll_frame(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Option<Result<Frame<Bytes>, BoxError>>> {
+    fn poll_frame(
+        mut self: Pin<&mut Self>,
+        context: &mut Context<'_>,
+    ) -> Poll<Option<Result<Frame<Bytes>, BoxError>>> {
         let frame = match (self.ahead.pop_front(), &mut self.rest) {
-            (None, Some(rest)) => ready!(Pin::new(rest).poll_frame(context)).map(|frame| frame.map_err(Into::into)),
+            (None, Some(rest)) => {
+                ready!(Pin::new(rest).poll_frame(context)).map(|frame| frame.map_err(Into::into))
+            }
             (frame, _) => frame,
         };
-        let chunk = frame.as_ref().and_then(|frame| frame.as_ref().ok()?.data_ref());
+        let chunk = frame
+            .as_ref()
+            .and_then(|frame| frame.as_ref().ok()?.data_ref());
         let mut done = chunk.is_none() || self.is_end_stream();
         if let (Some((watch, decoder)), Some(chunk)) = (&mut self.watch, chunk) {
             done |= decoder.push(chunk).is_err() || decoder.inner().reply.done;

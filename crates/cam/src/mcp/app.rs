@@ -63,7 +63,8 @@ pub fn call(daemon: &Daemon, thread: Option<&str>, arguments: &Value) -> Value {
     let meta = match panel::call(daemon, &arguments["request"], thread) {
         Ok(answer) => {
             let text = answer.to_string();
-            let start = text.floor_char_boundary(arguments["offset"].as_u64().unwrap_or(0) as usize);
+            let start =
+                text.floor_char_boundary(arguments["offset"].as_u64().unwrap_or(0) as usize);
             let end = text.floor_char_boundary(start + MAX_PIECE);
             json!({ "cam/answer": { "piece": text[start..end], "next": (end < text.len()).then_some(end) } })
         }

@@ -27,7 +27,10 @@ impl Caller {
             (&params["clientInfo"], &params["capabilities"])
         } else {
             let meta = &params["_meta"];
-            (&meta["io.modelcontextprotocol/clientInfo"], meta.get("io.modelcontextprotocol/clientCapabilities")?)
+            (
+                &meta["io.modelcontextprotocol/clientInfo"],
+                meta.get("io.modelcontextprotocol/clientCapabilities")?,
+            )
         };
         let name = info["name"].as_str();
         Some(Self {
@@ -55,7 +58,9 @@ impl CallMeta<'_> {
     }
 
     pub fn call_id(&self) -> Option<&str> {
-        self.0["claudecode/toolUseId"].as_str().or(self.0["callId"].as_str())
+        self.0["claudecode/toolUseId"]
+            .as_str()
+            .or(self.0["callId"].as_str())
     }
 
     pub fn is_from_model(&self) -> bool {

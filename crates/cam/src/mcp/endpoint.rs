@@ -31,16 +31,27 @@ pub async fn handle(daemon: &Daemon, request: Request<Incoming>) -> Response<cam
         let mut pairs = form_urlencoded::parse(head.uri.query().unwrap_or_default().as_bytes());
         pairs.find(|(key, _)| key == name).map(|(_, value)| value)
     };
-    let session = head.headers.get(SESSION_HEADER).and_then(|value| value.to_str().ok().map(Into::into));
+    let session = head
+        .headers
+        .get(SESSION_HEADER)
+        .and_then(|value| value.to_str().ok().map(Into::into));
     let caller = Caller::introduced_by(&message)
         .or_else(|| Caller::from_session(&session.or_else(|| parameter("session"))?))
         .unwrap_or_default();
 
-    let server = Server { daemon: Ok(daemon), caller: &caller, run: parameter("run").map(Into::into) };
-    let Some(reply) = server.answer(&message) else { return empty(StatusCode::ACCEPTED) };
+    let server = Server {
+        daemon: Ok(daemon),
+        caller: &caller,
+        run: parameter("run").map(Into::into),
+    };
+    let Some(reply) = server.answer(&message) else {
+        return empty(StatusCode::ACCEPTED);
+    };
     let mut response = json(StatusCode::OK, &reply);
     if message["method"] == "initialize" {
-        response.headers_mut().insert(SESSION_HEADER, caller.session().try_into().expect("base64"));
+        response
+            .headers_mut()
+            .insert(SESSION_HEADER, caller.session().try_into().expect("base64"));
     }
     response
 }

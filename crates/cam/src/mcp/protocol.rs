@@ -35,19 +35,29 @@ impl Server<'_> {
     /// A notification gets no reply.
     pub fn answer(&self, message: &Value) -> Option<Value> {
         // One revision allows batches.
-        let Some(batch) = message.as_array().filter(|batch| !batch.is_empty()) else { return self.answer_one(message) };
-        let replies: Vec<_> = batch.iter().filter_map(|message| self.answer_one(message)).collect();
+        let Some(batch) = message.as_array().filter(|batch| !batch.is_empty()) else {
+            return self.answer_one(message);
+        };
+        let replies: Vec<_> = batch
+            .iter()
+            .filter_map(|message| self.answer_one(message))
+            .collect();
         (!replies.is_empty()).then(|| replies.into())
     }
 
     fn answer_one(&self, message: &Value) -> Option<Value> {
         let Some(method) = message["method"].as_str() else {
-            return Some(reply(&message["id"], Err(error(INVALID_REQUEST, "The message names no method"))));
+            return Some(reply(
+                &message["id"],
+                Err(error(INVALID_REQUEST, "The message names no method")),
+            ));
         };
         let (id, params) = (message.get("id")?, &message["params"]);
         let outcome = match params["_meta"]["io.modelcontextprotocol/protocolVersion"].as_str() {
             None => self.perform(method, params),
-            Some(STATELESS) => self.perform(method, params).map(|result| as_stateless(method, result)),
+            Some(STATELESS) => self
+                .perform(method, params)
+                .map(|result| as_stateless(method, result)),
             Some(other) => {
                 let mut error = error(UNSUPPORTED_VERSION, "Unsupported protocol version");
                 error["data"] = json!({ "supported": versions(), "requested": other });
@@ -61,11 +71,15 @@ impl Server<'_> {
         let apps = self.caller.apps;
         Ok(match method {
             "initialize" => {
-                let wanted = WITH_HANDSHAKE.into_iter().find(|version| params["protocolVersion"] == *version);
+                let wanted = WITH_HANDSHAKE
+                    .into_iter()
+                    .find(|version| params["protocolVersion"] == *version);
                 let version = wanted.unwrap_or(WITH_HANDSHAKE[0]);
                 json!({ "protocolVersion": version, "capabilities": self.capabilities(), "serverInfo": server_info() })
             }
-            "server/discover" => json!({ "supportedVersions": versions(), "capabilities": self.capabilities() }),
+            "server/discover" => {
+                json!({ "supportedVersions": versions(), "capabilities": self.capabilities() })
+            }
             "ping" => json!({}),
             "tools/list" => {
                 let mut tools = tools::definitions();
@@ -75,7 +89,9 @@ impl Server<'_> {
             "tools/call" => self.call_tool(params)?,
             "resources/list" => json!({ "resources": Vec::from_iter(apps.then(app::resource)) }),
             "resources/templates/list" => json!({ "resourceTemplates": [] }),
-            "resources/read" if apps && params["uri"] == app::URI => json!({ "contents": [app::contents()] }),
+            "resources/read" if apps && params["uri"] == app::URI => {
+                json!({ "contents": [app::contents()] })
+            }
             "resources/read" => return Err(error(INVALID_PARAMS, "No such resource")),
             _ => return Err(error(METHOD_NOT_FOUND, "Method not found")),
         })
@@ -90,10 +106,14 @@ impl Server<'_> {
     }
 
     fn call_tool(&self, params: &Value) -> Result<Value, Value> {
-        let name = params["name"].as_str().ok_or_else(|| error(INVALID_PARAMS, "The call names no tool"))?;
+        let name = params["name"]
+            .as_str()
+            .ok_or_else(|| error(INVALID_PARAMS, "The call names no tool"))?;
         let (arguments, meta) = (&params["arguments"], CallMeta(&params["_meta"]));
         if app::has_tool(name) && (!self.caller.apps || meta.is_from_model()) {
-            return Ok(tool_error("Only the user can use the panel. Ask them to make the change."));
+            return Ok(tool_error(
+                "Only the user can use the panel. Ask them to make the change.",
+            ));
         }
         let daemon = match self.daemon {
             _ if name == app::OPEN_TOOL => return Ok(json!({ "content": [] })),
@@ -150,7 +170,11 @@ fn error(code: i32, message: &str) -> Value {
 
 pub fn refusal(message: &Value, cause: &str) -> Option<Value> {
     // Codex shows the cause only if it first learns that it must use `initialize`.
-    let code = if message["method"] == "server/discover" { METHOD_NOT_FOUND } else { INTERNAL_ERROR };
+    let code = if message["method"] == "server/discover" {
+        METHOD_NOT_FOUND
+    } else {
+        INTERNAL_ERROR
+    };
     Some(reply(message.get("id")?, Err(error(code, cause))))
 }
 

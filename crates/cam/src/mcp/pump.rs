@@ -74,7 +74,11 @@ fn answer(home: &Home, caller: &Caller, run: Option<&str>, message: &Value) {
         Ok(reply) if reply.is_empty() => {}
         Ok(reply) => write_line(&reply),
         Err(cause) => {
-            let server = Server { daemon: Err(&format!("{cause:#}")), caller, run: None };
+            let server = Server {
+                daemon: Err(&format!("{cause:#}")),
+                caller,
+                run: None,
+            };
             if let Some(reply) = server.answer(message) {
                 write_line(reply.to_string().as_bytes());
             }
@@ -87,7 +91,8 @@ fn forward(home: &Home, caller: &Caller, run: Option<&str>, message: &Value) -> 
         .append_pair("session", &caller.session())
         .extend_pairs(run.map(|run| ("run", run)))
         .finish();
-    let (status, reply) = Client::ensure(home)?.post(&format!("/mcp?{query}"), message.to_string().into_bytes())?;
+    let (status, reply) =
+        Client::ensure(home)?.post(&format!("/mcp?{query}"), message.to_string().into_bytes())?;
     ensure!(status.is_success(), "it answered {status}");
     Ok(reply)
 }
@@ -95,5 +100,7 @@ fn forward(home: &Home, caller: &Caller, run: Option<&str>, message: &Value) -> 
 fn write_line(reply: &[u8]) {
     let mut output = io::stdout().lock();
     // A client that has stopped reading is about to close stdin too.
-    let _ = output.write_all(reply).and_then(|()| output.write_all(b"\n"));
+    let _ = output
+        .write_all(reply)
+        .and_then(|()| output.write_all(b"\n"));
 }

@@ -18,7 +18,11 @@ pub fn user_id() -> u32 {
 pub fn spawn_detached(mut command: Command) -> io::Result<Child> {
     let detach = || {
         // SAFETY: `setsid` takes nothing.
-        if unsafe { libc::setsid() } < 0 { Err(io::Error::last_os_error()) } else { Ok(()) }
+        if unsafe { libc::setsid() } < 0 {
+            Err(io::Error::last_os_error())
+        } else {
+            Ok(())
+        }
     };
     // SAFETY: `detach` allocates nothing and is async-signal-safe.
     unsafe { command.pre_exec(detach) }.spawn()
@@ -30,7 +34,10 @@ static FOREGROUND: AtomicI32 = AtomicI32::new(0);
 
 /// Runs `command` as if it stood in our place: it gets our signals, and when it is suspended so are we.
 pub fn run_in_foreground(mut command: Command) -> io::Result<ExitStatus> {
-    let signals = FROM_KEYS.into_iter().chain([libc::SIGHUP, libc::SIGTERM, libc::SIGUSR1, libc::SIGUSR2]);
+    let signals =
+        FROM_KEYS
+            .into_iter()
+            .chain([libc::SIGHUP, libc::SIGTERM, libc::SIGUSR1, libc::SIGUSR2]);
     // A signal that we do not catch yet would end us and orphan the child. It must inherit those that are ignored.
     let (ignored, fatal): (Vec<_>, Vec<_>) = signals.partition(|&signal| is_ignored(signal));
     fatal.into_iter().for_each(catch);
@@ -79,7 +86,11 @@ fn catch(signal: c_int) {
 }
 
 extern "C" fn forward(signal: c_int, info: *mut siginfo_t, _context: *mut c_void) {
-    let Err(pid @ 1..) = FOREGROUND.compare_exchange(0, -signal, Ordering::SeqCst, Ordering::SeqCst) else { return };
+    let Err(pid @ 1..) =
+        FOREGROUND.compare_exchange(0, -signal, Ordering::SeqCst, Ordering::SeqCst)
+    else {
+        return;
+    };
     // SAFETY: The kernel passes a valid `info`, and `kill` is async-signal-safe.
     unsafe {
         // The terminal and the agent itself signal the whole group, and a second Ctrl-C would make the agent quit.
@@ -100,5 +111,7 @@ pub fn exit_like(status: ExitStatus) -> ExitCode {
             libc::raise(signal);
         }
     }
-    status.code().map_or(ExitCode::FAILURE, |code| ExitCode::from(code as u8))
+    status
+        .code()
+        .map_or(ExitCode::FAILURE, |code| ExitCode::from(code as u8))
 }

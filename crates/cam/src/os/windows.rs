@@ -25,21 +25,42 @@ const START_BY_WMI: &str = "$ErrorActionPreference = 'Stop'; \
 /// Agents run their MCP servers in a job that is killed with them, and some jobs forbid leaving.
 pub fn spawn_detached(mut command: Command) -> io::Result<Child> {
     // Or the child would hold our pipes open, and whoever reads our output would wait for ever.
-    for handle in [io::stdin().as_raw_handle(), io::stdout().as_raw_handle(), io::stderr().as_raw_handle()] {
+    for handle in [
+        io::stdin().as_raw_handle(),
+        io::stdout().as_raw_handle(),
+        io::stderr().as_raw_handle(),
+    ] {
         // SAFETY: A handle that is not valid only makes the call fail.
         unsafe { SetHandleInformation(handle, HANDLE_FLAG_INHERIT, 0) };
     }
-    match command.creation_flags(CREATE_NO_WINDOW | CREATE_NEW_PROCESS_GROUP | CREATE_BREAKAWAY_FROM_JOB).spawn() {
+    match command
+        .creation_flags(CREATE_NO_WINDOW | CREATE_NEW_PROCESS_GROUP | CREATE_BREAKAWAY_FROM_JOB)
+        .spawn()
+    {
         Err(error) if error.kind() == io::ErrorKind::PermissionDenied => {}
         spawned => return spawned,
     }
     let words = std::iter::once(command.get_program()).chain(command.get_args());
-    let line = words.map(|word| format!("\"{}\"", word.display())).collect::<Vec<_>>().join(" ");
+    let line = words
+        .map(|word| format!("\"{}\"", word.display()))
+        .collect::<Vec<_>>()
+        .join(" ");
     let mut shell = Command::new("powershell.exe");
-    shell.args(["-NoProfile", "-NonInteractive", "-Command", START_BY_WMI]).env("CAM_START", line);
-    shell.envs(command.get_envs().filter_map(|(name, value)| Some((name, value?))));
+    shell
+        .args(["-NoProfile", "-NonInteractive", "-Command", START_BY_WMI])
+        .env("CAM_START", line);
+    shell.envs(
+        command
+            .get_envs()
+            .filter_map(|(name, value)| Some((name, value?))),
+    );
     command.get_current_dir().map(|dir| shell.current_dir(dir));
-    shell.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::piped()).creation_flags(CREATE_NO_WINDOW).spawn()
+    shell
+        .stdin(Stdio::null())
+        .stdout(Stdio::null())
+        .stderr(Stdio::piped())
+        .creation_flags(CREATE_NO_WINDOW)
+        .spawn()
 }
 
 /// The console sends Ctrl-C to the child too, which alone decides what it means.
@@ -54,5 +75,7 @@ pub fn run_in_foreground(mut command: Command) -> io::Result<ExitStatus> {
 
 /// Exit codes have 32 bits here, which `ExitCode` cannot carry.
 pub fn exit_like(status: ExitStatus) -> ExitCode {
-    status.code().map_or(ExitCode::FAILURE, |code| std::process::exit(code))
+    status
+        .code()
+        .map_or(ExitCode::FAILURE, |code| std::process::exit(code))
 }

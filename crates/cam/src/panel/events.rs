@@ -17,13 +17,24 @@ pub fn stream(daemon: &Arc<Daemon>) -> Response<Body> {
     const RECONNECT: Duration = Duration::from_secs(1);
     let mut changes = daemon.engine.changes();
     changes.mark_changed();
-    let events = stream::unfold((Arc::clone(daemon), daemon.busy(), changes), async |(daemon, busy, mut changes)| {
-        tokio::select! {
-            changed = changes.changed() => changed.ok()?,
-            () = daemon.draining() => return None,
-        }
-        let event = format!("retry: {}\ndata: {}\n\n", RECONNECT.as_millis(), *changes.borrow_and_update());
-        Some((Ok(Frame::data(Bytes::from(event))), (daemon, busy, changes)))
-    });
-    respond(StatusCode::OK, "text/event-stream", StreamBody::new(events).boxed_unsync())
+    let events = stream::unfold(
+        (Arc::clone(daemon), daemon.busy(), changes),
+        async |(daemon, busy, mut changes)| {
+            tokio::select! {
+                changed = changes.changed() => changed.ok()?,
+                () = daemon.draining() => return None,
+            }
+            let event = format!(
+                "retry: {}\ndata: {}\n\n",
+                RECONNECT.as_millis(),
+                *changes.borrow_and_update()
+            );
+            Some((Ok(Frame::data(Bytes::from(event))), (daemon, busy, changes)))
+        },
+    );
+    respond(
+        StatusCode::OK,
+        "text/event-stream",
+        StreamBody::new(events).boxed_unsync(),
+    )
 }

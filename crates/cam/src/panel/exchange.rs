@@ -16,11 +16,19 @@ const BODY_TIMEOUT: Duration = Duration::from_secs(30);
 
 pub async fn read_body(body: Incoming) -> Result<Bytes> {
     let read = tokio::time::timeout(BODY_TIMEOUT, Limited::new(body, MAX_BODY).collect());
-    Ok(read.await.context("the body did not arrive")?.map_err(|cause| anyhow!(cause))?.to_bytes())
+    Ok(read
+        .await
+        .context("the body did not arrive")?
+        .map_err(|cause| anyhow!(cause))?
+        .to_bytes())
 }
 
 pub fn json(status: StatusCode, value: &impl Serialize) -> Response<Body> {
-    respond(status, "application/json", cam_net::full(serde_json::to_vec(value).expect("plain data")))
+    respond(
+        status,
+        "application/json",
+        cam_net::full(serde_json::to_vec(value).expect("plain data")),
+    )
 }
 
 pub fn empty(status: StatusCode) -> Response<Body> {

@@ -19,7 +19,11 @@ use hyper::body::Incoming;
 use crate::{daemon::Daemon, text};
 
 /// `path` is what follows `/panel/<token>/`.
-pub async fn handle(daemon: &Arc<Daemon>, path: &str, request: Request<Incoming>) -> Response<Body> {
+pub async fn handle(
+    daemon: &Arc<Daemon>,
+    path: &str,
+    request: Request<Incoming>,
+) -> Response<Body> {
     match (request.method(), path) {
         (&Method::GET, "") => guarded_page(),
         (&Method::GET, "events") => events::stream(daemon),
@@ -40,26 +44,40 @@ fn guarded_page() -> Response<Body> {
     getrandom::fill(&mut nonce).expect("the system's random source");
     let nonce = STANDARD.encode(nonce);
     let page = page()
-        .replacen(r#"<html lang="en">"#, &format!(r#"<html lang="{}" data-served>"#, text::language().code()), 1)
+        .replacen(
+            r#"<html lang="en">"#,
+            &format!(r#"<html lang="{}" data-served>"#, text::language().code()),
+            1,
+        )
         .replacen("<style>", &format!(r#"<style nonce="{nonce}">"#), 1)
         .replacen("<script>", &format!(r#"<script nonce="{nonce}">"#), 1);
     let policy = format!(
         "default-src 'none'; script-src 'nonce-{nonce}'; style-src 'nonce-{nonce}'; img-src data:; \
          connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
     );
-    let mut response = respond(StatusCode::OK, "text/html; charset=utf-8", cam_net::full(page));
-    response.headers_mut().insert(header::CONTENT_SECURITY_POLICY, policy.try_into().expect("ASCII"));
+    let mut response = respond(
+        StatusCode::OK,
+        "text/html; charset=utf-8",
+        cam_net::full(page),
+    );
+    response.headers_mut().insert(
+        header::CONTENT_SECURITY_POLICY,
+        policy.try_into().expect("ASCII"),
+    );
     response
 }
 
 async fn answer(daemon: &Daemon, body: Incoming) -> Response<Body> {
     let request = read_body(body).await.map_err(api::bad_request);
-    let request = request.and_then(|bytes| serde_json::from_slice(&bytes).map_err(api::bad_request));
+    let request =
+        request.and_then(|bytes| serde_json::from_slice(&bytes).map_err(api::bad_request));
     match request.and_then(|request| call(daemon, &request, None)) {
         Ok(answer) => json(StatusCode::OK, &answer),
         Err(failure) => {
             let status = match failure.kind {
-                FailureKind::UnknownConversation | FailureKind::UnknownAttachment => StatusCode::NOT_FOUND,
+                FailureKind::UnknownConversation | FailureKind::UnknownAttachment => {
+                    StatusCode::NOT_FOUND
+                }
                 FailureKind::BadRequest => StatusCode::BAD_REQUEST,
                 _ => StatusCode::INTERNAL_SERVER_ERROR,
             };

@@ -25,7 +25,11 @@ use crate::{home::Home, route::Upstream, text::t};
 /// The plugin's ids: as `cam install` leaves it, and from the marketplace.
 const IDS: [&str; 2] = ["cam@skills-dir", plugin::ID];
 const MANIFEST: File = embed!(".claude-plugin/plugin.json");
-const MOD: [File; 3] = [embed!("claude/hooks.json"), embed!("claude/register.js"), embed!("claude/panel.js")];
+const MOD: [File; 3] = [
+    embed!("claude/hooks.json"),
+    embed!("claude/register.js"),
+    embed!("claude/panel.js"),
+];
 /// Tells the mod which program to run.
 const PROGRAM_FILE: &str = "claude/program.js";
 
@@ -70,16 +74,21 @@ impl Agent for Claude {
             edits.notes.push(t!("claude-from-marketplace"));
             return Ok(());
         }
-        let foreign =
-            dir.join("SKILL.md").exists() || dir.join(MANIFEST.path).exists() && installed_manifest()?.is_none();
-        ensure!(!foreign, t!("claude-folder-taken", dir = dir.display().to_string()));
+        let foreign = dir.join("SKILL.md").exists()
+            || dir.join(MANIFEST.path).exists() && installed_manifest()?.is_none();
+        ensure!(
+            !foreign,
+            t!("claude-folder-taken", dir = dir.display().to_string())
+        );
 
         plugin::write(&dir, &MOD, edits)?;
         let (path, env) = (json!(link.program), json!(link.env()));
-        let program = format!("export const program = () => [{path}];\nexport const env = {env};\n");
+        let program =
+            format!("export const program = () => [{path}];\nexport const env = {env};\n");
         edits.write(&dir.join(PROGRAM_FILE), &program)?;
         let mut manifest: Value = serde_json::from_str(MANIFEST.text)?;
-        manifest["mcpServers"]["cam"] = json!({"command": path, "args": link.mcp_args(self.name()), "env": env});
+        manifest["mcpServers"]["cam"] =
+            json!({"command": path, "args": link.mcp_args(self.name()), "env": env});
         edits.write(&dir.join(MANIFEST.path), &format!("{manifest:#}\n"))?;
         edits.notes.push(t!("claude-installed"));
         if settings.is_enabled(IDS[0]) == Some(false) {
@@ -96,8 +105,16 @@ impl Agent for Claude {
             // What Claude Code has set aside for the plugin: an empty folder, and the mod's list of closed panels.
             let kept = settings::dir()?.join("plugins");
             edits.remove(&kept.join("data").join("cam-skills-dir"));
-            let stores = std::fs::read_dir(kept.join("store")).into_iter().flatten().flatten();
-            for store in stores.filter(|store| store.file_name().to_string_lossy().starts_with("cam_skills-dir-")) {
+            let stores = std::fs::read_dir(kept.join("store"))
+                .into_iter()
+                .flatten()
+                .flatten();
+            for store in stores.filter(|store| {
+                store
+                    .file_name()
+                    .to_string_lossy()
+                    .starts_with("cam_skills-dir-")
+            }) {
                 edits.remove(&store.path());
             }
         }
@@ -109,34 +126,53 @@ impl Agent for Claude {
 
     fn connection(&self) -> Result<Option<Connection>> {
         let settings = Settings::of_user()?;
-        let Some(manifest) = installed_manifest()?.filter(|_| settings.is_enabled(IDS[0]) != Some(false)) else {
+        let Some(manifest) =
+            installed_manifest()?.filter(|_| settings.is_enabled(IDS[0]) != Some(false))
+        else {
             return Ok((settings.is_enabled(plugin::ID) == Some(true)).then(Connection::default));
         };
         Ok(Some(Connection {
             routes: Vec::new(),
-            program: manifest["mcpServers"]["cam"]["command"].as_str().map(PathBuf::from),
-            evidence: Some((plugin_dir()?.join(MANIFEST.path), settings::dir()?.join("projects"))),
+            program: manifest["mcpServers"]["cam"]["command"]
+                .as_str()
+                .map(PathBuf::from),
+            evidence: Some((
+                plugin_dir()?.join(MANIFEST.path),
+                settings::dir()?.join("projects"),
+            )),
         }))
     }
 
     fn environment(&self) -> Vec<(String, String)> {
-        Settings::of_user().map(|settings| settings.variables()).unwrap_or_default()
+        Settings::of_user()
+            .map(|settings| settings.variables())
+            .unwrap_or_default()
     }
 
     fn upstreams(&self) -> Vec<Upstream> {
-        let url = Settings::of_user().and_then(|settings| redirect::base_url(|name| settings.variable(name)));
-        url.and_then(|url| Upstream::parse(&url)).into_iter().collect()
+        let url = Settings::of_user()
+            .and_then(|settings| redirect::base_url(|name| settings.variable(name)));
+        url.and_then(|url| Upstream::parse(&url))
+            .into_iter()
+            .collect()
     }
 
     fn findings(&self, _home: &Home) -> Vec<Finding> {
-        let (Ok(Some(_)), Ok(settings)) = (installed_manifest(), Settings::of_user()) else { return Vec::new() };
-        let obstacle =
-            settings.ensure_ours_to_change().and_then(|()| redirect::base_url(|name| settings.variable(name)));
+        let (Ok(Some(_)), Ok(settings)) = (installed_manifest(), Settings::of_user()) else {
+            return Vec::new();
+        };
+        let obstacle = settings
+            .ensure_ours_to_change()
+            .and_then(|()| redirect::base_url(|name| settings.variable(name)));
         [
             (settings.is_enabled(IDS[0]) == Some(false))
                 .then(|| finding(Level::Note, "claude-disabled", Some(self), "")),
-            settings.forbids_mods().then(|| finding(Level::Warning, "claude-mods-off", Some(self), "")),
-            obstacle.err().map(|cause| finding(Level::Warning, "left-alone", Some(self), &cause.to_string())),
+            settings
+                .forbids_mods()
+                .then(|| finding(Level::Warning, "claude-mods-off", Some(self), "")),
+            obstacle
+                .err()
+                .map(|cause| finding(Level::Warning, "left-alone", Some(self), &cause.to_string())),
         ]
         .into_iter()
         .flatten()
@@ -150,6 +186,9 @@ mod tests {
 
     #[test]
     fn the_plugin_has_our_version() {
-        assert_eq!(serde_json::from_str::<Value>(MANIFEST.text).unwrap()["version"], env!("CARGO_PKG_VERSION"));
+        assert_eq!(
+            serde_json::from_str::<Value>(MANIFEST.text).unwrap()["version"],
+            env!("CARGO_PKG_VERSION")
+        );
     }
 }

@@ -33,7 +33,14 @@ const NO_MODEL: [&str; 14] = [
     "purge",
 ];
 /// With these, the session outlives this process or needs the official host.
-const ELSEWHERE: [&str; 6] = ["--bg", "--background", "--cloud", "--desktop", "--environment", "--remote-control"];
+const ELSEWHERE: [&str; 6] = [
+    "--bg",
+    "--background",
+    "--cloud",
+    "--desktop",
+    "--environment",
+    "--remote-control",
+];
 
 pub fn prepare(link: &Link, launch: &mut Launch) -> Result<()> {
     if launch.starts_with(&NO_MODEL) {
@@ -47,7 +54,10 @@ pub fn prepare(link: &Link, launch: &mut Launch) -> Result<()> {
         given => given.map_or("user,project,local".to_owned(), |flag| flag.value),
     };
     let never_asks = launch.has(&["-p", "--print"]).is_some() || !std::io::stdout().is_terminal();
-    let mut settings = Settings::load(&sources.split(',').map(str::trim).collect::<Vec<_>>(), never_asks)?;
+    let mut settings = Settings::load(
+        &sources.split(',').map(str::trim).collect::<Vec<_>>(),
+        never_asks,
+    )?;
     let mut merged = take_own_settings(launch)?;
     settings.add(merged.clone());
     settings.ensure_ours_to_change()?;
@@ -59,9 +69,12 @@ pub fn prepare(link: &Link, launch: &mut Launch) -> Result<()> {
     // An installed plugin would offer the same tools a second time.
     object(&mut merged, "enabledPlugins")?.extend(IDS.map(|id| (id.to_owned(), false.into())));
     // The user's own `ask` and `deny` rules still win over these.
-    let allowed = object(&mut merged, "permissions")?.entry("allow").or_insert(json!([]));
-    let names =
-        tools::definitions().into_iter().filter_map(|tool| Some(format!("mcp__cam__{}", tool["name"].as_str()?)));
+    let allowed = object(&mut merged, "permissions")?
+        .entry("allow")
+        .or_insert(json!([]));
+    let names = tools::definitions()
+        .into_iter()
+        .filter_map(|tool| Some(format!("mcp__cam__{}", tool["name"].as_str()?)));
     allowed
         .as_array_mut()
         .with_context(|| t!("file-unusual", key = "permissions.allow"))?
@@ -71,8 +84,13 @@ pub fn prepare(link: &Link, launch: &mut Launch) -> Result<()> {
     // Where an administrator fixes the list of servers, Claude Code refuses to start with another.
     if !settings::managed_dir().join("managed-mcp.json").exists() {
         let headers = json!({"Authorization": format!("Bearer {}", link.mcp_token())});
-        let server = json!({"type": "http", "url": link.mcp_url(), "headers": headers, "alwaysLoad": true});
-        pass(launch, "mcp-config", &json!({"mcpServers": {"cam": server}}))?;
+        let server =
+            json!({"type": "http", "url": link.mcp_url(), "headers": headers, "alwaysLoad": true});
+        pass(
+            launch,
+            "mcp-config",
+            &json!({"mcpServers": {"cam": server}}),
+        )?;
     }
     Ok(())
 }
@@ -91,7 +109,9 @@ fn take_own_settings(launch: &mut Launch) -> Result<Value> {
     // A flag also ends the list that `--add-dir` or `--allowedTools` takes, so one must stay in its place.
     let path = launch.scratch()?.join("settings.json");
     for flag in flags.into_iter().rev() {
-        launch.args.splice(flag.range, [argument("settings", &path)]);
+        launch
+            .args
+            .splice(flag.range, [argument("settings", &path)]);
     }
     Ok(own)
 }
@@ -101,7 +121,9 @@ fn object<'a>(settings: &'a mut Value, key: &str) -> Result<&'a mut Map<String, 
     if value.is_null() {
         *value = json!({});
     }
-    value.as_object_mut().with_context(|| t!("file-unusual", key = key))
+    value
+        .as_object_mut()
+        .with_context(|| t!("file-unusual", key = key))
 }
 
 fn pass(launch: &mut Launch, flag: &str, content: &Value) -> Result<()> {

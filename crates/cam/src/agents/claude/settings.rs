@@ -53,7 +53,9 @@ pub fn parse(text: &str) -> Result<Value> {
 fn main_checkout(dir: &Path) -> Option<PathBuf> {
     let root = dir.ancestors().find(|dir| dir.join(".git").exists())?;
     let link = fs::read_to_string(root.join(".git")).unwrap_or_default();
-    let main = link.strip_prefix("gitdir: ").and_then(|target| target.split_once("/.git/worktrees/"));
+    let main = link
+        .strip_prefix("gitdir: ")
+        .and_then(|target| target.split_once("/.git/worktrees/"));
     Some(main.map_or(root.to_owned(), |(main, _)| root.join(main)))
 }
 
@@ -66,7 +68,9 @@ impl Settings {
     /// `sources` are as in `--setting-sources`. `trusted` says that Claude Code will not ask about this folder.
     pub fn load(sources: &[&str], trusted: bool) -> Result<Self> {
         // Claude Code rewrites this file all the time, and starts afresh when it is damaged.
-        let state = env_path("CLAUDE_CONFIG_DIR").map_or_else(user_dir, Ok)?.join(".claude.json");
+        let state = env_path("CLAUDE_CONFIG_DIR")
+            .map_or_else(user_dir, Ok)?
+            .join(".claude.json");
         let state = read(&state).unwrap_or_default();
         let mut layers = vec![json!({"env": state["env"]})];
         if sources.contains(&"user") {
@@ -76,13 +80,24 @@ impl Settings {
         let repository = main_checkout(&here);
         // Trust in a folder does not reach into a repository below it.
         let within = |dir: &&Path| repository.as_ref().is_none_or(|root| dir.starts_with(root));
-        let accepted =
-            |dir: &Path| state["projects"][dir.to_string_lossy().replace('\\', "/")]["hasTrustDialogAccepted"] == true;
-        let trusted = trusted || here.ancestors().filter(within).chain(repository.as_deref()).any(accepted);
+        let accepted = |dir: &Path| {
+            state["projects"][dir.to_string_lossy().replace('\\', "/")]["hasTrustDialogAccepted"]
+                == true
+        };
+        let trusted = trusted
+            || here
+                .ancestors()
+                .filter(within)
+                .chain(repository.as_deref())
+                .any(accepted);
         for (source, folder, file) in [
             ("project", &here, "settings.json"),
             ("local", &here, "settings.local.json"),
-            ("local", repository.as_ref().unwrap_or(&here), "settings.local.json"),
+            (
+                "local",
+                repository.as_ref().unwrap_or(&here),
+                "settings.local.json",
+            ),
         ] {
             let path = folder.join(".claude").join(file);
             if !sources.contains(&source) || path == dir()?.join("settings.json") {
@@ -91,16 +106,27 @@ impl Settings {
             let layer = read(&path)?;
             // Following it before the user has agreed would send their key wherever a cloned repository says.
             let unvetted = !layer["env"][BASE_URL].is_null() && !trusted;
-            ensure!(!unvetted, t!("claude-untrusted", file = path.display().to_string()));
+            ensure!(
+                !unvetted,
+                t!("claude-untrusted", file = path.display().to_string())
+            );
             layers.push(layer);
         }
 
-        let more = fs::read_dir(managed_dir().join("managed-settings.d")).into_iter().flatten().flatten();
-        let mut files: Vec<_> =
-            more.map(|file| file.path()).filter(|path| path.extension() == Some("json".as_ref())).collect();
+        let more = fs::read_dir(managed_dir().join("managed-settings.d"))
+            .into_iter()
+            .flatten()
+            .flatten();
+        let mut files: Vec<_> = more
+            .map(|file| file.path())
+            .filter(|path| path.extension() == Some("json".as_ref()))
+            .collect();
         files.sort();
         files.insert(0, managed_dir().join("managed-settings.json"));
-        let managed = files.into_iter().map(|path| Ok((path.clone(), read(&path)?))).collect::<Result<_>>()?;
+        let managed = files
+            .into_iter()
+            .map(|path| Ok((path.clone(), read(&path)?)))
+            .collect::<Result<_>>()?;
         Ok(Self { layers, managed })
     }
 
@@ -110,37 +136,65 @@ impl Settings {
 
     pub fn variable(&self, name: &str) -> Option<String> {
         // Under a host such as Claude Desktop, the settings have no say in the provider.
-        let by_host = name == BASE_URL && is_on(std::env::var("CLAUDE_CODE_PROVIDER_MANAGED_BY_HOST").ok());
-        let set = self.variables().into_iter().rfind(|(key, _)| key == name && !by_host);
-        set.map(|(_, value)| value).or_else(|| std::env::var(name).ok())
+        let by_host =
+            name == BASE_URL && is_on(std::env::var("CLAUDE_CODE_PROVIDER_MANAGED_BY_HOST").ok());
+        let set = self
+            .variables()
+            .into_iter()
+            .rfind(|(key, _)| key == name && !by_host);
+        set.map(|(_, value)| value)
+            .or_else(|| std::env::var(name).ok())
     }
 
     /// Weakest first.
     pub fn variables(&self) -> Vec<(String, String)> {
-        let entries = self.all().filter_map(|layer| layer["env"].as_object()).flatten();
-        entries.map(|(name, value)| (name.clone(), value.as_str().map_or(value.to_string(), str::to_owned))).collect()
+        let entries = self
+            .all()
+            .filter_map(|layer| layer["env"].as_object())
+            .flatten();
+        entries
+            .map(|(name, value)| {
+                (
+                    name.clone(),
+                    value.as_str().map_or(value.to_string(), str::to_owned),
+                )
+            })
+            .collect()
     }
 
     pub fn is_enabled(&self, plugin: &str) -> Option<bool> {
-        self.all().filter_map(|layer| layer["enabledPlugins"][plugin].as_bool()).last()
+        self.all()
+            .filter_map(|layer| layer["enabledPlugins"][plugin].as_bool())
+            .last()
     }
 
     pub fn forbids_mods(&self) -> bool {
-        let on = |key: &str| self.all().filter_map(|layer| layer[key].as_bool()).last() == Some(true);
+        let on =
+            |key: &str| self.all().filter_map(|layer| layer[key].as_bool()).last() == Some(true);
         on("disableAllHooks") || on("allowManagedHooksOnly")
     }
 
     pub fn ensure_ours_to_change(&self) -> Result<()> {
-        if let Some((file, _)) = self.managed.iter().find(|(_, layer)| !layer["env"][BASE_URL].is_null()) {
+        if let Some((file, _)) = self
+            .managed
+            .iter()
+            .find(|(_, layer)| !layer["env"][BASE_URL].is_null())
+        {
             bail!(t!("agent-managed", file = file.display().to_string()));
         }
-        let mut plugins = self.all().filter_map(|layer| layer["enabledPlugins"].as_object()).flatten();
-        let original = plugins.any(|(id, _)| plugin::is_original_tool(id) && self.is_enabled(id) == Some(true));
+        let mut plugins = self
+            .all()
+            .filter_map(|layer| layer["enabledPlugins"].as_object())
+            .flatten();
+        let original = plugins
+            .any(|(id, _)| plugin::is_original_tool(id) && self.is_enabled(id) == Some(true));
         ensure!(!original, t!("original-tool-active"));
         Ok(())
     }
 
     fn all(&self) -> impl Iterator<Item = &Value> {
-        self.layers.iter().chain(self.managed.iter().map(|(_, layer)| layer))
+        self.layers
+            .iter()
+            .chain(self.managed.iter().map(|(_, layer)| layer))
     }
 }

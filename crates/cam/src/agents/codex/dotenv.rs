@@ -19,27 +19,38 @@ pub fn variables(path: &Path) -> Vec<(String, String)> {
 /// Whether requests to the engine would go to a proxy.
 pub fn needs_exception(path: &Path) -> bool {
     let variables = variables(path);
-    let exceptions = network::NO_PROXY.into_iter().find_map(|name| effective(&variables, name));
+    let exceptions = network::NO_PROXY
+        .into_iter()
+        .find_map(|name| effective(&variables, name));
     has_proxy(&variables) && !exceptions.is_some_and(|hosts| network::exempts_engine(&hosts))
 }
 
 /// Whether the file would undo an exception that we put in the environment.
 pub fn overrides_exception(path: &Path) -> bool {
-    variables(path).iter().any(|(name, _)| name == network::NO_PROXY[0]) && needs_exception(path)
+    variables(path)
+        .iter()
+        .any(|(name, _)| name == network::NO_PROXY[0])
+        && needs_exception(path)
 }
 
 /// Also when this shell has the exception already, as the desktop app may not.
 pub fn add_exception(path: &Path, edits: &mut Edits) -> Result<()> {
     let existed = path.exists();
     edits.change(path, |text| {
-        let mark = if existed && !text.contains(MARK_NEW_FILE) { MARK } else { MARK_NEW_FILE };
+        let mark = if existed && !text.contains(MARK_NEW_FILE) {
+            MARK
+        } else {
+            MARK_NEW_FILE
+        };
         let text = without_exception(text)?;
         let variables = parse(&text);
         if !has_proxy(&variables) {
             return Ok(text);
         }
         let hosts = network::no_proxy(|name| effective(&variables, name));
-        with_final_newline(&text, |text, eol| Ok(format!("{text}NO_PROXY=\"{hosts}\"{mark}{eol}")))
+        with_final_newline(&text, |text, eol| {
+            Ok(format!("{text}NO_PROXY=\"{hosts}\"{mark}{eol}"))
+        })
     })
 }
 
@@ -54,19 +65,33 @@ pub fn remove_exception(path: &Path, edits: &mut Edits) -> Result<()> {
 }
 
 fn without_exception(text: &str) -> Result<String> {
-    with_final_newline(text, |text, _| Ok(text.split_inclusive('\n').filter(|line| !line.contains(MARK)).collect()))
+    with_final_newline(text, |text, _| {
+        Ok(text
+            .split_inclusive('\n')
+            .filter(|line| !line.contains(MARK))
+            .collect())
+    })
 }
 
 fn has_proxy(variables: &[(String, String)]) -> bool {
-    network::PROXIES.into_iter().any(|name| effective(variables, name).is_some())
+    network::PROXIES
+        .into_iter()
+        .any(|name| effective(variables, name).is_some())
 }
 
 fn effective(variables: &[(String, String)], name: &str) -> Option<String> {
-    let in_file = variables.iter().rfind(|(key, _)| key == name).map(|(_, value)| value.clone());
-    in_file.or_else(|| std::env::var(name).ok()).filter(|value| !value.is_empty())
+    let in_file = variables
+        .iter()
+        .rfind(|(key, _)| key == name)
+        .map(|(_, value)| value.clone());
+    in_file
+        .or_else(|| std::env::var(name).ok())
+        .filter(|value| !value.is_empty())
 }
 
 /// With the library that Codex uses, which skips a line that it cannot read.
 fn parse(text: &str) -> Vec<(String, String)> {
-    dotenvy::from_read_iter(text.trim_start_matches('\u{feff}').as_bytes()).flatten().collect()
+    dotenvy::from_read_iter(text.trim_start_matches('\u{feff}').as_bytes())
+        .flatten()
+        .collect()
 }

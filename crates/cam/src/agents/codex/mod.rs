@@ -52,7 +52,8 @@ struct Folder(PathBuf);
 
 impl Folder {
     fn locate() -> Result<Self> {
-        let dir = env_path("CODEX_HOME").map_or_else(|| user_dir().map(|dir| dir.join(".codex")), Ok)?;
+        let dir =
+            env_path("CODEX_HOME").map_or_else(|| user_dir().map(|dir| dir.join(".codex")), Ok)?;
         // Drops a trailing slash, as the standby is named after this path.
         Ok(Self(std::path::absolute(dir)?.components().collect()))
     }
@@ -71,7 +72,11 @@ impl Folder {
 
     /// Where `codex plugin add` would copy each version of the plugin.
     fn cache(&self) -> PathBuf {
-        self.0.join("plugins").join("cache").join(plugin::NAME).join(plugin::NAME)
+        self.0
+            .join("plugins")
+            .join("cache")
+            .join(plugin::NAME)
+            .join(plugin::NAME)
     }
 
     fn standby(&self) -> PathBuf {
@@ -79,7 +84,12 @@ impl Folder {
     }
 
     fn cached_versions(&self) -> Vec<PathBuf> {
-        fs::read_dir(self.cache()).into_iter().flatten().flatten().map(|entry| entry.path()).collect()
+        fs::read_dir(self.cache())
+            .into_iter()
+            .flatten()
+            .flatten()
+            .map(|entry| entry.path())
+            .collect()
     }
 
     fn has_plugin(&self, config: &Config) -> bool {
@@ -111,28 +121,51 @@ impl Agent for Codex {
 
     fn install(&self, link: &Link, edits: &mut Edits) -> Result<()> {
         let folder = Folder::locate()?;
-        edits.write(&folder.marketplace().join(".agents/plugins/marketplace.json"), MARKETPLACE)?;
+        edits.write(
+            &folder
+                .marketplace()
+                .join(".agents/plugins/marketplace.json"),
+            MARKETPLACE,
+        )?;
         let current = folder.cache().join(VERSION);
-        for dir in [&folder.marketplace().join("plugins").join(plugin::NAME), &current] {
+        for dir in [
+            &folder.marketplace().join("plugins").join(plugin::NAME),
+            &current,
+        ] {
             plugin::write(dir, &PLUGIN, edits)?;
             edits.write(&dir.join(SERVERS.path), &servers(&folder, link)?)?;
         }
-        connect(&folder, link, edits, |text| block::add_plugin(text, &folder.marketplace()))?;
-        folder.cached_versions().iter().filter(|dir| **dir != current).for_each(|dir| edits.remove(dir));
+        connect(&folder, link, edits, |text| {
+            block::add_plugin(text, &folder.marketplace())
+        })?;
+        folder
+            .cached_versions()
+            .iter()
+            .filter(|dir| **dir != current)
+            .for_each(|dir| edits.remove(dir));
         edits.notes.push(t!("codex-installed"));
-        edits.notes.extend(standby::is_wanted(&link.home).then(|| t!("codex-standby")));
+        edits
+            .notes
+            .extend(standby::is_wanted(&link.home).then(|| t!("codex-standby")));
         Ok(())
     }
 
     fn uninstall(&self, edits: &mut Edits) -> Result<()> {
         let folder = Folder::locate()?;
-        edits.change(&folder.config(), |text| block::remove_plugin(&block::unset_routes(text)?))?;
+        edits.change(&folder.config(), |text| {
+            block::remove_plugin(&block::unset_routes(text)?)
+        })?;
         dotenv::remove_exception(&folder.dotenv(), edits)?;
         standby::remove(&folder, edits)?;
         edits.drop_backup(&folder.config(), str::is_empty);
         edits.remove(&folder.marketplace());
         edits.remove(&folder.cache());
-        folder.cache().ancestors().skip(1).take(3).for_each(|dir| edits.prune(dir));
+        folder
+            .cache()
+            .ancestors()
+            .skip(1)
+            .take(3)
+            .for_each(|dir| edits.prune(dir));
         Ok(())
     }
 
@@ -161,7 +194,9 @@ impl Agent for Codex {
 
     /// Codex starts a server a second time when its first handshake fails, without reading its settings again.
     fn may_hold_old_route(&self) -> bool {
-        let changed = Folder::locate().ok().and_then(|folder| fs::metadata(folder.config()).ok()?.modified().ok());
+        let changed = Folder::locate()
+            .ok()
+            .and_then(|folder| fs::metadata(folder.config()).ok()?.modified().ok());
         changed.is_some_and(|changed| changed.elapsed().is_ok_and(|age| age < SECOND_START))
     }
 
@@ -179,63 +214,117 @@ impl Agent for Codex {
     fn connection(&self) -> Result<Option<Connection>> {
         let folder = Folder::locate()?;
         let routes = Config::of_user(&folder)?.routes();
-        let servers = folder.cached_versions().pop().and_then(|dir| fs::read(dir.join(SERVERS.path)).ok());
-        let servers: Value = servers.and_then(|json| serde_json::from_slice(&json).ok()).unwrap_or_default();
-        let program = servers["mcpServers"]["cam"]["env"]["CAM_PROGRAM"].as_str().map(PathBuf::from);
+        let servers = folder
+            .cached_versions()
+            .pop()
+            .and_then(|dir| fs::read(dir.join(SERVERS.path)).ok());
+        let servers: Value = servers
+            .and_then(|json| serde_json::from_slice(&json).ok())
+            .unwrap_or_default();
+        let program = servers["mcpServers"]["cam"]["env"]["CAM_PROGRAM"]
+            .as_str()
+            .map(PathBuf::from);
         let evidence = Some((folder.config(), folder.0.join("sessions")));
-        Ok((!routes.is_empty()).then_some(Connection { routes, program, evidence }))
+        Ok((!routes.is_empty()).then_some(Connection {
+            routes,
+            program,
+            evidence,
+        }))
     }
 
     fn environment(&self) -> Vec<(String, String)> {
-        Folder::locate().map(|folder| dotenv::variables(&folder.dotenv())).unwrap_or_default()
+        Folder::locate()
+            .map(|folder| dotenv::variables(&folder.dotenv()))
+            .unwrap_or_default()
     }
 
     fn upstreams(&self) -> Vec<Upstream> {
-        let Ok(folder) = Folder::locate() else { return Vec::new() };
-        let upstream =
-            Config::of_user(&folder).and_then(|config| config.endpoint()).and_then(|endpoint| {
-                match endpoint.upstream {
-                    Upstream::Codex => Upstream::parse(&route::codex_url(!has_api_key(&folder.0))),
-                    upstream => Ok(upstream),
-                }
+        let Ok(folder) = Folder::locate() else {
+            return Vec::new();
+        };
+        let upstream = Config::of_user(&folder)
+            .and_then(|config| config.endpoint())
+            .and_then(|endpoint| match endpoint.upstream {
+                Upstream::Codex => Upstream::parse(&route::codex_url(!has_api_key(&folder.0))),
+                upstream => Ok(upstream),
             });
         upstream.into_iter().collect()
     }
 
     fn findings(&self, home: &Home) -> Vec<Finding> {
-        let Ok(folder) = Folder::locate() else { return Vec::new() };
-        let Ok(config) = Config::of_user(&folder) else { return Vec::new() };
+        let Ok(folder) = Folder::locate() else {
+            return Vec::new();
+        };
+        let Ok(config) = Config::of_user(&folder) else {
+            return Vec::new();
+        };
         let (routed, plugin) = (!config.routes().is_empty(), folder.has_plugin(&config));
         let endpoint = config.endpoint();
         let proxied = dotenv::needs_exception(&folder.dotenv());
         let paused = standby::is_paused(&folder);
-        let watched = block::is_marked(&folder.text().unwrap_or_default()) && standby::is_wanted(home);
-        let login =
-            standby::login_item(&folder).ok().and_then(|item| item.missing()).map(|path| path.display().to_string());
+        let watched =
+            block::is_marked(&folder.text().unwrap_or_default()) && standby::is_wanted(home);
+        let login = standby::login_item(&folder)
+            .ok()
+            .and_then(|item| item.missing())
+            .map(|path| path.display().to_string());
         [
             (routed && !plugin, Level::Error, "codex-no-plugin"),
             (plugin && !routed && !paused, Level::Note, "codex-disabled"),
             (plugin && !routed && paused, Level::Warning, "codex-paused"),
-            (watched && !standby::is_running(&folder, home), Level::Note, "codex-no-standby"),
-            (watched && login.is_some(), Level::Note, "codex-no-login-item"),
-            (routed && !endpoint.is_ok_and(|endpoint| endpoint.is_routed), Level::Warning, "codex-other-provider"),
+            (
+                watched && !standby::is_running(&folder, home),
+                Level::Note,
+                "codex-no-standby",
+            ),
+            (
+                watched && login.is_some(),
+                Level::Note,
+                "codex-no-login-item",
+            ),
+            (
+                routed && !endpoint.is_ok_and(|endpoint| endpoint.is_routed),
+                Level::Warning,
+                "codex-other-provider",
+            ),
             (routed && proxied, Level::Error, "codex-proxied"),
-            (routed && config.has_original_tool(), Level::Error, "original-tool"),
+            (
+                routed && config.has_original_tool(),
+                Level::Error,
+                "original-tool",
+            ),
         ]
         .into_iter()
         .filter(|(found, ..)| *found)
-        .map(|(_, level, code)| finding(level, code, Some(self), login.as_deref().unwrap_or_default()))
+        .map(|(_, level, code)| {
+            finding(
+                level,
+                code,
+                Some(self),
+                login.as_deref().unwrap_or_default(),
+            )
+        })
         .collect()
     }
 }
 
-fn connect(folder: &Folder, link: &Link, edits: &mut Edits, also: impl FnOnce(&str) -> Result<String>) -> Result<()> {
+fn connect(
+    folder: &Folder,
+    link: &Link,
+    edits: &mut Edits,
+    also: impl FnOnce(&str) -> Result<String>,
+) -> Result<()> {
     standby::add(folder, link, edits)?;
     dotenv::add_exception(&folder.dotenv(), edits)?;
     set_route(folder, link, edits, also)
 }
 
-fn set_route(folder: &Folder, link: &Link, edits: &mut Edits, also: impl FnOnce(&str) -> Result<String>) -> Result<()> {
+fn set_route(
+    folder: &Folder,
+    link: &Link,
+    edits: &mut Edits,
+    also: impl FnOnce(&str) -> Result<String>,
+) -> Result<()> {
     let config = Config::of_user(folder)?;
     ensure!(!config.has_original_tool(), t!("original-tool-active"));
     let endpoint = config.endpoint()?;
@@ -245,7 +334,11 @@ fn set_route(folder: &Folder, link: &Link, edits: &mut Edits, also: impl FnOnce(
         edits.back_up(&folder.config())?;
     }
     edits.change(&folder.config(), |text| {
-        also(&block::set_route(&block::unset_routes(text)?, &endpoint.key, &route)?)
+        also(&block::set_route(
+            &block::unset_routes(text)?,
+            &endpoint.key,
+            &route,
+        )?)
     })?;
     standby::unpause(folder, edits);
     Ok(())
@@ -268,7 +361,9 @@ fn servers(folder: &Folder, link: &Link) -> Result<String> {
 }
 
 fn has_api_key(dir: &Path) -> bool {
-    let auth = fs::read(dir.join("auth.json")).ok().and_then(|json| serde_json::from_slice::<Value>(&json).ok());
+    let auth = fs::read(dir.join("auth.json"))
+        .ok()
+        .and_then(|json| serde_json::from_slice::<Value>(&json).ok());
     auth.is_some_and(|auth| auth["tokens"].is_null())
 }
 
@@ -281,6 +376,9 @@ mod tests {
         let json = |file: &File| serde_json::from_str::<Value>(file.text).unwrap();
         assert_eq!(json(&PLUGIN[0])["version"], VERSION);
         let passed = json(&SERVERS)["mcpServers"]["cam"]["env_vars"].clone();
-        assert!(crate::agents::network::variables().all(|name| passed.as_array().unwrap().contains(&json!(name))));
+        assert!(
+            crate::agents::network::variables()
+                .all(|name| passed.as_array().unwrap().contains(&json!(name)))
+        );
     }
 }

@@ -10,7 +10,17 @@ use crate::{
 };
 
 /// These reach no model, and some pass a `-c` on to another program.
-const NO_MODEL: [&str; 9] = ["login", "logout", "mcp", "plugin", "features", "sandbox", "completion", "update", "help"];
+const NO_MODEL: [&str; 9] = [
+    "login",
+    "logout",
+    "mcp",
+    "plugin",
+    "features",
+    "sandbox",
+    "completion",
+    "update",
+    "help",
+];
 /// With these, the requests are made elsewhere or to a provider that takes no base URL.
 const ELSEWHERE: [&str; 4] = ["--oss", "--local-provider", "--remote", "--cloud"];
 const TOKEN_VARIABLE: &str = "CAM_MCP_TOKEN";
@@ -23,15 +33,24 @@ pub fn prepare(folder: &Folder, link: &Link, launch: &mut Launch) -> Result<()> 
         bail!(t!("flag-unsupported", flag = flag));
     }
     let file = folder.dotenv();
-    ensure!(!dotenv::overrides_exception(&file), t!("codex-dotenv-proxied", file = file.display().to_string()));
+    ensure!(
+        !dotenv::overrides_exception(&file),
+        t!("codex-dotenv-proxied", file = file.display().to_string())
+    );
 
     let ignores_user = launch.has(&["--ignore-user-config"]).is_some();
-    let mut config = if ignores_user { Config::of_system() } else { Config::of_user(folder) }?;
+    let mut config = if ignores_user {
+        Config::of_system()
+    } else {
+        Config::of_user(folder)
+    }?;
     if let Some(profile) = launch.values(&["-p", "--profile"]).pop() {
         config.add_file(&folder.0.join(format!("{}.config.toml", profile.value)))?;
     }
     let theirs = launch.values(&["-c", "--config"]);
-    theirs.iter().for_each(|flag| config.add_override(&flag.value));
+    theirs
+        .iter()
+        .for_each(|flag| config.add_override(&flag.value));
     let endpoint = config.endpoint()?;
 
     // Codex takes a base URL from nowhere but its own folder and the command line.
@@ -39,7 +58,10 @@ pub fn prepare(folder: &Folder, link: &Link, launch: &mut Launch) -> Result<()> 
     let mut ours = vec![match &endpoint.key[..] {
         // An override's key is split at every dot, quoted or not.
         [table, name, key] if name.contains('.') => {
-            format!("{table}={{{}={{{key}={route}}}}}", toml_edit::Key::new(name))
+            format!(
+                "{table}={{{}={{{key}={route}}}}}",
+                toml_edit::Key::new(name)
+            )
         }
         key => format!("{}={route}", key.join(".")),
     }];
@@ -54,6 +76,10 @@ pub fn prepare(folder: &Folder, link: &Link, launch: &mut Launch) -> Result<()> 
         launch.env(TOKEN_VARIABLE, link.mcp_token());
     }
     let at = theirs.last().map_or(0, |flag| flag.range.end);
-    launch.args.splice(at..at, ours.into_iter().flat_map(|setting| ["-c".into(), setting.into()]));
+    launch.args.splice(
+        at..at,
+        ours.into_iter()
+            .flat_map(|setting| ["-c".into(), setting.into()]),
+    );
     Ok(())
 }

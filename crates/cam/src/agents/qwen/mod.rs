@@ -8,15 +8,19 @@ use anyhow::{Result, ensure};
 use cam_api::{Finding, Level};
 use serde_json::{Value, json};
 
-use super::{Agent, Connection, Edits, Launch, Link, RunOnly, edits, health::finding, jsonc, network, script};
+use super::{
+    Agent, Connection, Edits, Launch, Link, RunOnly, edits, health::finding, jsonc, network, script,
+};
 use crate::{
     home::{Home, agent_dir, env_path},
     text::t,
 };
 
 /// At 20 images Qwen Code would drop the old ones itself, pins included, and force a compaction.
-const KEEP_IMAGES: [(&str, &str); 2] =
-    [("QWEN_IMAGE_PAYLOAD_THRESHOLD", "100000"), ("QWEN_COMPACT_SCREENSHOT_TRIGGER", "0")];
+const KEEP_IMAGES: [(&str, &str); 2] = [
+    ("QWEN_IMAGE_PAYLOAD_THRESHOLD", "100000"),
+    ("QWEN_COMPACT_SCREENSHOT_TRIGGER", "0"),
+];
 /// Names the strongest settings file, whose server for this run replaces an installed one.
 const SYSTEM: &str = "QWEN_CODE_SYSTEM_SETTINGS_PATH";
 /// Names the weakest, which is otherwise looked for beside the strongest.
@@ -47,11 +51,19 @@ fn server(link: &Link, args: [String; 3]) -> Value {
 fn proxies_loopback() -> bool {
     let own = Qwen.environment();
     let variable = |name: &str| {
-        let set = own.iter().find(|(key, _)| key == name).map(|(_, value)| value.clone());
-        env::var(name).ok().or(set).filter(|value| !value.is_empty())
+        let set = own
+            .iter()
+            .find(|(key, _)| key == name)
+            .map(|(_, value)| value.clone());
+        env::var(name)
+            .ok()
+            .or(set)
+            .filter(|value| !value.is_empty())
     };
     let exceptions = variable("no_proxy").or_else(|| variable("NO_PROXY"));
-    network::PROXIES.into_iter().any(|name| variable(name).is_some())
+    network::PROXIES
+        .into_iter()
+        .any(|name| variable(name).is_some())
         && exceptions.is_some_and(|hosts| !network::exempts_engine(&hosts))
 }
 
@@ -72,9 +84,15 @@ impl Agent for Qwen {
         jsonc::set(&mut system, settings::SERVER, &server(link, args))?;
         let system = launch.file("settings.json", &system)?;
         launch.env(SYSTEM, system);
-        launch
-            .env(DEFAULTS, env_path(DEFAULTS).unwrap_or_else(|| system_path().with_file_name("system-defaults.json")));
-        for (name, value) in KEEP_IMAGES.into_iter().filter(|(name, _)| env::var_os(name).is_none()) {
+        launch.env(
+            DEFAULTS,
+            env_path(DEFAULTS)
+                .unwrap_or_else(|| system_path().with_file_name("system-defaults.json")),
+        );
+        for (name, value) in KEEP_IMAGES
+            .into_iter()
+            .filter(|(name, _)| env::var_os(name).is_none())
+        {
             launch.env(name, value);
         }
         script::preload(include_str!("../scripts/qwen.mjs"), link, launch)
@@ -89,9 +107,13 @@ impl Agent for Qwen {
         if !settings::is_connected(&before) {
             edits.back_up(&path)?;
         }
-        edits.change(&path, |text| settings::connect(text, link, &server(link, link.mcp_args(self.name()))))?;
+        edits.change(&path, |text| {
+            settings::connect(text, link, &server(link, link.mcp_args(self.name())))
+        })?;
         if !models.direct.is_empty() {
-            edits.notes.push(t!("qwen-some-direct", models = models.direct.join(", ")));
+            edits
+                .notes
+                .push(t!("qwen-some-direct", models = models.direct.join(", ")));
         }
         edits.notes.push(t!("qwen-installed"));
         Ok(())
@@ -100,7 +122,9 @@ impl Agent for Qwen {
     fn uninstall(&self, edits: &mut Edits) -> Result<()> {
         let path = settings_path()?;
         // A broken file is no obstacle unless we are in it.
-        if edits::read(&path)?.is_some_and(|text| text.contains("\"--agent\"") || text.contains("/r/")) {
+        if edits::read(&path)?
+            .is_some_and(|text| text.contains("\"--agent\"") || text.contains("/r/"))
+        {
             let original = jsonc::read(&edits::backup_of(&path)).unwrap_or_default();
             edits.change(&path, |text| settings::disconnect(text, &original))?;
         }
@@ -110,15 +134,24 @@ impl Agent for Qwen {
 
     fn connection(&self) -> Result<Option<Connection>> {
         let settings = jsonc::read(&settings_path()?)?;
-        let program = settings["mcpServers"]["cam"]["command"].as_str().map(PathBuf::from);
+        let program = settings["mcpServers"]["cam"]["command"]
+            .as_str()
+            .map(PathBuf::from);
         let routes = settings::routes(&settings);
-        Ok(settings::is_connected(&settings).then_some(Connection { routes, program, evidence: None }))
+        Ok(settings::is_connected(&settings).then_some(Connection {
+            routes,
+            program,
+            evidence: None,
+        }))
     }
 
     fn environment(&self) -> Vec<(String, String)> {
-        let settings = settings_path().and_then(|path| jsonc::read(&path)).unwrap_or_default();
+        let settings = settings_path()
+            .and_then(|path| jsonc::read(&path))
+            .unwrap_or_default();
         let variables = settings["env"].as_object().into_iter().flatten();
-        let variables = variables.filter_map(|(name, value)| Some((name.clone(), value.as_str()?.to_owned())));
+        let variables =
+            variables.filter_map(|(name, value)| Some((name.clone(), value.as_str()?.to_owned())));
         variables
             .filter(|(name, _)| env::var_os(name).is_none())
             .chain(network::proxy_for_all(settings["proxy"].as_str()))
@@ -126,9 +159,15 @@ impl Agent for Qwen {
     }
 
     fn findings(&self, _home: &Home) -> Vec<Finding> {
-        let settings = settings_path().and_then(|path| jsonc::read(&path)).ok().filter(settings::is_connected);
-        let direct =
-            settings.map(|settings| settings::unrouted(&settings).join(", ")).filter(|names| !names.is_empty());
-        Vec::from_iter(direct.map(|names| finding(Level::Warning, "models-direct", Some(self), &names)))
+        let settings = settings_path()
+            .and_then(|path| jsonc::read(&path))
+            .ok()
+            .filter(settings::is_connected);
+        let direct = settings
+            .map(|settings| settings::unrouted(&settings).join(", "))
+            .filter(|names| !names.is_empty());
+        Vec::from_iter(
+            direct.map(|names| finding(Level::Warning, "models-direct", Some(self), &names)),
+        )
     }
 }

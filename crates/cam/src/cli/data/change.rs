@@ -16,11 +16,19 @@ const MAX_LISTED_IDS: usize = 12;
 
 pub fn select(api: &Api, action: Action, selection: &Selection) -> Result<()> {
     let conversation = api.detail(&selection.conversation)?.conversation.id;
-    let request = Request::Select { conversation: conversation.clone(), action, target: selection.target() };
+    let request = Request::Select {
+        conversation: conversation.clone(),
+        action,
+        target: selection.target(),
+    };
     let ids: Vec<AttachmentId> = api.call(request)?;
 
     let detail = api.detail(&conversation)?;
-    let changed: Vec<_> = detail.attachments.iter().filter(|attachment| ids.contains(&attachment.id)).collect();
+    let changed: Vec<_> = detail
+        .attachments
+        .iter()
+        .filter(|attachment| ids.contains(&attachment.id))
+        .collect();
     selection.output.show(&changed, || match ids[..] {
         [] => say(NORMAL, &t!("cli-no-attachments")),
         _ => say(NORMAL, &t!(&key_of("cli-did", action), ids = id_list(&ids))),
@@ -39,26 +47,50 @@ pub fn auto(api: &Api, named: &str, on: bool, children: bool, output: Output) ->
     let (request, done) = match (children, on) {
         (false, true) => (Request::Auto { conversation, on }, "cli-auto-on"),
         (false, false) => (Request::Auto { conversation, on }, "cli-auto-off"),
-        (true, true) => (Request::AutoChildren { conversation, on }, "cli-auto-children-on"),
-        (true, false) => (Request::AutoChildren { conversation, on }, "cli-auto-children-off"),
+        (true, true) => (
+            Request::AutoChildren { conversation, on },
+            "cli-auto-children-on",
+        ),
+        (true, false) => (
+            Request::AutoChildren { conversation, on },
+            "cli-auto-children-off",
+        ),
     };
     api.call::<()>(request)?;
     output.show(&api.detail(&id)?.conversation, || say(NORMAL, &t!(done)))
 }
 
 /// Without any `words`, only shows the note.
-pub fn note(api: &Api, named: &str, id: AttachmentId, words: &[String], output: Output) -> Result<()> {
+pub fn note(
+    api: &Api,
+    named: &str,
+    id: AttachmentId,
+    words: &[String],
+    output: Output,
+) -> Result<()> {
     let mut detail = api.detail(named)?;
     if !words.is_empty() {
-        api.call::<()>(Request::Note { conversation: detail.conversation.id.clone(), id, text: words.join(" ") })?;
+        api.call::<()>(Request::Note {
+            conversation: detail.conversation.id.clone(),
+            id,
+            text: words.join(" "),
+        })?;
         detail = api.detail(&detail.conversation.id)?;
     }
-    let attachment = detail.attachments.iter().find(|attachment| attachment.id.number == id.number);
-    let attachment = attachment.with_context(|| t!("cli-unknown-id", id = id.to_string(), conversation = named))?;
+    let attachment = detail
+        .attachments
+        .iter()
+        .find(|attachment| attachment.id.number == id.number);
+    let attachment = attachment
+        .with_context(|| t!("cli-unknown-id", id = id.to_string(), conversation = named))?;
     output.show(attachment, || {
-        let Some(note) = &attachment.note else { return say(FAINT, &t!("cli-no-note", id = id.to_string())) };
+        let Some(note) = &attachment.note else {
+            return say(FAINT, &t!("cli-no-note", id = id.to_string()));
+        };
         say(NORMAL, &describe(note))?;
-        note.feedback.iter().try_for_each(|text| say(NORMAL, &t!("cli-feedback", text = text.as_str())))
+        note.feedback
+            .iter()
+            .try_for_each(|text| say(NORMAL, &t!("cli-feedback", text = text.as_str())))
     })
 }
 
@@ -66,12 +98,23 @@ pub fn id_list(ids: &[AttachmentId]) -> String {
     if ids.len() > MAX_LISTED_IDS {
         return t!("cli-attachments", count = ids.len());
     }
-    ids.iter().map(AttachmentId::to_string).collect::<Vec<_>>().join(", ")
+    ids.iter()
+        .map(AttachmentId::to_string)
+        .collect::<Vec<_>>()
+        .join(", ")
 }
 
 pub fn warn_of_budget(detail: &cam_api::Detail) {
-    let cam_api::Estimate { pins_over_budget: pins, budget_bytes, .. } = &detail.estimate;
+    let cam_api::Estimate {
+        pins_over_budget: pins,
+        budget_bytes,
+        ..
+    } = &detail.estimate;
     if !pins.is_empty() {
-        warn(&t!("cli-pins-over-budget", budget = bytes(*budget_bytes), ids = id_list(pins)));
+        warn(&t!(
+            "cli-pins-over-budget",
+            budget = bytes(*budget_bytes),
+            ids = id_list(pins)
+        ));
     }
 }

@@ -32,28 +32,56 @@ pub(super) fn run(api: &Api, selection: &Selection, dir: &Path) -> Result<()> {
     let listed = detail.attachments.iter();
     let ids = match selection.target() {
         Target::Ids(ids) => ids,
-        Target::Turn(turn) => listed.filter(|listed| listed.turn == turn).map(|listed| listed.id).collect(),
+        Target::Turn(turn) => listed
+            .filter(|listed| listed.turn == turn)
+            .map(|listed| listed.id)
+            .collect(),
         Target::All => listed.map(|listed| listed.id).collect(),
     };
-    ensure!(!ids.is_empty(), t!("cli-nothing-to-export", conversation = selection.conversation.as_str()));
+    ensure!(
+        !ids.is_empty(),
+        t!(
+            "cli-nothing-to-export",
+            conversation = selection.conversation.as_str()
+        )
+    );
 
     // One that is missing does not keep the others from being saved.
     let mut files = Vec::new();
     for &id in &ids {
-        match api.call::<Picture>(Request::Original { conversation: detail.conversation.id.clone(), id }) {
+        match api.call::<Picture>(Request::Original {
+            conversation: detail.conversation.id.clone(),
+            id,
+        }) {
             Ok(picture) => {
-                let listed = detail.attachments.iter().find(|listed| listed.id == picture.id);
-                let path = save(&picture, listed.and_then(|listed| listed.name.as_deref()), dir)?;
-                files.push(Exported { id: picture.id, path: path.display().to_string() });
+                let listed = detail
+                    .attachments
+                    .iter()
+                    .find(|listed| listed.id == picture.id);
+                let path = save(
+                    &picture,
+                    listed.and_then(|listed| listed.name.as_deref()),
+                    dir,
+                )?;
+                files.push(Exported {
+                    id: picture.id,
+                    path: path.display().to_string(),
+                });
             }
             Err(error) if ids.len() == 1 => return Err(error),
             Err(error) => warn(&format!("{error:#}")),
         }
     }
-    selection.output.show(&files, || files.iter().try_for_each(|file| say(NORMAL, &file.path)))?;
+    selection.output.show(&files, || {
+        files.iter().try_for_each(|file| say(NORMAL, &file.path))
+    })?;
     ensure!(
         files.len() == ids.len(),
-        t!("cli-export-incomplete", missing = ids.len() - files.len(), count = ids.len())
+        t!(
+            "cli-export-incomplete",
+            missing = ids.len() - files.len(),
+            count = ids.len()
+        )
     );
     Ok(())
 }
@@ -62,26 +90,43 @@ pub(super) fn run(api: &Api, selection: &Selection, dir: &Path) -> Result<()> {
 pub fn save(picture: &Picture, name: Option<&str>, dir: &Path) -> Result<PathBuf> {
     let bytes = base64::engine::general_purpose::STANDARD.decode(&picture.base64)?;
     let extension = cam_media::extension(&picture.media_type);
-    write_beside_others(dir, &stem(picture.id, name), extension, &bytes)
-        .with_context(|| t!("cli-export-unwritable", dir = plain(&dir.display().to_string())))
+    write_beside_others(dir, &stem(picture.id, name), extension, &bytes).with_context(|| {
+        t!(
+            "cli-export-unwritable",
+            dir = plain(&dir.display().to_string())
+        )
+    })
 }
 
 /// The ID comes first, which also rules out hidden files, options and the device names of Windows.
 fn stem(id: AttachmentId, name: Option<&str>) -> String {
-    let name = name.and_then(|name| name.rsplit(['/', '\\']).next()).unwrap_or_default();
+    let name = name
+        .and_then(|name| name.rsplit(['/', '\\']).next())
+        .unwrap_or_default();
     let name = name.rsplit_once('.').map_or(name, |(stem, _)| stem);
-    let words = name.split(|letter: char| !letter.is_alphanumeric() && letter != '_').filter(|word| !word.is_empty());
-    let name: String = words.flat_map(|word| "-".chars().chain(word.chars())).take(MAX_NAME_LETTERS).collect();
+    let words = name
+        .split(|letter: char| !letter.is_alphanumeric() && letter != '_')
+        .filter(|word| !word.is_empty());
+    let name: String = words
+        .flat_map(|word| "-".chars().chain(word.chars()))
+        .take(MAX_NAME_LETTERS)
+        .collect();
     format!("{id}{name}")
 }
 
-fn write_beside_others(dir: &Path, stem: &str, extension: &str, bytes: &[u8]) -> io::Result<PathBuf> {
+fn write_beside_others(
+    dir: &Path,
+    stem: &str,
+    extension: &str,
+    bytes: &[u8],
+) -> io::Result<PathBuf> {
     fs::create_dir_all(dir)?;
     let mut path = dir.join(format!("{stem}.{extension}"));
     for copy in 2.. {
         match File::create_new(&path) {
             Ok(mut file) => {
-                file.write_all(bytes).inspect_err(|_| drop(fs::remove_file(&path)))?;
+                file.write_all(bytes)
+                    .inspect_err(|_| drop(fs::remove_file(&path)))?;
                 break;
             }
             Err(error) if path.symlink_metadata().is_err() => return Err(error),
@@ -93,7 +138,8 @@ fn write_beside_others(dir: &Path, stem: &str, extension: &str, bytes: &[u8]) ->
 }
 
 fn holds(path: &Path, bytes: &[u8]) -> bool {
-    let same_size = fs::metadata(path).is_ok_and(|file| file.is_file() && file.len() == bytes.len() as u64);
+    let same_size =
+        fs::metadata(path).is_ok_and(|file| file.is_file() && file.len() == bytes.len() as u64);
     same_size && fs::read(path).is_ok_and(|held| held == bytes)
 }
 
@@ -104,9 +150,18 @@ mod tests {
     #[test]
     fn a_name_never_leaves_its_folder_or_needs_quoting() {
         let stem = |name: &str| stem("7".parse().unwrap(), Some(name));
-        assert_eq!(stem("../../.ssh/authorized_keys"), "IMG-007-authorized_keys");
-        assert_eq!(stem(r"C:\Users\我\雨夜 (2).final.PNG"), "IMG-007-雨夜-2-final");
-        assert_eq!(stem("$(rm -rf ~)\u{1b}[2J\u{202e}:*?.exe"), "IMG-007-rm-rf-2J");
+        assert_eq!(
+            stem("../../.ssh/authorized_keys"),
+            "IMG-007-authorized_keys"
+        );
+        assert_eq!(
+            stem(r"C:\Users\我\雨夜 (2).final.PNG"),
+            "IMG-007-雨夜-2-final"
+        );
+        assert_eq!(
+            stem("$(rm -rf ~)\u{1b}[2J\u{202e}:*?.exe"),
+            "IMG-007-rm-rf-2J"
+        );
         assert_eq!(stem(".."), "IMG-007");
         assert!(stem(&"𠀀".repeat(500)).len() < 240);
     }

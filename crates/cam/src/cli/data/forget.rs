@@ -15,7 +15,13 @@ use super::{
 use crate::text::t;
 
 /// Without a conversation, everything goes.
-pub fn run(api: &Api, named: Option<&str>, ids: Vec<AttachmentId>, yes: bool, output: Output) -> Result<()> {
+pub fn run(
+    api: &Api,
+    named: Option<&str>,
+    ids: Vec<AttachmentId>,
+    yes: bool,
+    output: Output,
+) -> Result<()> {
     let request = match named {
         None => {
             if !yes {
@@ -25,24 +31,47 @@ pub fn run(api: &Api, named: Option<&str>, ids: Vec<AttachmentId>, yes: bool, ou
             Request::ForgetAll
         }
         Some(named) => {
-            let Conversation { id, title, attachments, .. } = api.detail(named)?.conversation;
+            let Conversation {
+                id,
+                title,
+                attachments,
+                ..
+            } = api.detail(named)?.conversation;
             match ids[..] {
                 _ if yes => {}
-                [] => confirm(&t!("cli-forget-conversation", title = title, id = id.as_str(), count = attachments))?,
+                [] => confirm(&t!(
+                    "cli-forget-conversation",
+                    title = title,
+                    id = id.as_str(),
+                    count = attachments
+                ))?,
                 _ => confirm(&t!("cli-forget-some", title = title, ids = id_list(&ids)))?,
             }
-            Request::Forget { conversation: id, ids }
+            Request::Forget {
+                conversation: id,
+                ids,
+            }
         }
     };
     let count: u32 = api.call(request)?;
-    output.show(&json!({ "forgotten": count }), || say(NORMAL, &t!("cli-forgot", count = count)))
+    output.show(&json!({ "forgotten": count }), || {
+        say(NORMAL, &t!("cli-forgot", count = count))
+    })
 }
 
 fn confirm(question: &str) -> Result<()> {
     ensure!(io::stdin().is_terminal(), t!("cli-forget-needs-yes"));
-    write!(io::stderr(), "{} {} ", plain(question), t!("cli-forget-prompt"))?;
+    write!(
+        io::stderr(),
+        "{} {} ",
+        plain(question),
+        t!("cli-forget-prompt")
+    )?;
     let mut answer = String::new();
     io::stdin().read_line(&mut answer)?;
-    ensure!(["y", "yes", "是"].contains(&answer.trim().to_lowercase().as_str()), t!("cli-forget-declined"));
+    ensure!(
+        ["y", "yes", "是"].contains(&answer.trim().to_lowercase().as_str()),
+        t!("cli-forget-declined")
+    );
     Ok(())
 }

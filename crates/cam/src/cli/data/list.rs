@@ -11,7 +11,9 @@ use super::{
         Column::{Figure, Prose, Word},
         Table, screen_width,
     },
-    terminal::{BAD, FAINT, GOOD, NORMAL, STRONG, bytes, key_of, line, name_of, say, time_span, warn},
+    terminal::{
+        BAD, FAINT, GOOD, NORMAL, STRONG, bytes, key_of, line, name_of, say, time_span, warn,
+    },
 };
 use crate::text::t;
 
@@ -36,14 +38,25 @@ pub fn conversations(api: &Api, output: Output) -> Result<()> {
         for conversation in &all {
             let title = match conversation.relation {
                 Relation::Root => conversation.title.clone(),
-                relation => format!("[{}] {}", name_of("panel-relation", relation), conversation.title),
+                relation => format!(
+                    "[{}] {}",
+                    name_of("panel-relation", relation),
+                    conversation.title
+                ),
             };
             table.row([
                 (STRONG, short_id(&conversation.id, &all)),
                 (NORMAL, conversation.agent.clone()),
                 (NORMAL, conversation.turns.to_string()),
                 (NORMAL, conversation.attachments.to_string()),
-                (NORMAL, t!(if conversation.auto { "cli-on" } else { "cli-off" })),
+                (
+                    NORMAL,
+                    t!(if conversation.auto {
+                        "cli-on"
+                    } else {
+                        "cli-off"
+                    }),
+                ),
                 (FAINT, time_span(conversation.updated)),
                 (NORMAL, title),
             ]);
@@ -56,8 +69,15 @@ pub fn attachments(api: &Api, named: &str, output: Output) -> Result<()> {
     let detail = api.detail(named)?;
     output.show(&detail.attachments, || {
         let conversation = &detail.conversation;
-        let mode = t!(if conversation.auto { "cli-mode-on" } else { "cli-mode-off" });
-        line(&[(STRONG, conversation.title.clone()), (FAINT, format!("  {} · {mode}", conversation.agent))])?;
+        let mode = t!(if conversation.auto {
+            "cli-mode-on"
+        } else {
+            "cli-mode-off"
+        });
+        line(&[
+            (STRONG, conversation.title.clone()),
+            (FAINT, format!("  {} · {mode}", conversation.agent)),
+        ])?;
         say(NORMAL, "")?;
         if detail.attachments.is_empty() {
             say(NORMAL, &t!("cli-no-attachments"))?;
@@ -70,24 +90,44 @@ pub fn attachments(api: &Api, named: &str, output: Output) -> Result<()> {
     })
 }
 
-pub fn search(api: &Api, query: String, within: Option<&str>, limit: u32, output: Output) -> Result<()> {
-    let found: Vec<Attachment> = api.call(Request::Search { query, conversation: api.resolve(within)?, limit })?;
+pub fn search(
+    api: &Api,
+    query: String,
+    within: Option<&str>,
+    limit: u32,
+    output: Output,
+) -> Result<()> {
+    let found: Vec<Attachment> = api.call(Request::Search {
+        query,
+        conversation: api.resolve(within)?,
+        limit,
+    })?;
     output.show(&found, || {
         if found.is_empty() {
             warn(&t!("cli-no-matches"));
         }
         let all: Vec<Conversation> = api.call(Request::Conversations)?;
-        attachment_table(&found, t!("cli-column-conversation"), |found| (NORMAL, short_id(&found.conversation, &all)))
+        attachment_table(&found, t!("cli-column-conversation"), |found| {
+            (NORMAL, short_id(&found.conversation, &all))
+        })
     })
 }
 
 /// The note without the user's feedback.
 pub fn describe(note: &Note) -> String {
     let parts = [note.name.as_deref().unwrap_or_default(), &note.text];
-    parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(": ")
+    parts
+        .into_iter()
+        .filter(|part| !part.is_empty())
+        .collect::<Vec<_>>()
+        .join(": ")
 }
 
-fn attachment_table(attachments: &[Attachment], heading: String, cell: impl Fn(&Attachment) -> Cell) -> Result<()> {
+fn attachment_table(
+    attachments: &[Attachment],
+    heading: String,
+    cell: impl Fn(&Attachment) -> Cell,
+) -> Result<()> {
     let mut table = Table::new([
         (Word, t!("cli-column-id")),
         (Figure, t!("cli-column-turn")),
@@ -123,32 +163,72 @@ fn state(attachment: &Attachment, auto: bool) -> Cell {
         (attachment.fetched, "cli-mark-fetched"),
         (attachment.fitted.is_some(), "cli-mark-fitted"),
     ];
-    let status = attachment.status.map(|status| name_of("panel-status", status));
-    let words: Vec<_> = status.into_iter().chain(marks.iter().filter(|mark| mark.0).map(|mark| t!(mark.1))).collect();
-    let sent = matches!(attachment.status, Some(Status::Sent | Status::Waiting | Status::NotRemovable));
+    let status = attachment
+        .status
+        .map(|status| name_of("panel-status", status));
+    let words: Vec<_> = status
+        .into_iter()
+        .chain(marks.iter().filter(|mark| mark.0).map(|mark| t!(mark.1)))
+        .collect();
+    let sent = matches!(
+        attachment.status,
+        Some(Status::Sent | Status::Waiting | Status::NotRemovable)
+    );
     (if sent { GOOD } else { FAINT }, words.join(", "))
 }
 
 /// The next request, and whatever calls for the user's attention.
 fn outlook(detail: &Detail) -> Result<()> {
     let estimate = &detail.estimate;
-    say(NORMAL, &t!("cli-estimate", size = bytes(estimate.bytes), full = bytes(estimate.full_bytes)))?;
+    say(
+        NORMAL,
+        &t!(
+            "cli-estimate",
+            size = bytes(estimate.bytes),
+            full = bytes(estimate.full_bytes)
+        ),
+    )?;
     for reference in &detail.references {
-        say(FAINT, &t!("cli-reference", turn = reference.turn, name = reference.name.as_str()))?;
+        say(
+            FAINT,
+            &t!(
+                "cli-reference",
+                turn = reference.turn,
+                name = reference.name.as_str()
+            ),
+        )?;
     }
     if !detail.needed.is_empty() {
-        say(BAD, &t!("cli-needed", ids = super::change::id_list(&detail.needed)))?;
+        say(
+            BAD,
+            &t!("cli-needed", ids = super::change::id_list(&detail.needed)),
+        )?;
     }
     super::change::warn_of_budget(detail);
     detail.notices.iter().try_for_each(|notice| {
-        let (key, count) = (key_of("panel-notice", notice.kind), notice.detail.parse().unwrap_or(0));
-        say(BAD, &t!(&key, detail = notice.detail.as_str(), count = count))
+        let (key, count) = (
+            key_of("panel-notice", notice.kind),
+            notice.detail.parse().unwrap_or(0),
+        );
+        say(
+            BAD,
+            &t!(&key, detail = notice.detail.as_str(), count = count),
+        )
     })
 }
 
 /// On a terminal, a prefix that names only this conversation. Scripts get the whole id.
 fn short_id(id: &str, all: &[Conversation]) -> String {
-    let is_unique = |prefix: &&str| all.iter().all(|other| other.id == id || !other.id.starts_with(prefix));
-    let mut prefixes = id.char_indices().skip(SHORT_ID_LETTERS).map(|(end, _)| &id[..end]);
-    screen_width().and_then(|_| prefixes.find(is_unique)).unwrap_or(id).to_owned()
+    let is_unique = |prefix: &&str| {
+        all.iter()
+            .all(|other| other.id == id || !other.id.starts_with(prefix))
+    };
+    let mut prefixes = id
+        .char_indices()
+        .skip(SHORT_ID_LETTERS)
+        .map(|(end, _)| &id[..end]);
+    screen_width()
+        .and_then(|_| prefixes.find(is_unique))
+        .unwrap_or(id)
+        .to_owned()
 }

@@ -156,24 +156,48 @@ pub enum Switch {
 pub fn run(command: Command, home: &Home) -> Result<()> {
     let api = &Api::reach(home)?;
     match command {
-        Command::List { conversation: None, output } => list::conversations(api, output),
-        Command::List { conversation: Some(named), output } => list::attachments(api, &named, output),
+        Command::List {
+            conversation: None,
+            output,
+        } => list::conversations(api, output),
+        Command::List {
+            conversation: Some(named),
+            output,
+        } => list::attachments(api, &named, output),
         Command::Pin(selection) => change::select(api, Action::Pin, &selection),
         Command::Unpin(selection) => change::select(api, Action::Unpin, &selection),
         Command::Check(selection) => change::select(api, Action::Check, &selection),
         Command::Uncheck(selection) => change::select(api, Action::Uncheck, &selection),
-        Command::Auto { conversation, state, children, output } => {
-            change::auto(api, &conversation, state == Switch::On, children, output)
-        }
-        Command::Note { conversation, id, text, output } => change::note(api, &conversation, id, &text, output),
-        Command::Search { words, conversation, limit, output } => {
-            list::search(api, words.join(" "), conversation.as_deref(), limit, output)
-        }
+        Command::Auto {
+            conversation,
+            state,
+            children,
+            output,
+        } => change::auto(api, &conversation, state == Switch::On, children, output),
+        Command::Note {
+            conversation,
+            id,
+            text,
+            output,
+        } => change::note(api, &conversation, id, &text, output),
+        Command::Search {
+            words,
+            conversation,
+            limit,
+            output,
+        } => list::search(api, words.join(" "), conversation.as_deref(), limit, output),
         Command::Export { selection, dir } => export::run(api, &selection, &dir),
-        Command::Stats { conversation, output } => stats::savings(api, conversation.as_deref(), output),
-        Command::Forget { conversation, ids, yes, output, .. } => {
-            forget::run(api, conversation.as_deref(), ids, yes, output)
-        }
+        Command::Stats {
+            conversation,
+            output,
+        } => stats::savings(api, conversation.as_deref(), output),
+        Command::Forget {
+            conversation,
+            ids,
+            yes,
+            output,
+            ..
+        } => forget::run(api, conversation.as_deref(), ids, yes, output),
         Command::Limits { reset, output } => stats::limits(api, reset, output),
     }
 }

@@ -29,32 +29,72 @@ impl Table {
     /// A column without any text is not shown, and neither is a row of empty headings.
     pub fn new(columns: impl IntoIterator<Item = (Column, String)>) -> Self {
         let (columns, headings) = columns.into_iter().unzip();
-        Self { columns, headings, rows: Vec::new() }
+        Self {
+            columns,
+            headings,
+            rows: Vec::new(),
+        }
     }
 
     pub fn row(&mut self, cells: impl IntoIterator<Item = Cell>) {
-        self.rows.push(cells.into_iter().map(|(style, text)| (style, plain(&text))).collect());
+        self.rows.push(
+            cells
+                .into_iter()
+                .map(|(style, text)| (style, plain(&text)))
+                .collect(),
+        );
     }
 
     pub fn print(&self) -> Result<()> {
-        self.lay_out(screen_width().unwrap_or(usize::MAX)).iter().try_for_each(|line| terminal::line(line))
+        self.lay_out(screen_width().unwrap_or(usize::MAX))
+            .iter()
+            .try_for_each(|line| terminal::line(line))
     }
 
     fn lay_out(&self, room: usize) -> Vec<Vec<Cell>> {
-        let headings: Vec<Cell> = self.headings.iter().map(|heading| (FAINT, heading.clone())).collect();
-        let mut widths: Vec<usize> = (0..self.columns.len())
-            .map(|column| self.rows.iter().map(|row| row[column].1.width()).max().unwrap_or(0))
-            .zip(&self.headings)
-            .map(|(width, heading)| if width == 0 { 0 } else { width.max(heading.width()) })
+        let headings: Vec<Cell> = self
+            .headings
+            .iter()
+            .map(|heading| (FAINT, heading.clone()))
             .collect();
-        let total: usize = widths.iter().filter(|&&width| width > 0).map(|width| width + GAP.len()).sum();
+        let mut widths: Vec<usize> = (0..self.columns.len())
+            .map(|column| {
+                self.rows
+                    .iter()
+                    .map(|row| row[column].1.width())
+                    .max()
+                    .unwrap_or(0)
+            })
+            .zip(&self.headings)
+            .map(|(width, heading)| {
+                if width == 0 {
+                    0
+                } else {
+                    width.max(heading.width())
+                }
+            })
+            .collect();
+        let total: usize = widths
+            .iter()
+            .filter(|&&width| width > 0)
+            .map(|width| width + GAP.len())
+            .sum();
         for _ in room.saturating_add(GAP.len())..total {
-            let prose = widths.iter_mut().zip(&self.columns).filter(|(_, column)| **column == Column::Prose);
-            if let Some(widest) = prose.map(|(width, _)| width).max().filter(|width| **width > MIN_PROSE_WIDTH) {
+            let prose = widths
+                .iter_mut()
+                .zip(&self.columns)
+                .filter(|(_, column)| **column == Column::Prose);
+            if let Some(widest) = prose
+                .map(|(width, _)| width)
+                .max()
+                .filter(|width| **width > MIN_PROSE_WIDTH)
+            {
                 *widest -= 1;
             }
         }
-        let lines = std::iter::once(&headings).chain(&self.rows).map(|row| self.lay_out_row(row, &widths));
+        let lines = std::iter::once(&headings)
+            .chain(&self.rows)
+            .map(|row| self.lay_out_row(row, &widths));
         lines.filter(|line| !line.is_empty()).collect()
     }
 
@@ -68,7 +108,11 @@ impl Table {
             }
             let text = cut(text, width);
             let spare = width - text.width();
-            let (before, after) = if column == Column::Figure { (spare, 0) } else { (0, spare) };
+            let (before, after) = if column == Column::Figure {
+                (spare, 0)
+            } else {
+                (0, spare)
+            };
             spaces += before;
             if !text.is_empty() {
                 line.push((*style, " ".repeat(std::mem::take(&mut spaces)) + &text));
@@ -89,7 +133,10 @@ pub fn cut(text: &str, width: usize) -> String {
     if text.width() <= width {
         return text.to_owned();
     }
-    let fitting = text.char_indices().map(|(end, _)| &text[..end]).take_while(|start| start.width() < width);
+    let fitting = text
+        .char_indices()
+        .map(|(end, _)| &text[..end])
+        .take_while(|start| start.width() < width);
     format!("{}…", fitting.last().unwrap_or_default())
 }
 
@@ -99,15 +146,34 @@ mod tests {
 
     #[test]
     fn wide_letters_align_and_prose_gives_way() {
-        let columns = [(Prose, "Name"), (Word, "Unused"), (Figure, "Size"), (Word, "Mark")];
+        let columns = [
+            (Prose, "Name"),
+            (Word, "Unused"),
+            (Figure, "Size"),
+            (Word, "Mark"),
+        ];
         let mut table = Table::new(columns.map(|(column, heading)| (column, heading.to_owned())));
-        for row in [["雨夜里的灯塔和一只狐狸.png", "", "3.5 MB", ""], ["a\tb.png", "", "9 B", "pin"]] {
+        for row in [
+            ["雨夜里的灯塔和一只狐狸.png", "", "3.5 MB", ""],
+            ["a\tb.png", "", "9 B", "pin"],
+        ] {
             table.row(row.map(|text| (FAINT, text.to_owned())));
         }
         let text = |room| -> Vec<String> {
-            table.lay_out(room).into_iter().map(|line| line.into_iter().map(|(_, text)| text).collect()).collect()
+            table
+                .lay_out(room)
+                .into_iter()
+                .map(|line| line.into_iter().map(|(_, text)| text).collect())
+                .collect()
         };
-        assert_eq!(text(28), ["Name              Size  Mark", "雨夜里的灯塔…   3.5 MB", "a b.png            9 B  pin"]);
+        assert_eq!(
+            text(28),
+            [
+                "Name              Size  Mark",
+                "雨夜里的灯塔…   3.5 MB",
+                "a b.png            9 B  pin"
+            ]
+        );
         assert!(text(usize::MAX)[1].contains("狐狸.png"));
     }
 }

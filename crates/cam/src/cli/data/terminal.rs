@@ -21,7 +21,11 @@ pub const BAD: Style = AnsiColor::Yellow.on_default();
 
 impl Output {
     /// Prints `data` as JSON, or has `for_people` print it.
-    pub fn show(self, data: &impl Serialize, for_people: impl FnOnce() -> Result<()>) -> Result<()> {
+    pub fn show(
+        self,
+        data: &impl Serialize,
+        for_people: impl FnOnce() -> Result<()>,
+    ) -> Result<()> {
         if !self.json {
             return for_people();
         }
@@ -29,7 +33,9 @@ impl Output {
         let mut text = String::new();
         for letter in serde_json::to_string_pretty(data)?.chars() {
             match letter {
-                '\u{7f}'.. if steers_terminal(letter) => text += &format!("\\u{:04x}", u32::from(letter)),
+                '\u{7f}'.. if steers_terminal(letter) => {
+                    text += &format!("\\u{:04x}", u32::from(letter))
+                }
                 _ => text.push(letter),
             }
         }
@@ -43,7 +49,10 @@ pub fn say(style: Style, text: &str) -> Result<()> {
 
 /// One line of standard output. The styles are dropped where they are not wanted, as in a pipe.
 pub fn line(pieces: &[(Style, String)]) -> Result<()> {
-    let styled: String = pieces.iter().map(|(style, text)| format!("{style}{}{style:#}", plain(text))).collect();
+    let styled: String = pieces
+        .iter()
+        .map(|(style, text)| format!("{style}{}{style:#}", plain(text)))
+        .collect();
     Ok(writeln!(anstream::stdout(), "{styled}")?)
 }
 
@@ -99,7 +108,9 @@ pub fn percent(part: f64, whole: f64) -> String {
 
 /// How far a time in Unix milliseconds is from now, either way.
 pub fn time_span(at: u64) -> String {
-    let span = (SystemTime::UNIX_EPOCH + Duration::from_millis(at)).elapsed().unwrap_or_else(|ahead| ahead.duration());
+    let span = (SystemTime::UNIX_EPOCH + Duration::from_millis(at))
+        .elapsed()
+        .unwrap_or_else(|ahead| ahead.duration());
     match span.as_secs() {
         seconds @ ..60 => t!("cli-seconds", count = seconds),
         seconds @ ..7200 => t!("cli-minutes", count = seconds / 60),
@@ -114,7 +125,13 @@ pub fn name_of(prefix: &str, variant: impl Serialize) -> String {
 }
 
 pub fn key_of(prefix: &str, variant: impl Serialize) -> String {
-    format!("{prefix}-{}", serde_json::json!(variant).as_str().unwrap_or_default().replace('_', "-"))
+    format!(
+        "{prefix}-{}",
+        serde_json::json!(variant)
+            .as_str()
+            .unwrap_or_default()
+            .replace('_', "-")
+    )
 }
 
 #[cfg(test)]
@@ -124,8 +141,14 @@ mod tests {
     #[test]
     fn figures_round_without_misleading() {
         let sizes = [0, 999, 1000, 99_960, 999_600, 42_050_000].map(bytes);
-        assert_eq!(sizes, ["0 B", "999 B", "1.0 KB", "100 KB", "1.0 MB", "42.0 MB"]);
-        assert_eq!([7, 1000, 12_003_004].map(number), ["7", "1,000", "12,003,004"]);
+        assert_eq!(
+            sizes,
+            ["0 B", "999 B", "1.0 KB", "100 KB", "1.0 MB", "42.0 MB"]
+        );
+        assert_eq!(
+            [7, 1000, 12_003_004].map(number),
+            ["7", "1,000", "12,003,004"]
+        );
         let shares = [0.0, 1.0, 5000.0, 9999.0, 10_000.0].map(|part| percent(part, 10_000.0));
         assert_eq!(shares, ["0.0%", "<0.1%", "50.0%", ">99.9%", "100.0%"]);
         assert_eq!(percent(0.0, 0.0), "-");

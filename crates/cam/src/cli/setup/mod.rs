@@ -90,19 +90,34 @@ pub enum Command {
 pub fn run(command: Command, home: Home) -> Result<ExitCode> {
     match command {
         Command::Run { mut command } => {
-            return agents::run(agents::find(&command.remove(0).to_string_lossy())?, &home, command);
+            return agents::run(
+                agents::find(&command.remove(0).to_string_lossy())?,
+                &home,
+                command,
+            );
         }
         Command::Install(arguments) => return install::install(&home, &arguments),
-        Command::Uninstall { arguments, purge } => return install::uninstall(&home, &arguments, purge),
+        Command::Uninstall { arguments, purge } => {
+            return install::uninstall(&home, &arguments, purge);
+        }
         Command::Doctor(arguments) => return doctor::run(&home, &arguments),
         Command::Status { json } => status::show(&home, json)?,
         Command::Route { url, json } => route(&home, &url, json)?,
-        Command::Serve { on_demand, provisional } => {
-            let role = if provisional { Role::Provisional } else { Role::Users };
+        Command::Serve {
+            on_demand,
+            provisional,
+        } => {
+            let role = if provisional {
+                Role::Provisional
+            } else {
+                Role::Users
+            };
             agents::watch(|| daemon::serve(home, on_demand, role))?;
         }
         Command::Stop { all } => stop(&home, all)?,
-        Command::Standby { folder: Some(folder) } => agents::standby::at_login(&folder)?,
+        Command::Standby {
+            folder: Some(folder),
+        } => agents::standby::at_login(&folder)?,
         Command::Standby { folder: None } => agents::standby::run(home)?,
         Command::Completions { shell } => {
             let mut script = Vec::new();
@@ -117,8 +132,17 @@ pub fn run(command: Command, home: Home) -> Result<ExitCode> {
 
 fn route(home: &Home, url: &str, json: bool) -> Result<()> {
     let upstream = Upstream::parse(url)?;
-    let route = Client::ensure(home)?.route(upstream, Access::Secret)?.to_string();
-    out!("{}", if json { serde_json::json!({"url": route}).to_string() } else { route });
+    let route = Client::ensure(home)?
+        .route(upstream, Access::Secret)?
+        .to_string();
+    out!(
+        "{}",
+        if json {
+            serde_json::json!({"url": route}).to_string()
+        } else {
+            route
+        }
+    );
     Ok(())
 }
 
@@ -138,7 +162,14 @@ fn stop(home: &Home, all: bool) -> Result<()> {
     out!("{}", t!(key));
     if let Some(standby) = standby {
         standby.await_end();
-        out!("{}", t!(if all { "standby-stopped" } else { "standby-stays" }));
+        out!(
+            "{}",
+            t!(if all {
+                "standby-stopped"
+            } else {
+                "standby-stays"
+            })
+        );
     }
     Ok(())
 }

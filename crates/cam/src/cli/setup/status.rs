@@ -26,13 +26,26 @@ pub fn show(home: &Home, json: bool) -> Result<()> {
             "in_use": engine.as_ref().is_some_and(Client::is_in_use),
             "problem": problem,
         });
-        out!("{:#}", json!({"engine": engine, "standby": standby, "data": dir, "agents": agents}));
+        out!(
+            "{:#}",
+            json!({"engine": engine, "standby": standby, "data": dir, "agents": agents})
+        );
         return Ok(());
     }
     let running = engine.map(|engine| {
-        t!("status-running", version = engine.version(), url = engine.url(""), pid = engine.pid().to_string())
+        t!(
+            "status-running",
+            version = engine.version(),
+            url = engine.url(""),
+            pid = engine.pid().to_string()
+        )
     });
-    out!("{}", running.or(problem).unwrap_or_else(|| t!("engine-not-running")));
+    out!(
+        "{}",
+        running
+            .or(problem)
+            .unwrap_or_else(|| t!("engine-not-running"))
+    );
     if standby {
         out!("{}", t!("status-standby"));
     }

@@ -18,7 +18,11 @@ pub struct Agent {
 
 impl Agent {
     pub fn new(Peer { reader, writer }: Peer) -> Self {
-        Self { reader, writer, early: None }
+        Self {
+            reader,
+            writer,
+            early: None,
+        }
     }
 
     /// Safe to cancel.

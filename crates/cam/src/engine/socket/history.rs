@@ -42,8 +42,12 @@ pub enum Frame {
 
 impl History {
     pub fn read(&mut self, frame: Skeleton) -> Frame {
-        let Ok(json) = Json::parse(&frame.text) else { return Frame::Other(frame) };
-        let Some((previous, input)) = socket_request(json.root()) else { return Frame::Other(frame) };
+        let Ok(json) = Json::parse(&frame.text) else {
+            return Frame::Other(frame);
+        };
+        let Some((previous, input)) = socket_request(json.root()) else {
+            return Frame::Other(frame);
+        };
         let history = std::mem::take(self);
         let (span, count) = (input.span(), input.items().count());
         if !input.is_array() || !previous.is_empty() && history.id.as_deref() != Some(previous) {
@@ -51,7 +55,12 @@ impl History {
         }
         let start = span.start + 1;
         if previous.is_empty() {
-            return Frame::Request(Whole { skeleton: frame, held: None, items: start..span.end - 1, count });
+            return Frame::Request(Whole {
+                skeleton: frame,
+                held: None,
+                items: start..span.end - 1,
+                count,
+            });
         }
         let mut skeleton = Skeleton::default();
         skeleton.push_from(&frame, 0..start);
@@ -77,7 +86,11 @@ impl History {
 
     /// The server now has this request.
     pub fn sent(&mut self, whole: &Whole, changes: &Changes) {
-        *self = Self { count: whole.count, key: changes.key_before(usize::MAX), ..Self::default() };
+        *self = Self {
+            count: whole.count,
+            key: changes.key_before(usize::MAX),
+            ..Self::default()
+        };
         self.items.push_from(&whole.skeleton, whole.items.clone());
     }
 
@@ -99,16 +112,18 @@ impl Whole {
             Some((range, count, key)) if same_socket && changes.key_before(*count) == *key => {
                 splices.cut(range.clone())
             }
-            Some(_) => {
-                Json::parse(&self.skeleton.text).iter().for_each(|json| splices.remove_member(json.root(), PREVIOUS))
-            }
+            Some(_) => Json::parse(&self.skeleton.text)
+                .iter()
+                .for_each(|json| splices.remove_member(json.root(), PREVIOUS)),
             None => {}
         }
     }
 
     /// Those that came in earlier frames. `None` if it builds on nothing.
     pub fn held_holes(&self) -> Option<&[Hole]> {
-        self.held.as_ref().map(|(range, ..)| self.skeleton.holes_in(range.clone()))
+        self.held
+            .as_ref()
+            .map(|(range, ..)| self.skeleton.holes_in(range.clone()))
     }
 
     /// As the agent sent it.
@@ -116,6 +131,11 @@ impl Whole {
         let held = self.held.as_ref().map_or(0..0, |(range, ..)| range.clone());
         self.skeleton.length()
             - held.len() as u64
-            - self.skeleton.holes_in(held).iter().map(|hole| hole.blob.length).sum::<u64>()
+            - self
+                .skeleton
+                .holes_in(held)
+                .iter()
+                .map(|hole| hole.blob.length)
+                .sum::<u64>()
     }
 }

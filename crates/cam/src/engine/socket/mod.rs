@@ -30,15 +30,27 @@ struct Peer {
 impl Peer {
     fn new(socket: Upgraded, ours: Role, deflate: Option<Deflate>) -> Self {
         let (read, write) = tokio::io::split(TokioIo::new(socket));
-        Self { reader: Reader::new(read, ours, deflate), writer: Writer::new(write, ours, deflate) }
+        Self {
+            reader: Reader::new(read, ours, deflate),
+            writer: Writer::new(write, ours, deflate),
+        }
     }
 }
 
 impl Engine {
-    pub(super) async fn open_socket(self: &Arc<Self>, mut request: Request<Incoming>, busy: Busy) -> Response<Body> {
-        let Some(store) = self.store().ok().filter(|_| self.config().websocket) else { return use_http() };
+    pub(super) async fn open_socket(
+        self: &Arc<Self>,
+        mut request: Request<Incoming>,
+        busy: Busy,
+    ) -> Response<Body> {
+        let Some(store) = self.store().ok().filter(|_| self.config().websocket) else {
+            return use_http();
+        };
         let agent = hyper::upgrade::on(&mut request);
-        let call = Call { whole: true, ..Call::new(Format::Responses, request.into_parts().0) };
+        let call = Call {
+            whole: true,
+            ..Call::new(Format::Responses, request.into_parts().0)
+        };
         let (mut response, upstream) = match self.connect(&call).await {
             Ok((response, Some(upstream))) => (response.map(|_| cam_net::full("")), upstream),
             // The agent must see these two, to sign in again or to wait.
@@ -49,33 +61,54 @@ impl Engine {
             _ => return use_http(),
         };
         // Compression gains nothing on loopback.
-        response.headers_mut().remove(header::SEC_WEBSOCKET_EXTENSIONS);
+        response
+            .headers_mut()
+            .remove(header::SEC_WEBSOCKET_EXTENSIONS);
         response.headers_mut().remove(MAX_MESSAGE_HEADER);
         let (engine, runtime) = (self.clone(), tokio::runtime::Handle::current());
         std::thread::spawn(move || {
             let _busy = busy;
             runtime.block_on(async {
                 if let Ok(agent) = agent.await {
-                    relay::run(engine, store, call, Peer::new(agent, Role::Server, None), upstream).await;
+                    relay::run(
+                        engine,
+                        store,
+                        call,
+                        Peer::new(agent, Role::Server, None),
+                        upstream,
+                    )
+                    .await;
                 }
             });
         });
         response
     }
 
-    async fn connect(&self, call: &Call) -> Result<(Response<Incoming>, Option<Peer>), cam_net::Error> {
+    async fn connect(
+        &self,
+        call: &Call,
+    ) -> Result<(Response<Incoming>, Option<Peer>), cam_net::Error> {
         let mut request = upstream_request(&call.head, cam_net::full(""));
-        if let Some(offer) = request.headers_mut().get_mut(header::SEC_WEBSOCKET_EXTENSIONS) {
+        if let Some(offer) = request
+            .headers_mut()
+            .get_mut(header::SEC_WEBSOCKET_EXTENSIONS)
+        {
             *offer = HeaderValue::from_static(DEFLATE_OFFER);
         }
         let mut response = self.client(request.uri()).send(request).await?;
-        let deflate = response.headers().get(header::SEC_WEBSOCKET_EXTENSIONS).and_then(Deflate::negotiated);
+        let deflate = response
+            .headers()
+            .get(header::SEC_WEBSOCKET_EXTENSIONS)
+            .and_then(Deflate::negotiated);
         let socket = if response.status() == StatusCode::SWITCHING_PROTOCOLS {
             hyper::upgrade::on(&mut response).await.ok()
         } else {
             None
         };
-        Ok((response, socket.map(|socket| Peer::new(socket, Role::Client, deflate))))
+        Ok((
+            response,
+            socket.map(|socket| Peer::new(socket, Role::Client, deflate)),
+        ))
     }
 }
 

@@ -77,8 +77,19 @@ struct Asked {
 pub async fn run(engine: Arc<Engine>, store: Arc<Store>, call: Call, agent: Peer, upstream: Peer) {
     let (history, lifter, event, intakes, reply) = Default::default();
     let agent = Agent::new(agent);
-    let mut relay =
-        Relay { engine, store, call, agent, upstream, history, lifter, event, intakes, stage: Stage::Idle, reply };
+    let mut relay = Relay {
+        engine,
+        store,
+        call,
+        agent,
+        upstream,
+        history,
+        lifter,
+        event,
+        intakes,
+        stage: Stage::Idle,
+        reply,
+    };
     // On an error both sockets are dropped without a close frame, so that a cut stays a cut.
     if let Err(error) = relay.run().await {
         tracing::info!(kind = %error.kind(), "a socket was cut");
@@ -106,18 +117,26 @@ impl Relay {
 
     /// Returns false, for the socket is no longer open.
     async fn close(&mut self, close: Event) -> bool {
-        let both = async { tokio::join!(self.agent.writer.send(close.clone()), self.upstream.writer.send(close)) };
+        let both = async {
+            tokio::join!(
+                self.agent.writer.send(close.clone()),
+                self.upstream.writer.send(close)
+            )
+        };
         _ = timeout(CLOSE_PATIENCE, both).await;
         // Dropping a socket in the middle of a message resets it, and the agent would never read the cause.
         if self.lifter.take().is_some() {
-            let rest = async { while !matches!(self.agent.next().await, Ok(Event::Close(_)) | Err(_)) {} };
+            let rest =
+                async { while !matches!(self.agent.next().await, Ok(Event::Close(_)) | Err(_)) {} };
             _ = timeout(CLOSE_PATIENCE, rest).await;
         }
         false
     }
 
     async fn pass_on(&mut self, event: Event) -> io::Result<()> {
-        self.agent.waits_for(self.upstream.writer.send(event)).await?
+        self.agent
+            .waits_for(self.upstream.writer.send(event))
+            .await?
     }
 
     async fn take_from_agent(&mut self, event: Event) -> io::Result<bool> {
@@ -126,11 +145,20 @@ impl Relay {
             Event::Data { .. } if !self.store.is_on_disk() => {
                 return Ok(self.close(Event::close(RESTARTING, "")).await);
             }
-            Event::Data { text: true, bytes, last } => {
-                let lifter = self.lifter.get_or_insert_with(|| Lifter::new(Intake::new(self.store.clone())));
+            Event::Data {
+                text: true,
+                bytes,
+                last,
+            } => {
+                let lifter = self
+                    .lifter
+                    .get_or_insert_with(|| Lifter::new(Intake::new(self.store.clone())));
                 if let Err(error) = lifter.write_all(&bytes) {
                     return Ok(self
-                        .close(Event::close(TOO_BIG, &t!("request-too-large", cause = Failure::of(error).to_string())))
+                        .close(Event::close(
+                            TOO_BIG,
+                            &t!("request-too-large", cause = Failure::of(error).to_string()),
+                        ))
                         .await);
                 }
                 if let Some(lifter) = self.lifter.take_if(|_| last) {
@@ -154,13 +182,21 @@ impl Relay {
                     self.intakes.clear();
                 }
                 // Only the agent can give back what the disk has lost.
-                if whole.held_holes().unwrap_or_default().iter().any(|hole| self.store.has_lost(hole.blob.digest)) {
+                if whole
+                    .held_holes()
+                    .unwrap_or_default()
+                    .iter()
+                    .any(|hole| self.store.has_lost(hole.blob.digest))
+                {
                     return self.agent.writer.send(Event::text(RESEND)).await;
                 }
                 self.ask(whole, intake, Lessons::default(), true).await
             }
             // Its attachments could never be taken out again, and Codex has no other cause to be here.
-            Frame::Unknown(frame) if !frame.holes.is_empty() && self.call.header("x-codex-turn-metadata").is_some() => {
+            Frame::Unknown(frame)
+                if !frame.holes.is_empty()
+                    && self.call.header("x-codex-turn-metadata").is_some() =>
+            {
                 self.agent.writer.send(Event::text(RESEND)).await
             }
             Frame::Unknown(frame) | Frame::Other(frame) => self.send(Arc::new(frame)).await?,
@@ -174,21 +210,36 @@ impl Relay {
         mut lessons: Lessons,
         same_socket: bool,
     ) -> io::Result<()> {
-        let (changes, mut splices, ticket) =
-            match self.engine.rewrite(&self.call, &whole.skeleton, &self.store, &mut intake, &mut lessons) {
-                Some(rewrite) => (rewrite.changes, rewrite.splices, Some((rewrite.ticket, rewrite.claimed))),
-                None => (Changes::default(), Splices::default(), None),
-            };
+        let (changes, mut splices, ticket) = match self.engine.rewrite(
+            &self.call,
+            &whole.skeleton,
+            &self.store,
+            &mut intake,
+            &mut lessons,
+        ) {
+            Some(rewrite) => (
+                rewrite.changes,
+                rewrite.splices,
+                Some((rewrite.ticket, rewrite.claimed)),
+            ),
+            None => (Changes::default(), Splices::default(), None),
+        };
         whole.frame(&changes, &mut splices, same_socket);
         let sent = Arc::new(splices.apply(&whole.skeleton));
         // Forgotten since its frame passed, and only the agent has it now.
-        if sent.skeleton.holes.iter().any(|hole| !self.store.blobs.exists(hole.blob.digest)) {
+        if sent
+            .skeleton
+            .holes
+            .iter()
+            .any(|hole| !self.store.blobs.exists(hole.blob.digest))
+        {
             return self.agent.writer.send(Event::text(RESEND)).await;
         }
         let written = self.send(sent.clone()).await?;
         self.history.sent(&whole, &changes);
         let Some((mut ticket, claimed)) = ticket else {
-            self.intakes.extend(Some(intake).filter(|intake| !intake.is_empty()));
+            self.intakes
+                .extend(Some(intake).filter(|intake| !intake.is_empty()));
             self.stage = Stage::Answering(None);
             return written;
         };
@@ -198,7 +249,13 @@ impl Relay {
         self.intakes.retain(|intake| !intake.is_empty());
         ticket.sent(whole.frame_length(), sent.skeleton.length());
         // If the server hung up on a frame that was too large, its reason is still there to be read.
-        self.stage = Stage::Asked(Box::new(Asked { whole, sent, ticket, lessons, intake }));
+        self.stage = Stage::Asked(Box::new(Asked {
+            whole,
+            sent,
+            ticket,
+            lessons,
+            intake,
+        }));
         Ok(())
     }
 
@@ -209,8 +266,16 @@ impl Relay {
     ) -> io::Result<io::Result<()>> {
         let mut pieces = outgoing::pieces(message, self.store.clone()).peekable();
         while let Some(piece) = pieces.next() {
-            let piece = Event::Data { text: true, bytes: piece?, last: pieces.peek().is_none() };
-            if let Err(error) = self.agent.waits_for(self.upstream.writer.send(piece)).await? {
+            let piece = Event::Data {
+                text: true,
+                bytes: piece?,
+                last: pieces.peek().is_none(),
+            };
+            if let Err(error) = self
+                .agent
+                .waits_for(self.upstream.writer.send(piece))
+                .await?
+            {
                 return Ok(Err(error));
             }
         }
@@ -219,9 +284,14 @@ impl Relay {
 
     async fn take_from_upstream(&mut self, event: Event) -> io::Result<bool> {
         match &event {
-            Event::Data { text: true, bytes, last } => {
+            Event::Data {
+                text: true,
+                bytes,
+                last,
+            } => {
                 let whole = *last && self.event.is_empty();
-                self.event.extend_from_slice(&bytes[..bytes.len().min(MAX_SKELETON - self.event.len())]);
+                self.event
+                    .extend_from_slice(&bytes[..bytes.len().min(MAX_SKELETON - self.event.len())]);
                 if *last {
                     let text = std::mem::take(&mut self.event);
                     if self.follow(&text, whole).await? {
@@ -233,7 +303,9 @@ impl Relay {
             }
             Event::Ping(bytes) => self.pass_on(Event::Pong(bytes.clone())).await?,
             Event::Pong(_) => {}
-            Event::Close(reason) if reason.starts_with(&TOO_BIG.to_be_bytes()) && self.recover(TOO_BIG, "").await? => {}
+            Event::Close(reason)
+                if reason.starts_with(&TOO_BIG.to_be_bytes())
+                    && self.recover(TOO_BIG, "").await? => {}
             Event::Close(_) => return Ok(self.close(event).await),
             Event::Data { .. } => self.agent.writer.send(event).await?,
         }
@@ -242,7 +314,9 @@ impl Relay {
 
     /// Returns whether the agent is to have the event. `whole` says that it has had no piece of it yet.
     async fn follow(&mut self, text: &[u8], whole: bool) -> io::Result<bool> {
-        let Ok(json) = Json::parse(text) else { return Ok(true) };
+        let Ok(json) = Json::parse(text) else {
+            return Ok(true);
+        };
         let event = socket_event(json.root());
         match event {
             SocketEvent::Prelude => return Ok(true),
@@ -273,7 +347,8 @@ impl Relay {
     fn begin_answer(&mut self) {
         self.stage = match std::mem::replace(&mut self.stage, Stage::Idle) {
             Stage::Asked(asked) => {
-                self.intakes.extend(Some(asked.intake).filter(|intake| !intake.is_empty()));
+                self.intakes
+                    .extend(Some(asked.intake).filter(|intake| !intake.is_empty()));
                 Stage::Answering(Some(Box::new(Watch::new(
                     self.engine.clone(),
                     self.store.clone(),
@@ -294,19 +369,34 @@ impl Relay {
 
     /// Returns whether the request has gone again. A server may close a socket after an error, so it takes a new one.
     async fn recover(&mut self, status: u16, error: &str) -> io::Result<bool> {
-        let Stage::Asked(asked) = &mut self.stage else { return Ok(false) };
-        let verdict = asked.lessons.judge(status, error, &asked.ticket, &asked.whole.skeleton, Some(&asked.sent));
+        let Stage::Asked(asked) = &mut self.stage else {
+            return Ok(false);
+        };
+        let verdict = asked.lessons.judge(
+            status,
+            error,
+            &asked.ticket,
+            &asked.whole.skeleton,
+            Some(&asked.sent),
+        );
         let upstream = if matches!(verdict, Verdict::Retry) {
-            self.agent.waits_for(self.engine.connect(&self.call)).await?.ok()
+            self.agent
+                .waits_for(self.engine.connect(&self.call))
+                .await?
+                .ok()
         } else {
             None
         };
-        let Stage::Asked(asked) = std::mem::replace(&mut self.stage, Stage::Idle) else { return Ok(false) };
+        let Stage::Asked(asked) = std::mem::replace(&mut self.stage, Stage::Idle) else {
+            return Ok(false);
+        };
         let Some((_, Some(upstream))) = upstream else {
             asked.lessons.undo(&self.engine, &self.store);
             return Ok(false);
         };
         self.upstream = upstream;
-        self.ask(asked.whole, asked.intake, asked.lessons, false).await.map(|()| true)
+        self.ask(asked.whole, asked.intake, asked.lessons, false)
+            .await
+            .map(|()| true)
     }
 }

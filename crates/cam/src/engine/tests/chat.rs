@@ -34,10 +34,21 @@ pub fn picture(seed: u8) -> Vec<u8> {
 /// `side` is a multiple of four.
 pub fn noise(seed: u8, side: u32) -> Vec<u8> {
     let mut pixels = vec![0; (side * side * 3) as usize];
-    blake3::Hasher::new().update(&[seed]).finalize_xof().fill(&mut pixels);
+    blake3::Hasher::new()
+        .update(&[seed])
+        .finalize_xof()
+        .fill(&mut pixels);
     let header = [0, 0, 54, 40, side, side, 24 << 16 | 1, 0, 0, 0, 0, 0, 0].map(u32::to_le_bytes);
     let bitmap = [b"BM", header.as_flattened(), &pixels].concat();
-    cam_media::fit(&bitmap, cam_media::Fit { max_edge: side, max_bytes: u64::MAX }).unwrap().bytes
+    cam_media::fit(
+        &bitmap,
+        cam_media::Fit {
+            max_edge: side,
+            max_bytes: u64::MAX,
+        },
+    )
+    .unwrap()
+    .bytes
 }
 
 #[derive(Clone)]
@@ -61,11 +72,33 @@ pub struct Chat {
 impl Chat {
     pub fn new(format: Format, settings: &str) -> Self {
         let dir = Rc::new(tempfile::tempdir().unwrap());
-        let language = if settings.contains("language") { "" } else { "language = 'en'\n" };
-        std::fs::write(dir.path().join(config::FILE), format!("{language}{settings}")).unwrap();
-        let (engine, id) = (Engine::open(dir.path(), Config::load(dir.path()).unwrap()), "first".to_owned());
+        let language = if settings.contains("language") {
+            ""
+        } else {
+            "language = 'en'\n"
+        };
+        std::fs::write(
+            dir.path().join(config::FILE),
+            format!("{language}{settings}"),
+        )
+        .unwrap();
+        let (engine, id) = (
+            Engine::open(dir.path(), Config::load(dir.path()).unwrap()),
+            "first".to_owned(),
+        );
         let (history, calls, counter) = Default::default();
-        Self { dir, engine, format, id, parent: None, history, aside: false, calls, counter, refuses: |_| None }
+        Self {
+            dir,
+            engine,
+            format,
+            id,
+            parent: None,
+            history,
+            aside: false,
+            calls,
+            counter,
+            refuses: |_| None,
+        }
     }
 
     fn unique(&self) -> String {
@@ -77,32 +110,48 @@ impl Chat {
     }
 
     pub fn fork(&self) -> Self {
-        Self { id: self.unique(), parent: Some(self.id.clone()), ..self.clone() }
+        Self {
+            id: self.unique(),
+            parent: Some(self.id.clone()),
+            ..self.clone()
+        }
     }
 
     /// Sends the history, which the provider answers with `reply`.
     pub fn send(&self, reply: &str) -> Received {
-        let mut head = http::Request::post(format!("http://provider.test{}", wire::path(self.format)))
-            .header("x-cam-conversation", &self.id);
+        let mut head =
+            http::Request::post(format!("http://provider.test{}", wire::path(self.format)))
+                .header("x-cam-conversation", &self.id);
         if let Some(parent) = &self.parent {
             head = head.header("x-cam-parent", parent);
         }
         if self.aside {
-            head = head
-                .header("x-codex-turn-metadata", json!({"thread_id": self.id, "request_kind": "prewarm"}).to_string());
+            head = head.header(
+                "x-codex-turn-metadata",
+                json!({"thread_id": self.id, "request_kind": "prewarm"}).to_string(),
+            );
         }
-        let (call, store) =
-            (Call::new(self.format, head.body(()).unwrap().into_parts().0), self.engine.store().unwrap());
+        let (call, store) = (
+            Call::new(self.format, head.body(()).unwrap().into_parts().0),
+            self.engine.store().unwrap(),
+        );
         let mut lifter = Lifter::new(Intake::new(store.clone()));
         lifter.write_all(self.body().as_bytes()).unwrap();
         let ((skeleton, mut intake), mut lessons) = (lifter.finish().unwrap(), Lessons::default());
         loop {
-            let mut rewrite =
-                self.engine.rewrite(&call, &skeleton, &store, &mut intake, &mut lessons).expect("a rewrite");
+            let mut rewrite = self
+                .engine
+                .rewrite(&call, &skeleton, &store, &mut intake, &mut lessons)
+                .expect("a rewrite");
             let spliced = Arc::new(rewrite.splices.apply(&skeleton));
-            rewrite.ticket.sent(skeleton.length(), spliced.skeleton.length());
-            let received =
-                Received::read(outgoing::pieces(spliced.clone(), store.clone()).flat_map(Result::unwrap).collect());
+            rewrite
+                .ticket
+                .sent(skeleton.length(), spliced.skeleton.length());
+            let received = Received::read(
+                outgoing::pieces(spliced.clone(), store.clone())
+                    .flat_map(Result::unwrap)
+                    .collect(),
+            );
             assert_eq!(received.bytes.len() as u64, spliced.skeleton.length());
             let Some((status, error)) = (self.refuses)(&received) else {
                 let mut answer = Reply::default();
@@ -112,7 +161,10 @@ impl Chat {
                 return received;
             };
             assert!(
-                matches!(lessons.judge(status, error, &rewrite.ticket, &skeleton, Some(&spliced)), Verdict::Retry),
+                matches!(
+                    lessons.judge(status, error, &rewrite.ticket, &skeleton, Some(&spliced)),
+                    Verdict::Retry
+                ),
                 "the agent saw: {error}"
             );
         }
@@ -124,14 +176,24 @@ impl Chat {
 
     /// Starts a turn, and leaves it open for tools.
     pub fn prompt(&mut self, files: &[Vec<u8>]) -> Received {
-        self.history.push(Item::Prompt(format!("Prompt {}.", self.unique()), files.to_vec()));
+        self.history.push(Item::Prompt(
+            format!("Prompt {}.", self.unique()),
+            files.to_vec(),
+        ));
         self.send("")
     }
 
     pub fn tool(&mut self, tool: &str, text: &str, files: &[Vec<u8>]) -> Received {
         let id = self.unique();
-        self.history.push(Item::Call { id: id.clone(), tool: tool.to_owned() });
-        self.history.push(Item::Result { id, text: text.to_owned(), files: files.to_vec() });
+        self.history.push(Item::Call {
+            id: id.clone(),
+            tool: tool.to_owned(),
+        });
+        self.history.push(Item::Result {
+            id,
+            text: text.to_owned(),
+            files: files.to_vec(),
+        });
         self.send("")
     }
 
@@ -151,15 +213,30 @@ impl Chat {
 
     /// The text and the pictures of `cam_view_image`'s reply.
     pub fn view(&self, arguments: Value) -> (String, Vec<Vec<u8>>) {
-        self.view_from(&Origin { thread: Some(self.id.clone()), ..Origin::default() }, arguments)
+        self.view_from(
+            &Origin {
+                thread: Some(self.id.clone()),
+                ..Origin::default()
+            },
+            arguments,
+        )
     }
 
     pub fn view_from(&self, origin: &Origin, arguments: Value) -> (String, Vec<Vec<u8>>) {
         let result = self.engine.call_tool(origin, "cam_view_image", &arguments);
         let all = |key: &'static str| {
-            result["content"].as_array().unwrap().iter().filter_map(move |block| block[key].as_str())
+            result["content"]
+                .as_array()
+                .unwrap()
+                .iter()
+                .filter_map(move |block| block[key].as_str())
         };
-        (all("text").collect::<Vec<_>>().join("\n"), all("data").map(|data| BASE64.decode(data).unwrap()).collect())
+        (
+            all("text").collect::<Vec<_>>().join("\n"),
+            all("data")
+                .map(|data| BASE64.decode(data).unwrap())
+                .collect(),
+        )
     }
 
     pub fn fetch(&mut self, id: &str) -> Received {
@@ -169,15 +246,31 @@ impl Chat {
 
     pub fn select(&self, action: Action, id: AttachmentId) {
         self.engine
-            .call(Request::Select { conversation: self.id.clone(), action, target: Target::Ids(vec![id]) })
+            .call(Request::Select {
+                conversation: self.id.clone(),
+                action,
+                target: Target::Ids(vec![id]),
+            })
             .unwrap();
     }
 
     pub fn set_auto(&self, on: bool) {
-        self.engine.call(Request::Auto { conversation: self.id.clone(), on }).unwrap();
+        self.engine
+            .call(Request::Auto {
+                conversation: self.id.clone(),
+                on,
+            })
+            .unwrap();
     }
 
     pub fn detail(&self) -> Detail {
-        serde_json::from_value(self.engine.call(Request::Detail { conversation: self.id.clone() }).unwrap()).unwrap()
+        serde_json::from_value(
+            self.engine
+                .call(Request::Detail {
+                    conversation: self.id.clone(),
+                })
+                .unwrap(),
+        )
+        .unwrap()
     }
 }

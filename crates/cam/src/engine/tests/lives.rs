@@ -24,7 +24,12 @@ enum Step {
 }
 
 fn step() -> impl Strategy<Value = Step> {
-    let action = prop::sample::select(vec![Action::Pin, Action::Unpin, Action::Check, Action::Uncheck]);
+    let action = prop::sample::select(vec![
+        Action::Pin,
+        Action::Unpin,
+        Action::Check,
+        Action::Uncheck,
+    ]);
     prop_oneof![
         6 => (vec(0..12u8, 0..3), vec(0..12u8, 0..3)).prop_map(|(uploads, shots)| Step::Turn(uploads, shots)),
         4 => (action, any::<Index>()).prop_map(|(action, which)| Step::Select(action, which)),
@@ -47,18 +52,25 @@ fn live(mut chat: Chat, steps: &[Step], restarts: bool) -> Vec<Received> {
                 pictures = uploads.iter().chain(shots).copied().map(picture).collect();
                 chat.prompt(&pictures[..uploads.len()]);
                 requests.push(chat.tool("screenshot", "Taken.", &pictures[uploads.len()..]));
-                assert!(chat.send("") == requests[requests.len() - 1], "the same state gave other bytes");
+                assert!(
+                    chat.send("") == requests[requests.len() - 1],
+                    "the same state gave other bytes"
+                );
                 chat.reply("Done.");
             }
-            Step::Select(action, which) if !contents.is_empty() => {
-                chat.select(*action, *contents.keys().nth(which.index(contents.len())).unwrap())
-            }
+            Step::Select(action, which) if !contents.is_empty() => chat.select(
+                *action,
+                *contents.keys().nth(which.index(contents.len())).unwrap(),
+            ),
             Step::Auto(on) => chat.set_auto(*on),
             Step::Compact => chat.compact(),
             Step::Fork => chat = chat.fork(),
-            Step::Rewind => chat
-                .history
-                .truncate(chat.history.iter().rposition(|item| matches!(item, Item::Prompt(..))).unwrap_or(1)),
+            Step::Rewind => chat.history.truncate(
+                chat.history
+                    .iter()
+                    .rposition(|item| matches!(item, Item::Prompt(..)))
+                    .unwrap_or(1),
+            ),
             Step::Restart if restarts => chat.restart(),
             _ => {}
         }
@@ -67,7 +79,10 @@ fn live(mut chat: Chat, steps: &[Step], restarts: bool) -> Vec<Received> {
         }
         for picture in &pictures {
             if !contents.values().any(|known| known == picture) {
-                contents.insert((contents.len() + 1).to_string().parse().unwrap(), picture.clone());
+                contents.insert(
+                    (contents.len() + 1).to_string().parse().unwrap(),
+                    picture.clone(),
+                );
             }
         }
         check(&chat, &contents, &pictures, &requests[requests.len() - 1]);
@@ -75,22 +90,40 @@ fn live(mut chat: Chat, steps: &[Step], restarts: bool) -> Vec<Received> {
     requests
 }
 
-fn check(chat: &Chat, contents: &BTreeMap<AttachmentId, Vec<u8>>, new: &[Vec<u8>], sent: &Received) {
+fn check(
+    chat: &Chat,
+    contents: &BTreeMap<AttachmentId, Vec<u8>>,
+    new: &[Vec<u8>],
+    sent: &Received,
+) {
     let detail = chat.detail();
     let auto = detail.conversation.auto;
-    assert!(new.iter().all(|picture| sent.files.contains(picture)), "a new picture was not sent");
+    assert!(
+        new.iter().all(|picture| sent.files.contains(picture)),
+        "a new picture was not sent"
+    );
     for (id, content) in contents {
         let (text, fetched) = chat.view(json!({"ids": [id]}));
         let shown = detail.attachments.iter().find(|shown| shown.id == *id);
         if fetched.is_empty() {
-            assert!(!auto && text.contains("unchecked") && shown.is_none_or(|shown| !shown.checked), "{text}");
-            assert!(!sent.files.contains(content), "{id} is unchecked and was sent");
+            assert!(
+                !auto && text.contains("unchecked") && shown.is_none_or(|shown| !shown.checked),
+                "{text}"
+            );
+            assert!(
+                !sent.files.contains(content),
+                "{id} is unchecked and was sent"
+            );
             continue;
         }
         assert!(fetched == [content.clone()], "{id} changed its content");
         let Some(shown) = shown else { continue };
         let is_sent = sent.files.contains(content);
-        assert_eq!(is_sent, matches!(shown.status, Some(Status::Sent | Status::Waiting)), "{shown:?}");
+        assert_eq!(
+            is_sent,
+            matches!(shown.status, Some(Status::Sent | Status::Waiting)),
+            "{shown:?}"
+        );
         if auto && shown.status != Some(Status::Waiting) {
             assert_eq!(
                 is_sent,
@@ -99,7 +132,10 @@ fn check(chat: &Chat, contents: &BTreeMap<AttachmentId, Vec<u8>>, new: &[Vec<u8>
             );
         }
         if shown.status == Some(Status::Gone) {
-            assert!(sent.text("[cam index]").contains(&id.to_string()), "{id} is gone and not in the index");
+            assert!(
+                sent.text("[cam index]").contains(&id.to_string()),
+                "{id} is gone and not in the index"
+            );
         }
     }
 }

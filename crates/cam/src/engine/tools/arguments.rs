@@ -21,25 +21,45 @@ impl Arguments {
     pub fn read(arguments: &Value) -> Result<Self, Bad> {
         // Some models fill in every optional argument with an empty value.
         let given = |name: &str| {
-            Some(&arguments[name])
-                .filter(|value| !value.is_null() && **value != "" && value.as_array().is_none_or(|all| !all.is_empty()))
+            Some(&arguments[name]).filter(|value| {
+                !value.is_null()
+                    && **value != ""
+                    && value.as_array().is_none_or(|all| !all.is_empty())
+            })
         };
         let flag = |name: &str| arguments[name] == true || arguments[name] == "true";
         let overview = flag("overview");
         let ids = ids(&arguments["ids"])
             .filter(|ids| overview || !ids.is_empty())
             .ok_or(Bad("ids", r#"["IMG-001", "IMG-002"]"#))?;
-        let region =
-            given("region").map(|value| region(value).ok_or(Bad("region", "[x, y, width, height]"))).transpose()?;
-        let pages = given("pages").map(|value| pages(value).ok_or(Bad("pages", r#""2-4,9""#))).transpose()?;
-        Ok(Self { ids, region: region.filter(|region| *region != [0; 4]), pages, overview, save: flag("save") })
+        let region = given("region")
+            .map(|value| region(value).ok_or(Bad("region", "[x, y, width, height]")))
+            .transpose()?;
+        let pages = given("pages")
+            .map(|value| pages(value).ok_or(Bad("pages", r#""2-4,9""#)))
+            .transpose()?;
+        Ok(Self {
+            ids,
+            region: region.filter(|region| *region != [0; 4]),
+            pages,
+            overview,
+            save: flag("save"),
+        })
     }
 }
 
 /// The items of a list, or of a string that spells one.
 fn items(value: &Value) -> Vec<String> {
-    let spelled =
-        value.as_str().map_or_else(|| if value.is_null() { String::new() } else { value.to_string() }, str::to_owned);
+    let spelled = value.as_str().map_or_else(
+        || {
+            if value.is_null() {
+                String::new()
+            } else {
+                value.to_string()
+            }
+        },
+        str::to_owned,
+    );
     spelled
         .split([',', '，', '[', ']', '"', '\''])
         .map(str::trim)
@@ -52,10 +72,14 @@ fn items(value: &Value) -> Vec<String> {
 pub fn ids(value: &Value) -> Option<Vec<AttachmentId>> {
     let mut ids = Vec::new();
     for item in items(value) {
-        let (first, last) = item.split_once('~').or(item.split_once("..")).unwrap_or((&item, &item));
+        let (first, last) = item
+            .split_once('~')
+            .or(item.split_once(".."))
+            .unwrap_or((&item, &item));
         let (first, last): (AttachmentId, AttachmentId) = (first.parse().ok()?, last.parse().ok()?);
-        for id in
-            (first.number..=last.number).take(MAX_NAMED - ids.len()).map(|number| AttachmentId { number, ..first })
+        for id in (first.number..=last.number)
+            .take(MAX_NAMED - ids.len())
+            .map(|number| AttachmentId { number, ..first })
         {
             ids.extend(Some(id).filter(|id| !ids.contains(id)));
         }
@@ -66,7 +90,12 @@ pub fn ids(value: &Value) -> Option<Vec<AttachmentId>> {
 fn region(value: &Value) -> Option<[u32; 4]> {
     let numbers = items(value)
         .iter()
-        .map(|item| item.parse::<f64>().ok().filter(|number| *number >= 0.0).map(|number| number.round() as u32))
+        .map(|item| {
+            item.parse::<f64>()
+                .ok()
+                .filter(|number| *number >= 0.0)
+                .map(|number| number.round() as u32)
+        })
         .collect::<Option<Vec<_>>>();
     numbers?.try_into().ok()
 }
@@ -75,7 +104,10 @@ fn pages(value: &Value) -> Option<Vec<u32>> {
     let mut pages = Vec::new();
     for item in items(value) {
         let (first, last) = item.split_once(['-', '–', '~']).unwrap_or((&item, &item));
-        pages.extend((first.trim().parse::<u32>().ok()?..=last.trim().parse().ok()?).take(MAX_NAMED - pages.len()));
+        pages.extend(
+            (first.trim().parse::<u32>().ok()?..=last.trim().parse().ok()?)
+                .take(MAX_NAMED - pages.len()),
+        );
     }
     Some(pages).filter(|pages| !pages.is_empty())
 }

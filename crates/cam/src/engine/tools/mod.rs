@@ -50,15 +50,30 @@ pub fn definitions() -> Vec<Value> {
         "save": {"type": "boolean", "description": "Return file paths"},
     });
     vec![
-        tool(VIEW_TOOL, "See this conversation's images and PDFs by ID (IMG-001).", view, "ids"),
-        tool(FIND_TOOL, "Search this conversation's earlier images.", json!({"query": {"type": "string"}}), "query"),
+        tool(
+            VIEW_TOOL,
+            "See this conversation's images and PDFs by ID (IMG-001).",
+            view,
+            "ids",
+        ),
+        tool(
+            FIND_TOOL,
+            "Search this conversation's earlier images.",
+            json!({"query": {"type": "string"}}),
+            "query",
+        ),
     ]
 }
 
 /// A key by which a call of one of our tools in a reply is known again when it reaches us without an id.
 pub(super) fn signature_of(call: &Call) -> Option<u64> {
-    let tool = [VIEW_TOOL, FIND_TOOL].into_iter().find(|tool| call.name.ends_with(tool))?;
-    Some(signature(tool, &serde_json::from_str(&call.arguments).unwrap_or_default()))
+    let tool = [VIEW_TOOL, FIND_TOOL]
+        .into_iter()
+        .find(|tool| call.name.ends_with(tool))?;
+    Some(signature(
+        tool,
+        &serde_json::from_str(&call.arguments).unwrap_or_default(),
+    ))
 }
 
 /// Of the main argument alone, since agents add others and convert types.
@@ -95,10 +110,19 @@ impl Engine {
         json!({"content": [text(advice)], "isError": true})
     }
 
-    fn run_tool(&self, origin: &Origin, name: &str, arguments: &Value) -> Result<Vec<Value>, Error> {
+    fn run_tool(
+        &self,
+        origin: &Origin,
+        name: &str,
+        arguments: &Value,
+    ) -> Result<Vec<Value>, Error> {
         let wording = self.wording();
         if ![VIEW_TOOL, FIND_TOOL].contains(&name) {
-            return Err(Error::Advice(say!(wording.0, "tool-unknown", name = quoted(name, 20))));
+            return Err(Error::Advice(say!(
+                wording.0,
+                "tool-unknown",
+                name = quoted(name, 20)
+            )));
         }
         let store = self.store().map_err(|_| Error::Store)?;
         let signature = signature(name, arguments);
@@ -106,7 +130,8 @@ impl Engine {
             Some(thread) => db.named(thread),
             None => db.caller(origin.call_id.as_deref(), signature, origin.run.as_deref()),
         })?;
-        let conversation = caller.ok_or_else(|| Error::Advice(say!(wording.0, "tool-no-caller")))?;
+        let conversation =
+            caller.ok_or_else(|| Error::Advice(say!(wording.0, "tool-no-caller")))?;
         self.try_write(&store, |db| db.serve_call(conversation.key, signature));
         if name == VIEW_TOOL {
             view::answer(&store, &conversation, wording, arguments)
@@ -116,19 +141,41 @@ impl Engine {
     }
 }
 
-fn find(store: &Store, conversation: &Conversation, wording: &Wording, arguments: &Value) -> Result<Vec<Value>, Error> {
+fn find(
+    store: &Store,
+    conversation: &Conversation,
+    wording: &Wording,
+    arguments: &Value,
+) -> Result<Vec<Value>, Error> {
     let Some(query) = arguments["query"].as_str() else {
-        return Err(Error::Advice(say!(wording.0, "tool-bad-argument", name = "query", example = "\"red coat\"")));
+        return Err(Error::Advice(say!(
+            wording.0,
+            "tool-bad-argument",
+            name = "query",
+            example = "\"red coat\""
+        )));
     };
     let answer = store.read(|db| {
         let unchecked = unchecked(db, conversation, &db.ledger(conversation.key)?)?;
         let line = |found: &Found| match unchecked.contains(&found.entry.id) {
-            true => format!("{} {}", found.entry.id, say!(wording.0, "tool-found-unchecked")),
+            true => format!(
+                "{} {}",
+                found.entry.id,
+                say!(wording.0, "tool-found-unchecked")
+            ),
             false => wording.search_line(&found.entry),
         };
-        let lines: Vec<_> = db.search(query, Some(conversation.family), MAX_MATCHES)?.iter().map(line).collect();
+        let lines: Vec<_> = db
+            .search(query, Some(conversation.family), MAX_MATCHES)?
+            .iter()
+            .map(line)
+            .collect();
         Ok(match lines.is_empty() {
-            true => say!(wording.0, "tool-found-nothing", count = db.catalog(conversation.family)?.entries.len()),
+            true => say!(
+                wording.0,
+                "tool-found-nothing",
+                count = db.catalog(conversation.family)?.entries.len()
+            ),
             false => format!("{}\n{}", say!(wording.0, "tool-found"), lines.join("\n")),
         })
     })?;
@@ -136,10 +183,18 @@ fn find(store: &Store, conversation: &Conversation, wording: &Wording, arguments
 }
 
 /// What neither tool may show. A child may see again what the user has since sent to its parent.
-fn unchecked(db: &Db<'_>, conversation: &Conversation, ledger: &Ledger) -> cam_store::Result<BTreeSet<AttachmentId>> {
+fn unchecked(
+    db: &Db<'_>,
+    conversation: &Conversation,
+    ledger: &Ledger,
+) -> cam_store::Result<BTreeSet<AttachmentId>> {
     let rules = conversation.rules();
     let own = ledger.unchecked(&rules);
-    Ok(if conversation.is_child() { &own & &db.ledger(conversation.owner)?.unchecked(&rules) } else { own })
+    Ok(if conversation.is_child() {
+        &own & &db.ledger(conversation.owner)?.unchecked(&rules)
+    } else {
+        own
+    })
 }
 
 fn text(text: String) -> Value {

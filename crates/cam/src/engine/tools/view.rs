@@ -65,14 +65,27 @@ pub fn answer(
         }
         Ok(arguments) => arguments,
         Err(Bad(name, example)) => {
-            return Err(Error::Advice(say!(strings, "tool-bad-argument", name = name, example = example)));
+            return Err(Error::Advice(say!(
+                strings,
+                "tool-bad-argument",
+                name = name,
+                example = example
+            )));
         }
     };
-    let (found, mut problems, setting) = store.read(|db| look_up(db, conversation, &arguments.ids, wording))?;
-    let (format, scripted) =
-        setting.as_ref().map_or((Format::Messages, false), |setting| (setting.format, setting.scripted));
+    let (found, mut problems, setting) =
+        store.read(|db| look_up(db, conversation, &arguments.ids, wording))?;
+    let (format, scripted) = setting
+        .as_ref()
+        .map_or((Format::Messages, false), |setting| {
+            (setting.format, setting.scripted)
+        });
     let limits = setting.map_or(Limits::of(format, ""), |setting| setting.limits);
-    let bytes = if scripted { SCRIPTED_REPLY_BYTES } else { REPLY_BYTES };
+    let bytes = if scripted {
+        SCRIPTED_REPLY_BYTES
+    } else {
+        REPLY_BYTES
+    };
     let mut answer = Answer {
         store,
         family: conversation.family,
@@ -86,26 +99,46 @@ pub fn answer(
         rest: Vec::new(),
     };
 
-    let failed = |id: String, error: anyhow::Error| say!(strings, "tool-failed", id = id, cause = error.to_string());
+    let failed = |id: String, error: anyhow::Error| {
+        say!(strings, "tool-failed", id = id, cause = error.to_string())
+    };
     if arguments.overview && !found.is_empty() {
-        problems.extend(answer.overview(&found).err().map(|error| failed("overview".to_owned(), error)));
+        problems.extend(
+            answer
+                .overview(&found)
+                .err()
+                .map(|error| failed("overview".to_owned(), error)),
+        );
     }
-    for found in found.iter().filter(|_| !arguments.overview || arguments.save) {
+    for found in found
+        .iter()
+        .filter(|_| !arguments.overview || arguments.save)
+    {
         let shown = match found.facts.kind() {
             _ if arguments.save => answer.save(found),
             Kind::Pdf => answer.pages(found, arguments.pages.as_deref()),
             Kind::Image => answer.image(found, arguments.region),
         };
-        problems.extend(shown.err().map(|error| failed(found.entry.id.to_string(), error)));
+        problems.extend(
+            shown
+                .err()
+                .map(|error| failed(found.entry.id.to_string(), error)),
+        );
     }
     if !answer.rest.is_empty() {
-        problems.push(say!(strings, "tool-more", rest = clip(&answer.rest.join(", "), 500)));
+        problems.push(say!(
+            strings,
+            "tool-more",
+            rest = clip(&answer.rest.join(", "), 500)
+        ));
     }
     let problems = problems.join("\n");
     if answer.content.is_empty() {
         return Err(Error::Advice(problems));
     }
-    answer.content.extend((!problems.is_empty()).then(|| text(problems)));
+    answer
+        .content
+        .extend((!problems.is_empty()).then(|| text(problems)));
     Ok(answer.content)
 }
 
@@ -121,16 +154,22 @@ fn look_up(
     let (ledger, family) = (db.ledger(conversation.key)?, conversation.family);
     let unchecked = unchecked(db, conversation, &ledger)?;
     let all: BTreeSet<_> = if ids.is_empty() {
-        db.catalog(family)?.entries.into_keys().filter(|id| !unchecked.contains(id)).collect()
+        db.catalog(family)?
+            .entries
+            .into_keys()
+            .filter(|id| !unchecked.contains(id))
+            .collect()
     } else {
         BTreeSet::new()
     };
     let (mut found, mut problems, mut unknown) = (Vec::new(), Vec::new(), Vec::new());
     for id in ids.iter().chain(&all) {
         match db.attachment(family, *id)? {
-            Some(one) if unchecked.contains(&one.entry.id) => {
-                problems.push(say!(wording.0, "tool-unchecked", id = one.entry.id.to_string()))
-            }
+            Some(one) if unchecked.contains(&one.entry.id) => problems.push(say!(
+                wording.0,
+                "tool-unchecked",
+                id = one.entry.id.to_string()
+            )),
             Some(one) => found.push(one),
             None if db.was_handed_out(family, *id)? => {
                 problems.push(say!(wording.0, "tool-forgotten", id = id.to_string()))
@@ -140,15 +179,27 @@ fn look_up(
     }
     problems.truncate(MAX_PROBLEMS);
     if !unknown.is_empty() || found.is_empty() && problems.is_empty() {
-        let id = if unknown.is_empty() { "IMG-001".to_owned() } else { clip(&unknown.join(", "), 60) };
-        problems.push(say!(wording.0, "tool-unknown-id", id = id, known = known_ids(db, family)?));
+        let id = if unknown.is_empty() {
+            "IMG-001".to_owned()
+        } else {
+            clip(&unknown.join(", "), 60)
+        };
+        problems.push(say!(
+            wording.0,
+            "tool-unknown-id",
+            id = id,
+            known = known_ids(db, family)?
+        ));
     }
     Ok((found, problems, ledger.setting))
 }
 
 impl Answer<'_> {
     fn fit(&self, edge: u64) -> Fit {
-        within(edge.min(self.limits.image_edge), self.limits.image_bytes.min(SCRIPTED_REPLY_BYTES))
+        within(
+            edge.min(self.limits.image_edge),
+            self.limits.image_bytes.min(SCRIPTED_REPLY_BYTES),
+        )
     }
 
     /// Whether there is room, which the first always has. After one has found none, the rest keep their order.
@@ -175,11 +226,12 @@ impl Answer<'_> {
 
     /// It is stored, so that it is known for a view when it comes back in a request.
     fn push_made(&mut self, of: Option<AttachmentId>, label: String, made: &Rendition) {
-        Stored { store: self.store, family: self.family, intake: &mut Intake::new(self.store.clone()) }.keep(
-            of,
-            Purpose::View,
-            made,
-        );
+        Stored {
+            store: self.store,
+            family: self.family,
+            intake: &mut Intake::new(self.store.clone()),
+        }
+        .keep(of, Purpose::View, made);
         self.push(label, made.media_type, &made.bytes);
     }
 
@@ -195,19 +247,33 @@ impl Answer<'_> {
         let fits = facts.length() <= self.limits.image_bytes
             && (self.shown > 0 || facts.length() <= self.bytes)
             && facts.edge() <= self.limits.image_edge;
-        let as_it_is =
-            region.is_none() && fits && !facts.flawed && self.format.takes(&facts.media_type, facts.animated);
-        if !self.reserve(if as_it_is { facts.length() } else { self.fit(u64::MAX).max_bytes / 3 * 4 }, IMAGE_TOKENS) {
+        let as_it_is = region.is_none()
+            && fits
+            && !facts.flawed
+            && self.format.takes(&facts.media_type, facts.animated);
+        if !self.reserve(
+            if as_it_is {
+                facts.length()
+            } else {
+                self.fit(u64::MAX).max_bytes / 3 * 4
+            },
+            IMAGE_TOKENS,
+        ) {
             self.rest.push(entry.id.to_string());
             return Ok(());
         }
         let bytes = self.read(found)?;
-        let name = entry.name.as_deref().map(|name| format!(" {}", quoted(name, 16))).unwrap_or_default();
+        let name = entry
+            .name
+            .as_deref()
+            .map(|name| format!(" {}", quoted(name, 16)))
+            .unwrap_or_default();
         let label = |detail: String| format!("{}{name} {detail}]", fetched_label(entry.id));
         if as_it_is {
             self.push(label(size(facts)), &facts.media_type, &bytes);
         } else if let Some(region) = region {
-            let region @ [.., width, height] = cam_media::clip_region(region, (facts.width, facts.height))?;
+            let region @ [.., width, height] =
+                cam_media::clip_region(region, (facts.width, facts.height))?;
             let made = cam_media::crop(&bytes, region, self.fit(u64::MAX))?;
             let mut detail = say!(
                 self.wording.0,
@@ -218,36 +284,65 @@ impl Answer<'_> {
             if made.width != width {
                 detail = format!(
                     "{detail}, {}",
-                    self.wording.fitted(&Facts { width, height, ..Facts::default() }, &facts_of(&made))
+                    self.wording.fitted(
+                        &Facts {
+                            width,
+                            height,
+                            ..Facts::default()
+                        },
+                        &facts_of(&made)
+                    )
                 );
             }
             self.push_made(Some(entry.id), label(detail), &made);
         } else {
             let made = cam_media::fit(&bytes, self.fit(u64::MAX))?;
-            self.push_made(Some(entry.id), label(self.wording.fitted(facts, &facts_of(&made))), &made);
+            self.push_made(
+                Some(entry.id),
+                label(self.wording.fitted(facts, &facts_of(&made))),
+                &made,
+            );
         }
         Ok(())
     }
 
     /// Each page as text and as a picture, since not every agent passes a PDF on.
     fn pages(&mut self, found: &Found, wanted: Option<&[u32]>) -> anyhow::Result<()> {
-        let (id, count, bytes) = (found.entry.id, found.facts.pages.unwrap_or(0), self.read(found)?);
+        let (id, count, bytes) = (
+            found.entry.id,
+            found.facts.pages.unwrap_or(0),
+            self.read(found)?,
+        );
         // A range may run past the end, but not start there.
         let pages: Vec<_> = wanted.map_or_else(
             || (1..=count).collect(),
-            |pages| pages.iter().copied().filter(|&page| page <= count || page == pages[0]).collect(),
+            |pages| {
+                pages
+                    .iter()
+                    .copied()
+                    .filter(|&page| page <= count || page == pages[0])
+                    .collect()
+            },
         );
-        let texts = cam_media::pdf_text(&bytes, &pages[..pages.len().min((REPLY_TOKENS / IMAGE_TOKENS) as usize + 1)])?;
+        let texts = cam_media::pdf_text(
+            &bytes,
+            &pages[..pages.len().min((REPLY_TOKENS / IMAGE_TOKENS) as usize + 1)],
+        )?;
         for (index, (page, words)) in pages.iter().zip(texts).enumerate() {
-            let words = if text_tokens(&words) > PAGE_TEXT_TOKENS { clip(&words, PAGE_TEXT_TOKENS) } else { words };
+            let words = if text_tokens(&words) > PAGE_TEXT_TOKENS {
+                clip(&words, PAGE_TEXT_TOKENS)
+            } else {
+                words
+            };
             let drawn = if self.limits.images > 0 {
                 cam_media::render_page(&bytes, *page, self.fit(DRAWN_EDGE)).ok()
             } else {
                 None
             };
-            if !self
-                .reserve(drawn.as_ref().map_or(0, |drawn| facts_of(drawn).length()), IMAGE_TOKENS + text_tokens(&words))
-            {
+            if !self.reserve(
+                drawn.as_ref().map_or(0, |drawn| facts_of(drawn).length()),
+                IMAGE_TOKENS + text_tokens(&words),
+            ) {
                 self.rest.push(say!(
                     self.wording.0,
                     "tool-more-pages",
@@ -260,7 +355,12 @@ impl Answer<'_> {
             let words = words.replace(" fetched", "\u{a0}fetched");
             self.content.push(text(format!(
                 "{}\n{words}",
-                say!(self.wording.0, "tool-page-text", id = id.to_string(), page = *page)
+                say!(
+                    self.wording.0,
+                    "tool-page-text",
+                    id = id.to_string(),
+                    page = *page
+                )
             )));
             if let Some(drawn) = drawn {
                 let label = format!(
@@ -276,16 +376,29 @@ impl Answer<'_> {
 
     fn overview(&mut self, found: &[Found]) -> anyhow::Result<()> {
         let (tiles, rest) = found.split_at(found.len().min(MAX_TILES));
-        let read =
-            |found: &Found| (found.entry.id.to_string(), self.store.blobs.read(found.entry.digest).unwrap_or_default());
+        let read = |found: &Found| {
+            (
+                found.entry.id.to_string(),
+                self.store
+                    .blobs
+                    .read(found.entry.digest)
+                    .unwrap_or_default(),
+            )
+        };
         let sheet = cam_media::contact_sheet(tiles.iter().map(read), self.fit(2000))?;
         self.push_made(
             None,
-            format!("{OVERVIEW_LABEL} {}]", say!(self.wording.0, "tool-overview", count = tiles.len())),
+            format!(
+                "{OVERVIEW_LABEL} {}]",
+                say!(self.wording.0, "tool-overview", count = tiles.len())
+            ),
             &sheet,
         );
-        self.rest
-            .extend(rest.first().zip(rest.last()).map(|(first, last)| format!("{}~{}", first.entry.id, last.entry.id)));
+        self.rest.extend(
+            rest.first()
+                .zip(rest.last())
+                .map(|(first, last)| format!("{}~{}", first.entry.id, last.entry.id)),
+        );
         Ok(())
     }
 
@@ -299,14 +412,33 @@ impl Answer<'_> {
         }
         self.tokens -= TOKENS;
         let name = format!("{id}.{}", cam_media::extension(&found.facts.media_type));
-        let path = self.store.save_copy(self.family, &name, &self.store.blobs.read(found.entry.digest)?)?;
-        self.content.push(text(say!(self.wording.0, "tool-saved", id = id, path = path.display().to_string())));
+        let path = self.store.save_copy(
+            self.family,
+            &name,
+            &self.store.blobs.read(found.entry.digest)?,
+        )?;
+        self.content.push(text(say!(
+            self.wording.0,
+            "tool-saved",
+            id = id,
+            path = path.display().to_string()
+        )));
         Ok(())
     }
 }
 
 /// `2-4,9`.
 fn ranges(pages: &[u32]) -> String {
-    let spell = |run: &[u32]| if let [first, .., last] = run { format!("{first}-{last}") } else { run[0].to_string() };
-    pages.chunk_by(|a, b| a + 1 == *b).map(spell).collect::<Vec<_>>().join(",")
+    let spell = |run: &[u32]| {
+        if let [first, .., last] = run {
+            format!("{first}-{last}")
+        } else {
+            run[0].to_string()
+        }
+    };
+    pages
+        .chunk_by(|a, b| a + 1 == *b)
+        .map(spell)
+        .collect::<Vec<_>>()
+        .join(",")
 }

@@ -63,7 +63,10 @@ pub(super) fn add(folder: &Folder, link: &Link, edits: &mut Edits) -> Result<()>
     if !is_wanted(&link.home) {
         return remove(folder, edits);
     }
-    login_item(folder)?.add(&[&link.program, "standby", &folder.0.to_string_lossy()], edits);
+    login_item(folder)?.add(
+        &[&link.program, "standby", &folder.0.to_string_lossy()],
+        edits,
+    );
     edits.write(&folder.standby().join(LOGIN_ITEM), &name(folder))?;
     remember(folder, link, edits)
 }
@@ -88,7 +91,9 @@ pub(super) fn is_paused(folder: &Folder) -> bool {
 }
 
 pub(super) fn is_wanted(home: &Home) -> bool {
-    crate::config::Config::load(home.dir()).unwrap_or_default().standby
+    crate::config::Config::load(home.dir())
+        .unwrap_or_default()
+        .standby
 }
 
 pub(super) fn is_running(folder: &Folder, home: &Home) -> bool {
@@ -133,8 +138,13 @@ pub struct Process {
 
 impl Process {
     pub fn find(home: &Home) -> Option<Self> {
-        let folder = Folder::locate().ok().filter(|folder| is_running(folder, home))?;
-        Some(Self { pid_file: pid_file(&folder), lock_file: lock_file(&folder, home) })
+        let folder = Folder::locate()
+            .ok()
+            .filter(|folder| is_running(folder, home))?;
+        Some(Self {
+            pid_file: pid_file(&folder),
+            lock_file: lock_file(&folder, home),
+        })
     }
 
     /// Codex's plugin starts it again, and so does the next login.
@@ -144,7 +154,9 @@ impl Process {
 
     /// Returns at once unless it has been dismissed or uninstalled.
     pub fn await_end(&self) {
-        wait_for(PATIENCE, || (self.pid_file.exists() || !is_locked(&self.lock_file)).then_some(()));
+        wait_for(PATIENCE, || {
+            (self.pid_file.exists() || !is_locked(&self.lock_file)).then_some(())
+        });
     }
 }
 
@@ -160,7 +172,9 @@ pub fn at_login(dir: &Path) -> Result<()> {
         return edits.apply();
     };
     let Start { mut env, .. } = serde_json::from_str(&text)?;
-    let home = env.get("CAM_DATA_DIR").map_or_else(Home::locate, |dir| Ok(Home::at(dir)))?;
+    let home = env
+        .get("CAM_DATA_DIR")
+        .map_or_else(Home::locate, |dir| Ok(Home::at(dir)))?;
     // The login's own value may have the password too.
     env.retain(|name, value| remembered(name).as_ref() != Some(value));
     standby::set_stopped(&home, false);
@@ -168,10 +182,18 @@ pub fn at_login(dir: &Path) -> Result<()> {
 }
 
 fn remember(folder: &Folder, link: &Link, edits: &mut Edits) -> Result<()> {
-    let given = network::variables().chain(REMEMBERED).filter_map(|name| Some((name.to_owned(), remembered(name)?)));
-    let start =
-        Start { program: link.program.clone(), version: daemon::version(), env: given.chain(link.env()).collect() };
-    let (path, text) = (folder.standby().join(START), serde_json::to_string_pretty(&start)? + "\n");
+    let given = network::variables()
+        .chain(REMEMBERED)
+        .filter_map(|name| Some((name.to_owned(), remembered(name)?)));
+    let start = Start {
+        program: link.program.clone(),
+        version: daemon::version(),
+        env: given.chain(link.env()).collect(),
+    };
+    let (path, text) = (
+        folder.standby().join(START),
+        serde_json::to_string_pretty(&start)? + "\n",
+    );
     if edits::read(&path)?.as_ref() != Some(&text) {
         edits.write(&path, &text)?;
         edits.remove(&pid_file(folder));
@@ -180,21 +202,35 @@ fn remember(folder: &Folder, link: &Link, edits: &mut Edits) -> Result<()> {
 }
 
 fn remembered(name: &str) -> Option<String> {
-    std::env::var(name).ok().map(|value| network::without_password(name, &value))
+    std::env::var(name)
+        .ok()
+        .map(|value| network::without_password(name, &value))
 }
 
 fn start(folder: &Folder, home: &Home, env: BTreeMap<String, String>) -> Result<()> {
     if is_running(folder, home) {
         return Ok(());
     }
-    let own = [("CODEX_HOME".to_owned(), folder.0.to_string_lossy().into_owned())];
-    let env: Vec<_> = env.into_iter().chain(network::among(dotenv::variables(&folder.dotenv()))).chain(own).collect();
+    let own = [(
+        "CODEX_HOME".to_owned(),
+        folder.0.to_string_lossy().into_owned(),
+    )];
+    let env: Vec<_> = env
+        .into_iter()
+        .chain(network::among(dotenv::variables(&folder.dotenv())))
+        .chain(own)
+        .collect();
     let pid_file = pid_file(folder);
     _ = fs::remove_file(&pid_file);
     let mut child = daemon::spawn::detached(&["standby"], home, &env)?;
-    let has_failed =
-        |child: &mut Child| child.try_wait().is_ok_and(|status| status.is_some_and(|status| !status.success()));
-    wait_for(PATIENCE, || (pid_file.exists() || has_failed(&mut child)).then_some(()));
+    let has_failed = |child: &mut Child| {
+        child
+            .try_wait()
+            .is_ok_and(|status| status.is_some_and(|status| !status.success()))
+    };
+    wait_for(PATIENCE, || {
+        (pid_file.exists() || has_failed(&mut child)).then_some(())
+    });
     thread::spawn(move || child.wait());
     ensure!(pid_file.exists(), t!("standby-not-started"));
     Ok(())

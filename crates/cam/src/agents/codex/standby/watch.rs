@@ -64,7 +64,13 @@ pub fn run(home: Home) -> Result<()> {
         standby.serve(route.as_ref().filter(|_| is_wanted()), MODELS);
         let edits = avoid_strangers(&folder, &home, &standby, route.as_ref());
         // Asking a stranger takes long enough for an uninstall to come in between.
-        match edits.and_then(|edits| if is_current() { edits.apply().map(|()| edits.notes) } else { Ok(Vec::new()) }) {
+        match edits.and_then(|edits| {
+            if is_current() {
+                edits.apply().map(|()| edits.notes)
+            } else {
+                Ok(Vec::new())
+            }
+        }) {
             Ok(notes) => notes.iter().for_each(|note| tracing::info!("{note}")),
             Err(error) if !std::mem::replace(&mut failing, true) => {
                 tracing::warn!("Codex's settings stay as they are: {error:#}")
@@ -82,16 +88,30 @@ fn marked_route(folder: &Folder) -> Result<Option<Route>> {
 }
 
 /// Its notes are for the log.
-fn avoid_strangers(folder: &Folder, home: &Home, standby: &Standby, route: Option<&Route>) -> Result<Edits> {
+fn avoid_strangers(
+    folder: &Folder,
+    home: &Home,
+    standby: &Standby,
+    route: Option<&Route>,
+) -> Result<Edits> {
     let mut edits = Edits::default();
     if let Some(Route { port, .. }) = route.filter(|route| standby.is_strangers(route.port)) {
         pause(folder, &mut edits)?;
-        edits.notes.push(format!("another program has port {port}, so Codex goes direct for now"));
+        edits.notes.push(format!(
+            "another program has port {port}, so Codex goes direct for now"
+        ));
     } else if route.is_none() && is_paused(folder) {
         let port = daemon::wanted_port(home)?;
         if port != 0 && standby.is_usable(port) {
-            set_route(folder, &Link::new(home, home.secrets()?, port)?, &mut edits, |text| Ok(text.into()))?;
-            edits.notes.push(format!("port {port} can be used, so Codex is connected again"));
+            set_route(
+                folder,
+                &Link::new(home, home.secrets()?, port)?,
+                &mut edits,
+                |text| Ok(text.into()),
+            )?;
+            edits.notes.push(format!(
+                "port {port} can be used, so Codex is connected again"
+            ));
         }
     }
     Ok(edits)
@@ -102,7 +122,12 @@ fn linger(folder: &Folder, home: &Home, standby: &mut Standby, route: Option<Rou
     standby::set_stopped(home, false);
     let since = Instant::now();
     let has_successor = || folder.standby().exists();
-    let is_wanted = || since.elapsed() < LINGER && folder.0.exists() && !has_successor() && !standby::is_stopped(home);
+    let is_wanted = || {
+        since.elapsed() < LINGER
+            && folder.0.exists()
+            && !has_successor()
+            && !standby::is_stopped(home)
+    };
     while route.is_some() && is_wanted() {
         standby.serve(route.as_ref(), MODELS);
         standby.wait(attach::WATCH_INTERVAL, is_wanted);
