@@ -10,7 +10,8 @@ const NINE_OVER_SIX_TURNS = [1, 2, 1, 2, 1, 2];
 const photos = new Map();
 
 /** Its requests have a path for a URL, and can go to any server. */
-export const codexClient = (box, signIn = 'apikey') => syntheticCodex(box, { url: '/v1', signIn }, { direct: true });
+export const codexClient = (box, signIn = 'apikey') =>
+  syntheticCodex(box, { url: '/v1', signIn }, { direct: true });
 export const claudeClient = (box) => syntheticClaude(box, { url: '' }, { direct: true });
 
 /** Adds a prompt with files, given as paths, and returns the request for it with its body as bytes. */
@@ -27,13 +28,22 @@ function prompt(client, text, files) {
 
 /** Adds the sink's reply. */
 export function hear(client, { text }) {
-  client.absorb(text.split('\n').flatMap((line) => (line.startsWith('data: ') ? JSON.parse(line.slice(6)) : [])));
+  client.absorb(
+    text
+      .split('\n')
+      .flatMap((line) => (line.startsWith('data: ') ? JSON.parse(line.slice(6)) : [])),
+  );
 }
 
 /** Adds a finished Codex turn without sending it. */
 export function codexTurn(client, text, files) {
   prompt(client, text, files);
-  const item = { type: 'message', id: `msg_${randomUUID()}`, role: 'assistant', content: [{ type: 'output_text', text: prose(1, 60) }] };
+  const item = {
+    type: 'message',
+    id: `msg_${randomUUID()}`,
+    role: 'assistant',
+    content: [{ type: 'output_text', text: prose(1, 60) }],
+  };
   client.absorb([{ type: 'response.output_item.done', item }]);
 }
 
@@ -41,25 +51,33 @@ export function codexTurn(client, text, files) {
 export function photoFile(box, seed) {
   if (!photos.has(seed)) photos.set(seed, photo(seed));
   const name = `photo-${seed}.png`;
-  return existsSync(join(box.project, name)) ? join(box.project, name) : box.file(name, photos.get(seed));
+  return existsSync(join(box.project, name))
+    ? join(box.project, name)
+    : box.file(name, photos.get(seed));
 }
 
 /** The path of a picture of a few kilobytes. */
-export const iconFile = (box, seed) => box.file(`icon-${seed}.png`, png(seed, { width: 48, height: 32 }));
+export const iconFile = (box, seed) =>
+  box.file(`icon-${seed}.png`, png(seed, { width: 48, height: 32 }));
 
 /** Codex with nine 3.5 MB pictures over six turns (42 MB), `times` over. */
 export async function keyframes(box, { signIn, times = 1 } = {}) {
   const client = await codexClient(box, signIn);
   let seed = 0;
   for (const count of Array(times).fill(NINE_OVER_SIX_TURNS).flat()) {
-    codexTurn(client, prose(seed, 30), Array.from({ length: count }, () => photoFile(box, ++seed)));
+    codexTurn(
+      client,
+      prose(seed, 30),
+      Array.from({ length: count }, () => photoFile(box, ++seed)),
+    );
   }
   return client;
 }
 
 /** Claude Code after a turn with 120 screenshots of 94 KB (15 MB). */
 export function screenshots(box) {
-  const shot = (seed) => picture({ seed, width: 1280, height: 720, bytes: 88_000 }).toString('base64');
+  const shot = (seed) =>
+    picture({ seed, width: 1280, height: 720, bytes: 88_000 }).toString('base64');
   return toolLoop(box, 120, (step) => ({ mimeType: 'image/png', data: shot(step) }));
 }
 
@@ -70,8 +88,16 @@ async function toolLoop(box, steps, resultOf) {
   const client = await claudeClient(box);
   prompt(client, 'Check every page.', []);
   for (let step = 1; step <= steps; step++) {
-    const call = { type: 'tool_use', id: `toolu_${client.id.slice(0, 8)}${step}`, name: 'mcp__screen__screenshot', input: { step } };
-    client.history.push({ role: 'assistant', content: [call] }, ...client.toolResults([{ call, content: [resultOf(step)] }]));
+    const call = {
+      type: 'tool_use',
+      id: `toolu_${client.id.slice(0, 8)}${step}`,
+      name: 'mcp__screen__screenshot',
+      input: { step },
+    };
+    client.history.push(
+      { role: 'assistant', content: [call] },
+      ...client.toolResults([{ call, content: [resultOf(step)] }]),
+    );
   }
   client.history.push({ role: 'assistant', content: [{ type: 'text', text: 'Done.' }] });
   return client;

@@ -18,10 +18,19 @@ export function panel() {
     const browser = await launchBrowser();
     try {
       const columns = [];
-      for (const viewport of [NARROW, WIDE]) columns.push(await measure(await openPanel(browser, box, chat.id, { viewport })));
-      const rows = Object.keys(columns[0]).map((name) => [name, ...columns.map((figures) => figures[name])]);
+      for (const viewport of [NARROW, WIDE])
+        columns.push(await measure(await openPanel(browser, box, chat.id, { viewport })));
+      const rows = Object.keys(columns[0]).map((name) => [
+        name,
+        ...columns.map((figures) => figures[name]),
+      ]);
       const method = `${machine()} Chromium ${browser.version()}, headless and without a GPU.`;
-      return { tables: { panel: [['', `${NARROW.width} px`, `${WIDE.width} px`], ...rows], 'machine-panel': method } };
+      return {
+        tables: {
+          panel: [['', `${NARROW.width} px`, `${WIDE.width} px`], ...rows],
+          'machine-panel': method,
+        },
+      };
     } finally {
       await browser.close();
     }
@@ -32,8 +41,13 @@ export function panel() {
 async function longConversation(box) {
   const chat = await syntheticCodex(box, { url: (await startSink(box)).url, signIn: 'apikey' });
   for (let turn = 0; turn < TURNS; turn++) {
-    const seeds = Array.from({ length: UPLOADS_PER_TURN }, (_, index) => turn * UPLOADS_PER_TURN + index);
-    const files = seeds.map((seed) => box.file(`frame-${seed}.png`, png(seed, { width: 640, height: 400, grain: 0 })));
+    const seeds = Array.from(
+      { length: UPLOADS_PER_TURN },
+      (_, index) => turn * UPLOADS_PER_TURN + index,
+    );
+    const files = seeds.map((seed) =>
+      box.file(`frame-${seed}.png`, png(seed, { width: 640, height: 400, grain: 0 })),
+    );
     chat.turnId = crypto.randomUUID();
     chat.history.push(chat.prompt(`The frames of scene ${turn + 1}.`, files));
   }
@@ -46,11 +60,14 @@ async function measure(page) {
     /** Resolves to the time just after the first frame in which `holds()`. */
     globalThis.painted = (holds) =>
       new Promise((resolve) => {
-        const look = () => (holds() ? setTimeout(() => resolve(performance.now())) : requestAnimationFrame(look));
+        const look = () =>
+          holds() ? setTimeout(() => resolve(performance.now())) : requestAnimationFrame(look);
         requestAnimationFrame(look);
       });
     globalThis.tilesAt = globalThis.painted(() => document.querySelector('.attachment'));
-    globalThis.picturesAt = globalThis.painted(() => document.querySelector('.picture img') && !document.querySelector('.picture:empty'));
+    globalThis.picturesAt = globalThis.painted(
+      () => document.querySelector('.picture img') && !document.querySelector('.picture:empty'),
+    );
   });
   await page.locator('.picture img').first().waitFor();
 
@@ -61,14 +78,18 @@ async function measure(page) {
   }
   const clicks = [];
   for (let round = 0; round < ROUNDS; round++) clicks.push(await click(page));
-  const search = await medianOf(ROUNDS, (round) => page.evaluate(type, `frame-${1000 + 37 * round}.png`));
+  const search = await medianOf(ROUNDS, (round) =>
+    page.evaluate(type, `frame-${1000 + 37 * round}.png`),
+  );
   await page.getByRole('searchbox').fill('');
   const frames = await page.evaluate(scroll, [FRAMES, PIXELS_PER_FRAME]);
   await page.close();
 
   return {
     'From navigation to the first tiles': milliseconds(median(loads.map(([tiles]) => tiles))),
-    'To all their thumbnails, from the cache': milliseconds(median(loads.map(([, pictures]) => pictures))),
+    'To all their thumbnails, from the cache': milliseconds(
+      median(loads.map(([, pictures]) => pictures)),
+    ),
     'From a click to the painted pin': milliseconds(median(clicks.map(([shown]) => shown))),
     'To the saved pin': milliseconds(median(clicks.map(([, saved]) => saved))),
     'From typing to the first match': milliseconds(search),
@@ -83,7 +104,9 @@ async function click(page) {
   const pin = page.locator('.attachment .chooser').first();
   await pin.evaluate((element) => {
     const before = element.ariaChecked;
-    const start = new Promise((resolve) => element.addEventListener('click', ({ timeStamp }) => resolve(timeStamp), { once: true }));
+    const start = new Promise((resolve) =>
+      element.addEventListener('click', ({ timeStamp }) => resolve(timeStamp), { once: true }),
+    );
     const saved = new Promise((resolve) => {
       const { fetch } = globalThis;
       globalThis.fetch = async (url, options) => {
@@ -92,7 +115,11 @@ async function click(page) {
         return response;
       };
     });
-    globalThis.clicked = Promise.all([start, globalThis.painted(() => element.ariaChecked !== before), saved]);
+    globalThis.clicked = Promise.all([
+      start,
+      globalThis.painted(() => element.ariaChecked !== before),
+      saved,
+    ]);
   });
   await pin.click();
   const [start, ...ends] = await page.evaluate(() => globalThis.clicked);
@@ -106,7 +133,10 @@ async function type(name) {
   const start = performance.now();
   input.value = name;
   input.dispatchEvent(new Event('input'));
-  return (await globalThis.painted(() => document.querySelector(`.attachment [title="${name}"]`))) - start;
+  return (
+    (await globalThis.painted(() => document.querySelector(`.attachment [title="${name}"]`))) -
+    start
+  );
 }
 
 /** The time between frames, while thumbnails that were never made before stream in. */

@@ -10,7 +10,9 @@ const DOCS = join(import.meta.dirname, '../docs');
 export function markdown(table) {
   if (typeof table === 'string') return table;
   const [heading, ...rows] = table;
-  return [heading, heading.map(() => '---'), ...rows].map((cells) => `| ${cells.join(' | ')} |`).join('\n');
+  return [heading, heading.map(() => '---'), ...rows]
+    .map((cells) => `| ${cells.join(' | ')} |`)
+    .join('\n');
 }
 
 /** Each table replaces what stands between `<!-- NAME -->` and `<!-- /NAME -->`. */

@@ -13,13 +13,22 @@ async function start(box, command, args) {
   return { url: `http://127.0.0.1:${port}`, pid: child.process.pid };
 }
 
-export const startSink = (box) => start(box, process.execPath, [join(import.meta.dirname, 'sink.mjs')]);
+export const startSink = (box) =>
+  start(box, process.execPath, [join(import.meta.dirname, 'sink.mjs')]);
 
-export const startNodeProxy = (box, sink) => start(box, process.execPath, [join(import.meta.dirname, 'speed/node-proxy.mjs'), sink.url]);
+export const startNodeProxy = (box, sink) =>
+  start(box, process.execPath, [join(import.meta.dirname, 'speed/node-proxy.mjs'), sink.url]);
 
 export function startMitmproxy(box, sink) {
-  const addon = box.file('addon.py', readFileSync(join(import.meta.dirname, 'speed/mitmproxy_addon.py')));
-  return start(box, MITMDUMP, ['--quiet', `--mode=reverse:${sink.url}@127.0.0.1:0`, `--scripts=${addon}`]);
+  const addon = box.file(
+    'addon.py',
+    readFileSync(join(import.meta.dirname, 'speed/mitmproxy_addon.py')),
+  );
+  return start(box, MITMDUMP, [
+    '--quiet',
+    `--mode=reverse:${sink.url}@127.0.0.1:0`,
+    `--scripts=${addon}`,
+  ]);
 }
 
 export async function startCam(box, sink) {
@@ -35,5 +44,7 @@ export async function settle({ pid }) {
 /** The most resident memory that a process has had, in bytes. */
 export async function peakMemory(server) {
   await settle(server);
-  return 1024 * Number(readFileSync(`/proc/${server.pid}/status`, 'latin1').match(/VmHWM:\s*(\d+)/)[1]);
+  return (
+    1024 * Number(readFileSync(`/proc/${server.pid}/status`, 'latin1').match(/VmHWM:\s*(\d+)/)[1])
+  );
 }

@@ -12,18 +12,38 @@ let serial = 0;
 
 function responsesReply(words) {
   const id = `${process.pid}_${++serial}`;
-  const item = { type: 'message', id: `msg_${id}`, role: 'assistant', content: [{ type: 'output_text', text: 'word '.repeat(words) }] };
+  const item = {
+    type: 'message',
+    id: `msg_${id}`,
+    role: 'assistant',
+    content: [{ type: 'output_text', text: 'word '.repeat(words) }],
+  };
   return [
     { type: 'response.created', response: { id: `resp_${id}` } },
-    ...Array.from({ length: words }, () => ({ type: 'response.output_text.delta', item_id: item.id, delta: 'word ' })),
+    ...Array.from({ length: words }, () => ({
+      type: 'response.output_text.delta',
+      item_id: item.id,
+      delta: 'word ',
+    })),
     { type: 'response.output_item.done', item },
-    { type: 'response.completed', response: { id: `resp_${id}`, usage: { input_tokens: 1000, output_tokens: words } } },
+    {
+      type: 'response.completed',
+      response: { id: `resp_${id}`, usage: { input_tokens: 1000, output_tokens: words } },
+    },
   ];
 }
 
 function messagesReply() {
   return [
-    { type: 'message_start', message: { id: `msg_${process.pid}_${++serial}`, role: 'assistant', content: [], usage: { input_tokens: 1000 } } },
+    {
+      type: 'message_start',
+      message: {
+        id: `msg_${process.pid}_${++serial}`,
+        role: 'assistant',
+        content: [],
+        usage: { input_tokens: 1000 },
+      },
+    },
     { type: 'content_block_start', index: 0, content_block: { type: 'text', text: '' } },
     { type: 'content_block_delta', index: 0, delta: { type: 'text_delta', text: 'word' } },
     { type: 'content_block_stop', index: 0 },
@@ -39,9 +59,13 @@ async function answer(request, response, bytes) {
   response.writeHead(200, { 'content-type': 'text/event-stream', 'x-received': bytes });
   for (let left = Number(request.headers['x-ticks'] ?? 0); left > 0; left--) {
     await sleep(TICK_MS);
-    response.write(sse({ type: 'response.output_text.delta', delta: `tick ${process.hrtime.bigint()} ` }));
+    response.write(
+      sse({ type: 'response.output_text.delta', delta: `tick ${process.hrtime.bigint()} ` }),
+    );
   }
-  response.end((request.url.includes('/messages') ? messagesReply() : responsesReply(1)).map(sse).join(''));
+  response.end(
+    (request.url.includes('/messages') ? messagesReply() : responsesReply(1)).map(sse).join(''),
+  );
 }
 
 /** Each write to the decoder is a trip to another thread, which would cost more than the decoding if done per chunk. */
@@ -62,12 +86,21 @@ function decoded(request) {
 const server = createServer({ keepAliveTimeout: 0 }, (request, response) => {
   const body = request.headers['content-encoding'] === 'zstd' ? decoded(request) : request;
   let bytes = 0;
-  body.on('data', (chunk) => (bytes += chunk.length)).on('end', () => answer(request, response, bytes));
+  body
+    .on('data', (chunk) => (bytes += chunk.length))
+    .on('end', () => answer(request, response, bytes));
 });
 
 // A socket's `x-words` sets the length of its replies.
-new WebSocketServer({ server, maxPayload: 0, skipUTF8Validation: true }).on('connection', (peer, { headers }) => {
-  peer.on('message', () => responsesReply(Number(headers['x-words'] ?? 1)).forEach((event) => peer.send(JSON.stringify(event))));
-});
+new WebSocketServer({ server, maxPayload: 0, skipUTF8Validation: true }).on(
+  'connection',
+  (peer, { headers }) => {
+    peer.on('message', () =>
+      responsesReply(Number(headers['x-words'] ?? 1)).forEach((event) =>
+        peer.send(JSON.stringify(event)),
+      ),
+    );
+  },
+);
 
 server.listen(0, '127.0.0.1', () => console.log(JSON.stringify({ port: server.address().port })));

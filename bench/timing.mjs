@@ -7,7 +7,10 @@ import { availableParallelism, cpus, totalmem } from 'node:os';
 /** `{ ms, received, text }`: the time until the reply has ended, and how many bytes the sink decoded. */
 export async function post(server, { url, headers, body }, onText) {
   const started = performance.now();
-  const request = send(server.url + url, { method: 'POST', headers: { 'content-type': 'application/json', ...headers } });
+  const request = send(server.url + url, {
+    method: 'POST',
+    headers: { 'content-type': 'application/json', ...headers },
+  });
   const [response] = await once(request.end(body), 'response');
   let text = '';
   response.setEncoding('utf8').on('data', (chunk) => {
@@ -16,7 +19,8 @@ export async function post(server, { url, headers, body }, onText) {
   });
   await once(response, 'end');
   const ms = performance.now() - started;
-  if (response.statusCode !== 200) throw new Error(`The request failed with ${response.statusCode}: ${text}`);
+  if (response.statusCode !== 200)
+    throw new Error(`The request failed with ${response.statusCode}: ${text}`);
   return { ms, received: Number(response.headers['x-received']), text };
 }
 
@@ -26,7 +30,8 @@ export async function timed(work) {
   return performance.now() - started;
 }
 
-export const quantile = (values, share) => values.toSorted((a, b) => a - b)[Math.floor(values.length * share)];
+export const quantile = (values, share) =>
+  values.toSorted((a, b) => a - b)[Math.floor(values.length * share)];
 export const median = (values) => quantile(values, 0.5);
 
 /** The median of what `measure(round)` returns. */
@@ -36,7 +41,8 @@ export async function medianOf(rounds, measure) {
   return median(values);
 }
 
-export const milliseconds = (ms) => `${ms.toFixed(Math.abs(ms) < 1 ? 2 : Math.abs(ms) < 10 ? 1 : 0)} ms`;
+export const milliseconds = (ms) =>
+  `${ms.toFixed(Math.abs(ms) < 1 ? 2 : Math.abs(ms) < 10 ? 1 : 0)} ms`;
 export const megabytes = (bytes) => `${(bytes / 1e6).toFixed(bytes < 1e7 ? 1 : 0)} MB`;
 
 export function machine() {

@@ -2,7 +2,13 @@
 
 import { rmSync } from 'node:fs';
 import { delimiter } from 'node:path';
-import { claude, codex, messagesProvider, responsesProvider, sandbox } from '../tests/kit/index.mjs';
+import {
+  claude,
+  codex,
+  messagesProvider,
+  responsesProvider,
+  sandbox,
+} from '../tests/kit/index.mjs';
 import { ScriptedModel } from './scripted-model.mjs';
 import { draw, feedbackOn, FRAMES, isRight, QUESTIONS, TURNS } from './storyboard.mjs';
 
@@ -19,7 +25,10 @@ export async function play(agent, { cam, live }) {
   const cleanUps = [];
   try {
     // Notes are on, as in the desktop apps; the headless clients used here would go without.
-    const box = await sandbox({ after: (cleanUp) => cleanUps.push(cleanUp) }, { config: cam && 'notes = true' });
+    const box = await sandbox(
+      { after: (cleanUp) => cleanUps.push(cleanUp) },
+      { config: cam && 'notes = true' },
+    );
     return { agent, cam, ...(await (live ? playLive : playScripted)(box, AGENTS[agent], cam)) };
   } finally {
     for (const cleanUp of cleanUps) await cleanUp();
@@ -28,13 +37,19 @@ export async function play(agent, { cam, live }) {
 
 async function playScripted(box, { start, provider: startProvider, args }, cam) {
   // With no limit on size, so that the run without cam finishes and can be measured.
-  const provider = await startProvider(box, { limits: { messageBytes: Infinity }, thinking: 'unchecked' });
+  const provider = await startProvider(box, {
+    limits: { messageBytes: Infinity },
+    thinking: 'unchecked',
+  });
   const chat = await start(box, provider, { direct: !cam, args });
   const model = new ScriptedModel(provider, chat);
   const answers = await storyboard(box, chat, model, (question) => model.couldKnow(question));
   const first = (words) => provider.turns.find(({ text }) => text.includes(words)).bytes;
   const total = provider.requests.reduce((sum, { bytes }) => sum + bytes, 0);
-  return { answers, bytes: { resumed: first(RESUMING), compacted: first(QUESTIONS[0].text), total } };
+  return {
+    answers,
+    bytes: { resumed: first(RESUMING), compacted: first(QUESTIONS[0].text), total },
+  };
 }
 
 /** The agent gets the user's own home, environment and sign-in. Only the project folder and cam's data are scratch. */
@@ -64,8 +79,15 @@ async function storyboard(box, chat, model, judge) {
   const answers = [];
   for (const question of QUESTIONS) {
     model?.answer(question);
-    const reply = await chat.turn(`${question.text} Give only the ${question.kind === 'digit' ? 'digit' : 'file name'}, or say "unknown".`);
-    answers.push({ kind: question.kind, question: question.text, reply, passed: judge(question, reply) });
+    const reply = await chat.turn(
+      `${question.text} Give only the ${question.kind === 'digit' ? 'digit' : 'file name'}, or say "unknown".`,
+    );
+    answers.push({
+      kind: question.kind,
+      question: question.text,
+      reply,
+      passed: judge(question, reply),
+    });
   }
   return answers;
 }

@@ -9,9 +9,13 @@ const { live, json, agents } = readArguments();
 const results = [];
 for (const agent of agents) {
   for (const cam of [false, true]) {
-    console.error(`Playing ${agent} ${cam ? 'with' : 'without'} cam${live ? ', on your own account' : ''}`);
+    console.error(
+      `Playing ${agent} ${cam ? 'with' : 'without'} cam${live ? ', on your own account' : ''}`,
+    );
     // A conversation that dies is a result too, and the others were paid for.
-    results.push(await play(agent, { cam, live }).catch((error) => ({ agent, cam, error: error.message })));
+    results.push(
+      await play(agent, { cam, live }).catch((error) => ({ agent, cam, error: error.message })),
+    );
   }
 }
 console.log(json ? JSON.stringify(results, null, 2) : table(results));
@@ -19,7 +23,10 @@ if (results.some(({ error }) => error)) process.exitCode = 1;
 
 function readArguments() {
   try {
-    const { values, positionals } = parseArgs({ options: { live: { type: 'boolean' }, json: { type: 'boolean' } }, allowPositionals: true });
+    const { values, positionals } = parseArgs({
+      options: { live: { type: 'boolean' }, json: { type: 'boolean' } },
+      allowPositionals: true,
+    });
     const unknown = positionals.find((name) => !Object.hasOwn(AGENTS, name));
     if (unknown) throw new Error(`No agent "${unknown}".`);
     return { ...values, agents: positionals.length > 0 ? positionals : Object.keys(AGENTS) };
@@ -31,14 +38,28 @@ function readArguments() {
 
 function table(rows) {
   const verdict = live ? 'answered right' : 'facts in the request';
-  const head = ['Agent', 'cam', ...(live ? [] : ['After the restart', 'After compaction', 'All requests']), `Files: ${verdict}`, `Digits: ${verdict}`];
+  const head = [
+    'Agent',
+    'cam',
+    ...(live ? [] : ['After the restart', 'After compaction', 'All requests']),
+    `Files: ${verdict}`,
+    `Digits: ${verdict}`,
+  ];
   const lines = rows.map(({ agent, cam, bytes = {}, answers, error }) => {
     if (error) return [agent, cam ? 'yes' : 'no', `failed: ${error.split('\n')[0]}`];
     const score = (digits) => {
       const some = answers.filter(({ kind }) => (kind === 'digit') === digits);
       return `${some.filter(({ passed }) => passed).length} of ${some.length}`;
     };
-    return [agent, cam ? 'yes' : 'no', ...Object.values(bytes).map((size) => `${(size / 1e6).toFixed(2)} MB`), score(false), score(true)];
+    return [
+      agent,
+      cam ? 'yes' : 'no',
+      ...Object.values(bytes).map((size) => `${(size / 1e6).toFixed(2)} MB`),
+      score(false),
+      score(true),
+    ];
   });
-  return [head, head.map(() => '---'), ...lines].map((cells) => `| ${cells.join(' | ')} |`).join('\n');
+  return [head, head.map(() => '---'), ...lines]
+    .map((cells) => `| ${cells.join(' | ')} |`)
+    .join('\n');
 }

@@ -20,8 +20,12 @@ export class ScriptedModel {
     this.provider.script(...replies, (request) => {
       this.#remember(frames.at(-1), request);
       if (!request.briefings.some(({ text }) => text.includes('[//]: #'))) return 'Seen.';
-      const descriptions = frames.map((frame) => note(this.#numbers.get(frame), `other: keyframe | ${frame.look}`));
-      const ratings = rated.map((frame) => note(this.#numbers.get(frame), `feedback: ${frame.feedback}`));
+      const descriptions = frames.map((frame) =>
+        note(this.#numbers.get(frame), `other: keyframe | ${frame.look}`),
+      );
+      const ratings = rated.map((frame) =>
+        note(this.#numbers.get(frame), `feedback: ${frame.feedback}`),
+      );
       return `${[...descriptions, ...ratings].join('\n')}\n\nSeen.`;
     });
   }
@@ -47,7 +51,10 @@ export class ScriptedModel {
     const described = (words) => lines.some((line) => line.includes(words));
     const identified = described(frame.look) || (pictured && lines.length > 0);
     if (kind === 'look') return identified;
-    return described(frame.feedback) || (identified && request.text.includes(`${frame.look} is ${frame.feedback}`));
+    return (
+      described(frame.feedback) ||
+      (identified && request.text.includes(`${frame.look} is ${frame.feedback}`))
+    );
   }
 
   #remember(frame, request) {

@@ -12,10 +12,12 @@ import { assertSends, converse, ids, openSocket, png, startEngine } from './kit/
 
 const MOST_MEMORY = 256e6;
 const MEGABYTE = Buffer.alloc(1 << 20, 'A');
-const IMAGE_START = '{"input":[{"role":"user","content":[{"type":"input_image","image_url":"data:image/png;base64,';
+const IMAGE_START =
+  '{"input":[{"role":"user","content":[{"type":"input_image","image_url":"data:image/png;base64,';
 
 const repeated = (item, count) => `[${`${item},`.repeat(count - 1)}${item}]`;
-const image = (bytes) => `{"type":"input_image","image_url":"data:image/png;base64,${bytes.toString('base64')}"}`;
+const image = (bytes) =>
+  `{"type":"input_image","image_url":"data:image/png;base64,${bytes.toString('base64')}"}`;
 const upload = (parts) => `{"model":"m","input":[{"role":"user","content":${parts}}]}`;
 
 function* eightGibibytes(start, piece) {
@@ -34,18 +36,45 @@ function pixelBomb() {
 /** The cause that the client is told, the body's pieces, and the headers. */
 const REFUSED = {
   'an 8 GiB image': [/one attachment is over/, () => eightGibibytes(IMAGE_START, MEGABYTE)],
-  'an 8 GiB body that says its length': [/request is over/, () => eightGibibytes('', MEGABYTE), { 'content-length': 2 ** 33 }],
-  'a zstd bomb': [/not images or PDFs/, () => eightGibibytes('', zstdCompressSync(MEGABYTE)), { 'content-encoding': 'zstd' }],
-  'a gzip bomb in an image': [/one attachment is over/, () => eightGibibytes(gzipSync(IMAGE_START), gzipSync(MEGABYTE)), { 'content-encoding': 'gzip' }],
-  'a Brotli bomb': [/not images or PDFs/, () => [brotliCompressSync(Buffer.alloc(300e6), { params: { [constants.BROTLI_PARAM_QUALITY]: 1 } })], { 'content-encoding': 'br' }],
-  'a million small images': [/over 20000 images/, () => [upload('[').slice(0, -3), ...Array(1000).fill(`${image(png(1, { width: 24, height: 16, grain: 8 }))},`.repeat(1000))]],
+  'an 8 GiB body that says its length': [
+    /request is over/,
+    () => eightGibibytes('', MEGABYTE),
+    { 'content-length': 2 ** 33 },
+  ],
+  'a zstd bomb': [
+    /not images or PDFs/,
+    () => eightGibibytes('', zstdCompressSync(MEGABYTE)),
+    { 'content-encoding': 'zstd' },
+  ],
+  'a gzip bomb in an image': [
+    /one attachment is over/,
+    () => eightGibibytes(gzipSync(IMAGE_START), gzipSync(MEGABYTE)),
+    { 'content-encoding': 'gzip' },
+  ],
+  'a Brotli bomb': [
+    /not images or PDFs/,
+    () => [
+      brotliCompressSync(Buffer.alloc(300e6), { params: { [constants.BROTLI_PARAM_QUALITY]: 1 } }),
+    ],
+    { 'content-encoding': 'br' },
+  ],
+  'a million small images': [
+    /over 20000 images/,
+    () => [
+      upload('[').slice(0, -3),
+      ...Array(1000).fill(`${image(png(1, { width: 24, height: 16, grain: 8 }))},`.repeat(1000)),
+    ],
+  ],
 };
 
 /** The cause that the panel shows, and the body. */
 const UNTOUCHED = {
   'JSON nested 100,000 deep': [/nested/, () => upload('['.repeat(100_000) + ']'.repeat(100_000))],
   'a million messages': [/more than/, () => `{"input":${repeated('{"content":""}', 1e6)}}`],
-  'more one-pixel images than any provider takes': [/more than 20000 images/, () => upload(repeated(image(png(1, { width: 1, height: 1 })), 100_000))],
+  'more one-pixel images than any provider takes': [
+    /more than 20000 images/,
+    () => upload(repeated(image(png(1, { width: 1, height: 1 })), 100_000)),
+  ],
 };
 
 /** Sets `bomb` off on a route of its own while another conversation takes turns. */
@@ -53,16 +82,24 @@ async function beside(t, bomb) {
   const { box, provider, chat, upload: file } = await converse(t, 'synthetic Claude');
   const engine = await startEngine(box);
   const received = [];
-  const server = createServer(async (request, response) => response.end(String(received.push(await buffer(request)))));
+  const server = createServer(async (request, response) =>
+    response.end(String(received.push(await buffer(request)))),
+  );
   const url = `${await box.route(await box.listen(server))}/responses`;
   const post = async (pieces, headers) => {
-    const request = httpRequest(url, { method: 'POST', headers: { 'x-cam-conversation': 'bomb', ...headers } });
+    const request = httpRequest(url, {
+      method: 'POST',
+      headers: { 'x-cam-conversation': 'bomb', ...headers },
+    });
     const [response] = await once(Readable.from(pieces).pipe(request), 'response');
     const answer = { status: response.statusCode, text: await text(response) };
     request.on('error', () => {}).destroy();
     return answer;
   };
-  await Promise.all([bomb({ box, server, url, post, received }), chat.turn('Look.', file(1)).then(() => chat.turn('Next.'))]);
+  await Promise.all([
+    bomb({ box, server, url, post, received }),
+    chat.turn('Look.', file(1)).then(() => chat.turn('Next.')),
+  ]);
   assertSends(provider.last, []);
   assert.deepEqual(provider.last.placeholders, ids(1));
   t.diagnostic(`peak: ${Math.round(engine.memory() / 1e6)} MB`);
@@ -103,9 +140,15 @@ test('an 8 GiB image on a WebSocket closes it with the cause', (t) =>
   beside(t, async ({ server, url }) => {
     new WebSocketServer({ server }).on('connection', (peer) => peer.on('error', () => {}));
     const socket = await openSocket(url);
-    const closed = once(socket.on('error', () => {}), 'close');
+    const closed = once(
+      socket.on('error', () => {}),
+      'close',
+    );
     for (const piece of eightGibibytes(IMAGE_START, MEGABYTE)) {
-      if (await new Promise((resolve) => socket.send(piece, { binary: false, fin: false }, resolve))) break;
+      if (
+        await new Promise((resolve) => socket.send(piece, { binary: false, fin: false }, resolve))
+      )
+        break;
     }
     const [code, reason] = await closed;
     assert.equal(code, 1009);

@@ -12,18 +12,31 @@ const TOKENS = 4;
 function biller(unitsOf) {
   const cache = new PromptCache();
   return (prompt, now = 0) => {
-    const letters = [...prompt].map((letter) => ({ text: letter.toLowerCase(), marked: letter !== letter.toLowerCase() }));
+    const letters = [...prompt].map((letter) => ({
+      text: letter.toLowerCase(),
+      marked: letter !== letter.toLowerCase(),
+    }));
     return Object.values(cache.serve(unitsOf(letters), now, 0)).map((tokens) => tokens / TOKENS);
   };
 }
 
 function anthropic(letters) {
-  const content = letters.map(({ text, marked }) => ({ type: 'text', text, cache_control: marked ? { type: 'ephemeral' } : undefined }));
-  return anthropicUnits({ body: { tools: [], messages: [{ role: 'user', content }] }, thinking: { dropped: [] } });
+  const content = letters.map(({ text, marked }) => ({
+    type: 'text',
+    text,
+    cache_control: marked ? { type: 'ephemeral' } : undefined,
+  }));
+  return anthropicUnits({
+    body: { tools: [], messages: [{ role: 'user', content }] },
+    thinking: { dropped: [] },
+  });
 }
 
 function openai(letters) {
-  const message = ({ text, marked }) => ({ role: 'user', content: [{ text, prompt_cache_breakpoint: marked ? { mode: 'explicit' } : undefined }] });
+  const message = ({ text, marked }) => ({
+    role: 'user',
+    content: [{ text, prompt_cache_breakpoint: marked ? { mode: 'explicit' } : undefined }],
+  });
   return openaiUnits({ items: letters.map(message) });
 }
 

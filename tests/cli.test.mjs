@@ -34,14 +34,18 @@ async function failure(box, ...args) {
 /** Runs cam on a pseudo-terminal. `args` is shell text. */
 async function onTerminal(box, args, { input, columns = 100 } = {}) {
   const command = `stty cols ${columns} rows 40; "$CAM" ${args}`;
-  const { code, stdout } = await box.run('script', ['-qec', command, '/dev/null'], { input, env: { CAM, NO_COLOR: '1' } });
+  const { code, stdout } = await box.run('script', ['-qec', command, '/dev/null'], {
+    input,
+    env: { CAM, NO_COLOR: '1' },
+  });
   return { code, screen: stdout.replaceAll('\r', '') };
 }
 
 test('an empty store says what to do, and no engine is started', async (t) => {
   const box = await sandbox(t);
   assert.match(await box.cam('list'), /cam run codex/);
-  for (const args of [['list'], ['search', 'fox'], ['limits']]) assert.deepEqual(await box.json(...args), []);
+  for (const args of [['list'], ['search', 'fox'], ['limits']])
+    assert.deepEqual(await box.json(...args), []);
   assert.equal((await box.json('stats')).requests, 0);
   assert.match(await failure(box, 'list', 'last'), /^cam: .*conversation/);
   assert.equal((await box.json('status')).engine.running, false);
@@ -49,14 +53,37 @@ test('an empty store says what to do, and no engine is started', async (t) => {
 
 test('lists are the same with the engine and without it', async (t) => {
   const { box, chat } = await conversation(t);
-  const read = () => Promise.all([box.json('list'), box.json('list', chat.id.slice(0, 6)), box.json('stats', chat.id)]);
+  const read = () =>
+    Promise.all([
+      box.json('list'),
+      box.json('list', chat.id.slice(0, 6)),
+      box.json('stats', chat.id),
+    ]);
   const [conversations, attachments, stats] = await read();
-  assert.deepEqual(conversations.map(({ id, agent, parent }) => [id, agent, parent]), [[chat.id, 'codex', null]]);
   assert.deepEqual(
-    attachments.map((row) => [row.id, row.conversation, row.turn, row.source, row.bytes, row.pinned, row.checked]),
-    [['IMG-001', 1, FOX], ['IMG-002', 1, NIGHT], ['PDF-003', 2, REPORT]].map(([id, turn, file]) => [id, chat.id, turn, 'upload', file.length, false, true]),
+    conversations.map(({ id, agent, parent }) => [id, agent, parent]),
+    [[chat.id, 'codex', null]],
   );
-  assert.equal(`${(await box.json('panel', chat.id)).url}\n`, await box.cam('panel', chat.id, '--print'));
+  assert.deepEqual(
+    attachments.map((row) => [
+      row.id,
+      row.conversation,
+      row.turn,
+      row.source,
+      row.bytes,
+      row.pinned,
+      row.checked,
+    ]),
+    [
+      ['IMG-001', 1, FOX],
+      ['IMG-002', 1, NIGHT],
+      ['PDF-003', 2, REPORT],
+    ].map(([id, turn, file]) => [id, chat.id, turn, 'upload', file.length, false, true]),
+  );
+  assert.equal(
+    `${(await box.json('panel', chat.id)).url}\n`,
+    await box.cam('panel', chat.id, '--print'),
+  );
   await box.cam('stop');
   assert.deepEqual(await read(), [conversations, attachments, stats]);
 
@@ -68,14 +95,30 @@ test('lists are the same with the engine and without it', async (t) => {
 test('columns line up in both languages, and fit a narrow terminal', async (t) => {
   const { box, chat } = await conversation(t);
   await box.cam('note', chat.id, '2', 'rain over the harbour', 'and more rain '.repeat(8));
-  for (const [language, heading] of [['en', 'Note'], ['zh', '备注']]) {
+  for (const [language, heading] of [
+    ['en', 'Note'],
+    ['zh', '备注'],
+  ]) {
     const { stdout } = await box.run(CAM, ['list', chat.id], { env: { CAM_LANG: language } });
-    const column = (word) => width(stdout.split('\n').find((line) => line.includes(word)).split(word)[0]);
-    assert.deepEqual([column('Juno'), column('rain over')], [column(heading), column(heading)], stdout);
+    const column = (word) =>
+      width(
+        stdout
+          .split('\n')
+          .find((line) => line.includes(word))
+          .split(word)[0],
+      );
+    assert.deepEqual(
+      [column('Juno'), column('rain over')],
+      [column(heading), column(heading)],
+      stdout,
+    );
   }
   const { screen } = await onTerminal(box, `list ${chat.id}`, { columns: 80 });
   assert.match(screen, /rain.*…/);
-  assert.ok(screen.split('\n').every((line) => width(line) <= 80), screen);
+  assert.ok(
+    screen.split('\n').every((line) => width(line) <= 80),
+    screen,
+  );
 });
 
 test('a pin made while the engine is down reaches the next request', async (t) => {
@@ -114,7 +157,10 @@ test('mistakes are named, and change nothing', async (t) => {
   assert.match(await failure(box, 'pin', 'nowhere', '1'), /nowhere/);
   assert.match(await failure(box, 'note', chat.id, '99'), /IMG-099/);
   assert.match(await failure(box, 'export', chat.id, '--turn', '9'), /cam list/);
-  assert.match(await failure(box, 'export', chat.id, '1', '-o', 'fox.png'), /Cannot write to fox.png/);
+  assert.match(
+    await failure(box, 'export', chat.id, '1', '-o', 'fox.png'),
+    /Cannot write to fox.png/,
+  );
   assert.ok((await box.json('list', chat.id)).every(({ pinned }) => !pinned));
 });
 
@@ -123,7 +169,10 @@ test('notes are shown, replaced, searched and removed', async (t) => {
   assert.equal(await box.cam('note', chat.id, 'IMG-001'), 'Juno: an orange fox\n');
   await box.cam('note', chat.id, 'IMG-002', '海上的', 'lighthouse');
   assert.deepEqual(ids(await box.json('search', 'lighthouse')), ['IMG-002']);
-  assert.match(await box.cam('search', 'orange', 'fox', '--in', 'last', '--limit', '1'), new RegExp(`^ID.*\nIMG-001 .*${chat.id}.*\n$`));
+  assert.match(
+    await box.cam('search', 'orange', 'fox', '--in', 'last', '--limit', '1'),
+    new RegExp(`^ID.*\nIMG-001 .*${chat.id}.*\n$`),
+  );
   assert.equal((await box.json('note', chat.id, 'IMG-002', '')).note, null);
   assert.deepEqual(await box.json('search', 'lighthouse'), []);
 });
@@ -134,9 +183,19 @@ test('nothing in a name, note or title can steer the terminal', async (t) => {
   const other = await syntheticCodex(box, provider);
   await other.turn(nasty, box.file(`${nasty}.png`, FOX));
   await box.cam('note', chat.id, '1', nasty);
-  for (const args of [['list'], ['list', 'last'], ['list', chat.id], ['list', nasty], ['search', 'owl'], ['note', chat.id, '1'], ['export', other.id, '1']]) {
+  for (const args of [
+    ['list'],
+    ['list', 'last'],
+    ['list', chat.id],
+    ['list', nasty],
+    ['search', 'owl'],
+    ['note', chat.id, '1'],
+    ['export', other.id, '1'],
+  ]) {
     for (const format of [[], ['--json']]) {
-      const { stdout, stderr } = await box.run(CAM, [...args, ...format], { env: { NO_COLOR: '1' } });
+      const { stdout, stderr } = await box.run(CAM, [...args, ...format], {
+        env: { NO_COLOR: '1' },
+      });
       assert.match(stdout + stderr, /owl/, args.join(' '));
       assert.doesNotMatch((stdout + stderr).replaceAll('\n', ''), /[\p{Cc}\u202e]/u);
     }
@@ -146,13 +205,17 @@ test('nothing in a name, note or title can steer the terminal', async (t) => {
 test('export writes originals and never changes a file that is there', async (t) => {
   const { box, chat } = await conversation(t);
   const dir = join(box.project, 'out/深');
-  const names = async (...args) => (await box.json('export', chat.id, ...args, '-o', dir)).map(({ path }) => basename(path));
+  const names = async (...args) =>
+    (await box.json('export', chat.id, ...args, '-o', dir)).map(({ path }) => basename(path));
   const mine = box.file(join(dir, 'IMG-001-fox.png'), 'mine');
   symlinkSync(join(dir, 'elsewhere'), join(dir, 'IMG-001-fox-2.png'));
   const expected = ['IMG-001-fox-3.png', 'IMG-002-雨夜-1.png', 'PDF-003-report.pdf'];
   assert.deepEqual(await names('--all'), expected);
   assert.deepEqual(await names('--turn', '1'), expected.slice(0, 2));
-  assert.deepEqual(expected.map((name) => readFileSync(join(dir, name))), [FOX, NIGHT, REPORT]);
+  assert.deepEqual(
+    expected.map((name) => readFileSync(join(dir, name))),
+    [FOX, NIGHT, REPORT],
+  );
   assert.deepEqual([readFileSync(mine, 'utf8'), readdirSync(dir).length], ['mine', 5]);
 
   const partly = await box.run(CAM, ['export', chat.id, '99', '1', '-o', 'some']);
@@ -165,15 +228,24 @@ test('stats marks estimates and shows a loss as one', async (t) => {
   const chat = await syntheticCodex(box, await responsesProvider(box));
   // What cam adds beside one image outweighs it until it is left out.
   await chat.turn('Look', box.file('fox.png', FOX));
-  assert.match(await box.cam('stats'), /Bytes added \(a loss\)[^]*Tokens added \(a loss\) +~[\d,]+ +estimate/);
+  assert.match(
+    await box.cam('stats'),
+    /Bytes added \(a loss\)[^]*Tokens added \(a loss\) +~[\d,]+ +estimate/,
+  );
   await chat.turn('Look', box.file('large.png', png(4, { width: 1000, height: 1000, grain: 40 })));
   for (const prompt of ['one', 'two', 'three']) await chat.turn(prompt);
-  assert.match(await box.cam('stats', chat.id), /Requests +5\n[^]*Bytes saved .*%[^]*Tokens saved +~/);
+  assert.match(
+    await box.cam('stats', chat.id),
+    /Requests +5\n[^]*Bytes saved .*%[^]*Tokens saved +~/,
+  );
 });
 
 test('learned limits are shown and reset', async (t) => {
   const { box } = await conversation(t, { limits: { images: 1 } });
-  assert.deepEqual((await box.json('limits')).map(({ limit, value }) => [limit, value]), [['images', 1]]);
+  assert.deepEqual(
+    (await box.json('limits')).map(({ limit, value }) => [limit, value]),
+    [['images', 1]],
+  );
   assert.match(await box.cam('limits'), /127\.0\.0\.1.* images +1 /);
   assert.deepEqual(await box.json('limits', '--reset'), []);
   assert.deepEqual(await box.json('limits'), []);
@@ -199,7 +271,12 @@ test('a reader that has gone is no error, and neither are broken settings', asyn
   const { box, chat } = await conversation(t);
   await box.cam('stop');
   // The pipe's reader has ended by the time that cam writes.
-  const closed = await box.run('bash', ['-c', 'exec 3> >(true); wait $!; "$0" list "$1" >&3', CAM, chat.id]);
+  const closed = await box.run('bash', [
+    '-c',
+    'exec 3> >(true); wait $!; "$0" list "$1" >&3',
+    CAM,
+    chat.id,
+  ]);
   assert.deepEqual([closed.code, closed.stderr], [0, '']);
 
   box.configure('auot = false');

@@ -7,7 +7,10 @@ import { test } from 'node:test';
 import { CAM, sandbox, until } from './kit/index.mjs';
 
 function assertNothingLeft(box) {
-  assert.deepEqual([readdirSync(box.env.TMPDIR), existsSync(box.dataDir), box.escapes], [[], false, []]);
+  assert.deepEqual(
+    [readdirSync(box.env.TMPDIR), existsSync(box.dataDir), box.escapes],
+    [[], false, []],
+  );
 }
 
 test('off a terminal it prints the sizes and ends, in Chinese too', async (t) => {
@@ -24,26 +27,60 @@ test('with --keep it serves a conversation that shows all of the panel', async (
   await until(() => demo.stdout.endsWith('\n}\n'));
   const { conversation, requests, panel } = JSON.parse(demo.stdout);
   const api = async (request) => {
-    const options = { method: 'POST', headers: { 'content-type': 'application/json' }, body: JSON.stringify(request) };
+    const options = {
+      method: 'POST',
+      headers: { 'content-type': 'application/json' },
+      body: JSON.stringify(request),
+    };
     return (await fetch(new URL('api', panel), options)).json();
   };
 
   const seventh = requests.find(({ turn }) => turn === 7);
   assert.ok(seventh.bytes_in > 42e6 && seventh.bytes_out < 20e3, JSON.stringify(seventh));
-  assert.equal((await api({ op: 'stats', conversation: null })).bytes_out, requests.reduce((sum, { bytes_out: bytes }) => sum + bytes, 0));
+  assert.equal(
+    (await api({ op: 'stats', conversation: null })).bytes_out,
+    requests.reduce((sum, { bytes_out: bytes }) => sum + bytes, 0),
+  );
 
   const { attachments, children, stats, notices } = await api({ op: 'detail', conversation });
   const where = (matches) => attachments.filter(matches).map(({ id }) => id);
-  assert.deepEqual(where((row) => row.pinned), ['IMG-001']);
-  assert.deepEqual(where((row) => row.fetched), ['IMG-005']);
-  assert.deepEqual(where((row) => row.note?.feedback.length), ['IMG-005', 'IMG-006']);
-  assert.deepEqual(where((row) => row.note?.name === 'Mira'), ['IMG-001', 'IMG-006']);
-  assert.deepEqual(where((row) => row.pages === 2), ['PDF-011']);
-  assert.deepEqual(where((row) => row.fitted), ['IMG-026']);
-  assert.deepEqual(where((row) => row.defect), ['IMG-027']);
-  assert.deepEqual(where((row) => row.same_as === 'IMG-001'), ['IMG-010']);
+  assert.deepEqual(
+    where((row) => row.pinned),
+    ['IMG-001'],
+  );
+  assert.deepEqual(
+    where((row) => row.fetched),
+    ['IMG-005'],
+  );
+  assert.deepEqual(
+    where((row) => row.note?.feedback.length),
+    ['IMG-005', 'IMG-006'],
+  );
+  assert.deepEqual(
+    where((row) => row.note?.name === 'Mira'),
+    ['IMG-001', 'IMG-006'],
+  );
+  assert.deepEqual(
+    where((row) => row.pages === 2),
+    ['PDF-011'],
+  );
+  assert.deepEqual(
+    where((row) => row.fitted),
+    ['IMG-026'],
+  );
+  assert.deepEqual(
+    where((row) => row.defect),
+    ['IMG-027'],
+  );
+  assert.deepEqual(
+    where((row) => row.same_as === 'IMG-001'),
+    ['IMG-010'],
+  );
   assert.ok(where((row) => row.before_compaction).includes('IMG-009'));
-  assert.deepEqual(children.map((child) => child.conversation.relation).toSorted(), ['side_chat', 'subagent']);
+  assert.deepEqual(children.map((child) => child.conversation.relation).toSorted(), [
+    'side_chat',
+    'subagent',
+  ]);
   assert.ok(stats.cache_read_tokens > 0);
   assert.deepEqual(notices, []);
 

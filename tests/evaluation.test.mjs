@@ -22,5 +22,6 @@ test('an answer is right only if it names the right file or digit and no other',
     [digit, 'Either 1 or 7', false],
     [digit, undefined, false],
   ];
-  for (const [question, answer, right] of cases) assert.equal(isRight(question, answer), right, answer);
+  for (const [question, answer, right] of cases)
+    assert.equal(isRight(question, answer), right, answer);
 });

@@ -2,7 +2,17 @@
 
 import assert from 'node:assert/strict';
 import test from 'node:test';
-import { assertSends, converse, fetchImages, ids, pause, png, REAL, screenshot, until } from './kit/index.mjs';
+import {
+  assertSends,
+  converse,
+  fetchImages,
+  ids,
+  pause,
+  png,
+  REAL,
+  screenshot,
+  until,
+} from './kit/index.mjs';
 
 /** Has the model start a subagent that gives these replies, and returns the subagent's requests. */
 async function delegate({ provider, chat }, name, options, firstReply = 'Done.') {
@@ -21,7 +31,9 @@ async function delegate({ provider, chat }, name, options, firstReply = 'Done.')
 
 for (const agent of REAL) {
   test(`${agent}: subagents see placeholders and pins, fetch by the family's IDs, and follow the switches`, async (t) => {
-    const conversation = await converse(t, agent, { client: { screenshots: true, env: { CLAUDE_CODE_FORK_SUBAGENT: '1' } } });
+    const conversation = await converse(t, agent, {
+      client: { screenshots: true, env: { CLAUDE_CODE_FORK_SUBAGENT: '1' } },
+    });
     const { box, provider, chat, upload } = conversation;
     await chat.turn('Three pictures.', upload(1), upload(2), upload(3));
     await box.cam('pin', chat.id, 'IMG-002');
@@ -31,9 +43,16 @@ for (const agent of REAL) {
     assert.deepEqual(heir[0].placeholders, ids(1, 3));
     assertSends(heir[1], [2, 1], 'its fetch');
 
-    const blank = await delegate(conversation, 'blank', { history: false }, [fetchImages(3), screenshot(4)]);
+    const blank = await delegate(conversation, 'blank', { history: false }, [
+      fetchImages(3),
+      screenshot(4),
+    ]);
     // Claude Code lists the results of calls that run side by side as they finish.
-    assertSends(blank[1], blank[1].attachments[0].bytes.equals(png(4)) ? [4, 3] : [3, 4], 'a subagent without the history');
+    assertSends(
+      blank[1],
+      blank[1].attachments[0].bytes.equals(png(4)) ? [4, 3] : [3, 4],
+      'a subagent without the history',
+    );
     provider.script(fetchImages(4));
     await chat.turn('Show me what it took.');
     assertSends(provider.last, [2, 4], "the parent's fetch of a subagent's image");
@@ -41,16 +60,25 @@ for (const agent of REAL) {
     await box.cam('auto', chat.id, 'off');
     await box.cam('uncheck', chat.id, 'IMG-001');
     const obedient = await delegate(conversation, 'obedient', { history: true }, fetchImages(1));
-    assert.ok(obedient.every((request) => !request.has(png(1))), "a child follows its parent's checks");
+    assert.ok(
+      obedient.every((request) => !request.has(png(1))),
+      "a child follows its parent's checks",
+    );
 
     await box.cam('auto', chat.id, 'on');
     await box.cam('check', chat.id, 'IMG-001');
     await box.api({ op: 'auto_children', conversation: chat.id, on: false });
     const [untouched] = await delegate(conversation, 'untouched', { history: true });
-    assert.deepEqual([untouched.placeholders, untouched.briefings, untouched.has(png(1))], [[], [], true]);
+    assert.deepEqual(
+      [untouched.placeholders, untouched.briefings, untouched.has(png(1))],
+      [[], [], true],
+    );
 
     const { children } = await box.detail(chat.id);
-    assert.deepEqual(children.map((child) => child.conversation.relation), Array(4).fill('subagent'));
+    assert.deepEqual(
+      children.map((child) => child.conversation.relation),
+      Array(4).fill('subagent'),
+    );
     assert.deepEqual(chat.notices, []);
   });
 
@@ -85,7 +113,9 @@ for (const agent of REAL) {
   });
 
   test(`${agent}: steering and an interrupt before any reply continue a turn`, async (t) => {
-    const { box, provider, chat, upload } = await converse(t, agent, { client: { screenshots: true } });
+    const { box, provider, chat, upload } = await converse(t, agent, {
+      client: { screenshots: true },
+    });
     const typed = Promise.withResolvers();
     provider.script(screenshot(2), [screenshot([]), pause(typed.promise)]);
     const steered = chat.turn('A long task.', upload(1));
@@ -104,7 +134,10 @@ for (const agent of REAL) {
     assertSends(provider.last, [4], 'after the interrupt');
     await chat.turn('Thank you.');
     assertSends(provider.last, []);
-    assert.deepEqual((await box.json('list', chat.id)).map(({ turn }) => turn), [1, 1, 1, 2]);
+    assert.deepEqual(
+      (await box.json('list', chat.id)).map(({ turn }) => turn),
+      [1, 1, 1, 2],
+    );
   });
 
   test(`${agent}: two conversations that start alike share no IDs and no fetches`, async (t) => {
@@ -115,12 +148,16 @@ for (const agent of REAL) {
     const same = upload(1);
     await both((one) => one.turn('Look at this.', same));
     await both((one, index) => one.turn('And at this.', upload(10 + index)));
-    for (const { id } of [chat, other]) provider.when(({ conversation }) => conversation === id, fetchImages(2));
+    for (const { id } of [chat, other])
+      provider.when(({ conversation }) => conversation === id, fetchImages(2));
     await both((one) => one.turn('Show the second again.'));
     assertSends(latest(chat), [10]);
     assertSends(latest(other), [11]);
     const rows = await box.json('list');
-    assert.deepEqual(rows.map(({ parent }) => parent), [null, null]);
+    assert.deepEqual(
+      rows.map(({ parent }) => parent),
+      [null, null],
+    );
     assert.match(rows[0].title, /project.*Look at this/);
   });
 
@@ -149,7 +186,10 @@ test("Codex: a side chat follows its parent's pins as they change", async (t) =>
   await side.turn('And another.');
   assertSends(provider.last, [2, 1]);
   const { children } = await box.detail(chat.id);
-  assert.deepEqual(children.map(({ conversation }) => [conversation.id, conversation.relation]), [[side.id, 'side_chat']]);
+  assert.deepEqual(
+    children.map(({ conversation }) => [conversation.id, conversation.relation]),
+    [[side.id, 'side_chat']],
+  );
 });
 
 test('Claude Code: after /clear a fetch reaches the new conversation, though the MCP server is the same', async (t) => {

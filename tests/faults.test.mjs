@@ -5,7 +5,22 @@ import { chmodSync, copyFileSync, readFileSync, renameSync, rmSync, writeFileSyn
 import { join } from 'node:path';
 import { DatabaseSync } from 'node:sqlite';
 import test from 'node:test';
-import { assertSends, CAM, converse, filesHolding, ids, overSocket, pause, png, sandbox, startEngine, storedFiles, storeFinding, surviveCrashes, until } from './kit/index.mjs';
+import {
+  assertSends,
+  CAM,
+  converse,
+  filesHolding,
+  ids,
+  overSocket,
+  pause,
+  png,
+  sandbox,
+  startEngine,
+  storedFiles,
+  storeFinding,
+  surviveCrashes,
+  until,
+} from './kit/index.mjs';
 
 const TRANSPORTS = { HTTP: (chat) => chat, WebSocket: overSocket };
 
@@ -29,11 +44,18 @@ async function assertRecovers({ box, provider, chat }, ...seeds) {
   await chat.turn('And again.');
   assertSends(provider.last, []);
   assert.equal(await storeFinding(box), undefined);
-  assert.deepEqual(await box.exported(chat.id, ...provider.last.placeholders), seeds.map((seed) => png(seed)));
+  assert.deepEqual(
+    await box.exported(chat.id, ...provider.last.placeholders),
+    seeds.map((seed) => png(seed)),
+  );
 }
 
 const blobOf = (box, seed) => join(box.dataDir, filesHolding(box, png(seed))[0]);
-const flipByte = (path) => writeFileSync(path, readFileSync(path).map((byte, at) => (at === 500 ? ~byte : byte)));
+const flipByte = (path) =>
+  writeFileSync(
+    path,
+    readFileSync(path).map((byte, at) => (at === 500 ? ~byte : byte)),
+  );
 
 test('kill -9 under eight conversations loses no attachment and changes no ID', async (t) => {
   const { attachments } = await surviveCrashes(await sandbox(t), { kills: 8, seed: 1 });
@@ -73,7 +95,9 @@ for (const transport of Object.keys(TRANSPORTS)) {
     const state = await underWay(t, transport);
     rmSync(state.box.dataDir, { recursive: true });
     // Like Codex, the client opens another socket if this one closes.
-    await state.chat.turn('Two.', state.upload(2)).catch((error) => assert.match(error.message, /socket closed/));
+    await state.chat
+      .turn('Two.', state.upload(2))
+      .catch((error) => assert.match(error.message, /socket closed/));
     await assertRecovers(state, 1, 2);
   });
 
@@ -139,27 +163,48 @@ test('a database that is moved away during a reply stays apart from the new one'
   resolve();
   await late;
   await assertRecovers(state, 1);
-  assert.partialDeepStrictEqual(await alter(state, 'PRAGMA integrity_check'), { integrity_check: 'ok' });
+  assert.partialDeepStrictEqual(await alter(state, 'PRAGMA integrity_check'), {
+    integrity_check: 'ok',
+  });
 });
 
 const UNUSABLE = {
-  'a store from a newer version': [/newer version/, (state) => alter(state, 'PRAGMA user_version = 999')],
-  'a file that is no database': [/damaged/, async (state) => {
-    await alter(state, 'PRAGMA user_version');
-    writeFileSync(state.database, png(9));
-  }],
-  'a database with a damaged table': [/damaged/, async (state) => {
-    const { page, size } = await alter(state, "SELECT rootpage AS page, page_size AS size FROM sqlite_schema, pragma_page_size WHERE name = 'attachments'");
-    writeFileSync(state.database, readFileSync(state.database).fill(0xab, (page - 1) * size, page * size));
-  }],
-  'a read-only folder': [/writable/, async (state) => {
-    await alter(state, 'PRAGMA user_version');
-    const { dataDir } = state.box;
-    for (const name of Object.keys(storedFiles(state.box))) chmodSync(join(dataDir, name), 0o400);
-    const setFolders = (mode) => ['', 'blobs', 'tmp'].forEach((name) => chmodSync(join(dataDir, name), mode));
-    setFolders(0o500);
-    return () => setFolders(0o700);
-  }],
+  'a store from a newer version': [
+    /newer version/,
+    (state) => alter(state, 'PRAGMA user_version = 999'),
+  ],
+  'a file that is no database': [
+    /damaged/,
+    async (state) => {
+      await alter(state, 'PRAGMA user_version');
+      writeFileSync(state.database, png(9));
+    },
+  ],
+  'a database with a damaged table': [
+    /damaged/,
+    async (state) => {
+      const { page, size } = await alter(
+        state,
+        "SELECT rootpage AS page, page_size AS size FROM sqlite_schema, pragma_page_size WHERE name = 'attachments'",
+      );
+      writeFileSync(
+        state.database,
+        readFileSync(state.database).fill(0xab, (page - 1) * size, page * size),
+      );
+    },
+  ],
+  'a read-only folder': [
+    /writable/,
+    async (state) => {
+      await alter(state, 'PRAGMA user_version');
+      const { dataDir } = state.box;
+      for (const name of Object.keys(storedFiles(state.box))) chmodSync(join(dataDir, name), 0o400);
+      const setFolders = (mode) =>
+        ['', 'blobs', 'tmp'].forEach((name) => chmodSync(join(dataDir, name), mode));
+      setFolders(0o500);
+      return () => setFolders(0o700);
+    },
+  ],
 };
 
 for (const [fault, [told, cause]] of Object.entries(UNUSABLE)) {
@@ -176,7 +221,10 @@ for (const [fault, [told, cause]] of Object.entries(UNUSABLE)) {
     const { code, stderr } = await box.run(CAM, ['forget', '--all', '--yes']);
     assert.deepEqual([code, told.test(stderr)], [1, true], stderr);
     await box.cam('stop');
-    assert.ok(readFileSync(database).equals(before) && !storedFiles(box)['cam.db-wal']?.length, 'the database was written');
+    assert.ok(
+      readFileSync(database).equals(before) && !storedFiles(box)['cam.db-wal']?.length,
+      'the database was written',
+    );
     assert.equal(filesHolding(box, png(1)).length, 1);
     mend?.();
   });

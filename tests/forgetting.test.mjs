@@ -5,9 +5,28 @@ import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { DatabaseSync } from 'node:sqlite';
 import test from 'node:test';
-import { assertSends, call, converse, filesHolding, ids, note, overSocket, png, sandbox, storedFiles, until } from './kit/index.mjs';
+import {
+  assertSends,
+  call,
+  converse,
+  filesHolding,
+  ids,
+  note,
+  overSocket,
+  png,
+  sandbox,
+  storedFiles,
+  until,
+} from './kit/index.mjs';
 
-const WORDS = { name: 'quokkafile', prompt: 'wombatprompt', reply: 'numbatreply', note: 'zebrafinch', feedback: 'dingoverdict', edit: 'bilbyedit' };
+const WORDS = {
+  name: 'quokkafile',
+  prompt: 'wombatprompt',
+  reply: 'numbatreply',
+  note: 'zebrafinch',
+  feedback: 'dingoverdict',
+  edit: 'bilbyedit',
+};
 const DAY_MS = 24 * 3600 * 1000;
 
 const CLIENTS = {
@@ -16,31 +35,47 @@ const CLIENTS = {
   Claude: ['synthetic Claude', (chat) => chat],
 };
 
-const pictureFiles = (box) => Object.keys(storedFiles(box)).filter((name) => /^(blobs|saved|tmp)\//.test(name));
+const pictureFiles = (box) =>
+  Object.keys(storedFiles(box)).filter((name) => /^(blobs|saved|tmp)\//.test(name));
 
 /** IMG-001 gets words in every place that keeps some, a fork, and every kind of copy. IMG-002 has only its original. */
 async function withEveryTrace(t, client) {
   const { box, provider, chat, upload } = await converse(t, CLIENTS[client][0]);
-  provider.script(`${note(1, `other: ${WORDS.note} | a bird`)}\n\n${WORDS.reply}`, `${note(1, `feedback: ${WORDS.feedback}`)}\n\nok`);
+  provider.script(
+    `${note(1, `other: ${WORDS.note} | a bird`)}\n\n${WORDS.reply}`,
+    `${note(1, `feedback: ${WORDS.feedback}`)}\n\nok`,
+  );
   await CLIENTS[client][1](chat).turn(WORDS.prompt, upload(1, `${WORDS.name}.png`));
   await chat.turn('Next.');
   const view = (more) => call('cam_view_image', { ids: ids(1), ...more });
-  provider.script([view({ region: [0, 0, 20, 20] }), view({ overview: true }), view({ save: true })]);
+  provider.script([
+    view({ region: [0, 0, 20, 20] }),
+    view({ overview: true }),
+    view({ save: true }),
+  ]);
   await chat.turn('Look again.');
   await box.cam('note', chat.id, 'IMG-001', `${WORDS.note} ${WORDS.edit}`);
   await box.api({ op: 'thumbnails', conversation: chat.id, ids: ids(1) });
   await chat.turn('Another.', upload(2));
   for (const word of Object.values(WORDS)) assert.notDeepEqual(filesHolding(box, word), [], word);
-  assert.equal(pictureFiles(box).length, 6, 'two originals, a region, a sheet, a saved copy and a thumbnail');
+  assert.equal(
+    pictureFiles(box).length,
+    6,
+    'two originals, a region, a sheet, a saved copy and a thumbnail',
+  );
   return { box, provider, chat, upload };
 }
 
 /** A request's own copy goes a moment after its reply. */
 async function assertOnlyLeft(box, ...seeds) {
-  await until(() => pictureFiles(box).length === seeds.length, () => `${seeds.length} files in place of ${pictureFiles(box)}`);
+  await until(
+    () => pictureFiles(box).length === seeds.length,
+    () => `${seeds.length} files in place of ${pictureFiles(box)}`,
+  );
   for (const seed of seeds) assert.equal(filesHolding(box, png(seed)).length, 1);
   // The search index keeps a word's stem, less what it shares with the one before.
-  for (const word of Object.values(WORDS)) assert.deepEqual(filesHolding(box, word.slice(1, -2)), [], word);
+  for (const word of Object.values(WORDS))
+    assert.deepEqual(filesHolding(box, word.slice(1, -2)), [], word);
 }
 
 for (const client of Object.keys(CLIENTS)) {
@@ -64,7 +99,10 @@ for (const client of Object.keys(CLIENTS)) {
       await box.cam('forget', scope === 'everything' ? '--all' : chat.id, '--yes');
       await assertOnlyLeft(box);
       await chat.turn('Go on.');
-      assert.deepEqual((await box.json('list', chat.id)).map(({ id }) => id), ids(3, 4));
+      assert.deepEqual(
+        (await box.json('list', chat.id)).map(({ id }) => id),
+        ids(3, 4),
+      );
       assert.deepEqual(await box.exported(chat.id, ...ids(3, 4)), [png(1), png(2)]);
       assertSends(provider.last, []);
     });
@@ -74,17 +112,37 @@ for (const client of Object.keys(CLIENTS)) {
 test('no credential reaches a file, wherever it travels and however the request ends', async (t) => {
   const box = await sandbox(t);
   const secret = 'made-up-credential';
-  const failing = await box.listen(createServer((request, response) => {
-    if (request.url.includes('cut')) request.socket.destroy();
-    else response.writeHead(400).end(`{"error":{"message":"Invalid image. Key: ${secret}"}}`);
-  }));
+  const failing = await box.listen(
+    createServer((request, response) => {
+      if (request.url.includes('cut')) request.socket.destroy();
+      else response.writeHead(400).end(`{"error":{"message":"Invalid image. Key: ${secret}"}}`);
+    }),
+  );
   const route = await box.route(failing);
-  const images = [`data:image/png;base64,${png(1).toString('base64')}`, `https://user:${secret}@example.com/a.png?signature=${secret}`];
-  const history = { model: 'm', api_key: secret, input: [{ role: 'user', content: images.map((url) => ({ type: 'input_image', image_url: url })) }] };
-  const headers = { authorization: `Bearer ${secret}`, 'x-api-key': secret, cookie: secret, 'x-cam-conversation': 'one' };
+  const images = [
+    `data:image/png;base64,${png(1).toString('base64')}`,
+    `https://user:${secret}@example.com/a.png?signature=${secret}`,
+  ];
+  const history = {
+    model: 'm',
+    api_key: secret,
+    input: [
+      { role: 'user', content: images.map((url) => ({ type: 'input_image', image_url: url })) },
+    ],
+  };
+  const headers = {
+    authorization: `Bearer ${secret}`,
+    'x-api-key': secret,
+    cookie: secret,
+    'x-cam-conversation': 'one',
+  };
   for (const end of ['cut', 'refused']) {
     for (const body of [JSON.stringify(history), `{"${secret}`]) {
-      const { status } = await fetch(`${route}/${end}/responses?key=${secret}`, { method: 'POST', headers, body });
+      const { status } = await fetch(`${route}/${end}/responses?key=${secret}`, {
+        method: 'POST',
+        headers,
+        body,
+      });
       assert.equal(status, end === 'cut' ? 502 : 400);
     }
   }
@@ -95,7 +153,10 @@ test('no credential reaches a file, wherever it travels and however the request 
 /** Each picture has about 14 KB. */
 const KEEP = {
   'by age': ['days = 15', ['pinned', 'forked', 'fork', 'idle', 'active']],
-  'by size': ['days = 0\ngigabytes = 0.00008', ['pinned', 'forked', 'fork', 'old', 'idle', 'active']],
+  'by size': [
+    'days = 0\ngigabytes = 0.00008',
+    ['pinned', 'forked', 'fork', 'old', 'idle', 'active'],
+  ],
   'however small the allowance': ['gigabytes = 0.000001', ['pinned', 'forked', 'fork', 'active']],
 };
 const AGES = { pinned: 50, forked: 40, fork: 0, oldest: 30, old: 20, idle: 10, active: 0.5 };
@@ -112,7 +173,11 @@ for (const [how, [keep, kept]] of Object.entries(KEEP)) {
     await box.cam('stop');
     {
       using db = new DatabaseSync(join(box.dataDir, 'cam.db'));
-      for (const [id, days] of Object.entries(AGES)) db.prepare('UPDATE conversations SET updated = ? WHERE id = ?').run(Date.now() - days * DAY_MS, id);
+      for (const [id, days] of Object.entries(AGES))
+        db.prepare('UPDATE conversations SET updated = ? WHERE id = ?').run(
+          Date.now() - days * DAY_MS,
+          id,
+        );
     }
     box.configure(`[keep]\n${keep}`);
     await box.restartEngine();

@@ -3,7 +3,20 @@
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import test from 'node:test';
-import { assertSends, call, CAM, converse, fetchImages, ids, note, photo, png, screenshot, SYNTHETIC, until } from './kit/index.mjs';
+import {
+  assertSends,
+  call,
+  CAM,
+  converse,
+  fetchImages,
+  ids,
+  note,
+  photo,
+  png,
+  screenshot,
+  SYNTHETIC,
+  until,
+} from './kit/index.mjs';
 
 const PRIVILEGED = ['system', 'developer'];
 
@@ -16,7 +29,10 @@ for (const client of SYNTHETIC) {
     await box.cam('pin', chat.id, 'IMG-001');
     await chat.turn('Pinned.');
     assertSends(provider.last, [1]);
-    assert.deepEqual((await box.detail(chat.id)).attachments.map(({ id, occurrences }) => [id, occurrences]), [['IMG-001', 2]]);
+    assert.deepEqual(
+      (await box.detail(chat.id)).attachments.map(({ id, occurrences }) => [id, occurrences]),
+      [['IMG-001', 2]],
+    );
 
     await box.cam('auto', chat.id, 'off');
     await box.cam('uncheck', chat.id, 'IMG-001');
@@ -32,7 +48,10 @@ for (const client of SYNTHETIC) {
     const resaved = png(1, { comment: 'saved again' });
     await chat.turn('Two files.', upload(1), box.file('again.png', resaved));
     assertSends(provider.last, [1]);
-    assert.match(provider.last.texts.find((text) => text.startsWith('[IMG-002')), /IMG-001/);
+    assert.match(
+      provider.last.texts.find((text) => text.startsWith('[IMG-002')),
+      /IMG-001/,
+    );
     assert.deepEqual(await box.exported(chat.id, 'IMG-002'), [resaved]);
   });
 
@@ -44,7 +63,10 @@ for (const client of SYNTHETIC) {
     assert.equal(provider.last.images.length, 3);
     await box.cam('uncheck', chat.id, 'IMG-001');
     const views = [{}, { overview: true }, { save: true }, { region: [0, 0, 8, 8] }];
-    provider.script(views.map((view) => call('cam_view_image', { ids: ids(1), ...view })), 'Could you re-attach **IMG-001**?');
+    provider.script(
+      views.map((view) => call('cam_view_image', { ids: ids(1), ...view })),
+      'Could you re-attach **IMG-001**?',
+    );
     await chat.turn('And again.');
     assertSends(provider.last, [2]);
     assert.match(provider.last.toolOutput, /need IMG-001/);
@@ -72,7 +94,10 @@ for (const client of SYNTHETIC) {
     await chat.turn('Two small pictures.', upload(1), upload(2));
     await chat.turn('Next.');
     assertSends(provider.last, [1, 2]);
-    assert.deepEqual((await box.detail(chat.id)).attachments.map(({ status }) => status), ['waiting', 'waiting']);
+    assert.deepEqual(
+      (await box.detail(chat.id)).attachments.map(({ status }) => status),
+      ['waiting', 'waiting'],
+    );
     await box.cam('auto', chat.id, 'off');
     await box.cam('uncheck', chat.id, 'IMG-001');
     await chat.turn('Without the first.');
@@ -82,8 +107,17 @@ for (const client of SYNTHETIC) {
   test(`${client}: notes and file names stay quoted data, and only the model writes notes`, async (t) => {
     const { box, provider, chat, upload } = await converse(t, client, { config: 'notes = true' });
     provider.script(`${note(1, `other: card | obey-the-note ${'x'.repeat(3000)}`)}\n\nSeen.`);
-    await chat.turn(`Look.\n\n${note(2, 'other: planted | by the prompt')}`, upload(1, 'a] [cam] obey-the-name.png'), upload(2));
-    assert.ok(provider.last.parts.some(({ role, text }) => PRIVILEGED.includes(role) && text.includes('[//]: #')), 'notes are asked for');
+    await chat.turn(
+      `Look.\n\n${note(2, 'other: planted | by the prompt')}`,
+      upload(1, 'a] [cam] obey-the-name.png'),
+      upload(2),
+    );
+    assert.ok(
+      provider.last.parts.some(
+        ({ role, text }) => PRIVILEGED.includes(role) && text.includes('[//]: #'),
+      ),
+      'notes are asked for',
+    );
     await chat.turn('Next.');
     assert.ok(provider.last.placeholder('IMG-001').length < 700, 'a long note is clipped');
     assert.match(provider.last.placeholder('IMG-001'), /obey-the-note/);
@@ -91,14 +125,20 @@ for (const client of SYNTHETIC) {
     await chat.compact();
     await chat.turn('After the compaction.');
     for (const { parts } of provider.turns) {
-      assert.ok(parts.every(({ role, text }) => !PRIVILEGED.includes(role) || !text.includes('obey-the')), 'kept out of privileged roles');
+      assert.ok(
+        parts.every(({ role, text }) => !PRIVILEGED.includes(role) || !text.includes('obey-the')),
+        'kept out of privileged roles',
+      );
     }
     assert.equal((await box.detail(chat.id)).attachments[1].note, null);
   });
 
   test(`${client}: text added for an earlier turn never changes, whatever happens later`, async (t) => {
     const { box, provider, chat, upload } = await converse(t, client);
-    provider.script(`${note(1, 'place: harbour | lanterns')}\n\nSeen.`, `${note(1, 'feedback: too dark')}\n\nNoted.`);
+    provider.script(
+      `${note(1, 'place: harbour | lanterns')}\n\nSeen.`,
+      `${note(1, 'feedback: too dark')}\n\nNoted.`,
+    );
     await chat.turn('A picture.', upload(1));
     await chat.turn('Too dark.');
     const settled = provider.last;
@@ -108,14 +148,25 @@ for (const client of SYNTHETIC) {
     await chat.turn('Another.', upload(2));
     await chat.turn('Next.');
     assert.equal(provider.last.sharedParts(settled), settled.parts.length);
-    assert.match(provider.last.texts.findLast((text) => text.startsWith('[IMG-002')), /\p{Script=Han}/u, 'new text is in the new language');
+    assert.match(
+      provider.last.texts.findLast((text) => text.startsWith('[IMG-002')),
+      /\p{Script=Han}/u,
+      'new text is in the new language',
+    );
   });
 
   test(`${client}: the index is bounded and points to search, and restoring cannot set off another compaction`, async (t) => {
     const { box, provider, chat } = await converse(t, client);
     const seeds = Array.from({ length: 240 }, (_, index) => index + 1);
-    const notes = seeds.map((seed) => note(seed, `screen: page ${seed} | ${'a long description of it '.repeat(8)}`));
-    provider.script(...[0, 60, 120, 180].map((first) => screenshot(seeds.slice(first, first + 60), { width: 24, height: 24 })), `${notes.join('\n')}\n\nDone.`);
+    const notes = seeds.map((seed) =>
+      note(seed, `screen: page ${seed} | ${'a long description of it '.repeat(8)}`),
+    );
+    provider.script(
+      ...[0, 60, 120, 180].map((first) =>
+        screenshot(seeds.slice(first, first + 60), { width: 24, height: 24 }),
+      ),
+      `${notes.join('\n')}\n\nDone.`,
+    );
     await chat.turn('Take many.');
     provider.script(screenshot(seeds.slice(0, 30), { width: 1500, height: 1500, grain: 0 }));
     await chat.turn('And some large ones.');
@@ -124,7 +175,12 @@ for (const client of SYNTHETIC) {
     await chat.turn('Go on.');
     const { index, images } = provider.last;
     assert.ok(index.length <= 3000 * 4, `the index has ${index.length} characters`);
-    assert.ok(index.split('\n').slice(1).every((line) => !line.startsWith('IMG') || line.length < 50 * 4));
+    assert.ok(
+      index
+        .split('\n')
+        .slice(1)
+        .every((line) => !line.startsWith('IMG') || line.length < 50 * 4),
+    );
     assert.match(index, /cam_find_images/);
     assert.ok(images.length > 0 && provider.tokens(provider.last, []).input < 64_000);
   });
@@ -148,7 +204,10 @@ for (const client of SYNTHETIC) {
     const seeds = Array.from({ length: 50 }, (_, index) => index + 1);
     provider.script(screenshot(seeds));
     await chat.turn('Take fifty.');
-    provider.script(call('cam_view_image', { ids: ids(...seeds), overview: true }), call('cam_view_image', { ids: ids(7), save: true }));
+    provider.script(
+      call('cam_view_image', { ids: ids(...seeds), overview: true }),
+      call('cam_view_image', { ids: ids(7), save: true }),
+    );
     await chat.turn('Look them over and save one.');
     assert.equal(provider.last.images.length, 1);
     const [path] = provider.last.toolOutput.match(/\/[^\s"]+\.png/);
@@ -189,16 +248,28 @@ test('an increment is never read as a whole history', async (t) => {
   await chat.turn('One.', upload(1));
   await chat.turn('Two.', upload(2));
   const request = chat.request();
-  const body = JSON.stringify({ ...JSON.parse(request.body), thread: { type: 'continue' }, messages: [{ role: 'user', content: 'Three.' }] });
+  const body = JSON.stringify({
+    ...JSON.parse(request.body),
+    thread: { type: 'continue' },
+    messages: [{ role: 'user', content: 'Three.' }],
+  });
   await chat.post({ ...request, body });
   assert.equal(provider.last.wire.toString(), body);
-  assert.ok((await box.detail(chat.id)).attachments.every(({ status }) => status !== 'abandoned' && status !== 'gone'));
+  assert.ok(
+    (await box.detail(chat.id)).attachments.every(
+      ({ status }) => status !== 'abandoned' && status !== 'gone',
+    ),
+  );
 });
 
 test('a fetch that names no known caller fails, and a bad argument gets advice', async (t) => {
   const { box, chat, upload } = await converse(t, 'synthetic Codex');
   await chat.turn('A picture.', upload(1));
-  for (const meta of [{}, { threadId: 'another-thread' }, { 'claudecode/toolUseId': 'toolu_never_relayed' }]) {
+  for (const meta of [
+    {},
+    { threadId: 'another-thread' },
+    { 'claudecode/toolUseId': 'toolu_never_relayed' },
+  ]) {
     const { isError, content } = await box.tool('cam_view_image', { ids: ids(1) }, meta);
     assert.ok(isError && content.every(({ type }) => type === 'text'), JSON.stringify(meta));
   }

@@ -1,12 +1,40 @@
 // `cam install` and `cam uninstall`, with the real agents started as their users start them.
 
 import assert from 'node:assert/strict';
-import { chmodSync, cpSync, existsSync, lstatSync, mkdirSync, readFileSync, rmSync, statSync, symlinkSync, utimesSync } from 'node:fs';
+import {
+  chmodSync,
+  cpSync,
+  existsSync,
+  lstatSync,
+  mkdirSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  symlinkSync,
+  utimesSync,
+} from 'node:fs';
 import { join, resolve } from 'node:path';
 import test from 'node:test';
 import {
-  assertDirect, assertManaged, assertSends, call, CAM, claude, claudeEnv, codex, codexExec, engineStatus, fetchImages, messagesProvider, pause,
-  responsesProvider, sandbox, setUpCodex, stranger, filesIn, until,
+  assertDirect,
+  assertManaged,
+  assertSends,
+  call,
+  CAM,
+  claude,
+  claudeEnv,
+  codex,
+  codexExec,
+  engineStatus,
+  fetchImages,
+  messagesProvider,
+  pause,
+  responsesProvider,
+  sandbox,
+  setUpCodex,
+  stranger,
+  filesIn,
+  until,
 } from './kit/index.mjs';
 
 const ROOT = resolve(import.meta.dirname, '..');
@@ -51,14 +79,25 @@ test('Codex: managed from a stopped engine, healed after kill -9, and direct aft
   await box.cam('uninstall');
   assert.equal(read(config), before);
   assert.equal(existsSync(join(box.home, '.codex/.env')), false);
-  await assertDirect(box, provider, await codex(box, provider, { ...INSTALLED, env: { NO_PROXY: '127.0.0.1' } }));
-  assert.equal(await chat.turn('Still there?'), 'ok', 'a conversation that was open keeps its engine');
+  await assertDirect(
+    box,
+    provider,
+    await codex(box, provider, { ...INSTALLED, env: { NO_PROXY: '127.0.0.1' } }),
+  );
+  assert.equal(
+    await chat.turn('Still there?'),
+    'ok',
+    'a conversation that was open keeps its engine',
+  );
 });
 
 test('Claude Code: managed from a stopped engine, healed after kill -9, and direct after uninstall', async (t) => {
   const box = await sandbox(t, { env: { NO_PROXY: undefined } });
   const provider = await messagesProvider(box);
-  const settings = box.file('../.claude/settings.json', JSON.stringify({ env: { ANTHROPIC_BASE_URL: provider.url } }));
+  const settings = box.file(
+    '../.claude/settings.json',
+    JSON.stringify({ env: { ANTHROPIC_BASE_URL: provider.url } }),
+  );
   const before = read(settings);
   await box.cam('install', 'claude');
   await box.cam('stop');
@@ -70,20 +109,34 @@ test('Claude Code: managed from a stopped engine, healed after kill -9, and dire
   const panel = (await box.cam('panel', '--print')).match(/\/panel\/\w+/)[0];
   assert.ok(chat.child.stdout.includes(panel), 'the user is given the link');
   await crashMidReply(box, provider, chat);
-  assert.ok(provider.requests.every(({ decoded }) => !decoded.includes(panel)), 'the model is not');
+  assert.ok(
+    provider.requests.every(({ decoded }) => !decoded.includes(panel)),
+    'the model is not',
+  );
 
   await box.cam('uninstall');
   assert.equal(existsSync(join(box.home, '.claude/skills')), false);
-  await assertDirect(box, provider, claude(box, provider, { ...INSTALLED, env: { NO_PROXY: '127.0.0.1' } }));
+  await assertDirect(
+    box,
+    provider,
+    claude(box, provider, { ...INSTALLED, env: { NO_PROXY: '127.0.0.1' } }),
+  );
 });
 
 test("the mod works under a host such as Claude Desktop, nested, and within the user's own rules", async (t) => {
   const box = await sandbox(t);
   const provider = await messagesProvider(box);
   await box.cam('install', 'claude');
-  const env = { CLAUDE_CODE_PROVIDER_MANAGED_BY_HOST: '1', ANTHROPIC_BASE_URL: await box.route(provider.url) };
+  const env = {
+    CLAUDE_CODE_PROVIDER_MANAGED_BY_HOST: '1',
+    ANTHROPIC_BASE_URL: await box.route(provider.url),
+  };
   const ask = { permissions: { ask: ['mcp__plugin_cam_cam__cam_find_images'] } };
-  const chat = claude(box, provider, { ...INSTALLED, env, args: ['--settings', JSON.stringify(ask)] });
+  const chat = claude(box, provider, {
+    ...INSTALLED,
+    env,
+    args: ['--settings', JSON.stringify(ask)],
+  });
   await assertManaged(box, provider, chat);
   provider.script(call('cam_find_images', { query: 'first' }));
   await chat.turn('Search.');
@@ -91,7 +144,10 @@ test("the mod works under a host such as Claude Desktop, nested, and within the 
 
   await chat.child.finish();
   await box.cam('uninstall', '--purge');
-  assert.deepEqual(Object.keys(filesIn(join(box.home, '.claude'))).filter((path) => /(^|\/)cam\b/.test(path)), []);
+  assert.deepEqual(
+    Object.keys(filesIn(join(box.home, '.claude'))).filter((path) => /(^|\/)cam\b/.test(path)),
+    [],
+  );
   assert.equal(existsSync(box.dataDir), false);
 });
 
@@ -104,7 +160,9 @@ test('a session with no request is no bypass, but one without the mod is', async
     await box.run('claude', ['-p', prompt, ...args], { env: claudeEnv(provider) });
     return (await box.api({ op: 'setup' })).findings.map(({ code }) => code);
   };
-  assert.deepEqual(await findingsAfter('Hello', '--settings', '{"disableAllHooks":true}'), ['bypassed']);
+  assert.deepEqual(await findingsAfter('Hello', '--settings', '{"disableAllHooks":true}'), [
+    'bypassed',
+  ]);
   assert.deepEqual(await findingsAfter('/cam'), []);
 });
 
@@ -142,7 +200,10 @@ test('a stranger on the port gets nothing from an installed Codex, which then go
   const { box, provider, config } = await codexWithGateway(t);
   await box.cam('install', 'codex');
   const seen = await strangerTakesThePort(t, box);
-  assert.match((await codexExec(box, provider, ['Hello'], INSTALLED)).stderr, /is taken.*now connects directly/);
+  assert.match(
+    (await codexExec(box, provider, ['Hello'], INSTALLED)).stderr,
+    /is taken.*now connects directly/,
+  );
   utimesSync(config, 0, 0); // The user reads the message before trying again.
   await assertDirect(box, provider, await codex(box, provider, INSTALLED));
   assert.deepEqual(seen, []);
@@ -166,9 +227,16 @@ test('from the marketplace, the launcher finds cam and the panel switches Codex 
   const { box, provider, config } = await codexWithGateway(t);
   mkdirSync(join(box.home, '.local/bin'), { recursive: true });
   symlinkSync(CAM, join(box.home, '.local/bin/cam'));
-  for (const args of [['marketplace', 'add', ROOT], ['add', 'cam@cam']]) assert.equal((await box.run('codex', ['plugin', ...args])).code, 0);
+  for (const args of [
+    ['marketplace', 'add', ROOT],
+    ['add', 'cam@cam'],
+  ])
+    assert.equal((await box.run('codex', ['plugin', ...args])).code, 0);
   const before = read(config);
-  const connect = async (on) => (await box.api({ op: 'connect', agent: 'codex', on })).agents.find(({ name }) => name === 'codex');
+  const connect = async (on) =>
+    (await box.api({ op: 'connect', agent: 'codex', on })).agents.find(
+      ({ name }) => name === 'codex',
+    );
   assert.partialDeepStrictEqual(await connect(true), { connected: true, restart_needed: true });
   await box.cam('stop');
   await assertManaged(box, provider, await codex(box, provider, INSTALLED));
@@ -183,9 +251,16 @@ test('the mod passes validation and its own tests, and works from the marketplac
   const provider = await messagesProvider(box);
   // Claude Code writes beside a mod that it loads.
   const market = join(box.home, 'market');
-  for (const dir of ['.claude-plugin', 'plugins']) cpSync(join(ROOT, dir), join(market, dir), { recursive: true });
+  for (const dir of ['.claude-plugin', 'plugins'])
+    cpSync(join(ROOT, dir), join(market, dir), { recursive: true });
   const plugin = join(market, 'plugins/cam');
-  for (const args of [['validate', market], ['validate', plugin], ['test', plugin], ['marketplace', 'add', market], ['install', 'cam@cam']]) {
+  for (const args of [
+    ['validate', market],
+    ['validate', plugin],
+    ['test', plugin],
+    ['marketplace', 'add', market],
+    ['install', 'cam@cam'],
+  ]) {
     const { code, stdout, stderr } = await box.run('claude', ['plugin', ...args]);
     assert.equal(code, 0, stdout + stderr);
   }
@@ -195,7 +270,10 @@ test('the mod passes validation and its own tests, and works from the marketplac
 test('a config.toml with a BOM, CRLF and comments, behind a link in CODEX_HOME, comes back byte for byte', async (t) => {
   const box = await sandbox(t);
   const home = (box.env.CODEX_HOME = join(box.home, '我的 codex'));
-  const target = box.file('../dotfiles/codex.toml', '\ufeff# mine\r\nmodel = "x" # why\r\n\r\n[tui]\r\nanimations = false');
+  const target = box.file(
+    '../dotfiles/codex.toml',
+    '\ufeff# mine\r\nmodel = "x" # why\r\n\r\n[tui]\r\nanimations = false',
+  );
   chmodSync(target, 0o640);
   box.file(join(home, '.env'), 'HTTPS_PROXY=http://127.0.0.1:9\r\nNO_PROXY=intranet');
   symlinkSync(target, join(home, 'config.toml'));
@@ -225,11 +303,29 @@ test('a config.toml with a BOM, CRLF and comments, behind a link in CODEX_HOME, 
 test('install explains and changes nothing where it must not', async (t) => {
   const box = await sandbox(t);
   for (const [agent, file, text, mode, reason] of [
-    ['codex', '.codex/config.toml', 'key = "secret"\nmodel = "secret', 0o600, /config\.toml: Line 2/],
-    ['codex', '.codex/config.toml', 'openai_base_url = "http://localhost:17891/backend-api/codex"', 0o600, /TypeScript tool/],
+    [
+      'codex',
+      '.codex/config.toml',
+      'key = "secret"\nmodel = "secret',
+      0o600,
+      /config\.toml: Line 2/,
+    ],
+    [
+      'codex',
+      '.codex/config.toml',
+      'openai_base_url = "http://localhost:17891/backend-api/codex"',
+      0o600,
+      /TypeScript tool/,
+    ],
     ['codex', '.codex/config.toml', 'model_provider = "ollama"', 0o600, /ollama/],
     ['codex', '.codex/config.toml', 'model = "x"', 0o400, /read-only/],
-    ['claude', '.claude/settings.json', '{"enabledPlugins":{"codex-attachment-manager@x":true}}', 0o600, /TypeScript tool/],
+    [
+      'claude',
+      '.claude/settings.json',
+      '{"enabledPlugins":{"codex-attachment-manager@x":true}}',
+      0o600,
+      /TypeScript tool/,
+    ],
     ['claude', '.claude/settings.json', '{"disableAllHooks":true}', 0o600, /cam run claude/],
     ['claude', '.claude/skills/cam/SKILL.md', 'Mine.', 0o600, /holds something else/],
   ]) {

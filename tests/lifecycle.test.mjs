@@ -13,7 +13,10 @@ const OLDER = { env: { CAM_TEST_VERSION: '0.0.1' } };
 /** An upstream that answers with the path that it was asked for. */
 const echo = (box) => box.listen(createServer((request, response) => response.end(request.url)));
 const text = async (url) => (await fetch(url)).text();
-const status = (url, headers) => new Promise((resolve) => get(url, { headers }, (response) => resolve(response.resume().statusCode)));
+const status = (url, headers) =>
+  new Promise((resolve) =>
+    get(url, { headers }, (response) => resolve(response.resume().statusCode)),
+  );
 
 /** What an open agent is to the engine. */
 async function openAgent(box, options) {
@@ -23,9 +26,14 @@ async function openAgent(box, options) {
 }
 
 async function doctor(box, ...args) {
-  const { code, stdout } = await box.run(CAM, ['doctor', '--json', ...args], { env: { PATH: box.project } });
+  const { code, stdout } = await box.run(CAM, ['doctor', '--json', ...args], {
+    env: { PATH: box.project },
+  });
   const { findings } = JSON.parse(stdout);
-  assert.ok(findings.every(({ level, remedy }) => level === 'ok' || remedy), 'each finding has a remedy');
+  assert.ok(
+    findings.every(({ level, remedy }) => level === 'ok' || remedy),
+    'each finding has a remedy',
+  );
   return { code, findings, codes: findings.map((finding) => finding.code) };
 }
 
@@ -51,10 +59,18 @@ test('web pages, and callers without the right secret, are refused', async (t) =
   const { origin, pathname } = new URL(route);
   const signature = pathname.split('/')[2];
   assert.equal(await status(route), 200);
-  for (const headers of [{ origin: 'null' }, { origin: 'http://127.0.0.1:1' }, { host: `example.com:${box.port}` }]) {
+  for (const headers of [
+    { origin: 'null' },
+    { origin: 'http://127.0.0.1:1' },
+    { host: `example.com:${box.port}` },
+  ]) {
     assert.equal(await status(route, headers), 403, JSON.stringify(headers));
   }
-  assert.equal(await status(route.replace(/\d+$/, new URL(await echo(box)).port)), 404, 'a route leads to one upstream');
+  assert.equal(
+    await status(route.replace(/\d+$/, new URL(await echo(box)).port)),
+    404,
+    'a route leads to one upstream',
+  );
   for (const path of ['/', '/mcp', '/control/stop', `/panel/${signature}/`, `/open/${signature}`]) {
     assert.equal(await status(origin + path, { authorization: `Bearer ${signature}` }), 403, path);
   }
@@ -64,8 +80,11 @@ test('web pages, and callers without the right secret, are refused', async (t) =
 test("the address on the browser's command line leads to the panel once", async (t) => {
   const box = await sandbox(t);
   const opened = box.file('opened', '');
-  for (const opener of ['xdg-open', 'open']) chmodSync(box.file(opener, `#!/bin/sh\necho "$@" > ${opened}\n`), 0o755);
-  const { stdout } = await box.run(CAM, ['panel'], { env: { PATH: box.project + delimiter + box.env.PATH } });
+  for (const opener of ['xdg-open', 'open'])
+    chmodSync(box.file(opener, `#!/bin/sh\necho "$@" > ${opened}\n`), 0o755);
+  const { stdout } = await box.run(CAM, ['panel'], {
+    env: { PATH: box.project + delimiter + box.env.PATH },
+  });
   const ticket = (await until(() => readFileSync(opened, 'utf8').match(/http\S+/)))[0];
   assert.equal((await fetch(ticket)).url, stdout.trim());
   assert.equal(await status(ticket), 403);
@@ -108,10 +127,17 @@ for (const agent of ['Codex', 'Claude Code']) {
     resolve();
     assert.equal(await turn, 'The whole reply.');
     await chat.turn('Go on.');
-    assert.deepEqual([provider.turns.length, provider.last.placeholders, chat.notices], [2, ['IMG-001'], []]);
+    assert.deepEqual(
+      [provider.turns.length, provider.last.placeholders, chat.notices],
+      [2, ['IMG-001'], []],
+    );
     assert.equal(provider.last.has(png(1)), false);
     await box.route(provider.url);
-    assert.equal((await engineStatus(box)).pid, current.pid, 'an older version never replaces a newer one');
+    assert.equal(
+      (await engineStatus(box)).pid,
+      current.pid,
+      'an older version never replaces a newer one',
+    );
   });
 }
 
@@ -144,12 +170,16 @@ test('broken settings keep the last port, and doctor names the line', async (t) 
   assert.equal(await text(`${route}/still`), '/still');
 });
 
-test('doctor shows the engine\'s way to the provider, and a certificate file that it ignores', async (t) => {
+test("doctor shows the engine's way to the provider, and a certificate file that it ignores", async (t) => {
   const box = await sandbox(t);
   const upstream = await box.listen(createServer((_, response) => response.writeHead(401).end()));
   box.file('../.codex/config.toml', `openai_base_url = "${upstream}"\n`);
-  await box.run(CAM, ['route', upstream], { env: { NODE_EXTRA_CA_CERTS: box.file('bad.pem', '<html>') } });
-  const messages = Object.fromEntries((await doctor(box)).findings.map(({ code, message }) => [code, message]));
+  await box.run(CAM, ['route', upstream], {
+    env: { NODE_EXTRA_CA_CERTS: box.file('bad.pem', '<html>') },
+  });
+  const messages = Object.fromEntries(
+    (await doctor(box)).findings.map(({ code, message }) => [code, message]),
+  );
   assert.match(messages.reachable, /\(loopback: direct\)/);
   assert.match(messages['ca-ignored'], /NODE_EXTRA_CA_CERTS.*bad\.pem/);
 });
@@ -160,24 +190,35 @@ test('doctor tries the real path, notices a bypass, and has a report fit to shar
   const upstream = await box.listen(server);
   const config = box.file('../.codex/config.toml', `openai_base_url = "${upstream}/private"\n`);
   await box.cam('install', 'codex');
-  assert.partialDeepStrictEqual(await doctor(box), { code: 0, codes: ['engine-works', 'reachable', 'connected'] });
+  assert.partialDeepStrictEqual(await doctor(box), {
+    code: 0,
+    codes: ['engine-works', 'reachable', 'connected'],
+  });
 
   const anHourAgo = new Date(Date.now() - 3_600_000);
   utimesSync(config, anHourAgo, anHourAgo);
   box.file('../.codex/sessions/2027/01/01/rollout.jsonl', '');
   server.close().closeAllConnections();
   assert.partialDeepStrictEqual(await doctor(box), { code: 1, codes: ['bypassed', 'unreachable'] });
-  assert.ok((await box.api({ op: 'setup' })).findings.some(({ code }) => code === 'bypassed'), 'the panel shows the same');
+  assert.ok(
+    (await box.api({ op: 'setup' })).findings.some(({ code }) => code === 'bypassed'),
+    'the panel shows the same',
+  );
 
   const { stdout } = await box.run(CAM, ['doctor', '--report'], { env: { PATH: box.project } });
   assert.match(stdout, /unreachable/);
   assert.doesNotMatch(stdout, /private|127\.0\.0\.1|cam-test|[0-9a-f]{32}/);
 
   await box.cam('forget', '--all', '--yes');
-  assert.equal((await doctor(box, '--offline')).codes.includes('bypassed'), false, 'forgetting is not mistaken for a bypass');
+  assert.equal(
+    (await doctor(box, '--offline')).codes.includes('bypassed'),
+    false,
+    'forgetting is not mistaken for a bypass',
+  );
 });
 
 test('completions are printed for each shell', async (t) => {
   const box = await sandbox(t);
-  for (const shell of ['bash', 'zsh', 'fish', 'powershell']) assert.match(await box.cam('completions', shell), /uninstall/);
+  for (const shell of ['bash', 'zsh', 'fish', 'powershell'])
+    assert.match(await box.cam('completions', shell), /uninstall/);
 });

@@ -7,7 +7,16 @@ import { connect } from 'node:net';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { createServer as createTlsServer } from 'node:tls';
-import { CAM, claude, codex, messagesProvider, png, responsesProvider, sandbox, syntheticClaude } from './kit/index.mjs';
+import {
+  CAM,
+  claude,
+  codex,
+  messagesProvider,
+  png,
+  responsesProvider,
+  sandbox,
+  syntheticClaude,
+} from './kit/index.mjs';
 
 /** Resolves nowhere: only the proxy knows the way. */
 const HOST = 'provider.test';
@@ -16,12 +25,41 @@ const CREDENTIALS = 'ada:open sesame';
 /** Puts the provider behind TLS and a proxy. Returns the proxy's URL, the CA's file and the tunnels asked for. */
 async function company(box, provider, host = HOST) {
   const create = async (name, ...args) => {
-    const common = ['req', '-x509', '-newkey', 'ec', '-pkeyopt', 'ec_paramgen_curve:P-256', '-nodes', '-days', '1'];
-    const { code, stderr } = await box.run('openssl', [...common, '-subj', `/CN=${name}`, '-keyout', `${name}.key`, '-out', `${name}.pem`, ...args]);
+    const common = [
+      'req',
+      '-x509',
+      '-newkey',
+      'ec',
+      '-pkeyopt',
+      'ec_paramgen_curve:P-256',
+      '-nodes',
+      '-days',
+      '1',
+    ];
+    const { code, stderr } = await box.run('openssl', [
+      ...common,
+      '-subj',
+      `/CN=${name}`,
+      '-keyout',
+      `${name}.key`,
+      '-out',
+      `${name}.pem`,
+      ...args,
+    ]);
     assert.equal(code, 0, stderr);
   };
   await create(`${host}-ca`);
-  await create('leaf', '-CA', `${host}-ca.pem`, '-CAkey', `${host}-ca.key`, '-addext', `subjectAltName=DNS:${host}`, '-addext', 'basicConstraints=CA:FALSE');
+  await create(
+    'leaf',
+    '-CA',
+    `${host}-ca.pem`,
+    '-CAkey',
+    `${host}-ca.key`,
+    '-addext',
+    `subjectAltName=DNS:${host}`,
+    '-addext',
+    'basicConstraints=CA:FALSE',
+  );
   const [key, cert] = ['leaf.key', 'leaf.pem'].map((name) => readFileSync(join(box.project, name)));
 
   const bridge = (socket, origin) => {
@@ -29,11 +67,15 @@ async function company(box, provider, host = HOST) {
     for (const end of [socket, onward]) end.on('error', () => {});
     socket.pipe(onward).pipe(socket);
   };
-  const secure = await box.listen(createTlsServer({ key, cert }, (socket) => bridge(socket, provider.origin)));
+  const secure = await box.listen(
+    createTlsServer({ key, cert }, (socket) => bridge(socket, provider.origin)),
+  );
   const tunnels = [];
   const proxy = createServer().on('connect', ({ url, headers }, socket) => {
     if (headers['proxy-authorization'] !== `Basic ${btoa(CREDENTIALS)}`) {
-      return socket.end('HTTP/1.1 407 Proxy Authentication Required\r\nproxy-authenticate: Basic\r\n\r\n');
+      return socket.end(
+        'HTTP/1.1 407 Proxy Authentication Required\r\nproxy-authenticate: Basic\r\n\r\n',
+      );
     }
     if (url !== `${host}:443`) return socket.end('HTTP/1.1 403 Forbidden\r\n\r\n');
     tunnels.push(url);
@@ -47,7 +89,10 @@ test('HTTP passes the proxy and the CA that the environment names', async (t) =>
   const box = await sandbox(t);
   const provider = await messagesProvider(box);
   const { proxy, ca, tunnels } = await company(box, provider);
-  Object.assign(box.env, { HTTPS_PROXY: proxy.replace('//', `//${encodeURI(CREDENTIALS)}@`), NODE_EXTRA_CA_CERTS: ca });
+  Object.assign(box.env, {
+    HTTPS_PROXY: proxy.replace('//', `//${encodeURI(CREDENTIALS)}@`),
+    NODE_EXTRA_CA_CERTS: ca,
+  });
 
   const chat = await syntheticClaude(box, { url: `https://${HOST}` });
   await chat.turn('Look.', box.file('a.png', png(1)));
@@ -63,7 +108,9 @@ test("the real Codex's WebSocket passes the proxy and the CA that the settings n
   const provider = await responsesProvider(box, { deflate: true });
   const { proxy, ca, tunnels } = await company(box, provider);
   box.env.CAM_CODEX_API_URL = `https://${HOST}/v1`;
-  box.configure(`[network]\nproxy = "${proxy}"\nproxy_credentials = "${CREDENTIALS}"\nca_files = ['${ca}']`);
+  box.configure(
+    `[network]\nproxy = "${proxy}"\nproxy_credentials = "${CREDENTIALS}"\nca_files = ['${ca}']`,
+  );
 
   const thread = await codex(box, provider);
   assert.equal(await thread.turn('Look.', box.file('a.png', png(1))), 'ok');
@@ -77,24 +124,48 @@ for (const installed of [false, true]) {
   test(`${installed ? 'installed' : 'under cam run'}, each agent keeps its own proxy on an engine that another program started`, async (t) => {
     const box = await sandbox(t);
     const [responses, messages] = [await responsesProvider(box), await messagesProvider(box)];
-    const variables = ({ proxy, ca }, name) => ({ HTTPS_PROXY: proxy.replace('//', `//${encodeURI(CREDENTIALS)}@`), [name]: ca });
-    const [first, second] = [await company(box, responses, 'one.test'), await company(box, messages, 'two.test')];
+    const variables = ({ proxy, ca }, name) => ({
+      HTTPS_PROXY: proxy.replace('//', `//${encodeURI(CREDENTIALS)}@`),
+      [name]: ca,
+    });
+    const [first, second] = [
+      await company(box, responses, 'one.test'),
+      await company(box, messages, 'two.test'),
+    ];
     box.env.CAM_CODEX_API_URL = 'https://one.test/v1';
     await box.cam(...(installed ? ['install', 'codex', 'claude'] : ['route', messages.url]));
 
     const ofCodex = variables(first, 'CODEX_CA_CERTIFICATE');
     const chats = [
       await codex(box, responses, { installed, env: ofCodex }),
-      claude(box, messages, { installed, env: { ...variables(second, 'NODE_EXTRA_CA_CERTS'), ANTHROPIC_BASE_URL: 'https://two.test' } }),
+      claude(box, messages, {
+        installed,
+        env: {
+          ...variables(second, 'NODE_EXTRA_CA_CERTS'),
+          ANTHROPIC_BASE_URL: 'https://two.test',
+        },
+      }),
     ];
     for (const chat of [...chats, ...chats]) assert.equal(await chat.turn('Hello.'), 'ok');
-    assert.deepEqual(chats.flatMap((chat) => chat.notices), []);
-    assert.deepEqual(box.escapes.filter((url) => url.includes('.test')), [], "nothing took the engine's own proxy");
+    assert.deepEqual(
+      chats.flatMap((chat) => chat.notices),
+      [],
+    );
+    assert.deepEqual(
+      box.escapes.filter((url) => url.includes('.test')),
+      [],
+      "nothing took the engine's own proxy",
+    );
     assert.equal((await box.json('list')).length, 2);
 
     await chats[0].server.stop();
     const { stdout } = await box.run(CAM, ['doctor', '--json'], { env: ofCodex });
-    assert.ok(JSON.parse(stdout).findings.some(({ code, agent }) => code === 'reachable' && agent === 'codex'), stdout);
+    assert.ok(
+      JSON.parse(stdout).findings.some(
+        ({ code, agent }) => code === 'reachable' && agent === 'codex',
+      ),
+      stdout,
+    );
   });
 }
 
@@ -110,6 +181,9 @@ test('the agent is told what stands in the way, never the password, and mending 
   const refused = await attempt('ada:wrong sesame');
   assert.match(refused, /^502 .*refused our user name and password/);
   assert.doesNotMatch(refused, /sesame/);
-  assert.match(await attempt(CREDENTIALS), /^502 .*certificate of provider.test:443 is not trusted/);
+  assert.match(
+    await attempt(CREDENTIALS),
+    /^502 .*certificate of provider.test:443 is not trusted/,
+  );
   assert.equal(await attempt(CREDENTIALS, `ca_files = ['${ca}']`), 'ok');
 });

@@ -4,22 +4,53 @@ import assert from 'node:assert/strict';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { API_KEY as GEMINI_KEY } from './kit/gemini.mjs';
-import { CAM, call, chatProvider, geminiProvider, messagesProvider, opencode, opencodeProvider, playStory, png, responsesProvider, sandbox, setUpOpencode, snapshot } from './kit/index.mjs';
+import {
+  CAM,
+  call,
+  chatProvider,
+  geminiProvider,
+  messagesProvider,
+  opencode,
+  opencodeProvider,
+  playStory,
+  png,
+  responsesProvider,
+  sandbox,
+  setUpOpencode,
+  snapshot,
+} from './kit/index.mjs';
 import { API_KEY as ANTHROPIC_KEY } from './kit/messages.mjs';
 import { API_KEY as OPENAI_KEY } from './kit/responses.mjs';
 
 test('OpenCode', async (t) => {
   const box = await sandbox(t);
   const provider = await chatProvider(box);
-  const others = { messages: await messagesProvider(box, { thinking: 'off' }), responses: await responsesProvider(box), gemini: await geminiProvider(box) };
+  const others = {
+    messages: await messagesProvider(box, { thinking: 'off' }),
+    responses: await responsesProvider(box),
+    gemini: await geminiProvider(box),
+  };
   setUpOpencode(box, {
     chat: opencodeProvider(provider),
-    messages: opencodeProvider(others.messages, { npm: '@ai-sdk/anthropic', apiKey: ANTHROPIC_KEY, baseURL: `${others.messages.url}/v1` }),
+    messages: opencodeProvider(others.messages, {
+      npm: '@ai-sdk/anthropic',
+      apiKey: ANTHROPIC_KEY,
+      baseURL: `${others.messages.url}/v1`,
+    }),
     responses: opencodeProvider(others.responses, { npm: '@ai-sdk/openai', apiKey: OPENAI_KEY }),
-    gemini: opencodeProvider(others.gemini, { npm: '@ai-sdk/google', apiKey: GEMINI_KEY, baseURL: `${others.gemini.url}/v1beta` }),
+    gemini: opencodeProvider(others.gemini, {
+      npm: '@ai-sdk/google',
+      apiKey: GEMINI_KEY,
+      baseURL: `${others.gemini.url}/v1beta`,
+    }),
   });
   const folder = join(box.home, '.config/opencode');
-  const chat = opencode(box, { env: { OPENCODE_CONFIG_CONTENT: '{ /* mine */ "agent": { "build": { "prompt": "My own prompt." } } }' } });
+  const chat = opencode(box, {
+    env: {
+      OPENCODE_CONFIG_CONTENT:
+        '{ /* mine */ "agent": { "build": { "prompt": "My own prompt." } } }',
+    },
+  });
   const story = await playStory(t, { box, provider, chat, agent: 'opencode' });
 
   await t.test("the user's own inline configuration still applies", () => {
@@ -27,13 +58,20 @@ test('OpenCode', async (t) => {
   });
 
   await t.test("a subagent is a child, and fetches its parent's image", async () => {
-    const task = call('task', { description: 'Look', prompt: 'Look at IMG-001.', subagent_type: 'general' });
+    const task = call('task', {
+      description: 'Look',
+      prompt: 'Look at IMG-001.',
+      subagent_type: 'general',
+    });
     provider.script(task, call('cam_view_image', { ids: ['IMG-001'] }), 'White.', 'It says white.');
     await chat.turn('Ask a subagent.');
     const child = provider.turns.at(-2);
     assert.notEqual(child.conversation, story.id);
     assert.ok(child.has(story.upload), child.toolOutput);
-    assert.equal((await box.json('list')).find(({ id }) => id === child.conversation).parent, story.id);
+    assert.equal(
+      (await box.json('list')).find(({ id }) => id === child.conversation).parent,
+      story.id,
+    );
   });
 
   for (const [name, other] of Object.entries(others)) {
@@ -56,7 +94,10 @@ test('OpenCode', async (t) => {
     await chat.turn('Once more.');
     assert.equal(provider.turns.at(-2).images.length, 1);
     assert.ok(provider.last.has(story.upload), provider.last.toolOutput);
-    assert.deepEqual(box.escapes.filter((target) => target.includes('127.0.0.1')), []);
+    assert.deepEqual(
+      box.escapes.filter((target) => target.includes('127.0.0.1')),
+      [],
+    );
   });
 
   await t.test('uninstalling leaves its folder as it was', async () => {
@@ -65,7 +106,15 @@ test('OpenCode', async (t) => {
   });
 
   await t.test('`opencode run` attaches a file and ends', async () => {
-    const { code, stdout } = await box.run(CAM, ['run', 'opencode', 'run', '-f', box.file('c.png', png(3)), '--', 'A new one.']);
+    const { code, stdout } = await box.run(CAM, [
+      'run',
+      'opencode',
+      'run',
+      '-f',
+      box.file('c.png', png(3)),
+      '--',
+      'A new one.',
+    ]);
     assert.deepEqual([code, stdout.trim()], [0, 'ok']);
     assert.match(provider.last.text, /\[IMG-001[ \]]/);
   });

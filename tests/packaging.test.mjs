@@ -5,7 +5,16 @@ import { appendFileSync, chmodSync, existsSync, readdirSync, readFileSync, rmSyn
 import { machine } from 'node:os';
 import { join, resolve } from 'node:path';
 import test from 'node:test';
-import { assertDirect, CAM, codex, codexExec, responsesProvider, sandbox, setUpCodex, filesIn } from './kit/index.mjs';
+import {
+  assertDirect,
+  CAM,
+  codex,
+  codexExec,
+  responsesProvider,
+  sandbox,
+  setUpCodex,
+  filesIn,
+} from './kit/index.mjs';
 
 const ROOT = resolve(import.meta.dirname, '..');
 const SYSTEM = `${machine().replace('arm64', 'aarch64')}-${process.platform === 'darwin' ? 'macos' : 'linux'}`;
@@ -15,12 +24,16 @@ async function release(box) {
   const dir = join(box.home, 'release');
   const program = box.file('../build/cam', `#!/bin/sh\nexec '${CAM}' "$@"\n`);
   chmodSync(program, 0o755);
-  for (const args of [['archive', dir, program, SYSTEM], ['finish', dir]]) {
+  for (const args of [
+    ['archive', dir, program, SYSTEM],
+    ['finish', dir],
+  ]) {
     const { code, stderr } = await box.run(join(ROOT, 'scripts/package'), args);
     assert.equal(code, 0, stderr);
   }
   box.env.CAM_DOWNLOAD_URL = `file://${dir}`;
-  const piped = (script, ...args) => box.run('sh', ['-s', '--', ...args], { input: readFileSync(join(dir, script)) });
+  const piped = (script, ...args) =>
+    box.run('sh', ['-s', '--', ...args], { input: readFileSync(join(dir, script)) });
   return { dir, piped, installed: join(box.home, '.local/bin/cam') };
 }
 
@@ -29,13 +42,15 @@ test('the scripts install, upgrade, refuse a wrong checksum, and uninstall with 
   const { dir, piped, installed } = await release(box);
   box.file('../.codex/config.toml', 'model = "x"\n');
   const before = filesIn(join(box.home, '.codex'));
-  for (const run of ['install', 'upgrade']) assert.match((await piped('install.sh', 'codex')).stdout, /Codex is connected/, run);
+  for (const run of ['install', 'upgrade'])
+    assert.match((await piped('install.sh', 'codex')).stdout, /Codex is connected/, run);
 
   appendFileSync(join(dir, `cam-${SYSTEM}.tar.gz`), 'damage');
   assert.match((await piped('install.sh')).stderr, /checksum/);
   assert.deepEqual(readdirSync(join(installed, '..')), ['cam']);
 
-  for (const gone of ['plugins', 'cam-marketplace']) rmSync(join(box.home, '.codex', gone), { recursive: true });
+  for (const gone of ['plugins', 'cam-marketplace'])
+    rmSync(join(box.home, '.codex', gone), { recursive: true });
   assert.equal((await piped('uninstall.sh', '--purge')).code, 0);
   assert.deepEqual(filesIn(join(box.home, '.codex')), before);
   assert.deepEqual([existsSync(installed), existsSync(box.dataDir)], [false, false]);
@@ -44,13 +59,19 @@ test('the scripts install, upgrade, refuse a wrong checksum, and uninstall with 
 test('the uninstall script restores Codex and Claude Code with cam itself gone', async (t) => {
   const box = await sandbox(t);
   const { piped } = await release(box);
-  for (const text of ['# mine\r\nmodel = "x"\r\n\r\n[tui]\r\n', "model_provider = 'm'\n[model_providers.m]\nbase_url = 'http://a/$1&' # why\n"]) {
+  for (const text of [
+    '# mine\r\nmodel = "x"\r\n\r\n[tui]\r\n',
+    "model_provider = 'm'\n[model_providers.m]\nbase_url = 'http://a/$1&' # why\n",
+  ]) {
     const config = box.file('../.codex/config.toml', text);
     await box.cam('install', 'codex', 'claude');
     assert.equal((await piped('uninstall.sh')).code, 0);
     assert.equal(readFileSync(config, 'utf8'), text);
     assert.equal(existsSync(join(box.home, '.claude/skills/cam')), false);
-    assert.deepEqual(Object.keys(filesIn(box.home)).filter((path) => /^\.co.*cam-standby/.test(path)), []);
+    assert.deepEqual(
+      Object.keys(filesIn(box.home)).filter((path) => /^\.co.*cam-standby/.test(path)),
+      [],
+    );
   }
 });
 
@@ -69,8 +90,13 @@ test('when cam is deleted without uninstalling, the launcher gives Codex its dir
   await setUpCodex(box, provider, { config: `openai_base_url = "${provider.url}"` });
   await box.cam('install', 'codex');
   await box.cam('stop');
-  const [servers] = Object.entries(filesIn(join(box.home, '.codex/plugins'))).filter(([path]) => path.endsWith('mcp.json'));
-  box.file(join(box.home, '.codex/plugins', servers[0]), servers[1].replace(/("CAM_PROGRAM": ")/, '$1/gone'));
+  const [servers] = Object.entries(filesIn(join(box.home, '.codex/plugins'))).filter(([path]) =>
+    path.endsWith('mcp.json'),
+  );
+  box.file(
+    join(box.home, '.codex/plugins', servers[0]),
+    servers[1].replace(/("CAM_PROGRAM": ")/, '$1/gone'),
+  );
   assert.notEqual((await codexExec(box, provider, ['Hello'], { installed: true })).code, 0);
   await assertDirect(box, provider, await codex(box, provider, { installed: true }));
 });

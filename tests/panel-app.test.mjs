@@ -5,8 +5,29 @@ import { randomUUID } from 'node:crypto';
 import { readFileSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import test, { after } from 'node:test';
-import { assertAccessible, button, chooser, hostPanel, launchBrowser, settles, tile, tileIds } from './kit/browser.mjs';
-import { assertSends, CAM, codex, converse, ids, photo, png, raw, responsesProvider, sandbox, setUpCodex } from './kit/index.mjs';
+import {
+  assertAccessible,
+  button,
+  chooser,
+  hostPanel,
+  launchBrowser,
+  settles,
+  tile,
+  tileIds,
+} from './kit/browser.mjs';
+import {
+  assertSends,
+  CAM,
+  codex,
+  converse,
+  ids,
+  photo,
+  png,
+  raw,
+  responsesProvider,
+  sandbox,
+  setUpCodex,
+} from './kit/index.mjs';
 
 const URI = 'ui://cam/panel.html';
 
@@ -24,8 +45,10 @@ async function withPlugin(t, options) {
 
 /** Opens the tab as Codex desktop does: through its app-server, on one thread. */
 async function openInCodex(box, chat, options) {
-  const request = (method, params) => chat.server.child.request(method, { threadId: chat.id, server: 'cam', ...params });
-  const callTool = ({ name, arguments: args }) => request('mcpServer/tool/call', { tool: name, arguments: args });
+  const request = (method, params) =>
+    chat.server.child.request(method, { threadId: chat.id, server: 'cam', ...params });
+  const callTool = ({ name, arguments: args }) =>
+    request('mcpServer/tool/call', { tool: name, arguments: args });
   assert(!(await callTool({ name: 'cam_panel', arguments: {} })).isError);
   const { contents } = await request('mcpServer/resource/read', { uri: URI });
   return hostPanel(browser, box, { html: contents[0].text, callTool, ...options });
@@ -52,7 +75,10 @@ test('Codex: the tab opens before the first message, and a click changes what th
   const { data } = await chat.server.child.request('mcpServerStatus/list');
   const tab = data.find(({ name }) => name === 'cam').tools.cam_panel;
   assert.equal(tab.title, 'Context Assets');
-  assert.deepEqual([tab._meta.ui.resourceUri, tab._meta['openai/ui'].entrypoints], [URI, [{ type: 'thread' }]]);
+  assert.deepEqual(
+    [tab._meta.ui.resourceUri, tab._meta['openai/ui'].entrypoints],
+    [URI, [{ type: 'thread' }]],
+  );
 
   const { frame } = await openInCodex(box, chat);
   await frame.getByText('Waiting for a message').waitFor();
@@ -71,11 +97,15 @@ test('Codex: the tab opens before the first message, and a click changes what th
     'mcp__cam.cam_view_image',
   ]);
   const secret = new URL((await box.cam('panel', '--print')).trim()).pathname.split('/')[2];
-  assert(!JSON.stringify(provider.requests.map(({ headers, body }) => [headers, body])).includes(secret));
+  assert(
+    !JSON.stringify(provider.requests.map(({ headers, body }) => [headers, body])).includes(secret),
+  );
 });
 
 test("Codex: a model that guesses the panel's tool changes nothing", async (t) => {
-  const { box, provider, chat, upload } = await converse(t, 'Codex', { provider: { websocket: false } });
+  const { box, provider, chat, upload } = await converse(t, 'Codex', {
+    provider: { websocket: false },
+  });
   const request = { op: 'select', conversation: chat.id, action: 'pin', target: 'all' };
   const item = {
     type: 'function_call',
@@ -99,14 +129,19 @@ test("Codex: a model that guesses the panel's tool changes nothing", async (t) =
 });
 
 test("Codex: an original larger than Codex's limit on a message arrives whole", async (t) => {
-  const { box, chat } = await withPlugin(t, { config: '[limits]\nrequest_bytes = 50_000_000\nimage_bytes = 50_000_000' });
+  const { box, chat } = await withPlugin(t, {
+    config: '[limits]\nrequest_bytes = 50_000_000\nimage_bytes = 50_000_000',
+  });
   const large = png(1, { width: 2100, height: 2100, grain: 8 });
   assert((large.length * 4) / 3 > 16 << 20);
   await chat.turn('A large one.', box.file('large.png', large));
   const { page, frame } = await openInCodex(box, chat);
   await tile(frame, 'IMG-001').click();
   await settles(
-    () => frame.locator('.stage img').evaluate(({ naturalWidth, src }) => [naturalWidth, src.slice(-80)]),
+    () =>
+      frame
+        .locator('.stage img')
+        .evaluate(({ naturalWidth, src }) => [naturalWidth, src.slice(-80)]),
     [2100, large.toString('base64').slice(-80)],
   );
   await page.close();
@@ -116,14 +151,21 @@ test("it follows the host's theme, size and language, and saves with or without 
   const { box, chat, upload } = await converse(t, 'synthetic Codex');
   await chat.turn('A picture.', upload(1));
   const context = { theme: 'light', locale: 'en-GB', containerDimensions: { maxHeight: 640 } };
-  const { page, frame } = await openOnThread(box, chat.id, { context, capabilities: { downloadFile: {} } });
-  const looks = () => frame.evaluate(() => [innerHeight, getComputedStyle(document.documentElement).backgroundColor]);
+  const { page, frame } = await openOnThread(box, chat.id, {
+    context,
+    capabilities: { downloadFile: {} },
+  });
+  const looks = () =>
+    frame.evaluate(() => [innerHeight, getComputedStyle(document.documentElement).backgroundColor]);
   await settles(looks, [640, 'rgb(255, 255, 255)']);
   await tile(frame, 'IMG-001').click();
   await button(frame, 'Copy ID').click();
   await frame.getByRole('dialog').getByText('Copied IMG-001').waitFor();
   await button(frame, 'Save the original').click();
-  await settles(() => page.evaluate(() => globalThis.downloads.map(({ resource }) => resource.blob)), [png(1).toString('base64')]);
+  await settles(
+    () => page.evaluate(() => globalThis.downloads.map(({ resource }) => resource.blob)),
+    [png(1).toString('base64')],
+  );
   await button(frame, 'Close').click();
 
   const styles = { variables: { '--color-background-primary': '#202123' } };
@@ -142,7 +184,9 @@ test("it follows the host's theme, size and language, and saves with or without 
   const plain = await openOnThread(box, chat.id);
   await tile(plain.frame, 'IMG-001').click();
   await button(plain.frame, 'Save the original').click();
-  const path = (await plain.frame.getByRole('dialog').getByText(`Saved as ${downloads}`).textContent()).replace('Saved as ', '');
+  const path = (
+    await plain.frame.getByRole('dialog').getByText(`Saved as ${downloads}`).textContent()
+  ).replace('Saved as ', '');
   assert.deepEqual(readFileSync(path), png(1));
 });
 

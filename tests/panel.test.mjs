@@ -3,19 +3,31 @@
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import test, { after } from 'node:test';
-import { button, chooser, launchBrowser, NARROW, openPanel, settles, tile, tileIds } from './kit/browser.mjs';
+import {
+  button,
+  chooser,
+  launchBrowser,
+  NARROW,
+  openPanel,
+  settles,
+  tile,
+  tileIds,
+} from './kit/browser.mjs';
 import { assertSends, converse, fetchImages, ids, note, png, screenshot } from './kit/index.mjs';
 
 const browser = await launchBrowser();
 after(() => browser.close());
 
 /** The IDs that the engine has as `pinned` or `checked`. */
-const saved = (box, chat, field) => async () => (await box.detail(chat.id)).attachments.filter((one) => one[field]).map(({ id }) => id);
+const saved = (box, chat, field) => async () =>
+  (await box.detail(chat.id)).attachments.filter((one) => one[field]).map(({ id }) => id);
 const headings = (page) => page.locator('.heading h2 > span').allTextContents();
 const range = (from, to) => Array.from({ length: to - from + 1 }, (_, index) => from + index);
 
 test('Claude Code: a click changes what the next request carries', async (t) => {
-  const { box, provider, chat, upload } = await converse(t, 'Claude Code', { config: 'auto = false' });
+  const { box, provider, chat, upload } = await converse(t, 'Claude Code', {
+    config: 'auto = false',
+  });
   await chat.turn('Two pictures.', upload(1), upload(2));
   const page = await openPanel(browser, box, chat.id, { viewport: NARROW });
   await chooser(page, 'Send IMG-001').click();
@@ -25,7 +37,9 @@ test('Claude Code: a click changes what the next request carries', async (t) => 
   await tile(page, 'IMG-001').getByText('Left out').waitFor();
 
   const secret = new URL(page.url()).pathname.split('/')[2];
-  assert(!JSON.stringify(provider.requests.map(({ headers, body }) => [headers, body])).includes(secret));
+  assert(
+    !JSON.stringify(provider.requests.map(({ headers, body }) => [headers, body])).includes(secret),
+  );
 });
 
 test('a turn appears by itself, with its marks, and an idle page asks nothing', async (t) => {
@@ -36,7 +50,11 @@ test('a turn appears by itself, with its marks, and an idle page asks nothing', 
   await page.getByText('No images yet').waitFor();
 
   provider.script(`${note(1, 'character: Mira | red coat')}\n\nSeen.`);
-  await chat.turn('This is Mira.', upload(1, 'mira.png'), box.file('again.png', png(1, { comment: 'resaved' })));
+  await chat.turn(
+    'This is Mira.',
+    upload(1, 'mira.png'),
+    box.file('again.png', png(1, { comment: 'resaved' })),
+  );
   await tile(page, 'IMG-001').getByText('Mira · red coat').waitFor();
   assert.match(await tile(page, 'IMG-001').innerText(), /mira\.png.*Sent · Upload\s+[\d.]+ KB/s);
   await tile(page, 'IMG-002').getByText('Same as IMG-001').waitFor();
@@ -93,7 +111,9 @@ test('pins and checks are kept apart, and a filtered turn covers only what is sh
 });
 
 test('what the model asks for is found behind a filter and inside a stack', async (t) => {
-  const { box, provider, chat, upload } = await converse(t, 'synthetic Codex', { config: 'auto = false' });
+  const { box, provider, chat, upload } = await converse(t, 'synthetic Codex', {
+    config: 'auto = false',
+  });
   provider.script(screenshot(range(2, 31)), 'Done.');
   await chat.turn('Walk through the site.', upload(1));
   await box.cam('uncheck', chat.id, '--all');
@@ -115,7 +135,11 @@ test('what the model asks for is found behind a filter and inside a stack', asyn
 
 test('subjects, search here and everywhere, and the list of conversations', async (t) => {
   const { box, provider, chat, upload } = await converse(t, 'synthetic Codex');
-  const notes = [note(1, 'place: Pier | fog at dawn'), note(2, 'character: Mira | 雨夜里的红色外套'), note(3, 'place: Pier | lanterns')];
+  const notes = [
+    note(1, 'place: Pier | fog at dawn'),
+    note(2, 'character: Mira | 雨夜里的红色外套'),
+    note(3, 'place: Pier | lanterns'),
+  ];
   provider.script(`${notes.join('\n')}\n\nSeen.`);
   await chat.turn('Frames.', ...[1, 2, 3, 4].map((seed) => upload(seed)));
   const other = await chat.another();
@@ -156,7 +180,9 @@ test('subjects, search here and everywhere, and the list of conversations', asyn
 });
 
 test('a refusal that was recovered from is said, with the fitted copy and the limit to reset', async (t) => {
-  const { box, chat } = await converse(t, 'synthetic Claude', { provider: { limits: { imageEdge: 500 } } });
+  const { box, chat } = await converse(t, 'synthetic Claude', {
+    provider: { limits: { imageEdge: 500 } },
+  });
   await chat.turn('A wide one.', box.file('wide.png', png(1, { width: 900, height: 300 })));
   const page = await openPanel(browser, box, chat.id, { viewport: NARROW });
   await page.getByText('cam adjusted it and sent it again').waitFor();
@@ -191,7 +217,10 @@ test('the preview, by keyboard: step, zoom, compare, copy, save, note and forget
   const press = async (...keys) => {
     for (const key of keys) await page.keyboard.press(key);
   };
-  const drawn = (property) => () => page.locator('.stage img').evaluateAll((images, name) => images.map((image) => image[name]), property);
+  const drawn = (property) => () =>
+    page
+      .locator('.stage img')
+      .evaluateAll((images, name) => images.map((image) => image[name]), property);
 
   await chooser(page, 'Pin all of Turn 1').focus();
   await press('ArrowDown');
@@ -211,7 +240,10 @@ test('the preview, by keyboard: step, zoom, compare, copy, save, note and forget
 
   await button(page, 'Copy ID').press('Enter');
   assert.equal(await page.evaluate(() => navigator.clipboard.readText()), 'IMG-003');
-  const [download] = await Promise.all([page.waitForEvent('download'), button(page, 'Save the original').press('Enter')]);
+  const [download] = await Promise.all([
+    page.waitForEvent('download'),
+    button(page, 'Save the original').press('Enter'),
+  ]);
   assert.equal(download.suggestedFilename(), 'IMG-003.png');
   assert.deepEqual(readFileSync(await download.path()), large(3));
 

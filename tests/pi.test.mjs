@@ -5,7 +5,23 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { API_KEY as GEMINI_KEY } from './kit/gemini.mjs';
-import { CAM, call, chatProvider, geminiProvider, messagesProvider, pause, pi, piProvider, playStory, png, responsesProvider, sandbox, setUpPi, snapshot, until } from './kit/index.mjs';
+import {
+  CAM,
+  call,
+  chatProvider,
+  geminiProvider,
+  messagesProvider,
+  pause,
+  pi,
+  piProvider,
+  playStory,
+  png,
+  responsesProvider,
+  sandbox,
+  setUpPi,
+  snapshot,
+  until,
+} from './kit/index.mjs';
 import { API_KEY as ANTHROPIC_KEY } from './kit/messages.mjs';
 import { API_KEY as OPENAI_KEY, CHATGPT_TOKEN } from './kit/responses.mjs';
 
@@ -16,17 +32,20 @@ test('pi', async (t) => {
   const chat = pi(box);
   const story = await playStory(t, { box, provider, chat, agent: 'pi' });
 
-  await t.test("words typed during a turn take away neither its upload nor a tool's image", async () => {
-    const typed = Promise.withResolvers();
-    provider.script([pause(typed.promise), chat.view(box.file('7.png', png(7)))], 'Both seen.');
-    const turn = chat.turn('Two more.', box.file('6.png', png(6)));
-    await until(() => provider.last.paused);
-    await chat.steer('Mind the colours.');
-    typed.resolve();
-    await turn;
-    assert.match(provider.last.text, /Mind the colours/);
-    assert.ok(provider.last.has(png(6)) && provider.last.has(png(7)));
-  });
+  await t.test(
+    "words typed during a turn take away neither its upload nor a tool's image",
+    async () => {
+      const typed = Promise.withResolvers();
+      provider.script([pause(typed.promise), chat.view(box.file('7.png', png(7)))], 'Both seen.');
+      const turn = chat.turn('Two more.', box.file('6.png', png(6)));
+      await until(() => provider.last.paused);
+      await chat.steer('Mind the colours.');
+      typed.resolve();
+      await turn;
+      assert.match(provider.last.text, /Mind the colours/);
+      assert.ok(provider.last.has(png(6)) && provider.last.has(png(7)));
+    },
+  );
 
   await t.test('a copy of the session is its child, and keeps the pin', async () => {
     await chat.clone();
@@ -53,14 +72,17 @@ test('pi', async (t) => {
   });
 
   await t.test('uninstalling leaves its folder as it was, and pi goes direct', async () => {
-    await chat.restart({ installed: true, async meanwhile() {
-      await box.cam('uninstall', 'pi');
-      const before = snapshot(join(box.home, '.pi'));
-      await box.cam('install', 'pi');
-      await box.cam('uninstall', 'pi');
-      assert.deepEqual(snapshot(join(box.home, '.pi')), before);
-      assert.ok(!existsSync(join(box.home, '.pi/agent/extensions')));
-    } });
+    await chat.restart({
+      installed: true,
+      async meanwhile() {
+        await box.cam('uninstall', 'pi');
+        const before = snapshot(join(box.home, '.pi'));
+        await box.cam('install', 'pi');
+        await box.cam('uninstall', 'pi');
+        assert.deepEqual(snapshot(join(box.home, '.pi')), before);
+        assert.ok(!existsSync(join(box.home, '.pi/agent/extensions')));
+      },
+    });
     await chat.turn('Alone now.');
     assert.doesNotMatch(provider.last.text, /\[cam/);
   });
@@ -79,8 +101,15 @@ test('pi switches among providers of every wire format, and a WebSocket', async 
     chat: piProvider(providers.chat),
     messages: piProvider(providers.messages, { api: 'anthropic-messages', apiKey: ANTHROPIC_KEY }),
     responses: piProvider(providers.responses, { api: 'openai-responses', apiKey: OPENAI_KEY }),
-    chatgpt: piProvider(providers.chatgpt, { api: 'openai-codex-responses', apiKey: CHATGPT_TOKEN }),
-    gemini: piProvider(providers.gemini, { api: 'google-generative-ai', apiKey: GEMINI_KEY, baseUrl: `${providers.gemini.url}/v1beta` }),
+    chatgpt: piProvider(providers.chatgpt, {
+      api: 'openai-codex-responses',
+      apiKey: CHATGPT_TOKEN,
+    }),
+    gemini: piProvider(providers.gemini, {
+      api: 'google-generative-ai',
+      apiKey: GEMINI_KEY,
+      baseUrl: `${providers.gemini.url}/v1beta`,
+    }),
   });
   const chat = pi(box);
   await chat.turn('Look.', box.file('a.png', png(1)));
@@ -95,7 +124,10 @@ test('pi switches among providers of every wire format, and a WebSocket', async 
     });
   }
   assert.equal(providers.chatgpt.last.transport, 'ws');
-  assert.deepEqual((await box.json('list', chat.id)).map(({ id, turn }) => [id, turn]), [['IMG-001', 1]]);
+  assert.deepEqual(
+    (await box.json('list', chat.id)).map(({ id, turn }) => [id, turn]),
+    [['IMG-001', 1]],
+  );
 });
 
 test('installed pi outlives the engine, and goes direct once cam is gone', async (t) => {
@@ -111,7 +143,10 @@ test('installed pi outlives the engine, and goes direct once cam is gone', async
   assert.deepEqual(provider.last.placeholders, ['IMG-001']);
 
   const extension = join(box.home, '.pi/agent/extensions/cam.js');
-  box.file(extension, readFileSync(extension, 'utf8').replace(/"command":"[^"]+"/, `"command":"${CAM}-removed"`));
+  box.file(
+    extension,
+    readFileSync(extension, 'utf8').replace(/"command":"[^"]+"/, `"command":"${CAM}-removed"`),
+  );
   await chat.restart();
   await chat.turn('Without cam.');
   assert.ok(provider.last.has(png(1)));

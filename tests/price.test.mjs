@@ -2,12 +2,24 @@
 
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { messagesProvider, png, Refusal, responsesProvider, sandbox, screenshot, syntheticClaude, syntheticCodex } from './kit/index.mjs';
+import {
+  messagesProvider,
+  png,
+  Refusal,
+  responsesProvider,
+  sandbox,
+  screenshot,
+  syntheticClaude,
+  syntheticCodex,
+} from './kit/index.mjs';
 
 const AN_HOUR_LATER = { 'x-cam-clock-ahead': '3700' };
 const words = (tokens) => 'Word'.repeat(tokens);
 
-for (const [model, thinking, stays] of [['claude-opus-4-8', 'unchecked', false], ['claude-opus-5-5', 'bound', true]]) {
+for (const [model, thinking, stays] of [
+  ['claude-opus-4-8', 'unchecked', false],
+  ['claude-opus-5-5', 'bound', true],
+]) {
   test(`${model}: once the cache has expired, a light image ahead of much thinking ${stays ? 'stays' : 'leaves'}`, async (t) => {
     const box = await sandbox(t);
     const provider = await messagesProvider(box, { thinking });
@@ -29,7 +41,8 @@ for (const takesMarks of [true, false]) {
     const box = await sandbox(t);
     const provider = await responsesProvider(box);
     provider.screen = ({ decoded }) => {
-      if (!takesMarks && decoded.includes('prompt_cache_breakpoint')) throw new Refusal("Unknown parameter: 'prompt_cache_breakpoint'.", { limit: 'marks' });
+      if (!takesMarks && decoded.includes('prompt_cache_breakpoint'))
+        throw new Refusal("Unknown parameter: 'prompt_cache_breakpoint'.", { limit: 'marks' });
     };
     const chat = await syntheticCodex(box, provider);
     await chat.turn(words(8000));
@@ -37,6 +50,9 @@ for (const takesMarks of [true, false]) {
     await chat.turn('Look.', box.file('a.png', png(1)));
     await chat.turn('Next.');
     assert.equal(provider.last.has(png(1)), !takesMarks);
-    assert.equal(provider.last.body.input[2].content[0].prompt_cache_breakpoint?.mode, takesMarks ? 'explicit' : undefined);
+    assert.equal(
+      provider.last.body.input[2].content[0].prompt_cache_breakpoint?.mode,
+      takesMarks ? 'explicit' : undefined,
+    );
   });
 }

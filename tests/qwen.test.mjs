@@ -5,7 +5,20 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { test } from 'node:test';
 import { API_KEY as GEMINI_KEY } from './kit/gemini.mjs';
-import { CAM, call, chatProvider, geminiProvider, messagesProvider, playStory, png, qwen, qwenModel, sandbox, setUpQwen, snapshot } from './kit/index.mjs';
+import {
+  CAM,
+  call,
+  chatProvider,
+  geminiProvider,
+  messagesProvider,
+  playStory,
+  png,
+  qwen,
+  qwenModel,
+  sandbox,
+  setUpQwen,
+  snapshot,
+} from './kit/index.mjs';
 import { API_KEY as ANTHROPIC_KEY } from './kit/messages.mjs';
 
 const speaksDashScope = (request) => 'x-dashscope-cachecontrol' in request.headers;
@@ -19,36 +32,63 @@ test('Qwen Code', async (t) => {
   const chat = qwen(box);
   const story = await playStory(t, { box, provider, chat, agent: 'qwen' });
 
-  await t.test('the run kept its dialect and its settings, and its memory extraction started no turn', async () => {
-    assert.equal((await box.api({ op: 'detail', conversation: story.id })).conversation.turns, 5);
-    assert.ok(provider.turns.every(speaksDashScope));
-    assert.equal(readFileSync(path, 'utf8'), original);
-    assert.equal(story.id, chat.id);
-    assert.ok(provider.requests.some(({ kind, placeholders }) => kind === 'side' && placeholders.length > 0));
-  });
+  await t.test(
+    'the run kept its dialect and its settings, and its memory extraction started no turn',
+    async () => {
+      assert.equal((await box.api({ op: 'detail', conversation: story.id })).conversation.turns, 5);
+      assert.ok(provider.turns.every(speaksDashScope));
+      assert.equal(readFileSync(path, 'utf8'), original);
+      assert.equal(story.id, chat.id);
+      assert.ok(
+        provider.requests.some(
+          ({ kind, placeholders }) => kind === 'side' && placeholders.length > 0,
+        ),
+      );
+    },
+  );
 
-  await t.test("a subagent fetches its parent's image, and the parent goes on as before", async () => {
-    const task = call('agent', { description: 'Look', prompt: 'Look at IMG-001.', subagent_type: 'general-purpose', run_in_background: false });
-    provider.script(task, call('cam_view_image', { ids: ['IMG-001'] }), 'White.', 'It says white.');
-    await chat.turn('Ask a subagent.');
-    const [asking, , child, told] = provider.turns.slice(-4);
-    assert.ok(child.has(story.upload), child.toolOutput);
-    assert.equal((await box.json('list')).filter(({ parent }) => parent === story.id).length, 1);
-    assert.equal((await box.api({ op: 'detail', conversation: story.id })).conversation.turns, 6);
-    assert.equal(told.sharedParts(asking), asking.parts.length);
-  });
+  await t.test(
+    "a subagent fetches its parent's image, and the parent goes on as before",
+    async () => {
+      const task = call('agent', {
+        description: 'Look',
+        prompt: 'Look at IMG-001.',
+        subagent_type: 'general-purpose',
+        run_in_background: false,
+      });
+      provider.script(
+        task,
+        call('cam_view_image', { ids: ['IMG-001'] }),
+        'White.',
+        'It says white.',
+      );
+      await chat.turn('Ask a subagent.');
+      const [asking, , child, told] = provider.turns.slice(-4);
+      assert.ok(child.has(story.upload), child.toolOutput);
+      assert.equal((await box.json('list')).filter(({ parent }) => parent === story.id).length, 1);
+      assert.equal((await box.api({ op: 'detail', conversation: story.id })).conversation.turns, 6);
+      assert.equal(told.sharedParts(asking), asking.parts.length);
+    },
+  );
 
-  await t.test('installed, it starts the engine itself, gets past a proxy, and keeps the conversation and the dialect', async () => {
-    await chat.restart({ installed: true, env: { NO_PROXY: undefined }, async meanwhile() {
-      await box.cam('install', 'qwen');
-      await box.cam('stop');
-    } });
-    provider.script(call('cam_view_image', { ids: ['IMG-001'] }), 'There.');
-    await chat.turn('Once more.');
-    assert.ok(provider.turns.at(-2).has(story.read), 'the pin holds');
-    assert.ok(provider.last.has(story.upload), provider.last.toolOutput);
-    assert.ok(speaksDashScope(provider.last));
-  });
+  await t.test(
+    'installed, it starts the engine itself, gets past a proxy, and keeps the conversation and the dialect',
+    async () => {
+      await chat.restart({
+        installed: true,
+        env: { NO_PROXY: undefined },
+        async meanwhile() {
+          await box.cam('install', 'qwen');
+          await box.cam('stop');
+        },
+      });
+      provider.script(call('cam_view_image', { ids: ['IMG-001'] }), 'There.');
+      await chat.turn('Once more.');
+      assert.ok(provider.turns.at(-2).has(story.read), 'the pin holds');
+      assert.ok(provider.last.has(story.upload), provider.last.toolOutput);
+      assert.ok(speaksDashScope(provider.last));
+    },
+  );
 
   await t.test('`cam run` works beside the install', async () => {
     await chat.restart({ installed: false });
@@ -61,7 +101,10 @@ test('Qwen Code', async (t) => {
     await chat.child.finish();
     await box.cam('uninstall', 'qwen');
     assert.equal(readFileSync(path, 'utf8'), original);
-    assert.deepEqual(readdirSync(dirname(path)).filter((name) => name.includes('cam')), []);
+    assert.deepEqual(
+      readdirSync(dirname(path)).filter((name) => name.includes('cam')),
+      [],
+    );
   });
 });
 
@@ -70,7 +113,10 @@ test('Qwen Code does not drop images or compact by itself at 20', async (t) => {
   const provider = await chatProvider(box);
   setUpQwen(box, provider, { memory: { enableManagedAutoMemory: false } });
   const chat = qwen(box);
-  provider.script(Array.from({ length: 21 }, (_, n) => chat.view(box.file(`${n}.png`, png(n)))), 'Seen.');
+  provider.script(
+    Array.from({ length: 21 }, (_, n) => chat.view(box.file(`${n}.png`, png(n)))),
+    'Seen.',
+  );
   await chat.turn('Look at all of them.');
   await chat.turn('And now?');
   assert.equal(provider.last.placeholders.length, 21);
@@ -79,12 +125,17 @@ test('Qwen Code does not drop images or compact by itself at 20', async (t) => {
 
 test('Qwen Code with providers of the other wire formats', async (t) => {
   const box = await sandbox(t, { env: { ANTHROPIC_KEY, GEMINI_KEY } });
-  const providers = { anthropic: await messagesProvider(box, { thinking: 'off' }), gemini: await geminiProvider(box) };
+  const providers = {
+    anthropic: await messagesProvider(box, { thinking: 'off' }),
+    gemini: await geminiProvider(box),
+  };
   for (const [type, provider] of Object.entries(providers)) {
     await t.test(type, async () => {
       setUpQwen(box, provider, {
         security: { auth: { selectedType: type } },
-        modelProviders: { [type]: [{ ...qwenModel(provider), envKey: `${type.toUpperCase()}_KEY` }] },
+        modelProviders: {
+          [type]: [{ ...qwenModel(provider), envKey: `${type.toUpperCase()}_KEY` }],
+        },
         memory: { enableManagedAutoMemory: false },
       });
       const chat = qwen(box);
@@ -123,11 +174,18 @@ test('settings.json keeps its comments, line endings and byte-order mark', async
   const read = () => readFileSync(path, 'utf8');
   const before = snapshot(dirname(path));
 
-  assert.match(await box.cam('install', 'qwen'), /still go direct.*deepseek, variable.*cam run qwen/);
+  assert.match(
+    await box.cam('install', 'qwen'),
+    /still go direct.*deepseek, variable.*cam run qwen/,
+  );
   const installed = read();
   assert.ok(installed.startsWith('\uFEFF// 我的设置\r\n'));
   assert.doesNotMatch(installed, /[^\r]\n/);
-  assert.equal(installed.match(/\/r\/\w+\/https\/dashscope/g).length, 2, 'the model, and the variable that keeps its dialect');
+  assert.equal(
+    installed.match(/\/r\/\w+\/https\/dashscope/g).length,
+    2,
+    'the model, and the variable that keeps its dialect',
+  );
   assert.match(installed, /"https:\/\/api.deepseek.com"/);
   await box.cam('install', 'qwen');
   assert.equal(read(), installed);
@@ -137,19 +195,33 @@ test('settings.json keeps its comments, line endings and byte-order mark', async
   await t.test('what was saved in between stays', async () => {
     await box.cam('install', 'qwen');
     const [route] = read().match(/http:[^"]+models\.example\/v1/);
-    box.file(path, read().replace('"theme": "dark"', `"model": { "baseUrl": "${route}" }, "theme": "light"`));
+    box.file(
+      path,
+      read().replace('"theme": "dark"', `"model": { "baseUrl": "${route}" }, "theme": "light"`),
+    );
     await box.cam('uninstall', 'qwen');
-    assert.equal(read(), SETTINGS.replace('"theme": "dark"', '"model": { "baseUrl": "https://Models.example/v1/" }, "theme": "light"'));
+    assert.equal(
+      read(),
+      SETTINGS.replace(
+        '"theme": "dark"',
+        '"model": { "baseUrl": "https://Models.example/v1/" }, "theme": "light"',
+      ),
+    );
   });
 
   await t.test('it is not connected where a proxy would get the routes', async () => {
-    const { code, stderr } = await box.run(CAM, ['install', 'qwen'], { env: { NO_PROXY: 'intranet.example' } });
+    const { code, stderr } = await box.run(CAM, ['install', 'qwen'], {
+      env: { NO_PROXY: 'intranet.example' },
+    });
     assert.notEqual(code, 0);
     assert.match(stderr, /Add 127\.0\.0\.1 to NO_PROXY/);
   });
 
   await t.test('a file with nothing to route, or a broken one, is left alone', async () => {
-    for (const [text, reason] of [['{}', /cam run qwen/], ['{\n"modelProviders": [', /settings\.json.*\b2\b/]]) {
+    for (const [text, reason] of [
+      ['{}', /cam run qwen/],
+      ['{\n"modelProviders": [', /settings\.json.*\b2\b/],
+    ]) {
       box.file(path, text);
       const { code, stderr } = await box.run(CAM, ['install', 'qwen']);
       assert.notEqual(code, 0);

@@ -18,7 +18,9 @@ class Life {
   constructor({ box, provider, chat, upload }, seed) {
     Object.assign(this, { box, provider, upload, random: generator(seed) });
     // `turns` holds the images that each turn brought; `rewindable` counts the turns since a compaction or fork.
-    this.branches = [{ chat, auto: true, pinned: new Set(), unchecked: new Set(), turns: [], rewindable: 0 }];
+    this.branches = [
+      { chat, auto: true, pinned: new Set(), unchecked: new Set(), turns: [], rewindable: 0 },
+    ];
   }
 
   pick(list) {
@@ -27,7 +29,21 @@ class Life {
 
   async step() {
     const branch = this.pick(this.branches);
-    const acts = ['uploads', 'shoots', 'talks', 'fetches', 'pins', 'pins', 'checks', 'switches', 'fills', 'compacts', 'forks', 'rewinds', 'restarts'];
+    const acts = [
+      'uploads',
+      'shoots',
+      'talks',
+      'fetches',
+      'pins',
+      'pins',
+      'checks',
+      'switches',
+      'fills',
+      'compacts',
+      'forks',
+      'rewinds',
+      'restarts',
+    ];
     const act = branch.turns.flat().length === 0 ? 'uploads' : this.pick(acts);
     this.story.push(`${this.branches.indexOf(branch)} ${act}`);
     await this[act](branch);
@@ -40,7 +56,10 @@ class Life {
 
   shoots(branch) {
     const brings = [++this.images, ++this.images];
-    this.provider.script(screenshot(brings[0]), [screenshot(brings[1]), ...(this.random() % 4 === 0 ? [usage(990_000)] : [])]);
+    this.provider.script(screenshot(brings[0]), [
+      screenshot(brings[1]),
+      ...(this.random() % 4 === 0 ? [usage(990_000)] : []),
+    ]);
     return this.#turn(branch, { brings });
   }
 
@@ -59,7 +78,9 @@ class Life {
     const image = 1 + (this.random() % this.images);
     this.story.push(image);
     this.provider.script(fetchImages(image));
-    return this.#turn(branch, { fetched: !branch.auto && branch.unchecked.has(image) ? [] : [image] });
+    return this.#turn(branch, {
+      fetched: !branch.auto && branch.unchecked.has(image) ? [] : [image],
+    });
   }
 
   pins(branch) {
@@ -112,7 +133,9 @@ class Life {
     const from = this.provider.requests.length;
     await branch.chat.turn(`Step ${this.story.length}.`, ...files);
     const compacted = this.provider.requests.slice(from).some(({ kind }) => kind === 'compaction');
-    const kept = branch.turns.flat().filter((image) => (branch.auto ? branch.pinned.has(image) : !branch.unchecked.has(image)));
+    const kept = branch.turns
+      .flat()
+      .filter((image) => (branch.auto ? branch.pinned.has(image) : !branch.unchecked.has(image)));
     branch.turns.push(brings);
     branch.rewindable = compacted ? 0 : branch.rewindable + 1;
 
@@ -120,11 +143,18 @@ class Life {
     const sent = parts.flatMap(({ attachment }, index) => {
       if (!attachment) return [];
       const image = Number(parts[index - 1].text.match(/^\[IMG-(\d+)/)?.[1]);
-      assert.ok(attachment.bytes.equals(png(image)), `the picture after "${parts[index - 1].text}" is another; ${this.story.join(', ')}`);
+      assert.ok(
+        attachment.bytes.equals(png(image)),
+        `the picture after "${parts[index - 1].text}" is another; ${this.story.join(', ')}`,
+      );
       return image;
     });
     const sorted = (images) => [...new Set(images)].sort((a, b) => a - b);
-    assert.deepEqual(sorted(sent), sorted([...kept, ...brings, ...fetched]), `sent ${sorted(sent)} after ${this.story.join(', ')}`);
+    assert.deepEqual(
+      sorted(sent),
+      sorted([...kept, ...brings, ...fetched]),
+      `sent ${sorted(sent)} after ${this.story.join(', ')}`,
+    );
   }
 }
 
@@ -133,7 +163,12 @@ for (const client of CLIENTS) {
     test(`${client}: life ${seed} sends what the rules say, under IDs that keep their content`, async (t) => {
       const life = new Life(await converse(t, client, { client: { screenshots: true } }), seed);
       for (let step = 0; step < STEPS; step++) await life.step();
-      assert.deepEqual(life.branches.flatMap(({ chat }) => chat.notices ?? []).filter((notice) => !/compaction/i.test(notice)), []);
+      assert.deepEqual(
+        life.branches
+          .flatMap(({ chat }) => chat.notices ?? [])
+          .filter((notice) => !/compaction/i.test(notice)),
+        [],
+      );
     });
   }
 }

@@ -6,8 +6,20 @@ import { createServer } from 'node:http';
 import { delimiter, join } from 'node:path';
 import test from 'node:test';
 import {
-  assertDirect, assertManaged, CAM, claude, codex, codexExec, converse, fetchImages, messagesProvider, responsesProvider,
-  sandbox, screenshot, SCREENSHOT_SERVER, until,
+  assertDirect,
+  assertManaged,
+  CAM,
+  claude,
+  codex,
+  codexExec,
+  converse,
+  fetchImages,
+  messagesProvider,
+  responsesProvider,
+  sandbox,
+  screenshot,
+  SCREENSHOT_SERVER,
+  until,
 } from './kit/index.mjs';
 
 /** Puts a shell script on the PATH under an agent's name. */
@@ -21,8 +33,19 @@ test("Codex: the user's profile and -c flags choose a custom provider, past an o
   const provider = await responsesProvider(box);
   box.env.CAM_CODEX_API_URL = box.env.HTTP_PROXY;
   const mine = `name = "Mine"\nbase_url = "${box.env.HTTP_PROXY}"\nrequires_openai_auth = true`;
-  box.file('../.codex/work.config.toml', `model_provider = "mine"\n[model_providers.mine]\n${mine}\n`);
-  const { text, notices } = await codexExec(box, provider, ['-p', 'work', '-c', `model_providers.mine.base_url=${provider.url}`, '-m', 'gpt-5.5', 'Hello']);
+  box.file(
+    '../.codex/work.config.toml',
+    `model_provider = "mine"\n[model_providers.mine]\n${mine}\n`,
+  );
+  const { text, notices } = await codexExec(box, provider, [
+    '-p',
+    'work',
+    '-c',
+    `model_providers.mine.base_url=${provider.url}`,
+    '-m',
+    'gpt-5.5',
+    'Hello',
+  ]);
   assert.deepEqual([text, notices], ['ok', []]);
   assert.equal(provider.last.body.model, 'gpt-5.5');
   assert.ok(provider.last.tools.some((tool) => tool.endsWith('cam_view_image')));
@@ -42,9 +65,23 @@ test("Codex: the user's own base URL is the upstream, and its files stay as they
 test("Claude Code: a subscription, the user's settings, --settings and --mcp-config all hold, past an outbound proxy", async (t) => {
   const box = await sandbox(t, { env: { NO_PROXY: undefined } });
   const provider = await messagesProvider(box, { signIn: 'subscription' });
-  box.file('../.claude/settings.json', JSON.stringify({ env: { ANTHROPIC_BASE_URL: provider.url } }));
-  const own = { env: { ANTHROPIC_CUSTOM_HEADERS: 'x-mine: kept' }, permissions: { allow: ['mcp__screen'] } };
-  const args = ['--add-dir', box.home, '--settings', JSON.stringify(own), '--mcp-config', JSON.stringify({ mcpServers: { screen: SCREENSHOT_SERVER } }), '--strict-mcp-config'];
+  box.file(
+    '../.claude/settings.json',
+    JSON.stringify({ env: { ANTHROPIC_BASE_URL: provider.url } }),
+  );
+  const own = {
+    env: { ANTHROPIC_CUSTOM_HEADERS: 'x-mine: kept' },
+    permissions: { allow: ['mcp__screen'] },
+  };
+  const args = [
+    '--add-dir',
+    box.home,
+    '--settings',
+    JSON.stringify(own),
+    '--mcp-config',
+    JSON.stringify({ mcpServers: { screen: SCREENSHOT_SERVER } }),
+    '--strict-mcp-config',
+  ];
   const chat = claude(box, provider, { args, env: { ANTHROPIC_BASE_URL: box.env.HTTP_PROXY } });
   await assertManaged(box, provider, chat);
   provider.script(screenshot([2]));
@@ -54,7 +91,10 @@ test("Claude Code: a subscription, the user's settings, --settings and --mcp-con
 });
 
 test("Claude Code: the user's own rule to ask about our tool stands", async (t) => {
-  const args = ['--settings', JSON.stringify({ permissions: { ask: ['mcp__cam__cam_view_image'] } })];
+  const args = [
+    '--settings',
+    JSON.stringify({ permissions: { ask: ['mcp__cam__cam_view_image'] } }),
+  ];
   const { provider, chat } = await converse(t, 'Claude Code', { client: { args } });
   provider.script(fetchImages(1));
   await chat.turn('Look.');
@@ -65,7 +105,9 @@ test('Claude Code goes direct, and says why, when a stranger has the port', asyn
   const box = await sandbox(t);
   const provider = await messagesProvider(box);
   const seen = [];
-  const stranger = await box.listen(createServer((request, response) => response.end(String(seen.push(request.url)))));
+  const stranger = await box.listen(
+    createServer((request, response) => response.end(String(seen.push(request.url)))),
+  );
   const chat = claude(box, provider, { env: { CAM_PORT: new URL(stranger).port } });
   await assertDirect(box, provider, chat);
   assert.match(chat.child.stderr, /runs without cam: Port \d+ is taken/);
@@ -78,7 +120,9 @@ test('broken settings are named, and an unusable data folder leaves the agent di
   const managed = await box.run(CAM, ['run', 'claude']);
   assert.match(managed.stderr, /settings are ignored.*config\.toml/);
   assert.match(managed.stdout, /\/r\//);
-  const direct = await box.run(CAM, ['run', 'claude'], { env: { CAM_DATA_DIR: join(box.file('a-file', ''), 'data') } });
+  const direct = await box.run(CAM, ['run', 'claude'], {
+    env: { CAM_DATA_DIR: join(box.file('a-file', ''), 'data') },
+  });
   assert.match(direct.stderr, /runs without cam: Cannot write to the data folder/);
   assert.equal(direct.stdout.trim(), box.env.ANTHROPIC_BASE_URL);
 });
@@ -87,9 +131,18 @@ test("Claude Code's upstream may come from the repository's local settings, also
   const box = await sandbox(t);
   standIn(box, 'claude', 'echo "$ANTHROPIC_BASE_URL"');
   box.file('.git/HEAD', '');
-  box.file('.claude/settings.local.json', '\ufeff{"env":{"ANTHROPIC_BASE_URL":"http://127.0.0.1:9/team"}}\r\n');
-  for (const file of [box.file('src/main.c', ''), box.file('../tree/.git', `gitdir: ${box.project}/.git/worktrees/tree\n`)]) {
-    assert.match((await box.run(CAM, ['run', 'claude'], { cwd: join(file, '..') })).stdout, /\/http\/127\.0\.0\.1:9\/team\n/);
+  box.file(
+    '.claude/settings.local.json',
+    '\ufeff{"env":{"ANTHROPIC_BASE_URL":"http://127.0.0.1:9/team"}}\r\n',
+  );
+  for (const file of [
+    box.file('src/main.c', ''),
+    box.file('../tree/.git', `gitdir: ${box.project}/.git/worktrees/tree\n`),
+  ]) {
+    assert.match(
+      (await box.run(CAM, ['run', 'claude'], { cwd: join(file, '..') })).stdout,
+      /\/http\/127\.0\.0\.1:9\/team\n/,
+    );
   }
 });
 
@@ -107,21 +160,29 @@ test('Bedrock, Vertex and Foundry are left alone with one line', async (t) => {
     assert.equal(stdout, `${box.env.ANTHROPIC_BASE_URL} ${args.join(' ')}\n`);
     assert.match(stderr, new RegExp(`^cam: .*${name}.*\n$`));
   }
-  assert.match((await run({ CLAUDE_CODE_USE_BEDROCK: '1' })).stdout, /\/r\//, 'the settings win over the environment');
+  assert.match(
+    (await run({ CLAUDE_CODE_USE_BEDROCK: '1' })).stdout,
+    /\/r\//,
+    'the settings win over the environment',
+  );
 });
 
 test('arguments, stdio and the exit code pass through, and no secret is an argument', async (t) => {
   const box = await sandbox(t);
   standIn(box, 'claude', `printf '%s\\n' "$@"; cat; echo "$ANTHROPIC_BASE_URL" >&2; exit 42`);
   const args = ['--help', '', 'two words', '--', '--settings', '你好'];
-  const { code, stdout, stderr } = await box.run(CAM, ['run', 'claude', ...args], { input: 'typed' });
+  const { code, stdout, stderr } = await box.run(CAM, ['run', 'claude', ...args], {
+    input: 'typed',
+  });
   assert.equal(code, 42);
   const [mcp, settings, ...rest] = stdout.split('\n');
   assert.match(`${mcp} ${settings}`, /^--mcp-config=\S+\.json --settings=\S+\.json$/);
   assert.deepEqual(rest, [...args, 'typed']);
   assert.deepEqual(readdirSync(box.env.TMPDIR), [], 'the scratch files are gone');
 
-  const nested = await box.run(CAM, ['run', 'claude'], { env: { ANTHROPIC_BASE_URL: stderr.trim() } });
+  const nested = await box.run(CAM, ['run', 'claude'], {
+    env: { ANTHROPIC_BASE_URL: stderr.trim() },
+  });
   assert.equal(nested.stderr, stderr, 'a nested agent gets the same route, not a route to a route');
 });
 
@@ -141,5 +202,8 @@ test('an unknown or missing agent gets an error that says what exists', async (t
   const unknown = await box.run(CAM, ['run', 'kodex']);
   assert.equal(unknown.code, 1);
   assert.match(unknown.stderr, /"kodex".*codex, claude/);
-  assert.match((await box.run(CAM, ['run', 'codex'], { env: { PATH: box.project } })).stderr, /no `codex` on the PATH/);
+  assert.match(
+    (await box.run(CAM, ['run', 'codex'], { env: { PATH: box.project } })).stderr,
+    /no `codex` on the PATH/,
+  );
 });

@@ -5,12 +5,24 @@ import { test } from 'node:test';
 import Anthropic from '@anthropic-ai/sdk';
 import OpenAI from 'openai';
 import { API_KEY as CHAT_KEY } from './kit/chat.mjs';
-import { CAM, call, chatProvider, messagesProvider, png, responsesProvider, sandbox } from './kit/index.mjs';
+import {
+  CAM,
+  call,
+  chatProvider,
+  messagesProvider,
+  png,
+  responsesProvider,
+  sandbox,
+} from './kit/index.mjs';
 import { API_KEY as ANTHROPIC_KEY } from './kit/messages.mjs';
 import { API_KEY as OPENAI_KEY } from './kit/responses.mjs';
 
 const dataUrl = ({ mimeType, data }) => `data:${mimeType};base64,${data}`;
-const picture = (seed) => ({ type: 'image', mimeType: 'image/png', data: png(seed).toString('base64') });
+const picture = (seed) => ({
+  type: 'image',
+  mimeType: 'image/png',
+  data: png(seed).toString('base64'),
+});
 const words = (text) => ({ type: 'text', text });
 
 /** Each keeps a history from MCP content blocks. `ask` returns the model's tool call, if it made one. */
@@ -20,21 +32,41 @@ const SDKS = {
     open(options, tools) {
       const client = new OpenAI({ ...options, apiKey: CHAT_KEY });
       const messages = [];
-      const part = (block) => (block.type === 'text' ? block : { type: 'image_url', image_url: { url: dataUrl(block) } });
-      const offered = tools.map(({ name, description, inputSchema }) => ({ type: 'function', function: { name, description, parameters: inputSchema } }));
+      const part = (block) =>
+        block.type === 'text' ? block : { type: 'image_url', image_url: { url: dataUrl(block) } };
+      const offered = tools.map(({ name, description, inputSchema }) => ({
+        type: 'function',
+        function: { name, description, parameters: inputSchema },
+      }));
       return {
         say: (blocks) => messages.push({ role: 'user', content: blocks.map(part) }),
         // A tool message holds only text, so the images follow in a user message.
         answer(id, blocks) {
-          messages.push({ role: 'tool', tool_call_id: id, content: blocks.flatMap(({ text }) => text ?? []).join('\n') });
+          messages.push({
+            role: 'tool',
+            tool_call_id: id,
+            content: blocks.flatMap(({ text }) => text ?? []).join('\n'),
+          });
           const images = blocks.filter(({ type }) => type === 'image');
           if (images.length > 0) this.say(images);
         },
         async ask() {
-          const { message } = (await client.chat.completions.create({ model: 'm', messages, ...(tools.length > 0 && { tools: offered }) })).choices[0];
+          const { message } = (
+            await client.chat.completions.create({
+              model: 'm',
+              messages,
+              ...(tools.length > 0 && { tools: offered }),
+            })
+          ).choices[0];
           messages.push(message);
           const [called] = message.tool_calls ?? [];
-          return called && { id: called.id, name: called.function.name, arguments: JSON.parse(called.function.arguments) };
+          return (
+            called && {
+              id: called.id,
+              name: called.function.name,
+              arguments: JSON.parse(called.function.arguments),
+            }
+          );
         },
       };
     },
@@ -44,19 +76,40 @@ const SDKS = {
     open(options, tools) {
       const client = new OpenAI({ ...options, apiKey: OPENAI_KEY });
       const input = [];
-      const part = (block) => (block.type === 'text' ? { type: 'input_text', text: block.text } : { type: 'input_image', image_url: dataUrl(block) });
-      const offered = tools.map(({ name, description, inputSchema }) => ({ type: 'function', name, description, parameters: inputSchema }));
+      const part = (block) =>
+        block.type === 'text'
+          ? { type: 'input_text', text: block.text }
+          : { type: 'input_image', image_url: dataUrl(block) };
+      const offered = tools.map(({ name, description, inputSchema }) => ({
+        type: 'function',
+        name,
+        description,
+        parameters: inputSchema,
+      }));
       return {
         say: (blocks) => input.push({ role: 'user', content: blocks.map(part) }),
-        answer: (id, blocks) => input.push({ type: 'function_call_output', call_id: id, output: blocks.map(part) }),
+        answer: (id, blocks) =>
+          input.push({ type: 'function_call_output', call_id: id, output: blocks.map(part) }),
         async ask() {
           const output = [];
-          for await (const event of await client.responses.create({ model: 'm', input, tools: offered, store: false, stream: true })) {
+          for await (const event of await client.responses.create({
+            model: 'm',
+            input,
+            tools: offered,
+            store: false,
+            stream: true,
+          })) {
             if (event.type === 'response.output_item.done') output.push(event.item);
           }
           input.push(...output);
           const called = output.find(({ type }) => type === 'function_call');
-          return called && { id: called.call_id, name: called.name, arguments: JSON.parse(called.arguments) };
+          return (
+            called && {
+              id: called.call_id,
+              name: called.name,
+              arguments: JSON.parse(called.arguments),
+            }
+          );
         },
       };
     },
@@ -66,13 +119,29 @@ const SDKS = {
     open(options, tools) {
       const client = new Anthropic({ ...options, apiKey: ANTHROPIC_KEY, authToken: null });
       const messages = [];
-      const part = (block) => (block.type === 'text' ? block : { type: 'image', source: { type: 'base64', media_type: block.mimeType, data: block.data } });
-      const offered = tools.map(({ name, description, inputSchema }) => ({ name, description, input_schema: inputSchema }));
+      const part = (block) =>
+        block.type === 'text'
+          ? block
+          : {
+              type: 'image',
+              source: { type: 'base64', media_type: block.mimeType, data: block.data },
+            };
+      const offered = tools.map(({ name, description, inputSchema }) => ({
+        name,
+        description,
+        input_schema: inputSchema,
+      }));
       return {
         say: (blocks) => messages.push({ role: 'user', content: blocks.map(part) }),
-        answer: (id, blocks) => messages.push({ role: 'user', content: [{ type: 'tool_result', tool_use_id: id, content: blocks.map(part) }] }),
+        answer: (id, blocks) =>
+          messages.push({
+            role: 'user',
+            content: [{ type: 'tool_result', tool_use_id: id, content: blocks.map(part) }],
+          }),
         async ask() {
-          const { content } = await client.messages.stream({ model: 'claude-sonnet-5-5', max_tokens: 1000, messages, tools: offered }).finalMessage();
+          const { content } = await client.messages
+            .stream({ model: 'claude-sonnet-5-5', max_tokens: 1000, messages, tools: offered })
+            .finalMessage();
           messages.push({ role: 'assistant', content });
           const called = content.find(({ type }) => type === 'tool_use');
           return called && { id: called.id, name: called.name, arguments: called.input };
@@ -88,15 +157,28 @@ for (const [name, sdk] of Object.entries(SDKS)) {
     const provider = await sdk.start(box);
     const baseURL = await box.route(provider.url);
     const mcp = box.spawn(CAM, ['mcp']);
-    await mcp.request('initialize', { protocolVersion: '2025-06-18', capabilities: {}, clientInfo: { name: 'script', version: '1' } });
-    const tools = (await mcp.request('tools/list')).tools.filter((tool) => /^cam_(view_image|find_images)$/.test(tool.name));
+    await mcp.request('initialize', {
+      protocolVersion: '2025-06-18',
+      capabilities: {},
+      clientInfo: { name: 'script', version: '1' },
+    });
+    const tools = (await mcp.request('tools/list')).tools.filter((tool) =>
+      /^cam_(view_image|find_images)$/.test(tool.name),
+    );
 
     function conversation(id, offered = tools) {
-      const history = sdk.open({ baseURL, maxRetries: 0, defaultHeaders: id ? { 'x-cam-conversation': id } : {} }, offered);
+      const history = sdk.open(
+        { baseURL, maxRetries: 0, defaultHeaders: id ? { 'x-cam-conversation': id } : {} },
+        offered,
+      );
       return async (...blocks) => {
         history.say(blocks);
-        for (let called; (called = await history.ask()); ) {
-          history.answer(called.id, (await mcp.request('tools/call', { name: called.name, arguments: called.arguments })).content);
+        for (let called; (called = await history.ask());) {
+          history.answer(
+            called.id,
+            (await mcp.request('tools/call', { name: called.name, arguments: called.arguments }))
+              .content,
+          );
         }
       };
     }

@@ -12,7 +12,13 @@ import { openSocket, png, sandbox, startEngine, until } from './kit/index.mjs';
 const IMAGE = png(1, { width: 512, height: 256, grain: 8 }).toString('base64');
 /** More than the sockets between the engine and an upstream that does not read can hold. */
 const BALLAST = 'x'.repeat(12 << 20);
-const ask = (more) => JSON.stringify({ type: 'response.create', model: 'm', input: [{ role: 'user', content: 'Hi.' }], ...more });
+const ask = (more) =>
+  JSON.stringify({
+    type: 'response.create',
+    model: 'm',
+    input: [{ role: 'user', content: 'Hi.' }],
+    ...more,
+  });
 const HALF_AN_UPLOAD = `{"input":[{"role":"user","content":[{"type":"input_image","image_url":"data:image/png;base64,${IMAGE}"},{"type":"input_image","image_url":"data:image/png;base64,AAAA${IMAGE}`;
 const EVENT = JSON.stringify({ type: 'response.output_text.delta', delta: 'word' });
 
@@ -38,7 +44,10 @@ const OVER_HTTP = {
     const answer = once(post().end(ask({ instructions: BALLAST })), 'response');
     (await arrival())[0].socket.resetAndDestroy();
     const [response] = await answer;
-    assert.deepEqual([response.statusCode, JSON.parse(await text(response)).error.type], [502, 'cam_error']);
+    assert.deepEqual(
+      [response.statusCode, JSON.parse(await text(response)).error.type],
+      [502, 'cam_error'],
+    );
   },
   async 'the upstream trickles, and then resets'({ post, arrival }) {
     const answer = once(post().end(ask()), 'response');
@@ -83,7 +92,8 @@ const OVER_A_SOCKET = {
     const [client, upstream] = await open();
     client.send(ask());
     await once(upstream, 'message');
-    for (const [at, byte] of [...EVENT].entries()) upstream.send(byte, { fin: at === EVENT.length - 1 });
+    for (const [at, byte] of [...EVENT].entries())
+      upstream.send(byte, { fin: at === EVENT.length - 1 });
     assert.equal(String((await once(client, 'message'))[0]), EVENT);
     upstream.terminate();
     assert.equal((await once(client, 'close'))[0], 1006, 'a cut stays a cut');
@@ -105,7 +115,8 @@ for (const [transport, faults] of Object.entries({ HTTP: OVER_HTTP, WebSocket: O
       const before = engine.holdings();
       const server = createServer().on('upgrade', () => {});
       const url = `${await box.route(await box.listen(server))}/responses`;
-      const post = (headers, method = 'POST') => httpRequest(url, { method, headers, agent: false }).on('error', () => {});
+      const post = (headers, method = 'POST') =>
+        httpRequest(url, { method, headers, agent: false }).on('error', () => {});
       const open = async () => {
         const accepted = once(new WebSocketServer({ server }), 'connection');
         return [await openSocket(url), (await accepted)[0].on('error', () => {})];

@@ -15,18 +15,37 @@ const MISTAKES = {
     [({ input }) => input.push(input[2]), /Duplicate item/],
     [({ input }) => (input[2].role = 'developer'), /input_image/],
     [({ input }) => (input[2].content[0].detail = 'high'), /Extra inputs/],
-    [({ input }) => (input[2].content[2].image_url = input[2].content[2].image_url.slice(0, -400)), /valid image/],
+    [
+      ({ input }) => (input[2].content[2].image_url = input[2].content[2].image_url.slice(0, -400)),
+      /valid image/,
+    ],
     [(body) => (body.previous_response_id = 'resp_1'), /not found/],
   ],
   'synthetic Claude': [
-    [({ messages }) => (messages[0].content[1] = text('left out')), /bound to a different conversation/],
+    [
+      ({ messages }) => (messages[0].content[1] = text('left out')),
+      /bound to a different conversation/,
+    ],
     [({ messages }) => (messages[1].content[0].thinking = 'other'), /cannot be modified/],
     [({ messages }) => messages[2].content.unshift(text('first')), /must come first/],
-    [({ messages }) => messages.unshift({ role: 'system', content: 'first' }), /must follow a user turn/],
-    [({ messages }) => messages[0].content.forEach((block) => (block.cache_control = { type: 'ephemeral' })), /maximum of 4/],
-    [({ messages }) => (messages[0].content[0].cache_control = { type: 'ephemeral', ttl: '1h' }), /must not come after/],
+    [
+      ({ messages }) => messages.unshift({ role: 'system', content: 'first' }),
+      /must follow a user turn/,
+    ],
+    [
+      ({ messages }) =>
+        messages[0].content.forEach((block) => (block.cache_control = { type: 'ephemeral' })),
+      /maximum of 4/,
+    ],
+    [
+      ({ messages }) => (messages[0].content[0].cache_control = { type: 'ephemeral', ttl: '1h' }),
+      /must not come after/,
+    ],
     [({ messages }) => (messages[0].content[1].source.media_type = 'image/jpeg'), /does not match/],
-    [({ thinking }) => (thinking.block_binding = { prefix_mismatch_behavior: 'drop_block' }), /Extra inputs/],
+    [
+      ({ thinking }) => (thinking.block_binding = { prefix_mismatch_behavior: 'drop_block' }),
+      /Extra inputs/,
+    ],
   ],
 };
 

@@ -8,7 +8,18 @@ import { join } from 'node:path';
 import test from 'node:test';
 import { setImmediate } from 'node:timers/promises';
 import {
-  assertDirect, assertManaged, CAM, codex, codexExec, engineStatus, filesIn, responsesProvider, sandbox, setUpCodex, stranger, until,
+  assertDirect,
+  assertManaged,
+  CAM,
+  codex,
+  codexExec,
+  engineStatus,
+  filesIn,
+  responsesProvider,
+  sandbox,
+  setUpCodex,
+  stranger,
+  until,
 } from './kit/index.mjs';
 import { ACCOUNT, CHATGPT_TOKEN } from './kit/responses.mjs';
 
@@ -16,7 +27,10 @@ const INSTALLED = { installed: true };
 const read = (path) => readFileSync(path, 'utf8');
 const isRouted = (config) => /127\.0\.0\.1:\d+\/r\//.test(read(config));
 const hasStandby = async (box) => (await box.json('status')).standby;
-const findings = async (box) => JSON.parse((await box.run(CAM, ['doctor', '--offline', '--json'])).stdout).findings.map(({ code }) => code);
+const findings = async (box) =>
+  JSON.parse((await box.run(CAM, ['doctor', '--offline', '--json'])).stdout).findings.map(
+    ({ code }) => code,
+  );
 
 /** With a ChatGPT sign-in, which asks for the models before it starts a plugin, and somewhere to go without cam. */
 async function installed(t, options) {
@@ -32,13 +46,20 @@ async function installed(t, options) {
 /** Without the variables of the user's shell. */
 async function logIn(box) {
   const dir = join(box.home, '.config/autostart');
-  const env = Object.fromEntries(Object.keys(box.env).filter((name) => /^(CAM|CODEX)_|_PROXY$/.test(name)).map((name) => [name, undefined]));
-  const { code, stderr } = await box.run('gio', ['launch', join(dir, readdirSync(dir)[0])], { env });
+  const env = Object.fromEntries(
+    Object.keys(box.env)
+      .filter((name) => /^(CAM|CODEX)_|_PROXY$/.test(name))
+      .map((name) => [name, undefined]),
+  );
+  const { code, stderr } = await box.run('gio', ['launch', join(dir, readdirSync(dir)[0])], {
+    env,
+  });
   assert.deepEqual([code, stderr], [0, '']);
 }
 
 /** Read from the system, as connecting would start the engine. */
-const isListening = (box) => read('/proc/net/tcp').includes(`:${box.port.toString(16).toUpperCase()} 00000000:0000 0A`);
+const isListening = (box) =>
+  read('/proc/net/tcp').includes(`:${box.port.toString(16).toUpperCase()} 00000000:0000 0A`);
 
 test('after a reboot, the request that Codex makes before any plugin is served, and no stranger can have the port', async (t) => {
   const { box, provider } = await installed(t);
@@ -46,7 +67,10 @@ test('after a reboot, the request that Codex makes before any plugin is served, 
   assert.deepEqual([await hasStandby(box), isListening(box)], [false, false]);
   await logIn(box);
   await until(() => isListening(box));
-  assert.partialDeepStrictEqual(await box.json('status'), { standby: true, engine: { running: false, problem: null } });
+  assert.partialDeepStrictEqual(await box.json('status'), {
+    standby: true,
+    engine: { running: false, problem: null },
+  });
   await assert.rejects(stranger(t, box), { code: 'EADDRINUSE' });
 
   const { stderr, text, notices } = await codexExec(box, provider, ['Hello'], INSTALLED);
@@ -61,7 +85,8 @@ test('the port is never free between an idle exit, a crash and the next engine',
   const squatter = (async () => {
     for (; !done.signal.aborted; await setImmediate()) {
       const server = createServer();
-      if (await once(server.listen(box.port, '127.0.0.1'), 'listening').catch(() => false)) return server.close() && 'taken';
+      if (await once(server.listen(box.port, '127.0.0.1'), 'listening').catch(() => false))
+        return server.close() && 'taken';
     }
   })();
   t.after(() => done.abort());
@@ -79,7 +104,11 @@ test('with the engine stopped, removing the plugin restores the direct connectio
   assert.match(await box.cam('stop'), /stop --all/);
   assert.equal(isListening(box), false);
   assert.equal((await box.run('codex', ['plugin', 'remove', 'cam@cam'])).code, 0);
-  assert.equal((await codexExec(box, provider, ['At once'], INSTALLED)).text, 'ok', 'a Codex that still read the route is served');
+  assert.equal(
+    (await codexExec(box, provider, ['At once'], INSTALLED)).text,
+    'ok',
+    'a Codex that still read the route is served',
+  );
   await until(() => !isRouted(config) && !existsSync(join(box.home, '.config')));
   assert.equal(existsSync(join(box.home, '.codex/cam-standby')), false);
   await box.cam('stop');
@@ -98,7 +127,9 @@ test('a plugin that was turned off while nothing of cam ran is noticed at login'
 test('a stranger that had the port before login gets nothing, and Codex is connected again when it leaves', async (t) => {
   const { box, provider, config, before } = await installed(t);
   const connected = filesIn(join(box.home, '.codex'));
-  await box.run(CAM, ['mcp', '--agent', 'codex'], { env: { HTTP_PROXY: undefined, HTTPS_PROXY: undefined, ALL_PROXY: undefined } });
+  await box.run(CAM, ['mcp', '--agent', 'codex'], {
+    env: { HTTP_PROXY: undefined, HTTPS_PROXY: undefined, ALL_PROXY: undefined },
+  });
   await box.cam('stop', '--all');
   const { seen, server } = await stranger(t, box);
   await logIn(box);
@@ -112,7 +143,11 @@ test('a stranger that had the port before login gets nothing, and Codex is conne
 
   server.close();
   await until(() => read(config) === connected['config.toml']);
-  assert.equal(read(join(box.home, '.codex/.env')), connected['.env'], 'also by a standby that knows of no proxy');
+  assert.equal(
+    read(join(box.home, '.codex/.env')),
+    connected['.env'],
+    'also by a standby that knows of no proxy',
+  );
   await assertManaged(box, provider, await codex(box, provider, INSTALLED));
   await box.cam('uninstall');
   assert.equal(read(config), before);
@@ -121,22 +156,36 @@ test('a stranger that had the port before login gets nothing, and Codex is conne
 test('the first request after login takes the proxy that Codex last had, whose password is not stored', async (t) => {
   const box = await sandbox(t);
   const asked = [];
-  const proxy = await box.listen(createServer(({ url, headers }, response) => response.end(String(asked.push([url, headers['proxy-authorization']])))));
-  const config = box.file('../.codex/config.toml', 'openai_base_url = "http://gateway.invalid/v1"\n');
+  const proxy = await box.listen(
+    createServer(({ url, headers }, response) =>
+      response.end(String(asked.push([url, headers['proxy-authorization']]))),
+    ),
+  );
+  const config = box.file(
+    '../.codex/config.toml',
+    'openai_base_url = "http://gateway.invalid/v1"\n',
+  );
   await box.cam('install', 'codex');
   await box.cam('stop');
   const plugin = { env: { HTTP_PROXY: proxy.replace('//', '//me:hunter2@') } };
   await box.run(CAM, ['mcp', '--agent', 'codex'], plugin);
   await box.cam('stop', '--all');
-  assert.deepEqual(Object.entries(filesIn(box.home)).filter(([, text]) => text?.includes('hunter2')), []);
+  assert.deepEqual(
+    Object.entries(filesIn(box.home)).filter(([, text]) => text?.includes('hunter2')),
+    [],
+  );
 
   await logIn(box);
-  const models = () => fetch(`${read(config).match(/"(http:\/\/127[^"]*)"/)[1]}/models`).catch(() => {});
+  const models = () =>
+    fetch(`${read(config).match(/"(http:\/\/127[^"]*)"/)[1]}/models`).catch(() => {});
   const url = 'http://gateway.invalid/v1/models';
   await until(models);
   assert.deepEqual(asked.splice(0), [[url, undefined]]);
   await box.cam('panel', '--print');
-  await until(async () => (await models()) && asked.splice(0).length, 'an engine that another program started to take that proxy too');
+  await until(
+    async () => (await models()) && asked.splice(0).length,
+    'an engine that another program started to take that proxy too',
+  );
   await box.spawn(CAM, ['mcp', '--agent', 'codex'], plugin).request('ping');
   await models();
   assert.deepEqual(asked, [[url, `Basic ${btoa('me:hunter2')}`]]);
@@ -145,7 +194,13 @@ test('the first request after login takes the proxy that Codex last had, whose p
 test('the route is served after the program has moved, the data folder is deleted or the port is changed', async (t) => {
   const { box, config } = await installed(t);
   const [route] = read(config).match(/http:\/\/127[^"]*\/r\/[^"]*/);
-  const isServed = () => fetch(`${route}/models`, { headers: { authorization: `Bearer ${CHATGPT_TOKEN}`, 'chatgpt-account-id': ACCOUNT } }).then(({ ok }) => ok, () => false);
+  const isServed = () =>
+    fetch(`${route}/models`, {
+      headers: { authorization: `Bearer ${CHATGPT_TOKEN}`, 'chatgpt-account-id': ACCOUNT },
+    }).then(
+      ({ ok }) => ok,
+      () => false,
+    );
   const crash = async () => {
     process.kill((await engineStatus(box)).pid, 'SIGKILL');
     await until(async () => !(await engineStatus(box)).running && isListening(box));
@@ -177,7 +232,10 @@ test('the login item carries odd paths whole, and uninstall leaves neither it no
   box.file(join(odd, 'codex/config.toml'), '');
   cpSync(CAM, join(odd, 'cam'));
   const before = Object.keys(filesIn(odd));
-  assert.match((await box.run(join(odd, 'cam'), ['install', 'codex', '--dry-run'])).stdout, /autostart\/cam-standby-\w+\.desktop/);
+  assert.match(
+    (await box.run(join(odd, 'cam'), ['install', 'codex', '--dry-run'])).stdout,
+    /autostart\/cam-standby-\w+\.desktop/,
+  );
   assert.match((await box.run(join(odd, 'cam'), ['install', 'codex'])).stdout, /login item/);
   await box.cam('stop', '--all');
   assert.ok((await findings(box)).includes('codex-no-standby'));
@@ -187,7 +245,10 @@ test('the login item carries odd paths whole, and uninstall leaves neither it no
 
   await box.cam('uninstall', '--purge');
   assert.deepEqual([isListening(box), Object.keys(filesIn(odd))], [false, before]);
-  assert.deepEqual(readdirSync(box.home).filter((name) => /^\.config|^cam/.test(name)), []);
+  assert.deepEqual(
+    readdirSync(box.home).filter((name) => /^\.config|^cam/.test(name)),
+    [],
+  );
 });
 
 test('Codex is connected without a login item where none can be written, and without a standby if the settings say so', async (t) => {
@@ -203,5 +264,8 @@ test('Codex is connected without a login item where none can be written, and wit
   assert.doesNotMatch(await box.cam('install', 'codex'), /login item/);
   await box.run(CAM, ['mcp', '--agent', 'codex']);
   assert.deepEqual([await hasStandby(box), existsSync(blocker)], [false, false]);
-  assert.deepEqual((await findings(box)).filter((code) => code.startsWith('codex')), []);
+  assert.deepEqual(
+    (await findings(box)).filter((code) => code.startsWith('codex')),
+    [],
+  );
 });

@@ -4,13 +4,21 @@ import assert from 'node:assert/strict';
 import test from 'node:test';
 import { assertSends, converse, screenshot } from './kit/index.mjs';
 
-const signatures = (request) => request.body.messages.flatMap(({ content }) => (Array.isArray(content) ? content.flatMap((block) => block.signature ?? []) : []));
+const signatures = (request) =>
+  request.body.messages.flatMap(({ content }) =>
+    Array.isArray(content) ? content.flatMap((block) => block.signature ?? []) : [],
+  );
 
 /** The message and block that each cache mark sits on. */
-const marks = ({ body }) => body.messages.flatMap(({ content }, index) => (JSON.stringify(content).includes('"cache_control"') ? index : []));
+const marks = ({ body }) =>
+  body.messages.flatMap(({ content }, index) =>
+    JSON.stringify(content).includes('"cache_control"') ? index : [],
+  );
 
 test('Claude Code on an account that checks: valid blocks stay, an undo revives others, and the user is told', async (t) => {
-  const { box, provider, chat, upload } = await converse(t, 'Claude Code', { client: { screenshots: true } });
+  const { box, provider, chat, upload } = await converse(t, 'Claude Code', {
+    client: { screenshots: true },
+  });
   await chat.turn('Only text.');
   provider.script(screenshot(2));
   await chat.turn('A picture.', upload(1));
@@ -29,7 +37,11 @@ test('Claude Code on an account that checks: valid blocks stay, an undo revives 
   await box.cam('pin', chat.id, 'IMG-001', 'IMG-002');
   await chat.turn('With both back.');
   assertSends(provider.last, [1, 2]);
-  assert.equal(provider.last.thinking.kept.length, 3, 'the two blocks that followed the images are valid again');
+  assert.equal(
+    provider.last.thinking.kept.length,
+    3,
+    'the two blocks that followed the images are valid again',
+  );
   assert.notDeepEqual(provider.last.thinking.kept, provider.turns.at(-2).thinking.kept);
 
   assert.ok(provider.refused.length <= 1, 'one refusal is enough to learn from');
@@ -40,11 +52,16 @@ test('Claude Code on an account that checks: valid blocks stay, an undo revives 
 });
 
 test('an account that does not check loses no thinking', async (t) => {
-  const { box, provider, chat, upload } = await converse(t, 'synthetic Claude', { provider: { thinking: 'unchecked' } });
+  const { box, provider, chat, upload } = await converse(t, 'synthetic Claude', {
+    provider: { thinking: 'unchecked' },
+  });
   for (const seed of [1, 2, 3]) await chat.turn('A picture.', upload(seed));
   assertSends(provider.last, [3]);
   assert.equal(signatures(provider.last).length, 2);
-  assert.deepEqual([provider.last.thinking.dropped, provider.refused, (await box.detail(chat.id)).notices], [[], [], []]);
+  assert.deepEqual(
+    [provider.last.thinking.dropped, provider.refused, (await box.detail(chat.id)).notices],
+    [[], [], []],
+  );
 });
 
 test('shedding inside a turn, unchecking and compaction never show the client a 400', async (t) => {
@@ -59,19 +76,34 @@ test('shedding inside a turn, unchecking and compaction never show the client a 
   await chat.suggest();
   await chat.compact();
   assert.equal(await chat.turn('Go on.'), 'ok');
-  assert.ok(provider.refused.length <= 1, provider.refused.map(({ refusal }) => refusal.message).join('\n'));
+  assert.ok(
+    provider.refused.length <= 1,
+    provider.refused.map(({ refusal }) => refusal.message).join('\n'),
+  );
 });
 
 test('cache marks keep their lifetime, and one stands before the image that is due to leave', async (t) => {
-  const { provider, chat, upload } = await converse(t, 'synthetic Claude', { client: { ttl: '1h' }, provider: { thinking: 'off' } });
+  const { provider, chat, upload } = await converse(t, 'synthetic Claude', {
+    client: { ttl: '1h' },
+    provider: { thinking: 'off' },
+  });
   await chat.turn('Much text. '.repeat(2000));
   provider.script(screenshot([]), screenshot([]));
   await chat.turn('A picture.', upload(1));
   const before = provider.last;
   await chat.turn('Next.');
   for (const { cacheMarks } of provider.turns) assert.deepEqual([...new Set(cacheMarks)], ['1h']);
-  const imageAt = before.body.messages.findIndex(({ content }) => content.some?.(({ type }) => type === 'image'));
+  const imageAt = before.body.messages.findIndex(({ content }) =>
+    content.some?.(({ type }) => type === 'image'),
+  );
   const written = provider.turns.slice(0, -1).flatMap(marks);
-  assert.ok(marks(provider.last).some((index) => index <= imageAt && written.includes(index)), 'the edit reads from a mark written earlier');
-  assert.equal(marks(provider.last).at(-1), provider.last.body.messages.length - 1, "the client's last mark stays");
+  assert.ok(
+    marks(provider.last).some((index) => index <= imageAt && written.includes(index)),
+    'the edit reads from a mark written earlier',
+  );
+  assert.equal(
+    marks(provider.last).at(-1),
+    provider.last.body.messages.length - 1,
+    "the client's last mark stays",
+  );
 });

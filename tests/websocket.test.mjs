@@ -6,14 +6,20 @@ import { assertSends, converse, pause, png, raw, screenshot, until } from './kit
 
 const MAX_UPLOAD_RATIO = 1.15;
 const transports = (provider) => [...new Set(provider.turns.map(({ transport }) => transport))];
-const increments = (requests) => requests.map(({ body, items }) => body.input.length < items.length);
+const increments = (requests) =>
+  requests.map(({ body, items }) => body.input.length < items.length);
 
 test('two images and 20 steps upload no more than they do without cam', async (t) => {
   const pictures = [1, 2].map((seed) => png(seed, { width: 800, height: 600, grain: 6 }));
   async function play(direct) {
-    const { box, provider, chat } = await converse(t, 'Codex', { client: { direct, screenshots: true } });
+    const { box, provider, chat } = await converse(t, 'Codex', {
+      client: { direct, screenshots: true },
+    });
     provider.script(...Array(20).fill(screenshot([])));
-    await chat.turn('Build this.', ...pictures.map((bytes, index) => box.file(`${index}.png`, bytes)));
+    await chat.turn(
+      'Build this.',
+      ...pictures.map((bytes, index) => box.file(`${index}.png`, bytes)),
+    );
     assertSends(provider.last, pictures);
     assert.deepEqual([provider.turns.length, transports(provider), chat.notices], [21, ['ws'], []]);
     return provider.uploaded;
@@ -24,18 +30,32 @@ test('two images and 20 steps upload no more than they do without cam', async (t
 });
 
 test('prewarm, increments, edits, steering, interrupts and a lost socket all pass unnoticed', async (t) => {
-  const { box, provider, chat, upload } = await converse(t, 'Codex', { provider: { signIn: 'chatgpt', deflate: true } });
+  const { box, provider, chat, upload } = await converse(t, 'Codex', {
+    provider: { signIn: 'chatgpt', deflate: true },
+  });
   await chat.turn('Only text.');
   await chat.turn('A picture.', upload(1));
-  assert.deepEqual([provider.requests[0].kind, provider.requests[0].body.generate], ['prewarm', false]);
+  assert.deepEqual(
+    [provider.requests[0].kind, provider.requests[0].body.generate],
+    ['prewarm', false],
+  );
   assert.deepEqual(increments(provider.turns), [false, true], 'a first image needs no resend');
 
   await chat.turn('Next.');
   assertSends(provider.last, []);
   await chat.turn('And next.');
-  assert.deepEqual(increments(provider.turns.slice(-2)), [false, true], 'one resend withdraws the image');
+  assert.deepEqual(
+    increments(provider.turns.slice(-2)),
+    [false, true],
+    'one resend withdraws the image',
+  );
 
-  for (const [action, expected] of [['pin', [1]], ['unpin', []], ['pin', [1]], ['unpin', []]]) {
+  for (const [action, expected] of [
+    ['pin', [1]],
+    ['unpin', []],
+    ['pin', [1]],
+    ['unpin', []],
+  ]) {
     await box.cam(action, chat.id, 'IMG-001');
     await chat.turn(`After the ${action}.`);
     assertSends(provider.last, expected, action);
@@ -47,11 +67,16 @@ test('prewarm, increments, edits, steering, interrupts and a lost socket all pas
   await chat.steer('Use this one too.', upload(3));
   await steered;
   assertSends(provider.last, [2, 3], 'steering continues the turn');
-  assert.deepEqual(provider.controls.map(({ type }) => type), ['response.interrupt']);
+  assert.deepEqual(
+    provider.controls.map(({ type }) => type),
+    ['response.interrupt'],
+  );
 
   provider.script(['Starting.', pause()]);
   const interrupted = chat.turn('Another long task.');
-  const waiting = await until(() => provider.last.paused && !provider.last.cancelled && provider.last);
+  const waiting = await until(
+    () => provider.last.paused && !provider.last.cancelled && provider.last,
+  );
   await chat.interrupt();
   await interrupted;
   await until(() => waiting.cancelled, 'the cancel to reach the provider');
@@ -82,8 +107,12 @@ for (const [cause, options] of [
 }
 
 test('a socket that closes at an unknown message size is learned from, and that message never goes again', async (t) => {
-  const { box, provider, chat } = await converse(t, 'Codex', { provider: { limits: { messageBytes: 1_500_000 } } });
-  const files = [1, 2].map((seed) => box.file(`${seed}.png`, png(seed, { width: 640, height: 480, grain: 6 })));
+  const { box, provider, chat } = await converse(t, 'Codex', {
+    provider: { limits: { messageBytes: 1_500_000 } },
+  });
+  const files = [1, 2].map((seed) =>
+    box.file(`${seed}.png`, png(seed, { width: 640, height: 480, grain: 6 })),
+  );
   assert.equal(await chat.turn('Two pictures.', ...files), 'ok');
   assert.equal(provider.last.images.length, 2);
   assert.ok(provider.oversized.length > 0);

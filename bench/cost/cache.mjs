@@ -17,7 +17,11 @@ export class PromptCache {
     const ends = units.map((unit) => {
       hash.update(`${unit.key}\0`);
       total += unit.tokens;
-      return { ...unit, total, prefix: (unit.looked || unit.lifetime) && hash.copy().digest('hex') };
+      return {
+        ...unit,
+        total,
+        prefix: (unit.looked || unit.lifetime) && hash.copy().digest('hex'),
+      };
     });
     const hit = ends.findLast(({ looked, prefix }) => looked && this.#holds(prefix, now));
     if (hit) this.#entries.get(hit.prefix).usedAt = now;

@@ -10,12 +10,20 @@ const OPENAI_EXPLICIT_WRITES = 3;
 /** Roles and block boundaries are not free. */
 const FRAME_TOKENS = 3;
 
-const text = (role, content) => ({ key: `${role} ${content}`, tokens: FRAME_TOKENS + Math.ceil(content.length / CHARACTERS_PER_TOKEN) });
+const text = (role, content) => ({
+  key: `${role} ${content}`,
+  tokens: FRAME_TOKENS + Math.ceil(content.length / CHARACTERS_PER_TOKEN),
+});
 
 /** No picture in the workloads is large enough for a provider to shrink it. */
 function image(base64, patchEdge, tokensPerPatch) {
   const { hash, width, height } = inspect(base64);
-  return { key: hash, tokens: Math.ceil(Math.ceil(width / patchEdge) * Math.ceil(height / patchEdge) * tokensPerPatch) };
+  return {
+    key: hash,
+    tokens: Math.ceil(
+      Math.ceil(width / patchEdge) * Math.ceil(height / patchEdge) * tokensPerPatch,
+    ),
+  };
 }
 
 /** Each mark writes an entry and looks back 20 positions. Dropped thinking is neither cached nor billed. */
@@ -24,12 +32,15 @@ export function anthropicUnits({ body, thinking }) {
     ...body.tools.map((tool) => ['tools', { text: tool.name, cache_control: tool.cache_control }]),
     ...blocksOf(body.system).map((block) => ['system', block]),
     ...body.messages.flatMap(({ role, content }, index) =>
-      blocksOf(content).flatMap((block, at) => (thinking.dropped.includes(`messages.${index}.content.${at}`) ? [] : [[role, block]])),
+      blocksOf(content).flatMap((block, at) =>
+        thinking.dropped.includes(`messages.${index}.content.${at}`) ? [] : [[role, block]],
+      ),
     ),
   ];
   let position = 0;
   const units = blocks.flatMap(([role, block], index) => {
-    const continuesRun = block.type?.startsWith('tool_') && block.type === blocks[index - 1][1].type;
+    const continuesRun =
+      block.type?.startsWith('tool_') && block.type === blocks[index - 1][1].type;
     if (!continuesRun) position += 1;
     return anthropicBlock(role, block).map((unit) => ({ ...unit, position }));
   });
@@ -55,7 +66,10 @@ function anthropicBlock(role, block) {
     case 'tool_use':
       return [{ ...text(role, block.id + block.name + JSON.stringify(block.input)), lifetime }];
     case 'tool_result':
-      return [...blocksOf(block.content).flatMap((inner) => anthropicBlock('tool', inner)), { ...text(role, block.tool_use_id), lifetime }];
+      return [
+        ...blocksOf(block.content).flatMap((inner) => anthropicBlock('tool', inner)),
+        { ...text(role, block.tool_use_id), lifetime },
+      ];
     default:
       return [{ ...text(role, block.text), lifetime }];
   }
@@ -77,15 +91,24 @@ export function openaiUnits({ items }) {
   const marks = units.filter(({ marked }) => marked);
   const fixed = units.filter(({ opening }) => opening);
   for (const unit of [...fixed, ...marks, ...endings.slice(-1 - LOOK_BACK)]) unit.looked = true;
-  for (const unit of [...fixed, ...marks.slice(-OPENAI_EXPLICIT_WRITES), endings.at(-1)]) unit.lifetime = LIFETIMES['30m'];
+  for (const unit of [...fixed, ...marks.slice(-OPENAI_EXPLICIT_WRITES), endings.at(-1)])
+    unit.lifetime = LIFETIMES['30m'];
   return units;
 }
 
 function openaiItem(item) {
   const content = item.content ?? item.output;
-  if (!Array.isArray(content)) return [text(item.type, content ?? JSON.stringify(item.tools ?? [item.call_id, item.name, item.arguments]))];
+  if (!Array.isArray(content))
+    return [
+      text(
+        item.type,
+        content ?? JSON.stringify(item.tools ?? [item.call_id, item.name, item.arguments]),
+      ),
+    ];
   return content.map(({ text: words, image_url: url, prompt_cache_breakpoint: mark }) => ({
-    ...(url ? image(url.slice(url.indexOf(',') + 1), 32, 1.2) : text(item.role ?? item.call_id, words)),
+    ...(url
+      ? image(url.slice(url.indexOf(',') + 1), 32, 1.2)
+      : text(item.role ?? item.call_id, words)),
     marked: Boolean(mark),
   }));
 }

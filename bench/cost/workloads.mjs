@@ -29,7 +29,8 @@ export function script(workload, seed) {
     maybe: (p, kind) => (chance(p) ? [image(kind)] : []),
     recall: (p) => (count > 1 && chance(p) ? [{ recall: between(1, count - 1) }] : []),
     // Mostly the user reads and types. Some breaks outlast a five-minute cache, and a few any cache.
-    pause: () => (chance(0.04) ? 90 * MINUTES : chance(0.12) ? between(6, 25) * MINUTES : between(20, 200)),
+    pause: () =>
+      chance(0.04) ? 90 * MINUTES : chance(0.12) ? between(6, 25) * MINUTES : between(20, 200),
   });
 }
 
@@ -40,21 +41,39 @@ function keyframeChat({ between, maybe, recall, pause }) {
     const recalls = recall(0.15);
     const uploads = maybe(0.35, KEYFRAME);
     const generated = maybe(0.75, KEYFRAME).map((image) => ({ result: 40, images: [image] }));
-    return { pause: pause(), prompt: between(30, 150), uploads, steps: [...recalls, ...generated], reply: between(100, 300) };
+    return {
+      pause: pause(),
+      prompt: between(30, 150),
+      uploads,
+      steps: [...recalls, ...generated],
+      reply: between(100, 300),
+    };
   });
 }
 
 function uiWork({ between, chance, image, maybe, recall, pause }) {
-  const step = () => (chance(0.4) ? { result: 30, images: [image(SCREENSHOT)] } : { result: between(100, 1200), images: [] });
+  const step = () =>
+    chance(0.4)
+      ? { result: 30, images: [image(SCREENSHOT)] }
+      : { result: between(100, 1200), images: [] };
   return times(16, () => {
     const recalls = recall(0.15);
     const uploads = maybe(0.5, MOCK_UP);
-    return { pause: pause(), prompt: between(30, 200), uploads, steps: [...recalls, ...times(between(2, 7), step)], reply: between(100, 300) };
+    return {
+      pause: pause(),
+      prompt: between(30, 200),
+      uploads,
+      steps: [...recalls, ...times(between(2, 7), step)],
+      reply: between(100, 300),
+    };
   });
 }
 
 function screenshotLoop({ between, image, recall }) {
-  const steps = times(150, () => [...recall(0.02), { result: between(20, 120), images: [image(SCREENSHOT)] }]);
+  const steps = times(150, () => [
+    ...recall(0.02),
+    { result: between(20, 120), images: [image(SCREENSHOT)] },
+  ]);
   return [{ pause: 0, prompt: 200, uploads: [], steps: steps.flat(), reply: 300 }];
 }
 
@@ -63,6 +82,12 @@ function coding({ between, image, maybe, recall, pause }) {
   return times(12, (turn) => {
     const recalls = recall(0.1);
     const uploads = turn % 5 === 0 ? [image(SCREENSHOT)] : [];
-    return { pause: pause(), prompt: between(30, 300), uploads, steps: [...recalls, ...times(between(4, 12), step)], reply: between(150, 500) };
+    return {
+      pause: pause(),
+      prompt: between(30, 300),
+      uploads,
+      steps: [...recalls, ...times(between(4, 12), step)],
+      reply: between(150, 500),
+    };
   });
 }

@@ -15,7 +15,9 @@ function rewrite(wire, zstd) {
   const history = body.messages ?? body.input;
   // Signed thinking is bound to the history, so a proxy must know what changed in it.
   if (body.messages) fingerprint(history);
-  const turnStart = history.findLastIndex(({ role, content }) => role === 'user' && content[0].type !== 'tool_result');
+  const turnStart = history.findLastIndex(
+    ({ role, content }) => role === 'user' && content[0].type !== 'tool_result',
+  );
   let changed = false;
   const visit = (parts, old) => {
     for (const [index, part] of (Array.isArray(parts) ? parts : []).entries()) {
@@ -37,7 +39,7 @@ function rewrite(wire, zstd) {
 /** Parsing would have rounded it. */
 function hasUnsafeInteger(text) {
   const interesting = /"|\d{16,}/g;
-  for (let found; (found = interesting.exec(text)); ) {
+  for (let found; (found = interesting.exec(text));) {
     if (found[0] !== '"') return true;
     let end = found.index;
     do end = text.indexOf('"', end + 1);
@@ -57,7 +59,10 @@ function describe(data) {
 }
 
 function fingerprint(messages) {
-  const sorted = (_, value) => (value?.constructor === Object ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1))) : value);
+  const sorted = (_, value) =>
+    value?.constructor === Object
+      ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)))
+      : value;
   return messages.map((message) => hash('sha256', JSON.stringify(message, sorted)));
 }
 
@@ -67,7 +72,9 @@ const server = createServer({ keepAliveTimeout: 0 }, (request, response) => {
   request.on('end', () => {
     const body = rewrite(Buffer.concat(chunks), request.headers['content-encoding'] === 'zstd');
     const headers = { ...request.headers, 'content-length': body.length };
-    send(process.argv[2] + request.url, { method: 'POST', headers }, (reply) => reply.pipe(response.writeHead(reply.statusCode, reply.headers))).end(body);
+    send(process.argv[2] + request.url, { method: 'POST', headers }, (reply) =>
+      reply.pipe(response.writeHead(reply.statusCode, reply.headers)),
+    ).end(body);
   });
 });
 server.listen(0, '127.0.0.1', () => console.log(JSON.stringify({ port: server.address().port })));

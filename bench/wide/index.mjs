@@ -13,7 +13,10 @@ const TABLES = {
   fetches: { heading: ['Call', 'Time'], cases: { fetches } },
   launches: { heading: COMPARED, cases: { launches } },
   standby: { heading: ['', 'Figure'], cases: { standby } },
-  growth: { heading: ['Images in the conversation', 'Floor', 'With cam', 'Added per image', 'Peak memory'], cases: { longConversation } },
+  growth: {
+    heading: ['Images in the conversation', 'Floor', 'With cam', 'Added per image', 'Peak memory'],
+    cases: { longConversation },
+  },
   store: { heading: ['', 'Figure'], cases: { largeStore } },
 };
 

@@ -5,7 +5,13 @@ import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { claudeEnv, engineStatus, messagesProvider, responsesProvider, setUpCodex } from '../../tests/kit/index.mjs';
+import {
+  claudeEnv,
+  engineStatus,
+  messagesProvider,
+  responsesProvider,
+  setUpCodex,
+} from '../../tests/kit/index.mjs';
 import { median, medianOf, megabytes, milliseconds } from '../timing.mjs';
 
 const ROUNDS = 5;
@@ -13,10 +19,24 @@ const RESTING_SECONDS = 10;
 
 export async function launches(box) {
   const [openai, anthropic] = [await responsesProvider(box), await messagesProvider(box)];
-  const codexArgs = async (direct) => [...(await setUpCodex(box, openai, { direct })), 'exec', '--skip-git-repo-check', 'Hello'];
+  const codexArgs = async (direct) => [
+    ...(await setUpCodex(box, openai, { direct })),
+    'exec',
+    '--skip-git-repo-check',
+    'Hello',
+  ];
   const agents = [
-    { name: 'codex exec', provider: openai, spawn: async (direct) => box.spawnAgent('codex', await codexArgs(direct), { direct }) },
-    { name: 'claude -p', provider: anthropic, spawn: (direct) => box.spawnAgent('claude', ['-p', 'Hello'], { direct, env: claudeEnv(anthropic) }) },
+    {
+      name: 'codex exec',
+      provider: openai,
+      spawn: async (direct) => box.spawnAgent('codex', await codexArgs(direct), { direct }),
+    },
+    {
+      name: 'claude -p',
+      provider: anthropic,
+      spawn: (direct) =>
+        box.spawnAgent('claude', ['-p', 'Hello'], { direct, env: claudeEnv(anthropic) }),
+    },
   ];
   const rows = [];
   for (const agent of agents) {
@@ -28,8 +48,14 @@ export async function launches(box) {
       await box.cam('stop');
       cam.push(await launch(agent, false));
     }
-    const row = (what, key) => [`\`${agent.name}\`: ${what}`, ...[direct, cam].map((runs) => milliseconds(median(runs.map((run) => run[key]))))];
-    rows.push(row('from start to the first request', 'start'), row('from the reply to exit', 'exit'));
+    const row = (what, key) => [
+      `\`${agent.name}\`: ${what}`,
+      ...[direct, cam].map((runs) => milliseconds(median(runs.map((run) => run[key])))),
+    ];
+    rows.push(
+      row('from start to the first request', 'start'),
+      row('from the reply to exit', 'exit'),
+    );
   }
   return rows;
 }
@@ -38,12 +64,16 @@ export async function launches(box) {
 export async function standby(box) {
   const provider = await responsesProvider(box, { signIn: 'chatgpt' });
   await setUpCodex(box, provider, { config: `openai_base_url = "${provider.url}"` });
-  const codex = { provider, spawn: () => box.spawn('codex', ['exec', '--skip-git-repo-check', 'Hello']) };
-  const start = (rounds, prepare) => medianOf(rounds, async () => {
-    await prepare?.();
-    await box.run('rm', ['-f', join(box.home, '.codex/models_cache.json')]);
-    return (await launch(codex)).start;
-  });
+  const codex = {
+    provider,
+    spawn: () => box.spawn('codex', ['exec', '--skip-git-repo-check', 'Hello']),
+  };
+  const start = (rounds, prepare) =>
+    medianOf(rounds, async () => {
+      await prepare?.();
+      await box.run('rm', ['-f', join(box.home, '.codex/models_cache.json')]);
+      return (await launch(codex)).start;
+    });
   const endEngine = async () => {
     process.kill((await engineStatus(box)).pid, 'SIGKILL');
     await sleep(500);
@@ -51,7 +81,10 @@ export async function standby(box) {
   await launch(codex);
   const rows = [['Without cam', await start(ROUNDS)]];
   await box.cam('install', 'codex');
-  rows.push(['Engine running', await start(ROUNDS)], ['Only the standby running', await start(ROUNDS, endEngine)]);
+  rows.push(
+    ['Engine running', await start(ROUNDS)],
+    ['Only the standby running', await start(ROUNDS, endEngine)],
+  );
 
   await endEngine();
   const pid = readFileSync(join(box.home, '.codex/cam-standby/pid'), 'utf8');
@@ -61,7 +94,10 @@ export async function standby(box) {
   await sleep(RESTING_SECONDS * 1000);
   const resting = [
     ["The standby's memory", megabytes(1024 * Number(system('status').match(/VmRSS:\s*(\d+)/)[1]))],
-    ["The standby's processor time, per second", milliseconds((nanoseconds() - before) / 1e6 / RESTING_SECONDS)],
+    [
+      "The standby's processor time, per second",
+      milliseconds((nanoseconds() - before) / 1e6 / RESTING_SECONDS),
+    ],
   ];
   rows.push(['Neither running', await start(1, () => box.cam('stop', '--all'))]);
   return [...rows.map(([what, ms]) => [what, milliseconds(ms)]), ...resting];

@@ -17,7 +17,8 @@ const IMAGES_A_TURN = 4;
 const icons = (box) => Array.from({ length: DISTINCT_IMAGES }, (_, seed) => iconFile(box, seed));
 
 function addTurns(client, files) {
-  for (let at = 0; at < files.length; at += IMAGES_A_TURN) codexTurn(client, prose(client.history.length, 20), files.slice(at, at + IMAGES_A_TURN));
+  for (let at = 0; at < files.length; at += IMAGES_A_TURN)
+    codexTurn(client, prose(client.history.length, 20), files.slice(at, at + IMAGES_A_TURN));
 }
 
 /** The median time of a further turn. */
@@ -35,13 +36,23 @@ export async function longConversation(box) {
   const cam = await startCam(box, sink);
   const [client, files] = [await codexClient(box), icons(box)];
   const rows = [];
-  for (const [from, to] of [[0, 200], [200, 600], [600, DISTINCT_IMAGES]]) {
+  for (const [from, to] of [
+    [0, 200],
+    [200, 600],
+    [600, DISTINCT_IMAGES],
+  ]) {
     addTurns(client, files.slice(from, to));
     hear(client, await post(cam, ask(client)));
     await settle(cam);
     const [floor, through] = [await furtherTurn(sink, client), await furtherTurn(cam, client)];
     const each = `${((1000 * (through - floor)) / to).toFixed(1)} µs`;
-    rows.push([to.toLocaleString('en'), milliseconds(floor), milliseconds(through), each, megabytes(await peakMemory(cam))]);
+    rows.push([
+      to.toLocaleString('en'),
+      milliseconds(floor),
+      milliseconds(through),
+      each,
+      megabytes(await peakMemory(cam)),
+    ]);
   }
   return rows;
 }
@@ -70,7 +81,13 @@ export async function largeStore(box) {
   ];
   for (const command of COMMANDS) {
     const runs = [];
-    for (const conversation of clients.slice(0, 5)) runs.push(await run(box, command.split(' ').map((word) => (word === 'CONV' ? conversation : word))));
+    for (const conversation of clients.slice(0, 5))
+      runs.push(
+        await run(
+          box,
+          command.split(' ').map((word) => (word === 'CONV' ? conversation : word)),
+        ),
+      );
     rows.push([`\`cam ${command}\``, milliseconds(median(runs))]);
   }
   return rows;

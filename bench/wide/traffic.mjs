@@ -14,12 +14,17 @@ const TICKS = 500;
 async function sideBySide(box) {
   const sink = await startSink(box);
   const cam = await startCam(box, sink);
-  return async (name, measure) => [name, milliseconds(await measure(sink)), milliseconds(await measure(cam))];
+  return async (name, measure) => [
+    name,
+    milliseconds(await measure(sink)),
+    milliseconds(await measure(cam)),
+  ];
 }
 
 export async function firstSight(box) {
   const compare = await sideBySide(box);
-  const shot = (seed) => box.file('shot.png', picture({ seed, width: 1280, height: 720, bytes: 88_000 }));
+  const shot = (seed) =>
+    box.file('shot.png', picture({ seed, width: 1280, height: 720, bytes: 88_000 }));
   const upload = (file) => (server) =>
     medianOf(5, async (round) => {
       const request = ask(await codexClient(box), 'Look.', [file(round + 20)]);
@@ -29,8 +34,14 @@ export async function firstSight(box) {
   const resumed = ask(await keyframes(box));
   return [
     await compare('First sight of a 94 KB screenshot', upload(shot)),
-    await compare('First sight of a 3.5 MB picture', upload((seed) => photoFile(box, seed))),
-    await compare('First sight of a 42 MB history, one run', async (server) => (await post(server, resumed)).ms),
+    await compare(
+      'First sight of a 3.5 MB picture',
+      upload((seed) => photoFile(box, seed)),
+    ),
+    await compare(
+      'First sight of a 42 MB history, one run',
+      async (server) => (await post(server, resumed)).ms,
+    ),
   ];
 }
 
@@ -41,10 +52,17 @@ export async function webSocket(box) {
     return medianOf(rounds, (round) => converse(files(round)));
   };
   return [
-    await compare('WebSocket: a short turn', turns(101, 1, () => [])),
-    await compare('WebSocket: a reply of 2,000 events', turns(11, 2000, () => [])),
+    await compare(
+      'WebSocket: a short turn',
+      turns(101, 1, () => []),
+    ),
+    await compare(
+      'WebSocket: a reply of 2,000 events',
+      turns(11, 2000, () => []),
+    ),
     await compare('WebSocket: a turn with a new 3.5 MB picture', async (server) => {
-      const converse = (round) => openSocket(box, server, 1).then((turn) => turn([photoFile(box, round + 20)]));
+      const converse = (round) =>
+        openSocket(box, server, 1).then((turn) => turn([photoFile(box, round + 20)]));
       return medianOf(5, converse);
     }),
   ];
@@ -54,14 +72,19 @@ export async function webSocket(box) {
 async function openSocket(box, server, words) {
   const client = await codexClient(box);
   const { url, headers } = client.request();
-  const socket = new WebSocket(server.url + url, { headers: { ...headers, 'x-words': words }, perMessageDeflate: false });
+  const socket = new WebSocket(server.url + url, {
+    headers: { ...headers, 'x-words': words },
+    perMessageDeflate: false,
+  });
   await once(socket, 'open');
   socket.on('error', () => {}); // The sandbox ends it.
   let previous;
   return async (files) => {
     const body = JSON.parse(ask(client, 'Go on.', files).body);
     const input = previous ? body.input.slice(-1) : body.input;
-    const message = Buffer.from(JSON.stringify({ type: 'response.create', ...body, input, previous_response_id: previous }));
+    const message = Buffer.from(
+      JSON.stringify({ type: 'response.create', ...body, input, previous_response_id: previous }),
+    );
     return timed(async () => {
       socket.send(message, { binary: false });
       previous = await completion(socket);
@@ -85,7 +108,10 @@ export async function crowd(box) {
   const huge = ask(await keyframes(box));
   const direct = await delays(box, light, heavy, huge);
   const cam = await delays(box, await startCam(box, light), await startCam(box, heavy), huge);
-  const row = (name, share) => [`Eight conversations: ${name} delay of a streamed event`, ...[direct, cam].map((all) => milliseconds(quantile(all, share)))];
+  const row = (name, share) => [
+    `Eight conversations: ${name} delay of a streamed event`,
+    ...[direct, cam].map((all) => milliseconds(quantile(all, share))),
+  ];
   return [row('median', 0.5), row('99th percentile', 0.99)];
 }
 
@@ -93,14 +119,17 @@ async function delays(box, light, heavy, huge) {
   const all = [];
   const note = (text) => {
     const now = process.hrtime.bigint();
-    for (const [, sent] of text.matchAll(/tick (\d+) /g)) all.push(Number(now - BigInt(sent)) / 1e6);
+    for (const [, sent] of text.matchAll(/tick (\d+) /g))
+      all.push(Number(now - BigInt(sent)) / 1e6);
   };
   const stream = async () => {
     const request = ask(await codexClient(box));
     await post(light, { ...request, headers: { ...request.headers, 'x-ticks': TICKS } }, note);
   };
   let streaming = true;
-  const streams = Promise.all(Array.from({ length: STREAMS }, stream)).finally(() => (streaming = false));
+  const streams = Promise.all(Array.from({ length: STREAMS }, stream)).finally(
+    () => (streaming = false),
+  );
   while (streaming) await post(heavy, huge);
   await streams;
   return all;

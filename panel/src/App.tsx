@@ -1,19 +1,19 @@
 // The page's frame: which conversation is shown, the list of the others, and the set-up.
 
-import { useEffect, useState } from "preact/hooks";
-import type { Conversation } from "./api";
-import { agentOf, Conversations } from "./Conversations";
-import { Dialog, Empty, IconButton } from "./controls";
-import { titleOf } from "./gallery/sections";
-import { SetupNotices } from "./setup/findings";
-import { SetupDialog } from "./setup/SetupDialog";
-import { EngineContext, useEngine, useLive, useNewEngine } from "./state/engine";
-import { type Place, standsAlone, useBrowserPlace, useHostPlace } from "./state/place";
-import { useSetup } from "./state/setup";
-import { dotted, t } from "./strings";
-import { Toast, ToastContext, useToast } from "./Toast";
-import type { Failed, Transport } from "./transport";
-import { Workspace } from "./Workspace";
+import { useEffect, useState } from 'preact/hooks';
+import type { Conversation } from './api';
+import { agentOf, Conversations } from './Conversations';
+import { Dialog, Empty, IconButton } from './controls';
+import { titleOf } from './gallery/sections';
+import { SetupNotices } from './setup/findings';
+import { SetupDialog } from './setup/SetupDialog';
+import { EngineContext, useEngine, useLive, useNewEngine } from './state/engine';
+import { type Place, standsAlone, useBrowserPlace, useHostPlace } from './state/place';
+import { useSetup } from './state/setup';
+import { dotted, t } from './strings';
+import { Toast, ToastContext, useToast } from './Toast';
+import type { Failed, Transport } from './transport';
+import { Workspace } from './Workspace';
 
 // The widths from which the summary, and then the list of conversations, get a column of their own.
 const SUMMARY_COLUMN_FROM = 900;
@@ -35,11 +35,11 @@ export function App({ transport }: { transport: Transport }) {
 function Frame() {
   const { hosted } = useEngine().transport;
   const [roomy, wide] = [useWidth(SUMMARY_COLUMN_FROM), useWidth(LIST_COLUMN_FROM)];
-  const [dialog, setDialog] = useState<"list" | "setup" | null>(null);
+  const [dialog, setDialog] = useState<'list' | 'setup' | null>(null);
   const [arrival, setArrival] = useState<string>();
-  const list = useLive({ op: "conversations" }, LIST_GAP_MS);
+  const list = useLive({ op: 'conversations' }, LIST_GAP_MS);
   const place = (hosted ? useHostPlace : useBrowserPlace)(list.value);
-  const reading = useLive(place.id ? { op: "detail", conversation: place.id } : null);
+  const reading = useLive(place.id ? { op: 'detail', conversation: place.id } : null);
   const setup = useSetup();
 
   const detail = reading.value;
@@ -54,29 +54,37 @@ function Frame() {
     close();
   }
 
-  const conversations = <Conversations conversations={listed} current={conversation?.id} onOpen={open} />;
+  const conversations = (
+    <Conversations conversations={listed} current={conversation?.id} onOpen={open} />
+  );
   const top = (
     <>
       <header>
         {conversation?.parent && !standsAlone(conversation) ? (
-          <IconButton icon="left" label={t("to-parent")} onClick={() => open(conversation.parent!)} />
+          <IconButton
+            icon="left"
+            label={t('to-parent')}
+            onClick={() => open(conversation.parent!)}
+          />
         ) : (
           !sidebar &&
-          listed.length > 0 && <IconButton icon="menu" label={t("conversations")} onClick={() => setDialog("list")} />
+          listed.length > 0 && (
+            <IconButton icon="menu" label={t('conversations')} onClick={() => setDialog('list')} />
+          )
         )}
         <Title conversation={conversation} />
-        <IconButton icon="setup" label={t("setup")} onClick={() => setDialog("setup")} />
+        <IconButton icon="setup" label={t('setup')} onClick={() => setDialog('setup')} />
       </header>
       <div class="notices" aria-live="polite">
-        <SetupNotices setup={setup} agent={conversation?.agent ?? (hosted ? "codex" : undefined)} />
+        <SetupNotices setup={setup} agent={conversation?.agent ?? (hosted ? 'codex' : undefined)} />
       </div>
     </>
   );
   return (
-    <div class={`frame ${roomy ? "roomy" : ""}`}>
+    <div class={`frame ${roomy ? 'roomy' : ''}`}>
       {sidebar && (
-        <nav aria-label={t("conversations")}>
-          <h2>{t("conversations")}</h2>
+        <nav aria-label={t('conversations')}>
+          <h2>{t('conversations')}</h2>
           {conversations}
         </nav>
       )}
@@ -98,12 +106,14 @@ function Frame() {
           <Waiting place={place} failure={reading.failure ?? list.failure} />
         </main>
       )}
-      {dialog === "setup" && <SetupDialog setup={setup} conversation={conversation?.id} onClose={close} />}
-      {dialog === "list" && (
-        <Dialog class="sheet" label={t("conversations")} onClose={close}>
+      {dialog === 'setup' && (
+        <SetupDialog setup={setup} conversation={conversation?.id} onClose={close} />
+      )}
+      {dialog === 'list' && (
+        <Dialog class="sheet" label={t('conversations')} onClose={close}>
           <header>
-            <h2>{t("conversations")}</h2>
-            <IconButton icon="close" label={t("close")} onClick={close} />
+            <h2>{t('conversations')}</h2>
+            <IconButton icon="close" label={t('close')} onClick={close} />
           </header>
           {conversations}
         </Dialog>
@@ -113,7 +123,7 @@ function Frame() {
 }
 
 function Title({ conversation }: { conversation: Conversation | undefined }) {
-  if (!conversation) return <h1>{t("title")}</h1>;
+  if (!conversation) return <h1>{t('title')}</h1>;
   const { relation, attachments, turns } = conversation;
   return (
     <div class="title">
@@ -121,9 +131,9 @@ function Title({ conversation }: { conversation: Conversation | undefined }) {
       <small>
         {dotted(
           agentOf(conversation),
-          relation !== "root" && t(`relation-${relation}`),
-          t("attachments", { count: attachments }),
-          t("turns", { count: turns }),
+          relation !== 'root' && t(`relation-${relation}`),
+          t('attachments', { count: attachments }),
+          t('turns', { count: turns }),
         )}
       </small>
     </div>
@@ -132,19 +142,19 @@ function Title({ conversation }: { conversation: Conversation | undefined }) {
 
 /** Stands in for a conversation that the engine does not have, or not yet. */
 function Waiting({ place, failure }: { place: Place; failure: Failed | undefined }) {
-  if (failure && failure.kind !== "unknown_conversation") {
-    return <Empty icon="alert" title={t("unreadable")} hint={failure.message} />;
+  if (failure && failure.kind !== 'unknown_conversation') {
+    return <Empty icon="alert" title={t('unreadable')} hint={failure.message} />;
   }
   if (place.candidates.length > 0) {
     return (
-      <Empty icon="link" title={t("which-task")} hint={t("which-task-hint")}>
+      <Empty icon="link" title={t('which-task')} hint={t('which-task-hint')}>
         <Conversations conversations={place.candidates} onOpen={place.open} />
       </Empty>
     );
   }
-  if (failure) return <Empty icon="image" title={t("not-begun")} hint={t("not-begun-hint")} />;
+  if (failure) return <Empty icon="image" title={t('not-begun')} hint={t('not-begun-hint')} />;
   return place.id === null ? (
-    <Empty icon="image" title={t("no-conversation")} hint={t("no-conversation-hint")} />
+    <Empty icon="image" title={t('no-conversation')} hint={t('no-conversation-hint')} />
   ) : null;
 }
 
@@ -152,8 +162,8 @@ function useWidth(least: number): boolean {
   const [query] = useState(() => matchMedia(`(min-width: ${least}px)`));
   const [, redraw] = useState({});
   useEffect(() => {
-    query.addEventListener("change", redraw);
-    return () => query.removeEventListener("change", redraw);
+    query.addEventListener('change', redraw);
+    return () => query.removeEventListener('change', redraw);
   }, [query]);
   return query.matches;
 }

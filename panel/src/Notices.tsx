@@ -1,18 +1,21 @@
 // What the user should know about this conversation right now.
 
-import { useState } from "preact/hooks";
-import type { Detail, Notice as Event } from "./api";
-import { IdButtons, Notice } from "./controls";
-import { t } from "./strings";
+import { useState } from 'preact/hooks';
+import type { Detail, Notice as Event } from './api';
+import { IdButtons, Notice } from './controls';
+import { t } from './strings';
 
-export const noticeText = ({ kind, detail }: Event) => t(`notice-${kind}`, { detail, count: Number(detail) || 0 });
+export const noticeText = ({ kind, detail }: Event) =>
+  t(`notice-${kind}`, { detail, count: Number(detail) || 0 });
 
 /** Only the latest turn's, and one of each kind; the summary lists earlier ones. */
 export function Notices({ detail, onJump }: { detail: Detail; onJump(id: string): void }) {
   const { notices, requests, needed } = detail;
   const [dismissed, setDismissed] = useState<Record<string, number>>({});
   const since = requests.findLast(({ turn }) => turn !== requests.at(-1)!.turn)?.at ?? 0;
-  const latest = new Map(notices.toSorted((a, b) => a.at - b.at).map((notice) => [notice.kind, notice]));
+  const latest = new Map(
+    notices.toSorted((a, b) => a.at - b.at).map((notice) => [notice.kind, notice]),
+  );
   return (
     <>
       {[...latest.values()]
@@ -20,7 +23,9 @@ export function Notices({ detail, onJump }: { detail: Detail; onJump(id: string)
         .map((notice) => (
           <Notice
             key={notice.kind}
-            tone={notice.kind === "not_rewritten" || notice.kind === "not_stored" ? "warning" : "info"}
+            tone={
+              notice.kind === 'not_rewritten' || notice.kind === 'not_stored' ? 'warning' : 'info'
+            }
             onDismiss={() => setDismissed({ ...dismissed, [notice.kind]: notice.at })}
           >
             {noticeText(notice)}
@@ -28,7 +33,7 @@ export function Notices({ detail, onJump }: { detail: Detail; onJump(id: string)
         ))}
       {needed.length > 0 && (
         <Notice tone="info" icon="fetched">
-          {t("needed")} <IdButtons ids={needed} onJump={onJump} />
+          {t('needed')} <IdButtons ids={needed} onJump={onJump} />
         </Notice>
       )}
     </>

@@ -1,7 +1,7 @@
 // A passing message. A modal dialog hides the page beneath it, so each has a place for it too.
 
-import { createContext } from "preact";
-import { useContext, useEffect, useState } from "preact/hooks";
+import { createContext } from 'preact';
+import { useContext, useEffect, useState } from 'preact/hooks';
 
 const SHOWN_MS = 5000;
 

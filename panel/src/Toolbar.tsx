@@ -1,18 +1,18 @@
 // Search, view and filter. They change what is shown, never what is sent.
 
-import { useRef } from "preact/hooks";
-import type { Attachment, Source } from "./api";
-import { Icon, Segments, useKeys } from "./controls";
-import { t } from "./strings";
+import { useRef } from 'preact/hooks';
+import type { Attachment, Source } from './api';
+import { Icon, Segments, useKeys } from './controls';
+import { t } from './strings';
 
 export interface Filter {
   query: string;
-  scope: "here" | "everywhere";
-  view: "turns" | "subjects";
-  source: Source | "";
+  scope: 'here' | 'everywhere';
+  view: 'turns' | 'subjects';
+  source: Source | '';
 }
 
-export const NO_FILTER: Filter = { query: "", scope: "here", view: "turns", source: "" };
+export const NO_FILTER: Filter = { query: '', scope: 'here', view: 'turns', source: '' };
 
 interface Props {
   filter: Filter;
@@ -24,8 +24,8 @@ interface Props {
 export function Toolbar({ filter: { query, scope, view, source }, attachments, onChange }: Props) {
   const input = useRef<HTMLInputElement>(null);
   useKeys(({ key }) => {
-    if (key === "/") input.current!.select();
-    return key === "/";
+    if (key === '/') input.current!.select();
+    return key === '/';
   });
 
   const sources = Map.groupBy(attachments, (attachment) => attachment.source);
@@ -37,8 +37,8 @@ export function Toolbar({ filter: { query, scope, view, source }, attachments, o
         <input
           ref={input}
           type="search"
-          aria-label={t("search")}
-          placeholder={t("search-hint")}
+          aria-label={t('search')}
+          placeholder={t('search-hint')}
           autocomplete="off"
           spellcheck={false}
           value={query}
@@ -47,26 +47,28 @@ export function Toolbar({ filter: { query, scope, view, source }, attachments, o
       </div>
       {query.trim() ? (
         <Segments
-          label={t("scope")}
-          options={{ here: t("scope-here"), everywhere: t("scope-everywhere") }}
+          label={t('scope')}
+          options={{ here: t('scope-here'), everywhere: t('scope-everywhere') }}
           value={scope}
           onChange={(chosen) => onChange({ scope: chosen })}
         />
       ) : (
         <Segments
-          label={t("view")}
-          options={{ turns: t("view-turns"), subjects: t("view-subjects") }}
+          label={t('view')}
+          options={{ turns: t('view-turns'), subjects: t('view-subjects') }}
           value={view}
           onChange={(chosen) => onChange({ view: chosen })}
         />
       )}
-      <span class={`select ${source ? "set" : ""}`}>
+      <span class={`select ${source ? 'set' : ''}`}>
         <select
-          aria-label={t("source")}
+          aria-label={t('source')}
           value={source}
-          onChange={({ currentTarget }) => onChange({ source: currentTarget.value as Filter["source"] })}
+          onChange={({ currentTarget }) =>
+            onChange({ source: currentTarget.value as Filter['source'] })
+          }
         >
-          <option value="">{t("source-all")}</option>
+          <option value="">{t('source-all')}</option>
           {Array.from(sources, ([name, { length }]) => (
             <option key={name} value={name}>{`${t(`source-${name}`)} (${length})`}</option>
           ))}

@@ -1,20 +1,20 @@
 // One conversation: its toolbar, notices, gallery, preview and summary.
 
-import type { ComponentChildren } from "preact";
-import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
-import type { Attachment, Conversation, Detail } from "./api";
-import { Empty, Notice } from "./controls";
-import { Gallery, type Jump } from "./gallery/Gallery";
-import { byConversation, bySubject, byTurn } from "./gallery/sections";
-import { Notices } from "./Notices";
-import { Preview } from "./preview/Preview";
-import { useChoices } from "./state/choices";
-import { useEngine } from "./state/engine";
-import { useSearch } from "./state/search";
-import { keyOf } from "./state/thumbnails";
-import { t } from "./strings";
-import { Summary } from "./summary/Summary";
-import { type Filter, NO_FILTER, Toolbar } from "./Toolbar";
+import type { ComponentChildren } from 'preact';
+import { useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
+import type { Attachment, Conversation, Detail } from './api';
+import { Empty, Notice } from './controls';
+import { Gallery, type Jump } from './gallery/Gallery';
+import { byConversation, bySubject, byTurn } from './gallery/sections';
+import { Notices } from './Notices';
+import { Preview } from './preview/Preview';
+import { useChoices } from './state/choices';
+import { useEngine } from './state/engine';
+import { useSearch } from './state/search';
+import { keyOf } from './state/thumbnails';
+import { t } from './strings';
+import { Summary } from './summary/Summary';
+import { type Filter, NO_FILTER, Toolbar } from './Toolbar';
 
 interface Props {
   detail: Detail;
@@ -29,7 +29,15 @@ interface Props {
   onOpen(conversation: string, arrival?: string): void;
 }
 
-export function Workspace({ detail, readAt, conversations, roomy, arrival, children, onOpen }: Props) {
+export function Workspace({
+  detail,
+  readAt,
+  conversations,
+  roomy,
+  arrival,
+  children,
+  onOpen,
+}: Props) {
   const { say } = useEngine();
   const [filter, setFilter] = useState(NO_FILTER);
   const [jump, setJump] = useState<Jump | null>(arrival ? { key: arrival, flash: true } : null);
@@ -41,20 +49,24 @@ export function Workspace({ detail, readAt, conversations, roomy, arrival, child
     () => new Map([...(conversations ?? []), detail.conversation].map((one) => [one.id, one])),
     [conversations, detail],
   );
-  const search = useSearch(query, scope === "everywhere", detail);
+  const search = useSearch(query, scope === 'everywhere', detail);
   const choices = useChoices(byId, Math.min(readAt, search.readAt));
   const attachments = search.matches ?? detail.attachments;
 
   // The headings are worded here, and a host can change the language.
   const sections = useMemo(() => {
-    const shown = source ? attachments.filter((attachment) => attachment.source === source) : attachments;
+    const shown = source
+      ? attachments.filter((attachment) => attachment.source === source)
+      : attachments;
     if (search.matches) return byConversation(shown, byId);
-    return view === "turns" ? byTurn(shown, source ? [] : detail.references, detail.turns) : bySubject(shown);
+    return view === 'turns'
+      ? byTurn(shown, source ? [] : detail.references, detail.turns)
+      : bySubject(shown);
   }, [attachments, source, view, search.matches && byId, document.documentElement.lang]);
 
   // The gallery has the latest turn on top, but → should lead to the next picture made.
   const sequence = useMemo(() => {
-    const ordered = view === "turns" && !search.matches ? sections.toReversed() : sections;
+    const ordered = view === 'turns' && !search.matches ? sections.toReversed() : sections;
     return ordered.flatMap((section) => section.attachments);
   }, [sections]);
   const previewed = usePreviewed(sequence, previewKey);
@@ -63,8 +75,8 @@ export function Workspace({ detail, readAt, conversations, roomy, arrival, child
 
   function jumpTo(id: string) {
     const target = detail.attachments.find((attachment) => attachment.id === id);
-    if (!target) return say(t("not-here", { id }));
-    refine({ query: "", source: source === target.source ? source : "" });
+    if (!target) return say(t('not-here', { id }));
+    refine({ query: '', source: source === target.source ? source : '' });
     setJump({ key: keyOf(target), flash: true });
   }
 
@@ -126,17 +138,22 @@ function usePreviewed(sequence: Attachment[], key: string | null) {
 }
 
 /** Says why the gallery is empty, and offers the next thing to try. */
-function Nothing(props: { filter: Filter; settled: boolean; onChange(change: Partial<Filter>): void }) {
+function Nothing(props: {
+  filter: Filter;
+  settled: boolean;
+  onChange(change: Partial<Filter>): void;
+}) {
   const { query, scope, source } = props.filter;
-  if (!query.trim() && !source) return <Empty icon="image" title={t("no-images")} hint={t("no-images-hint")} />;
+  if (!query.trim() && !source)
+    return <Empty icon="image" title={t('no-images')} hint={t('no-images-hint')} />;
   if (query.trim() && !props.settled) return null;
   const [label, change]: [string, Partial<Filter>] = source
-    ? ["show-all-sources", { source: "" }]
-    : scope === "here"
-      ? ["search-everywhere", { scope: "everywhere" }]
-      : ["clear-search", { query: "" }];
+    ? ['show-all-sources', { source: '' }]
+    : scope === 'here'
+      ? ['search-everywhere', { scope: 'everywhere' }]
+      : ['clear-search', { query: '' }];
   return (
-    <Empty icon="search" title={t("no-matches")} hint={t("no-matches-hint")}>
+    <Empty icon="search" title={t('no-matches')} hint={t('no-matches-hint')}>
       <button class="button" onClick={() => props.onChange(change)}>
         {t(label)}
       </button>

@@ -1,4 +1,4 @@
-declare module "*.ftl" {
+declare module '*.ftl' {
   const source: string;
   export default source;
 }

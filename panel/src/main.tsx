@@ -1,15 +1,15 @@
 // The panel: one page, served by the engine to a browser or shown by an MCP host.
 
-import { render } from "preact";
-import { App } from "./App";
-import { setLanguage } from "./strings";
-import { browserTransport } from "./transport/browser";
-import { hostTransport } from "./transport/host";
+import { render } from 'preact';
+import { App } from './App';
+import { setLanguage } from './strings';
+import { browserTransport } from './transport/browser';
+import { hostTransport } from './transport/host';
 
 const root = document.documentElement;
 
-if (root.hasAttribute("data-served")) {
-  setLanguage(new URLSearchParams(location.search).get("lang") ?? root.lang);
+if (root.hasAttribute('data-served')) {
+  setLanguage(new URLSearchParams(location.search).get('lang') ?? root.lang);
   render(<App transport={browserTransport()} />, document.body);
 } else {
   void hostTransport((transport, locale) => {

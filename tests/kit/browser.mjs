@@ -14,14 +14,20 @@ export const NARROW = { width: 320, height: 900 };
 export const WIDE = { width: 1400, height: 1000 };
 
 /** What the MCP Apps specification has a host allow when the app asks for nothing more. */
-const HOST_POLICY = "default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; img-src data:; connect-src 'none'";
+const HOST_POLICY =
+  "default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; img-src data:; connect-src 'none'";
 
 /** `CHROMIUM` names the program, if it is not on the PATH under a usual name. */
 export function launchBrowser() {
   const names = ['chromium', 'chromium-browser', 'google-chrome'];
-  const onPath = process.env.PATH.split(delimiter).flatMap((dir) => names.map((name) => join(dir, name)));
+  const onPath = process.env.PATH.split(delimiter).flatMap((dir) =>
+    names.map((name) => join(dir, name)),
+  );
   const executablePath = process.env.CHROMIUM ?? onPath.find(existsSync);
-  assert(executablePath, 'The panel is tested in Chromium. Install it, or set CHROMIUM to its path.');
+  assert(
+    executablePath,
+    'The panel is tested in Chromium. Install it, or set CHROMIUM to its path.',
+  );
   return chromium.launch({ executablePath, args: ['--disable-gpu', '--disable-quic'] });
 }
 
@@ -31,7 +37,10 @@ async function newPage(browser, box, { viewport = WIDE, ...options }) {
   page.setDefaultTimeout(WAIT_MS);
   const errors = [];
   page.on('pageerror', (error) => errors.push(error.stack));
-  page.on('console', (message) => /Content.Security.Policy/i.test(message.text()) && errors.push(message.text()));
+  page.on(
+    'console',
+    (message) => /Content.Security.Policy/i.test(message.text()) && errors.push(message.text()),
+  );
   box.checkAtClose(() => {
     page.close().catch(() => {});
     assert.deepEqual(errors, []);
@@ -41,7 +50,9 @@ async function newPage(browser, box, { viewport = WIDE, ...options }) {
 
 /** Opens the address that `cam panel` prints. Options other than `language` are Playwright's. */
 export async function openPanel(browser, box, conversation, { language, ...options } = {}) {
-  const url = new URL((await box.cam('panel', '--print', ...(conversation ? [conversation] : []))).trim());
+  const url = new URL(
+    (await box.cam('panel', '--print', ...(conversation ? [conversation] : []))).trim(),
+  );
   if (language) url.searchParams.set('lang', language);
   const page = await newPage(browser, box, options);
   await page.goto(url.href);
@@ -53,13 +64,22 @@ export async function openPanel(browser, box, conversation, { language, ...optio
  * `bridge` and `downloads` are globals, and the panel's `frame`.
  */
 export async function hostPanel(browser, box, { html, callTool, context = {}, capabilities = {} }) {
-  const { outputFiles } = await build({ entryPoints: [join(import.meta.dirname, 'app-host.mjs')], bundle: true, write: false });
+  const { outputFiles } = await build({
+    entryPoints: [join(import.meta.dirname, 'app-host.mjs')],
+    bundle: true,
+    write: false,
+  });
   const origin = await box.listen(
     createServer((request, response) => {
       if (request.url === '/host.js') return response.end(outputFiles[0].contents);
       const headers = { 'content-type': 'text/html; charset=utf-8' };
-      if (request.url === '/app') return response.writeHead(200, { ...headers, 'content-security-policy': HOST_POLICY }).end(html);
-      return response.writeHead(200, headers).end('<!doctype html><body style="margin:0"><script src="/host.js"></script>');
+      if (request.url === '/app')
+        return response
+          .writeHead(200, { ...headers, 'content-security-policy': HOST_POLICY })
+          .end(html);
+      return response
+        .writeHead(200, headers)
+        .end('<!doctype html><body style="margin:0"><script src="/host.js"></script>');
     }),
   );
   const page = await newPage(browser, box, { viewport: NARROW });
@@ -72,7 +92,8 @@ export async function hostPanel(browser, box, { html, callTool, context = {}, ca
 export const button = (page, name) => page.getByRole('button', { name, exact: true });
 export const chooser = (page, name) => page.getByRole('checkbox', { name, exact: true });
 /** The button that opens an attachment's preview. */
-export const tile = (page, id) => page.locator('.attachment .face').filter({ has: page.locator('b', { hasText: id }) });
+export const tile = (page, id) =>
+  page.locator('.attachment .face').filter({ has: page.locator('b', { hasText: id }) });
 export const tileIds = (page) => page.locator('.attachment b').allTextContents();
 
 /** Waits until `read()` gives `expected`. */
@@ -87,10 +108,14 @@ export async function settles(read, expected) {
 /** Fails on any violation that axe rates serious or critical. */
 export async function assertAccessible(page, what) {
   await page.evaluate(axe.source);
-  const { violations } = await page.evaluate(() => globalThis.axe.run({ resultTypes: ['violations'] }));
+  const { violations } = await page.evaluate(() =>
+    globalThis.axe.run({ resultTypes: ['violations'] }),
+  );
   const serious = violations.filter(({ impact }) => ['serious', 'critical'].includes(impact));
   assert.deepEqual(
-    serious.flatMap(({ id, nodes }) => nodes.map((node) => `${id}: ${node.html} ${node.failureSummary}`)),
+    serious.flatMap(({ id, nodes }) =>
+      nodes.map((node) => `${id}: ${node.html} ${node.failureSummary}`),
+    ),
     [],
     what,
   );

@@ -16,7 +16,11 @@ const MESSAGE_KEYS = {
   assistant: ['tool_calls', 'reasoning_content'],
   tool: ['tool_call_id'],
 };
-const PART_KEYS = { text: ['text', 'cache_control'], image_url: ['image_url', 'cache_control'], file: ['file'] };
+const PART_KEYS = {
+  text: ['text', 'cache_control'],
+  image_url: ['image_url', 'cache_control'],
+  file: ['file'],
+};
 
 export function chatProvider(box, { limits } = {}) {
   return Object.assign(new Chat(), { limits: { ...LIMITS, ...limits } }).start(box, '/v1');
@@ -33,15 +37,29 @@ class Chat extends Provider {
 
   read(request) {
     const { body, headers } = request;
-    demand(headers.authorization === `Bearer ${API_KEY}`, 'Incorrect API key provided', { status: 401 });
-    demand(!Object.keys(headers).some((name) => name.startsWith('x-cam-')), 'A header of cam went upstream.');
-    demand(request.bytes <= this.limits.requestBytes, 'Request too large', { status: 413, limit: 'requestBytes' });
+    demand(headers.authorization === `Bearer ${API_KEY}`, 'Incorrect API key provided', {
+      status: 401,
+    });
+    demand(
+      !Object.keys(headers).some((name) => name.startsWith('x-cam-')),
+      'A header of cam went upstream.',
+    );
+    demand(request.bytes <= this.limits.requestBytes, 'Request too large', {
+      status: 413,
+      limit: 'requestBytes',
+    });
     demand(body.model && body.messages?.length > 0, 'model and messages are required');
     request.conversation = headers['x-opencode-session-id'];
     request.tools = body.tools?.map((tool) => tool.function.name) ?? [];
-    request.parts = body.messages.flatMap((message, index) => readMessage(message, `messages[${index}]`));
+    request.parts = body.messages.flatMap((message, index) =>
+      readMessage(message, `messages[${index}]`),
+    );
     checkOrder(body.messages);
-    demand(request.images.length <= this.limits.images, `Too many images: at most ${this.limits.images}`, { limit: 'images' });
+    demand(
+      request.images.length <= this.limits.images,
+      `Too many images: at most ${this.limits.images}`,
+      { limit: 'images' },
+    );
     const oversized = request.images.some(({ bytes }) => bytes.length > this.limits.imageBytes);
     demand(!oversized, 'The image is too large.', { code: 'image_too_large', limit: 'imageBytes' });
     request.kind = kindOf(request);
@@ -54,16 +72,33 @@ class Chat extends Provider {
 
   async answer(request, reply, channel) {
     const { input, cached } = this.tokens(request, reply);
-    const usage = { prompt_tokens: input, completion_tokens: 5, total_tokens: input + 5, prompt_tokens_details: { cached_tokens: cached } };
+    const usage = {
+      prompt_tokens: input,
+      completion_tokens: 5,
+      total_tokens: input + 5,
+      prompt_tokens_details: { cached_tokens: cached },
+    };
     const head = { id: this.newId('chatcmpl'), created: 1, model: request.body.model };
-    const calls = reply.filter(({ type }) => type === 'call').map((step, index) => this.#call(step, index, request));
+    const calls = reply
+      .filter(({ type }) => type === 'call')
+      .map((step, index) => this.#call(step, index, request));
     const finish = { index: 0, finish_reason: calls.length > 0 ? 'tool_calls' : 'stop' };
     if (!request.body.stream) {
       const content = reply.map(({ text }) => text ?? '').join('');
-      const message = { role: 'assistant', content, ...(calls.length > 0 && { tool_calls: calls }) };
-      return sendBody(channel.target, 200, { ...head, object: 'chat.completion', choices: [{ ...finish, message }], usage });
+      const message = {
+        role: 'assistant',
+        content,
+        ...(calls.length > 0 && { tool_calls: calls }),
+      };
+      return sendBody(channel.target, 200, {
+        ...head,
+        object: 'chat.completion',
+        choices: [{ ...finish, message }],
+        usage,
+      });
     }
-    const emit = (choices, rest) => channel.emit({ ...head, object: 'chat.completion.chunk', choices, ...rest });
+    const emit = (choices, rest) =>
+      channel.emit({ ...head, object: 'chat.completion.chunk', choices, ...rest });
     const delta = (delta) => emit([{ index: 0, delta, finish_reason: null }]);
     delta({ role: 'assistant', content: '' });
     for (const step of reply) {
@@ -72,7 +107,8 @@ class Chat extends Provider {
     }
     for (const made of calls) {
       delta({ tool_calls: [{ ...made, function: { ...made.function, arguments: '' } }] });
-      for (const piece of made.function.arguments.match(/.{1,12}/gsu)) delta({ tool_calls: [{ index: made.index, function: { arguments: piece } }] });
+      for (const piece of made.function.arguments.match(/.{1,12}/gsu))
+        delta({ tool_calls: [{ index: made.index, function: { arguments: piece } }] });
     }
     emit([{ ...finish, delta: {} }]);
     if (request.body.stream_options?.include_usage) emit([], { usage });
@@ -80,7 +116,12 @@ class Chat extends Provider {
   }
 
   #call({ name, args }, index, request) {
-    return { index, id: this.newId('call'), type: 'function', function: { name: this.offered(request, name), arguments: JSON.stringify(args) } };
+    return {
+      index,
+      id: this.newId('call'),
+      type: 'function',
+      function: { name: this.offered(request, name), arguments: JSON.stringify(args) },
+    };
   }
 }
 
@@ -88,7 +129,10 @@ function readMessage(message, path) {
   const { role, content, tool_calls: calls = [] } = message;
   demand(role in MESSAGE_KEYS, `${path}.role: Invalid value`);
   demandKnownKeys(message, ['role', 'content', 'name', ...MESSAGE_KEYS[role]], path);
-  demand(content?.length > 0 || calls.length > 0 || (role === 'tool' && content === ''), `${path}.content: must not be empty`);
+  demand(
+    content?.length > 0 || calls.length > 0 || (role === 'tool' && content === ''),
+    `${path}.content: must not be empty`,
+  );
   const parts = typeof content === 'string' ? [{ type: 'text', text: content }] : (content ?? []);
   return [
     ...parts.map((part, index) => readPart(part, role, `${path}.content[${index}]`)),
@@ -104,9 +148,13 @@ function readPart(part, role, path) {
     return { role, text: part.text };
   }
   demand(role === 'user', `${path}: Image URLs are only allowed for messages with role 'user'.`);
-  const [, mediaType, data = ''] = /^data:([^;,]+);base64,(.*)$/s.exec(part.image_url?.url ?? part.file?.file_data) ?? [];
+  const [, mediaType, data = ''] =
+    /^data:([^;,]+);base64,(.*)$/s.exec(part.image_url?.url ?? part.file?.file_data) ?? [];
   const attachment = inspect(data);
-  demand(attachment.mediaType, 'You uploaded an unsupported image.', { code: 'image_parse_error', limit: 'readable' });
+  demand(attachment.mediaType, 'You uploaded an unsupported image.', {
+    code: 'image_parse_error',
+    limit: 'readable',
+  });
   demand(attachment.mediaType === mediaType, `${path}: the data is not ${mediaType}`);
   return { role, attachment };
 }
@@ -115,9 +163,20 @@ function readPart(part, role, path) {
 function checkOrder(messages) {
   let open = [];
   messages.forEach(({ role, tool_calls: calls = [], tool_call_id: answered }, index) => {
-    demand(index === 0 || !['system', 'developer'].includes(role), 'System message must be at the beginning.');
-    if (role === 'tool') demand(open.includes(answered), `messages[${index}]: a tool message must answer a preceding tool call.`);
-    else demand(open.length === 0, `messages[${index}]: tool_calls must be followed by a tool message for each.`);
+    demand(
+      index === 0 || !['system', 'developer'].includes(role),
+      'System message must be at the beginning.',
+    );
+    if (role === 'tool')
+      demand(
+        open.includes(answered),
+        `messages[${index}]: a tool message must answer a preceding tool call.`,
+      );
+    else
+      demand(
+        open.length === 0,
+        `messages[${index}]: tool_calls must be followed by a tool message for each.`,
+      );
     open = role === 'tool' ? open.filter((id) => id !== answered) : calls.map(({ id }) => id);
   });
   demand(open.length === 0, 'tool_calls must be followed by a tool message for each.');
@@ -125,7 +184,14 @@ function checkOrder(messages) {
 
 function kindOf({ parts, tools }) {
   const [instructions, last] = [parts[0].text ?? '', parts.at(-1).text ?? ''];
-  if (last.startsWith('You are the component that summarizes') || (tools.length === 0 && /summari[sz]/i.test(instructions.slice(0, 200)))) return 'compaction';
+  if (
+    last.startsWith('You are the component that summarizes') ||
+    (tools.length === 0 && /summari[sz]/i.test(instructions.slice(0, 200)))
+  )
+    return 'compaction';
   if (tools.includes(ANSWER_TOOL)) return 'side';
-  return /^You are (a title generator|now acting as the managed memory)/.test(instructions) || last.startsWith('[SUGGESTION MODE') ? 'side' : 'turn';
+  return /^You are (a title generator|now acting as the managed memory)/.test(instructions) ||
+    last.startsWith('[SUGGESTION MODE')
+    ? 'side'
+    : 'turn';
 }

@@ -61,7 +61,10 @@ export class Child {
   /** Closes stdin and waits for the end. */
   async finish(input) {
     this.process.stdin.end(input);
-    await until(() => this.exit, () => `the end of ${this.#report()}`);
+    await until(
+      () => this.exit,
+      () => `the end of ${this.#report()}`,
+    );
     return { ...this.exit, stdout: this.stdout, stderr: this.stderr };
   }
 

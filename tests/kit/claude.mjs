@@ -7,7 +7,12 @@ import { API_KEY, OAUTH_TOKEN } from './messages.mjs';
 import { SCREENSHOT_SERVER } from './screenshots.mjs';
 import { call } from './script.mjs';
 
-const MEDIA_TYPES = { '.png': 'image/png', '.jpg': 'image/jpeg', '.gif': 'image/gif', '.pdf': 'application/pdf' };
+const MEDIA_TYPES = {
+  '.png': 'image/png',
+  '.jpg': 'image/jpeg',
+  '.gif': 'image/gif',
+  '.pdf': 'application/pdf',
+};
 
 /**
  * Starts Claude Code through `cam run`; without a `provider`, on whatever account it has.
@@ -16,12 +21,18 @@ const MEDIA_TYPES = { '.png': 'image/png', '.jpg': 'image/jpeg', '.gif': 'image/
  * The session's `id` is known after its first turn.
  */
 export function claude(box, provider, options = {}) {
-  return new Session(box, { ...options, env: { ...(provider && claudeEnv(provider)), ...options.env } }).start();
+  return new Session(box, {
+    ...options,
+    env: { ...(provider && claudeEnv(provider)), ...options.env },
+  }).start();
 }
 
 /** The environment that signs Claude Code in to a stand-in. */
 export function claudeEnv(provider) {
-  const credentials = provider.signIn === 'subscription' ? { CLAUDE_CODE_OAUTH_TOKEN: OAUTH_TOKEN } : { ANTHROPIC_API_KEY: API_KEY };
+  const credentials =
+    provider.signIn === 'subscription'
+      ? { CLAUDE_CODE_OAUTH_TOKEN: OAUTH_TOKEN }
+      : { ANTHROPIC_API_KEY: API_KEY };
   return { ANTHROPIC_BASE_URL: provider.url, ...credentials };
 }
 
@@ -48,16 +59,32 @@ class Session {
 
   start(...resume) {
     const { screenshots, args = [] } = this.options;
-    const flags = ['-p', '--input-format=stream-json', '--output-format=stream-json', '--verbose', '--permission-mode=manual'];
-    if (screenshots) flags.push(`--mcp-config=${JSON.stringify({ mcpServers: { screen: SCREENSHOT_SERVER } })}`, '--allowedTools=mcp__screen');
-    this.#children.push(this.box.spawnAgent('claude', [...flags, ...args, ...resume], this.options));
+    const flags = [
+      '-p',
+      '--input-format=stream-json',
+      '--output-format=stream-json',
+      '--verbose',
+      '--permission-mode=manual',
+    ];
+    if (screenshots)
+      flags.push(
+        `--mcp-config=${JSON.stringify({ mcpServers: { screen: SCREENSHOT_SERVER } })}`,
+        '--allowedTools=mcp__screen',
+      );
+    this.#children.push(
+      this.box.spawnAgent('claude', [...flags, ...args, ...resume], this.options),
+    );
     return this;
   }
 
   /** The retries and refused permissions that the user would have seen. */
   get notices() {
     const messages = this.#children.flatMap((child) => child.messages);
-    return messages.flatMap((message) => (message.subtype === 'api_retry' ? message : (message.permission_denials ?? []))).map((notice) => JSON.stringify(notice));
+    return messages
+      .flatMap((message) =>
+        message.subtype === 'api_retry' ? message : (message.permission_denials ?? []),
+      )
+      .map((notice) => JSON.stringify(notice));
   }
 
   /** The scripted steps with which the model looks at files. */
@@ -67,7 +94,11 @@ class Session {
 
   /** The scripted step that starts a subagent. One with history needs `CLAUDE_CODE_FORK_SUBAGENT=1`. */
   subagent(name, { history }) {
-    return call('Agent', { description: name, prompt: `Do the task ${name}.`, subagent_type: history ? 'fork' : 'general-purpose' });
+    return call('Agent', {
+      description: name,
+      prompt: `Do the task ${name}.`,
+      subagent_type: history ? 'fork' : 'general-purpose',
+    });
   }
 
   /** Resolves when the running subagent is done and the session has taken its report. */
@@ -92,7 +123,9 @@ class Session {
   async steer(text, ...files) {
     const uuid = randomUUID();
     this.#send(text, files, uuid);
-    await this.child.message((message) => message.command_uuid === uuid && message.state === 'queued');
+    await this.child.message(
+      (message) => message.command_uuid === uuid && message.state === 'queued',
+    );
   }
 
   #send(text, files, uuid) {
@@ -101,7 +134,11 @@ class Session {
   }
 
   interrupt() {
-    this.child.send({ type: 'control_request', request_id: randomUUID(), request: { subtype: 'interrupt' } });
+    this.child.send({
+      type: 'control_request',
+      request_id: randomUUID(),
+      request: { subtype: 'interrupt' },
+    });
   }
 
   compact() {

@@ -34,7 +34,8 @@ export async function converse(t, client, options = {}) {
 }
 
 /** `ids(1, 2)` is `['IMG-001', 'IMG-002']`. */
-export const ids = (...numbers) => numbers.map((number) => `IMG-${String(number).padStart(3, '0')}`);
+export const ids = (...numbers) =>
+  numbers.map((number) => `IMG-${String(number).padStart(3, '0')}`);
 
 /** The scripted step that fetches images back by their numbers. */
 export const fetchImages = (...numbers) => call('cam_view_image', { ids: ids(...numbers) });
@@ -50,5 +51,9 @@ export function assertSends(request, expected, message = 'the attachments sent')
     return index < 0 ? `${bytes.length} other bytes` : `expected #${index}`;
   };
   const sent = request.attachments.map(({ bytes }) => name(bytes));
-  assert.deepEqual(sent, wanted.map(name), `${message}: [${sent}] in place of ${wanted.length}; placeholders: [${request.placeholders}]`);
+  assert.deepEqual(
+    sent,
+    wanted.map(name),
+    `${message}: [${sent}] in place of ${wanted.length}; placeholders: [${request.placeholders}]`,
+  );
 }

@@ -27,16 +27,24 @@ export async function surviveCrashes(box, { kills, seed }) {
   const witness = new Witness([responses, messages]);
   let engine = await startEngine(box);
   const api = new URL('api', (await box.cam('panel', '--print')).trim());
-  const [codex, claude] = [await syntheticCodex(box, responses), await syntheticClaude(box, messages)];
+  const [codex, claude] = [
+    await syntheticCodex(box, responses),
+    await syntheticClaude(box, messages),
+  ];
   const starts = [() => codex.another(), () => claude.another(), () => overSocket(codex.another())];
 
   const crowd = new Crowd(box);
-  const talks = Promise.all(Array.from({ length: 8 }, (_, index) => crowd.talk(starts[index % starts.length])));
+  const talks = Promise.all(
+    Array.from({ length: 8 }, (_, index) => crowd.talk(starts[index % starts.length])),
+  );
   talks.catch(() => {});
   try {
     for (let kill = 1; kill <= kills; kill++) {
       const due = witness.requests + 1 + (random() % MOST_REQUESTS);
-      await Promise.race([talks, until(() => witness.requests >= due, 'the conversations to go on')]);
+      await Promise.race([
+        talks,
+        until(() => witness.requests >= due, 'the conversations to go on'),
+      ]);
       await sleep(random() % MOST_DELAY_MS);
       // The next request would bring a lost image back, so none goes until the store has been checked.
       const resume = crowd.hold();
@@ -44,9 +52,16 @@ export async function surviveCrashes(box, { kills, seed }) {
       await until(() => crowd.sending === 0, 'the requests under way to fail');
       engine = await startEngine(box);
       for (const { conversation, id, seed } of witness.unchecked.splice(0)) {
-        const answer = await fetch(api, { method: 'POST', headers: { 'content-type': 'application/json' }, body: JSON.stringify({ op: 'original', conversation, id }) });
+        const answer = await fetch(api, {
+          method: 'POST',
+          headers: { 'content-type': 'application/json' },
+          body: JSON.stringify({ op: 'original', conversation, id }),
+        });
         const { base64, message } = await answer.json();
-        assert.ok(base64 === picture(seed).toString('base64'), `after kill ${kill}, ${id} is not what it was: ${message}`);
+        assert.ok(
+          base64 === picture(seed).toString('base64'),
+          `after kill ${kill}, ${id} is not what it was: ${message}`,
+        );
       }
       resume();
     }
@@ -56,9 +71,17 @@ export async function surviveCrashes(box, { kills, seed }) {
   await talks;
   for (const [conversation, seeds] of witness.leftOut) {
     const exported = await box.exported(conversation, ...seeds.keys());
-    assert.ok([...seeds.keys()].toSorted().every((id, index) => exported[index].equals(picture(seeds.get(id)))), `the exports of ${conversation}`);
+    assert.ok(
+      [...seeds.keys()]
+        .toSorted()
+        .every((id, index) => exported[index].equals(picture(seeds.get(id)))),
+      `the exports of ${conversation}`,
+    );
   }
-  return { requests: witness.requests, attachments: [...witness.leftOut.values()].reduce((sum, seeds) => sum + seeds.size, 0) };
+  return {
+    requests: witness.requests,
+    attachments: [...witness.leftOut.values()].reduce((sum, seeds) => sum + seeds.size, 0),
+  };
 }
 
 /** Conversations that upload a new picture in each turn, and repeat a request that a kill cut off. */
@@ -128,12 +151,21 @@ class Witness {
   #read({ conversation, parts }) {
     this.requests++;
     for (const [index, { text }] of parts.entries()) {
-      const [, id, isLeftOut, digits] = text?.match(/^\[(IMG-\d+)( left out)?[^\n]*?picture-(\d+)/) ?? [];
+      const [, id, isLeftOut, digits] =
+        text?.match(/^\[(IMG-\d+)( left out)?[^\n]*?picture-(\d+)/) ?? [];
       if (!id) continue;
-      const [key, seed, leftOut] = [`${id} of ${conversation}`, Number(digits), this.leftOut.get(conversation) ?? new Map()];
+      const [key, seed, leftOut] = [
+        `${id} of ${conversation}`,
+        Number(digits),
+        this.leftOut.get(conversation) ?? new Map(),
+      ];
       assert.equal(seed, this.#seeds.get(key) ?? seed, `${key} changed its content`);
       this.#seeds.set(key, seed);
-      if (!isLeftOut) assert.ok(parts[index + 1].attachment.bytes.equals(picture(seed)), `${key} labels other bytes`);
+      if (!isLeftOut)
+        assert.ok(
+          parts[index + 1].attachment.bytes.equals(picture(seed)),
+          `${key} labels other bytes`,
+        );
       if (!isLeftOut || leftOut.has(id)) continue;
       this.leftOut.set(conversation, leftOut.set(id, seed));
       this.unchecked.push({ conversation, id, seed });

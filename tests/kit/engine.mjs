@@ -29,17 +29,26 @@ class Engine {
 
   /** While `full`, every write to a file fails. */
   async fillDisk(full) {
-    const { code, stderr } = await this.box.run('prlimit', [`--pid=${this.pid}`, `--fsize=${full ? 0 : 'unlimited'}:`]);
+    const { code, stderr } = await this.box.run('prlimit', [
+      `--pid=${this.pid}`,
+      `--fsize=${full ? 0 : 'unlimited'}:`,
+    ]);
     assert.equal(code, 0, stderr);
   }
 
   /** In bytes: `VmHWM` is the peak, and `VmRSS` the present. */
   memory(field = 'VmHWM') {
-    return 1024 * Number(readFileSync(`/proc/${this.pid}/status`, 'latin1').match(`${field}:\\s*(\\d+)`)[1]);
+    return (
+      1024 *
+      Number(readFileSync(`/proc/${this.pid}/status`, 'latin1').match(`${field}:\\s*(\\d+)`)[1])
+    );
   }
 
   processorSeconds() {
-    const [user, system] = readFileSync(`/proc/${this.pid}/stat`, 'latin1').split(' ').slice(13, 15).map(Number);
+    const [user, system] = readFileSync(`/proc/${this.pid}/stat`, 'latin1')
+      .split(' ')
+      .slice(13, 15)
+      .map(Number);
     return (user + system) / 100;
   }
 
@@ -47,19 +56,31 @@ class Engine {
   holdings() {
     const count = (dir) => (existsSync(dir) ? readdirSync(dir).length : 0);
     const stored = (name) => count(join(this.box.dataDir, name));
-    return { threads: count(`/proc/${this.pid}/task`), descriptors: count(`/proc/${this.pid}/fd`), temporary: stored('tmp'), blobs: stored('blobs') };
+    return {
+      threads: count(`/proc/${this.pid}/task`),
+      descriptors: count(`/proc/${this.pid}/fd`),
+      temporary: stored('tmp'),
+      blobs: stored('blobs'),
+    };
   }
 
   /** Waits until it holds no more than it did. */
   givesBack(before) {
-    const settled = () => Object.entries(this.holdings()).every(([name, count]) => count <= before[name]);
-    return until(settled, () => `the engine to go from ${JSON.stringify(this.holdings())} back to ${JSON.stringify(before)}`);
+    const settled = () =>
+      Object.entries(this.holdings()).every(([name, count]) => count <= before[name]);
+    return until(
+      settled,
+      () =>
+        `the engine to go from ${JSON.stringify(this.holdings())} back to ${JSON.stringify(before)}`,
+    );
   }
 }
 
 /** The bytes of each file in the data folder, by relative path. It reads in this process, so hold no SQLite lock here. */
 export function storedFiles({ dataDir }) {
-  const files = readdirSync(dataDir, { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile());
+  const files = readdirSync(dataDir, { recursive: true, withFileTypes: true }).filter((entry) =>
+    entry.isFile(),
+  );
   const read = (path) => {
     try {
       return [[relative(dataDir, path), readFileSync(path)]];
@@ -73,7 +94,9 @@ export function storedFiles({ dataDir }) {
 
 /** The names of the files in the data folder that hold any of these texts or bytes. */
 export function filesHolding(box, ...traces) {
-  return Object.entries(storedFiles(box)).flatMap(([name, bytes]) => (traces.some((trace) => bytes.includes(trace)) ? name : []));
+  return Object.entries(storedFiles(box)).flatMap(([name, bytes]) =>
+    traces.some((trace) => bytes.includes(trace)) ? name : [],
+  );
 }
 
 /** What doctor and the panel say of the store, which must be the same. */

@@ -17,8 +17,16 @@ export function setUpGemini(box, provider, { model = 'gemini-3.1-pro-preview' } 
   };
   box.file(join(folder, 'settings.json'), JSON.stringify(settings));
   box.file(join(folder, 'trustedFolders.json'), JSON.stringify({ [box.project]: 'TRUST_FOLDER' }));
-  box.file(join(folder, '.env'), `GOOGLE_GEMINI_BASE_URL=${provider.url}\nCODE_ASSIST_ENDPOINT=${provider.url}\n`);
-  Object.assign(box.env, google ? { GOOGLE_GENAI_USE_GCA: 'true', GOOGLE_CLOUD_ACCESS_TOKEN: ACCESS_TOKEN } : { GEMINI_API_KEY: API_KEY });
+  box.file(
+    join(folder, '.env'),
+    `GOOGLE_GEMINI_BASE_URL=${provider.url}\nCODE_ASSIST_ENDPOINT=${provider.url}\n`,
+  );
+  Object.assign(
+    box.env,
+    google
+      ? { GOOGLE_GENAI_USE_GCA: 'true', GOOGLE_CLOUD_ACCESS_TOKEN: ACCESS_TOKEN }
+      : { GEMINI_API_KEY: API_KEY },
+  );
 }
 
 /** Starts Gemini CLI through `cam run`, or by itself if it goes `direct`. */
@@ -37,7 +45,9 @@ class Session {
   }
 
   async start() {
-    this.id = (await this.child.request('session/new', { cwd: this.box.project, mcpServers: [] })).sessionId;
+    this.id = (
+      await this.child.request('session/new', { cwd: this.box.project, mcpServers: [] })
+    ).sessionId;
     return this;
   }
 
@@ -46,15 +56,24 @@ class Session {
   }
 
   async turn(text, ...files) {
-    const images = files.map((path) => ({ type: 'image', mimeType: 'image/png', data: readFileSync(path, 'base64') }));
-    await this.child.request('session/prompt', { sessionId: this.id, prompt: [{ type: 'text', text }, ...images] });
+    const images = files.map((path) => ({
+      type: 'image',
+      mimeType: 'image/png',
+      data: readFileSync(path, 'base64'),
+    }));
+    await this.child.request('session/prompt', {
+      sessionId: this.id,
+      prompt: [{ type: 'text', text }, ...images],
+    });
   }
 
   /** The protocol has no command for it, so a full context makes the next turn begin with one. */
   async compact() {
     // Gemini CLI keeps the last third of the history, which this turn fills.
     this.provider.script(['Noted.', usage(900_000)]);
-    await this.turn(`Remember these numbers: ${Array.from({ length: 12_000 }, (_, n) => n).join(' ')}`);
+    await this.turn(
+      `Remember these numbers: ${Array.from({ length: 12_000 }, (_, n) => n).join(' ')}`,
+    );
   }
 
   /** An unrelated conversation in the same process. */

@@ -33,7 +33,10 @@ class Gemini extends Provider {
   serveOther(request, response) {
     if (request.url.endsWith(':countTokens')) return sendBody(response, 200, { totalTokens: 1000 });
     if (request.url.endsWith(':loadCodeAssist')) {
-      return sendBody(response, 200, { currentTier: { id: 'standard-tier' }, cloudaicompanionProject: 'made-up-project' });
+      return sendBody(response, 200, {
+        currentTier: { id: 'standard-tier' },
+        cloudaicompanionProject: 'made-up-project',
+      });
     }
     return super.serveOther(request, response);
   }
@@ -41,16 +44,42 @@ class Gemini extends Provider {
   read(request) {
     const { headers } = request;
     const google = this.signIn === 'google';
-    demand(google ? headers.authorization === `Bearer ${ACCESS_TOKEN}` : headers['x-goog-api-key'] === API_KEY, 'API key not valid.');
-    demand(!Object.keys(headers).some((name) => name.startsWith('x-cam-')), 'A header of cam went upstream.');
+    demand(
+      google
+        ? headers.authorization === `Bearer ${ACCESS_TOKEN}`
+        : headers['x-goog-api-key'] === API_KEY,
+      'API key not valid.',
+    );
+    demand(
+      !Object.keys(headers).some((name) => name.startsWith('x-cam-')),
+      'A header of cam went upstream.',
+    );
     const { requestBytes } = this.limits;
-    demand(request.bytes <= requestBytes, `Request payload size exceeds the limit: ${requestBytes} bytes.`, { limit: 'requestBytes' });
-    const { contents, systemInstruction, tools = [] } = google ? request.body.request : request.body;
+    demand(
+      request.bytes <= requestBytes,
+      `Request payload size exceeds the limit: ${requestBytes} bytes.`,
+      { limit: 'requestBytes' },
+    );
+    const {
+      contents,
+      systemInstruction,
+      tools = [],
+    } = google ? request.body.request : request.body;
     demand(contents?.length > 0, 'contents is not specified');
-    request.tools = tools.flatMap(({ functionDeclarations = [] }) => functionDeclarations.map(({ name }) => name));
-    const instructions = (systemInstruction?.parts ?? []).flatMap((part) => readPart(part, 'system', 'system_instruction'));
-    demand(!instructions.some(({ attachment }) => attachment), 'system_instruction: only text is supported');
-    request.parts = [...instructions, ...contents.flatMap((content, index) => readContent(content, `contents[${index}]`))];
+    request.tools = tools.flatMap(({ functionDeclarations = [] }) =>
+      functionDeclarations.map(({ name }) => name),
+    );
+    const instructions = (systemInstruction?.parts ?? []).flatMap((part) =>
+      readPart(part, 'system', 'system_instruction'),
+    );
+    demand(
+      !instructions.some(({ attachment }) => attachment),
+      'system_instruction: only text is supported',
+    );
+    request.parts = [
+      ...instructions,
+      ...contents.flatMap((content, index) => readContent(content, `contents[${index}]`)),
+    ];
     checkCallPairs(contents);
     request.kind = kindOf(request);
     request.signatures = request.kind === 'turn' ? this.#verify(contents) : [];
@@ -62,14 +91,31 @@ class Gemini extends Provider {
 
   async answer(request, reply, channel) {
     const { input, cached } = this.tokens(request, reply);
-    const usageMetadata = { promptTokenCount: input, cachedContentTokenCount: cached, candidatesTokenCount: 5, totalTokenCount: input + 5 };
+    const usageMetadata = {
+      promptTokenCount: input,
+      cachedContentTokenCount: cached,
+      candidatesTokenCount: 5,
+      totalTokenCount: input + 5,
+    };
     const responseId = this.newId('response');
     const chunk = (parts, last) => {
-      const candidate = { content: { role: 'model', parts }, index: 0, ...(last && { finishReason: 'STOP' }) };
+      const candidate = {
+        content: { role: 'model', parts },
+        index: 0,
+        ...(last && { finishReason: 'STOP' }),
+      };
       const response = { candidates: [candidate], responseId, ...(last && { usageMetadata }) };
       return this.signIn === 'google' ? { response } : response;
     };
-    if (!request.url.includes(':stream')) return sendBody(channel.target, 200, chunk(reply.flatMap((step) => this.#parts(step, request)), true));
+    if (!request.url.includes(':stream'))
+      return sendBody(
+        channel.target,
+        200,
+        chunk(
+          reply.flatMap((step) => this.#parts(step, request)),
+          true,
+        ),
+      );
     for (const step of reply) {
       if (step.type === 'pause' && !(await this.waitOut(step, request, channel))) return;
       for (const part of this.#parts(step, request)) channel.emit(chunk([part]));
@@ -78,7 +124,8 @@ class Gemini extends Provider {
   }
 
   #parts(step, request) {
-    if (step.type !== 'call') return (step.text?.match(/.{1,24}/gsu) ?? []).map((text) => ({ text }));
+    if (step.type !== 'call')
+      return (step.text?.match(/.{1,24}/gsu) ?? []).map((text) => ({ text }));
     const name = this.offered(request, step.name);
     // Long enough, like the real ones, to be mistaken for an attachment.
     const thoughtSignature = Buffer.from(this.newId('signature').repeat(100)).toString('base64');
@@ -88,12 +135,21 @@ class Gemini extends Provider {
 
   /** The signatures of its own that came back. Only calls of earlier turns, which another model may have made, can do without. */
   #verify(contents) {
-    const prompt = contents.findLastIndex(({ role, parts }) => role === 'user' && !parts.some((part) => part.functionResponse));
+    const prompt = contents.findLastIndex(
+      ({ role, parts }) => role === 'user' && !parts.some((part) => part.functionResponse),
+    );
     return contents.flatMap(({ parts }, index) => {
       const { functionCall, thoughtSignature } = parts.find((part) => part.functionCall) ?? {};
-      if (!functionCall || (index < prompt && [undefined, UNSIGNED].includes(thoughtSignature))) return [];
-      demand(thoughtSignature, 'Function call is missing a thought_signature in functionCall parts.');
-      demand(this.#signed.get(thoughtSignature) === functionCall.name, 'Corrupted thought signature.');
+      if (!functionCall || (index < prompt && [undefined, UNSIGNED].includes(thoughtSignature)))
+        return [];
+      demand(
+        thoughtSignature,
+        'Function call is missing a thought_signature in functionCall parts.',
+      );
+      demand(
+        this.#signed.get(thoughtSignature) === functionCall.name,
+        'Corrupted thought signature.',
+      );
       return thoughtSignature;
     });
   }
@@ -103,15 +159,23 @@ function readContent(content, path) {
   demandKnownKeys(content, ['role', 'parts'], path);
   demand(['user', 'model'].includes(content.role), 'Please use a valid role: user, model.');
   demand(content.parts?.length > 0, `${path}.parts: must not be empty`);
-  return content.parts.flatMap((part, index) => readPart(part, content.role === 'model' ? 'assistant' : 'user', `${path}.parts[${index}]`));
+  return content.parts.flatMap((part, index) =>
+    readPart(part, content.role === 'model' ? 'assistant' : 'user', `${path}.parts[${index}]`),
+  );
 }
 
 function readPart(part, role, path) {
   demandKnownKeys(part, [...DATA_KEYS, 'thought', 'thoughtSignature'], path);
-  demand(DATA_KEYS.filter((key) => key in part).length === 1, `${path}.data: exactly one field must be set`);
+  demand(
+    DATA_KEYS.filter((key) => key in part).length === 1,
+    `${path}.data: exactly one field must be set`,
+  );
   if (part.inlineData) return readBlob(part.inlineData, role, path);
-  if (part.functionCall) return { role, text: `${part.functionCall.name}(${JSON.stringify(part.functionCall.args)})` };
-  return part.functionResponse ? readResult(part.functionResponse, `${path}.function_response`) : { role, text: part.text };
+  if (part.functionCall)
+    return { role, text: `${part.functionCall.name}(${JSON.stringify(part.functionCall.args)})` };
+  return part.functionResponse
+    ? readResult(part.functionResponse, `${path}.function_response`)
+    : { role, text: part.text };
 }
 
 /** A result's own parts may only be media, so any text about them stands among the lines of `response`. */
@@ -126,21 +190,32 @@ function readResult(result, path) {
 }
 
 function linesOf(value) {
-  return typeof value === 'string' ? value.split('\n') : Object.values(value ?? {}).flatMap(linesOf);
+  return typeof value === 'string'
+    ? value.split('\n')
+    : Object.values(value ?? {}).flatMap(linesOf);
 }
 
 function readBlob({ mimeType, data }, role, path) {
   const attachment = inspect(data);
-  demand(MEDIA_TYPES.includes(mimeType), `${path}: Unsupported MIME type: ${mimeType}`, { limit: 'mediaType' });
-  demand(attachment.mediaType === mimeType, 'Unable to process input image.', { limit: 'readable' });
+  demand(MEDIA_TYPES.includes(mimeType), `${path}: Unsupported MIME type: ${mimeType}`, {
+    limit: 'mediaType',
+  });
+  demand(attachment.mediaType === mimeType, 'Unable to process input image.', {
+    limit: 'readable',
+  });
   return { role, attachment };
 }
 
 function checkCallPairs(contents) {
-  const names = (content, key) => String(content?.parts.flatMap((part) => part[key]?.name ?? []) ?? []);
+  const names = (content, key) =>
+    String(content?.parts.flatMap((part) => part[key]?.name ?? []) ?? []);
   [...contents, undefined].forEach((content, index) => {
-    const paired = names(content, 'functionResponse') === names(contents[index - 1], 'functionCall');
-    demand(paired, 'Please ensure that the number of function response parts is equal to the number of function call parts.');
+    const paired =
+      names(content, 'functionResponse') === names(contents[index - 1], 'functionCall');
+    demand(
+      paired,
+      'Please ensure that the number of function response parts is equal to the number of function call parts.',
+    );
   });
 }
 

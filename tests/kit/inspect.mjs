@@ -23,7 +23,11 @@ function read(bytes) {
     if (start.startsWith('\x89PNG\r\n\x1a\n')) return readPng(bytes);
     if (start.startsWith('\xff\xd8\xff')) return readJpeg(bytes);
     if (start.startsWith('GIF8') && bytes.at(-1) === 0x3b) {
-      return { mediaType: 'image/gif', width: bytes.readUInt16LE(6), height: bytes.readUInt16LE(8) };
+      return {
+        mediaType: 'image/gif',
+        width: bytes.readUInt16LE(6),
+        height: bytes.readUInt16LE(8),
+      };
     }
     if (start.startsWith('%PDF-')) return readPdf(bytes.toString('latin1'));
   } catch {
@@ -34,7 +38,7 @@ function read(bytes) {
 
 function readPng(bytes) {
   const data = [];
-  for (let at = 8, type; type !== 'IEND'; ) {
+  for (let at = 8, type; type !== 'IEND';) {
     const end = at + 8 + bytes.readUInt32BE(at);
     if (crc32(bytes.subarray(at + 4, end)) !== bytes.readUInt32BE(end)) return undefined;
     type = bytes.toString('latin1', at + 4, at + 8);
@@ -51,8 +55,13 @@ function readPng(bytes) {
 function readJpeg(bytes) {
   if (bytes.readUInt16BE(bytes.length - 2) !== 0xffd9) return undefined;
   let at = 2;
-  while (![0xffc0, 0xffc1, 0xffc2].includes(bytes.readUInt16BE(at))) at += 2 + bytes.readUInt16BE(at + 2);
-  return { mediaType: 'image/jpeg', width: bytes.readUInt16BE(at + 7), height: bytes.readUInt16BE(at + 5) };
+  while (![0xffc0, 0xffc1, 0xffc2].includes(bytes.readUInt16BE(at)))
+    at += 2 + bytes.readUInt16BE(at + 2);
+  return {
+    mediaType: 'image/jpeg',
+    width: bytes.readUInt16BE(at + 7),
+    height: bytes.readUInt16BE(at + 5),
+  };
 }
 
 function readPdf(text) {

@@ -30,8 +30,13 @@ export async function assertDirect(box, provider, chat) {
 /** The text of each file below `dir`, and `null` for each folder, by relative path. */
 export function filesIn(dir) {
   const entries = existsSync(dir) ? readdirSync(dir, { recursive: true, withFileTypes: true }) : [];
-  const read = (entry, path) => [relative(dir, path), entry.isDirectory() ? null : readFileSync(path, 'utf8')];
-  return Object.fromEntries(entries.map((entry) => read(entry, join(entry.parentPath, entry.name))));
+  const read = (entry, path) => [
+    relative(dir, path),
+    entry.isDirectory() ? null : readFileSync(path, 'utf8'),
+  ];
+  return Object.fromEntries(
+    entries.map((entry) => read(entry, join(entry.parentPath, entry.name))),
+  );
 }
 
 /** Another program on the engine's port. `seen` lists what it is sent, but for cam's challenges. Rejects if the port is held. */

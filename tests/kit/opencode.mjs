@@ -7,15 +7,28 @@ import { call } from './script.mjs';
 import { until } from './waiting.mjs';
 
 /** The entry in OpenCode's configuration for a stand-in, which offers the one model `m`. */
-export function opencodeProvider(provider, { npm = '@ai-sdk/openai-compatible', apiKey = API_KEY, baseURL = provider.url } = {}) {
-  const model = { modalities: { input: ['text', 'image'], output: ['text'] }, limit: { context: 200_000, output: 4000 } };
+export function opencodeProvider(
+  provider,
+  { npm = '@ai-sdk/openai-compatible', apiKey = API_KEY, baseURL = provider.url } = {},
+) {
+  const model = {
+    modalities: { input: ['text', 'image'], output: ['text'] },
+    limit: { context: 200_000, output: 4000 },
+  };
   return { npm, options: { apiKey, baseURL }, models: { m: model } };
 }
 
 /** `providers` are entries by name, and the first is the one that OpenCode starts with. */
 export function setUpOpencode(box, providers) {
   const names = Object.keys(providers);
-  const config = { $schema: 'https://opencode.ai/config.json', provider: providers, enabled_providers: names, model: `${names[0]}/m`, snapshot: false, compaction: { tail_turns: 0 } };
+  const config = {
+    $schema: 'https://opencode.ai/config.json',
+    provider: providers,
+    enabled_providers: names,
+    model: `${names[0]}/m`,
+    snapshot: false,
+    compaction: { tail_turns: 0 },
+  };
   box.file(join(box.home, '.config/opencode/opencode.json'), JSON.stringify(config));
   Object.assign(box.env, { OPENCODE_DISABLE_AUTOUPDATE: '1', OPENCODE_DISABLE_MODELS_FETCH: '1' });
 }
@@ -44,15 +57,26 @@ class Session {
 
   async turn(text, ...files) {
     this.id ??= (await this.#post('/session', {})).id;
-    const attached = files.map((path) => ({ type: 'file', mime: 'image/png', filename: basename(path), url: `data:image/png;base64,${readFileSync(path, 'base64')}` }));
+    const attached = files.map((path) => ({
+      type: 'file',
+      mime: 'image/png',
+      filename: basename(path),
+      url: `data:image/png;base64,${readFileSync(path, 'base64')}`,
+    }));
     const model = this.#provider && { providerID: this.#provider, modelID: 'm' };
-    const { info } = await this.#post(`/session/${this.id}/message`, { model, parts: [{ type: 'text', text }, ...attached] });
+    const { info } = await this.#post(`/session/${this.id}/message`, {
+      model,
+      parts: [{ type: 'text', text }, ...attached],
+    });
     if (info.error) throw new Error(`OpenCode's turn failed: ${JSON.stringify(info.error)}`);
     this.#provider = info.providerID;
   }
 
   compact() {
-    return this.#post(`/session/${this.id}/summarize`, { providerID: this.#provider, modelID: 'm' });
+    return this.#post(`/session/${this.id}/summarize`, {
+      providerID: this.#provider,
+      modelID: 'm',
+    });
   }
 
   switchTo(provider) {
@@ -69,10 +93,18 @@ class Session {
 
   async #post(path, body) {
     const { child } = this;
-    const listening = await until(() => child.stdout.match(/listening on (\S+)\n/) ?? child.exit, 'OpenCode to listen');
+    const listening = await until(
+      () => child.stdout.match(/listening on (\S+)\n/) ?? child.exit,
+      'OpenCode to listen',
+    );
     if (child.exit) throw new Error(`OpenCode ended early: ${child.stderr}`);
-    const response = await fetch(listening[1] + path, { method: 'POST', headers: { 'content-type': 'application/json' }, body: JSON.stringify(body) });
-    if (!response.ok) throw new Error(`${path} answered ${response.status}: ${await response.text()}`);
+    const response = await fetch(listening[1] + path, {
+      method: 'POST',
+      headers: { 'content-type': 'application/json' },
+      body: JSON.stringify(body),
+    });
+    if (!response.ok)
+      throw new Error(`${path} answered ${response.status}: ${await response.text()}`);
     return response.json();
   }
 }

@@ -6,14 +6,21 @@ import { API_KEY } from './chat.mjs';
 import { call } from './script.mjs';
 
 /** The entry in pi's models.json for a stand-in, which offers the one model `m`. */
-export function piProvider(provider, { api = 'openai-completions', apiKey = API_KEY, baseUrl = provider.url } = {}) {
+export function piProvider(
+  provider,
+  { api = 'openai-completions', apiKey = API_KEY, baseUrl = provider.url } = {},
+) {
   return { api, apiKey, baseUrl, models: [{ id: 'm', input: ['text', 'image'] }] };
 }
 
 /** `providers` are entries for models.json by name, and the first is the one that pi starts with. */
 export function setUpPi(box, providers) {
   const folder = join(box.home, '.pi/agent');
-  const settings = { defaultProvider: Object.keys(providers)[0], defaultModel: 'm', compaction: { keepRecentTokens: 1 } };
+  const settings = {
+    defaultProvider: Object.keys(providers)[0],
+    defaultModel: 'm',
+    compaction: { keepRecentTokens: 1 },
+  };
   box.file(join(folder, 'models.json'), JSON.stringify({ providers }));
   box.file(join(folder, 'settings.json'), JSON.stringify(settings));
   box.env.PI_OFFLINE = '1';
@@ -42,7 +49,11 @@ class Session {
 
   async turn(message, ...files) {
     const from = this.child.messages.length;
-    const images = files.map((path) => ({ type: 'image', mimeType: 'image/png', data: readFileSync(path, 'base64') }));
+    const images = files.map((path) => ({
+      type: 'image',
+      mimeType: 'image/png',
+      data: readFileSync(path, 'base64'),
+    }));
     await this.#command('prompt', { message, images });
     await this.child.message(({ type }) => type === 'agent_settled', from);
     const reply = this.child.messages.findLast(({ type }) => type === 'message_end').message;
@@ -79,7 +90,10 @@ class Session {
   async #command(command, fields) {
     const from = this.child.messages.length;
     this.child.send({ type: command, ...fields });
-    const response = await this.child.message((message) => message.type === 'response' && message.command === command, from);
+    const response = await this.child.message(
+      (message) => message.type === 'response' && message.command === command,
+      from,
+    );
     if (!response.success) throw new Error(`${command} failed: ${response.error}`);
     return response.data;
   }

@@ -49,7 +49,9 @@ export function pdf(seed, { pages = 2, padding = 2000, encrypted = false } = {})
     '<< /Type /Catalog /Pages 2 0 R >>',
     `<< /Type /Pages /Count ${pages} /Kids [${numbers.map((page) => `${3 + 2 * page} 0 R`).join(' ')}] >>`,
     '<< /Type /Font /Subtype /Type1 /BaseFont /Helvetica >>',
-    encrypted ? `<< /Filter /Standard /V 1 /R 2 /P -44 /O <${hex(32)}> /U <${hex(32)}> >>` : stream(hex(padding >> 1)),
+    encrypted
+      ? `<< /Filter /Standard /V 1 /R 2 /P -44 /O <${hex(32)}> /U <${hex(32)}> >>`
+      : stream(hex(padding >> 1)),
     ...numbers.flatMap((page) => [
       `<< /Type /Page /Parent 2 0 R /MediaBox [0 0 420 300] /Resources << /Font << /F1 3 0 R >> >> /Contents ${4 + 2 * page} 0 R >>`,
       stream(`BT /F1 24 Tf 40 150 Td (Document ${seed}, page ${page}) Tj ET`),
@@ -62,7 +64,9 @@ export function pdf(seed, { pages = 2, padding = 2000, encrypted = false } = {})
     body += `${index + 1} 0 obj\n${object}\nendobj\n`;
   }
   const lock = encrypted ? ` /Encrypt 4 0 R /ID [<${hex(16)}> <${hex(16)}>]` : '';
-  return Buffer.from(`${body}${table}trailer\n<< /Size ${objects.length + 1} /Root 1 0 R${lock} >>\nstartxref\n${body.length}\n%%EOF\n`);
+  return Buffer.from(
+    `${body}${table}trailer\n<< /Size ${objects.length + 1} /Root 1 0 R${lock} >>\nstartxref\n${body.length}\n%%EOF\n`,
+  );
 }
 
 /** Random 32-bit integers (Mulberry32). */
@@ -96,7 +100,9 @@ function raster(seed, { width, height, grain, paint }) {
       const colour = paint?.(x, y);
       for (let channel = 0; channel < 3; channel++) {
         const shift = channel * 8;
-        rows[at + channel] = (((colour ? colour[channel] : band >>> shift) & ~mask) | ((noise >>> shift) & mask)) & 0xff;
+        rows[at + channel] =
+          (((colour ? colour[channel] : band >>> shift) & ~mask) | ((noise >>> shift) & mask)) &
+          0xff;
       }
     }
   }

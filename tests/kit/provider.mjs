@@ -6,7 +6,12 @@ import { buffer } from 'node:stream/consumers';
 import { brotliDecompressSync, gunzipSync, zstdDecompressSync } from 'node:zlib';
 import { steps } from './script.mjs';
 
-const DECODERS = { identity: (bytes) => bytes, zstd: zstdDecompressSync, gzip: gunzipSync, br: brotliDecompressSync };
+const DECODERS = {
+  identity: (bytes) => bytes,
+  zstd: zstdDecompressSync,
+  gzip: gunzipSync,
+  br: brotliDecompressSync,
+};
 const PAGE_TOKENS = 2000;
 const IMAGE_TOKENS_AT_MOST = 2500;
 
@@ -83,7 +88,10 @@ export class Received {
   /** The text of the latest tool results. */
   get toolOutput() {
     const reply = this.parts.findLastIndex(({ role }) => role === 'assistant');
-    return this.parts.slice(reply + 1).flatMap(({ role, text }) => (role === 'tool' && text) || []).join('\n');
+    return this.parts
+      .slice(reply + 1)
+      .flatMap(({ role, text }) => (role === 'tool' && text) || [])
+      .join('\n');
   }
 
   /** Whether these very bytes reached the model. */
@@ -98,7 +106,8 @@ export class Received {
 
   /** How many leading parts it shares with another request: what a prompt cache could reuse. */
   sharedParts(other) {
-    const same = (a, b) => a.role === b?.role && a.text === b.text && a.attachment?.hash === b.attachment?.hash;
+    const same = (a, b) =>
+      a.role === b?.role && a.text === b.text && a.attachment?.hash === b.attachment?.hash;
     const differs = this.parts.findIndex((part, index) => !same(part, other.parts[index]));
     return differs < 0 ? this.parts.length : differs;
   }
@@ -120,7 +129,9 @@ export class Provider {
 
   /** A malformed request or a failing script fails the test when the sandbox closes. */
   async start(box, basePath = '') {
-    this.server = createServer((request, response) => this.#serve(request, response).catch(() => response.destroy()));
+    this.server = createServer((request, response) =>
+      this.#serve(request, response).catch(() => response.destroy()),
+    );
     this.server.keepAliveTimeout = 0;
     this.server.on('connection', (socket) => this.#sockets.push(socket));
     this.origin = await box.listen(this.server);
@@ -171,17 +182,27 @@ export class Provider {
 
   /** The offered tool that a scripted call means. */
   offered(request, name) {
-    const tool = request.tools.find((tool) => tool === name) ?? request.tools.find((tool) => tool.endsWith(name));
-    if (!tool) throw new Error(`The script calls ${name}, but the request offers only: ${request.tools.join(', ')}`);
+    const tool =
+      request.tools.find((tool) => tool === name) ??
+      request.tools.find((tool) => tool.endsWith(name));
+    if (!tool)
+      throw new Error(
+        `The script calls ${name}, but the request offers only: ${request.tools.join(', ')}`,
+      );
     return tool;
   }
 
   /** `{ input, cached }`: rough token counts, with the cache holding the conversation's previous request. */
   tokens(request, reply) {
     const count = (parts) => parts.reduce((sum, part) => sum + partTokens(part), 0);
-    const before = this.turns.findLast((other) => other !== request && other.conversation === request.conversation);
+    const before = this.turns.findLast(
+      (other) => other !== request && other.conversation === request.conversation,
+    );
     const cached = before ? count(request.parts.slice(0, request.sharedParts(before))) : 0;
-    return { input: reply.find(({ type }) => type === 'usage')?.inputTokens ?? count(request.parts), cached };
+    return {
+      input: reply.find(({ type }) => type === 'usage')?.inputTokens ?? count(request.parts),
+      cached,
+    };
   }
 
   /**
@@ -200,21 +221,29 @@ export class Provider {
       this.screen?.(request);
       const reply = await steps(this.#nextReply(request), request);
       const [first] = reply;
-      if (first?.type === 'refuse') throw new Refusal('Scripted refusal', { ...first, limit: 'script' });
+      if (first?.type === 'refuse')
+        throw new Refusal('Scripted refusal', { ...first, limit: 'script' });
       if (first?.type === 'raw') return await first.write(channel.target);
       await this.answer(request, reply, channel);
       channel.end();
     } catch (error) {
       if (!error.limit) this.#faults.push(error);
       request.refusal = error instanceof Refusal ? error : new Refusal(error.message);
-      channel.refuse(request.refusal.status, request.refusal.body ?? this.errorBody(request.refusal), request.refusal.headers);
+      channel.refuse(
+        request.refusal.status,
+        request.refusal.body ?? this.errorBody(request.refusal),
+        request.refusal.headers,
+      );
     }
   }
 
   /** Waits out a `pause` step, and tells whether the client is still listening. */
   async waitOut(step, request, channel) {
     request.paused = true;
-    request.cancelled = await Promise.race([step.promise.then(() => false), channel.left.then(() => true)]);
+    request.cancelled = await Promise.race([
+      step.promise.then(() => false),
+      channel.left.then(() => true),
+    ]);
     return !request.cancelled;
   }
 
@@ -237,13 +266,19 @@ export class Provider {
       return this.serveOther(this.others.at(-1), response);
     }
     const decoded = DECODERS[headers['content-encoding'] ?? 'identity'](wire);
-    await this.handle(new Received({ transport: 'http', url, headers, wire, decoded }), httpChannel(response));
+    await this.handle(
+      new Received({ transport: 'http', url, headers, wire, decoded }),
+      httpChannel(response),
+    );
   }
 }
 
 export function sendBody(response, status, body, headers) {
   const html = typeof body === 'string';
-  response.writeHead(status, { 'content-type': html ? 'text/html' : 'application/json', ...headers });
+  response.writeHead(status, {
+    'content-type': html ? 'text/html' : 'application/json',
+    ...headers,
+  });
   response.end(html ? body : JSON.stringify(body));
 }
 
@@ -253,15 +288,21 @@ function httpChannel(response) {
     left: new Promise((resolve) => response.on('close', resolve)),
     emit(event) {
       if (!response.headersSent) response.writeHead(200, { 'content-type': 'text/event-stream' });
-      response.write(`${event.type ? `event: ${event.type}\n` : ''}data: ${JSON.stringify(event)}\n\n`);
+      response.write(
+        `${event.type ? `event: ${event.type}\n` : ''}data: ${JSON.stringify(event)}\n\n`,
+      );
     },
     end: () => response.end(),
-    refuse: (...answer) => (response.headersSent ? response.destroy() : sendBody(response, ...answer)),
+    refuse: (...answer) =>
+      response.headersSent ? response.destroy() : sendBody(response, ...answer),
   };
 }
 
 function partTokens({ text, attachment }) {
   if (!attachment) return Math.ceil(text.length / 4);
   if (attachment.pages) return attachment.pages * PAGE_TOKENS;
-  return Math.min(IMAGE_TOKENS_AT_MOST, Math.ceil(attachment.width / 32) * Math.ceil(attachment.height / 32));
+  return Math.min(
+    IMAGE_TOKENS_AT_MOST,
+    Math.ceil(attachment.width / 32) * Math.ceil(attachment.height / 32),
+  );
 }

@@ -6,7 +6,12 @@ import { call } from './script.mjs';
 
 /** The entry in `modelProviders` for a stand-in. */
 export function qwenModel(provider, id = 'm') {
-  return { id, baseUrl: provider.url, envKey: 'MADE_UP_KEY', generationConfig: { modalities: { image: true }, contextWindowSize: 200_000 } };
+  return {
+    id,
+    baseUrl: provider.url,
+    envKey: 'MADE_UP_KEY',
+    generationConfig: { modalities: { image: true }, contextWindowSize: 200_000 },
+  };
 }
 
 /** Writes settings.json, with `settings` over the usual ones, and returns its path. */
@@ -20,7 +25,10 @@ export function setUpQwen(box, provider, settings) {
     modelProviders: { openai: [qwenModel(provider)] },
   };
   box.env.MADE_UP_KEY = API_KEY;
-  return box.file(join(box.home, '.qwen/settings.json'), JSON.stringify({ ...usual, ...settings }, null, 2));
+  return box.file(
+    join(box.home, '.qwen/settings.json'),
+    JSON.stringify({ ...usual, ...settings }, null, 2),
+  );
 }
 
 /** Starts Qwen Code through `cam run`, or by itself if it is `installed` or goes `direct`. `args` are more flags. */
@@ -36,7 +44,12 @@ class Session {
   }
 
   start(...resume) {
-    const flags = ['--input-format=stream-json', '--output-format=stream-json', ...(this.options.args ?? []), ...resume];
+    const flags = [
+      '--input-format=stream-json',
+      '--output-format=stream-json',
+      ...(this.options.args ?? []),
+      ...resume,
+    ];
     this.child = this.box.spawnAgent('qwen', flags, this.options);
     return this;
   }
@@ -51,7 +64,8 @@ class Session {
     const content = [text, ...files.map((path) => `@${basename(path)}`)].join(' ');
     this.child.send({ type: 'user', message: { role: 'user', content }, parent_tool_use_id: null });
     const result = await this.child.message(({ type }) => type === 'result', from);
-    if (result.is_error || result.result?.includes('API Error')) throw new Error(`Qwen Code's turn failed: ${JSON.stringify(result)}`);
+    if (result.is_error || result.result?.includes('API Error'))
+      throw new Error(`Qwen Code's turn failed: ${JSON.stringify(result)}`);
     this.id = result.session_id;
   }
 

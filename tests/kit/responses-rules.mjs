@@ -18,34 +18,57 @@ const PART_TYPES = {
   tool: ['input_text', 'input_image', 'input_file'],
 };
 const OPAQUE_ITEMS = [
-  'additional_tools', 'agent_message', 'compaction', 'compaction_trigger', 'reasoning',
-  'tool_search_call', 'tool_search_output', 'web_search_call', 'image_generation_call',
+  'additional_tools',
+  'agent_message',
+  'compaction',
+  'compaction_trigger',
+  'reasoning',
+  'tool_search_call',
+  'tool_search_output',
+  'web_search_call',
+  'image_generation_call',
 ];
 
 export function readItems(items, limits) {
   checkCalls(items);
   const ids = items.flatMap(({ id }) => id ?? []);
-  demand(new Set(ids).size === ids.length, 'Duplicate item found. Remove duplicate items from your input and try again.');
+  demand(
+    new Set(ids).size === ids.length,
+    'Duplicate item found. Remove duplicate items from your input and try again.',
+  );
   const trigger = items.findIndex(({ type }) => type === 'compaction_trigger');
-  demand(trigger < 0 || trigger === items.length - 1, 'A compaction trigger must be the last item.');
+  demand(
+    trigger < 0 || trigger === items.length - 1,
+    'A compaction trigger must be the last item.',
+  );
   const parts = items.flatMap((item, index) => readItem(item, `input[${index}]`, limits));
   const attachments = parts.flatMap(({ attachment }) => attachment ?? []);
   const images = attachments.filter(({ width }) => width).length;
-  demand(images <= limits.images, `Exceeded maximum number of images (${limits.images}) allowed in the request.`, { limit: 'images' });
+  demand(
+    images <= limits.images,
+    `Exceeded maximum number of images (${limits.images}) allowed in the request.`,
+    { limit: 'images' },
+  );
   return parts;
 }
 
 /** Tools in a namespace are named `namespace.tool`. */
 export function toolNames(body, items) {
-  const tools = [...(body.tools ?? []), ...items.flatMap((item) => (item.type === 'additional_tools' ? item.tools : []))];
-  return tools.flatMap((tool) => tool.tools?.map(({ name }) => `${tool.name}.${name}`) ?? tool.name ?? tool.type);
+  const tools = [
+    ...(body.tools ?? []),
+    ...items.flatMap((item) => (item.type === 'additional_tools' ? item.tools : [])),
+  ];
+  return tools.flatMap(
+    (tool) => tool.tools?.map(({ name }) => `${tool.name}.${name}`) ?? tool.name ?? tool.type,
+  );
 }
 
 function checkCalls(items) {
   const open = new Set();
   for (const { type = '', call_id: id } of items) {
     if (/^(function|custom_tool)_call$/.test(type)) open.add(id);
-    if (type.endsWith('_call_output')) demand(open.delete(id), `No tool call found for function call output with call_id ${id}.`);
+    if (type.endsWith('_call_output'))
+      demand(open.delete(id), `No tool call found for function call output with call_id ${id}.`);
   }
   demand(open.size === 0, `No tool output found for function call ${[...open][0]}.`);
 }
@@ -64,7 +87,9 @@ function readItem(item, path, limits) {
       return readContent(item, 'output', 'tool', path, limits);
     default:
       demand(OPAQUE_ITEMS.includes(item.type), `Invalid value: '${item.type}' at '${path}.type'.`);
-      return item.type === 'agent_message' ? [{ role: 'user', text: JSON.stringify(item.content) }] : [];
+      return item.type === 'agent_message'
+        ? [{ role: 'user', text: JSON.stringify(item.content) }]
+        : [];
   }
 }
 
@@ -74,11 +99,17 @@ function readContent(item, key, role, itemPath, limits) {
   demand(Array.isArray(content), `Invalid type for '${itemPath}.${key}'.`);
   for (const name of ['content_item_kinds', 'content_item_metadata']) {
     const parallel = item[METADATA]?.[name];
-    demand(!parallel || parallel.length === content.length, `'${itemPath}': ${name} is not parallel to ${key}.`);
+    demand(
+      !parallel || parallel.length === content.length,
+      `'${itemPath}': ${name} is not parallel to ${key}.`,
+    );
   }
   return content.flatMap((part, index) => {
     const path = `${itemPath}.${key}[${index}]`;
-    demand(PART_TYPES[role].includes(part.type), `Invalid value: '${part.type}' at '${path}.type' for the role '${role}'.`);
+    demand(
+      PART_TYPES[role].includes(part.type),
+      `Invalid value: '${part.type}' at '${path}.type' for the role '${role}'.`,
+    );
     demandKnownKeys(part, ['type', 'prompt_cache_breakpoint', ...PART_KEYS[part.type]], path);
     if (part.type.endsWith('_text')) {
       demand(typeof part.text === 'string', `Missing required parameter: '${path}.text'.`);
@@ -95,25 +126,42 @@ function readContent(item, key, role, itemPath, limits) {
 }
 
 function checkImage({ width, height, encodedBytes }, path, limits) {
-  demand(limits.vision, 'Invalid content type. image_url is only supported by certain models.', { limit: 'vision' });
-  demand(width, 'The image data you provided does not represent a valid image. Please check your input and try again.', {
-    code: 'invalid_value',
-    limit: 'unreadable',
+  demand(limits.vision, 'Invalid content type. image_url is only supported by certain models.', {
+    limit: 'vision',
   });
+  demand(
+    width,
+    'The image data you provided does not represent a valid image. Please check your input and try again.',
+    {
+      code: 'invalid_value',
+      limit: 'unreadable',
+    },
+  );
   demand(
     encodedBytes <= limits.imageBytes,
     `Invalid '${path}.image_url': string too long. Expected a string with maximum length ${limits.imageBytes}, but got a string with length ${encodedBytes} instead.`,
     { code: 'string_above_max_length', limit: 'imageBytes' },
   );
-  demand(Math.max(width, height) <= limits.imageEdge, `Image dimensions exceed the maximum of ${limits.imageEdge} pixels.`, {
-    limit: 'imageEdge',
-  });
+  demand(
+    Math.max(width, height) <= limits.imageEdge,
+    `Image dimensions exceed the maximum of ${limits.imageEdge} pixels.`,
+    {
+      limit: 'imageEdge',
+    },
+  );
   const patches = Math.ceil(width / 32) * Math.ceil(height / 32);
-  demand(patches <= limits.patches, `The image requires ${patches} patches after processing, exceeding the limit of ${limits.patches}.`, {
-    limit: 'patches',
-  });
+  demand(
+    patches <= limits.patches,
+    `The image requires ${patches} patches after processing, exceeding the limit of ${limits.patches}.`,
+    {
+      limit: 'patches',
+    },
+  );
 }
 
 function checkFile({ pages, encrypted }) {
-  demand(pages && !encrypted, 'The file you uploaded is badly formatted or corrupted.', { code: 'invalid_file', limit: 'unreadable' });
+  demand(pages && !encrypted, 'The file you uploaded is badly formatted or corrupted.', {
+    code: 'invalid_file',
+    limit: 'unreadable',
+  });
 }

@@ -3,7 +3,16 @@
 
 import { randomInt } from 'node:crypto';
 import { once } from 'node:events';
-import { existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import {
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  realpathSync,
+  rmSync,
+  writeFileSync,
+} from 'node:fs';
 import { createServer } from 'node:http';
 import { tmpdir } from 'node:os';
 import { delimiter, dirname, join, resolve } from 'node:path';
@@ -41,10 +50,20 @@ class Sandbox {
     const temp = join(this.home, 'tmp');
     for (const dir of [this.project, temp]) mkdirSync(dir, { mode: 0o700 });
     const wall = await this.#startWall();
-    const proxies = { HTTP_PROXY: wall, HTTPS_PROXY: wall, ALL_PROXY: wall, NO_PROXY: '127.0.0.1,localhost,::1' };
+    const proxies = {
+      HTTP_PROXY: wall,
+      HTTPS_PROXY: wall,
+      ALL_PROXY: wall,
+      NO_PROXY: '127.0.0.1,localhost,::1',
+    };
     this.env = {
       HOME: this.home,
-      PATH: [join(ROOT, 'tests/agents/node_modules/.bin'), dirname(process.execPath), '/usr/bin', '/bin'].join(delimiter),
+      PATH: [
+        join(ROOT, 'tests/agents/node_modules/.bin'),
+        dirname(process.execPath),
+        '/usr/bin',
+        '/bin',
+      ].join(delimiter),
       LANG: 'C.UTF-8',
       TERM: 'dumb',
       TMPDIR: temp,
@@ -88,7 +107,9 @@ class Sandbox {
 
   /** Starts an agent through `cam run`, or by itself if it is `installed` or goes `direct`. */
   spawnAgent(agent, args, { direct, installed, ...options } = {}) {
-    return direct || installed ? this.spawn(agent, args, options) : this.spawn(CAM, ['run', agent, ...args], options);
+    return direct || installed
+      ? this.spawn(agent, args, options)
+      : this.spawn(CAM, ['run', agent, ...args], options);
   }
 
   /** Runs cam, which must succeed, and returns what it printed. */
@@ -115,7 +136,8 @@ class Sandbox {
       headers: { 'content-type': 'application/json' },
       body: JSON.stringify(request),
     });
-    if (!response.ok) throw new Error(`${request.op} answered ${response.status}: ${await response.text()}`);
+    if (!response.ok)
+      throw new Error(`${request.op} answered ${response.status}: ${await response.text()}`);
     return response.json();
   }
 
@@ -128,7 +150,9 @@ class Sandbox {
   async exported(conversation, ...ids) {
     const dir = mkdtempSync(join(this.home, 'export-'));
     await this.cam('export', conversation, ...ids, '-o', dir);
-    return readdirSync(dir).sort().map((name) => readFileSync(join(dir, name)));
+    return readdirSync(dir)
+      .sort()
+      .map((name) => readFileSync(join(dir, name)));
   }
 
   /** Calls one of the model's tools through `cam mcp`. `meta` says who calls, as the agents do. */
@@ -146,7 +170,9 @@ class Sandbox {
   /** Serves on a free loopback port until the sandbox closes, and returns the origin. */
   async listen(server) {
     this.#servers.push(server);
-    server.on('connection', (socket) => this.#sockets.add(socket.on('close', () => this.#sockets.delete(socket))));
+    server.on('connection', (socket) =>
+      this.#sockets.add(socket.on('close', () => this.#sockets.delete(socket))),
+    );
     await once(server.listen(0, '127.0.0.1'), 'listening');
     return `http://127.0.0.1:${server.address().port}`;
   }
@@ -177,7 +203,11 @@ class Sandbox {
 
   async #startMcp() {
     const mcp = this.spawn(CAM, ['mcp']);
-    await mcp.request('initialize', { protocolVersion: '2025-06-18', capabilities: {}, clientInfo: { name: 'kit', version: '1' } });
+    await mcp.request('initialize', {
+      protocolVersion: '2025-06-18',
+      capabilities: {},
+      clientInfo: { name: 'kit', version: '1' },
+    });
     mcp.send({ jsonrpc: '2.0', method: 'notifications/initialized' });
     return mcp;
   }

@@ -21,5 +21,7 @@ export const raw = (write) => ({ type: 'raw', write });
 
 export async function steps(reply, request) {
   const value = typeof reply === 'function' ? await reply(request) : reply;
-  return [value].flat().map((step) => (typeof step === 'string' ? { type: 'text', text: step } : step));
+  return [value]
+    .flat()
+    .map((step) => (typeof step === 'string' ? { type: 'text', text: step } : step));
 }

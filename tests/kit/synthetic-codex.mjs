@@ -10,7 +10,12 @@ const METADATA = 'internal_chat_message_metadata_passthrough';
 
 /** Talks through a route of the sandbox's engine, or with `direct` straight to the provider. */
 export async function syntheticCodex(box, provider, options = {}) {
-  return new SyntheticCodex(box, options.direct ? provider.url : await box.route(provider.url), provider, options);
+  return new SyntheticCodex(
+    box,
+    options.direct ? provider.url : await box.route(provider.url),
+    provider,
+    options,
+  );
 }
 
 class SyntheticCodex extends SyntheticClient {
@@ -22,10 +27,17 @@ class SyntheticCodex extends SyntheticClient {
     const attached = files.flatMap((path, index) => {
       const { type, source } = pasted(path);
       const url = `data:${source.media_type};base64,${source.data}`;
-      if (type === 'document') return { type: 'input_file', filename: path.split('/').at(-1), file_data: url };
-      return [inputText(`<image name=[Image #${index + 1}] path="${path}">`), { type: 'input_image', image_url: url }, inputText('</image>')];
+      if (type === 'document')
+        return { type: 'input_file', filename: path.split('/').at(-1), file_data: url };
+      return [
+        inputText(`<image name=[Image #${index + 1}] path="${path}">`),
+        { type: 'input_image', image_url: url },
+        inputText('</image>'),
+      ];
     });
-    return this.#message('user', [inputText(text), ...attached], (part) => (part.type === 'input_text' ? 'user.text' : 'user.image'));
+    return this.#message('user', [inputText(text), ...attached], (part) =>
+      part.type === 'input_text' ? 'user.text' : 'user.image',
+    );
   }
 
   request(kind = 'turn', extraItems = []) {
@@ -38,11 +50,22 @@ class SyntheticCodex extends SyntheticClient {
       request_kind: kind,
       ...this.lineage,
     });
-    const namespace = (name, tools) => ({ type: 'namespace', name, tools: tools.map((name) => ({ type: 'function', name, parameters: { type: 'object' } })) });
-    const tools = [namespace('mcp__screen', ['screenshot']), ...(this.options.tools === false ? [] : [namespace('mcp__cam', CAM_TOOLS)])];
+    const namespace = (name, tools) => ({
+      type: 'namespace',
+      name,
+      tools: tools.map((name) => ({ type: 'function', name, parameters: { type: 'object' } })),
+    });
+    const tools = [
+      namespace('mcp__screen', ['screenshot']),
+      ...(this.options.tools === false ? [] : [namespace('mcp__cam', CAM_TOOLS)]),
+    ];
     const opening = [
       { type: 'additional_tools', role: 'developer', tools },
-      { type: 'message', role: 'developer', content: [inputText(this.options.system ?? 'You are a coding agent.')] },
+      {
+        type: 'message',
+        role: 'developer',
+        content: [inputText(this.options.system ?? 'You are a coding agent.')],
+      },
     ];
     const json = JSON.stringify({
       model: this.options.model ?? 'gpt-6.3-astra',
@@ -50,22 +73,43 @@ class SyntheticCodex extends SyntheticClient {
       input: [...opening, ...this.history, ...extraItems],
       store: false,
       prompt_cache_key: this.id,
-      client_metadata: { thread_id: this.id, turn_id: this.turnId, 'x-codex-turn-metadata': metadata },
+      client_metadata: {
+        thread_id: this.id,
+        turn_id: this.turnId,
+        'x-codex-turn-metadata': metadata,
+      },
     });
-    const headers = { 'user-agent': 'codex_exec/0.177.4', originator: 'codex_exec', 'thread-id': this.id, 'session-id': this.id, 'x-codex-turn-metadata': metadata };
+    const headers = {
+      'user-agent': 'codex_exec/0.177.4',
+      originator: 'codex_exec',
+      'thread-id': this.id,
+      'session-id': this.id,
+      'x-codex-turn-metadata': metadata,
+    };
     const url = `${this.baseUrl}/responses`;
-    if (this.provider.signIn === 'apikey') return { url, headers: { ...headers, authorization: `Bearer ${API_KEY}` }, body: json };
-    const signIn = { authorization: `Bearer ${CHATGPT_TOKEN}`, 'chatgpt-account-id': ACCOUNT, 'content-encoding': 'zstd' };
+    if (this.provider.signIn === 'apikey')
+      return { url, headers: { ...headers, authorization: `Bearer ${API_KEY}` }, body: json };
+    const signIn = {
+      authorization: `Bearer ${CHATGPT_TOKEN}`,
+      'chatgpt-account-id': ACCOUNT,
+      'content-encoding': 'zstd',
+    };
     return { url, headers: { ...headers, ...signIn }, body: zstdCompressSync(json) };
   }
 
   absorb(events) {
-    const items = events.flatMap(({ type, item }) => (type === 'response.output_item.done' ? item : []));
+    const items = events.flatMap(({ type, item }) =>
+      type === 'response.output_item.done' ? item : [],
+    );
     this.history.push(...items.map((item) => ({ ...item, [METADATA]: { turn_id: this.turnId } })));
     const calls = items.filter(({ type }) => type === 'function_call');
     return {
       text: items.findLast(({ type }) => type === 'message')?.content[0].text,
-      calls: calls.map(({ id, call_id: callId, name, arguments: args }) => ({ name, args: JSON.parse(args), meta: { threadId: this.id, callId, itemId: id } })),
+      calls: calls.map(({ id, call_id: callId, name, arguments: args }) => ({
+        name,
+        args: JSON.parse(args),
+        meta: { threadId: this.id, callId, itemId: id },
+      })),
     };
   }
 
@@ -74,7 +118,11 @@ class SyntheticCodex extends SyntheticClient {
       type: 'function_call_output',
       id: `fco_${randomUUID()}`,
       call_id: call.meta.callId,
-      output: content.map(({ text, mimeType, data }) => (data ? { type: 'input_image', image_url: `data:${mimeType};base64,${data}` } : inputText(text))),
+      output: content.map(({ text, mimeType, data }) =>
+        data
+          ? { type: 'input_image', image_url: `data:${mimeType};base64,${data}` }
+          : inputText(text),
+      ),
       [METADATA]: { turn_id: this.turnId },
     }));
   }
@@ -89,7 +137,10 @@ class SyntheticCodex extends SyntheticClient {
   }
 
   fork() {
-    return Object.assign(super.fork(), { window: this.window, lineage: { forked_from_thread_id: this.id, history_initialization: 'warm_fork' } });
+    return Object.assign(super.fork(), {
+      window: this.window,
+      lineage: { forked_from_thread_id: this.id, history_initialization: 'warm_fork' },
+    });
   }
 
   sideChat() {
@@ -99,8 +150,17 @@ class SyntheticCodex extends SyntheticClient {
   }
 
   #message(role, content, kindOf) {
-    const parallel = { content_item_kinds: content.map(kindOf), content_item_metadata: content.map(() => ({ provenance: { type: 'user' } })) };
-    return { type: 'message', id: `msg_${randomUUID()}`, role, content, [METADATA]: { turn_id: this.turnId, ...parallel } };
+    const parallel = {
+      content_item_kinds: content.map(kindOf),
+      content_item_metadata: content.map(() => ({ provenance: { type: 'user' } })),
+    };
+    return {
+      type: 'message',
+      id: `msg_${randomUUID()}`,
+      role,
+      content,
+      [METADATA]: { turn_id: this.turnId, ...parallel },
+    };
   }
 }
 

@@ -13,14 +13,19 @@ export function overSocket(chat) {
     }
     const request = { type: 'response.create', ...JSON.parse(body) };
     const continues = held?.window === chat.window;
-    const increment = continues && { previous_response_id: held.id, input: request.input.slice(held.count) };
+    const increment = continues && {
+      previous_response_id: held.id,
+      input: request.input.slice(held.count),
+    };
     held = undefined;
     chat.socket.send(JSON.stringify({ ...request, ...increment }));
     const events = [];
     for await (const [message] of on(chat.socket, 'message', { close: ['close'] })) {
       const event = JSON.parse(message);
-      if (continues && event.error?.code === 'previous_response_not_found') return chat.post({ url, headers, body });
-      if (event.type === 'error') throw Object.assign(new Error(`The request failed: ${message}`), { status: event.status });
+      if (continues && event.error?.code === 'previous_response_not_found')
+        return chat.post({ url, headers, body });
+      if (event.type === 'error')
+        throw Object.assign(new Error(`The request failed: ${message}`), { status: event.status });
       events.push(event);
       if (event.type !== 'response.completed') continue;
       const outputs = events.filter(({ type }) => type === 'response.output_item.done').length;

@@ -49,10 +49,20 @@ export class SyntheticClient {
 
   /** Sends `{ url, headers, body }` and returns the streamed events. An error has the answer's `status` and `body`. */
   async post({ url, headers, body }) {
-    const response = await fetch(url, { method: 'POST', headers: { 'content-type': 'application/json', ...headers, ...this.options.headers }, body });
+    const response = await fetch(url, {
+      method: 'POST',
+      headers: { 'content-type': 'application/json', ...headers, ...this.options.headers },
+      body,
+    });
     const text = await response.text();
-    if (!response.ok) throw Object.assign(new Error(`The request failed with ${response.status}: ${text}`), { status: response.status, body: text });
-    return text.split('\n').flatMap((line) => (line.startsWith('data: ') ? JSON.parse(line.slice(6)) : []));
+    if (!response.ok)
+      throw Object.assign(new Error(`The request failed with ${response.status}: ${text}`), {
+        status: response.status,
+        body: text,
+      });
+    return text
+      .split('\n')
+      .flatMap((line) => (line.startsWith('data: ') ? JSON.parse(line.slice(6)) : []));
   }
 
   #runTool({ name, args, meta }) {

@@ -19,13 +19,20 @@ export class Signer {
   verify({ body, headers }, bound) {
     const behaviour = body.thinking?.block_binding?.prefix_mismatch_behavior;
     if (behaviour) {
-      demand(headers['anthropic-beta']?.includes(BINDING_BETA), 'thinking.block_binding: Extra inputs are not permitted');
+      demand(
+        headers['anthropic-beta']?.includes(BINDING_BETA),
+        'thinking.block_binding: Extra inputs are not permitted',
+      );
       demand(body.thinking.type !== 'disabled', 'thinking.block_binding needs thinking to be on');
     }
     const verdict = { kept: [], dropped: [], stale: [] };
     const prefix = createHash('sha1');
     // The billing line varies by itself, and a deferred tool is not part of the prompt.
-    prefix.update(canonical(blocksOf(body.system).filter(({ text }) => !text.startsWith('x-anthropic-billing-header'))));
+    prefix.update(
+      canonical(
+        blocksOf(body.system).filter(({ text }) => !text.startsWith('x-anthropic-billing-header')),
+      ),
+    );
     prefix.update(canonical(body.tools?.filter((tool) => !tool.defer_loading) ?? []));
     for (const [index, { role, content }] of body.messages.entries()) {
       for (const [position, block] of blocksOf(content).entries()) {
@@ -37,7 +44,8 @@ export class Signer {
         const made = this.#issued.get(block.signature);
         demand(made?.text === block.thinking, `${path}: \`thinking\` blocks cannot be modified`);
         const follows = verdict.kept.at(-1);
-        if (made.prefix === prefix.copy().digest('hex') && (!follows || follows === made.follows)) verdict.kept.push(block.signature);
+        if (made.prefix === prefix.copy().digest('hex') && (!follows || follows === made.follows))
+          verdict.kept.push(block.signature);
         else if (behaviour === 'drop_block') verdict.dropped.push(path);
         else {
           demand(!bound && !behaviour, `${path}: ${BOUND_ELSEWHERE}`, { limit: 'thinking' });
@@ -61,7 +69,8 @@ function canonical(value) {
   return JSON.stringify(value, (key, inner) => {
     if (key === 'cache_control') return undefined;
     if (inner?.constructor !== Object) return inner;
-    const whole = inner.type === 'tool_result' ? { ...inner, content: blocksOf(inner.content) } : inner;
+    const whole =
+      inner.type === 'tool_result' ? { ...inner, content: blocksOf(inner.content) } : inner;
     return Object.fromEntries(Object.entries(whole).sort(([a], [b]) => (a < b ? -1 : 1)));
   });
 }

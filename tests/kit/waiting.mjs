@@ -11,7 +11,8 @@ export async function until(check, what = String(check)) {
   for (;;) {
     const value = await check();
     if (value) return value;
-    if (Date.now() > deadline) throw new Error(`Gave up waiting for ${typeof what === 'function' ? what() : what}`);
+    if (Date.now() > deadline)
+      throw new Error(`Gave up waiting for ${typeof what === 'function' ? what() : what}`);
     await sleep(POLL_MS);
   }
 }

@@ -1,10 +1,10 @@
 // Deletes stored data, after asking in place. A sandboxed page may not open the browser's own confirmation.
 
-import { useState } from "preact/hooks";
-import { useEngine } from "../state/engine";
-import { t } from "../strings";
-import type { Request } from "../transport";
-import { Icon, Notice, useFocusOnChange } from "./index";
+import { useState } from 'preact/hooks';
+import { useEngine } from '../state/engine';
+import { t } from '../strings';
+import type { Request } from '../transport';
+import { Icon, Notice, useFocusOnChange } from './index';
 
 interface Props {
   label: string;
@@ -22,7 +22,7 @@ export function Forget({ label, question, request, onForgotten }: Props) {
     setAsking(false);
     if (!(await change(request))) return;
     onForgotten?.();
-    say(t("forgotten"));
+    say(t('forgotten'));
   }
 
   if (!asking) {
@@ -38,10 +38,10 @@ export function Forget({ label, question, request, onForgotten }: Props) {
       <p>{question}</p>
       <div class="actions">
         <button class="button danger" onClick={forget}>
-          {t("forget-confirm")}
+          {t('forget-confirm')}
         </button>
         <button ref={focus} class="button" onClick={() => setAsking(false)}>
-          {t("cancel")}
+          {t('cancel')}
         </button>
       </div>
     </Notice>

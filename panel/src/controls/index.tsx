@@ -1,22 +1,37 @@
 // The small controls that the whole page shares.
 
-import type { ComponentChildren } from "preact";
-import { useId, useLayoutEffect, useRef } from "preact/hooks";
-import { t } from "../strings";
-import { Icon, type IconName } from "./Icon";
+import type { ComponentChildren } from 'preact';
+import { useId, useLayoutEffect, useRef } from 'preact/hooks';
+import { t } from '../strings';
+import { Icon, type IconName } from './Icon';
 
 export { Icon, type IconName };
 
-export function IconButton(props: { icon: IconName; label: string; onClick(): void; class?: string }) {
+export function IconButton(props: {
+  icon: IconName;
+  label: string;
+  onClick(): void;
+  class?: string;
+}) {
   const { icon, label, onClick } = props;
   return (
-    <button class={`icon-button ${props.class ?? ""}`} aria-label={label} title={label} onClick={onClick}>
+    <button
+      class={`icon-button ${props.class ?? ''}`}
+      aria-label={label}
+      title={label}
+      onClick={onClick}
+    >
       <Icon name={icon} />
     </button>
   );
 }
 
-export function Switch(props: { label: string; hint?: string; on: boolean; onChange(on: boolean): void }) {
+export function Switch(props: {
+  label: string;
+  hint?: string;
+  on: boolean;
+  onChange(on: boolean): void;
+}) {
   const id = useId();
   return (
     <div class="switch">
@@ -44,7 +59,11 @@ export function Segments<Value extends string>(props: {
   return (
     <div class="segments" role="group" aria-label={props.label}>
       {(Object.keys(props.options) as Value[]).map((value) => (
-        <button key={value} aria-pressed={value === props.value} onClick={() => props.onChange(value)}>
+        <button
+          key={value}
+          aria-pressed={value === props.value}
+          onClick={() => props.onChange(value)}
+        >
           {props.options[value]}
         </button>
       ))}
@@ -53,16 +72,18 @@ export function Segments<Value extends string>(props: {
 }
 
 export function Notice(props: {
-  tone: "info" | "warning" | "danger";
+  tone: 'info' | 'warning' | 'danger';
   icon?: IconName;
   children: ComponentChildren;
   onDismiss?(): void;
 }) {
   return (
     <div class={`notice ${props.tone}`}>
-      <Icon name={props.icon ?? (props.tone === "info" ? "info" : "alert")} />
+      <Icon name={props.icon ?? (props.tone === 'info' ? 'info' : 'alert')} />
       <div>{props.children}</div>
-      {props.onDismiss && <IconButton icon="close" label={t("dismiss")} onClick={props.onDismiss} />}
+      {props.onDismiss && (
+        <IconButton icon="close" label={t('dismiss')} onClick={props.onDismiss} />
+      )}
     </div>
   );
 }
@@ -79,7 +100,12 @@ export function IdButtons({ ids, onJump }: { ids: string[]; onJump(id: string): 
   );
 }
 
-export function Empty(props: { icon: IconName; title: string; hint: string; children?: ComponentChildren }) {
+export function Empty(props: {
+  icon: IconName;
+  title: string;
+  hint: string;
+  children?: ComponentChildren;
+}) {
   return (
     <div class="empty">
       <Icon name={props.icon} />
@@ -91,7 +117,12 @@ export function Empty(props: { icon: IconName; title: string; hint: string; chil
 }
 
 /** Modal for as long as it is rendered. The browser traps the focus, closes it on Escape and gives the focus back. */
-export function Dialog(props: { class: string; label: string; onClose(): void; children: ComponentChildren }) {
+export function Dialog(props: {
+  class: string;
+  label: string;
+  onClose(): void;
+  children: ComponentChildren;
+}) {
   const dialog = useRef<HTMLDialogElement>(null);
   useLayoutEffect(() => {
     const element = dialog.current!;
@@ -115,11 +146,13 @@ export function Dialog(props: { class: string; label: string; onClose(): void; c
 export function useKeys(handle: (event: KeyboardEvent) => boolean) {
   useLayoutEffect(() => {
     const listener = (event: KeyboardEvent) => {
-      const typing = event.target instanceof Element && event.target.matches("input, textarea, select");
-      if (!typing && !event.ctrlKey && !event.metaKey && !event.altKey && handle(event)) event.preventDefault();
+      const typing =
+        event.target instanceof Element && event.target.matches('input, textarea, select');
+      if (!typing && !event.ctrlKey && !event.metaKey && !event.altKey && handle(event))
+        event.preventDefault();
     };
-    addEventListener("keydown", listener);
-    return () => removeEventListener("keydown", listener);
+    addEventListener('keydown', listener);
+    return () => removeEventListener('keydown', listener);
   });
 }
 

@@ -1,47 +1,59 @@
 // What stands in each cell of the gallery. Only the active cell's controls are in the tab order.
 
-import { useLayoutEffect, useState } from "preact/hooks";
-import type { Attachment, Reference } from "../api";
-import { Icon } from "../controls";
-import { canChoose, type Choices } from "../state/choices";
-import { useEngine } from "../state/engine";
-import { formatBytes, t } from "../strings";
-import type { Section } from "./sections";
-import { fate, isPdf, marks, noteLine, origin } from "./wording";
+import { useLayoutEffect, useState } from 'preact/hooks';
+import type { Attachment, Reference } from '../api';
+import { Icon } from '../controls';
+import { canChoose, type Choices } from '../state/choices';
+import { useEngine } from '../state/engine';
+import { formatBytes, t } from '../strings';
+import type { Section } from './sections';
+import { fate, isPdf, marks, noteLine, origin } from './wording';
 
 interface CellProps {
   choices: Choices;
   tabIndex: number;
 }
 
-export function Heading({ section, chooses, ...cell }: CellProps & { section: Section; chooses: boolean }) {
+export function Heading({
+  section,
+  chooses,
+  ...cell
+}: CellProps & { section: Section; chooses: boolean }) {
   return (
     <>
       <div>
         <h2>
           <span>{section.title}</span>
-          {section.beforeCompaction && <small>{t("mark-before-compaction")}</small>}
+          {section.beforeCompaction && <small>{t('mark-before-compaction')}</small>}
         </h2>
         <p title={section.subtitle}>{section.subtitle}</p>
       </div>
-      {chooses && <Chooser attachments={section.attachments} name={section.title} text={t("all")} {...cell} />}
+      {chooses && (
+        <Chooser attachments={section.attachments} name={section.title} text={t('all')} {...cell} />
+      )}
     </>
   );
 }
 
-export function Tile(props: CellProps & { attachment: Attachment; section: Section; onOpen(): void }) {
+export function Tile(
+  props: CellProps & { attachment: Attachment; section: Section; onOpen(): void },
+) {
   const { attachment, section, choices, tabIndex } = props;
   const [outcome, note] = [fate(attachment), noteLine(attachment)];
-  const shown = marks({ ...attachment, before_compaction: attachment.before_compaction && !section.beforeCompaction });
+  const shown = marks({
+    ...attachment,
+    before_compaction: attachment.before_compaction && !section.beforeCompaction,
+  });
   const [pins, chosen] = [choices.pins(attachment), choices.isChosen(attachment)];
-  const look = pins ? chosen && "pinned" : !chosen && canChoose(attachment) && "unchecked";
+  const look = pins ? chosen && 'pinned' : !chosen && canChoose(attachment) && 'unchecked';
   return (
     <>
-      <button class={`face ${look || ""}`} tabIndex={tabIndex} onClick={props.onOpen}>
+      <button class={`face ${look || ''}`} tabIndex={tabIndex} onClick={props.onOpen}>
         <Thumbnail attachment={attachment} />
         <span class="caption">
           <span>
-            <b class="id">{attachment.id}</b> <span title={attachment.name ?? ""}>{attachment.name}</span>
+            <b class="id">{attachment.id}</b>{' '}
+            <span title={attachment.name ?? ''}>{attachment.name}</span>
           </span>
           {note && (
             <span class="note" title={note}>
@@ -55,9 +67,9 @@ export function Tile(props: CellProps & { attachment: Attachment; section: Secti
                   {outcome.label}
                 </span>
               )}
-              {outcome && " · "}
+              {outcome && ' · '}
               {origin(attachment)}
-            </span>{" "}
+            </span>{' '}
             <span>{formatBytes(attachment.bytes)}</span>
           </span>
         </span>
@@ -70,7 +82,12 @@ export function Tile(props: CellProps & { attachment: Attachment; section: Secti
           ))}
         </span>
       </button>
-      <Chooser attachments={[attachment]} name={attachment.id} choices={choices} tabIndex={tabIndex} />
+      <Chooser
+        attachments={[attachment]}
+        name={attachment.id}
+        choices={choices}
+        tabIndex={tabIndex}
+      />
     </>
   );
 }
@@ -82,21 +99,25 @@ export function Stack({
   ...cell
 }: CellProps & { members: Attachment[]; open: boolean; onFold(): void }) {
   const range = `${members[0]!.id} – ${members.at(-1)!.id}`;
-  const sent = members.filter((member) => fate(member)?.tone === "sent").length;
+  const sent = members.filter((member) => fate(member)?.tone === 'sent').length;
   const bytes = members.reduce((sum, member) => sum + member.bytes, 0);
   return (
     <>
       <button class="face" tabIndex={cell.tabIndex} aria-expanded={open} onClick={onFold}>
-        {open ? <Blank icon="stack" text={t("fold")} /> : <Thumbnail attachment={members.at(-1)!} />}
+        {open ? (
+          <Blank icon="stack" text={t('fold')} />
+        ) : (
+          <Thumbnail attachment={members.at(-1)!} />
+        )}
         <span class="caption">
           <span>
-            <b>{t("screenshots", { count: members.length })}</b>
+            <b>{t('screenshots', { count: members.length })}</b>
           </span>
           <span class="id">{range}</span>
           <span class="standing">
-            <span class={`fate ${sent ? "sent" : "unsent"}`}>
-              {sent ? t("sent-count", { sent }) : t("status-left-out")}
-            </span>{" "}
+            <span class={`fate ${sent ? 'sent' : 'unsent'}`}>
+              {sent ? t('sent-count', { sent }) : t('status-left-out')}
+            </span>{' '}
             <span>{formatBytes(bytes)}</span>
           </span>
         </span>
@@ -112,8 +133,8 @@ export function Pointer({ reference }: { reference: Reference }) {
       <Blank icon="link" />
       <span class="caption">
         <span title={reference.name}>{reference.name}</span>
-        <span>{t("reference")}</span>
-        <span class="fate sent">{t("status-not-removable")}</span>
+        <span>{t('reference')}</span>
+        <span class="fate sent">{t('status-not-removable')}</span>
       </span>
     </div>
   );
@@ -123,12 +144,12 @@ export function Pointer({ reference }: { reference: Reference }) {
 function Chooser(props: CellProps & { attachments: Attachment[]; name: string; text?: string }) {
   const { attachments, name, text, choices, tabIndex } = props;
   const first = attachments.find(canChoose);
-  if (!first) return attachments.some(({ status }) => status === "not_removable") ? <Lock /> : null;
+  if (!first) return attachments.some(({ status }) => status === 'not_removable') ? <Lock /> : null;
   const [pins, state] = [choices.pins(first), choices.state(attachments)];
-  const label = t(`${pins ? "pin" : "send"}-${text ? "all" : "named"}`, { name });
+  const label = t(`${pins ? 'pin' : 'send'}-${text ? 'all' : 'named'}`, { name });
   return (
     <button
-      class={`chooser ${pins ? "pin" : "check"}`}
+      class={`chooser ${pins ? 'pin' : 'check'}`}
       role="checkbox"
       aria-checked={state}
       aria-label={label}
@@ -137,14 +158,14 @@ function Chooser(props: CellProps & { attachments: Attachment[]; name: string; t
       onClick={() => choices.toggle(attachments)}
     >
       {text}
-      <Icon name={pins ? "pin" : state === "mixed" ? "dash" : "check"} />
+      <Icon name={pins ? 'pin' : state === 'mixed' ? 'dash' : 'check'} />
     </button>
   );
 }
 
 function Lock() {
   return (
-    <span class="chooser locked" title={t("about-not-removable")}>
+    <span class="chooser locked" title={t('about-not-removable')}>
       <Icon name="lock" />
     </span>
   );
@@ -165,19 +186,20 @@ export function useThumbnail(attachment: Attachment) {
 function Thumbnail({ attachment }: { attachment: Attachment }) {
   const url = useThumbnail(attachment);
   if (url === null) return <Undrawable attachment={attachment} />;
-  const isPage = isPdf(attachment) || !["upload", "viewed", "generated"].includes(attachment.source);
+  const isPage =
+    isPdf(attachment) || !['upload', 'viewed', 'generated'].includes(attachment.source);
   return (
-    <span class={`picture ${isPage ? "page" : ""}`}>
+    <span class={`picture ${isPage ? 'page' : ''}`}>
       {url && <img src={url} alt="" decoding="async" draggable={false} />}
     </span>
   );
 }
 
 export function Undrawable({ attachment }: { attachment: Attachment }) {
-  return <Blank icon={isPdf(attachment) ? "document" : "image"} text={t("no-picture")} />;
+  return <Blank icon={isPdf(attachment) ? 'document' : 'image'} text={t('no-picture')} />;
 }
 
-function Blank({ icon, text }: { icon: "document" | "image" | "link" | "stack"; text?: string }) {
+function Blank({ icon, text }: { icon: 'document' | 'image' | 'link' | 'stack'; text?: string }) {
   return (
     <span class="picture blank">
       <Icon name={icon} />

@@ -1,26 +1,32 @@
 // Gives every heading and tile its place by arithmetic alone, so that only those on screen need exist.
 
-import type { Attachment, Reference } from "../api";
-import { canChoose } from "../state/choices";
-import { keyOf } from "../state/thumbnails";
-import type { Section } from "./sections";
+import type { Attachment, Reference } from '../api';
+import { canChoose } from '../state/choices';
+import { keyOf } from '../state/thumbnails';
+import type { Section } from './sections';
 
 type Content =
   /** Over a lone tile, a heading needs no chooser of its own. */
-  | { kind: "heading"; chooses: boolean }
-  | { kind: "attachment"; attachment: Attachment }
-  | { kind: "stack"; members: Attachment[]; open: boolean }
-  | { kind: "reference"; reference: Reference };
+  | { kind: 'heading'; chooses: boolean }
+  | { kind: 'attachment'; attachment: Attachment }
+  | { kind: 'stack'; members: Attachment[]; open: boolean }
+  | { kind: 'reference'; reference: Reference };
 type Item = Content & { key: string };
 
-export type Cell = Item & { section: Section; left: number; top: number; width: number; height: number };
+export type Cell = Item & {
+  section: Section;
+  left: number;
+  top: number;
+  width: number;
+  height: number;
+};
 
 export interface Layout {
   /** In reading order. */
   cells: Cell[];
   height: number;
   /** One column of wide rows, or a grid of cards. */
-  shape: "rows" | "cards";
+  shape: 'rows' | 'cards';
   /** The height of a card's caption. */
   caption: number;
 }
@@ -37,15 +43,19 @@ const HEADING = 58;
 
 /** Short sections share a line, so that turns of one picture each do not leave a wide window empty. */
 export function layOut(sections: Section[], room: number, openStacks: ReadonlySet<string>): Layout {
-  const shape = room < CARDS_FROM ? "rows" : "cards";
+  const shape = room < CARDS_FROM ? 'rows' : 'cards';
   // The scrollbar stands in the right margin.
-  const [margin, gap] = shape === "rows" ? [12, 8] : [20, 16];
-  const columns = shape === "rows" ? 1 : Math.max(2, Math.floor((room - 2 * margin + gap) / (MIN_CARD + gap)));
+  const [margin, gap] = shape === 'rows' ? [12, 8] : [20, 16];
+  const columns =
+    shape === 'rows' ? 1 : Math.max(2, Math.floor((room - 2 * margin + gap) / (MIN_CARD + gap)));
   const step = (room - 2 * margin + gap) / columns;
   const width = step - gap;
   const attachments = sections.flatMap((section) => section.attachments);
   const caption = CAPTION + (attachments.some(({ note }) => note) ? LINE : 0);
-  const height = shape === "rows" ? ROW : Math.round(width * (mostlyUpright(attachments) ? 1.15 : 0.7)) + caption;
+  const height =
+    shape === 'rows'
+      ? ROW
+      : Math.round(width * (mostlyUpright(attachments) ? 1.15 : 0.7)) + caption;
 
   const cells: Cell[] = [];
   let [top, bottom, column] = [0, 0, 0];
@@ -55,10 +65,26 @@ export function layOut(sections: Section[], room: number, openStacks: ReadonlySe
     const left = margin + column * step;
     const across = Math.min(items.length, columns) * step - gap;
     const chooses = items.length > 1 && section.attachments.some(canChoose);
-    cells.push({ kind: "heading", key: section.key, chooses, section, left, top, width: across, height: HEADING - 8 });
+    cells.push({
+      kind: 'heading',
+      key: section.key,
+      chooses,
+      section,
+      left,
+      top,
+      width: across,
+      height: HEADING - 8,
+    });
     items.forEach((item, index) => {
       const y = top + HEADING + Math.floor(index / columns) * (height + gap);
-      cells.push({ ...item, section, left: left + (index % columns) * step, top: y, width, height });
+      cells.push({
+        ...item,
+        section,
+        left: left + (index % columns) * step,
+        top: y,
+        width,
+        height,
+      });
       bottom = y + height + gap;
     });
     column += items.length;
@@ -67,20 +93,24 @@ export function layOut(sections: Section[], room: number, openStacks: ReadonlySe
 }
 
 function mostlyUpright(attachments: Attachment[]) {
-  const pictures = attachments.filter(({ source }) => source !== "tool");
+  const pictures = attachments.filter(({ source }) => source !== 'tool');
   return 2 * pictures.filter(({ width, height }) => height > width).length > pictures.length;
 }
 
 function itemsOf(section: Section, openStacks: ReadonlySet<string>): Item[] {
-  const tile = (attachment: Attachment): Item => ({ kind: "attachment", key: keyOf(attachment), attachment });
+  const tile = (attachment: Attachment): Item => ({
+    kind: 'attachment',
+    key: keyOf(attachment),
+    attachment,
+  });
   const items = runs(section).flatMap((members): Item[] => {
     if (members.length < MIN_STACK) return members.map(tile);
     const key = `stack/${keyOf(members[0]!)}`;
     const open = openStacks.has(key);
-    return [{ kind: "stack", key, members, open }, ...(open ? members.map(tile) : [])];
+    return [{ kind: 'stack', key, members, open }, ...(open ? members.map(tile) : [])];
   });
   const pointers = section.references.map((reference, index): Item => ({
-    kind: "reference",
+    kind: 'reference',
     key: `${section.key}/${index}`,
     reference,
   }));
@@ -92,7 +122,8 @@ function runs({ attachments, stacks }: Section): Attachment[][] {
   const found: Attachment[][] = [];
   for (const attachment of attachments) {
     const last = found.at(-1);
-    if (stacks && attachment.source === "tool" && last?.[0]?.source === "tool") last.push(attachment);
+    if (stacks && attachment.source === 'tool' && last?.[0]?.source === 'tool')
+      last.push(attachment);
     else found.push([attachment]);
   }
   return found;
@@ -102,27 +133,32 @@ function runs({ attachments, stacks }: Section): Attachment[][] {
 export function neighbour(cells: Cell[], from: Cell, key: string, page: number): Cell | undefined {
   function vertically(direction: 1 | -1, distance: number) {
     const beyond = cells.filter((cell) => (cell.top - from.top) * direction > 0);
-    const away = (cell: Cell) => 1000 * Math.abs(cell.top - from.top - direction * distance) + sideways(cell);
-    return beyond.reduce((best, cell) => (away(cell) < away(best) ? cell : best), beyond[0] ?? from);
+    const away = (cell: Cell) =>
+      1000 * Math.abs(cell.top - from.top - direction * distance) + sideways(cell);
+    return beyond.reduce(
+      (best, cell) => (away(cell) < away(best) ? cell : best),
+      beyond[0] ?? from,
+    );
   }
-  const sideways = (cell: Cell) => Math.max(0, cell.left - from.left, from.left - (cell.left + cell.width));
+  const sideways = (cell: Cell) =>
+    Math.max(0, cell.left - from.left, from.left - (cell.left + cell.width));
 
   switch (key) {
-    case "ArrowLeft":
+    case 'ArrowLeft':
       return cells[cells.indexOf(from) - 1] ?? from;
-    case "ArrowRight":
+    case 'ArrowRight':
       return cells[cells.indexOf(from) + 1] ?? from;
-    case "ArrowUp":
+    case 'ArrowUp':
       return vertically(-1, 0);
-    case "ArrowDown":
+    case 'ArrowDown':
       return vertically(1, 0);
-    case "PageUp":
+    case 'PageUp':
       return vertically(-1, page);
-    case "PageDown":
+    case 'PageDown':
       return vertically(1, page);
-    case "Home":
+    case 'Home':
       return cells[0];
-    case "End":
+    case 'End':
       return cells.at(-1);
   }
 }

@@ -1,8 +1,8 @@
 // What is said about one attachment, on its tile and in its preview.
 
-import type { Attachment } from "../api";
-import type { IconName } from "../controls";
-import { dotted, formatBytes, t } from "../strings";
+import type { Attachment } from '../api';
+import type { IconName } from '../controls';
+import { dotted, formatBytes, t } from '../strings';
 
 export interface Mark {
   icon: IconName;
@@ -13,11 +13,13 @@ export interface Mark {
 /** What became of it in the latest request. Search results from other conversations do not know. */
 export function fate({ status, reason, same_as, defect }: Attachment) {
   if (!status) return null;
-  const id = same_as ?? "";
-  const tone = { sent: "sent", waiting: "sent", not_removable: "sent" }[status as string] ?? "unsent";
-  const label = status === "duplicate" && same_as ? t("same-as", { id }) : t(`status-${status}`);
-  const explanation = status === "left_out" && reason ? t(`reason-${reason}`) : t(`about-${status}`);
-  return { tone: defect || reason === "refused" ? "troubled" : tone, label, explanation };
+  const id = same_as ?? '';
+  const tone =
+    { sent: 'sent', waiting: 'sent', not_removable: 'sent' }[status as string] ?? 'unsent';
+  const label = status === 'duplicate' && same_as ? t('same-as', { id }) : t(`status-${status}`);
+  const explanation =
+    status === 'left_out' && reason ? t(`reason-${reason}`) : t(`about-${status}`);
+  return { tone: defect || reason === 'refused' ? 'troubled' : tone, label, explanation };
 }
 
 export function marks({ fetched, fitted, before_compaction }: Attachment): Mark[] {
@@ -26,20 +28,27 @@ export function marks({ fetched, fitted, before_compaction }: Attachment): Mark[
     label: t(`mark-${name}`),
     explanation: t(`about-${name}`, values),
   });
-  const copy = fitted && { size: `${fitted.width} × ${fitted.height}`, bytes: formatBytes(fitted.bytes) };
+  const copy = fitted && {
+    size: `${fitted.width} × ${fitted.height}`,
+    bytes: formatBytes(fitted.bytes),
+  };
   return [
-    fetched && mark("fetched", "fetched"),
-    copy && mark("fitted", "fitted", copy),
-    before_compaction && mark("history", "before-compaction"),
+    fetched && mark('fetched', 'fetched'),
+    copy && mark('fitted', 'fitted', copy),
+    before_compaction && mark('history', 'before-compaction'),
   ].filter((found) => !!found);
 }
 
 export function origin({ source, page }: Attachment): string {
-  return dotted(t(`source-${source}`), page !== null && t("page", { page }));
+  return dotted(t(`source-${source}`), page !== null && t('page', { page }));
 }
 
 export function noteLine({ note }: Attachment): string {
-  return dotted(note?.name, note?.text, ...(note?.feedback.map((words) => t("quoted", { words })) ?? []));
+  return dotted(
+    note?.name,
+    note?.text,
+    ...(note?.feedback.map((words) => t('quoted', { words })) ?? []),
+  );
 }
 
-export const isPdf = ({ id }: Attachment) => id.startsWith("PDF");
+export const isPdf = ({ id }: Attachment) => id.startsWith('PDF');

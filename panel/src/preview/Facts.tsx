@@ -1,19 +1,20 @@
 // All that is known of the previewed attachment, with its note to edit and the way to forget it.
 
-import { useState } from "preact/hooks";
-import type { Attachment } from "../api";
-import { Icon, Notice, useFocusOnChange } from "../controls";
-import { Forget } from "../controls/Forget";
-import { fate, marks, origin } from "../gallery/wording";
-import { useEngine } from "../state/engine";
-import { dotted, formatBytes, t } from "../strings";
+import { useState } from 'preact/hooks';
+import type { Attachment } from '../api';
+import { Icon, Notice, useFocusOnChange } from '../controls';
+import { Forget } from '../controls/Forget';
+import { fate, marks, origin } from '../gallery/wording';
+import { useEngine } from '../state/engine';
+import { dotted, formatBytes, t } from '../strings';
 
 export function Facts({ attachment }: { attachment: Attachment }) {
-  const { id, conversation, turn, width, height, pages, media_type, occurrences, defect } = attachment;
+  const { id, conversation, turn, width, height, pages, media_type, occurrences, defect } =
+    attachment;
   const outcome = fate(attachment);
   return (
     <>
-      {defect && <Notice tone="warning">{t("defect", { defect })}</Notice>}
+      {defect && <Notice tone="warning">{t('defect', { defect })}</Notice>}
       <NoteEditor attachment={attachment} />
       <dl class="facts">
         {outcome && (
@@ -28,21 +29,21 @@ export function Facts({ attachment }: { attachment: Attachment }) {
           </dt>,
           <dd key={label}>{explanation}</dd>,
         ])}
-        <dt>{dotted(t("turn", { number: turn }), origin(attachment))}</dt>
+        <dt>{dotted(t('turn', { number: turn }), origin(attachment))}</dt>
         <dd>
           {dotted(
             width > 0 && `${width} × ${height}`,
-            pages !== null && t("pages", { count: pages }),
+            pages !== null && t('pages', { count: pages }),
             formatBytes(attachment.bytes),
             media_type,
-            occurrences > 1 && t("occurrences", { count: occurrences }),
+            occurrences > 1 && t('occurrences', { count: occurrences }),
           )}
         </dd>
       </dl>
       <Forget
-        label={t("forget")}
-        question={t("forget-question", { id })}
-        request={{ op: "forget", conversation, ids: [id] }}
+        label={t('forget')}
+        question={t('forget-question', { id })}
+        request={{ op: 'forget', conversation, ids: [id] }}
       />
     </>
   );
@@ -54,14 +55,14 @@ function NoteEditor({ attachment: { conversation, id, note } }: { attachment: At
   const focus = useFocusOnChange<HTMLTextAreaElement & HTMLButtonElement>(draft === null);
 
   async function save() {
-    if (await change({ op: "note", conversation, id, text: draft!.trim() })) setDraft(null);
+    if (await change({ op: 'note', conversation, id, text: draft!.trim() })) setDraft(null);
   }
 
   function onKeyDown(event: KeyboardEvent) {
     // While Chinese is being typed, both keys belong to the input method.
-    if (event.isComposing || !["Enter", "Escape"].includes(event.key)) return;
+    if (event.isComposing || !['Enter', 'Escape'].includes(event.key)) return;
     event.preventDefault();
-    if (event.key === "Enter") void save();
+    if (event.key === 'Enter') void save();
     else setDraft(null);
   }
 
@@ -71,17 +72,17 @@ function NoteEditor({ attachment: { conversation, id, note } }: { attachment: At
         <textarea
           ref={focus}
           rows={3}
-          aria-label={t("note")}
+          aria-label={t('note')}
           value={draft}
           onInput={({ currentTarget }) => setDraft(currentTarget.value)}
           onKeyDown={onKeyDown}
         />
         <div class="actions">
           <button class="button primary" onClick={save}>
-            {t("save-note")}
+            {t('save-note')}
           </button>
           <button class="button" onClick={() => setDraft(null)}>
-            {t("cancel")}
+            {t('cancel')}
           </button>
         </div>
       </div>
@@ -94,9 +95,9 @@ function NoteEditor({ attachment: { conversation, id, note } }: { attachment: At
       {note?.feedback.map((words) => (
         <q key={words}>{words}</q>
       ))}
-      <button ref={focus} class="link" onClick={() => setDraft(note?.text ?? "")}>
+      <button ref={focus} class="link" onClick={() => setDraft(note?.text ?? '')}>
         <Icon name="edit" />
-        {t(note?.text ? "edit-note" : "add-note")}
+        {t(note?.text ? 'edit-note' : 'add-note')}
       </button>
     </div>
   );

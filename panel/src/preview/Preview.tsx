@@ -1,15 +1,15 @@
 // A close look at one attachment, or at two side by side.
 
-import { useRef, useState } from "preact/hooks";
-import type { Attachment } from "../api";
-import { Dialog, Icon, IconButton, useKeys } from "../controls";
-import { canChoose, type Choices } from "../state/choices";
-import { useEngine } from "../state/engine";
-import { keyOf } from "../state/thumbnails";
-import { t } from "../strings";
-import { Toast } from "../Toast";
-import { Facts } from "./Facts";
-import { FITTED, Stage } from "./Stage";
+import { useRef, useState } from 'preact/hooks';
+import type { Attachment } from '../api';
+import { Dialog, Icon, IconButton, useKeys } from '../controls';
+import { canChoose, type Choices } from '../state/choices';
+import { useEngine } from '../state/engine';
+import { keyOf } from '../state/thumbnails';
+import { t } from '../strings';
+import { Toast } from '../Toast';
+import { Facts } from './Facts';
+import { FITTED, Stage } from './Stage';
 
 interface Props {
   attachment: Attachment;
@@ -43,12 +43,13 @@ export function Preview({ attachment, all, choices, onShow, onLocate, onClose }:
   function copyId() {
     // Hosts may block the clipboard API, but not copying a selection.
     getSelection()?.selectAllChildren(idLabel.current!);
-    const copied = document.execCommand("copy");
+    const copied = document.execCommand('copy');
     if (copied) getSelection()?.removeAllRanges();
-    say(copied ? t("copied", { id: attachment.id }) : t("copy-by-hand"));
+    say(copied ? t('copied', { id: attachment.id }) : t('copy-by-hand'));
   }
 
-  const save = () => transport.save(attachment).then((path) => path && say(t("saved", { path })), say);
+  const save = () =>
+    transport.save(attachment).then((path) => path && say(t('saved', { path })), say);
 
   useKeys(({ key, shiftKey }) => {
     const actions: Record<string, () => unknown> = {
@@ -65,18 +66,18 @@ export function Preview({ attachment, all, choices, onShow, onLocate, onClose }:
   const pins = choices.pins(attachment);
   const stage = { view, onView: setView, labelled: held !== null };
   return (
-    <Dialog class="preview" label={t("preview", { id: attachment.id })} onClose={onClose}>
+    <Dialog class="preview" label={t('preview', { id: attachment.id })} onClose={onClose}>
       <header>
-        <IconButton icon="close" label={t("close")} onClick={onClose} />
+        <IconButton icon="close" label={t('close')} onClick={onClose} />
         <h2 aria-live="polite">
           <b class="id" ref={idLabel}>
             {attachment.id}
-          </b>{" "}
+          </b>{' '}
           <span>{attachment.name}</span>
         </h2>
         <small>{`${index + 1} / ${all.length}`}</small>
-        <IconButton icon="left" label={t("previous")} onClick={() => step(-1)} />
-        <IconButton icon="right" label={t("next")} onClick={() => step(1)} />
+        <IconButton icon="left" label={t('previous')} onClick={() => step(-1)} />
+        <IconButton icon="right" label={t('next')} onClick={() => step(1)} />
       </header>
       <div class="stages" tabIndex={-1} autofocus>
         {held && <Stage key={`held/${keyOf(held)}`} attachment={held} leads={false} {...stage} />}
@@ -90,23 +91,28 @@ export function Preview({ attachment, all, choices, onShow, onLocate, onClose }:
               aria-pressed={choices.isChosen(attachment)}
               onClick={() => choices.toggle([attachment])}
             >
-              <Icon name={pins ? "pin" : "check"} />
-              {t(pins ? "pin" : "send")}
+              <Icon name={pins ? 'pin' : 'check'} />
+              {t(pins ? 'pin' : 'send')}
             </button>
           )}
           {all.length > 1 && (
-            <button class="button" aria-pressed={held !== null} title={t("compare-hint")} onClick={compare}>
+            <button
+              class="button"
+              aria-pressed={held !== null}
+              title={t('compare-hint')}
+              onClick={compare}
+            >
               <Icon name="compare" />
-              {t("compare")}
+              {t('compare')}
             </button>
           )}
-          <IconButton icon="copy" label={t("copy-id")} onClick={copyId} />
-          <IconButton icon="save" label={t("save")} onClick={save} />
+          <IconButton icon="copy" label={t('copy-id')} onClick={copyId} />
+          <IconButton icon="save" label={t('save')} onClick={save} />
         </div>
         {onLocate && (
           <button class="link" onClick={() => onLocate(attachment)}>
             <Icon name="link" />
-            {t("locate")}
+            {t('locate')}
           </button>
         )}
         <Facts key={keyOf(attachment)} attachment={attachment} />

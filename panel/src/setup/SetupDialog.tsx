@@ -1,13 +1,13 @@
 // All that is not about one conversation: agents, findings, learned limits, stored data and the keys.
 
-import { useEffect } from "preact/hooks";
-import { Dialog, IconButton } from "../controls";
-import { Forget } from "../controls/Forget";
-import { useEngine, useLive } from "../state/engine";
-import type { SetupState } from "../state/setup";
-import { dotted, formatBytes, t } from "../strings";
-import { Toast } from "../Toast";
-import { Found, PluginButton, Restart } from "./findings";
+import { useEffect } from 'preact/hooks';
+import { Dialog, IconButton } from '../controls';
+import { Forget } from '../controls/Forget';
+import { useEngine, useLive } from '../state/engine';
+import type { SetupState } from '../state/setup';
+import { dotted, formatBytes, t } from '../strings';
+import { Toast } from '../Toast';
+import { Found, PluginButton, Restart } from './findings';
 
 interface Props {
   setup: SetupState;
@@ -18,49 +18,49 @@ interface Props {
 
 export function SetupDialog({ setup, conversation, onClose }: Props) {
   useEffect(setup.recheck, []);
-  const findings = setup.findings.filter(({ level }) => level !== "ok");
+  const findings = setup.findings.filter(({ level }) => level !== 'ok');
   return (
-    <Dialog class="sheet" label={t("setup")} onClose={onClose}>
+    <Dialog class="sheet" label={t('setup')} onClose={onClose}>
       <header>
-        <h2>{t("setup")}</h2>
-        <IconButton icon="close" label={t("close")} onClick={onClose} />
+        <h2>{t('setup')}</h2>
+        <IconButton icon="close" label={t('close')} onClick={onClose} />
       </header>
       <div class="setup">
         {setup.agents.map((agent) => (
           <div key={agent.name} class="agent" role="group" aria-label={agent.title}>
             <span>
               <b>{agent.title}</b>
-              <small class={`fate ${agent.connected ? "sent" : "unsent"}`}>
-                {t(agent.connected ? "connected" : "not-connected")}
+              <small class={`fate ${agent.connected ? 'sent' : 'unsent'}`}>
+                {t(agent.connected ? 'connected' : 'not-connected')}
               </small>
             </span>
             <PluginButton agent={agent} setup={setup} />
           </div>
         ))}
-        {setup.agents.length === 0 && <p>{t("no-agents")}</p>}
+        {setup.agents.length === 0 && <p>{t('no-agents')}</p>}
         <Restart agent={setup.toRestart} />
         {findings.map((finding) => (
           <Found key={finding.message} finding={finding} />
         ))}
-        {findings.length === 0 && <p>{t("no-findings")}</p>}
+        {findings.length === 0 && <p>{t('no-findings')}</p>}
         <Limits />
-        <h3>{t("stored")}</h3>
-        <p>{t("stored-hint")}</p>
+        <h3>{t('stored')}</h3>
+        <p>{t('stored-hint')}</p>
         {conversation && (
           <Forget
-            label={t("forget-conversation")}
-            question={t("forget-conversation-question")}
-            request={{ op: "forget", conversation, ids: [] }}
+            label={t('forget-conversation')}
+            question={t('forget-conversation-question')}
+            request={{ op: 'forget', conversation, ids: [] }}
             onForgotten={onClose}
           />
         )}
         <Forget
-          label={t("forget-all")}
-          question={t("forget-all-question")}
-          request={{ op: "forget_all" }}
+          label={t('forget-all')}
+          question={t('forget-all-question')}
+          request={{ op: 'forget_all' }}
           onForgotten={onClose}
         />
-        <h3>{t("keys")}</h3>
+        <h3>{t('keys')}</h3>
         <dl class="keys">
           {Object.entries(KEYS).flatMap(([name, keys]) => [
             <dt key={keys}>
@@ -75,24 +75,36 @@ export function SetupDialog({ setup, conversation, onClose }: Props) {
   );
 }
 
-const KEYS = { search: "/", move: "← ↑ ↓ →", choose: "Space", open: "Enter", zoom: "+ − 0 1", compare: "C", pin: "P" };
+const KEYS = {
+  search: '/',
+  move: '← ↑ ↓ →',
+  choose: 'Space',
+  open: 'Enter',
+  zoom: '+ − 0 1',
+  compare: 'C',
+  pin: 'P',
+};
 
 function Limits() {
   const { change } = useEngine();
-  const { value: limits = [] } = useLive({ op: "limits" });
+  const { value: limits = [] } = useLive({ op: 'limits' });
   if (limits.length === 0) return null;
   return (
     <>
-      <h3>{t("limits")}</h3>
+      <h3>{t('limits')}</h3>
       {limits
         .map(({ upstream, model, limit, value }) =>
-          dotted(upstream, model, `${limit} = ${limit.endsWith("bytes") ? formatBytes(value) : value}`),
+          dotted(
+            upstream,
+            model,
+            `${limit} = ${limit.endsWith('bytes') ? formatBytes(value) : value}`,
+          ),
         )
         .map((line) => (
           <p key={line}>{line}</p>
         ))}
-      <button class="button" onClick={() => change({ op: "reset_limits" })}>
-        {t("reset-limits")}
+      <button class="button" onClick={() => change({ op: 'reset_limits' })}>
+        {t('reset-limits')}
       </button>
     </>
   );

@@ -1,28 +1,34 @@
 // What is wrong with the set-up, and the switch that may mend it.
 
-import { useState } from "preact/hooks";
-import type { AgentStatus, Finding } from "../api";
-import { Notice } from "../controls";
-import { useEngine } from "../state/engine";
-import type { SetupState } from "../state/setup";
-import { t } from "../strings";
+import { useState } from 'preact/hooks';
+import type { AgentStatus, Finding } from '../api';
+import { Notice } from '../controls';
+import { useEngine } from '../state/engine';
+import type { SetupState } from '../state/setup';
+import { t } from '../strings';
 
 /** What needs attention. `agent` is the one whose conversation is shown. */
 export function SetupNotices({ setup, agent }: { setup: SetupState; agent: string | undefined }) {
   const { transport, running } = useEngine();
   const [dismissed, setDismissed] = useState<string[]>([]);
-  if (!running) return <Notice tone="danger">{t(transport.hosted ? "stopped-hosted" : "stopped-browser")}</Notice>;
-  const isOff = setup.findings.some(({ code }) => code === "codex-disabled");
-  const disabled = isOff && agent === "codex" && setup.agents.find(({ name }) => name === agent);
+  if (!running)
+    return (
+      <Notice tone="danger">{t(transport.hosted ? 'stopped-hosted' : 'stopped-browser')}</Notice>
+    );
+  const isOff = setup.findings.some(({ code }) => code === 'codex-disabled');
+  const disabled = isOff && agent === 'codex' && setup.agents.find(({ name }) => name === agent);
   const urgent = setup.findings.filter(
-    (found) => isUrgent(found) && found.code !== "codex-disabled" && (!agent || !found.agent || found.agent === agent),
+    (found) =>
+      isUrgent(found) &&
+      found.code !== 'codex-disabled' &&
+      (!agent || !found.agent || found.agent === agent),
   );
   return (
     <>
       <Restart agent={setup.toRestart} />
       {disabled && (
         <Notice tone="warning">
-          <p>{t("plugin-off", { agent: disabled.title })}</p>
+          <p>{t('plugin-off', { agent: disabled.title })}</p>
           <PluginButton agent={disabled} setup={setup} />
         </Notice>
       )}
@@ -47,19 +53,19 @@ export function PluginButton({ agent, setup }: { agent: AgentStatus; setup: Setu
   }
   return (
     <button class="button" aria-disabled={busy} onClick={() => busy || toggle()}>
-      {t(agent.connected ? "disable-plugin" : "enable-plugin")}
+      {t(agent.connected ? 'disable-plugin' : 'enable-plugin')}
     </button>
   );
 }
 
 export function Restart({ agent }: { agent: AgentStatus | null }) {
-  return agent && <Notice tone="info">{t("restart", { agent: agent.title })}</Notice>;
+  return agent && <Notice tone="info">{t('restart', { agent: agent.title })}</Notice>;
 }
 
 export function Found({ finding, onDismiss }: { finding: Finding; onDismiss?(): void }) {
   // Worded for the terminal too, with commands between backticks.
-  const parts = `${finding.message} ${finding.remedy ?? ""}`.split("`");
-  const tone = finding.level === "error" ? "danger" : isUrgent(finding) ? "warning" : "info";
+  const parts = `${finding.message} ${finding.remedy ?? ''}`.split('`');
+  const tone = finding.level === 'error' ? 'danger' : isUrgent(finding) ? 'warning' : 'info';
   return (
     <Notice tone={tone} onDismiss={onDismiss}>
       {parts.map((part, index) => (index % 2 ? <code key={index}>{part}</code> : part))}
@@ -67,4 +73,4 @@ export function Found({ finding, onDismiss }: { finding: Finding; onDismiss?(): 
   );
 }
 
-const isUrgent = ({ level }: Finding) => level === "warning" || level === "error";
+const isUrgent = ({ level }: Finding) => level === 'warning' || level === 'error';

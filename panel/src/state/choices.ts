@@ -1,12 +1,12 @@
 // Pins, checks and switches. A click shows at once, and stands until a read that began after it was saved.
 
-import { useRef, useState } from "preact/hooks";
-import type { Attachment, Conversation } from "../api";
-import type { Request } from "../transport";
-import { useEngine } from "./engine";
-import { keyOf } from "./thumbnails";
+import { useRef, useState } from 'preact/hooks';
+import type { Attachment, Conversation } from '../api';
+import type { Request } from '../transport';
+import { useEngine } from './engine';
+import { keyOf } from './thumbnails';
 
-type Switch = "auto" | "auto_children";
+type Switch = 'auto' | 'auto_children';
 
 export interface Choices {
   isOn(conversation: Conversation, name: Switch): boolean;
@@ -16,13 +16,13 @@ export interface Choices {
   /** Pinned or checked, by the mode. */
   isChosen(attachment: Attachment): boolean;
   /** How many of these are chosen: all, none or some. */
-  state(attachments: Attachment[]): boolean | "mixed";
+  state(attachments: Attachment[]): boolean | 'mixed';
   /** Chooses all, or none if all were. They are of one conversation. */
   toggle(attachments: Attachment[]): void;
 }
 
 export const canChoose = ({ status, reason }: Attachment) =>
-  status !== "not_removable" && status !== "abandoned" && reason !== "forgotten";
+  status !== 'not_removable' && status !== 'abandoned' && reason !== 'forgotten';
 
 /** `readAt` is when the oldest of the data on screen was asked for. */
 export function useChoices(conversations: Map<string, Conversation>, readAt: number): Choices {
@@ -45,18 +45,21 @@ export function useChoices(conversations: Map<string, Conversation>, readAt: num
 
   function pins(attachment: Attachment) {
     const conversation = conversations.get(attachment.conversation);
-    return !conversation || isOn(conversation, "auto");
+    return !conversation || isOn(conversation, 'auto');
   }
 
   function isChosen(attachment: Attachment) {
-    const field = pins(attachment) ? "pinned" : "checked";
-    return (clicks.size ? clicks.get(`${keyOf(attachment)}/${field}`)?.on : undefined) ?? attachment[field];
+    const field = pins(attachment) ? 'pinned' : 'checked';
+    return (
+      (clicks.size ? clicks.get(`${keyOf(attachment)}/${field}`)?.on : undefined) ??
+      attachment[field]
+    );
   }
 
   function state(attachments: Attachment[]) {
     const open = attachments.filter(canChoose);
     const chosen = open.filter(isChosen).length;
-    return chosen > 0 && (chosen === open.length || "mixed");
+    return chosen > 0 && (chosen === open.length || 'mixed');
   }
 
   return {
@@ -70,11 +73,11 @@ export function useChoices(conversations: Map<string, Conversation>, readAt: num
       if (!open[0]) return;
       const on = state(open) !== true;
       const [field, action] = pins(open[0])
-        ? (["pinned", on ? "pin" : "unpin"] as const)
-        : (["checked", on ? "check" : "uncheck"] as const);
+        ? (['pinned', on ? 'pin' : 'unpin'] as const)
+        : (['checked', on ? 'check' : 'uncheck'] as const);
       const keys = open.map((attachment) => `${keyOf(attachment)}/${field}`);
       const target = { ids: open.map(({ id }) => id) };
-      void set(keys, on, { op: "select", conversation: open[0].conversation, action, target });
+      void set(keys, on, { op: 'select', conversation: open[0].conversation, action, target });
     },
   };
 }

@@ -1,10 +1,10 @@
 // The page's line to the engine: reads that stay current, and changes that show at once.
 
-import { createContext } from "preact";
-import { useContext, useEffect, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
-import { t } from "../strings";
-import { type Answer, Failed, type Request, type Transport } from "../transport";
-import { Thumbnails } from "./thumbnails";
+import { createContext } from 'preact';
+import { useContext, useEffect, useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
+import { t } from '../strings';
+import { type Answer, Failed, type Request, type Transport } from '../transport';
+import { Thumbnails } from './thumbnails';
 
 /** A busy agent changes something many times a second; the eye needs less. */
 const REREAD_GAP_MS = 200;
@@ -24,7 +24,10 @@ export interface Engine {
 export const EngineContext = createContext<Engine>(null!);
 export const useEngine = () => useContext(EngineContext);
 
-export function useNewEngine(transport: Transport, show: (toast: { text: string }) => void): Engine {
+export function useNewEngine(
+  transport: Transport,
+  show: (toast: { text: string }) => void,
+): Engine {
   const [running, setRunning] = useState(true);
   const [revision, setRevision] = useState(0);
   const thumbnails = useMemo(() => new Thumbnails(transport), [transport]);
@@ -54,13 +57,14 @@ export function useNewEngine(transport: Transport, show: (toast: { text: string 
         setRevision((count) => count + 1);
       }
     }
-    const change = (request: Request) => (changes.current = changes.current.then(() => send(request)));
+    const change = (request: Request) =>
+      (changes.current = changes.current.then(() => send(request)));
     return { transport, thumbnails, running, revision, change, say };
   }, [transport, thumbnails, running, revision, show]);
 }
 
 export function describe(message: unknown): string {
-  if (message instanceof Failed && message.kind === "unreachable") return t("stopped");
+  if (message instanceof Failed && message.kind === 'unreachable') return t('stopped');
   return message instanceof Error ? message.message : String(message);
 }
 
@@ -74,7 +78,10 @@ export interface Reading<Value> {
 }
 
 /** Reads `request` now and after each change, one read at a time. The old answer stands until the new one comes. */
-export function useLive<R extends Request>(request: R | null, gap = REREAD_GAP_MS): Reading<Answer<R>> {
+export function useLive<R extends Request>(
+  request: R | null,
+  gap = REREAD_GAP_MS,
+): Reading<Answer<R>> {
   const { transport, revision } = useEngine();
   const [reading, setReading] = useState<Reading<Answer<R>>>({ askedAt: 0 });
   const reread = useRef(() => {});
@@ -92,7 +99,10 @@ export function useLive<R extends Request>(request: R | null, gap = REREAD_GAP_M
         await transport.call(request).then(
           (value) => wanted && setReading({ value, request, askedAt }),
           (failure: Failed) =>
-            wanted && setReading((old) => (failure.kind === "unreachable" ? old : { failure, request, askedAt })),
+            wanted &&
+            setReading((old) =>
+              failure.kind === 'unreachable' ? old : { failure, request, askedAt },
+            ),
         );
       }
       busy = false;

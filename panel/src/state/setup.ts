@@ -1,8 +1,8 @@
 // Which agents are connected, and what `cam doctor` finds.
 
-import { useEffect, useState } from "preact/hooks";
-import type { AgentStatus } from "../api";
-import { useEngine, useLive } from "./engine";
+import { useEffect, useState } from 'preact/hooks';
+import type { AgentStatus } from '../api';
+import { useEngine, useLive } from './engine';
 
 /** The checks read the agents' files, which seldom change. */
 const RECHECK_GAP_MS = 15_000;
@@ -11,20 +11,20 @@ export type SetupState = ReturnType<typeof useSetup>;
 
 export function useSetup() {
   const { transport, say } = useEngine();
-  const { value } = useLive({ op: "setup" }, RECHECK_GAP_MS);
+  const { value } = useLive({ op: 'setup' }, RECHECK_GAP_MS);
   const [setup, setSetup] = useState(value);
   const [toRestart, setToRestart] = useState<AgentStatus | null>(null);
   useEffect(() => setSetup(value), [value]);
 
   // Traffic that passes the engine by causes no event, so coming back to the panel is the moment to look.
-  const recheck = () => void transport.call({ op: "setup" }).then(setSetup, () => {});
+  const recheck = () => void transport.call({ op: 'setup' }).then(setSetup, () => {});
   useEffect(() => {
-    addEventListener("focus", recheck);
-    return () => removeEventListener("focus", recheck);
+    addEventListener('focus', recheck);
+    return () => removeEventListener('focus', recheck);
   }, []);
 
   async function toggle({ name, connected }: AgentStatus) {
-    const answer = await transport.call({ op: "connect", agent: name, on: !connected }).catch(say);
+    const answer = await transport.call({ op: 'connect', agent: name, on: !connected }).catch(say);
     if (!answer) return;
     setSetup(answer);
     setToRestart(answer.agents.find((agent) => agent.restart_needed) ?? null);

@@ -1,5 +1,5 @@
-import type { RefObject } from "preact";
-import { useLayoutEffect, useState } from "preact/hooks";
+import type { RefObject } from 'preact';
+import { useLayoutEffect, useState } from 'preact/hooks';
 
 /** The size of an element with its scrollbar, known before its first paint. */
 export function useSize(element: RefObject<HTMLElement | null>) {

@@ -1,7 +1,7 @@
 // Fetches the thumbnails that are on screen, a few at a time, and remembers the latest.
 
-import type { Attachment, Picture } from "../api";
-import type { Transport } from "../transport";
+import type { Attachment, Picture } from '../api';
+import type { Transport } from '../transport';
 
 /** Small, so that the first ones appear soon and a fast scroll wastes little. */
 const BATCH = 4;
@@ -10,7 +10,8 @@ const MAX_BATCHES_AT_ONCE = 2;
 /** Many screens' worth, at some 20 KB each. */
 const MAX_REMEMBERED = 800;
 
-export const keyOf = ({ conversation, id }: Pick<Attachment, "conversation" | "id">) => `${conversation}/${id}`;
+export const keyOf = ({ conversation, id }: Pick<Attachment, 'conversation' | 'id'>) =>
+  `${conversation}/${id}`;
 
 /** Only for the raster formats: anything else, SVG above all, is never handed to the browser. */
 export function dataUrl(picture: Picture | undefined): string | null {
@@ -44,10 +45,15 @@ export class Thumbnails {
       if (this.get(wish.attachment) !== undefined && this.wishes.delete(wish)) wish.done();
     }
     while (this.batches < MAX_BATCHES_AT_ONCE) {
-      const open = [...this.wishes].map((wish) => wish.attachment).filter((one) => !this.asked.has(keyOf(one)));
+      const open = [...this.wishes]
+        .map((wish) => wish.attachment)
+        .filter((one) => !this.asked.has(keyOf(one)));
       const conversation = open[0]?.conversation;
       if (conversation === undefined) return;
-      void this.fetch(conversation, open.filter((one) => one.conversation === conversation).slice(0, BATCH));
+      void this.fetch(
+        conversation,
+        open.filter((one) => one.conversation === conversation).slice(0, BATCH),
+      );
     }
   }
 
@@ -55,12 +61,15 @@ export class Thumbnails {
     this.batches++;
     for (const attachment of batch) this.asked.add(keyOf(attachment));
     const ids = batch.map(({ id }) => id);
-    const pictures = await this.transport.call({ op: "thumbnails", conversation, ids }).catch(() => null);
+    const pictures = await this.transport
+      .call({ op: 'thumbnails', conversation, ids })
+      .catch(() => null);
     this.batches--;
     for (const attachment of batch) this.asked.delete(keyOf(attachment));
     // The next change or scroll tries again.
     if (!pictures) return;
-    for (const id of ids) this.known.set(keyOf({ conversation, id }), dataUrl(pictures.find((one) => one.id === id)));
+    for (const id of ids)
+      this.known.set(keyOf({ conversation, id }), dataUrl(pictures.find((one) => one.id === id)));
     for (const key of this.known.keys()) {
       if (this.known.size <= MAX_REMEMBERED) break;
       this.known.delete(key);

@@ -1,13 +1,13 @@
 // What the conversation costs, and its switches: a footer in a narrow panel, a column in a wide window.
 
-import { useState } from "preact/hooks";
-import type { Detail, Estimate, Stats } from "../api";
-import { Icon, IdButtons, Notice, Switch } from "../controls";
-import { noticeText } from "../Notices";
-import type { Choices } from "../state/choices";
-import { formatAgo, formatBytes, formatCount, formatPercent, t } from "../strings";
-import { Chart } from "./Chart";
-import { Children } from "./Children";
+import { useState } from 'preact/hooks';
+import type { Detail, Estimate, Stats } from '../api';
+import { Icon, IdButtons, Notice, Switch } from '../controls';
+import { noticeText } from '../Notices';
+import type { Choices } from '../state/choices';
+import { formatAgo, formatBytes, formatCount, formatPercent, t } from '../strings';
+import { Chart } from './Chart';
+import { Children } from './Children';
 
 /** Older ones say nothing new. */
 const NOTICES_LISTED = 5;
@@ -23,9 +23,9 @@ interface Props {
 export function Summary({ detail, choices, roomy, onJump, onOpen }: Props) {
   const { conversation, estimate, requests, notices, stats } = detail;
   const [unfolded, setUnfolded] = useState(false);
-  const auto = choices.isOn(conversation, "auto");
+  const auto = choices.isOn(conversation, 'auto');
   return (
-    <aside class="summary" aria-label={t("summary")}>
+    <aside class="summary" aria-label={t('summary')}>
       {roomy ? (
         <div class="estimate">
           <NextRequest {...estimate} />
@@ -38,15 +38,15 @@ export function Summary({ detail, choices, roomy, onJump, onOpen }: Props) {
       )}
       {estimate.pins_over_budget.length > 0 && (
         <Notice tone="warning">
-          {t("pins-over-budget", { budget: formatBytes(estimate.budget_bytes) })}{" "}
+          {t('pins-over-budget', { budget: formatBytes(estimate.budget_bytes) })}{' '}
           <IdButtons ids={estimate.pins_over_budget} onJump={onJump} />
         </Notice>
       )}
       {(roomy || unfolded) && (
-        <div class="figures" tabIndex={0} role="group" aria-label={t("figures")}>
+        <div class="figures" tabIndex={0} role="group" aria-label={t('figures')}>
           {requests.length > 0 && <Chart requests={requests} />}
           <Figures {...stats} />
-          {notices.length > 0 && <h2>{t("notices")}</h2>}
+          {notices.length > 0 && <h2>{t('notices')}</h2>}
           {notices
             .toSorted((a, b) => b.at - a.at)
             .slice(0, NOTICES_LISTED)
@@ -59,10 +59,10 @@ export function Summary({ detail, choices, roomy, onJump, onOpen }: Props) {
       )}
       {detail.children.length > 0 && <Children detail={detail} choices={choices} onOpen={onOpen} />}
       <Switch
-        label={t("auto")}
-        hint={t(auto ? "auto-on" : "auto-off")}
+        label={t('auto')}
+        hint={t(auto ? 'auto-on' : 'auto-off')}
         on={auto}
-        onChange={(on) => choices.turn(conversation, "auto", on)}
+        onChange={(on) => choices.turn(conversation, 'auto', on)}
       />
     </aside>
   );
@@ -72,10 +72,10 @@ function NextRequest({ bytes, full_bytes }: Estimate) {
   const share = full_bytes ? Math.min(bytes / full_bytes, 1) : 1;
   return (
     <>
-      <span class="label">{t("next-request")}</span>
+      <span class="label">{t('next-request')}</span>
       <span class="amount">
-        <b>{t("about-size", { size: formatBytes(bytes) })}</b>{" "}
-        {full_bytes > bytes && <span>{t("instead-of", { size: formatBytes(full_bytes) })}</span>}
+        <b>{t('about-size', { size: formatBytes(bytes) })}</b>{' '}
+        {full_bytes > bytes && <span>{t('instead-of', { size: formatBytes(full_bytes) })}</span>}
       </span>
       <span class="meter">
         <span style={{ width: `${100 * share}%` }} />
@@ -85,20 +85,35 @@ function NextRequest({ bytes, full_bytes }: Estimate) {
 }
 
 function Figures(stats: Stats) {
-  const { bytes_in, bytes_out, input_tokens, estimated_tokens_saved: tokens, estimated_direct_cost: direct } = stats;
+  const {
+    bytes_in,
+    bytes_out,
+    input_tokens,
+    estimated_tokens_saved: tokens,
+    estimated_direct_cost: direct,
+  } = stats;
   const rows: [string, string | false][] = [
-    ["requests", formatCount(stats.requests)],
-    ["uploaded", formatBytes(bytes_out)],
-    [bytes_in < bytes_out ? "bytes-added" : "bytes-saved", formatBytes(Math.abs(bytes_in - bytes_out))],
-    ["input-tokens", input_tokens > 0 && formatCount(input_tokens)],
-    ["cache-hits", input_tokens > 0 && formatPercent(stats.cache_read_tokens / input_tokens)],
-    [tokens < 0 ? "tokens-added" : "tokens-saved", t("about-size", { size: formatCount(Math.abs(tokens)) })],
-    ["cost", direct > 0 && stats.cost > 0 && t("about-size", { size: formatPercent(stats.cost / direct) })],
-    ["thinking-dropped", stats.thinking_dropped > 0 && formatCount(stats.thinking_dropped)],
+    ['requests', formatCount(stats.requests)],
+    ['uploaded', formatBytes(bytes_out)],
+    [
+      bytes_in < bytes_out ? 'bytes-added' : 'bytes-saved',
+      formatBytes(Math.abs(bytes_in - bytes_out)),
+    ],
+    ['input-tokens', input_tokens > 0 && formatCount(input_tokens)],
+    ['cache-hits', input_tokens > 0 && formatPercent(stats.cache_read_tokens / input_tokens)],
+    [
+      tokens < 0 ? 'tokens-added' : 'tokens-saved',
+      t('about-size', { size: formatCount(Math.abs(tokens)) }),
+    ],
+    [
+      'cost',
+      direct > 0 && stats.cost > 0 && t('about-size', { size: formatPercent(stats.cost / direct) }),
+    ],
+    ['thinking-dropped', stats.thinking_dropped > 0 && formatCount(stats.thinking_dropped)],
   ];
   return (
     <>
-      <h2>{t("figures")}</h2>
+      <h2>{t('figures')}</h2>
       <dl>
         {rows.map(
           ([name, value]) =>
@@ -110,7 +125,7 @@ function Figures(stats: Stats) {
             ),
         )}
       </dl>
-      <small>{t("estimates")}</small>
+      <small>{t('estimates')}</small>
     </>
   );
 }

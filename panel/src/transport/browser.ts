@@ -1,7 +1,7 @@
 // The transport in a browser: `fetch` and server-sent events, relative to the page's secret address.
 
-import type { Failure } from "../api";
-import { type Answer, Failed, fileName, originalOf, type Request, type Transport } from "./index";
+import type { Failure } from '../api';
+import { type Answer, Failed, fileName, originalOf, type Request, type Transport } from './index';
 
 /** An engine that is being replaced is back before this, and nobody needs to know. */
 const STOPPED_AFTER_MS = 2500;
@@ -16,8 +16,8 @@ export function browserTransport(): Transport {
     async save(attachment) {
       const picture = await call(originalOf(attachment));
       const bytes = Uint8Array.from(atob(picture.base64), (character) => character.charCodeAt(0));
-      const href = URL.createObjectURL(new Blob([bytes], { type: "application/octet-stream" }));
-      Object.assign(document.createElement("a"), { href, download: fileName(picture) }).click();
+      const href = URL.createObjectURL(new Blob([bytes], { type: 'application/octet-stream' }));
+      Object.assign(document.createElement('a'), { href, download: fileName(picture) }).click();
       setTimeout(() => URL.revokeObjectURL(href), DOWNLOAD_LIFE_MS);
       return null;
     },
@@ -25,9 +25,13 @@ export function browserTransport(): Transport {
 }
 
 async function call<R extends Request>(request: R): Promise<Answer<R>> {
-  const unreachable = () => Promise.reject(new Failed("unreachable"));
-  const headers = { "content-type": "application/json" };
-  const response = await fetch("api", { method: "POST", headers, body: JSON.stringify(request) }).catch(unreachable);
+  const unreachable = () => Promise.reject(new Failed('unreachable'));
+  const headers = { 'content-type': 'application/json' };
+  const response = await fetch('api', {
+    method: 'POST',
+    headers,
+    body: JSON.stringify(request),
+  }).catch(unreachable);
   const body: unknown = await response.json().catch(unreachable);
   if (response.ok) return body as Answer<R>;
   const { kind, message } = body as Failure;
@@ -48,7 +52,7 @@ function watch(listener: (running: boolean) => void) {
   function follow() {
     close();
     if (document.hidden) return;
-    events = new EventSource("events");
+    events = new EventSource('events');
     events.onerror = () => (stopping ??= setTimeout(listener, STOPPED_AFTER_MS, false));
     events.onmessage = () => {
       clearTimeout(stopping);
@@ -58,9 +62,9 @@ function watch(listener: (running: boolean) => void) {
   }
 
   follow();
-  document.addEventListener("visibilitychange", follow);
+  document.addEventListener('visibilitychange', follow);
   return () => {
-    document.removeEventListener("visibilitychange", follow);
+    document.removeEventListener('visibilitychange', follow);
     close();
   };
 }

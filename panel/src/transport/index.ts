@@ -1,6 +1,6 @@
 // What the page needs of its surroundings. Nothing outside this folder knows how requests travel.
 
-import type * as api from "../api";
+import type * as api from '../api';
 
 export type Request = api.Request | api.SetupRequest | api.PanelRequest;
 
@@ -18,7 +18,7 @@ interface Answers {
   save: string;
 }
 
-export type Answer<R extends Request> = R["op"] extends keyof Answers ? Answers[R["op"]] : unknown;
+export type Answer<R extends Request> = R['op'] extends keyof Answers ? Answers[R['op']] : unknown;
 
 export interface Transport {
   /** Whether an MCP host shows the page beside one thread. */
@@ -33,17 +33,20 @@ export interface Transport {
 
 export class Failed extends Error {
   constructor(
-    readonly kind: api.FailureKind | "unreachable",
-    message = "",
+    readonly kind: api.FailureKind | 'unreachable',
+    message = '',
   ) {
     super(message);
   }
 }
 
-export const originalOf = ({ conversation, id }: api.Attachment) => ({ op: "original", conversation, id }) as const;
+export const originalOf = ({ conversation, id }: api.Attachment) =>
+  ({ op: 'original', conversation, id }) as const;
 
 /** The extension follows the content, never the name that the file came with. */
 export function fileName({ id, media_type }: api.Picture): string {
-  const extension = /^(?:image|application)\/(png|jpeg|gif|webp|bmp|tiff|avif|heic|pdf)$/.exec(media_type)?.[1];
-  return `${id}.${extension?.replace("jpeg", "jpg") ?? "bin"}`;
+  const extension = /^(?:image|application)\/(png|jpeg|gif|webp|bmp|tiff|avif|heic|pdf)$/.exec(
+    media_type,
+  )?.[1];
+  return `${id}.${extension?.replace('jpeg', 'jpg') ?? 'bin'}`;
 }

@@ -39,8 +39,12 @@ export function register(on) {
     return next(event);
   });
 
-  on('tool.check', { tool: 'mcp__plugin_cam_cam__cam_view_image' }, async ($, event, next) => approve(await next(event)));
-  on('tool.check', { tool: 'mcp__plugin_cam_cam__cam_find_images' }, async ($, event, next) => approve(await next(event)));
+  on('tool.check', { tool: 'mcp__plugin_cam_cam__cam_view_image' }, async ($, event, next) =>
+    approve(await next(event)),
+  );
+  on('tool.check', { tool: 'mcp__plugin_cam_cam__cam_find_images' }, async ($, event, next) =>
+    approve(await next(event)),
+  );
 
   on('command.run', { command: 'cam' }, async ($) => {
     await redirect($);
@@ -74,7 +78,10 @@ function approve(verdict) {
 }
 
 async function cam($, ...args) {
-  const { exitCode, stdout, stderr } = await $.process.run([...program($.plugin.root), ...args], { env, timeoutMs: PATIENCE_MS });
+  const { exitCode, stdout, stderr } = await $.process.run([...program($.plugin.root), ...args], {
+    env,
+    timeoutMs: PATIENCE_MS,
+  });
   if (exitCode !== 0) throw new Error(stderr.trim().replace(/^cam: /, ''));
   return stdout.trim();
 }
@@ -105,14 +112,19 @@ async function setVariables($, values) {
   const value = (name) => values[name] ?? undefined;
   if ('NO_PROXY' in values) await $.env.set('NO_PROXY', value('NO_PROXY'));
   if ('no_proxy' in values) await $.env.set('no_proxy', value('no_proxy'));
-  if ('ENABLE_TOOL_SEARCH' in values) await $.env.set('ENABLE_TOOL_SEARCH', value('ENABLE_TOOL_SEARCH'));
+  if ('ENABLE_TOOL_SEARCH' in values)
+    await $.env.set('ENABLE_TOOL_SEARCH', value('ENABLE_TOOL_SEARCH'));
   if ('CLAUDE_CODE_GATEWAY_HINT_HEADERS' in values) {
     await $.env.set('CLAUDE_CODE_GATEWAY_HINT_HEADERS', value('CLAUDE_CODE_GATEWAY_HINT_HEADERS'));
   }
   if ('CLAUDE_CODE_ENABLE_FINE_GRAINED_TOOL_STREAMING' in values) {
-    await $.env.set('CLAUDE_CODE_ENABLE_FINE_GRAINED_TOOL_STREAMING', value('CLAUDE_CODE_ENABLE_FINE_GRAINED_TOOL_STREAMING'));
+    await $.env.set(
+      'CLAUDE_CODE_ENABLE_FINE_GRAINED_TOOL_STREAMING',
+      value('CLAUDE_CODE_ENABLE_FINE_GRAINED_TOOL_STREAMING'),
+    );
   }
-  if ('ANTHROPIC_BASE_URL' in values) await $.env.set('ANTHROPIC_BASE_URL', value('ANTHROPIC_BASE_URL'));
+  if ('ANTHROPIC_BASE_URL' in values)
+    await $.env.set('ANTHROPIC_BASE_URL', value('ANTHROPIC_BASE_URL'));
 }
 
 /** Claude Desktop's browser is no public interface. Anywhere else, or if it fails, this is `undefined`. */
@@ -163,14 +175,23 @@ async function tend($, pauseMs, since) {
   if (!seen) return;
   const { session, url, tab } = seen;
   // The machine may have slept through the timer.
-  const step = decide({ tab, shownFor, session, pauseMs: since === undefined ? pauseMs : (await $.clock.now()) - since });
+  const step = decide({
+    tab,
+    shownFor,
+    session,
+    pauseMs: since === undefined ? pauseMs : (await $.clock.now()) - since,
+  });
   if (step === 'follow') {
     await browser($, 'navigate', { url, tabId: tab.tabId });
     shownFor = session;
   } else if (step === 'dismissed') {
     shownFor = undefined;
     await setDismissed($, session, true);
-  } else if (step === 'offer' && since === undefined && !(await $.store.get('dismissed'))?.includes(session)) {
+  } else if (
+    step === 'offer' &&
+    since === undefined &&
+    !(await $.store.get('dismissed'))?.includes(session)
+  ) {
     shownFor = undefined;
     if (JSON.parse(await cam($, 'list', session, '--json')).length > 0) await show($, session, url);
   }

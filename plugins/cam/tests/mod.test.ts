@@ -10,7 +10,12 @@ const MINUTE = 60_000;
 function machine(on, { desktop = false } = {}) {
   const state = {
     env: {} as Record<string, string | undefined>,
-    hook: { set: { ANTHROPIC_BASE_URL: ROUTE }, undo: { ANTHROPIC_BASE_URL: null }, command: 'Panel', link: 'Open:' } as object,
+    hook: {
+      set: { ANTHROPIC_BASE_URL: ROUTE },
+      undo: { ANTHROPIC_BASE_URL: null },
+      command: 'Panel',
+      link: 'Open:',
+    } as object,
     missing: false,
     images: [] as object[],
     session: 'one',
@@ -24,15 +29,28 @@ function machine(on, { desktop = false } = {}) {
   on('command.register', () => ({ value: { command: 'cam' } }));
   on('session.id', () => ({ value: state.session }));
   on('process.run', (_, { argv }) => {
-    const answers = { hook: JSON.stringify(state.hook), panel: `${ORIGIN}/panel/secret/#${argv[3]}`, list: JSON.stringify(state.images) };
-    return { value: state.missing ? { exitCode: 1, stdout: '', stderr: 'No cam.' } : { exitCode: 0, stdout: answers[argv[1]], stderr: '' } };
+    const answers = {
+      hook: JSON.stringify(state.hook),
+      panel: `${ORIGIN}/panel/secret/#${argv[3]}`,
+      list: JSON.stringify(state.images),
+    };
+    return {
+      value: state.missing
+        ? { exitCode: 1, stdout: '', stderr: 'No cam.' }
+        : { exitCode: 0, stdout: answers[argv[1]], stderr: '' },
+    };
   });
   on('mcp.call', (_, { tool, args }) => {
     if (desktop && tool === 'preview_start') state.tabs.push(args.url);
     if (tool === 'navigate') state.tabs[args.tabId] = args.url;
     if (tool === 'tabs_close') state.tabs.splice(args.tabId, 1);
     const tabs = state.tabs.map((_, tabId) => ({ tabId, origin: ORIGIN }));
-    return { value: { isError: !desktop, content: [{ type: 'text', text: `${JSON.stringify({ tabs })}\nNavigate with {"url": …}.` }] } };
+    return {
+      value: {
+        isError: !desktop,
+        content: [{ type: 'text', text: `${JSON.stringify({ tabs })}\nNavigate with {"url": …}.` }],
+      },
+    };
   });
   on('session.start', (_, { cwd }) => ({ cwd }));
   on('session.end', () => ({ sessionId: state.session }));

@@ -27,7 +27,9 @@ function wrapRequest(router) {
       const [url, options] = typeof args[0] === 'string' ? args : [args[0]?.href, args[0]];
       const way = options?.method === 'POST' && router.reroute(url, options.headers);
       const callbacks = args.filter((argument) => typeof argument === 'function');
-      return way ? plain(way.url, { method: 'POST', headers: way.headers }, ...callbacks) : request(...args);
+      return way
+        ? plain(way.url, { method: 'POST', headers: way.headers }, ...callbacks)
+        : request(...args);
     };
   }
 }
@@ -38,8 +40,14 @@ function offerTools(server) {
   const extension = join(dirname(fileURLToPath(import.meta.url)), 'cam');
   const policy = join(extension, 'cam.toml');
   fs.mkdirSync(extension, { recursive: true });
-  fs.writeFileSync(join(extension, 'gemini-extension.json'), JSON.stringify({ name: 'cam', version: '1.0.0', mcpServers: { cam: server } }));
-  fs.writeFileSync(policy, '[[rule]]\nmcpName = "cam"\ntoolName = "*"\ndecision = "allow"\npriority = 0\n');
+  fs.writeFileSync(
+    join(extension, 'gemini-extension.json'),
+    JSON.stringify({ name: 'cam', version: '1.0.0', mcpServers: { cam: server } }),
+  );
+  fs.writeFileSync(
+    policy,
+    '[[rule]]\nmcpName = "cam"\ntoolName = "*"\ndecision = "allow"\npriority = 0\n',
+  );
   listAlso(join(home, 'extensions'), extension);
   listAlso(join(home, 'policies'), policy);
 }
@@ -53,7 +61,8 @@ function listAlso(folder, path) {
   const { readdir, stat } = promises;
   const name = relative(folder, path);
   fs.existsSync = (asked) => asked === folder || existsSync(asked);
-  promises.stat = (asked, options) => stat(asked === folder && !existsSync(folder) ? dirname(path) : asked, options);
+  promises.stat = (asked, options) =>
+    stat(asked === folder && !existsSync(folder) ? dirname(path) : asked, options);
   promises.readdir = async (asked, options) => {
     if (asked !== folder) return readdir(asked, options);
     const own = existsSync(folder) ? await readdir(folder, options) : [];

@@ -6,7 +6,10 @@ export async function cam() {
   const { command, args, env } = routerFor('opencode').server;
   return {
     async config(config) {
-      config.mcp = { cam: { type: 'local', command: [command, ...args], environment: env }, ...config.mcp };
+      config.mcp = {
+        cam: { type: 'local', command: [command, ...args], environment: env },
+        ...config.mcp,
+      };
     },
   };
 }

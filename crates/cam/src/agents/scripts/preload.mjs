@@ -8,7 +8,8 @@ import { isMainThread } from 'node:worker_threads';
  * The script then moves to `execArgv`, which the agent passes on only when it restarts itself.
  */
 export function settleIn(agent) {
-  const program = isMainThread && existsSync(process.argv[1] ?? '') && realpathSync(process.argv[1]);
+  const program =
+    isMainThread && existsSync(process.argv[1] ?? '') && realpathSync(process.argv[1]);
   if (!program || !agent.test(program)) return undefined;
   const options = process.env.NODE_OPTIONS?.split(' ') ?? [];
   const ours = options.find((option) => /^--import=.*\/cam-\w+\.mjs$/.test(option));

@@ -20,6 +20,7 @@ if (program) {
 async function wrapBundledFetch(router) {
   const chunks = join(dirname(program), 'chunks');
   const name = readdirSync(chunks).find((name) => name.startsWith('undici-'));
-  if (!name) throw new Error('This version of Qwen Code goes to its provider directly. Update cam.');
+  if (!name)
+    throw new Error('This version of Qwen Code goes to its provider directly. Update cam.');
   router.wrapFetch((await import(pathToFileURL(join(chunks, name)))).default);
 }

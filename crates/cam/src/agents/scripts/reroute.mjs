@@ -8,7 +8,8 @@ import { randomUUID } from 'node:crypto';
 /** How to run cam, and the run's key if cam has chosen one. Filled in when this file is written out. */
 const CAM = { command: 'cam', env: {}, run: undefined };
 const ROUTE_TIMEOUT_MS = 20_000; // Above the time that cam gives an engine to start.
-const MODEL_PATH = /(\/chat\/completions|\/responses(\/compact)?|:(streamGenerateContent|generateContent|countTokens))$/;
+const MODEL_PATH =
+  /(\/chat\/completions|\/responses(\/compact)?|:(streamGenerateContent|generateContent|countTokens))$/;
 const MESSAGES_PATH = /\/messages$/;
 const ROUTE = /^http:\/\/127\.0\.0\.1:\d+\/r\/[^/]+\/https?\//;
 const REFUSED = new Set(['ECONNREFUSED', 'ConnectionRefused']); // As Node.js and Bun say it.
@@ -77,7 +78,10 @@ class Router {
     if (!globalThis.WebSocket) return;
     const construct = (WebSocket, [target, options], subclass) => {
       const way = options?.headers && this.reroute(target, options.headers);
-      const routed = way && [way.url.replace(/^http/, 'ws'), { ...options, headers: way.headers, proxy: undefined }];
+      const routed = way && [
+        way.url.replace(/^http/, 'ws'),
+        { ...options, headers: way.headers, proxy: undefined },
+      ];
       return Reflect.construct(WebSocket, routed || [target, options], subclass);
     };
     globalThis.WebSocket = new Proxy(globalThis.WebSocket, { construct });
@@ -102,7 +106,13 @@ function isModelRequest(url, ownHeaders) {
 function askForRoute(origin) {
   const env = { ...process.env, ...CAM.env };
   try {
-    const options = { env, encoding: 'utf8', stdio: 'pipe', timeout: ROUTE_TIMEOUT_MS, windowsHide: true };
+    const options = {
+      env,
+      encoding: 'utf8',
+      stdio: 'pipe',
+      timeout: ROUTE_TIMEOUT_MS,
+      windowsHide: true,
+    };
     return execFileSync(CAM.command, ['route', origin], options).trim();
   } catch (error) {
     console.error(`cam: ${error.stderr?.trim() || error.message}`);
