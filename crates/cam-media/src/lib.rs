@@ -5,18 +5,18 @@
 
 mod decode;
 mod encode;
-mod font;
+pub mod font;
 mod format;
 mod inspect;
 mod pdf;
-mod picture;
+pub mod picture;
 mod rendition;
 mod resample;
-pub mod samples;
 mod sheet;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
+pub use encode::png;
 pub use format::extension;
 pub use inspect::{Inspection, inspect};
 pub use pdf::{pdf_text, render_page};

@@ -2,17 +2,16 @@
 
 mod agents;
 mod cli;
-mod config;
 mod daemon;
 mod demo;
-mod engine;
 mod home;
 mod mcp;
 mod os;
 mod panel;
-mod response;
 mod route;
-mod text;
+
+use cam_engine::{self as engine, response};
+use cam_host::{config, text};
 
 fn main() -> std::process::ExitCode {
     cli::run()

@@ -1,4 +1,4 @@
-use cam_media::{Error, Fit, MAX_TILES, contact_sheet, crop, fit, inspect, samples, thumbnail};
+use cam_media::{Error, Fit, MAX_TILES, contact_sheet, crop, fit, inspect, thumbnail};
 use image::{
     DynamicImage, ImageEncoder, ImageFormat, Rgb, RgbImage, Rgba, RgbaImage,
     codecs::{jpeg::JpegEncoder, png::PngEncoder},
@@ -179,7 +179,7 @@ fn a_jpeg_gets_a_backdrop_that_the_picture_shows_on() {
 
 #[test]
 fn a_long_capture_is_fitted_previewed_and_read_at_full_detail() {
-    let file = samples::web_page(0, 20_000);
+    let file = cam_samples::web_page(0, 20_000);
     let found = inspect(&file);
     assert_eq!(
         (found.width, found.height, found.defect),
@@ -229,7 +229,7 @@ fn a_region_is_clipped_and_one_that_misses_says_how_to_aim() {
 
 #[test]
 fn a_sample_frame_is_heavy_and_its_thumbnail_light() {
-    let file = samples::frame(0);
+    let file = cam_samples::frame(0);
     assert!(
         (3_300_000..3_700_000).contains(&file.len()),
         "{}",

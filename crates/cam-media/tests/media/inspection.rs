@@ -1,6 +1,6 @@
 use std::io::Write;
 
-use cam_media::{Error, Inspection, extension, fit, inspect, samples, thumbnail};
+use cam_media::{Error, Inspection, extension, fit, inspect, thumbnail};
 use flate2::{Compression, write::ZlibEncoder};
 use image::{DynamicImage, Frame, GrayImage, ImageFormat, codecs::gif::GifEncoder};
 
@@ -242,7 +242,7 @@ fn whatever_passes_inspection_after_random_damage_can_be_drawn() {
     let mut files = FORMATS
         .map(|format| save(&stripes(33, 21), format))
         .to_vec();
-    files.push(samples::document(&["One"]));
+    files.push(cam_samples::document(&["One"]));
     for seed in 0..1200 {
         let mut file = files[seed as usize % files.len()].clone();
         for hit in 0..1 + seed % 3 {

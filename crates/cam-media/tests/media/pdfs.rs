@@ -1,6 +1,7 @@
 use std::io::Write;
 
-use cam_media::{Error, Fit, inspect, pdf_text, render_page, samples::document, thumbnail};
+use cam_media::{Error, Fit, inspect, pdf_text, render_page, thumbnail};
+use cam_samples::document;
 use flate2::{Compression, write::ZlibEncoder};
 
 use crate::{ROOMY, open};

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use anyhow::Result;
 use cam_api::{Action, Request, Target};
-use cam_media::samples::{document, frame, web_page};
+use cam_samples::{document, frame, web_page};
 use serde_json::Value;
 
 use super::{

@@ -15,6 +15,7 @@ mod lessons;
 mod networks;
 mod outgoing;
 mod proxy;
+pub mod response;
 mod rewrite;
 mod socket;
 mod state;
@@ -40,7 +41,7 @@ use networks::Networks;
 use parking_lot::Mutex;
 use tokio::sync::watch::{Receiver, Sender};
 
-use crate::{
+use cam_host::{
     config::{self, Config},
     text::t,
 };

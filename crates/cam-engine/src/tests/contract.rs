@@ -7,7 +7,7 @@ use super::{
     chat::{Chat, noise, picture},
     wire::{FORMATS, Item, Received},
 };
-use crate::engine::tools::Origin;
+use crate::tools::Origin;
 
 fn in_every_format(settings: &str, script: impl Fn(Chat)) {
     for format in FORMATS {
@@ -137,7 +137,7 @@ fn the_budget_fits_copies_before_it_leaves_uploads_out() {
 #[test]
 fn what_no_endpoint_takes_becomes_a_line_and_a_pdf_is_an_attachment() {
     in_every_format("", |mut chat| {
-        let document = cam_media::samples::document(&["First page", "Second page"]);
+        let document = cam_samples::document(&["First page", "Second page"]);
         let sent = chat.turn(&[b"<html>404</html>".to_vec(), document.clone()]);
         assert_eq!(sent.files, [document]);
         assert!(sent.text("[IMG-001 left out").contains("HTML"));

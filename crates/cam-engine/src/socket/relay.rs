@@ -26,17 +26,15 @@ use super::{
     history::{Frame, History, Whole},
 };
 use crate::{
-    engine::{
-        Engine,
-        arrival::Failure,
-        call::Call,
-        lessons::{Lessons, Verdict},
-        outgoing,
-        ticket::Ticket,
-        watch::Watch,
-    },
-    text::t,
+    Engine,
+    arrival::Failure,
+    call::Call,
+    lessons::{Lessons, Verdict},
+    outgoing,
+    ticket::Ticket,
+    watch::Watch,
 };
+use cam_host::t;
 
 const TOO_BIG: u16 = 1009;
 const RESTARTING: u16 = 1012;

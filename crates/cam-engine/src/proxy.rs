@@ -12,7 +12,8 @@ use hyper::body::Incoming;
 use hyper_util::rt::TokioIo;
 
 use super::{Busy, Engine, call::Call, coding::Encoding, watched::Watched};
-use crate::{response::refusal, text::t};
+use crate::response::refusal;
+use cam_host::t;
 
 impl Engine {
     pub async fn proxy(

@@ -17,7 +17,8 @@ use hyper_util::rt::TokioIo;
 use tokio::io::{ReadHalf, WriteHalf};
 
 use super::{Busy, Engine, call::Call, proxy::upstream_request, watched::Watched};
-use crate::{response::refusal, text::t};
+use crate::response::refusal;
+use cam_host::t;
 
 /// Codex would give up the socket for a frame that is over this before we have shrunk it.
 const MAX_MESSAGE_HEADER: &str = "x-codex-websocket-max-message-bytes";

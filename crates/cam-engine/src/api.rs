@@ -9,7 +9,7 @@ use cam_store::{BASE64, Conversation, Db, Found, Intake, Purpose, Store};
 use serde_json::{Value, json};
 
 use super::{Engine, contents::Stored, detail, now_ms, now_us};
-use crate::text::t;
+use cam_host::t;
 
 const MAX_RESULTS: u32 = 1000;
 

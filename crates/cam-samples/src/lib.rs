@@ -11,11 +11,9 @@ pub use document::document;
 pub use story::FRAMES;
 pub use web_page::web_page;
 
-use crate::encode;
-
 /// A PNG with the size and weight of a generated picture: 1536x1024, and about 3.5 MB with its grain.
 pub fn frame(index: usize) -> Vec<u8> {
-    encode::png(&story::scene(index).draw(1536).develop(GRAIN))
+    cam_media::png(&story::scene(index).draw(1536).develop(GRAIN))
 }
 
 /// In levels, either way.

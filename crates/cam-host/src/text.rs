@@ -2,13 +2,16 @@
 
 use std::sync::OnceLock;
 
+#[doc(hidden)]
+pub use cam_core::say;
 use cam_core::strings::{Language, Strings};
 
 /// `t!("key", name = value)`: a string of `locales/` in the user's language.
+#[macro_export]
 macro_rules! t {
-    ($($arguments:tt)*) => { cam_core::say!($crate::text::strings(), $($arguments)*) };
+    ($($arguments:tt)*) => { $crate::text::say!($crate::text::strings(), $($arguments)*) };
 }
-pub(crate) use t;
+pub use t;
 
 /// `CAM_LANG`, else the system's language.
 pub fn language() -> Language {

@@ -1,6 +1,6 @@
 //! Paints smooth shapes. The canvas is 150 units wide and 100 high, whatever its size in pixels.
 
-use crate::picture::Picture;
+use cam_media::picture::Picture;
 
 pub const WIDTH: f32 = 150.0;
 pub const HEIGHT: f32 = 100.0;

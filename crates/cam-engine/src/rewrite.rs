@@ -21,7 +21,7 @@ use cam_core::{
 use cam_store::{Intake, Store};
 
 use super::{Engine, call::Call, contents::Stored, lessons::Lessons, now_ms, ticket::Ticket};
-use crate::config::Config;
+use cam_host::config::Config;
 
 pub struct Rewrite {
     pub changes: Changes,

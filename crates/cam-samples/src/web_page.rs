@@ -1,7 +1,7 @@
 //! A screenshot of the film's web page.
 
 use super::{canvas::chance, story};
-use crate::{encode, font, picture::Picture};
+use cam_media::{font, picture::Picture};
 
 const WIDTH: u32 = 1280;
 const HEADER: u32 = 80;
@@ -46,5 +46,5 @@ pub fn web_page(first: u32, height: u32) -> Vec<u8> {
         page.fill([text, top + 240, 140, 44], [200, 64, 47]);
         font::write(&mut page, "Watch", (text + 41, top + 255), 2, [255; 3]);
     }
-    encode::png(&page)
+    cam_media::png(&page)
 }

@@ -20,7 +20,8 @@ use super::{
     proxy::{unreachable, upstream_request},
     watched::Watched,
 };
-use crate::{response::refusal, text::t};
+use crate::response::refusal;
+use cam_host::t;
 
 /// The rest of a refused body is read for so long, or a client that is still sending would get a reset and no answer.
 const LINGER: Duration = Duration::from_secs(10);

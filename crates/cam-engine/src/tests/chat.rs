@@ -15,16 +15,14 @@ use tempfile::TempDir;
 
 use super::wire::{self, Item, Received};
 use crate::{
-    config::{self, Config},
-    engine::{
-        Engine,
-        call::Call,
-        lessons::{Lessons, Verdict},
-        outgoing,
-        tools::Origin,
-        watch::Watch,
-    },
+    Engine,
+    call::Call,
+    lessons::{Lessons, Verdict},
+    outgoing,
+    tools::Origin,
+    watch::Watch,
 };
+use cam_host::config::{self, Config};
 
 /// A PNG of noise. Odd seeds are long enough to be lifted, and even ones are not.
 pub fn picture(seed: u8) -> Vec<u8> {

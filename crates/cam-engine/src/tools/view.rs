@@ -22,7 +22,7 @@ use super::{
     arguments::{Arguments, Bad},
     text, unchecked,
 };
-use crate::engine::{
+use crate::{
     api::known_ids,
     contents::{Stored, facts_of, within},
 };
