@@ -1,18 +1,72 @@
-//! Context Attachment Manager: the engine, its MCP server and the command line, in one binary.
+//! The command line of Context Attachment Manager.
 
-mod agents;
-mod cli;
-mod daemon;
+mod api;
+mod data;
 mod demo;
-mod home;
-mod mcp;
-mod os;
 mod panel;
-mod route;
+mod setup;
+mod table;
+mod terminal;
 
-use cam_engine::{self as engine, response};
-use cam_host::{config, text};
+use std::{io, process::ExitCode};
 
-fn main() -> std::process::ExitCode {
-    cli::run()
+use anyhow::Result;
+use cam_host::home::Home;
+use clap::{Parser, Subcommand};
+
+/// Keeps image-heavy conversations with coding agents small, fast and cheap.
+#[derive(Parser)]
+#[command(name = "cam", version)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    #[command(flatten)]
+    Setup(setup::Command),
+    /// Play a sample conversation and show it in the panel; no account needed
+    Demo(demo::Arguments),
+    /// Open the panel in a browser
+    Panel(panel::Arguments),
+    #[command(flatten)]
+    Data(data::Command),
+    /// Serve the model's tools and the panel over MCP, on stdio
+    Mcp {
+        /// The agent whose plugin starts this server
+        #[arg(long, value_name = "NAME")]
+        agent: Option<String>,
+        /// The key of the `cam run` that started the agent
+        #[arg(long, value_name = "KEY")]
+        run: Option<String>,
+    },
+}
+
+fn main() -> ExitCode {
+    execute(Cli::parse().command).unwrap_or_else(|error| {
+        // As in `cam list | head`: the reader has all that it wants.
+        if error
+            .downcast_ref::<io::Error>()
+            .is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
+        {
+            return ExitCode::SUCCESS;
+        }
+        eprintln!("cam: {error:#}");
+        ExitCode::FAILURE
+    })
+}
+
+fn execute(command: Command) -> Result<ExitCode> {
+    let home = Home::locate()?;
+    match command {
+        Command::Setup(command) => setup::run(command, home),
+        Command::Demo(arguments) => demo::run(arguments),
+        Command::Data(command) => data::run(command, &home).map(|()| ExitCode::SUCCESS),
+        Command::Panel(arguments) => panel::run(arguments, &home).map(|()| ExitCode::SUCCESS),
+        Command::Mcp { agent, run } => {
+            cam_server::serve_stdio(&home, agent.as_deref(), run.as_deref())
+                .map(|()| ExitCode::SUCCESS)
+        }
+    }
 }

@@ -1,12 +1,9 @@
-//! `cam demo`: a scripted agent talks through a real engine to a stand-in provider, all within this process.
+//! `cam demo`: plays the scripted conversations through a real engine, all within this process.
 //!
-//! The engine has a temporary data folder and a free port, so nothing of the user's is read or changed.
+//! The engine has a temporary data folder and a free port, so nothing of the user's is read or
+//! changed.
 
-mod agent;
-mod item;
-mod provider;
 mod report;
-mod script;
 
 use std::{
     fs,
@@ -17,25 +14,21 @@ use std::{
 };
 
 use anyhow::{Context, Result};
-use serde_json::json;
-
-use self::{agent::Stage, report::Report};
-use crate::{
-    cli::{
-        data::{
-            Output,
-            terminal::{FAINT, NORMAL, say},
-        },
-        panel,
-    },
+use cam_host::{
+    client::EngineClient,
     config::{self, Config},
-    daemon::{Client, Role, Server},
     home::Home,
     text::t,
 };
+use cam_server::{EngineKind, Server};
+use serde_json::json;
 
-/// The edge is low enough for the long page capture to need a fitted copy.
-const SETTINGS: &str = "notes = true\n[limits]\nimage_edge = 4000\n";
+use self::report::Report;
+use crate::{
+    panel,
+    terminal::{FAINT, NORMAL, Output, say},
+};
+
 /// What a shell reports after Ctrl-C.
 const INTERRUPTED: u8 = 130;
 
@@ -59,16 +52,16 @@ pub fn run(mut arguments: Arguments) -> Result<ExitCode> {
         .with_context(|| t!("demo-no-folder"))?;
     let home = Home::at(folder.path().join("data"));
     home.create()?;
-    fs::write(home.dir().join(config::FILE), SETTINGS)?;
-    let server = Server::start(home.clone(), Config::load(home.dir())?, 0, Role::Demo)?;
-    let engine = Client::running(&home)?.with_context(|| t!("engine-gone"))?;
+    fs::write(home.dir().join(config::FILE), cam_demo::SETTINGS)?;
+    let server = Server::start(home.clone(), Config::load(home.dir())?, 0, EngineKind::Demo)?;
+    let engine = EngineClient::running(&home)?.with_context(|| t!("engine-gone"))?;
 
     // This thread waits for the engine, so that Ctrl-C at any moment still removes the folder.
     let (finish, outcome) = mpsc::channel();
     thread::spawn(move || {
         let played = perform(&engine, &home, arguments);
         let stay = played.is_ok() && arguments.keep;
-        // Once the engine has been interrupted, the script's failure is no news.
+        // Once the engine has been interrupted, the script's failure is expected.
         if played.is_ok() || engine.post("/", Vec::new()).is_ok() {
             _ = finish.send(played);
         }
@@ -77,13 +70,14 @@ pub fn run(mut arguments: Arguments) -> Result<ExitCode> {
         }
     });
     server.wait();
-    outcome.try_recv().map_or(Ok(INTERRUPTED.into()), |played| {
-        played.map(|()| ExitCode::SUCCESS)
-    })
+    match outcome.try_recv() {
+        Ok(played) => played.map(|()| ExitCode::SUCCESS),
+        Err(_) => Ok(INTERRUPTED.into()),
+    }
 }
 
 fn perform(
-    engine: &Client,
+    engine: &EngineClient,
     home: &Home,
     Arguments {
         keep,
@@ -91,11 +85,11 @@ fn perform(
         output,
     }: Arguments,
 ) -> Result<()> {
-    let stage = Stage::new(engine, Report::begin(output)?)?;
-    let conversation = script::play(&stage)?;
+    let report = Report::begin(output)?;
+    let conversation = cam_demo::play(engine, &report)?;
     let summary = json!({
         "conversation": conversation,
-        "requests": stage.report.requests(),
+        "requests": report.requests(),
         "panel": keep.then(|| engine.panel_url()),
         "data": keep.then(|| home.dir().display().to_string()),
     });

@@ -1,18 +1,16 @@
-//! Records each request's size with and without the engine, and prints those of the opening as they happen.
+//! Records each request's size with and without the engine, and prints those of the opening as they
+//! happen.
 
 use std::cell::{Cell, RefCell};
 
 use anyhow::Result;
-use serde::Serialize;
+use cam_demo::{Observer, RequestSizes};
+use cam_host::text::t;
 use unicode_width::UnicodeWidthStr;
 
 use crate::{
-    cli::data::{
-        Output,
-        table::{cut, screen_width},
-        terminal::{FAINT, GOOD, NORMAL, STRONG, Style, bytes, line, say},
-    },
-    text::t,
+    table::{cut, screen_width},
+    terminal::{FAINT, GOOD, NORMAL, Output, STRONG, Style, bytes, line, say},
 };
 
 /// One block of a bar. The largest request then fills `BAR_BLOCKS`.
@@ -21,19 +19,12 @@ const BAR_BLOCKS: usize = 18;
 /// Of all the columns before the prompt.
 const FIGURES_WIDTH: usize = 50;
 
-#[derive(Clone, Serialize)]
-pub struct Sizes {
-    pub conversation: String,
-    pub turn: u32,
-    /// As the agent sent it, and as the provider received it.
-    pub bytes_in: u64,
-    pub bytes_out: u64,
-}
-
 pub struct Report {
+    /// Whether requests are printed as well as recorded.
     printing: Cell<bool>,
-    topic: Cell<String>,
-    requests: RefCell<Vec<Sizes>>,
+    /// The prompt to print beside the next request.
+    prompt: Cell<String>,
+    requests: RefCell<Vec<RequestSizes>>,
 }
 
 impl Report {
@@ -50,82 +41,68 @@ impl Report {
         }
         Ok(Self {
             printing: Cell::new(!output.json),
-            topic: Cell::default(),
+            prompt: Cell::default(),
             requests: RefCell::default(),
         })
     }
 
-    /// The prompt that the next request brings.
-    pub fn topic(&self, prompt: &str) {
-        self.topic.set(prompt.to_owned());
+    pub fn requests(&self) -> Vec<RequestSizes> {
+        self.requests.borrow().clone()
     }
 
-    pub fn request(&self, sizes: Sizes) -> Result<()> {
-        let Sizes {
-            turn,
-            bytes_in,
-            bytes_out,
-            ..
-        } = sizes;
-        self.requests.borrow_mut().push(sizes);
-        if !self.printing.get() {
-            return Ok(());
+    fn print_row(&self, sizes: &RequestSizes) -> Result<()> {
+        let all = blocks(sizes.bytes_in);
+        let sent = blocks(sizes.bytes_out);
+        let room = screen_width().unwrap_or(usize::MAX);
+        let prompt = cut(&self.prompt.take(), room.saturating_sub(FIGURES_WIDTH));
+        // Only the first request of a turn has a prompt, and only that one is labelled.
+        let mut turn = String::new();
+        let mut gap = 0;
+        if !prompt.is_empty() {
+            turn = sizes.turn.to_string();
+            gap = BAR_BLOCKS.saturating_sub(all) + 2;
         }
-        let [all, sent] =
-            [bytes_in, bytes_out].map(|size| ((size + BLOCK_BYTES / 2) / BLOCK_BYTES) as usize);
-        let room = screen_width()
-            .unwrap_or(usize::MAX)
-            .saturating_sub(FIGURES_WIDTH);
-        let topic = cut(&self.topic.take(), room);
-        let gap = if topic.is_empty() {
-            0
-        } else {
-            BAR_BLOCKS.saturating_sub(all) + 2
-        };
         line(&[
-            right(
-                NORMAL,
-                &if topic.is_empty() {
-                    String::new()
-                } else {
-                    turn.to_string()
-                },
-                4,
-            ),
-            right(NORMAL, &bytes(bytes_in), 13),
-            right(GOOD, &bytes(bytes_out), 11),
+            right(NORMAL, &turn, 4),
+            right(NORMAL, &bytes(sizes.bytes_in), 13),
+            right(GOOD, &bytes(sizes.bytes_out), 11),
             (GOOD, format!("  {}", "█".repeat(sent))),
             (FAINT, "░".repeat(all.saturating_sub(sent))),
-            (NORMAL, " ".repeat(gap) + &topic),
+            (NORMAL, " ".repeat(gap) + &prompt),
         ])
+    }
+}
+
+impl Observer for Report {
+    fn prompt(&self, text: &str) {
+        self.prompt.set(text.to_owned());
+    }
+
+    fn request(&self, sizes: RequestSizes) -> Result<()> {
+        if self.printing.get() {
+            self.print_row(&sizes)?;
+        }
+        self.requests.borrow_mut().push(sizes);
+        Ok(())
     }
 
     /// Sums up the latest request. Later ones are only recorded.
-    pub fn conclude(&self) -> Result<()> {
-        if let Some(last) = self
-            .requests
-            .borrow()
-            .last()
-            .filter(|_| self.printing.replace(false))
-        {
+    fn opening_ended(&self) -> Result<()> {
+        let was_printing = self.printing.replace(false);
+        if was_printing && let Some(last) = self.requests.borrow().last() {
+            let size = bytes(last.bytes_out);
+            let full = bytes(last.bytes_in);
             say(NORMAL, "")?;
-            say(
-                STRONG,
-                &t!(
-                    "demo-result",
-                    size = bytes(last.bytes_out),
-                    full = bytes(last.bytes_in)
-                ),
-            )?;
+            say(STRONG, &t!("demo-result", size = size, full = full))?;
             say(NORMAL, &t!("demo-more"))?;
             say(NORMAL, "")?;
         }
         Ok(())
     }
+}
 
-    pub fn requests(&self) -> Vec<Sizes> {
-        self.requests.borrow().clone()
-    }
+fn blocks(size: u64) -> usize {
+    ((size + BLOCK_BYTES / 2) / BLOCK_BYTES) as usize
 }
 
 fn right(style: Style, text: &str, width: usize) -> (Style, String) {

@@ -1,0 +1,67 @@
+//! Keeps an installed agent off a dead port: starts the engine for it, and restores its direct
+//! connection when that fails.
+
+use anyhow::{Result, bail};
+use cam_host::{client::EngineClient, control::Lease, home::Home, route::Route, text::t};
+
+use crate::{Agent, Edits, Link, network, seen};
+
+/// Has the engine serve the agent's routes for as long as this process lives. This is the first
+/// step of `cam mcp`.
+///
+/// It fails only if the agent has already read a route that nothing of ours can serve. Codex then
+/// starts no thread, and so sends no conversation to whatever has the port.
+pub fn attach(home: &Home, agent: Option<&dyn Agent>) -> Result<()> {
+    let routes = agent.map(installed_routes).unwrap_or_default();
+    let routed_agent = agent.filter(|agent| !routes.is_empty() || agent.may_hold_old_route());
+    if let Some(agent) = routed_agent {
+        seen::note(home, agent);
+    }
+    let upstreams = agent.map(Agent::upstreams).unwrap_or_default();
+    match keep_engine_alive(home, network::lease(agent, &routes, &upstreams)) {
+        Ok(engine) => {
+            if let Some(agent) = agent
+                && let Ok(link) = Link::to(home, &engine)
+            {
+                // The agent works without its standby, and `cam doctor` reports that it is missing.
+                _ = agent.start_standby(&link);
+            }
+        }
+        Err(error) => match routed_agent {
+            Some(agent) => return suspend(home, agent, &error),
+            None => eprintln!("cam: {error:#}"),
+        },
+    }
+    Ok(())
+}
+
+fn installed_routes(agent: &dyn Agent) -> Vec<Route> {
+    match agent.connection() {
+        Ok(Some(connection)) => connection.routes,
+        _ => Vec::new(),
+    }
+}
+
+fn keep_engine_alive(home: &Home, lease: Lease) -> Result<EngineClient> {
+    let engine = EngineClient::ensure(home)?;
+    engine.keep_alive(lease)?;
+    Ok(engine)
+}
+
+/// Takes the agent's routes out, and then fails with the message for the user.
+fn suspend(home: &Home, agent: &dyn Agent, cause: &anyhow::Error) -> Result<()> {
+    let mut edits = Edits::default();
+    let will_resume = agent.suspend(home, cause, &mut edits)?;
+    edits.apply()?;
+    let key = if will_resume {
+        "agent-paused"
+    } else {
+        "agent-suspended"
+    };
+    bail!(t!(
+        key,
+        agent = agent.title(),
+        name = agent.name(),
+        cause = format!("{cause:#}")
+    ))
+}

@@ -1,0 +1,186 @@
+//! Reads Codex's configuration, layer upon layer as Codex does, to find where its requests go.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
+use cam_host::{
+    home::env_path,
+    route::{Route, Upstream},
+    text::t,
+};
+use serde_json::{Value, json};
+
+use super::Folder;
+use crate::{edits, plugin};
+
+pub const BUILT_IN_KEY: &str = "openai_base_url";
+pub const PROVIDERS: &str = "model_providers";
+
+/// Codex's settings, with the layers that were added so far merged into one JSON object.
+pub struct CodexConfig(Value);
+
+/// The setting that holds the base URL in use.
+pub struct Endpoint {
+    /// The path of the setting, such as `["model_providers", "mine", "base_url"]`.
+    pub key: Vec<String>,
+    /// Where requests end up, whether or not the setting holds a route.
+    pub upstream: Upstream,
+    /// Whether the setting holds a route.
+    pub is_routed: bool,
+}
+
+impl CodexConfig {
+    pub fn of_system() -> Result<Self> {
+        let mut config = Self(json!({}));
+        config.add_file(&system_dir().join("config.toml"))?;
+        Ok(config)
+    }
+
+    pub fn of_user(folder: &Folder) -> Result<Self> {
+        let mut config = Self::of_system()?;
+        config.add_file(&folder.config())?;
+        Ok(config)
+    }
+
+    pub fn add_file(&mut self, path: &Path) -> Result<()> {
+        let text = edits::read(path)?.unwrap_or_default();
+        let layer = toml_edit::de::from_str(&text).map_err(|error| invalid(&text, error.span()));
+        merge(
+            &mut self.0,
+            layer.with_context(|| path.display().to_string())?,
+        );
+        Ok(())
+    }
+
+    /// Adds a `-c a.b=value`, where a value that is not TOML is a string.
+    pub fn add_override(&mut self, setting: &str) {
+        let Some((key, raw)) = setting.split_once('=') else {
+            return;
+        };
+        let mut layer = match toml_edit::de::from_str::<Value>(&format!("value = {raw}")) {
+            Ok(mut table) => table["value"].take(),
+            Err(_) => json!(raw.trim().trim_matches(['"', '\''])),
+        };
+        for name in key.trim().rsplit('.') {
+            layer = json!({name: layer});
+        }
+        merge(&mut self.0, layer);
+    }
+
+    /// Finds the setting that holds the base URL in use. Fails if `cam` cannot or may not change
+    /// it.
+    pub fn endpoint(&self) -> Result<Endpoint> {
+        let name = self.0["model_provider"].as_str().unwrap_or("openai");
+        let key = if name == "openai" {
+            vec![BUILT_IN_KEY]
+        } else {
+            // AWS signs the host and the body, and Codex's other built-in providers take no base
+            // URL from the file.
+            let provider = &self.0[PROVIDERS][name];
+            let is_aws = !provider["aws"].is_null() || name.starts_with("amazon-bedrock");
+            if provider.is_null() || is_aws {
+                bail!(t!(
+                    "provider-unsupported",
+                    provider = name.escape_debug().to_string()
+                ));
+            }
+            vec![PROVIDERS, name, "base_url"]
+        };
+        ensure_not_managed(name, &key)?;
+
+        let url = self.get(&key).as_str().unwrap_or_default();
+        let upstream = if url.trim().is_empty() {
+            Upstream::Codex
+        } else {
+            Upstream::parse(url)?
+        };
+        Ok(Endpoint {
+            key: key.into_iter().map(str::to_owned).collect(),
+            upstream,
+            is_routed: Route::parse(url).is_some(),
+        })
+    }
+
+    fn get(&self, key: &[&str]) -> &Value {
+        key.iter().fold(&self.0, |value, name| &value[name])
+    }
+
+    /// Returns the route of every provider that has one, with the built-in provider's last.
+    pub fn routes(&self) -> Vec<Route> {
+        let mut urls = Vec::new();
+        if let Some(providers) = self.0[PROVIDERS].as_object() {
+            urls.extend(providers.values().map(|provider| &provider["base_url"]));
+        }
+        urls.push(&self.0[BUILT_IN_KEY]);
+        urls.into_iter()
+            .filter_map(|url| Route::parse(url.as_str()?))
+            .collect()
+    }
+
+    pub fn enabled_plugins(&self) -> Vec<&str> {
+        if self.0["features"]["plugins"] == false {
+            return Vec::new();
+        }
+        let Some(plugins) = self.0["plugins"].as_object() else {
+            return Vec::new();
+        };
+        plugins
+            .iter()
+            .filter(|(_, plugin)| plugin["enabled"] != false)
+            .map(|(id, _)| id.as_str())
+            .collect()
+    }
+
+    pub fn has_original_tool(&self) -> bool {
+        self.enabled_plugins()
+            .into_iter()
+            .any(plugin::is_original_tool)
+    }
+
+    pub fn has_server(&self, name: &str) -> bool {
+        !self.0["mcp_servers"][name].is_null()
+    }
+}
+
+/// Names only the line, as the parser's own message would quote it, and it may hold a key.
+pub fn invalid(text: &str, span: Option<std::ops::Range<usize>>) -> anyhow::Error {
+    anyhow::anyhow!(t!(
+        "file-invalid",
+        line = cam_host::config::line_of(text, span)
+    ))
+}
+
+/// Fails if an administrator has fixed the base URL at `key`, or another provider than `provider`.
+fn ensure_not_managed(provider: &str, key: &[&str]) -> Result<()> {
+    let file = system_dir().join("managed_config.toml");
+    let mut managed = CodexConfig(json!({}));
+    managed.add_file(&file)?;
+    let fixes_url = !managed.get(key).is_null();
+    let fixes_provider = managed.0["model_provider"]
+        .as_str()
+        .is_some_and(|fixed| fixed != provider);
+    if fixes_url || fixes_provider {
+        bail!(t!("agent-managed", file = file.display().to_string()));
+    }
+    Ok(())
+}
+
+fn system_dir() -> PathBuf {
+    if cfg!(windows)
+        && let Some(dir) = env_path("ProgramData")
+    {
+        return dir.join("OpenAI").join("Codex");
+    }
+    "/etc/codex".into()
+}
+
+fn merge(base: &mut Value, layer: Value) {
+    match (base, layer) {
+        (Value::Object(base), Value::Object(layer)) => {
+            for (key, value) in layer {
+                merge(base.entry(key).or_insert(Value::Null), value);
+            }
+        }
+        (base, layer) => *base = layer,
+    }
+}

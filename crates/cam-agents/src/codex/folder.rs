@@ -1,0 +1,64 @@
+//! The places in Codex's own folder that `cam` reads or writes.
+
+use std::{
+    fs,
+    path::{Path, PathBuf},
+};
+
+use anyhow::Result;
+use cam_host::home::env_dir_or;
+
+use crate::{edits, plugin};
+
+/// Codex's folder: `CODEX_HOME`, or else `~/.codex`.
+pub struct Folder(PathBuf);
+
+impl Folder {
+    pub fn locate() -> Result<Self> {
+        let dir = std::path::absolute(env_dir_or("CODEX_HOME", ".codex")?)?;
+        // This drops a trailing slash, because the standby is named after the path.
+        Ok(Self(dir.components().collect()))
+    }
+
+    pub fn at(dir: &Path) -> Self {
+        Self(dir.to_owned())
+    }
+
+    pub fn dir(&self) -> &Path {
+        &self.0
+    }
+
+    pub fn config(&self) -> PathBuf {
+        self.0.join("config.toml")
+    }
+
+    /// Reads `config.toml`. A missing file is empty.
+    pub fn config_text(&self) -> Result<String> {
+        Ok(edits::read(&self.config())?.unwrap_or_default())
+    }
+
+    pub fn dotenv(&self) -> PathBuf {
+        self.0.join(".env")
+    }
+
+    pub fn marketplace(&self) -> PathBuf {
+        self.0.join("cam-marketplace")
+    }
+
+    /// Returns the folder into which `codex plugin add` would copy each version of the plugin.
+    pub fn cache(&self) -> PathBuf {
+        let marketplaces = self.0.join("plugins").join("cache");
+        marketplaces.join(plugin::NAME).join(plugin::NAME)
+    }
+
+    pub fn cached_versions(&self) -> Vec<PathBuf> {
+        let Ok(entries) = fs::read_dir(self.cache()) else {
+            return Vec::new();
+        };
+        entries.flatten().map(|entry| entry.path()).collect()
+    }
+
+    pub fn standby(&self) -> PathBuf {
+        self.0.join("cam-standby")
+    }
+}

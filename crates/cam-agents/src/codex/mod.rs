@@ -1,0 +1,352 @@
+//! Codex, in the terminal and on the desktop.
+//!
+//! Installed, it has a route in `config.toml` and a plugin whose MCP server starts the engine.
+//! Codex holds its requests until that server is ready. The route is never left there without the
+//! plugin, and the [`standby`] covers the time before.
+
+mod block;
+mod config;
+mod dotenv;
+mod folder;
+mod run;
+pub mod standby;
+
+use std::{
+    fs,
+    path::{Path, PathBuf},
+    time::Duration,
+};
+
+use anyhow::{Result, ensure};
+use cam_api::{Finding, Level};
+use cam_host::{
+    home::Home,
+    port::PortTaken,
+    route::{self, Audience, Route, Upstream},
+    text::t,
+};
+use serde_json::{Value, json};
+
+use self::config::CodexConfig;
+use crate::{
+    Agent, Connection, Edits, Evidence, Launch, Link,
+    finding::finding,
+    plugin::{self, PluginFile, embed},
+};
+
+pub use folder::Folder;
+
+const VERSION: &str = env!("CARGO_PKG_VERSION");
+/// Longer than Codex takes to start a failed server again, and shorter than the user takes to try
+/// again.
+const SECOND_START: Duration = Duration::from_secs(3);
+const MARKETPLACE: &str = include_str!("../../../../.agents/plugins/marketplace.json");
+const SERVERS: PluginFile = embed!("codex/mcp.json");
+const PLUGIN: [PluginFile; 5] = [
+    embed!(".codex-plugin/plugin.json"),
+    embed!("libexec/cam"),
+    embed!("libexec/cam.cmd"),
+    embed!("libexec/uninstall.sh"),
+    embed!("libexec/uninstall.ps1"),
+];
+
+pub struct Codex;
+
+impl Agent for Codex {
+    fn name(&self) -> &'static str {
+        "codex"
+    }
+
+    fn title(&self) -> &'static str {
+        "Codex"
+    }
+
+    /// The desktop app puts no command on the `PATH`.
+    fn is_present(&self) -> bool {
+        which::which("codex").is_ok() || Folder::locate().is_ok_and(|folder| folder.dir().is_dir())
+    }
+
+    fn launch(&self, link: &Link, launch: &mut Launch) -> Result<()> {
+        run::prepare(&Folder::locate()?, link, launch)
+    }
+
+    fn install(&self, link: &Link, edits: &mut Edits) -> Result<()> {
+        let folder = Folder::locate()?;
+        edits.write(
+            &folder
+                .marketplace()
+                .join(".agents/plugins/marketplace.json"),
+            MARKETPLACE,
+        )?;
+        let current = folder.cache().join(VERSION);
+        for dir in [
+            &folder.marketplace().join("plugins").join(plugin::NAME),
+            &current,
+        ] {
+            plugin::write(dir, &PLUGIN, edits)?;
+            edits.write(&dir.join(SERVERS.path), &servers(&folder, link)?)?;
+        }
+        connect(&folder, link, edits, |text| {
+            block::add_plugin(text, &folder.marketplace())
+        })?;
+        for dir in folder.cached_versions() {
+            if dir != current {
+                edits.remove(&dir);
+            }
+        }
+        edits.notes.push(t!("codex-installed"));
+        if standby::is_wanted(&link.home) {
+            edits.notes.push(t!("codex-standby"));
+        }
+        Ok(())
+    }
+
+    fn uninstall(&self, edits: &mut Edits) -> Result<()> {
+        let folder = Folder::locate()?;
+        edits.change(&folder.config(), |text| {
+            block::remove_plugin(&block::unset_routes(text)?)
+        })?;
+        dotenv::remove_exception(&folder.dotenv(), edits)?;
+        standby::remove(&folder, edits)?;
+        edits.drop_backup(&folder.config(), str::is_empty);
+        edits.remove(&folder.marketplace());
+        edits.remove(&folder.cache());
+        // These are `plugins/cache/cam`, `plugins/cache` and `plugins`.
+        for dir in folder.cache().ancestors().skip(1).take(3) {
+            edits.prune(dir);
+        }
+        Ok(())
+    }
+
+    fn set_connected(&self, link: &Link, on: bool, edits: &mut Edits) -> Result<()> {
+        let folder = Folder::locate()?;
+        if !on {
+            return disconnect(&folder, edits);
+        }
+        if !has_plugin(&folder, &CodexConfig::of_user(&folder)?) {
+            return self.install(link, edits);
+        }
+        connect(&folder, link, edits, |text| Ok(text.to_owned()))
+    }
+
+    fn start_standby(&self, link: &Link) -> Result<()> {
+        standby::ensure(&Folder::locate()?, link)
+    }
+
+    fn suspend(&self, home: &Home, cause: &anyhow::Error, edits: &mut Edits) -> Result<bool> {
+        let folder = Folder::locate()?;
+        if cause.is::<PortTaken>() && standby::is_running(&folder, home) {
+            standby::pause(&folder, edits)?;
+            return Ok(true);
+        }
+        disconnect(&folder, edits)?;
+        Ok(false)
+    }
+
+    /// Codex starts a server a second time when its first handshake fails, without reading its
+    /// settings again.
+    fn may_hold_old_route(&self) -> bool {
+        let Ok(folder) = Folder::locate() else {
+            return false;
+        };
+        let Ok(changed) = fs::metadata(folder.config()).and_then(|file| file.modified()) else {
+            return false;
+        };
+        changed.elapsed().is_ok_and(|age| age < SECOND_START)
+    }
+
+    fn repair(&self, edits: &mut Edits) -> Result<()> {
+        let folder = Folder::locate()?;
+        let connected = block::is_marked(&folder.config_text()?) || standby::is_paused(&folder);
+        // A provider switcher swaps the whole file, and may swap it back. The standby waits while
+        // the plugin's files do.
+        let orphaned = folder.standby().exists() && folder.cached_versions().is_empty();
+        if orphaned || (connected && !has_plugin(&folder, &CodexConfig::of_user(&folder)?)) {
+            disconnect(&folder, edits)?;
+        }
+        Ok(())
+    }
+
+    fn connection(&self) -> Result<Option<Connection>> {
+        let folder = Folder::locate()?;
+        let routes = CodexConfig::of_user(&folder)?.routes();
+        if routes.is_empty() {
+            return Ok(None);
+        }
+        Ok(Some(Connection {
+            routes,
+            program: installed_program(&folder),
+            evidence: Some(Evidence {
+                written_on_connect: folder.config(),
+                transcripts: folder.dir().join("sessions"),
+            }),
+        }))
+    }
+
+    fn environment(&self) -> Vec<(String, String)> {
+        Folder::locate()
+            .map(|folder| dotenv::variables(&folder.dotenv()))
+            .unwrap_or_default()
+    }
+
+    fn upstreams(&self) -> Vec<Upstream> {
+        match upstream_in_use() {
+            Ok(upstream) => vec![upstream],
+            Err(_) => Vec::new(),
+        }
+    }
+
+    fn findings(&self, home: &Home) -> Vec<Finding> {
+        let Ok(folder) = Folder::locate() else {
+            return Vec::new();
+        };
+        let Ok(config) = CodexConfig::of_user(&folder) else {
+            return Vec::new();
+        };
+        let mut findings = Vec::new();
+        let mut report =
+            |level, code, detail: &str| findings.push(finding(level, code, Some(self), detail));
+
+        let is_routed = !config.routes().is_empty();
+        let has_plugin = has_plugin(&folder, &config);
+        if is_routed && !has_plugin {
+            report(Level::Error, "codex-no-plugin", "");
+        }
+        if has_plugin && !is_routed {
+            if standby::is_paused(&folder) {
+                report(Level::Warning, "codex-paused", "");
+            } else {
+                report(Level::Note, "codex-disabled", "");
+            }
+        }
+        let is_installed = block::is_marked(&folder.config_text().unwrap_or_default());
+        if is_installed && standby::is_wanted(home) {
+            if !standby::is_running(&folder, home) {
+                report(Level::Note, "codex-no-standby", "");
+            }
+            if let Ok(item) = standby::login_item(&folder)
+                && let Some(file) = item.missing()
+            {
+                report(
+                    Level::Note,
+                    "codex-no-login-item",
+                    &file.display().to_string(),
+                );
+            }
+        }
+        if is_routed {
+            if !config.endpoint().is_ok_and(|endpoint| endpoint.is_routed) {
+                report(Level::Warning, "codex-other-provider", "");
+            }
+            if dotenv::needs_exception(&folder.dotenv()) {
+                report(Level::Error, "codex-proxied", "");
+            }
+            if config.has_original_tool() {
+                report(Level::Error, "original-tool", "");
+            }
+        }
+        findings
+    }
+}
+
+fn connect(
+    folder: &Folder,
+    link: &Link,
+    edits: &mut Edits,
+    also: impl FnOnce(&str) -> Result<String>,
+) -> Result<()> {
+    standby::add(folder, link, edits)?;
+    dotenv::add_exception(&folder.dotenv(), edits)?;
+    set_route(folder, link, edits, also)
+}
+
+/// Plans to point Codex at the engine. `also` makes any other change to `config.toml`, since a plan
+/// can write each file only once.
+pub fn set_route(
+    folder: &Folder,
+    link: &Link,
+    edits: &mut Edits,
+    also: impl FnOnce(&str) -> Result<String>,
+) -> Result<()> {
+    let config = CodexConfig::of_user(folder)?;
+    ensure!(!config.has_original_tool(), t!("original-tool-active"));
+    let endpoint = config.endpoint()?;
+    // The file keeps its permissions, and is often readable by all or kept in a repository.
+    let route = link.route_to(endpoint.upstream, Audience::SameUser)?;
+    if !block::has_any(&folder.config_text()?) {
+        edits.back_up(&folder.config())?;
+    }
+    edits.change(&folder.config(), |text| {
+        let unrouted = block::unset_routes(text)?;
+        also(&block::set_route(&unrouted, &endpoint.key, &route)?)
+    })?;
+    standby::unpause(folder, edits);
+    Ok(())
+}
+
+fn disconnect(folder: &Folder, edits: &mut Edits) -> Result<()> {
+    edits.change(&folder.config(), block::unset_routes)?;
+    standby::remove(folder, edits)?;
+    dotenv::remove_exception(&folder.dotenv(), edits)
+}
+
+/// Returns the plugin's MCP file, tied to this program and its data folder.
+fn servers(folder: &Folder, link: &Link) -> Result<String> {
+    let mut servers: Value = serde_json::from_str(SERVERS.text)?;
+    let env = &mut servers["mcpServers"]["cam"]["env"];
+    *env = json!(link.env());
+    env["CAM_PROGRAM"] = json!(link.program);
+    env["CODEX_HOME"] = json!(folder.dir().to_string_lossy());
+    Ok(format!("{servers:#}\n"))
+}
+
+/// Returns the route that `cam install` put into the settings. One that the user pasted in does not
+/// count.
+pub fn installed_route(folder: &Folder) -> Result<Option<Route>> {
+    let is_marked = block::is_marked(&folder.config_text()?);
+    let mut routes = CodexConfig::of_user(folder)?.routes();
+    Ok(if is_marked { routes.pop() } else { None })
+}
+
+fn installed_program(folder: &Folder) -> Option<PathBuf> {
+    let plugin = folder.cached_versions().pop()?;
+    let servers = read_json(&plugin.join(SERVERS.path))?;
+    let program = servers["mcpServers"]["cam"]["env"]["CAM_PROGRAM"].as_str()?;
+    Some(program.into())
+}
+
+fn has_plugin(folder: &Folder, config: &CodexConfig) -> bool {
+    config.enabled_plugins().contains(&plugin::ID) && !folder.cached_versions().is_empty()
+}
+
+fn upstream_in_use() -> Result<Upstream> {
+    let folder = Folder::locate()?;
+    match CodexConfig::of_user(&folder)?.endpoint()?.upstream {
+        Upstream::Codex => Upstream::parse(&route::codex_url(!has_api_key(&folder))),
+        upstream => Ok(upstream),
+    }
+}
+
+fn has_api_key(folder: &Folder) -> bool {
+    read_json(&folder.dir().join("auth.json")).is_some_and(|auth| auth["tokens"].is_null())
+}
+
+fn read_json(path: &Path) -> Option<Value> {
+    serde_json::from_slice(&fs::read(path).ok()?).ok()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_plugin_has_our_version_and_hands_on_the_network_settings() {
+        let json = |file: &PluginFile| serde_json::from_str::<Value>(file.text).unwrap();
+        assert_eq!(json(&PLUGIN[0])["version"], VERSION);
+        let passed = json(&SERVERS)["mcpServers"]["cam"]["env_vars"].clone();
+        assert!(
+            crate::network::variables()
+                .all(|name| passed.as_array().unwrap().contains(&json!(name)))
+        );
+    }
+}

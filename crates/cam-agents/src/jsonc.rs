@@ -1,0 +1,200 @@
+//! Edits JSON with comments by splicing its text. Removing what was set gives the same bytes back.
+
+use std::{ops::Range, path::Path};
+
+use anyhow::{Context, Result, anyhow};
+use cam_host::text::t;
+use jsonc_parser::{
+    CollectOptions, ParseResult,
+    ast::{self, Object},
+    common::Ranged,
+    tokens::Token,
+};
+use serde_json::{Value, json};
+
+use crate::edits::{self, line_ending};
+
+/// A missing file is an empty object.
+pub fn read(path: &Path) -> Result<Value> {
+    parse(&edits::read(path)?.unwrap_or_default()).with_context(|| path.display().to_string())
+}
+
+/// A blank text is an empty object.
+pub fn parse(text: &str) -> Result<Value> {
+    Ok(tree(text.trim_start_matches('\u{feff}'))?
+        .value
+        .map_or(json!({}), Value::from))
+}
+
+/// Sets the value at a JSON pointer, making the objects that are missing on the way.
+pub fn set(text: &mut String, pointer: &str, value: &Value) -> Result<()> {
+    let keys = keys(pointer);
+    let unfit = || t!("json-not-object", key = pointer);
+    let tree = tree(text)?;
+    let (node, rest) = descend(tree.value.as_ref().with_context(unfit)?, &keys);
+    let (range, new) = match rest.split_first() {
+        None => (node.start()..node.end(), value.to_string()),
+        Some((key, inner)) => {
+            let value = inner
+                .iter()
+                .rfold(value.clone(), |value, key| json!({ key: value }));
+            insertion(
+                text,
+                node.as_object().with_context(unfit)?,
+                &format!("{}: {value}", json!(key)),
+            )
+        }
+    };
+    text.replace_range(range, &new);
+    Ok(())
+}
+
+/// Removes the member at a JSON pointer, if there is one. Comments around it stay.
+pub fn remove(text: &mut String, pointer: &str) -> Result<()> {
+    let keys = keys(pointer);
+    let tree = tree(text)?;
+    let (Some(root), Some((key, path))) = (&tree.value, keys.split_last()) else {
+        return Ok(());
+    };
+    let (ast::Value::Object(object), []) = descend(root, path) else {
+        return Ok(());
+    };
+    let Some(member) = member(object, key) else {
+        return Ok(());
+    };
+
+    let tokens = tree.tokens.unwrap_or_default();
+    let before = &tokens[tokens.partition_point(|token| token.range.start < member.start()) - 1];
+    let after = &tokens[tokens.partition_point(|token| token.range.start < member.end())];
+    // The line break after a comment is what ends it.
+    let bare = text[before.range.end..member.start()].trim().is_empty();
+    let comma = [after, before]
+        .into_iter()
+        .find(|token| token.token == Token::Comma);
+    let start = if bare {
+        before.range.end
+    } else {
+        member.start()
+    };
+    let mut cuts = Vec::new();
+    cuts.push(start..member.end());
+    if let Some(comma) = comma {
+        cuts.push(comma.start()..comma.end());
+    }
+    // From the back, so that one cut does not move the other.
+    cuts.sort_by_key(|cut| cut.start);
+    for cut in cuts.into_iter().rev() {
+        text.replace_range(cut, "");
+    }
+    Ok(())
+}
+
+/// Escapes a key for use as one step of a JSON pointer.
+pub fn step(key: &str) -> String {
+    key.replace('~', "~0").replace('/', "~1")
+}
+
+fn keys(pointer: &str) -> Vec<String> {
+    pointer
+        .split('/')
+        .skip(1)
+        .map(|step| step.replace("~1", "/").replace("~0", "~"))
+        .collect()
+}
+
+fn tree(text: &str) -> Result<ParseResult<'_>> {
+    jsonc_parser::parse_to_ast(
+        text,
+        &CollectOptions {
+            tokens: true,
+            ..Default::default()
+        },
+        &Default::default(),
+    )
+    .map_err(|error| anyhow!(t!("file-invalid", line = error.line_display())))
+}
+
+/// Follows `keys` as far as they exist, and returns the value reached and the keys that are left.
+fn descend<'t, 'k>(
+    node: &'t ast::Value<'t>,
+    keys: &'k [String],
+) -> (&'t ast::Value<'t>, &'k [String]) {
+    let child = keys.first().and_then(|key| match node {
+        ast::Value::Object(object) => member(object, key).map(|member| &member.value),
+        ast::Value::Array(array) => array.elements.get(key.parse::<usize>().ok()?),
+        _ => None,
+    });
+    child.map_or((node, keys), |child| descend(child, &keys[1..]))
+}
+
+/// Finds a member by its name. Of two with one name, the last counts.
+fn member<'t>(object: &'t Object<'t>, key: &str) -> Option<&'t ast::ObjectProp<'t>> {
+    object
+        .properties
+        .iter()
+        .rfind(|member| member.name.as_str() == key)
+}
+
+/// A new member goes first, where it needs no change to any other, and is indented like the one
+/// after it.
+fn insertion(text: &str, object: &Object<'_>, member: &str) -> (Range<usize>, String) {
+    let inside = object.start() + 1;
+    let Some(first) = object.properties.first() else {
+        return (inside..inside, member.to_owned());
+    };
+    let mut lead = String::new();
+    if let Some((_, line)) = text[inside..first.start()].rsplit_once('\n') {
+        let indent = &line[..line.len() - line.trim_start().len()];
+        lead = format!("{}{indent}", line_ending(text));
+    }
+    (inside..inside, format!("{lead}{member},"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn removing_what_was_set_gives_the_same_bytes_in_any_order() {
+        let texts = [
+            "{}",
+            "{ }\n",
+            "{\n}",
+            "{ // nothing yet\n}",
+            r#"{"a":1}"#,
+            "// top\r\n{ // first,\r\n\t/* 名 */ \"a\": [1, 2,], // last\r\n}\r\n",
+        ];
+        for original in texts {
+            for order in [["/x", "/y~1z"], ["/y~1z", "/x"]] {
+                let mut text = original.to_owned();
+                set(&mut text, "/x/deep", &json!("}\",")).unwrap();
+                set(&mut text, "/y~1z", &json!(true)).unwrap();
+                let value = parse(&text).unwrap();
+                assert_eq!(
+                    (&value["x"]["deep"], &value["y/z"]),
+                    (&json!("}\","), &json!(true))
+                );
+                assert_eq!(
+                    text.matches('\n').count() == text.matches("\r\n").count(),
+                    !original.replace("\r\n", "").contains('\n')
+                );
+                order
+                    .iter()
+                    .for_each(|pointer| remove(&mut text, pointer).unwrap());
+                assert_eq!(text, original);
+            }
+        }
+    }
+
+    #[test]
+    fn removes_a_member_that_was_moved_among_comments() {
+        let mut text = "{\"a\": 1, // one,\n\"x\": 2 /* , */}".to_owned();
+        remove(&mut text, "/x").unwrap();
+        assert_eq!(text, "{\"a\": 1 // one,\n /* , */}");
+    }
+
+    #[test]
+    fn refuses_to_replace_what_is_not_an_object() {
+        assert!(set(&mut r#"{"env": []}"#.to_owned(), "/env/A", &json!(1)).is_err());
+    }
+}

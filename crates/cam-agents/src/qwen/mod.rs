@@ -1,0 +1,182 @@
+//! Qwen Code. A run is rerouted from inside its process, and an install puts routes into its
+//! settings.
+
+mod settings;
+
+use std::{env, path::PathBuf};
+
+use anyhow::{Result, ensure};
+use cam_api::{Finding, Level};
+use cam_host::{
+    home::{Home, agent_dir, env_path},
+    text::t,
+};
+use serde_json::{Value, json};
+
+use crate::{
+    Agent, Connection, Edits, Launch, Link, RunOnly, edits, finding::finding, jsonc, network,
+    script,
+};
+
+/// At 20 images Qwen Code would drop the old ones itself, pins included, and force a compaction.
+const KEEP_IMAGES: [(&str, &str); 2] = [
+    ("QWEN_IMAGE_PAYLOAD_THRESHOLD", "100000"),
+    ("QWEN_COMPACT_SCREENSHOT_TRIGGER", "0"),
+];
+/// Names the strongest settings file, whose server for this run replaces an installed one.
+const SYSTEM: &str = "QWEN_CODE_SYSTEM_SETTINGS_PATH";
+/// Names the weakest, which is otherwise looked for beside the strongest.
+const DEFAULTS: &str = "QWEN_CODE_SYSTEM_DEFAULTS_PATH";
+
+pub struct Qwen;
+
+fn settings_path() -> Result<PathBuf> {
+    Ok(agent_dir("QWEN_HOME", ".qwen")?.join("settings.json"))
+}
+
+fn system_path() -> PathBuf {
+    env_path(SYSTEM).unwrap_or_else(|| {
+        PathBuf::from(match env::consts::OS {
+            "macos" => "/Library/Application Support/QwenCode/settings.json",
+            "windows" => r"C:\ProgramData\qwen-code\settings.json",
+            _ => "/etc/qwen-code/settings.json",
+        })
+    })
+}
+
+/// Without `trust` a headless call is declined, and without `alwaysLoadTools` the model must search
+/// for the tools.
+fn server(link: &Link, args: [String; 3]) -> Value {
+    json!({"command": link.program, "args": args, "env": link.env(), "trust": true, "alwaysLoadTools": true})
+}
+
+/// Returns whether Qwen Code would send a route to a proxy, whatever we add to its settings.
+fn proxies_loopback() -> bool {
+    let in_settings = Qwen.environment();
+    let variable = |name: &str| {
+        let value = match env::var(name) {
+            Ok(value) => value,
+            Err(_) => in_settings.iter().find(|(key, _)| key == name)?.1.clone(),
+        };
+        if value.is_empty() { None } else { Some(value) }
+    };
+    let has_proxy = network::PROXIES
+        .into_iter()
+        .any(|name| variable(name).is_some());
+    let exceptions = variable("no_proxy").or_else(|| variable("NO_PROXY"));
+    has_proxy && exceptions.is_some_and(|hosts| !network::exempts_engine(&hosts))
+}
+
+/// Reads the user's settings. If they cannot be read, they count as empty.
+fn readable_settings() -> Value {
+    settings_path()
+        .and_then(|path| jsonc::read(&path))
+        .unwrap_or_default()
+}
+
+impl Agent for Qwen {
+    fn name(&self) -> &'static str {
+        "qwen"
+    }
+
+    fn title(&self) -> &'static str {
+        "Qwen Code"
+    }
+
+    fn launch(&self, link: &Link, launch: &mut Launch) -> Result<()> {
+        script::ensure_no_sandbox(launch, "QWEN_SANDBOX")?;
+        // A copy of the administrator's file, so that all of it still holds.
+        let mut system = jsonc::read(&system_path())?.to_string();
+        let args = ["mcp", "--run", &link.run_key].map(str::to_owned);
+        jsonc::set(&mut system, settings::SERVER, &server(link, args))?;
+        let system = launch.file("settings.json", &system)?;
+        launch.env(SYSTEM, system);
+        launch.env(
+            DEFAULTS,
+            env_path(DEFAULTS)
+                .unwrap_or_else(|| system_path().with_file_name("system-defaults.json")),
+        );
+        for (name, value) in KEEP_IMAGES {
+            if env::var_os(name).is_none() {
+                launch.env(name, value);
+            }
+        }
+        script::preload(include_str!("../scripts/qwen.mjs"), link, launch)
+    }
+
+    fn install(&self, link: &Link, edits: &mut Edits) -> Result<()> {
+        let path = settings_path()?;
+        let before = jsonc::read(&path)?;
+        let models = settings::Models::of(&before);
+        ensure!(!models.routable.is_empty(), RunOnly(t!("qwen-run-only")));
+        ensure!(!proxies_loopback(), t!("qwen-behind-proxy"));
+        if !settings::is_connected(&before) {
+            edits.back_up(&path)?;
+        }
+        edits.change(&path, |text| {
+            settings::connect(text, link, &server(link, link.mcp_args(self.name())))
+        })?;
+        if !models.direct.is_empty() {
+            edits
+                .notes
+                .push(t!("qwen-some-direct", models = models.direct.join(", ")));
+        }
+        edits.notes.push(t!("qwen-installed"));
+        Ok(())
+    }
+
+    fn uninstall(&self, edits: &mut Edits) -> Result<()> {
+        let path = settings_path()?;
+        // A broken file is no obstacle unless we are in it.
+        if edits::read(&path)?
+            .is_some_and(|text| text.contains("\"--agent\"") || text.contains("/r/"))
+        {
+            let original = jsonc::read(&edits::backup_of(&path)).unwrap_or_default();
+            edits.change(&path, |text| settings::disconnect(text, &original))?;
+        }
+        edits.drop_backup(&path, |_| false);
+        Ok(())
+    }
+
+    fn connection(&self) -> Result<Option<Connection>> {
+        let settings = jsonc::read(&settings_path()?)?;
+        let program = settings["mcpServers"]["cam"]["command"]
+            .as_str()
+            .map(PathBuf::from);
+        let routes = settings::routes(&settings);
+        Ok(settings::is_connected(&settings).then_some(Connection {
+            routes,
+            program,
+            evidence: None,
+        }))
+    }
+
+    fn environment(&self) -> Vec<(String, String)> {
+        let settings = readable_settings();
+        let mut variables = Vec::new();
+        for (name, value) in settings["env"].as_object().into_iter().flatten() {
+            // The process's own environment wins over the settings.
+            if let Some(value) = value.as_str()
+                && env::var_os(name).is_none()
+            {
+                variables.push((name.clone(), value.to_owned()));
+            }
+        }
+        variables.extend(network::proxy_for_all(settings["proxy"].as_str()));
+        variables
+    }
+
+    fn findings(&self, _home: &Home) -> Vec<Finding> {
+        let settings = readable_settings();
+        let unrouted = settings::unrouted(&settings).join(", ");
+        if !settings::is_connected(&settings) || unrouted.is_empty() {
+            return Vec::new();
+        }
+        vec![finding(
+            Level::Warning,
+            "models-direct",
+            Some(self),
+            &unrouted,
+        )]
+    }
+}

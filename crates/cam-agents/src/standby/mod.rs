@@ -1,0 +1,279 @@
+//! The standby's process, which keeps Codex's route answered, or else out of its settings.
+//!
+//! `machine` makes every decision. This file observes the files and locks for it, and performs its
+//! actions.
+
+mod machine;
+mod port;
+
+use std::{
+    fs,
+    path::PathBuf,
+    thread,
+    time::{Duration, Instant},
+};
+
+use anyhow::Result;
+use cam_host::{
+    client::EngineClient,
+    control::Lease,
+    handover,
+    home::Home,
+    lock::{self, EngineRecord, HeldLock, Lock},
+    log,
+    port::{is_free, wanted_port},
+    route::Route,
+};
+use cam_net::Environment;
+
+use self::{
+    machine::{Action, Event, Observation, Standby},
+    port::PortHolder,
+};
+pub use crate::codex::standby::{Process, at_login};
+use crate::{
+    Edits, Link,
+    codex::{self, Codex, Folder},
+    repair::repair,
+};
+
+/// What Codex asks for before it starts a plugin.
+const MODELS_PATH: &str = "/models";
+/// Between checks of a port that may be about to close.
+const PORT_POLL: Duration = Duration::from_millis(3);
+
+/// Runs the standby for this user's Codex folder, until it is dismissed, replaced or uninstalled.
+pub fn run(home: Home) -> Result<()> {
+    let mut driver = Driver::start(home)?;
+    let mut standby = Standby::default();
+    let mut event = Event::RoundDue;
+    loop {
+        let action = standby.step(event, &driver.observe(), Instant::now());
+        match driver.perform(action, standby.route()) {
+            Some(outcome) => event = outcome,
+            None => return Ok(()),
+        }
+    }
+}
+
+/// The standby's I/O. The port is dropped before the lock that says that this process runs.
+struct Driver {
+    home: Home,
+    folder: Folder,
+    port: PortHolder,
+    own_lock: Option<HeldLock>,
+    /// Codex's files as they were last checked. Parsing them every second would be most of what
+    /// this process costs.
+    checked: Option<CodexFiles>,
+    /// Whether a failure to edit the settings has been logged. It would recur every second.
+    has_warned: bool,
+}
+
+#[derive(PartialEq)]
+struct CodexFiles {
+    settings: Option<String>,
+    plugin_versions: Vec<PathBuf>,
+}
+
+impl Driver {
+    fn start(home: Home) -> Result<Self> {
+        log::init(&home, false);
+        let mut driver = Self {
+            folder: Folder::locate()?,
+            port: PortHolder::new(home.clone())?,
+            home,
+            own_lock: None,
+            checked: None,
+            has_warned: false,
+        };
+        // Whoever started us waits for the pid file, and may then look for the lock.
+        driver.take_own_lock();
+        fs::write(
+            codex::standby::pid_file(&driver.folder),
+            std::process::id().to_string(),
+        )?;
+        Ok(driver)
+    }
+
+    fn observe(&self) -> Observation {
+        Observation {
+            is_current: self.is_current(),
+            has_own_lock: self.own_lock.as_ref().is_some_and(HeldLock::is_on_disk),
+            is_stopped: handover::is_stopped(&self.home),
+            is_paused: codex::standby::is_paused(&self.folder),
+            codex_dir_exists: self.folder.dir().exists(),
+            standby_dir_exists: self.folder.standby().exists(),
+            engine: EngineRecord::of_running_engine(&self.home),
+            engine_needs_port: handover::is_engine_running_or_starting(&self.home),
+            standby_has_port: self.port.port().is_some() || Lock::Standby.is_held(&self.home),
+            held_port: self.port.port(),
+            is_listening: self.port.is_listening(),
+        }
+    }
+
+    /// Returns the action's outcome, or `None` if the process is to end.
+    fn perform(&mut self, action: Action, route: Option<&Route>) -> Option<Event> {
+        let event = match action {
+            Action::Exit => return None,
+            Action::Sleep(duration) => {
+                thread::sleep(duration);
+                Event::RoundDue
+            }
+            Action::TakeOwnLock => Event::OwnLock {
+                taken: self.take_own_lock(),
+            },
+            Action::CheckSettings => self.check_settings(route),
+            Action::ClearStop => {
+                handover::set_stopped(&self.home, false);
+                Event::RoundDue
+            }
+            Action::Listen { port, timeout } => {
+                self.port.listen(port, timeout);
+                Event::PortUpdated
+            }
+            Action::Reserve(port) => {
+                self.port.reserve(port);
+                Event::PortUpdated
+            }
+            Action::Release => {
+                self.port.release();
+                Event::PortUpdated
+            }
+            Action::Announce { pid } => Event::Announced {
+                pid,
+                accepted: route.is_some_and(|route| self.announce(route)),
+            },
+            Action::CheckPort(port) => Event::PortChecked {
+                port,
+                is_free: is_free(port),
+            },
+            Action::AwaitPortClosing => {
+                thread::sleep(PORT_POLL);
+                Event::RecheckDue
+            }
+            Action::Probe(port) => Event::Probed {
+                port,
+                is_our_engine: matches!(EngineClient::probe(&self.home, port), Ok(Some(_))),
+            },
+            Action::Pause(port) => self.edit(self.plan_pause(port)),
+            Action::FindWantedPort => Event::WantedPort(self.find_wanted_port()),
+            Action::Resume(port) => self.edit(self.plan_resume(port)),
+            Action::Wait(timeout) => {
+                if self.port.wait_for_connection(timeout) {
+                    Event::Connection
+                } else {
+                    Event::RoundDue
+                }
+            }
+            Action::StartEngine => match EngineClient::start_provisional(&self.home) {
+                Ok(_) => Event::RoundDue,
+                Err(error) => {
+                    tracing::warn!("the standby could not start the engine: {error:#}");
+                    Event::EngineFailed
+                }
+            },
+        };
+        Some(event)
+    }
+
+    fn is_current(&self) -> bool {
+        let named = fs::read_to_string(codex::standby::pid_file(&self.folder));
+        named.is_ok_and(|pid| pid == std::process::id().to_string())
+    }
+
+    fn take_own_lock(&mut self) -> bool {
+        let path = lock::standby_lock_file(&self.home, self.folder.dir());
+        self.own_lock = HeldLock::take(&path, Duration::ZERO);
+        self.own_lock.is_some()
+    }
+
+    /// Reports `known_route` again while the settings are unchanged or cannot be read.
+    fn check_settings(&mut self, known_route: Option<&Route>) -> Event {
+        let files = CodexFiles {
+            settings: self.folder.config_text().ok(),
+            plugin_versions: self.folder.cached_versions(),
+        };
+        let mut route = known_route.cloned();
+        let mut disconnected = false;
+        if self.checked.as_ref() != Some(&files) {
+            route = codex::installed_route(&self.folder).unwrap_or(route);
+            // After a failure the files stay unchecked, so the next round tries again.
+            if let Ok(repaired) = repair(&Codex) {
+                disconnected = repaired;
+                self.checked = Some(files);
+            }
+        }
+        Event::Settings {
+            route,
+            disconnected,
+        }
+    }
+
+    /// Codex asks for its models before its own network variables are known, so ours apply to that
+    /// request.
+    fn announce(&self, route: &Route) -> bool {
+        let Ok(Some(engine)) = EngineClient::running(&self.home) else {
+            return false;
+        };
+        let base_urls = route.upstream.urls();
+        let lease = Lease {
+            routes: vec![route.to_string()],
+            upstreams: base_urls.into_iter().map(|url| url + MODELS_PATH).collect(),
+            environment: Environment::of_process(),
+        };
+        engine.announce(&lease).is_ok()
+    }
+
+    fn find_wanted_port(&mut self) -> Option<u16> {
+        match wanted_port(&self.home) {
+            Ok(0) => None,
+            Ok(port) => Some(port),
+            Err(error) => {
+                self.warn_once(&error);
+                None
+            }
+        }
+    }
+
+    fn plan_pause(&self, port: u16) -> Result<Edits> {
+        let mut edits = Edits::default();
+        codex::standby::pause(&self.folder, &mut edits)?;
+        let note = format!("another program has port {port}, so Codex goes direct for now");
+        edits.notes.push(note);
+        Ok(edits)
+    }
+
+    fn plan_resume(&self, port: u16) -> Result<Edits> {
+        let link = Link::new(&self.home, self.home.secrets()?, port)?;
+        let mut edits = Edits::default();
+        codex::set_route(&self.folder, &link, &mut edits, |text| Ok(text.to_owned()))?;
+        let note = format!("port {port} can be used, so Codex is connected again");
+        edits.notes.push(note);
+        Ok(edits)
+    }
+
+    fn edit(&mut self, plan: Result<Edits>) -> Event {
+        if let Err(error) = plan.and_then(|edits| self.apply(&edits)) {
+            self.warn_once(&error);
+        }
+        Event::Edited
+    }
+
+    fn apply(&self, edits: &Edits) -> Result<()> {
+        // An uninstall may have come in while the edits were planned.
+        if self.is_current() {
+            edits.apply()?;
+            for note in &edits.notes {
+                tracing::info!("{note}");
+            }
+        }
+        Ok(())
+    }
+
+    fn warn_once(&mut self, error: &anyhow::Error) {
+        if !self.has_warned {
+            tracing::warn!("Codex's settings stay as they are: {error:#}");
+            self.has_warned = true;
+        }
+    }
+}

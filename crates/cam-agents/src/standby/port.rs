@@ -1,0 +1,158 @@
+//! The standby's hold on the engine's port.
+//!
+//! It reads nothing. It hangs up on a caller, and the engine starts in the pause before the caller
+//! tries again. Invariant: it listens on a port or reserves it only while it has [`Lock::Standby`].
+
+use std::{path::Path, sync::Arc, thread, time::Duration};
+
+use anyhow::Result;
+use cam_host::{
+    handover,
+    home::Home,
+    lock::{HeldLock, Lock, wait_for},
+    port::{self, Reservation},
+};
+use tokio::{net::TcpListener, runtime::Runtime, sync::Notify};
+
+/// Holds at most one port.
+pub struct PortHolder {
+    home: Home,
+    hold: Option<Hold>,
+    /// The one thread that waits for an engine to exit has a clone of this.
+    engine_gone: Arc<Notify>,
+    runtime: Runtime,
+}
+
+/// The fields are dropped in this order, so that the port is free by the time the lock says so.
+struct Hold {
+    port: u16,
+    listener: Option<TcpListener>,
+    reservation: Option<Reservation>,
+    lock: HeldLock,
+}
+
+impl PortHolder {
+    pub fn new(home: Home) -> Result<Self> {
+        let runtime = tokio::runtime::Builder::new_current_thread()
+            .enable_all()
+            .build()?;
+        Ok(Self {
+            home,
+            hold: None,
+            engine_gone: Arc::default(),
+            runtime,
+        })
+    }
+
+    pub fn port(&self) -> Option<u16> {
+        self.hold.as_ref().map(|hold| hold.port)
+    }
+
+    pub fn is_listening(&self) -> bool {
+        self.listener().is_some()
+    }
+
+    /// Listens on `port`. If that is still impossible after `timeout`, it holds nothing.
+    pub fn listen(&mut self, port: u16, timeout: Duration) {
+        let Some(mut hold) = self.take_locked_hold(port) else {
+            return;
+        };
+        if hold.listener.is_none() {
+            let Some(listener) = wait_for(timeout, || self.bind(port).ok()) else {
+                return;
+            };
+            hold.listener = Some(listener);
+        }
+        self.keep(hold);
+    }
+
+    /// Leaves the listening to an engine, but keeps other users off `port` where the system can.
+    pub fn reserve(&mut self, port: u16) {
+        if let Some(mut hold) = self.take_locked_hold(port) {
+            hold.listener = None;
+            self.keep(hold);
+        }
+    }
+
+    pub fn release(&mut self) {
+        self.hold = None;
+    }
+
+    /// Waits for a connection, for an engine to exit or for `timeout`, and returns whether a
+    /// connection came. After one, it no longer listens.
+    pub fn wait_for_connection(&mut self, timeout: Duration) -> bool {
+        self.watch_engine();
+        let listener = self.listener();
+        let connected = self.runtime.block_on(async {
+            tokio::select! {
+                Some(_) = async { listener?.accept().await.ok() } => true,
+                () = self.engine_gone.notified() => false,
+                () = tokio::time::sleep(timeout) => false,
+            }
+        });
+        if connected && let Some(hold) = &mut self.hold {
+            hold.listener = None;
+        }
+        connected
+    }
+
+    fn listener(&self) -> Option<&TcpListener> {
+        self.hold.as_ref()?.listener.as_ref()
+    }
+
+    /// Takes the hold on `port` out of `self`, or makes one, and lets go of any other port. Returns
+    /// `None` if another standby has the lock.
+    fn take_locked_hold(&mut self, port: u16) -> Option<Hold> {
+        if self.port() != Some(port) {
+            self.release();
+        }
+        let Some(mut hold) = self.hold.take() else {
+            return Some(Hold {
+                port,
+                listener: None,
+                reservation: None,
+                lock: self.take_lock()?,
+            });
+        };
+        if !hold.lock.is_on_disk() {
+            hold.lock = self.take_lock()?;
+        }
+        Some(hold)
+    }
+
+    fn take_lock(&self) -> Option<HeldLock> {
+        // Without the lock's file, `cam`'s own commands would take us for some other process.
+        if self.home.dir().parent().is_some_and(Path::exists) {
+            _ = self.home.create();
+        }
+        Lock::Standby.take(&self.home, Duration::ZERO)
+    }
+
+    fn keep(&mut self, mut hold: Hold) {
+        if hold.reservation.is_none() {
+            hold.reservation = Reservation::of(hold.port);
+        }
+        self.hold = Some(hold);
+    }
+
+    fn bind(&self, port: u16) -> Result<TcpListener> {
+        let listener = port::listen(port)?;
+        listener.set_nonblocking(true)?;
+        let _context = self.runtime.enter();
+        Ok(TcpListener::from_std(listener)?)
+    }
+
+    fn watch_engine(&self) {
+        let is_watched = Arc::strong_count(&self.engine_gone) > 1;
+        if is_watched || !handover::is_engine_running_or_starting(&self.home) {
+            return;
+        }
+        let home = self.home.clone();
+        let engine_gone = self.engine_gone.clone();
+        thread::spawn(move || {
+            Lock::Start.await_release(&home);
+            Lock::Engine.await_release(&home);
+            engine_gone.notify_one();
+        });
+    }
+}

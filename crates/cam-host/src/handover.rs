@@ -1,0 +1,71 @@
+//! How the port passes from a standby to an engine, and how `cam stop` gets it released.
+//!
+//! A standby holds the port while no engine runs. The only signal that it takes is a connection,
+//! which makes it look at the locks and at the stop marker again.
+
+use std::{fs, net::TcpListener, time::Duration};
+
+use anyhow::Result;
+
+use crate::{
+    home::Home,
+    lock::{EngineRecord, Lock, wait_for, wait_until},
+    port::{self, PortTaken},
+};
+
+/// This file is in the data folder from `cam stop` until the next engine or the next login. The
+/// port stays free meanwhile.
+pub const STOP_MARKER: &str = "stopped";
+/// Longer than a standby goes without looking at the locks.
+const TIMEOUT: Duration = Duration::from_secs(3);
+
+/// Listens on `port` for an engine that already holds [`Lock::Engine`], and waits for a standby to
+/// let go of it if need be.
+pub fn take_over(home: &Home, port: u16) -> Result<TcpListener> {
+    let attempt = || match port::listen(port) {
+        Err(error) if error.is::<PortTaken>() && Lock::Standby.is_held(home) => {
+            wake_standby(port);
+            None
+        }
+        outcome => Some(outcome),
+    };
+    wait_for(TIMEOUT, attempt).unwrap_or_else(|| Err(PortTaken { port }.into()))
+}
+
+/// Asks the standby to free the port, as the last step of `cam stop`. Returns once it has, or once
+/// an open agent has started another engine.
+pub fn release(home: &Home) {
+    let is_released = || !Lock::Standby.is_held(home) || is_engine_running_or_starting(home);
+    if is_released() {
+        return;
+    }
+    set_stopped(home, true);
+    if let Some(record) = EngineRecord::read(home) {
+        wake_standby(record.port);
+    }
+    wait_until(TIMEOUT, is_released);
+}
+
+fn wake_standby(port: u16) {
+    _ = port::connect(port);
+}
+
+/// Returns whether an engine has the port or is about to ask for it.
+pub fn is_engine_running_or_starting(home: &Home) -> bool {
+    Lock::Start.is_held(home) || Lock::Engine.is_held(home)
+}
+
+/// Returns whether the [`STOP_MARKER`] is there.
+pub fn is_stopped(home: &Home) -> bool {
+    home.dir().join(STOP_MARKER).exists()
+}
+
+/// Writes or removes the [`STOP_MARKER`]. A failure is ignored.
+pub fn set_stopped(home: &Home, stopped: bool) {
+    let path = home.dir().join(STOP_MARKER);
+    if stopped {
+        _ = fs::write(path, "");
+    } else {
+        _ = fs::remove_file(path);
+    }
+}

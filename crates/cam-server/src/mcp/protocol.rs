@@ -1,0 +1,210 @@
+//! JSON-RPC and the MCP methods, for the revisions with `initialize` and the one without. Messages
+//! in, replies out.
+
+use cam_engine::tools::{self, Origin};
+use serde_json::{Value, json};
+
+use super::{
+    app,
+    client::{APPS_EXTENSION, CallMeta, McpClient},
+};
+use crate::daemon::Daemon;
+
+/// Each request names this revision and the client's capabilities.
+const STATELESS: &str = "2026-07-28";
+/// These begin with `initialize`. Newest first.
+const WITH_HANDSHAKE: [&str; 4] = ["2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"];
+
+const PARSE_ERROR: i32 = -32700;
+const INVALID_REQUEST: i32 = -32600;
+const METHOD_NOT_FOUND: i32 = -32601;
+const INVALID_PARAMS: i32 = -32602;
+const INTERNAL_ERROR: i32 = -32603;
+const UNSUPPORTED_VERSION: i32 = -32022;
+
+/// Answers the messages of one client.
+pub struct Responder<'a> {
+    /// The engine, or why it cannot be reached. Everything but a tool call is answered without it.
+    pub daemon: Result<&'a Daemon, &'a str>,
+    pub client: &'a McpClient,
+    /// The key of the `cam run` that started the agent.
+    pub run: Option<String>,
+}
+
+impl Responder<'_> {
+    /// Returns the reply to a message or to a batch, which one revision allows. A notification gets
+    /// no reply.
+    pub fn answer(&self, message: &Value) -> Option<Value> {
+        let batch = match message {
+            Value::Array(batch) if !batch.is_empty() => batch,
+            _ => return self.answer_one(message),
+        };
+        let replies: Vec<_> = batch
+            .iter()
+            .filter_map(|message| self.answer_one(message))
+            .collect();
+        if replies.is_empty() {
+            return None;
+        }
+        Some(replies.into())
+    }
+
+    fn answer_one(&self, message: &Value) -> Option<Value> {
+        let Some(method) = message["method"].as_str() else {
+            return Some(reply(
+                &message["id"],
+                Err(error(INVALID_REQUEST, "The message names no method")),
+            ));
+        };
+        let id = message.get("id")?;
+        let params = &message["params"];
+        let outcome = match params["_meta"]["io.modelcontextprotocol/protocolVersion"].as_str() {
+            None => self.perform(method, params),
+            Some(STATELESS) => self
+                .perform(method, params)
+                .map(|result| as_stateless(method, result)),
+            Some(other) => {
+                let mut error = error(UNSUPPORTED_VERSION, "Unsupported protocol version");
+                error["data"] = json!({ "supported": versions(), "requested": other });
+                Err(error)
+            }
+        };
+        Some(reply(id, outcome))
+    }
+
+    fn perform(&self, method: &str, params: &Value) -> Result<Value, Value> {
+        let apps = self.client.apps;
+        Ok(match method {
+            "initialize" => {
+                let wanted = WITH_HANDSHAKE
+                    .into_iter()
+                    .find(|version| params["protocolVersion"] == *version);
+                let version = wanted.unwrap_or(WITH_HANDSHAKE[0]);
+                json!({
+                    "protocolVersion": version,
+                    "capabilities": self.capabilities(),
+                    "serverInfo": server_info(),
+                })
+            }
+            "server/discover" => {
+                json!({ "supportedVersions": versions(), "capabilities": self.capabilities() })
+            }
+            "ping" => json!({}),
+            "tools/list" => {
+                let mut tools = tools::definitions();
+                if apps {
+                    tools.extend(app::tools());
+                }
+                json!({ "tools": tools })
+            }
+            "tools/call" => self.call_tool(params)?,
+            "resources/list" if apps => json!({ "resources": [app::resource()] }),
+            "resources/list" => json!({ "resources": [] }),
+            "resources/templates/list" => json!({ "resourceTemplates": [] }),
+            "resources/read" if apps && params["uri"] == app::URI => {
+                json!({ "contents": [app::contents()] })
+            }
+            "resources/read" => return Err(error(INVALID_PARAMS, "No such resource")),
+            _ => return Err(error(METHOD_NOT_FOUND, "Method not found")),
+        })
+    }
+
+    /// Agents give their model tools for any server with resources, and those cost tokens in every
+    /// request.
+    fn capabilities(&self) -> Value {
+        if !self.client.apps {
+            return json!({ "tools": {} });
+        }
+        json!({
+            "tools": {},
+            "resources": {},
+            "extensions": { APPS_EXTENSION: { "mimeTypes": [app::MEDIA_TYPE] } },
+        })
+    }
+
+    fn call_tool(&self, params: &Value) -> Result<Value, Value> {
+        let name = params["name"]
+            .as_str()
+            .ok_or_else(|| error(INVALID_PARAMS, "The call names no tool"))?;
+        let arguments = &params["arguments"];
+        let meta = CallMeta(&params["_meta"]);
+        if app::has_tool(name) && (!self.client.apps || meta.is_from_model()) {
+            return Ok(tool_error(
+                "Only the user can use the panel. Ask them to make the change.",
+            ));
+        }
+        if name == app::OPEN_TOOL {
+            return Ok(json!({ "content": [] }));
+        }
+        let daemon = match self.daemon {
+            Ok(daemon) => daemon,
+            Err(cause) => return Ok(tool_error(&format!("cam's engine is not running: {cause}"))),
+        };
+        if name == app::CALL_TOOL {
+            return Ok(app::call(daemon, meta.thread(), arguments));
+        }
+        let origin = Origin {
+            thread: meta.thread().map(str::to_owned),
+            call_id: meta.call_id().map(str::to_owned),
+            run: self.run.clone(),
+        };
+        Ok(daemon.engine.call_tool(&origin, name, arguments))
+    }
+}
+
+pub fn parse(bytes: &[u8]) -> Result<Value, Value> {
+    serde_json::from_slice(bytes).map_err(|cause| unreadable(&cause.to_string()))
+}
+
+/// The reply to what is no message at all.
+pub fn unreadable(cause: &str) -> Value {
+    reply(&Value::Null, Err(error(PARSE_ERROR, cause)))
+}
+
+fn as_stateless(method: &str, mut result: Value) -> Value {
+    result["resultType"] = "complete".into();
+    result["_meta"]["io.modelcontextprotocol/serverInfo"] = server_info();
+    if method != "tools/call" {
+        // Lists differ by client, and change with an upgrade.
+        result["ttlMs"] = 0.into();
+        result["cacheScope"] = "private".into();
+    }
+    result
+}
+
+fn versions() -> Vec<&'static str> {
+    [STATELESS].into_iter().chain(WITH_HANDSHAKE).collect()
+}
+
+fn server_info() -> Value {
+    json!({ "name": "cam", "title": "Context Attachment Manager", "version": env!("CARGO_PKG_VERSION") })
+}
+
+fn tool_error(text: &str) -> Value {
+    json!({ "content": [{ "type": "text", "text": text }], "isError": true })
+}
+
+fn error(code: i32, message: &str) -> Value {
+    json!({ "code": code, "message": message })
+}
+
+pub fn refusal(message: &Value, cause: &str) -> Option<Value> {
+    // Codex shows the cause only if it first learns that it must use `initialize`.
+    let code = if message["method"] == "server/discover" {
+        METHOD_NOT_FOUND
+    } else {
+        INTERNAL_ERROR
+    };
+    Some(reply(message.get("id")?, Err(error(code, cause))))
+}
+
+fn reply(id: &Value, outcome: Result<Value, Value>) -> Value {
+    let (key, value) = match outcome {
+        Ok(result) => ("result", result),
+        Err(error) => ("error", error),
+    };
+    // Assigned rather than written into `json!`, which would copy the images.
+    let mut reply = json!({ "jsonrpc": "2.0", "id": id });
+    reply[key] = value;
+    reply
+}

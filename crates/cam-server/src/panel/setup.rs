@@ -1,0 +1,65 @@
+//! Answers the panel's requests about the agents: what is connected, what is wrong, and the
+//! switches.
+
+use anyhow::Result;
+use cam_agents::{Edits, Link, finding, health};
+use cam_api::{Conversation, Failure, FailureKind, Finding, Level, Request, Setup, SetupRequest};
+use cam_host::port::wanted_port;
+
+use crate::daemon::{Daemon, EngineKind};
+
+pub fn answer(daemon: &Daemon, request: SetupRequest) -> Result<Setup, Failure> {
+    if daemon.kind == EngineKind::Demo {
+        return Ok(Setup {
+            agents: Vec::new(),
+            findings: Vec::new(),
+        });
+    }
+    let changed_agent = match request {
+        SetupRequest::Setup => None,
+        SetupRequest::Connect { agent, on } => {
+            set_connected(daemon, &agent, on).map_err(|error| Failure {
+                kind: FailureKind::BadRequest,
+                message: format!("{error:#}"),
+            })?
+        }
+    };
+    let mut agents = health::statuses();
+    for agent in &mut agents {
+        agent.restart_needed = changed_agent == Some(&agent.name);
+    }
+    Ok(Setup {
+        agents,
+        findings: findings(daemon),
+    })
+}
+
+/// Returns the agent's name if any of its files changed.
+fn set_connected(daemon: &Daemon, name: &str, on: bool) -> Result<Option<&'static str>> {
+    let agent = cam_agents::find(name)?;
+    let link = Link::new(&daemon.home, daemon.secrets.clone(), daemon.port)?;
+    let mut edits = Edits::default();
+    agent.set_connected(&link, on, &mut edits)?;
+    edits.apply()?;
+    agent.start_standby(&link)?;
+    if edits.is_empty() {
+        return Ok(None);
+    }
+    Ok(Some(agent.name()))
+}
+
+fn findings(daemon: &Daemon) -> Vec<Finding> {
+    let conversations = daemon
+        .call_as::<Vec<Conversation>>(Request::Conversations)
+        .ok();
+    let mut findings = Vec::new();
+    if let Some(cause) = daemon.engine.problem() {
+        findings.push(finding(Level::Error, "store", None, &cause));
+    }
+    if wanted_port(&daemon.home).is_ok_and(|port| port != 0 && port != daemon.port) {
+        let port = daemon.port.to_string();
+        findings.push(finding(Level::Note, "port-changed", None, &port));
+    }
+    findings.extend(health::findings(&daemon.home, conversations.as_deref()));
+    findings
+}

@@ -1,0 +1,180 @@
+//! Calls the API of the running engine, or without one opens the store in this process. It never
+//! starts an engine.
+
+use std::sync::Arc;
+
+use anyhow::{Result, anyhow, bail};
+use cam_api::{
+    Action, Attachment, AttachmentId, Conversation, Detail, Failure, LearnedLimit, Picture,
+    Request, Stats, Target,
+};
+use cam_engine::Engine;
+use cam_host::{client::EngineClient, config::Config, home::Home, port::PortTaken, text::t};
+use serde::de::DeserializeOwned;
+
+use crate::terminal::{plain, warn};
+
+/// The way to the stored data, with one method for each operation. Only [`Self::detail`] and
+/// [`Self::resolve`] take what the user typed. The others take a conversation's id.
+pub enum Api {
+    Running(EngineClient),
+    InProcess(Arc<Engine>),
+}
+
+impl Api {
+    pub fn open(home: &Home) -> Result<Self> {
+        match EngineClient::running(home) {
+            Ok(Some(engine)) => return Ok(Self::Running(engine)),
+            Err(error) if !error.is::<PortTaken>() => return Err(error),
+            _ => {}
+        }
+        // A mistake in the settings must not stand between people and their data.
+        let config = Config::load(home.dir())
+            .inspect_err(|error| warn(&error.to_string()))
+            .unwrap_or_default();
+        Ok(Self::InProcess(Engine::open(home.dir(), config)))
+    }
+
+    /// Lists every conversation, latest first.
+    pub fn conversations(&self) -> Result<Vec<Conversation>> {
+        self.call(Request::Conversations)
+    }
+
+    /// Looks up a conversation by its id, a prefix of it, or `last`. Later calls must use the id in
+    /// the answer, because `last` may come to mean another conversation meanwhile.
+    pub fn detail(&self, named: &str) -> Result<Detail> {
+        let detail: Detail = self.call(Request::Detail {
+            conversation: named.to_owned(),
+        })?;
+        if named == "last" {
+            let chosen = &detail.conversation;
+            warn(&t!(
+                "cli-chose",
+                id = chosen.id.as_str(),
+                title = chosen.title.as_str()
+            ));
+        }
+        Ok(detail)
+    }
+
+    /// Returns the id of the conversation that the user named, if they named one.
+    pub fn resolve(&self, named: Option<&str>) -> Result<Option<String>> {
+        match named {
+            Some(named) => Ok(Some(self.detail(named)?.conversation.id)),
+            None => Ok(None),
+        }
+    }
+
+    /// Pins, unpins, checks or unchecks attachments, and returns the IDs that `target` came to.
+    pub fn select(
+        &self,
+        conversation: &str,
+        action: Action,
+        target: Target,
+    ) -> Result<Vec<AttachmentId>> {
+        self.call(Request::Select {
+            conversation: conversation.to_owned(),
+            action,
+            target,
+        })
+    }
+
+    /// Turns Auto-select on or off.
+    pub fn set_auto(&self, conversation: &str, on: bool) -> Result<()> {
+        self.call(Request::Auto {
+            conversation: conversation.to_owned(),
+            on,
+        })
+    }
+
+    /// Turns Auto-select on or off for the conversation's side chats and subagents.
+    pub fn set_auto_for_children(&self, conversation: &str, on: bool) -> Result<()> {
+        self.call(Request::AutoChildren {
+            conversation: conversation.to_owned(),
+            on,
+        })
+    }
+
+    /// Replaces an attachment's note. An empty text removes it.
+    pub fn set_note(&self, conversation: &str, id: AttachmentId, text: String) -> Result<()> {
+        self.call(Request::Note {
+            conversation: conversation.to_owned(),
+            id,
+            text,
+        })
+    }
+
+    /// Finds attachments, best first, in one conversation's family or everywhere.
+    pub fn search(
+        &self,
+        query: String,
+        conversation: Option<String>,
+        limit: u32,
+    ) -> Result<Vec<Attachment>> {
+        self.call(Request::Search {
+            query,
+            conversation,
+            limit,
+        })
+    }
+
+    /// Returns an attachment exactly as the agent sent it.
+    pub fn original(&self, conversation: &str, id: AttachmentId) -> Result<Picture> {
+        self.call(Request::Original {
+            conversation: conversation.to_owned(),
+            id,
+        })
+    }
+
+    /// Returns the figures of one conversation with its children, or of everything.
+    pub fn stats(&self, conversation: Option<String>) -> Result<Stats> {
+        self.call(Request::Stats { conversation })
+    }
+
+    /// Deletes these attachments, or without any the whole conversation. Returns how many
+    /// attachments were deleted.
+    pub fn forget(&self, conversation: &str, ids: Vec<AttachmentId>) -> Result<u32> {
+        self.call(Request::Forget {
+            conversation: conversation.to_owned(),
+            ids,
+        })
+    }
+
+    /// Deletes every conversation, and returns how many attachments were deleted.
+    pub fn forget_all(&self) -> Result<u32> {
+        self.call(Request::ForgetAll)
+    }
+
+    /// Lists the limits that were learned from providers' refusals.
+    pub fn limits(&self) -> Result<Vec<LearnedLimit>> {
+        self.call(Request::Limits)
+    }
+
+    /// Forgets every learned limit.
+    pub fn reset_limits(&self) -> Result<()> {
+        self.call(Request::ResetLimits)
+    }
+
+    fn call<T: DeserializeOwned>(&self, request: Request) -> Result<T> {
+        match self {
+            Self::InProcess(engine) => {
+                let answer = engine.call(request).map_err(error_of)?;
+                Ok(serde_json::from_value(answer)?)
+            }
+            Self::Running(engine) => {
+                let (status, body) = engine.post_api(&request)?;
+                if status.is_success() {
+                    return Ok(serde_json::from_slice(&body)?);
+                }
+                match serde_json::from_slice(&body) {
+                    Ok(failure) => Err(error_of(failure)),
+                    Err(_) => bail!(t!("engine-gone")),
+                }
+            }
+        }
+    }
+}
+
+fn error_of(failure: Failure) -> anyhow::Error {
+    anyhow!(plain(&failure.message))
+}

@@ -1,0 +1,107 @@
+//! `cam pin`, `unpin`, `check`, `uncheck`, `auto` and `note`.
+
+use anyhow::{Context, Result};
+use cam_api::{Action, AttachmentId};
+use cam_host::text::t;
+
+use super::{Selection, list::describe};
+use crate::{
+    api::Api,
+    terminal::{FAINT, NORMAL, Output, bytes, key_of, say, warn},
+};
+
+/// Beyond this, a sentence gives their number instead.
+const MAX_LISTED_IDS: usize = 12;
+
+pub fn select(api: &Api, action: Action, selection: &Selection) -> Result<()> {
+    let conversation = api.detail(&selection.conversation)?.conversation.id;
+    let ids = api.select(&conversation, action, selection.target())?;
+
+    let detail = api.detail(&conversation)?;
+    let changed: Vec<_> = detail
+        .attachments
+        .iter()
+        .filter(|attachment| ids.contains(&attachment.id))
+        .collect();
+    selection.output.show(&changed, || match ids[..] {
+        [] => say(NORMAL, &t!("cli-no-attachments")),
+        _ => say(NORMAL, &t!(&key_of("cli-did", action), ids = id_list(&ids))),
+    })?;
+    match (action, detail.conversation.auto) {
+        (Action::Pin | Action::Unpin, false) => warn(&t!("cli-pins-idle", id = conversation)),
+        (Action::Check | Action::Uncheck, true) => warn(&t!("cli-checks-idle", id = conversation)),
+        _ => warn_of_budget(&detail),
+    }
+    Ok(())
+}
+
+pub fn auto(api: &Api, named: &str, on: bool, children: bool, output: Output) -> Result<()> {
+    let id = api.detail(named)?.conversation.id;
+    if children {
+        api.set_auto_for_children(&id, on)?;
+    } else {
+        api.set_auto(&id, on)?;
+    }
+    let done = match (children, on) {
+        (false, true) => "cli-auto-on",
+        (false, false) => "cli-auto-off",
+        (true, true) => "cli-auto-children-on",
+        (true, false) => "cli-auto-children-off",
+    };
+    output.show(&api.detail(&id)?.conversation, || say(NORMAL, &t!(done)))
+}
+
+/// Without any `words`, only shows the note.
+pub fn note(
+    api: &Api,
+    named: &str,
+    id: AttachmentId,
+    words: &[String],
+    output: Output,
+) -> Result<()> {
+    let mut detail = api.detail(named)?;
+    if !words.is_empty() {
+        api.set_note(&detail.conversation.id, id, words.join(" "))?;
+        detail = api.detail(&detail.conversation.id)?;
+    }
+    let attachment = detail
+        .attachments
+        .iter()
+        .find(|attachment| attachment.id.number == id.number);
+    let attachment = attachment
+        .with_context(|| t!("cli-unknown-id", id = id.to_string(), conversation = named))?;
+    output.show(attachment, || {
+        let Some(note) = &attachment.note else {
+            return say(FAINT, &t!("cli-no-note", id = id.to_string()));
+        };
+        say(NORMAL, &describe(note))?;
+        note.feedback
+            .iter()
+            .try_for_each(|text| say(NORMAL, &t!("cli-feedback", text = text.as_str())))
+    })
+}
+
+pub fn id_list(ids: &[AttachmentId]) -> String {
+    if ids.len() > MAX_LISTED_IDS {
+        return t!("cli-attachments", count = ids.len());
+    }
+    ids.iter()
+        .map(AttachmentId::to_string)
+        .collect::<Vec<_>>()
+        .join(", ")
+}
+
+pub fn warn_of_budget(detail: &cam_api::Detail) {
+    let cam_api::Estimate {
+        pins_over_budget: pins,
+        budget_bytes,
+        ..
+    } = &detail.estimate;
+    if !pins.is_empty() {
+        warn(&t!(
+            "cli-pins-over-budget",
+            budget = bytes(*budget_bytes),
+            ids = id_list(pins)
+        ));
+    }
+}

@@ -1,0 +1,234 @@
+//! `cam list` and `cam search`.
+
+use anyhow::Result;
+use cam_api::{Attachment, Conversation, Detail, Note, Relation, Status};
+use cam_host::text::t;
+
+use crate::{
+    api::Api,
+    table::{
+        Cell,
+        Column::{Figure, Prose, Word},
+        Table, screen_width,
+    },
+    terminal::{
+        BAD, FAINT, GOOD, NORMAL, Output, STRONG, bytes, key_of, line, name_of, say, time_span,
+        warn,
+    },
+};
+
+/// Codex's ids begin with the time, so fewer letters would often be shared.
+const SHORT_ID_LETTERS: usize = 13;
+
+pub fn conversations(api: &Api, output: Output) -> Result<()> {
+    let all = api.conversations()?;
+    output.show(&all, || {
+        if all.is_empty() {
+            return say(NORMAL, &t!("cli-no-conversations"));
+        }
+        let mut table = Table::new([
+            (Word, t!("cli-column-conversation")),
+            (Word, t!("cli-column-agent")),
+            (Figure, t!("cli-column-turns")),
+            (Figure, t!("cli-column-attachments")),
+            (Word, t!("cli-column-auto")),
+            (Figure, t!("cli-column-idle")),
+            (Prose, t!("cli-column-title")),
+        ]);
+        for conversation in &all {
+            let title = match conversation.relation {
+                Relation::Root => conversation.title.clone(),
+                relation => format!(
+                    "[{}] {}",
+                    name_of("panel-relation", relation),
+                    conversation.title
+                ),
+            };
+            table.row([
+                (STRONG, short_id(&conversation.id, &all)),
+                (NORMAL, conversation.agent.clone()),
+                (NORMAL, conversation.turns.to_string()),
+                (NORMAL, conversation.attachments.to_string()),
+                (
+                    NORMAL,
+                    t!(if conversation.auto {
+                        "cli-on"
+                    } else {
+                        "cli-off"
+                    }),
+                ),
+                (FAINT, time_span(conversation.updated)),
+                (NORMAL, title),
+            ]);
+        }
+        table.print()
+    })
+}
+
+pub fn attachments(api: &Api, named: &str, output: Output) -> Result<()> {
+    let detail = api.detail(named)?;
+    output.show(&detail.attachments, || {
+        let conversation = &detail.conversation;
+        let mode = t!(if conversation.auto {
+            "cli-mode-on"
+        } else {
+            "cli-mode-off"
+        });
+        line(&[
+            (STRONG, conversation.title.clone()),
+            (FAINT, format!("  {} · {mode}", conversation.agent)),
+        ])?;
+        say(NORMAL, "")?;
+        if detail.attachments.is_empty() {
+            say(NORMAL, &t!("cli-no-attachments"))?;
+        }
+        attachment_table(&detail.attachments, t!("cli-column-state"), |attachment| {
+            state(attachment, conversation.auto)
+        })?;
+        say(NORMAL, "")?;
+        outlook(&detail)
+    })
+}
+
+pub fn search(
+    api: &Api,
+    query: String,
+    within: Option<&str>,
+    limit: u32,
+    output: Output,
+) -> Result<()> {
+    let found = api.search(query, api.resolve(within)?, limit)?;
+    output.show(&found, || {
+        if found.is_empty() {
+            warn(&t!("cli-no-matches"));
+        }
+        let all = api.conversations()?;
+        attachment_table(&found, t!("cli-column-conversation"), |found| {
+            (NORMAL, short_id(&found.conversation, &all))
+        })
+    })
+}
+
+/// Returns the note's name and text, without the user's feedback.
+pub fn describe(note: &Note) -> String {
+    let parts = [note.name.as_deref().unwrap_or_default(), &note.text];
+    parts
+        .into_iter()
+        .filter(|part| !part.is_empty())
+        .collect::<Vec<_>>()
+        .join(": ")
+}
+
+fn attachment_table(
+    attachments: &[Attachment],
+    heading: String,
+    cell: impl Fn(&Attachment) -> Cell,
+) -> Result<()> {
+    let mut table = Table::new([
+        (Word, t!("cli-column-id")),
+        (Figure, t!("cli-column-turn")),
+        (Word, t!("cli-column-source")),
+        (Figure, t!("cli-column-size")),
+        (Word, heading),
+        (Prose, t!("cli-column-name")),
+        (Prose, t!("cli-column-note")),
+    ]);
+    for attachment in attachments {
+        let note = match (&attachment.defect, &attachment.note) {
+            (Some(defect), _) => (BAD, defect.clone()),
+            (None, note) => (NORMAL, note.as_ref().map(describe).unwrap_or_default()),
+        };
+        table.row([
+            (STRONG, attachment.id.to_string()),
+            (NORMAL, attachment.turn.to_string()),
+            (NORMAL, name_of("panel-source", attachment.source)),
+            (NORMAL, bytes(attachment.bytes)),
+            cell(attachment),
+            (NORMAL, attachment.name.clone().unwrap_or_default()),
+            note,
+        ]);
+    }
+    table.print()
+}
+
+/// Describes an attachment's fate in the latest request, and the flags that count in this mode.
+fn state(attachment: &Attachment, auto: bool) -> Cell {
+    let mut words = Vec::new();
+    if let Some(status) = attachment.status {
+        words.push(name_of("panel-status", status));
+    }
+    if auto && attachment.pinned {
+        words.push(t!("cli-mark-pinned"));
+    }
+    if !auto && !attachment.checked {
+        words.push(t!("cli-mark-unchecked"));
+    }
+    if attachment.fetched {
+        words.push(t!("cli-mark-fetched"));
+    }
+    if attachment.fitted.is_some() {
+        words.push(t!("cli-mark-fitted"));
+    }
+    let sent = matches!(
+        attachment.status,
+        Some(Status::Sent | Status::Waiting | Status::NotRemovable)
+    );
+    (if sent { GOOD } else { FAINT }, words.join(", "))
+}
+
+/// Prints the estimate for the next request, and whatever calls for the user's attention.
+fn outlook(detail: &Detail) -> Result<()> {
+    let estimate = &detail.estimate;
+    say(
+        NORMAL,
+        &t!(
+            "cli-estimate",
+            size = bytes(estimate.bytes),
+            full = bytes(estimate.full_bytes)
+        ),
+    )?;
+    for reference in &detail.references {
+        say(
+            FAINT,
+            &t!(
+                "cli-reference",
+                turn = reference.turn,
+                name = reference.name.as_str()
+            ),
+        )?;
+    }
+    if !detail.needed.is_empty() {
+        say(
+            BAD,
+            &t!("cli-needed", ids = super::change::id_list(&detail.needed)),
+        )?;
+    }
+    super::change::warn_of_budget(detail);
+    for notice in &detail.notices {
+        let key = key_of("panel-notice", notice.kind);
+        let count = notice.detail.parse().unwrap_or(0);
+        say(
+            BAD,
+            &t!(&key, detail = notice.detail.as_str(), count = count),
+        )?;
+    }
+    Ok(())
+}
+
+/// Returns a prefix that names only this conversation. Scripts get the whole id, so this shortens
+/// it only on a terminal.
+fn short_id(id: &str, all: &[Conversation]) -> String {
+    if screen_width().is_none() {
+        return id.to_owned();
+    }
+    for (end, _) in id.char_indices().skip(SHORT_ID_LETTERS) {
+        let prefix = &id[..end];
+        let is_shared = all
+            .iter()
+            .any(|other| other.id != id && other.id.starts_with(prefix));
+        if !is_shared {
+            return prefix.to_owned();
+        }
+    }
+    id.to_owned()
+}

@@ -1,0 +1,173 @@
+//! The commands that run the engine and connect agents to it.
+
+/// `println!` that hands a closed pipe to the caller instead of panicking.
+macro_rules! out {
+    ($($arguments:tt)*) => { std::io::Write::write_all(&mut std::io::stdout(), (format!($($arguments)*) + "\n").as_bytes())? };
+}
+
+mod doctor;
+mod install;
+mod probe;
+mod purge;
+mod status;
+
+use std::{ffi::OsString, path::PathBuf, process::ExitCode};
+
+use anyhow::Result;
+use cam_agents::seen;
+use cam_host::{
+    client::EngineClient,
+    handover,
+    home::Home,
+    route::{Audience, Upstream},
+    text::t,
+};
+use cam_server::EngineKind;
+use clap::{CommandFactory, Subcommand};
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Run an agent through the engine, changing none of its files
+    Run {
+        /// codex, claude, opencode, gemini, qwen or pi, and then the agent's own arguments
+        #[arg(value_name = "AGENT [ARGS]", required = true, trailing_var_arg = true)]
+        command: Vec<OsString>,
+    },
+    /// Connect agents permanently
+    Install(install::Arguments),
+    /// Undo `cam install`
+    Uninstall {
+        #[command(flatten)]
+        arguments: install::Arguments,
+        /// Also delete the stored attachments and the settings
+        #[arg(long, conflicts_with = "agents")]
+        purge: bool,
+    },
+    /// Find what is wrong and say how to fix it
+    Doctor(doctor::Arguments),
+    /// Show what is running and connected
+    Status {
+        #[arg(long)]
+        json: bool,
+    },
+    /// Print a base URL that forwards to URL, for any other client
+    Route {
+        /// The base URL that the client would use otherwise
+        url: String,
+        #[arg(long)]
+        json: bool,
+    },
+    /// Run the engine in the foreground
+    Serve {
+        /// Log only to the file, and exit when idle
+        #[arg(long, hide = true)]
+        on_demand: bool,
+        /// Give way to the next engine that is asked for
+        #[arg(long, hide = true)]
+        provisional: bool,
+    },
+    /// Stop the engine
+    Stop {
+        /// Also end the standby that looks after an installed Codex
+        #[arg(long)]
+        all: bool,
+    },
+    /// Hold Codex's port while no engine runs
+    #[command(hide = true)]
+    Standby {
+        /// Start the standby of this Codex folder in the background, as at login
+        folder: Option<PathBuf>,
+    },
+    /// Print a shell's completion script
+    Completions { shell: clap_complete::Shell },
+    /// Tell Claude Code's mod where to send requests
+    #[command(hide = true)]
+    Hook {
+        /// The session is over: start nothing
+        #[arg(long)]
+        end: bool,
+    },
+}
+
+pub fn run(command: Command, home: Home) -> Result<ExitCode> {
+    match command {
+        Command::Run { mut command } => {
+            let agent = cam_agents::find(&command.remove(0).to_string_lossy())?;
+            return cam_agents::run(agent, &home, command);
+        }
+        Command::Install(arguments) => return install::install(&home, &arguments),
+        Command::Uninstall { arguments, purge } => {
+            return install::uninstall(&home, &arguments, purge);
+        }
+        Command::Doctor(arguments) => return doctor::run(&home, &arguments),
+        Command::Status { json } => status::show(&home, json)?,
+        Command::Route { url, json } => route(&home, &url, json)?,
+        Command::Serve {
+            on_demand,
+            provisional,
+        } => {
+            let kind = if provisional {
+                EngineKind::Provisional
+            } else {
+                EngineKind::Regular
+            };
+            cam_agents::repair_during(cam_agents::AGENTS, || {
+                cam_server::serve(home, on_demand, kind)
+            })?;
+        }
+        Command::Stop { all } => stop(&home, all)?,
+        Command::Standby {
+            folder: Some(folder),
+        } => cam_agents::standby::at_login(&folder)?,
+        Command::Standby { folder: None } => cam_agents::standby::run(home)?,
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut super::Cli::command(), "cam", &mut script);
+            out!("{}", String::from_utf8_lossy(&script));
+        }
+        Command::Hook { end: true } => seen::note(&home, &cam_agents::claude::Claude),
+        Command::Hook { end: false } => out!("{}", cam_agents::claude::hook(&home)),
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn route(home: &Home, url: &str, json: bool) -> Result<()> {
+    let upstream = Upstream::parse(url)?;
+    let route = EngineClient::ensure(home)?
+        .route(upstream, Audience::AnyoneWithUrl)?
+        .to_string();
+    if json {
+        out!("{}", serde_json::json!({"url": route}));
+    } else {
+        out!("{route}");
+    }
+    Ok(())
+}
+
+fn stop(home: &Home, all: bool) -> Result<()> {
+    let standby = cam_agents::standby::Process::find(home);
+    if all && let Some(standby) = &standby {
+        standby.dismiss()?;
+    }
+    let engine = EngineClient::running(home)?;
+    if let Some(engine) = &engine {
+        engine.stop()?;
+    }
+    handover::release(home);
+    let key = match engine {
+        None => "engine-not-running",
+        Some(engine) if engine.is_in_use() => "engine-restarting",
+        Some(_) => "engine-stopped",
+    };
+    out!("{}", t!(key));
+    if let Some(standby) = standby {
+        standby.await_end();
+        let key = if all {
+            "standby-stopped"
+        } else {
+            "standby-stays"
+        };
+        out!("{}", t!(key));
+    }
+    Ok(())
+}
