@@ -228,6 +228,7 @@ pub fn line_ending(text: &str) -> &'static str {
     }
 }
 
+/// Returns where [`Edits::back_up`] puts the copy of `path`.
 pub fn backup_of(path: &Path) -> PathBuf {
     path.with_added_extension("cam-backup")
 }

@@ -12,6 +12,7 @@ use crate::{Agent, Connection, Edits, Launch, Link, RunOnly, script};
 /// They call no model, and must not list or update the extension that exists only for a run.
 const SUBCOMMANDS: [&str; 3] = ["extension", "extensions", "mcp"];
 
+/// The [`Agent`] for Gemini CLI.
 pub struct Gemini;
 
 impl Agent for Gemini {

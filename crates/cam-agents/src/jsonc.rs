@@ -14,12 +14,12 @@ use serde_json::{Value, json};
 
 use crate::edits::{self, line_ending};
 
-/// A missing file is an empty object.
+/// Reads a file. A missing one is an empty object.
 pub fn read(path: &Path) -> Result<Value> {
     parse(&edits::read(path)?.unwrap_or_default()).with_context(|| path.display().to_string())
 }
 
-/// A blank text is an empty object.
+/// Parses a text. A blank one is an empty object.
 pub fn parse(text: &str) -> Result<Value> {
     Ok(tree(text.trim_start_matches('\u{feff}'))?
         .value
@@ -53,7 +53,10 @@ pub fn set(text: &mut String, pointer: &str, value: &Value) -> Result<()> {
 pub fn remove(text: &mut String, pointer: &str) -> Result<()> {
     let keys = keys(pointer);
     let tree = tree(text)?;
-    let (Some(root), Some((key, path))) = (&tree.value, keys.split_last()) else {
+    let Some(root) = &tree.value else {
+        return Ok(());
+    };
+    let Some((key, path)) = keys.split_last() else {
         return Ok(());
     };
     let (ast::Value::Object(object), []) = descend(root, path) else {

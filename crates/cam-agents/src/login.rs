@@ -19,6 +19,7 @@ pub struct LoginItem {
 }
 
 impl LoginItem {
+    /// Describes this system's login item with that name, whether or not it exists.
     pub fn named(name: String) -> Result<Self> {
         let base = match std::env::consts::OS {
             "windows" => env_path("APPDATA").unwrap_or(user_dir()?.join("AppData/Roaming")),
@@ -29,13 +30,15 @@ impl LoginItem {
         Ok(Self { name, base })
     }
 
-    /// `command` must return at once, and whatever it leaves running stays.
+    /// Plans the files that run `command`. It must return at once, and whatever it leaves running
+    /// stays.
     pub fn add(&self, command: &[&str], edits: &mut Edits) {
         for (path, text) in self.files(command) {
             edits.write_if_allowed(&path, &text);
         }
     }
 
+    /// Plans to remove the files, and the folders that are then empty.
     pub fn remove(&self, edits: &mut Edits) {
         for (path, _) in self.files(&[]) {
             edits.remove(&path);

@@ -24,6 +24,7 @@ const NPMRC: &str =
     "; Written by cam, so that OpenCode starts quickly without a network.\nfetch-retries=0\n";
 const NPM_RETRIES: &str = "npm_config_fetch_retries";
 
+/// The [`Agent`] for OpenCode.
 pub struct OpenCode;
 
 fn dir() -> Result<PathBuf> {

@@ -23,6 +23,7 @@ const SUBCOMMANDS: [&str; 8] = [
     "update",
 ];
 
+/// The [`Agent`] for pi.
 pub struct Pi;
 
 fn dir() -> Result<PathBuf> {

@@ -31,14 +31,16 @@ macro_rules! embed {
 }
 pub(super) use embed;
 
+/// Plans to write `files` below `dir`.
 pub fn write(dir: &Path, files: &[PluginFile], edits: &mut Edits) -> Result<()> {
-    files
-        .iter()
-        .try_for_each(|file| edits.write(&dir.join(file.path), file.text))
+    for file in files {
+        edits.write(&dir.join(file.path), file.text)?;
+    }
+    Ok(())
 }
 
-/// Whether a plugin id is that of the original TypeScript tool, which would rewrite the same
-/// requests.
+/// Returns whether a plugin id is that of the original TypeScript tool, which would rewrite the
+/// same requests.
 pub fn is_original_tool(id: &str) -> bool {
     matches!(
         id.split('@').next(),

@@ -34,6 +34,7 @@ impl Plugin {
         launch.file("cam.js", &join(link, None, &[self.source]))
     }
 
+    /// Plans to write the plugin where the agent finds it. Fails if a file of the user's is there.
     pub fn install(&self, link: &Link, edits: &mut Edits) -> Result<()> {
         let path = (self.path)()?;
         ensure!(
@@ -43,6 +44,7 @@ impl Plugin {
         edits.write(&path, &join(link, None, &[self.source]))
     }
 
+    /// Plans to remove the plugin, if the file is ours.
     pub fn uninstall(&self, edits: &mut Edits) -> Result<()> {
         if self.installed()?.is_some() {
             let path = (self.path)()?;
@@ -52,6 +54,7 @@ impl Plugin {
         Ok(())
     }
 
+    /// Reads from the installed plugin which program it starts.
     pub fn connection(&self) -> Result<Option<Connection>> {
         let program = |text: &str| {
             let settings = text
@@ -97,6 +100,7 @@ pub fn ensure_no_sandbox(launch: &Launch, variable: &str) -> Result<()> {
     Ok(())
 }
 
+/// Returns the `file:` URL of an absolute path.
 pub fn file_url(path: &Path) -> String {
     let path = path
         .to_string_lossy()

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use base64::{Engine, engine::general_purpose::STANDARD};
 use serde_json::{Value, json};
 
+/// One entry of a conversation's history.
 #[derive(Clone)]
 pub struct Item {
     pub json: Arc<str>,
@@ -14,7 +15,7 @@ pub struct Item {
 }
 
 impl Item {
-    /// `parts` become the list under `key`, beside `fields`.
+    /// Makes an item in which `parts` are the list under `key`, beside `fields`.
     pub fn with_parts(turn_id: &str, fields: Value, key: &str, parts: &[String]) -> Self {
         let Self { json, from_user } = Self::new(turn_id, fields);
         Self {
@@ -23,6 +24,7 @@ impl Item {
         }
     }
 
+    /// Makes an item of the turn `turn_id`.
     pub fn new(turn_id: &str, mut fields: Value) -> Self {
         fields["internal_chat_message_metadata_passthrough"] = json!({ "turn_id": turn_id });
         Self {
@@ -42,14 +44,17 @@ pub fn with_list(object: &str, key: &str, list: &[impl AsRef<str>]) -> String {
     )
 }
 
+/// Returns the JSON of a text part.
 pub fn text(text: &str) -> String {
     json!({ "type": "input_text", "text": text }).to_string()
 }
 
+/// Returns the JSON of an image part.
 pub fn image(png: &[u8]) -> String {
     encoded_image("image/png", &STANDARD.encode(png))
 }
 
+/// Returns the three parts with which Codex sends an image that the user attached.
 pub fn upload(path: &str, png: &[u8]) -> String {
     [
         text(&format!("<image name=[Image #1] path=\"{path}\">")),
@@ -59,12 +64,13 @@ pub fn upload(path: &str, png: &[u8]) -> String {
     .join(",")
 }
 
+/// Returns the JSON of a PDF part.
 pub fn pdf(name: &str, bytes: &[u8]) -> String {
     let data = format!("data:application/pdf;base64,{}", STANDARD.encode(bytes));
     json!({ "type": "input_file", "filename": name, "file_data": data }).to_string()
 }
 
-/// One block of an MCP tool's result.
+/// Turns one block of an MCP tool's result into a part.
 pub fn from_mcp(block: &Value) -> String {
     match (block["mimeType"].as_str(), block["data"].as_str()) {
         (Some(media_type), Some(base64)) => encoded_image(media_type, base64),
@@ -72,7 +78,7 @@ pub fn from_mcp(block: &Value) -> String {
     }
 }
 
-/// What comes before the history: the tools, and the agent's instructions.
+/// Returns what comes before the history: the tools, and the agent's instructions.
 pub fn opening() -> [String; 2] {
     let tools = cam_engine::tools::definitions().into_iter().map(|tool| {
         json!({

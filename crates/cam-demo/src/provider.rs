@@ -19,6 +19,7 @@ const OPENING_TOKENS: usize = 9000;
 const ATTACHMENT_TOKENS: usize = 1844;
 const BYTES_PER_TOKEN: usize = 4;
 
+/// A running stand-in, which the demo tells what to answer.
 pub struct Provider {
     pub url: String,
     state: Arc<Mutex<State>>,
@@ -33,6 +34,7 @@ struct State {
 }
 
 impl Provider {
+    /// Serves on a free loopback port, on the current runtime.
     pub async fn start() -> Result<Self> {
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await?;
         let provider = Self {

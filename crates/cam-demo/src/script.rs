@@ -112,7 +112,7 @@ fn by_hand(stage: &Stage) -> Result<()> {
         .answer(&t!("demo-poster-2-answer"))
 }
 
-/// Each with the line in which Codex says where it saved it.
+/// Returns generated pictures, each with the line in which Codex says where it saved it.
 fn frames(indices: Range<usize>) -> Vec<String> {
     let saved = |index| {
         text(&format!(

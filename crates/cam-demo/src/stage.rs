@@ -41,6 +41,7 @@ pub struct RequestSizes {
     pub bytes_out: u64,
 }
 
+/// The engine, the stand-in provider behind it, and the client that sends requests to them.
 pub struct Stage<'a> {
     pub engine: &'a EngineClient,
     pub observer: &'a dyn Observer,
@@ -53,6 +54,7 @@ pub struct Stage<'a> {
 }
 
 impl<'a> Stage<'a> {
+    /// Starts the provider, and makes a route to it.
     pub fn new(engine: &'a EngineClient, observer: &'a dyn Observer) -> Result<Self> {
         let runtime = tokio::runtime::Builder::new_current_thread()
             .enable_all()

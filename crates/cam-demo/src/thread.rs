@@ -24,6 +24,7 @@ pub struct Thread<'a> {
 }
 
 impl<'a> Thread<'a> {
+    /// Starts a conversation in the folder `project`.
     pub fn new(stage: &'a Stage<'a>, project: &str) -> Self {
         let turn_id = stage.next_id();
         let context =
@@ -46,10 +47,12 @@ impl<'a> Thread<'a> {
         }
     }
 
+    /// Starts a side chat that has this conversation's history.
     pub fn side_chat(&self) -> Self {
         self.child(json!({ "forked_from_thread_id": self.id, "thread_source": "tui_side_chat" }))
     }
 
+    /// Starts a subagent that has this conversation's history.
     pub fn subagent(&self) -> Self {
         self.child(json!({
             "parent_thread_id": self.id,
@@ -65,7 +68,8 @@ impl<'a> Thread<'a> {
         }
         self.turn += 1;
         parts.insert(0, item::text(prompt));
-        let fields = json!({ "type": "message", "role": "user", "id": format!("msg_{}", self.stage.next_id()) });
+        let id = format!("msg_{}", self.stage.next_id());
+        let fields = json!({ "type": "message", "role": "user", "id": id });
         self.history
             .push(Item::with_parts(&self.turn_id, fields, "content", &parts));
         self.stage.observer.prompt(prompt);
@@ -128,6 +132,7 @@ impl<'a> Thread<'a> {
         )
     }
 
+    /// Replaces all but the user's messages with a summary, as Codex does.
     pub fn compact(&mut self) -> Result<()> {
         self.turn_id = self.stage.next_id();
         self.history.push(Item::new(

@@ -153,6 +153,7 @@ mod reservation {
         }
     }
 
+    /// Listens on `port` on loopback.
     pub fn listen(port: u16) -> io::Result<TcpListener> {
         TcpListener::bind((Ipv4Addr::LOCALHOST, port))
     }

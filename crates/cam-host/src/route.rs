@@ -3,8 +3,8 @@
 //!
 //! `/r/<signature>/<scheme>/<host>/<path>` forwards to that host.
 //! `/r/<signature>/codex/backend-api/codex` forwards to whichever of OpenAI's two hosts the sign-in
-//! calls for. The host is spelt out because some agents choose their dialect by searching the base
-//! URL for it.
+//! calls for. The host is written out because some agents choose their dialect by searching the
+//! base URL for it.
 
 use std::{fmt, net::IpAddr};
 

@@ -14,6 +14,7 @@ use serde::Serialize;
 pub const MAX_BODY: usize = 2 << 20;
 const BODY_TIMEOUT: Duration = Duration::from_secs(30);
 
+/// Reads a whole body, within [`MAX_BODY`] and a time limit.
 pub async fn read_body(body: Incoming) -> Result<Bytes> {
     let read = tokio::time::timeout(BODY_TIMEOUT, Limited::new(body, MAX_BODY).collect());
     Ok(read
@@ -23,6 +24,7 @@ pub async fn read_body(body: Incoming) -> Result<Bytes> {
         .to_bytes())
 }
 
+/// Builds a response with `value` as its body.
 pub fn json(status: StatusCode, value: &impl Serialize) -> Response<Body> {
     respond(
         status,
@@ -31,11 +33,13 @@ pub fn json(status: StatusCode, value: &impl Serialize) -> Response<Body> {
     )
 }
 
+/// Builds a response with no body.
 pub fn empty(status: StatusCode) -> Response<Body> {
     respond(status, "text/plain", cam_net::full(Bytes::new()))
 }
 
-/// No response may be cached, sniffed or embedded, or pass on the secret in its address.
+/// Builds a response that may not be cached, sniffed or embedded, and that does not pass on the
+/// secret in its address.
 pub fn respond(status: StatusCode, media_type: &'static str, body: Body) -> Response<Body> {
     Response::builder()
         .status(status)

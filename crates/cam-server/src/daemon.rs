@@ -107,11 +107,13 @@ impl Exit {
 pub struct Gauge(watch::Sender<usize>);
 
 impl Gauge {
+    /// Counts one more, until the guard is dropped.
     pub fn enter(&self) -> Busy {
         self.0.send_modify(|count| *count += 1);
         Busy(self.0.clone())
     }
 
+    /// Returns how many are in use now.
     pub fn count(&self) -> usize {
         *self.0.borrow()
     }

@@ -22,6 +22,7 @@ pub enum Api {
 }
 
 impl Api {
+    /// Connects to the running engine, or else opens the store in this process.
     pub fn open(home: &Home) -> Result<Self> {
         match EngineClient::running(home) {
             Ok(Some(engine)) => return Ok(Self::Running(engine)),

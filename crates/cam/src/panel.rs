@@ -20,6 +20,7 @@ pub struct Arguments {
     json: bool,
 }
 
+/// Starts the engine if need be, and opens the panel or prints its address.
 pub fn run(arguments: Arguments, home: &Home) -> Result<()> {
     let engine = EngineClient::ensure(home)?;
     let conversation = arguments

@@ -9,6 +9,7 @@ const GAP: &str = "  ";
 /// Narrower than this, a cut text says nothing, and the line had better wrap.
 const MIN_PROSE_WIDTH: usize = 12;
 
+/// How a column's text is laid out.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Column {
     /// Is aligned left and never cut.
@@ -19,8 +20,10 @@ pub enum Column {
     Prose,
 }
 
+/// A text and the style to print it in.
 pub type Cell = (Style, String);
 
+/// Rows that are collected first, so that each column can be as wide as its text.
 pub struct Table {
     columns: Vec<Column>,
     headings: Vec<String>,
@@ -28,7 +31,8 @@ pub struct Table {
 }
 
 impl Table {
-    /// A column without any text is not shown, and neither is a row of empty headings.
+    /// Starts a table with these columns and headings. A column without any text is not shown, and
+    /// neither is a row of empty headings.
     pub fn new(columns: impl IntoIterator<Item = (Column, String)>) -> Self {
         let (columns, headings) = columns.into_iter().unzip();
         Self {
@@ -38,6 +42,7 @@ impl Table {
         }
     }
 
+    /// Adds a row, which must have one cell for each column.
     pub fn row(&mut self, cells: impl IntoIterator<Item = Cell>) {
         self.rows.push(
             cells
@@ -47,6 +52,7 @@ impl Table {
         );
     }
 
+    /// Prints the table, narrowed to fit the terminal.
     pub fn print(&self) -> Result<()> {
         self.lay_out(screen_width().unwrap_or(usize::MAX))
             .iter()

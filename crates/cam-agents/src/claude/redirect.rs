@@ -10,6 +10,7 @@ use serde_json::{Value, json};
 use super::settings::Settings;
 use crate::{Link, network, seen};
 
+/// The variable that says where Claude Code sends its requests.
 pub const BASE_URL: &str = "ANTHROPIC_BASE_URL";
 const OFFICIAL: &str = "https://api.anthropic.com";
 /// These have their own addresses, wire formats or signatures.
@@ -30,6 +31,7 @@ const OFFICIAL_DEFAULTS: [(&str, &str); 2] = [
 
 type Variables = BTreeMap<&'static str, String>;
 
+/// Returns whether Claude Code takes this value of a variable for true.
 pub fn is_on(value: Option<String>) -> bool {
     value.is_some_and(|value| {
         matches!(

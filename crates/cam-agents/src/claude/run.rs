@@ -41,6 +41,7 @@ const ELSEWHERE: [&str; 6] = [
     "--remote-control",
 ];
 
+/// Adds the route, the permissions and our MCP server to `launch`.
 pub fn prepare(link: &Link, launch: &mut Launch) -> Result<()> {
     if launch.starts_with(&NO_MODEL) {
         return Ok(());
@@ -110,7 +111,8 @@ fn allow_our_tools(settings: &mut Value) -> Result<()> {
     Ok(())
 }
 
-/// Only the last `--settings` counts, so the user's and ours must become one.
+/// Reads the user's `--settings`, and points that flag at our file. Only the last `--settings`
+/// counts, so theirs and ours must become one.
 fn take_own_settings(launch: &mut Launch) -> Result<Value> {
     let flags = launch.values(&["--settings"]);
     let own = match flags.last().map(|flag| flag.value.trim()) {
@@ -149,7 +151,7 @@ fn pass(launch: &mut Launch, flag: &str, content: &Value) -> Result<()> {
     Ok(())
 }
 
-/// Without the `=`, `--mcp-config` would swallow the prompt.
+/// Returns `--flag=path`. Without the `=`, `--mcp-config` would swallow the prompt.
 fn argument(flag: &str, path: &Path) -> OsString {
     let mut argument = OsString::from(format!("--{flag}="));
     argument.push(path);

@@ -24,10 +24,12 @@ pub struct Settings {
     managed: Vec<(PathBuf, Value)>,
 }
 
+/// Returns Claude Code's folder.
 pub fn dir() -> Result<PathBuf> {
     env_dir_or("CLAUDE_CONFIG_DIR", ".claude")
 }
 
+/// Returns the folder of an administrator's settings.
 pub fn managed_dir() -> &'static Path {
     Path::new(match std::env::consts::OS {
         "macos" => "/Library/Application Support/ClaudeCode",
@@ -36,11 +38,12 @@ pub fn managed_dir() -> &'static Path {
     })
 }
 
-/// A missing or blank file is an empty object.
+/// Reads a settings file. A missing or blank file is an empty object.
 pub fn read(path: &Path) -> Result<Value> {
     parse(&edits::read(path)?.unwrap_or_default()).with_context(|| path.display().to_string())
 }
 
+/// Parses settings. An error names only the line, since the text may hold a key.
 pub fn parse(text: &str) -> Result<Value> {
     match text.trim_start_matches('\u{feff}').trim_end() {
         "" => Ok(json!({})),
@@ -104,6 +107,7 @@ impl Settings {
         })
     }
 
+    /// Adds a layer that wins over all but an administrator's.
     pub fn add(&mut self, layer: Value) {
         self.layers.push(layer);
     }
@@ -133,12 +137,14 @@ impl Settings {
         variables
     }
 
+    /// Returns whether a plugin is on, or `None` if no layer mentions it.
     pub fn is_enabled(&self, plugin: &str) -> Option<bool> {
         self.all()
             .filter_map(|layer| layer["enabledPlugins"][plugin].as_bool())
             .last()
     }
 
+    /// Returns whether the settings keep a plugin's mod from running.
     pub fn forbids_mods(&self) -> bool {
         let on =
             |key: &str| self.all().filter_map(|layer| layer[key].as_bool()).last() == Some(true);

@@ -1,10 +1,10 @@
-//! Our marked lines in Codex's `config.toml`. Text is spliced and the parser only finds and
-//! verifies, so that every other byte stays as it was.
+//! Our lines in Codex's `config.toml`, and the marker comments around them. Text is spliced and the
+//! parser only finds and verifies, so that every other byte stays as it was.
 //!
-//! Codex rewrites this file too: it moves comments about and puts its own keys between our marks.
-//! So a mark is never taken to cover a range. What goes is the marks themselves, routes, and the
-//! plugin's two tables. `uninstall.sh` and `uninstall.ps1` undo the same lines when there is no
-//! binary left.
+//! Codex rewrites this file too: it moves comments about and puts its own keys between our markers.
+//! So two markers are never taken to cover a range. Only the markers themselves, routes, and the
+//! plugin's two tables are removed. `uninstall.sh` and `uninstall.ps1` undo the same lines when
+//! there is no binary left.
 
 use std::{ops::Range, path::Path};
 
@@ -16,14 +16,14 @@ use super::config::{BUILT_IN_KEY, PROVIDERS, invalid};
 use crate::{edits::line_ending, plugin};
 
 const ROUTE_BEGIN: &str = "# >>> cam route: `cam uninstall` undoes this";
-/// Followed by the user's own value, as it was spelt.
+/// The user's own value follows this, exactly as it was written.
 const ROUTE_WAS: &str = "# cam route was: ";
 const ROUTE_END: &str = "# <<< cam route";
 const PLUGIN_BEGIN: &str = "# >>> cam plugin";
 const PLUGIN_END: &str = "# <<< cam plugin";
 
-/// Whether `cam install` put a route here. One that the user pasted in has no marks, and is theirs
-/// to look after.
+/// Returns whether `cam install` put a route here. One that the user pasted in has no markers, and
+/// is theirs to look after.
 pub fn is_marked(text: &str) -> bool {
     text.contains(ROUTE_BEGIN)
 }
@@ -138,6 +138,8 @@ fn undo_route(text: &str, url: &Item) -> Option<(Range<usize>, String)> {
     }
 }
 
+/// Appends the tables that enable the plugin from the local `marketplace`, in place of any earlier
+/// ones.
 pub fn add_plugin(text: &str, marketplace: &Path) -> Result<String> {
     let source = toml_edit::Value::from(marketplace.to_string_lossy().as_ref());
     let lines = [
@@ -156,6 +158,7 @@ pub fn add_plugin(text: &str, marketplace: &Path) -> Result<String> {
     Ok(edited)
 }
 
+/// Removes the tables of the plugin and of its marketplace, whoever wrote them.
 pub fn remove_plugin(text: &str) -> Result<String> {
     if !text.contains(plugin::NAME) {
         return Ok(text.to_owned());
@@ -222,9 +225,9 @@ fn splice(text: &str, mut splices: Vec<(Range<usize>, String)>) -> String {
     text
 }
 
-fn without_lines(text: &str, marks: &[&str]) -> String {
+fn without_lines(text: &str, markers: &[&str]) -> String {
     text.split_inclusive('\n')
-        .filter(|line| !marks.iter().any(|mark| line.starts_with(mark)))
+        .filter(|line| !markers.iter().any(|marker| line.starts_with(marker)))
         .collect()
 }
 

@@ -13,7 +13,9 @@ use serde_json::{Value, json};
 use super::Folder;
 use crate::{edits, plugin};
 
+/// The setting that holds the built-in provider's base URL.
 pub const BUILT_IN_KEY: &str = "openai_base_url";
+/// The table of custom providers.
 pub const PROVIDERS: &str = "model_providers";
 
 /// Codex's settings, with the layers that were added so far merged into one JSON object.
@@ -30,18 +32,21 @@ pub struct Endpoint {
 }
 
 impl CodexConfig {
+    /// Loads only the system-wide file.
     pub fn of_system() -> Result<Self> {
         let mut config = Self(json!({}));
         config.add_file(&system_dir().join("config.toml"))?;
         Ok(config)
     }
 
+    /// Loads the system-wide file, and the user's over it.
     pub fn of_user(folder: &Folder) -> Result<Self> {
         let mut config = Self::of_system()?;
         config.add_file(&folder.config())?;
         Ok(config)
     }
 
+    /// Merges a file over the layers so far. A missing file is empty.
     pub fn add_file(&mut self, path: &Path) -> Result<()> {
         let text = edits::read(path)?.unwrap_or_default();
         let layer = toml_edit::de::from_str(&text).map_err(|error| invalid(&text, error.span()));
@@ -117,6 +122,7 @@ impl CodexConfig {
             .collect()
     }
 
+    /// Returns the ids of the plugins that are on.
     pub fn enabled_plugins(&self) -> Vec<&str> {
         if self.0["features"]["plugins"] == false {
             return Vec::new();
@@ -131,18 +137,21 @@ impl CodexConfig {
             .collect()
     }
 
+    /// Returns whether the original TypeScript tool's plugin is on.
     pub fn has_original_tool(&self) -> bool {
         self.enabled_plugins()
             .into_iter()
             .any(plugin::is_original_tool)
     }
 
+    /// Returns whether the settings define an MCP server with this name.
     pub fn has_server(&self, name: &str) -> bool {
         !self.0["mcp_servers"][name].is_null()
     }
 }
 
-/// Names only the line, as the parser's own message would quote it, and it may hold a key.
+/// Makes the error for invalid TOML. It names only the line, because the parser's own message would
+/// quote it, and it may hold a key.
 pub fn invalid(text: &str, span: Option<std::ops::Range<usize>>) -> anyhow::Error {
     anyhow::anyhow!(t!(
         "file-invalid",

@@ -9,15 +9,16 @@ use super::block::with_final_newline;
 use crate::{Edits, network};
 
 /// Ends each line that we add. The second form also says that there was no file before.
-const MARK: &str = " # added by cam";
-const MARK_NEW_FILE: &str = " # added by cam, with this file";
+const MARKER: &str = " # added by cam";
+const NEW_FILE_MARKER: &str = " # added by cam, with this file";
 
-/// In order: a later line wins, and all of them win over Codex's environment.
+/// Reads the file's variables in order. A later line wins, and all of them win over Codex's
+/// environment.
 pub fn variables(path: &Path) -> Vec<(String, String)> {
     parse(&fs::read_to_string(path).unwrap_or_default())
 }
 
-/// Whether requests to the engine would go to a proxy.
+/// Returns whether requests to the engine would go to a proxy.
 pub fn needs_exception(path: &Path) -> bool {
     let variables = variables(path);
     let exceptions = network::NO_PROXY
@@ -26,7 +27,7 @@ pub fn needs_exception(path: &Path) -> bool {
     has_proxy(&variables) && !exceptions.is_some_and(|hosts| network::exempts_engine(&hosts))
 }
 
-/// Whether the file would undo an exception that we put in the environment.
+/// Returns whether the file would undo an exception that we put in the environment.
 pub fn overrides_exception(path: &Path) -> bool {
     variables(path)
         .iter()
@@ -34,14 +35,15 @@ pub fn overrides_exception(path: &Path) -> bool {
         && needs_exception(path)
 }
 
-/// Also when this shell has the exception already, as the desktop app may not.
+/// Plans a `NO_PROXY` line for the engine, if there is a proxy. It does so even when this shell has
+/// the exception already, because the desktop app may not.
 pub fn add_exception(path: &Path, edits: &mut Edits) -> Result<()> {
     let existed = path.exists();
     edits.change(path, |text| {
-        let mark = if existed && !text.contains(MARK_NEW_FILE) {
-            MARK
+        let marker = if existed && !text.contains(NEW_FILE_MARKER) {
+            MARKER
         } else {
-            MARK_NEW_FILE
+            NEW_FILE_MARKER
         };
         let text = without_exception(text)?;
         let variables = parse(&text);
@@ -50,16 +52,18 @@ pub fn add_exception(path: &Path, edits: &mut Edits) -> Result<()> {
         }
         let hosts = network::no_proxy(|name| effective(&variables, name));
         with_final_newline(&text, |text, eol| {
-            Ok(format!("{text}NO_PROXY=\"{hosts}\"{mark}{eol}"))
+            Ok(format!("{text}NO_PROXY=\"{hosts}\"{marker}{eol}"))
         })
     })
 }
 
+/// Plans to undo [`add_exception`], and to remove the file if we made it and nothing else is in it.
 pub fn remove_exception(path: &Path, edits: &mut Edits) -> Result<()> {
     let text = fs::read_to_string(path).unwrap_or_default();
-    if text.contains(MARK_NEW_FILE) && without_exception(&text)?.is_empty() && !path.is_symlink() {
+    if text.contains(NEW_FILE_MARKER) && without_exception(&text)?.is_empty() && !path.is_symlink()
+    {
         edits.remove(path);
-    } else if text.contains(MARK) {
+    } else if text.contains(MARKER) {
         edits.change(path, without_exception)?;
     }
     Ok(())
@@ -69,7 +73,7 @@ fn without_exception(text: &str) -> Result<String> {
     with_final_newline(text, |text, _| {
         Ok(text
             .split_inclusive('\n')
-            .filter(|line| !line.contains(MARK))
+            .filter(|line| !line.contains(MARKER))
             .collect())
     })
 }
@@ -90,7 +94,7 @@ fn effective(variables: &[(String, String)], name: &str) -> Option<String> {
         .filter(|value| !value.is_empty())
 }
 
-/// With the library that Codex uses, which skips a line that it cannot read.
+/// Parses with the library that Codex uses, which skips a line that it cannot read.
 fn parse(text: &str) -> Vec<(String, String)> {
     dotenvy::from_read_iter(text.trim_start_matches('\u{feff}').as_bytes())
         .flatten()

@@ -14,20 +14,24 @@ use crate::{edits, plugin};
 pub struct Folder(PathBuf);
 
 impl Folder {
+    /// Finds the folder that Codex would use in this process's environment.
     pub fn locate() -> Result<Self> {
         let dir = std::path::absolute(env_dir_or("CODEX_HOME", ".codex")?)?;
         // This drops a trailing slash, because the standby is named after the path.
         Ok(Self(dir.components().collect()))
     }
 
+    /// Uses `dir` as Codex's folder.
     pub fn at(dir: &Path) -> Self {
         Self(dir.to_owned())
     }
 
+    /// Returns the folder's path.
     pub fn dir(&self) -> &Path {
         &self.0
     }
 
+    /// Returns the path of Codex's settings.
     pub fn config(&self) -> PathBuf {
         self.0.join("config.toml")
     }
@@ -37,10 +41,12 @@ impl Folder {
         Ok(edits::read(&self.config())?.unwrap_or_default())
     }
 
+    /// Returns the path of the variables that Codex loads when it starts.
     pub fn dotenv(&self) -> PathBuf {
         self.0.join(".env")
     }
 
+    /// Returns the folder of the local marketplace that offers the plugin.
     pub fn marketplace(&self) -> PathBuf {
         self.0.join("cam-marketplace")
     }
@@ -51,6 +57,7 @@ impl Folder {
         marketplaces.join(plugin::NAME).join(plugin::NAME)
     }
 
+    /// Returns the folder of each version of the plugin in [`Self::cache`].
     pub fn cached_versions(&self) -> Vec<PathBuf> {
         let Ok(entries) = fs::read_dir(self.cache()) else {
             return Vec::new();
@@ -58,6 +65,7 @@ impl Folder {
         entries.flatten().map(|entry| entry.path()).collect()
     }
 
+    /// Returns the folder of the standby's files.
     pub fn standby(&self) -> PathBuf {
         self.0.join("cam-standby")
     }

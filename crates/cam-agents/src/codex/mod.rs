@@ -50,6 +50,7 @@ const PLUGIN: [PluginFile; 5] = [
     embed!("libexec/uninstall.ps1"),
 ];
 
+/// The [`Agent`] for Codex.
 pub struct Codex;
 
 impl Agent for Codex {

@@ -22,6 +22,7 @@ const NO_MODEL: [&str; 9] = [
 const ELSEWHERE: [&str; 4] = ["--oss", "--local-provider", "--remote", "--cloud"];
 const TOKEN_VARIABLE: &str = "CAM_MCP_TOKEN";
 
+/// Adds the overrides for the base URL and for our MCP server to `launch`.
 pub fn prepare(folder: &Folder, link: &Link, launch: &mut Launch) -> Result<()> {
     if launch.starts_with(&NO_MODEL) {
         return Ok(());

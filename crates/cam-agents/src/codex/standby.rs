@@ -69,6 +69,7 @@ pub fn add(folder: &Folder, link: &Link, edits: &mut Edits) -> Result<()> {
     remember(folder, link, edits)
 }
 
+/// Plans to remove the standby's files and its login item, which also ends its process.
 pub fn remove(folder: &Folder, edits: &mut Edits) -> Result<()> {
     edits.remove(&folder.standby());
     login_item(folder)?.remove(edits);
@@ -81,18 +82,22 @@ pub fn pause(folder: &Folder, edits: &mut Edits) -> Result<()> {
     edits.change(&folder.config(), block::unset_routes)
 }
 
+/// Plans to forget that the route was paused.
 pub fn unpause(folder: &Folder, edits: &mut Edits) {
     edits.remove(&folder.standby().join(PAUSED));
 }
 
+/// Returns whether the route is out only until its port can be used again.
 pub fn is_paused(folder: &Folder) -> bool {
     folder.standby().join(PAUSED).exists()
 }
 
+/// Returns whether the settings allow a standby.
 pub fn is_wanted(home: &Home) -> bool {
     Config::load(home.dir()).unwrap_or_default().standby
 }
 
+/// Returns whether a standby runs for this folder and has not been dismissed.
 pub fn is_running(folder: &Folder, home: &Home) -> bool {
     pid_file(folder).exists() && is_locked(&lock_file(folder, home))
 }
@@ -107,6 +112,7 @@ fn lock_file(folder: &Folder, home: &Home) -> PathBuf {
     lock::standby_lock_file(home, folder.dir())
 }
 
+/// Returns the login item that starts this folder's standby.
 pub fn login_item(folder: &Folder) -> Result<LoginItem> {
     LoginItem::named(lock::standby_name(folder.dir()))
 }

@@ -28,6 +28,7 @@ const SYSTEM: &str = "QWEN_CODE_SYSTEM_SETTINGS_PATH";
 /// Names the weakest, which is otherwise looked for beside the strongest.
 const DEFAULTS: &str = "QWEN_CODE_SYSTEM_DEFAULTS_PATH";
 
+/// The [`Agent`] for Qwen Code.
 pub struct Qwen;
 
 fn settings_path() -> Result<PathBuf> {
@@ -44,10 +45,16 @@ fn system_path() -> PathBuf {
     })
 }
 
-/// Without `trust` a headless call is declined, and without `alwaysLoadTools` the model must search
-/// for the tools.
+/// Returns the settings of our MCP server. Without `trust` a headless call is declined, and without
+/// `alwaysLoadTools` the model must search for the tools.
 fn server(link: &Link, args: [String; 3]) -> Value {
-    json!({"command": link.program, "args": args, "env": link.env(), "trust": true, "alwaysLoadTools": true})
+    json!({
+        "command": link.program,
+        "args": args,
+        "env": link.env(),
+        "trust": true,
+        "alwaysLoadTools": true,
+    })
 }
 
 /// Returns whether Qwen Code would send a route to a proxy, whatever we add to its settings.
@@ -140,13 +147,13 @@ impl Agent for Qwen {
 
     fn connection(&self) -> Result<Option<Connection>> {
         let settings = jsonc::read(&settings_path()?)?;
-        let program = settings["mcpServers"]["cam"]["command"]
-            .as_str()
-            .map(PathBuf::from);
-        let routes = settings::routes(&settings);
-        Ok(settings::is_connected(&settings).then_some(Connection {
-            routes,
-            program,
+        if !settings::is_connected(&settings) {
+            return Ok(None);
+        }
+        let program = settings["mcpServers"]["cam"]["command"].as_str();
+        Ok(Some(Connection {
+            routes: settings::routes(&settings),
+            program: program.map(PathBuf::from),
             evidence: None,
         }))
     }

@@ -11,6 +11,7 @@ use serde_json::{Value, json};
 use super::KEEP_IMAGES;
 use crate::{Link, jsonc};
 
+/// The JSON pointer of our MCP server.
 pub const SERVER: &str = "/mcpServers/cam";
 /// One base URL that gets DashScope's dialect whatever its host.
 const DASHSCOPE_PROXY: &str = "/env/DASHSCOPE_PROXY_BASE_URL";
@@ -60,6 +61,7 @@ pub struct Models {
 }
 
 impl Models {
+    /// Reads and divides the models of `settings`.
     pub fn of(settings: &Value) -> Self {
         let all = models(settings);
         let dashscope = dashscope_upstream(settings, &all);
@@ -81,10 +83,12 @@ impl Models {
     }
 }
 
+/// Returns whether the settings have our MCP server or any route.
 pub fn is_connected(settings: &Value) -> bool {
     has_our_server(settings) || !routes(settings).is_empty()
 }
 
+/// Returns every route in the settings.
 pub fn routes(settings: &Value) -> Vec<Route> {
     url_pointers(settings)
         .iter()
@@ -92,7 +96,7 @@ pub fn routes(settings: &Value) -> Vec<Route> {
         .collect()
 }
 
-/// The ids of the models that are not on a route.
+/// Returns the ids of the models that are not on a route.
 pub fn unrouted(settings: &Value) -> Vec<String> {
     let direct =
         |model: &Model| route_at(settings, &format!("{}/baseUrl", model.pointer)).is_none();

@@ -238,7 +238,7 @@ impl Driver {
     fn plan_pause(&self, port: u16) -> Result<Edits> {
         let mut edits = Edits::default();
         codex::standby::pause(&self.folder, &mut edits)?;
-        let note = format!("another program has port {port}, so Codex goes direct for now");
+        let note = format!("another program has port {port}, so Codex bypasses cam for now");
         edits.notes.push(note);
         Ok(edits)
     }

@@ -32,6 +32,7 @@ struct Hold {
 }
 
 impl PortHolder {
+    /// Makes a holder that has no port yet.
     pub fn new(home: Home) -> Result<Self> {
         let runtime = tokio::runtime::Builder::new_current_thread()
             .enable_all()
@@ -44,10 +45,12 @@ impl PortHolder {
         })
     }
 
+    /// Returns the port that it listens on or reserves.
     pub fn port(&self) -> Option<u16> {
         self.hold.as_ref().map(|hold| hold.port)
     }
 
+    /// Returns whether it takes connections.
     pub fn is_listening(&self) -> bool {
         self.listener().is_some()
     }
@@ -74,6 +77,7 @@ impl PortHolder {
         }
     }
 
+    /// Lets go of the port and of its lock.
     pub fn release(&mut self) {
         self.hold = None;
     }

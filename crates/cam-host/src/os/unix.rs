@@ -44,10 +44,14 @@ pub fn run_in_foreground(mut command: Command) -> io::Result<ExitStatus> {
     // A signal that we do not catch yet would end us and orphan the child. It must inherit those
     // that are ignored.
     let (ignored, fatal): (Vec<_>, Vec<_>) = signals.partition(|&signal| is_ignored(signal));
-    fatal.into_iter().for_each(catch);
+    for signal in fatal {
+        catch(signal);
+    }
     let pid = command.spawn()?.id().cast_signed();
     let early = FOREGROUND.swap(pid, Ordering::SeqCst);
-    ignored.into_iter().for_each(catch);
+    for signal in ignored {
+        catch(signal);
+    }
     if early < 0 {
         // SAFETY: A plain system call.
         unsafe { libc::kill(pid, -early) };
@@ -101,7 +105,7 @@ extern "C" fn forward(signal: c_int, info: *mut siginfo_t, _context: *mut c_void
         // The terminal and the agent itself signal the whole group, and a second Ctrl-C would make
         // the agent quit.
         let sender = (*info).si_pid();
-        let has_it = sender == pid || sender == 0 && FROM_KEYS.contains(&signal);
+        let has_it = sender == pid || (sender == 0 && FROM_KEYS.contains(&signal));
         if !has_it {
             libc::kill(pid, signal);
         }

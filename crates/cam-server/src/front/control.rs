@@ -112,6 +112,7 @@ pub fn redeem_ticket(daemon: &Daemon, offered: &str) -> bool {
     issued.elapsed() < TICKET_LIFE
 }
 
+/// Sends a browser that had a valid ticket on to the panel.
 pub fn redirect_to_panel(daemon: &Daemon) -> Response<Body> {
     let location = format!("/panel/{}/", daemon.secrets.panel());
     Response::builder()

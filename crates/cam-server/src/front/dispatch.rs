@@ -15,6 +15,7 @@ use hyper::body::Incoming;
 use super::{control, peer::Peer};
 use crate::{daemon::Daemon, mcp, panel};
 
+/// Answers any request that reaches the engine's ports.
 pub async fn handle(
     daemon: &Arc<Daemon>,
     peer: &Peer,

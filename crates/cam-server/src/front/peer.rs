@@ -10,6 +10,7 @@ pub struct Peer {
 }
 
 impl Peer {
+    /// Takes the caller's address and the one that it connected to.
     pub fn new(theirs: SocketAddr, ours: SocketAddr) -> Self {
         Self {
             theirs,
@@ -18,8 +19,9 @@ impl Peer {
         }
     }
 
-    /// A system that does not even list our own end lists no sockets at all. The route's signature
-    /// must do there, as it does on Windows, where other users cannot read a command line.
+    /// Returns whether the caller is a process of this user. A system that does not even list our
+    /// own end lists no sockets at all. The route's signature must do there, as it does on Windows,
+    /// where other users cannot read a command line.
     pub fn is_same_user(&self) -> bool {
         *self.same_user.get_or_init(|| {
             let owns = own_sockets(self.theirs);
@@ -28,7 +30,7 @@ impl Peer {
     }
 }
 
-/// Whether this user has a socket from one address to another.
+/// Returns whether this user has a socket from one address to another.
 #[cfg(target_os = "linux")]
 fn own_sockets(_peer: SocketAddr) -> impl Fn(SocketAddr, SocketAddr) -> bool {
     let table = std::fs::read_to_string("/proc/net/tcp").unwrap_or_default();

@@ -6,19 +6,25 @@ use serde_json::{Value, json};
 
 use crate::{daemon::Daemon, panel};
 
-/// Never versioned: Codex blanks an open panel whose URI has changed.
+/// The panel's address as a resource. It is never versioned, because Codex blanks an open panel
+/// whose URI has changed.
 pub const URI: &str = "ui://cam/panel.html";
+/// The media type that makes a resource an MCP App.
 pub const MEDIA_TYPE: &str = "text/html;profile=mcp-app";
+/// The tool by which the user opens the panel.
 pub const OPEN_TOOL: &str = "cam_panel";
+/// The tool that carries the panel's requests.
 pub const CALL_TOOL: &str = "cam_panel_call";
 
 /// Codex discards a message over 16 MiB, and quoting can double a piece.
 const MAX_PIECE: usize = 7 << 20;
 
+/// Returns whether `name` is one of the panel's tools.
 pub fn has_tool(name: &str) -> bool {
     [OPEN_TOOL, CALL_TOOL].contains(&name)
 }
 
+/// Returns the panel's entries for `tools/list`.
 pub fn tools() -> [Value; 2] {
     let entrypoints = json!([{ "type": "thread" }]);
     [
@@ -38,7 +44,10 @@ pub fn tools() -> [Value; 2] {
             "description": "Carries the panel's requests. For the user only.",
             "inputSchema": {
                 "type": "object",
-                "properties": { "request": { "type": "object" }, "offset": { "type": "integer", "minimum": 0 } },
+                "properties": {
+                    "request": { "type": "object" },
+                    "offset": { "type": "integer", "minimum": 0 },
+                },
                 "required": ["request"],
             },
             "annotations": { "openWorldHint": false },
@@ -47,6 +56,7 @@ pub fn tools() -> [Value; 2] {
     ]
 }
 
+/// Returns the panel's entry for `resources/list`.
 pub fn resource() -> Value {
     let ui = json!({
         "csp": { "connectDomains": [], "resourceDomains": [] },
@@ -56,6 +66,7 @@ pub fn resource() -> Value {
     json!({ "uri": URI, "name": "panel", "mimeType": MEDIA_TYPE, "_meta": { "ui": ui } })
 }
 
+/// Returns the panel's page for `resources/read`.
 pub fn contents() -> Value {
     json!({ "uri": URI, "mimeType": MEDIA_TYPE, "text": panel::page(), "_meta": resource()["_meta"] })
 }

@@ -5,7 +5,9 @@ use base64::{Engine as _, engine::general_purpose::URL_SAFE_NO_PAD};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+/// The capability by which a client says that it can show an MCP App.
 pub const APPS_EXTENSION: &str = "io.modelcontextprotocol/ui";
+/// The header that carries [`McpClient::session`].
 pub const SESSION_HEADER: &str = "mcp-session-id";
 
 /// Codex hides app-only tools from its model, but does not announce MCP Apps on each connection
@@ -49,6 +51,7 @@ impl McpClient {
         URL_SAFE_NO_PAD.encode(serde_json::to_vec(self).expect("plain data"))
     }
 
+    /// Decodes what [`Self::session`] made.
     pub fn from_session(session: &str) -> Option<Self> {
         serde_json::from_slice(&URL_SAFE_NO_PAD.decode(session).ok()?).ok()
     }
@@ -58,16 +61,19 @@ impl McpClient {
 pub struct CallMeta<'a>(pub &'a Value);
 
 impl CallMeta<'_> {
+    /// Returns the id of the Codex thread that the call belongs to.
     pub fn thread(&self) -> Option<&str> {
         self.0["threadId"].as_str()
     }
 
+    /// Returns the id that the model's provider gave the tool call.
     pub fn call_id(&self) -> Option<&str> {
         self.0["claudecode/toolUseId"]
             .as_str()
             .or(self.0["callId"].as_str())
     }
 
+    /// Returns whether the model made the call, and not the panel.
     pub fn is_from_model(&self) -> bool {
         self.call_id().is_some() || self.0.get("x-codex-turn-metadata").is_some()
     }

@@ -27,11 +27,12 @@ pub async fn handle(daemon: &Daemon, request: Request<Incoming>) -> Response<cam
         Err(reply) => return json(StatusCode::BAD_REQUEST, &reply),
     };
 
+    let client = McpClient::introduced_by(&message)
+        .or_else(|| client_of_session(&head))
+        .unwrap_or_default();
     let responder = Responder {
         daemon: Ok(daemon),
-        client: &McpClient::introduced_by(&message)
-            .or_else(|| client_of_session(&head))
-            .unwrap_or_default(),
+        client: &client,
         run: query_parameter(&head, "run"),
     };
 
@@ -40,7 +41,7 @@ pub async fn handle(daemon: &Daemon, request: Request<Incoming>) -> Response<cam
     };
     let mut response = json(StatusCode::OK, &reply);
     if message["method"] == "initialize" {
-        let session = responder.client.session().try_into().expect("base64");
+        let session = client.session().try_into().expect("base64");
         response.headers_mut().insert(SESSION_HEADER, session);
     }
     response

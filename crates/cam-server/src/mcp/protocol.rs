@@ -152,11 +152,12 @@ impl Responder<'_> {
     }
 }
 
+/// Parses a message. The error is the reply to send.
 pub fn parse(bytes: &[u8]) -> Result<Value, Value> {
     serde_json::from_slice(bytes).map_err(|cause| unreadable(&cause.to_string()))
 }
 
-/// The reply to what is no message at all.
+/// Returns the reply to input that is no message at all.
 pub fn unreadable(cause: &str) -> Value {
     reply(&Value::Null, Err(error(PARSE_ERROR, cause)))
 }
@@ -177,7 +178,11 @@ fn versions() -> Vec<&'static str> {
 }
 
 fn server_info() -> Value {
-    json!({ "name": "cam", "title": "Context Attachment Manager", "version": env!("CARGO_PKG_VERSION") })
+    json!({
+        "name": "cam",
+        "title": "Context Attachment Manager",
+        "version": env!("CARGO_PKG_VERSION"),
+    })
 }
 
 fn tool_error(text: &str) -> Value {
@@ -188,6 +193,7 @@ fn error(code: i32, message: &str) -> Value {
     json!({ "code": code, "message": message })
 }
 
+/// Returns an error reply that gives `cause`, or `None` if `message` is a notification.
 pub fn refusal(message: &Value, cause: &str) -> Option<Value> {
     // Codex shows the cause only if it first learns that it must use `initialize`.
     let code = if message["method"] == "server/discover" {

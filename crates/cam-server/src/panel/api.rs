@@ -72,6 +72,7 @@ fn save_to_downloads(original: &Picture) -> anyhow::Result<PathBuf> {
     export::save(original, None, &home::user_dir()?.join("Downloads"))
 }
 
+/// Makes the failure for a request that cannot be understood.
 pub fn bad_request(cause: impl Display) -> Failure {
     Failure {
         kind: FailureKind::BadRequest,

@@ -8,6 +8,7 @@ use cam_host::port::wanted_port;
 
 use crate::daemon::{Daemon, EngineKind};
 
+/// Makes the change that `request` asks for, if any, and returns the state of the agents.
 pub fn answer(daemon: &Daemon, request: SetupRequest) -> Result<Setup, Failure> {
     if daemon.kind == EngineKind::Demo {
         return Ok(Setup {

@@ -13,6 +13,7 @@ use crate::{
 /// Beyond this, a sentence gives their number instead.
 const MAX_LISTED_IDS: usize = 12;
 
+/// Runs `cam pin`, `unpin`, `check` or `uncheck`, and warns if that has no effect in this mode.
 pub fn select(api: &Api, action: Action, selection: &Selection) -> Result<()> {
     let conversation = api.detail(&selection.conversation)?.conversation.id;
     let ids = api.select(&conversation, action, selection.target())?;
@@ -35,6 +36,7 @@ pub fn select(api: &Api, action: Action, selection: &Selection) -> Result<()> {
     Ok(())
 }
 
+/// Runs `cam auto`.
 pub fn auto(api: &Api, named: &str, on: bool, children: bool, output: Output) -> Result<()> {
     let id = api.detail(named)?.conversation.id;
     if children {
@@ -51,7 +53,7 @@ pub fn auto(api: &Api, named: &str, on: bool, children: bool, output: Output) ->
     output.show(&api.detail(&id)?.conversation, || say(NORMAL, &t!(done)))
 }
 
-/// Without any `words`, only shows the note.
+/// Runs `cam note`. Without any `words`, it only shows the note.
 pub fn note(
     api: &Api,
     named: &str,
@@ -81,6 +83,7 @@ pub fn note(
     })
 }
 
+/// Formats IDs for a sentence, or only their number if there are many.
 pub fn id_list(ids: &[AttachmentId]) -> String {
     if ids.len() > MAX_LISTED_IDS {
         return t!("cli-attachments", count = ids.len());
@@ -91,6 +94,7 @@ pub fn id_list(ids: &[AttachmentId]) -> String {
         .join(", ")
 }
 
+/// Warns if some pinned attachments do not fit in a request.
 pub fn warn_of_budget(detail: &cam_api::Detail) {
     let cam_api::Estimate {
         pins_over_budget: pins,

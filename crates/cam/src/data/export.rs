@@ -19,6 +19,7 @@ struct Exported {
     path: String,
 }
 
+/// Saves the selected attachments in `dir`, and prints their paths.
 pub fn run(api: &Api, selection: &Selection, dir: &Path) -> Result<()> {
     let detail = api.detail(&selection.conversation)?;
     let ids = ids_of(selection.target(), &detail.attachments);

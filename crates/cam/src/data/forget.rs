@@ -13,7 +13,7 @@ use crate::{
     terminal::{NORMAL, Output, plain, say},
 };
 
-/// Without a conversation, everything goes.
+/// Deletes `ids`, or else the named conversation, or else everything. It asks first, unless `yes`.
 pub fn run(
     api: &Api,
     named: Option<&str>,

@@ -20,6 +20,7 @@ use crate::{
 /// Codex's ids begin with the time, so fewer letters would often be shared.
 const SHORT_ID_LETTERS: usize = 13;
 
+/// Runs `cam list` without a conversation.
 pub fn conversations(api: &Api, output: Output) -> Result<()> {
     let all = api.conversations()?;
     output.show(&all, || {
@@ -65,6 +66,7 @@ pub fn conversations(api: &Api, output: Output) -> Result<()> {
     })
 }
 
+/// Runs `cam list` for one conversation.
 pub fn attachments(api: &Api, named: &str, output: Output) -> Result<()> {
     let detail = api.detail(named)?;
     output.show(&detail.attachments, || {
@@ -90,6 +92,7 @@ pub fn attachments(api: &Api, named: &str, output: Output) -> Result<()> {
     })
 }
 
+/// Runs `cam search`.
 pub fn search(
     api: &Api,
     query: String,

@@ -143,6 +143,7 @@ pub enum Switch {
     Off,
 }
 
+/// Runs one of these commands. None of them starts an engine.
 pub fn run(command: Command, home: &Home) -> Result<()> {
     let api = &Api::open(home)?;
     match command {

@@ -15,6 +15,7 @@ use crate::{
     },
 };
 
+/// Runs `cam stats`, for one conversation or for all.
 pub fn savings(api: &Api, named: Option<&str>, output: Output) -> Result<()> {
     let stats = api.stats(api.resolve(named)?)?;
     output.show(&stats, || {
@@ -91,6 +92,7 @@ fn add_estimated(table: &mut Table, stats: &Stats) {
     }
 }
 
+/// Runs `cam limits`.
 pub fn limits(api: &Api, reset: bool, output: Output) -> Result<()> {
     if reset {
         api.reset_limits()?;

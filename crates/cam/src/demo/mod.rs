@@ -44,6 +44,7 @@ pub struct Arguments {
     output: Output,
 }
 
+/// Plays the demo, and then serves its panel until Ctrl-C if it is to be kept.
 pub fn run(mut arguments: Arguments) -> Result<ExitCode> {
     arguments.keep |= io::stdout().is_terminal() && !arguments.output.json;
     let folder = tempfile::Builder::new()
@@ -90,8 +91,8 @@ fn perform(
     let summary = json!({
         "conversation": conversation,
         "requests": report.requests(),
-        "panel": keep.then(|| engine.panel_url()),
-        "data": keep.then(|| home.dir().display().to_string()),
+        "panel": if keep { Some(engine.panel_url()) } else { None },
+        "data": if keep { Some(home.dir().display().to_string()) } else { None },
     });
     output.show(&summary, || {
         if !keep {

@@ -19,6 +19,7 @@ const BAR_BLOCKS: usize = 18;
 /// Of all the columns before the prompt.
 const FIGURES_WIDTH: usize = 50;
 
+/// The demo's output on the terminal, and the record for its `--json`.
 pub struct Report {
     /// Whether requests are printed as well as recorded.
     printing: Cell<bool>,
@@ -28,6 +29,7 @@ pub struct Report {
 }
 
 impl Report {
+    /// Prints the introduction and the headings, unless the output is JSON.
     pub fn begin(output: Output) -> Result<Self> {
         if !output.json {
             say(NORMAL, &t!("demo-intro"))?;
@@ -46,6 +48,7 @@ impl Report {
         })
     }
 
+    /// Returns the sizes of every request so far.
     pub fn requests(&self) -> Vec<RequestSizes> {
         self.requests.borrow().clone()
     }

@@ -4,7 +4,7 @@ use std::{process::ExitCode, thread};
 
 use anyhow::{Result, ensure};
 use cam_agents::{AGENTS, Agent, finding, health, network};
-use cam_api::{AgentStatus, Finding, Level, Setup, SetupRequest};
+use cam_api::{Finding, Level, Setup, SetupRequest};
 use cam_host::{client::EngineClient, home::Home, log, program, route::Upstream, text::t};
 use clap::Args;
 use serde_json::json;
@@ -23,6 +23,7 @@ pub struct Arguments {
     offline: bool,
 }
 
+/// Prints the findings, and fails if any of them is an error.
 pub fn run(home: &Home, arguments: &Arguments) -> Result<ExitCode> {
     let setup = Setup {
         agents: health::statuses(),
@@ -155,8 +156,22 @@ fn try_upstream(engine: &EngineClient, agent: &dyn Agent, upstream: Upstream) ->
 
 /// Builds the report to share. It has only codes and flags, so nothing has to be filtered out.
 fn report(home: &Home, setup: &Setup) -> serde_json::Value {
-    let agent = |agent: &AgentStatus| json!({"name": agent.name, "found": agent.found, "connected": agent.connected});
-    let finding = |finding: &Finding| json!({"code": finding.code, "level": finding.level, "agent": finding.agent});
+    let mut agents = Vec::new();
+    for agent in &setup.agents {
+        agents.push(json!({
+            "name": agent.name,
+            "found": agent.found,
+            "connected": agent.connected,
+        }));
+    }
+    let mut findings = Vec::new();
+    for finding in &setup.findings {
+        findings.push(json!({
+            "code": finding.code,
+            "level": finding.level,
+            "agent": finding.agent,
+        }));
+    }
     let engine = EngineClient::running(home).ok().flatten();
     let variables: Vec<_> = network::variables()
         .filter(|name| std::env::var_os(name).is_some())
@@ -166,7 +181,7 @@ fn report(home: &Home, setup: &Setup) -> serde_json::Value {
         "engine": engine.as_ref().map(EngineClient::version),
         "system": format!("{} {}", std::env::consts::OS, std::env::consts::ARCH),
         "network_variables": variables,
-        "agents": setup.agents.iter().map(agent).collect::<Vec<_>>(),
-        "findings": setup.findings.iter().map(finding).collect::<Vec<_>>(),
+        "agents": agents,
+        "findings": findings,
     })
 }

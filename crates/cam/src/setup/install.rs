@@ -37,6 +37,8 @@ impl Arguments {
     }
 }
 
+/// Connects the chosen agents, once the engine has shown that it forwards requests. A failure of
+/// one does not stop the others.
 pub fn install(home: &Home, arguments: &Arguments) -> Result<ExitCode> {
     let agents = arguments.chosen(|agent| agent.is_present())?;
     ensure!(!agents.is_empty(), t!("install-none-found"));
@@ -71,6 +73,7 @@ pub fn install(home: &Home, arguments: &Arguments) -> Result<ExitCode> {
     Ok(code)
 }
 
+/// Disconnects the chosen agents. If none was named, it also stops an engine that nobody is using.
 pub fn uninstall(home: &Home, arguments: &Arguments, purge: bool) -> Result<ExitCode> {
     // It can be found only while its files are still there.
     let standby = Process::find(home);

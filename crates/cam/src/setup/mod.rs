@@ -2,7 +2,10 @@
 
 /// `println!` that hands a closed pipe to the caller instead of panicking.
 macro_rules! out {
-    ($($arguments:tt)*) => { std::io::Write::write_all(&mut std::io::stdout(), (format!($($arguments)*) + "\n").as_bytes())? };
+    ($($arguments:tt)*) => {{
+        let line = format!($($arguments)*) + "\n";
+        std::io::Write::write_all(&mut std::io::stdout(), line.as_bytes())?
+    }};
 }
 
 mod doctor;
@@ -89,6 +92,7 @@ pub enum Command {
     },
 }
 
+/// Runs one of these commands.
 pub fn run(command: Command, home: Home) -> Result<ExitCode> {
     match command {
         Command::Run { mut command } => {

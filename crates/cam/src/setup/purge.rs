@@ -24,6 +24,7 @@ pub enum Remains {
 }
 
 impl Remains {
+    /// Returns the key of the string that tells the user this outcome.
     pub fn message_key(&self) -> &'static str {
         match self {
             Self::Nothing => "purge-done",

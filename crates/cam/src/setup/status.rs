@@ -5,6 +5,7 @@ use cam_agents::{health, standby};
 use cam_host::{client::EngineClient, home::Home, text::t};
 use serde_json::json;
 
+/// Prints the state of the engine, the standby and each agent.
 pub fn show(home: &Home, json: bool) -> Result<()> {
     let (engine, problem) = match EngineClient::running(home) {
         Ok(engine) => (engine, None),
