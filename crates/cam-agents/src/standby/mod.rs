@@ -96,6 +96,13 @@ impl Driver {
     }
 
     fn observe(&self) -> Observation {
+        let engine_needs_port = handover::is_engine_running_or_starting(&self.home);
+        // This runs several times a second, and mostly while there is no engine to read about.
+        let engine = if engine_needs_port {
+            EngineRecord::of_running_engine(&self.home)
+        } else {
+            None
+        };
         Observation {
             is_current: self.is_current(),
             has_own_lock: self.own_lock.as_ref().is_some_and(HeldLock::is_on_disk),
@@ -103,8 +110,8 @@ impl Driver {
             is_paused: codex::standby::is_paused(&self.folder),
             codex_dir_exists: self.folder.dir().exists(),
             standby_dir_exists: self.folder.standby().exists(),
-            engine: EngineRecord::of_running_engine(&self.home),
-            engine_needs_port: handover::is_engine_running_or_starting(&self.home),
+            engine,
+            engine_needs_port,
             standby_has_port: self.port.port().is_some() || Lock::Standby.is_held(&self.home),
             held_port: self.port.port(),
             is_listening: self.port.is_listening(),
