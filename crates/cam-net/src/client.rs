@@ -16,7 +16,7 @@ use proxy_watch::Url;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Body, Cause, Environment, Error, Settings, Source,
+    Body, Cause, DecidedBy, Environment, Error, Settings,
     connect::{Connector, authority},
     error::chain,
     hop::Hop,
@@ -49,7 +49,7 @@ type Pools = HashMap<(Hop, bool), Pool<Connector, Replay>>;
 pub struct Description {
     /// `direct` or a proxy's URL; several, joined by commas, if they are tried in turn.
     pub via: String,
-    pub source: Source,
+    pub source: DecidedBy,
     pub warnings: Vec<String>,
 }
 

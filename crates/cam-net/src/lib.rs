@@ -25,7 +25,7 @@ use http_body_util::{BodyExt, Full, combinators::UnsyncBoxBody};
 
 pub use client::{Client, Description};
 pub use error::{Cause, Error};
-pub use proxies::Source;
+pub use proxies::DecidedBy;
 pub use settings::{Environment, Settings};
 
 pub type BoxError = Box<dyn std::error::Error + Send + Sync>;

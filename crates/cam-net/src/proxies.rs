@@ -23,7 +23,7 @@ const DEFAULT_PORT: u16 = 80;
 
 /// Who decided how an upstream is reached.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Source {
+pub enum DecidedBy {
     Loopback,
     NoProxy,
     Settings,
@@ -31,7 +31,7 @@ pub enum Source {
     System,
 }
 
-impl fmt::Display for Source {
+impl fmt::Display for DecidedBy {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
             Self::Loopback => "loopback",
@@ -47,7 +47,7 @@ impl fmt::Display for Source {
 pub struct Choice {
     /// To be tried in order.
     pub hops: Vec<Hop>,
-    pub source: Source,
+    pub source: DecidedBy,
 }
 
 pub struct Proxies {
@@ -109,9 +109,9 @@ impl Proxies {
         Ok(choice)
     }
 
-    async fn decide(&self, origin: &Url) -> Result<(Vec<Hop>, Source), Error> {
+    async fn decide(&self, origin: &Url) -> Result<(Vec<Hop>, DecidedBy), Error> {
         if is_loopback(origin) {
-            return Ok((vec![Hop::Direct], Source::Loopback));
+            return Ok((vec![Hop::Direct], DecidedBy::Loopback));
         }
         let variables =
             ProxyEnv::from_vars(self.environment.proxy_variables()).map_err(|error| {
@@ -120,10 +120,10 @@ impl Proxies {
         if variables.bypass().matches_url(origin)
             || parse::no_proxy(&self.settings.no_proxy.join(",")).matches_url(origin)
         {
-            return Ok((vec![Hop::Direct], Source::NoProxy));
+            return Ok((vec![Hop::Direct], DecidedBy::NoProxy));
         }
         if let Some(proxy) = &self.settings.proxy {
-            return Ok((vec![configured(proxy)?], Source::Settings));
+            return Ok((vec![configured(proxy)?], DecidedBy::Settings));
         }
         if let Some(script) = &self.settings.pac {
             let config = ProxyConfig::from_source(
@@ -132,13 +132,13 @@ impl Proxies {
             );
             return Ok((
                 pac::resolve(config, origin, &self.trust).await?,
-                Source::Settings,
+                DecidedBy::Settings,
             ));
         }
         if let Some(hops) = from_variables(&variables, origin)? {
-            return Ok((hops, Source::Environment));
+            return Ok((hops, DecidedBy::Environment));
         }
-        Ok((system::hops(origin, &self.trust).await?, Source::System))
+        Ok((system::hops(origin, &self.trust).await?, DecidedBy::System))
     }
 }
 

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use cam_core::view::Format;
 use cam_net::{
     Body,
-    ws::{DEFLATE_OFFER, Deflate, Reader, Role, Writer},
+    ws::{DEFLATE_OFFER, Deflate, Reader, Side, Writer},
 };
 use http::{HeaderValue, Request, Response, StatusCode, header};
 use hyper::{body::Incoming, upgrade::Upgraded};
@@ -29,7 +29,7 @@ struct Peer {
 }
 
 impl Peer {
-    fn new(socket: Upgraded, ours: Role, deflate: Option<Deflate>) -> Self {
+    fn new(socket: Upgraded, ours: Side, deflate: Option<Deflate>) -> Self {
         let (read, write) = tokio::io::split(TokioIo::new(socket));
         Self {
             reader: Reader::new(read, ours, deflate),
@@ -75,7 +75,7 @@ impl Engine {
                         engine,
                         store,
                         call,
-                        Peer::new(agent, Role::Server, None),
+                        Peer::new(agent, Side::Server, None),
                         upstream,
                     )
                     .await;
@@ -108,7 +108,7 @@ impl Engine {
         };
         Ok((
             response,
-            socket.map(|socket| Peer::new(socket, Role::Client, deflate)),
+            socket.map(|socket| Peer::new(socket, Side::Client, deflate)),
         ))
     }
 }

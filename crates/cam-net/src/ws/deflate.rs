@@ -6,7 +6,7 @@ use bytes::{Buf, Bytes};
 use flate2::{Compress, Compression, Decompress, FlushCompress, FlushDecompress, Status};
 use http::HeaderValue;
 
-use super::{MAX_PIECE, Role, violation};
+use super::{MAX_PIECE, Side, violation};
 
 /// A value for `Sec-WebSocket-Extensions` to which every valid answer is one we can keep to.
 pub const DEFLATE_OFFER: &str = "permessage-deflate; client_max_window_bits";
@@ -71,11 +71,11 @@ pub struct Deflater {
 }
 
 impl Deflater {
-    pub fn new(agreed: Deflate, role: Role) -> Option<Self> {
+    pub fn new(agreed: Deflate, side: Side) -> Option<Self> {
         let Terms {
             window_bits,
             keeps_context,
-        } = if role == Role::Client {
+        } = if side == Side::Client {
             agreed.client
         } else {
             agreed.server

@@ -21,7 +21,7 @@ pub const MAX_PIECE: usize = 256 << 10;
 
 /// Which end of the connection we are.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Role {
+pub enum Side {
     Client,
     Server,
 }

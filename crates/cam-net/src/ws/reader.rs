@@ -7,7 +7,7 @@ use bytes::{Buf, BufMut, Bytes, BytesMut};
 use tokio::io::{AsyncRead, AsyncReadExt};
 
 use super::{
-    Deflate, Event, MAX_PIECE, Role,
+    Deflate, Event, MAX_PIECE, Side,
     deflate::Inflater,
     frame::{Header, MAX_CONTROL_PAYLOAD, Opcode},
     violation,
@@ -20,7 +20,7 @@ const MIN_READ: usize = 8 << 10;
 
 pub struct Reader<R> {
     io: R,
-    role: Role,
+    side: Side,
     buffer: BytesMut,
     /// The frame being read. Its length counts down.
     frame: Option<Header>,
@@ -38,11 +38,11 @@ struct Message {
 }
 
 impl<R: AsyncRead + Unpin> Reader<R> {
-    pub fn new(io: R, role: Role, deflate: Option<Deflate>) -> Self {
+    pub fn new(io: R, side: Side, deflate: Option<Deflate>) -> Self {
         let inflater = deflate.map(|_| Inflater::new());
         Self {
             io,
-            role,
+            side,
             buffer: BytesMut::new(),
             frame: None,
             message: Message::default(),
@@ -139,7 +139,7 @@ impl<R: AsyncRead + Unpin> Reader<R> {
 
     fn admit(&mut self, header: &Header) -> io::Result<()> {
         let starts_message = matches!(header.opcode, Opcode::Text | Opcode::Binary);
-        if header.mask.is_some() != (self.role == Role::Server) {
+        if header.mask.is_some() != (self.side == Side::Server) {
             return Err(violation(
                 "a WebSocket frame is masked wrongly for its direction",
             ));

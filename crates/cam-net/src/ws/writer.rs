@@ -5,7 +5,7 @@ use std::io;
 use tokio::io::{AsyncWrite, AsyncWriteExt};
 
 use super::{
-    Deflate, Event, MAX_PIECE, Role,
+    Deflate, Event, MAX_PIECE, Side,
     deflate::Deflater,
     frame::{Header, MAX_CONTROL_PAYLOAD, Mask, Opcode},
     violation,
@@ -13,7 +13,7 @@ use super::{
 
 pub struct Writer<W> {
     io: W,
-    role: Role,
+    side: Side,
     deflater: Option<Deflater>,
     /// A message has been begun, so its next frame is a continuation.
     open: bool,
@@ -21,11 +21,11 @@ pub struct Writer<W> {
 }
 
 impl<W: AsyncWrite + Unpin> Writer<W> {
-    pub fn new(io: W, role: Role, deflate: Option<Deflate>) -> Self {
-        let deflater = deflate.and_then(|agreed| Deflater::new(agreed, role));
+    pub fn new(io: W, side: Side, deflate: Option<Deflate>) -> Self {
+        let deflater = deflate.and_then(|agreed| Deflater::new(agreed, side));
         Self {
             io,
-            role,
+            side,
             deflater,
             open: false,
             scratch: Vec::new(),
@@ -76,7 +76,7 @@ impl<W: AsyncWrite + Unpin> Writer<W> {
     }
 
     async fn frame(&mut self, opcode: Opcode, payload: &[u8], last: bool) -> io::Result<()> {
-        let mut mask = (self.role == Role::Client).then(Mask::random).transpose()?;
+        let mut mask = (self.side == Side::Client).then(Mask::random).transpose()?;
         let compressed = self.deflater.is_some() && matches!(opcode, Opcode::Text | Opcode::Binary);
         self.scratch.clear();
         Header {

@@ -1,6 +1,6 @@
 //! Which proxy is chosen. Nothing here opens a connection.
 
-use cam_net::{Cause, Settings, Source};
+use cam_net::{Cause, DecidedBy, Settings};
 
 use crate::peers::*;
 
@@ -8,7 +8,7 @@ async fn choice(
     settings: &Settings,
     variables: &[(&str, &str)],
     url: &str,
-) -> Result<(String, Source), cam_net::Error> {
+) -> Result<(String, DecidedBy), cam_net::Error> {
     let description = client(settings.clone(), variables)
         .describe(&url.parse().unwrap())
         .await?;
@@ -40,7 +40,7 @@ async fn loopback_is_always_direct() {
         .await;
         assert_eq!(
             chosen.unwrap(),
-            ("direct".into(), Source::Loopback),
+            ("direct".into(), DecidedBy::Loopback),
             "{host}"
         );
     }
@@ -63,11 +63,11 @@ async fn bypass_lists_take_domains_ports_and_ranges() {
                 "gpu.lab.test",
             ]
             .as_slice(),
-            Source::NoProxy,
+            DecidedBy::NoProxy,
         ),
         (
             ["notcorp.test", "other.test", "192.0.2.1", "localhost.test"].as_slice(),
-            Source::Settings,
+            DecidedBy::Settings,
         ),
     ] {
         for host in hosts {
@@ -95,31 +95,31 @@ async fn settings_come_before_the_variables_and_those_by_scheme() {
             with_proxy("https://c.test:3"),
             vec![https],
             "https://c.test:3",
-            Source::Settings,
+            DecidedBy::Settings,
         ),
         (
             with_proxy("Direct"),
             vec![https],
             "direct",
-            Source::Settings,
+            DecidedBy::Settings,
         ),
         (
             Settings::default(),
             vec![https, http, all],
             "http://s.test:1",
-            Source::Environment,
+            DecidedBy::Environment,
         ),
         (
             Settings::default(),
             vec![http, all],
             "socks5://a.test:1080",
-            Source::Environment,
+            DecidedBy::Environment,
         ),
         (
             Settings::default(),
             vec![http],
             "http://p.test:2, direct",
-            Source::Environment,
+            DecidedBy::Environment,
         ),
     ];
     for (settings, variables, via, source) in cases {
@@ -140,7 +140,7 @@ async fn a_bypass_list_alone_does_not_hide_the_system_proxy() {
         "https://provider.test/",
     )
     .await;
-    assert_eq!(chosen.unwrap().1, Source::System);
+    assert_eq!(chosen.unwrap().1, DecidedBy::System);
 }
 
 #[tokio::test]

@@ -3,7 +3,7 @@
 use std::io;
 
 use bytes::Bytes;
-use cam_net::ws::{Deflate, Event, MAX_PIECE, Reader, Role, Writer};
+use cam_net::ws::{Deflate, Event, MAX_PIECE, Reader, Side, Writer};
 use futures_util::FutureExt;
 use http::HeaderValue;
 use proptest::{collection::vec, prelude::*, sample::select, test_runner::RngSeed};
@@ -13,17 +13,17 @@ fn agreed(answer: &'static str) -> Option<Deflate> {
     Deflate::negotiated(&HeaderValue::from_static(answer))
 }
 
-fn peer_of(role: Role) -> Role {
-    if role == Role::Client {
-        Role::Server
+fn peer_of(side: Side) -> Side {
+    if side == Side::Client {
+        Side::Server
     } else {
-        Role::Client
+        Side::Client
     }
 }
 
-fn write(events: &[Event], role: Role, deflate: Option<Deflate>) -> Vec<u8> {
+fn write(events: &[Event], side: Side, deflate: Option<Deflate>) -> Vec<u8> {
     let mut wire = Vec::new();
-    let mut writer = Writer::new(&mut wire, role, deflate);
+    let mut writer = Writer::new(&mut wire, side, deflate);
     for event in events {
         writer.send(event.clone()).now_or_never().unwrap().unwrap();
     }
@@ -34,11 +34,11 @@ fn write(events: &[Event], role: Role, deflate: Option<Deflate>) -> Vec<u8> {
 fn read(
     mut wire: &[u8],
     sizes: &[usize],
-    role: Role,
+    side: Side,
     deflate: Option<Deflate>,
 ) -> io::Result<Vec<Event>> {
     let (mut near, far) = tokio::io::duplex(wire.len() + 1);
-    let mut reader = Reader::new(far, role, deflate);
+    let mut reader = Reader::new(far, side, deflate);
     let (mut sizes, mut events) = (sizes.iter().cycle(), Vec::new());
     while !wire.is_empty() {
         let chunk = wire
@@ -127,12 +127,12 @@ proptest! {
     #[test]
     fn messages_survive_any_chunking_and_cancelling(
         messages in vec(message(), 1..5),
-        role in select(vec![Role::Client, Role::Server]),
+        side in select(vec![Side::Client, Side::Server]),
         deflate in terms(),
         sizes in vec(prop_oneof![1..20usize, 1..200_000usize], 1..6),
     ) {
         let sent = [messages.concat(), vec![Event::close(1000, "bye")]].concat();
-        let received = read(&write(&sent, role, deflate), &sizes, peer_of(role), deflate).unwrap();
+        let received = read(&write(&sent, side, deflate), &sizes, peer_of(side), deflate).unwrap();
         prop_assert!(whole(received) == whole(sent));
     }
 
@@ -142,10 +142,10 @@ proptest! {
         deflate in terms(),
         (place, byte) in (0..40usize, any::<u8>()),
     ) {
-        let mut wire = write(&message, Role::Server, deflate);
+        let mut wire = write(&message, Side::Server, deflate);
         let place = place % wire.len();
         wire[place] = byte;
-        let outcome = |size| read(&wire, &[size], Role::Client, deflate).map(whole).map_err(|error| error.kind());
+        let outcome = |size| read(&wire, &[size], Side::Client, deflate).map(whole).map_err(|error| error.kind());
         if let (Ok(at_once), Ok(slowly)) = (outcome(usize::MAX), outcome(7)) {
             prop_assert!(at_once == slowly);
         }
@@ -160,24 +160,24 @@ fn the_examples_of_the_rfcs_say_hello() {
     let final_block: &[u8] = b"\xc1\x08\xf3\x48\xcd\xc9\xc9\x07\x00\x00";
     let stored: &[u8] = b"\xc1\x0b\x00\x05\x00\xfa\xffHello\x00";
     let compressed = [shared_window, final_block, stored, plain].concat();
-    for (wire, role, count) in [
-        (plain, Role::Client, 2),
-        (masked, Role::Server, 1),
-        (&compressed, Role::Client, 6),
+    for (wire, side, count) in [
+        (plain, Side::Client, 2),
+        (masked, Side::Server, 1),
+        (&compressed, Side::Client, 6),
     ] {
         for size in [1, usize::MAX] {
-            let events = read(wire, &[size], role, agreed("permessage-deflate")).unwrap();
+            let events = read(wire, &[size], side, agreed("permessage-deflate")).unwrap();
             assert_eq!(whole(events), vec![Event::text("Hello"); count]);
         }
     }
     assert_eq!(
-        write(&[Event::text("Hello")], Role::Server, None),
+        write(&[Event::text("Hello")], Side::Server, None),
         plain[..7]
     );
     assert_eq!(
         write(
             &[Event::text("Hello")],
-            Role::Server,
+            Side::Server,
             agreed("permessage-deflate")
         ),
         shared_window[..9]
@@ -188,8 +188,8 @@ fn the_examples_of_the_rfcs_say_hello() {
 fn a_long_message_comes_in_bounded_pieces_even_when_it_compresses_to_nothing() {
     let size = 20 * MAX_PIECE + 1;
     for deflate in [None, agreed("permessage-deflate")] {
-        let wire = write(&[Event::text(vec![b'a'; size])], Role::Server, deflate);
-        let sizes = read(&wire, &[usize::MAX], Role::Client, deflate)
+        let wire = write(&[Event::text(vec![b'a'; size])], Side::Server, deflate);
+        let sizes = read(&wire, &[usize::MAX], Side::Client, deflate)
             .unwrap()
             .into_iter()
             .map(|event| match event {
@@ -217,10 +217,10 @@ fn violations_are_errors() {
         (b"\x89\x7e\x00\x7e", "control"),
     ];
     for (wire, words) in cases {
-        let error = read(wire, &[1], Role::Client, None).unwrap_err();
+        let error = read(wire, &[1], Side::Client, None).unwrap_err();
         assert!(error.to_string().contains(words), "{error}");
     }
-    let cut = Reader::new(&b"\x81\x05Hel"[..], Role::Client, None)
+    let cut = Reader::new(&b"\x81\x05Hel"[..], Side::Client, None)
         .next()
         .now_or_never()
         .unwrap();
