@@ -22,7 +22,7 @@ use crate::{
     hop::Hop,
     proxies::Proxies,
     replay::{Recording, Replay},
-    stall::Wanted,
+    stall::AbandonGuard,
     stream::Opened,
     trust::Trust,
     tunnel::refused_credentials,
@@ -33,7 +33,9 @@ const STALE_WITHIN: Duration = Duration::from_secs(2);
 /// Each attempt uses up one dead connection, and the pool keeps no more than this many.
 const MAX_STALE_ATTEMPTS: usize = crate::connect::MAX_IDLE_PER_HOST;
 
-/// Clones share their connections.
+/// An HTTP/1.1 and HTTP/2 client that honours the user's proxy and certificate settings.
+///
+/// It keeps idle connections for reuse. Clones are cheap, and share those connections.
 #[derive(Clone)]
 pub struct Client {
     proxies: Arc<Proxies>,
@@ -41,24 +43,28 @@ pub struct Client {
     pools: Arc<Mutex<Pools>>,
 }
 
-/// By hop, and whether they carry upgrades.
+/// The connection pools, by hop and by whether their connections carry upgrades.
 type Pools = HashMap<(Hop, bool), Pool<Connector, Replay>>;
 
-/// How an upstream would be reached. Holds no credentials.
+/// A report of how an upstream would be reached, made by [`Client::describe`]. It holds no credentials.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Description {
-    /// `direct` or a proxy's URL; several, joined by commas, if they are tried in turn.
+    /// This is `direct` or a proxy's URL. Several are joined by commas if they are tried in turn.
     pub via: String,
+    /// The setting or rule that led to `via`.
     pub source: DecidedBy,
+    /// Problems that do not stop requests, such as a variable that names an unreadable CA file.
     pub warnings: Vec<String>,
 }
 
 impl Client {
-    /// Reads no file and asks the system nothing until a request needs it.
+    /// Creates a client that uses this process's environment variables. It reads no file and asks the system nothing
+    /// until a request needs it.
     pub fn new(settings: Settings) -> Self {
         Self::with_environment(settings, Environment::of_process())
     }
 
+    /// Creates a client that uses `environment` in place of this process's variables.
     pub fn with_environment(settings: Settings, environment: Environment) -> Self {
         let trust = Arc::new(Trust::new(settings.clone(), environment.clone()));
         Self {
@@ -78,10 +84,11 @@ impl Client {
         let body = Recording::new(body);
 
         let mut first_failure = None;
-        for hop in self.proxies.recall(&origin).await?.hops {
+        let choice = self.proxies.choose_cached(&origin).await?;
+        for hop in choice.hops {
             match self.send_over(&hop, &head, &body).await {
                 Err(error) if error.never_arrived() => {
-                    first_failure = first_failure.or(Some(error))
+                    first_failure.get_or_insert(error);
                 }
                 outcome => {
                     self.proxies.prefer(&origin, &hop);
@@ -90,26 +97,28 @@ impl Client {
             }
         }
         self.proxies.forget(&origin);
-        Err(first_failure
-            .unwrap_or_else(|| Error::new(Cause::Settings, "the PAC script names no usable proxy")))
+        match first_failure {
+            Some(error) => Err(error),
+            None => Err(Error::new(
+                Cause::Settings,
+                "the PAC script names no usable proxy",
+            )),
+        }
     }
 
     /// Says how `target` would be reached, without connecting to it.
     pub async fn describe(&self, target: &Uri) -> Result<Description, Error> {
         let choice = self.proxies.choose(&origin(target)?).await?;
         let trust = self.trust.loaded().await?;
+        let hops: Vec<String> = choice.hops.iter().map(Hop::to_string).collect();
         Ok(Description {
-            via: choice
-                .hops
-                .iter()
-                .map(Hop::to_string)
-                .collect::<Vec<_>>()
-                .join(", "),
+            via: hops.join(", "),
             source: choice.source,
             warnings: trust.warnings.clone(),
         })
     }
 
+    /// Sends a request over one hop, and sends it again if the pooled connection that it got was already dead.
     async fn send_over(
         &self,
         hop: &Hop,
@@ -122,22 +131,14 @@ impl Client {
             upgrade,
             trust: self.trust.clone(),
         };
-        let pool = self
-            .pools
-            .lock()
-            .entry((hop.clone(), upgrade))
-            .or_insert_with(|| connector.clone().into_pool())
-            .clone();
+        let pool = self.pool_for(&connector);
         let forwarder = connector.forwarder(&head.uri);
-        let broke = || {
-            format!(
-                "the connection to {} broke before it answered",
-                authority(&head.uri)
-            )
-        };
 
-        let mut failure = Error::new(Cause::Interrupted, broke());
-        for replay in std::iter::from_fn(|| body.replay()).take(1 + MAX_STALE_ATTEMPTS) {
+        let mut failure = Error::new(Cause::Interrupted, broken_connection(&head.uri));
+        for _ in 0..=MAX_STALE_ATTEMPTS {
+            let Some(replay) = body.replay() else {
+                break;
+            };
             let mut request = Request::from_parts(head.clone(), replay);
             if let Some(authorization) = forwarder.and_then(|proxy| proxy.authorization()) {
                 request
@@ -145,21 +146,23 @@ impl Client {
                     .insert(header::PROXY_AUTHORIZATION, authorization);
             }
             let started = Instant::now();
-            let wanted = Wanted::new(&mut request);
+            let guard = AbandonGuard::new(&mut request);
             let outcome = pool.request(request).await;
-            wanted.end();
-            let error = match (outcome, forwarder) {
-                (Ok(response), Some(proxy))
-                    if response.status() == StatusCode::PROXY_AUTHENTICATION_REQUIRED =>
-                {
-                    return Err(refused_credentials(proxy, response.headers()));
+            guard.disarm();
+            let error = match outcome {
+                Ok(response) => {
+                    if let Some(proxy) = forwarder
+                        && response.status() == StatusCode::PROXY_AUTHENTICATION_REQUIRED
+                    {
+                        return Err(refused_credentials(proxy, response.headers()));
+                    }
+                    return Ok(response);
                 }
-                (Ok(response), _) => return Ok(response),
-                (Err(error), _) => error,
+                Err(error) => error,
             };
             failure = match chain(&error).find_map(|error| error.downcast_ref::<Error>()) {
                 Some(connecting) if error.is_connect() => connecting.clone(),
-                _ => Error::because(Cause::Interrupted, broke(), &error),
+                _ => Error::because(Cause::Interrupted, broken_connection(&head.uri), &error),
             };
             if !was_stale(&error, started) {
                 break;
@@ -167,24 +170,39 @@ impl Client {
         }
         Err(failure)
     }
+
+    fn pool_for(&self, connector: &Connector) -> Pool<Connector, Replay> {
+        let key = (connector.hop.clone(), connector.upgrade);
+        let mut pools = self.pools.lock();
+        let pool = pools
+            .entry(key)
+            .or_insert_with(|| connector.clone().into_pool());
+        pool.clone()
+    }
 }
 
-/// Scheme, host and port: all that a PAC script gets to see.
+fn broken_connection(target: &Uri) -> String {
+    format!(
+        "the connection to {} broke before it answered",
+        authority(target)
+    )
+}
+
+/// Returns the scheme, host and port of `target`, which is all that a PAC script gets to see.
 fn origin(target: &Uri) -> Result<Url, Error> {
-    let scheme = target
-        .scheme_str()
-        .filter(|scheme| matches!(*scheme, "http" | "https"));
-    scheme
-        .and_then(|scheme| Url::parse(&format!("{scheme}://{}", authority(target))).ok())
-        .ok_or_else(|| Error::new(Cause::Settings, "the upstream is not an http or https URL"))
+    let invalid = || Error::new(Cause::Settings, "the upstream is not an http or https URL");
+    let Some(scheme @ ("http" | "https")) = target.scheme_str() else {
+        return Err(invalid());
+    };
+    Url::parse(&format!("{scheme}://{}", authority(target))).map_err(|_| invalid())
 }
 
-/// Whether the request went to a pooled connection that the other end had already given up.
+/// Returns whether the request went to a pooled connection that the other end had already closed.
 fn was_stale(error: &PoolError, started: Instant) -> bool {
     let mut extras = Extensions::new();
-    error
-        .connect_info()
-        .inspect(|connected| connected.get_extras(&mut extras));
+    if let Some(connected) = error.connect_info() {
+        connected.get_extras(&mut extras);
+    }
     let reused = extras
         .get::<Opened>()
         .is_some_and(|opened| opened.at < started);

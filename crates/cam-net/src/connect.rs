@@ -26,25 +26,31 @@ use crate::{
     tunnel::tunnel,
 };
 
-/// For TCP alone, shared among a name's addresses, so that a dead proxy leaves time for the next.
+/// The time allowed for TCP alone. It is shared among a name's addresses, so that a dead proxy leaves time for the
+/// next.
 const TCP_TIMEOUT: Duration = Duration::from_secs(15);
-/// For all the steps together. The answer is not timed: the agent knows how long it wants to wait.
+/// The time allowed for all the steps together. The answer is not timed: the agent knows how long it wants to wait.
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(30);
 /// A ping may queue behind megabytes of upload on a slow line.
 const PING_TIMEOUT: Duration = Duration::from_secs(60);
-/// Long enough to span the user's reading and typing between turns.
+/// An idle connection is kept long enough to span the user's reading and typing between turns.
 const IDLE_TIMEOUT: Duration = Duration::from_secs(240);
+/// The most idle connections that a pool keeps to one host.
 pub const MAX_IDLE_PER_HOST: usize = 8;
 
+/// Opens the connections of one pool.
 #[derive(Clone)]
 pub struct Connector {
+    /// The proxy that the connections go through, if any.
     pub hop: Hop,
-    /// Upgrades exist only in HTTP/1.1, and pass a proxy only in a tunnel.
+    /// Whether the connections are for upgrades, which exist only in HTTP/1.1 and pass a proxy only in a tunnel.
     pub upgrade: bool,
+    /// The TLS configuration, for upstreams and for HTTPS proxies.
     pub trust: Arc<Trust>,
 }
 
 impl Connector {
+    /// Creates a connection pool that opens its connections with this connector.
     pub fn into_pool<B: hyper::body::Body<Data: Send> + Send>(self) -> Pool<Self, B> {
         Pool::builder(TokioExecutor::new())
             .timer(TokioTimer::new())
@@ -57,7 +63,8 @@ impl Connector {
             .build(self)
     }
 
-    /// The proxy that is handed requests for `target` in the clear, since most refuse a tunnel to a plain HTTP port.
+    /// Returns the proxy that is handed requests for `target` in the clear, without a tunnel. Plain HTTP goes that way
+    /// because most proxies refuse a tunnel to a plain HTTP port.
     pub fn forwarder(&self, target: &Uri) -> Option<&Proxy> {
         match &self.hop {
             Hop::Through(proxy) if proxy.speaks_http() && !self.upgrade && !is_https(target) => {
@@ -70,39 +77,24 @@ impl Connector {
     async fn open(&self, target: &Uri) -> Result<Stream, Error> {
         let authority = authority(target);
         let forwarded = self.forwarder(target).is_some();
-        let (mut io, from) = match &self.hop {
-            Hop::Direct => tcp(&authority).await.map_err(|error| {
-                Error::because(
-                    Cause::Unreachable,
-                    format_args!("cannot reach {authority}"),
-                    &*error,
-                )
-            })?,
-            Hop::Through(proxy) => {
-                let (io, from) = self.reach(proxy).await?;
-                (
-                    if forwarded {
-                        io
-                    } else {
-                        tunnel(io, proxy, &authority).await?
-                    },
-                    from,
-                )
-            }
+        let (mut io, local_address) = match &self.hop {
+            Hop::Direct => connect_directly(&authority).await?,
+            Hop::Through(proxy) => self.connect_to_proxy(proxy).await?,
         };
+        if let Hop::Through(proxy) = &self.hop
+            && !forwarded
+        {
+            io = tunnel(io, proxy, &authority).await?;
+        }
         let mut http2 = false;
         if is_https(target) {
             let trust = self.trust.loaded().await?;
-            (io, http2) = tls(
-                io,
-                &authority,
-                if self.upgrade {
-                    &trust.http1_only
-                } else {
-                    &trust.any_version
-                },
-            )
-            .await?;
+            let config = if self.upgrade {
+                &trust.http1_only
+            } else {
+                &trust.any_version
+            };
+            (io, http2) = tls(io, &authority, config).await?;
         }
         Ok(Stream {
             io,
@@ -110,24 +102,22 @@ impl Connector {
             forwarded,
             opened: Opened {
                 at: Instant::now(),
-                from,
+                local_address,
             },
             stall: Default::default(),
         })
     }
 
-    async fn reach(&self, proxy: &Proxy) -> Result<(Io, Option<IpAddr>), Error> {
-        let (mut io, from) = tcp(&proxy.authority).await.map_err(|error| {
-            Error::because(
-                Cause::Proxy,
-                format_args!("cannot reach the proxy {proxy}"),
-                &*error,
-            )
+    async fn connect_to_proxy(&self, proxy: &Proxy) -> Result<(Io, Option<IpAddr>), Error> {
+        let (mut io, local_address) = tcp(&proxy.authority).await.map_err(|error| {
+            let context = format!("cannot reach the proxy {proxy}");
+            Error::because(Cause::Proxy, context, &*error)
         })?;
         if proxy.protocol == Protocol::Https {
-            (io, _) = tls(io, &proxy.authority, &self.trust.loaded().await?.http1_only).await?;
+            let trust = self.trust.loaded().await?;
+            (io, _) = tls(io, &proxy.authority, &trust.http1_only).await?;
         }
-        Ok((io, from))
+        Ok((io, local_address))
     }
 
     fn timed_out(&self, target: &Uri) -> Error {
@@ -157,10 +147,10 @@ impl Service<Uri> for Connector {
     fn call(&mut self, target: Uri) -> Self::Future {
         let connector = self.clone();
         Box::pin(async move {
-            let opening = tokio::time::timeout(CONNECT_TIMEOUT, connector.open(&target));
-            opening
-                .await
-                .unwrap_or_else(|_| Err(connector.timed_out(&target)))
+            match tokio::time::timeout(CONNECT_TIMEOUT, connector.open(&target)).await {
+                Ok(outcome) => outcome,
+                Err(_) => Err(connector.timed_out(&target)),
+            }
         })
     }
 }
@@ -169,56 +159,64 @@ fn is_https(target: &Uri) -> bool {
     target.scheme_str() == Some("https")
 }
 
-/// `host:port`, with the port spelled out and no user name.
+/// Returns the `host:port` of `target`, with the port spelled out and no user name.
 pub fn authority(target: &Uri) -> String {
-    let port = target
-        .port_u16()
-        .unwrap_or(if is_https(target) { 443 } else { 80 });
+    let default_port = if is_https(target) { 443 } else { 80 };
+    let port = target.port_u16().unwrap_or(default_port);
     format!("{}:{port}", target.host().unwrap_or_default())
 }
 
+async fn connect_directly(authority: &str) -> Result<(Io, Option<IpAddr>), Error> {
+    tcp(authority).await.map_err(|error| {
+        let context = format!("cannot reach {authority}");
+        Error::because(Cause::Unreachable, context, &*error)
+    })
+}
+
+/// Opens a TCP connection, and also returns the address of our end of it.
 async fn tcp(authority: &str) -> Result<(Io, Option<IpAddr>), BoxError> {
     let mut connector = HttpConnector::new();
     connector.set_nodelay(true);
     connector.set_connect_timeout(Some(TCP_TIMEOUT));
     connector.set_keepalive(Some(KEEP_ALIVE));
     connector.set_keepalive_interval(Some(KEEP_ALIVE));
-    let stream = connector
-        .call(format!("http://{authority}").parse()?)
-        .await?;
-    let from = stream.inner().local_addr().ok().map(|address| address.ip());
-    Ok((Box::new(stream), from))
+    let uri = format!("http://{authority}").parse()?;
+    let stream = connector.call(uri).await?;
+    let local_address = stream.inner().local_addr().ok().map(|address| address.ip());
+    Ok((Box::new(stream), local_address))
 }
 
-/// Also returns whether the peer chose HTTP/2.
+/// Runs the TLS handshake over `io`, and also returns whether the peer chose HTTP/2.
 async fn tls(io: Io, authority: &str, config: &Arc<ClientConfig>) -> Result<(Io, bool), Error> {
-    let failed = |error: &(dyn std::error::Error + 'static)| {
-        if chain(error).any(|error| {
-            matches!(
-                error.downcast_ref(),
-                Some(rustls::Error::InvalidCertificate(_))
-            )
-        }) {
-            Error::because(
-                Cause::Certificate,
-                format_args!("the certificate of {authority} is not trusted"),
-                error,
-            )
-        } else {
-            Error::because(
-                Cause::Tls,
-                format_args!("the TLS handshake with {authority} failed"),
-                error,
-            )
-        }
+    let host = match authority.rsplit_once(':') {
+        Some((host, _port)) => host,
+        None => authority,
     };
-    let host = authority
-        .rsplit_once(':')
-        .map_or(authority, |(host, _)| host)
-        .trim_matches(['[', ']']);
-    let name = ServerName::try_from(host.to_owned()).map_err(|error| failed(&error))?;
+    // A URL has brackets around an IPv6 address, and a certificate does not.
+    let host = host.trim_matches(['[', ']']);
+    let name =
+        ServerName::try_from(host.to_owned()).map_err(|error| tls_error(authority, &error))?;
     let connecting = TlsConnector::from(config.clone()).connect(name, TokioIo::new(io));
-    let stream = connecting.await.map_err(|error| failed(&error))?;
-    let http2 = stream.get_ref().1.alpn_protocol() == Some(b"h2");
+    let stream = connecting
+        .await
+        .map_err(|error| tls_error(authority, &error))?;
+    let (_, session) = stream.get_ref();
+    let http2 = session.alpn_protocol() == Some(b"h2");
     Ok((Box::new(TokioIo::new(stream)), http2))
+}
+
+fn tls_error(authority: &str, error: &(dyn std::error::Error + 'static)) -> Error {
+    let is_untrusted = chain(error).any(|error| {
+        matches!(
+            error.downcast_ref(),
+            Some(rustls::Error::InvalidCertificate(_))
+        )
+    });
+    if is_untrusted {
+        let context = format!("the certificate of {authority} is not trusted");
+        Error::because(Cause::Certificate, context, error)
+    } else {
+        let context = format!("the TLS handshake with {authority} failed");
+        Error::because(Cause::Tls, context, error)
+    }
 }

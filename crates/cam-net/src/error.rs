@@ -2,7 +2,7 @@
 
 use std::{error::Error as StdError, fmt, io, iter};
 
-/// What went wrong, coarsely enough to choose advice by.
+/// The kind of an [`Error`], which decides what advice the user gets.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Cause {
     /// A setting, a variable, a PAC script or the system's proxy settings cannot be used.
@@ -21,6 +21,7 @@ pub enum Cause {
     Interrupted,
 }
 
+/// A request that got no response. It displays as what happened and, where a setting could help, what to do next.
 #[derive(Clone, Debug)]
 pub struct Error {
     cause: Cause,
@@ -28,15 +29,17 @@ pub struct Error {
 }
 
 impl Error {
+    /// Returns the kind of failure.
     pub fn cause(&self) -> Cause {
         self.cause
     }
 
-    /// Whether the upstream has certainly seen nothing of the request.
+    /// Returns whether the upstream has certainly seen nothing of the request, so that sending it again is safe.
     pub fn never_arrived(&self) -> bool {
         self.cause != Cause::Interrupted
     }
 
+    /// Creates an error whose message says what happened. The advice is added when it is displayed.
     pub(crate) fn new(cause: Cause, message: impl Into<String>) -> Self {
         Self {
             cause,
@@ -79,12 +82,13 @@ impl fmt::Display for Error {
 
 impl StdError for Error {}
 
-/// An error and all that lie under it. `io::Error::source` skips the error that it wraps, so that is asked for apart.
+/// Iterates over an error and all that lie under it.
 pub(crate) fn chain<'a>(
     error: &'a (dyn StdError + 'static),
 ) -> impl Iterator<Item = &'a (dyn StdError + 'static)> {
     iter::successors(Some(error), |&error| {
         match error.downcast_ref::<io::Error>() {
+            // `io::Error::source` skips the error that it wraps.
             Some(io) => io.get_ref().map(|inner| inner as _),
             None => error.source(),
         }

@@ -6,30 +6,43 @@ use base64::{Engine, prelude::BASE64_STANDARD};
 use http::HeaderValue;
 use proxy_watch::{ProxyEndpoint, ProxyScheme, ProxyStep};
 
+/// One way to reach an upstream.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub enum Hop {
+    /// The connection goes straight to the upstream.
     Direct,
+    /// The connection goes through this proxy.
     Through(Proxy),
 }
 
+/// A proxy server, and how to log in to it.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Proxy {
+    /// The protocol that the proxy speaks.
     pub protocol: Protocol,
-    /// `host:port`
+    /// The proxy's `host:port`.
     pub authority: String,
+    /// The user name and the password.
     pub credentials: Option<(String, String)>,
 }
 
+/// A protocol for talking to a proxy.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Protocol {
+    /// The proxy speaks plain HTTP.
     Http,
+    /// The proxy speaks HTTP inside TLS.
     Https,
+    /// The proxy speaks SOCKS4, so we resolve host names ourselves.
     Socks4,
+    /// The proxy speaks SOCKS4a, and resolves host names.
     Socks4a,
+    /// The proxy speaks SOCKS5, and resolves host names.
     Socks5,
 }
 
 impl Hop {
+    /// Makes the hop through `endpoint`, which is taken for an HTTP proxy unless it names another scheme.
     pub fn through(endpoint: &ProxyEndpoint) -> Self {
         let protocol = match endpoint.scheme_hint {
             Some(ProxyScheme::Https) => Protocol::Https,
@@ -39,10 +52,8 @@ impl Hop {
             _ => Protocol::Http,
         };
         let credentials = endpoint.auth.as_ref().map(|auth| {
-            (
-                auth.username().into(),
-                auth.password().unwrap_or_default().into(),
-            )
+            let password = auth.password().unwrap_or_default();
+            (auth.username().to_owned(), password.to_owned())
         });
         Self::Through(Proxy {
             protocol,
@@ -51,6 +62,7 @@ impl Hop {
         })
     }
 
+    /// Converts one entry of the list that a PAC script or the system's settings give.
     pub fn of_step(step: &ProxyStep) -> Self {
         let Some(endpoint) = step.endpoint().cloned() else {
             return Self::Direct;
@@ -64,11 +76,9 @@ impl Hop {
 
     /// Gives `user:password` to a proxy that has no password of its own.
     pub fn or_credentials(mut self, credentials: Option<&str>) -> Self {
-        if let (Self::Through(proxy), Some(credentials)) = (&mut self, credentials)
-            && proxy
-                .credentials
-                .as_ref()
-                .is_none_or(|(_, password)| password.is_empty())
+        if let Self::Through(proxy) = &mut self
+            && !proxy.has_password()
+            && let Some(credentials) = credentials
         {
             let (user, password) = credentials.split_once(':').unwrap_or((credentials, ""));
             proxy.credentials = Some((user.into(), password.into()));
@@ -78,11 +88,19 @@ impl Hop {
 }
 
 impl Proxy {
+    fn has_password(&self) -> bool {
+        match &self.credentials {
+            Some((_, password)) => !password.is_empty(),
+            None => false,
+        }
+    }
+
+    /// Returns whether this is an HTTP or HTTPS proxy, as opposed to a SOCKS one.
     pub fn speaks_http(&self) -> bool {
         matches!(self.protocol, Protocol::Http | Protocol::Https)
     }
 
-    /// The value for `Proxy-Authorization`.
+    /// Returns the value for `Proxy-Authorization`, if there are credentials.
     pub fn authorization(&self) -> Option<HeaderValue> {
         let (user, password) = self.credentials.as_ref()?;
         let encoded = BASE64_STANDARD.encode(format!("{user}:{password}"));
@@ -101,7 +119,7 @@ impl fmt::Display for Hop {
     }
 }
 
-/// Without the credentials.
+/// A proxy displays as its URL without the credentials.
 impl fmt::Display for Proxy {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let scheme = match self.protocol {

@@ -31,6 +31,7 @@ pub fn locate(setting: &str) -> Result<Url, Error> {
         })
 }
 
+/// Returns the hops that `config` gives for `origin`, in the order in which to try them.
 pub async fn resolve(
     config: ProxyConfig,
     origin: &Url,
@@ -51,15 +52,15 @@ pub async fn resolve(
             )
         })?;
         script = Some(PacScript::new(String::from_utf8_lossy(&bytes)));
-        policy = own_address.map_or(policy, |address| policy.with_my_ip_address(address));
+        if let Some(address) = own_address {
+            policy = policy.with_my_ip_address(address);
+        }
     }
     let origin = origin.clone();
-    let steps =
-        blocking(move || resolver(policy)?.resolve_config(&config, &origin, script.as_ref()))
-            .await
-            .map_err(|error| {
-                Error::because(Cause::Settings, "cannot tell which proxy to use", &error)
-            })?;
+    let evaluate = move || resolver(policy)?.resolve_config(&config, &origin, script.as_ref());
+    let steps = blocking(evaluate).await.map_err(|error| {
+        Error::because(Cause::Settings, "cannot tell which proxy to use", &error)
+    })?;
     Ok(steps.iter().map(Hop::of_step).collect())
 }
 
@@ -74,7 +75,7 @@ fn resolver(policy: PacPolicy) -> Result<PacResolver, proxy_watch::Error> {
     Ok(resolver)
 }
 
-/// The script, and our address as its server sees it, which is what `myIpAddress()` means to it.
+/// Returns the script, and our address as its server sees it, which is what `myIpAddress()` means to it.
 async fn load(url: &Url, trust: &Arc<Trust>) -> Result<(Vec<u8>, Option<IpAddr>), BoxError> {
     if url.scheme() == "file" {
         let path = url.to_file_path().map_err(|()| "it is not a local path")?;
@@ -84,21 +85,18 @@ async fn load(url: &Url, trust: &Arc<Trust>) -> Result<(Vec<u8>, Option<IpAddr>)
 }
 
 async fn download(mut url: Url, trust: &Arc<Trust>) -> Result<(Vec<u8>, Option<IpAddr>), BoxError> {
-    let pool = Connector {
+    let connector = Connector {
         hop: Hop::Direct,
         upgrade: false,
         trust: trust.clone(),
-    }
-    .into_pool();
+    };
+    let pool = connector.into_pool();
     for _ in 0..=MAX_REDIRECTS {
-        let response = pool
-            .request(Request::get(url.as_str()).body(Empty::<bytes::Bytes>::new())?)
-            .await?;
+        let request = Request::get(url.as_str()).body(Empty::<bytes::Bytes>::new())?;
+        let response = pool.request(request).await?;
         if response.status().is_success() {
-            let own_address = response
-                .extensions()
-                .get::<Opened>()
-                .and_then(|opened| opened.from);
+            let opened = response.extensions().get::<Opened>();
+            let own_address = opened.and_then(|opened| opened.local_address);
             let body = Limited::new(response.into_body(), MAX_SCRIPT_BYTES)
                 .collect()
                 .await?;

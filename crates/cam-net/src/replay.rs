@@ -15,46 +15,53 @@ use crate::{Body, BoxError};
 /// A dead connection shows itself within one round trip, and little is sent in that time.
 const MAX_KEPT_BYTES: u64 = 2 << 20;
 
-/// A body whose start is kept while it is read.
-pub struct Recording(Arc<Mutex<Tape>>);
+/// A request body whose start is kept while it is read, so that it can be read again.
+pub struct Recording(Arc<Mutex<Shared>>);
 
-/// The body of one attempt.
+/// The body of one attempt to send a request. It repeats what was kept, then reads on from the original.
 pub struct Replay {
-    tape: Arc<Mutex<Tape>>,
+    shared: Arc<Mutex<Shared>>,
     attempt: usize,
-    next: usize,
+    /// The index of the kept chunk to send next.
+    next_chunk: usize,
 }
 
-struct Tape {
+struct Shared {
+    /// The part of the original body that no attempt has read.
     rest: Body,
     ended: bool,
     kept: Vec<Bytes>,
-    taken_bytes: u64,
-    /// Whether `kept` is all that was taken from `rest`.
-    whole: bool,
+    kept_bytes: u64,
+    /// Whether `kept` still holds all that was taken from `rest`.
+    replayable: bool,
+    /// The number of the latest attempt, which alone may read.
     attempt: usize,
 }
 
 impl Recording {
+    /// Wraps a body of which nothing has been read.
     pub fn new(body: Body) -> Self {
-        Self(Arc::new(Mutex::new(Tape {
+        Self(Arc::new(Mutex::new(Shared {
             rest: body,
             ended: false,
             kept: Vec::new(),
-            taken_bytes: 0,
-            whole: true,
+            kept_bytes: 0,
+            replayable: true,
             attempt: 0,
         })))
     }
 
-    /// The body from its start, unless that is gone. It cuts off the attempt before it.
+    /// Returns the body from its start, or `None` if that is no longer kept. The previous attempt can read no more.
     pub fn replay(&self) -> Option<Replay> {
-        let mut tape = self.0.lock();
-        tape.attempt += 1;
-        tape.whole.then(|| Replay {
-            tape: self.0.clone(),
-            attempt: tape.attempt,
-            next: 0,
+        let mut shared = self.0.lock();
+        shared.attempt += 1;
+        if !shared.replayable {
+            return None;
+        }
+        Some(Replay {
+            shared: self.0.clone(),
+            attempt: shared.attempt,
+            next_chunk: 0,
         })
     }
 }
@@ -68,50 +75,48 @@ impl hyper::body::Body for Replay {
         cx: &mut Context<'_>,
     ) -> Poll<Option<Result<Frame<Bytes>, BoxError>>> {
         let this = self.get_mut();
-        let mut tape = this.tape.lock();
-        if tape.attempt != this.attempt {
-            return Poll::Ready(Some(Err(
-                "the request has moved to another connection".into()
-            )));
+        let mut shared = this.shared.lock();
+        if shared.attempt != this.attempt {
+            let error = "the request has moved to another connection".into();
+            return Poll::Ready(Some(Err(error)));
         }
-        if let Some(bytes) = tape.kept.get(this.next) {
-            this.next += 1;
+        if let Some(bytes) = shared.kept.get(this.next_chunk) {
+            this.next_chunk += 1;
             return Poll::Ready(Some(Ok(Frame::data(bytes.clone()))));
         }
-        let frame = if tape.ended {
-            None
-        } else {
-            ready!(Pin::new(&mut tape.rest).poll_frame(cx))
-        };
-        match frame
-            .as_ref()
-            .map(|frame| frame.as_ref().ok().and_then(Frame::data_ref))
-        {
-            None => tape.ended = true,
-            Some(Some(bytes)) if tape.whole && tape.taken_bytes < MAX_KEPT_BYTES => {
-                tape.taken_bytes += bytes.len() as u64;
-                tape.kept.push(bytes.clone());
-                this.next += 1;
-            }
-            Some(_) => (tape.whole, tape.kept) = (false, Vec::new()),
+        if shared.ended {
+            return Poll::Ready(None);
         }
-        Poll::Ready(frame)
+        let Some(outcome) = ready!(Pin::new(&mut shared.rest).poll_frame(cx)) else {
+            shared.ended = true;
+            return Poll::Ready(None);
+        };
+        if let Ok(frame) = &outcome
+            && let Some(bytes) = frame.data_ref()
+            && shared.replayable
+            && shared.kept_bytes < MAX_KEPT_BYTES
+        {
+            shared.kept_bytes += bytes.len() as u64;
+            shared.kept.push(bytes.clone());
+            this.next_chunk += 1;
+        } else {
+            // An error, trailers and data past the limit cannot be repeated, so what was kept is of no more use.
+            shared.replayable = false;
+            shared.kept = Vec::new();
+        }
+        Poll::Ready(Some(outcome))
     }
 
     fn is_end_stream(&self) -> bool {
-        let tape = self.tape.lock();
-        self.next >= tape.kept.len() && (tape.ended || tape.rest.is_end_stream())
+        let shared = self.shared.lock();
+        self.next_chunk >= shared.kept.len() && (shared.ended || shared.rest.is_end_stream())
     }
 
     fn size_hint(&self) -> SizeHint {
-        let tape = self.tape.lock();
-        let to_repeat: u64 = tape
-            .kept
-            .iter()
-            .skip(self.next)
-            .map(|bytes| bytes.len() as u64)
-            .sum();
-        match tape.rest.size_hint().exact() {
+        let shared = self.shared.lock();
+        let unsent = shared.kept.iter().skip(self.next_chunk);
+        let to_repeat: u64 = unsent.map(|bytes| bytes.len() as u64).sum();
+        match shared.rest.size_hint().exact() {
             Some(rest) => SizeHint::with_exact(to_repeat + rest),
             None => SizeHint::new(),
         }

@@ -11,27 +11,36 @@ use std::{
 use hyper::rt::{Read, ReadBufCursor, Write};
 use hyper_util::client::legacy::connect::{Connected, Connection};
 
-use crate::stall::Stall;
+use crate::stall::StallDetector;
 
+/// A byte stream that can be both read and written.
 pub trait Duplex: Read + Write + Send + Unpin {}
 impl<T: Read + Write + Send + Unpin> Duplex for T {}
 
+/// A TCP connection, with any tunnel and TLS layers on top of it.
 pub type Io = Box<dyn Duplex>;
 
-/// Stands in the extensions of a connection's responses and errors.
+/// Facts about the opening of a connection. They are kept in the extensions of its responses and errors.
 #[derive(Clone, Copy)]
 pub struct Opened {
+    /// The time at which the connection became ready.
     pub at: Instant,
-    pub from: Option<IpAddr>,
+    /// The address of our end of the connection.
+    pub local_address: Option<IpAddr>,
 }
 
+/// A connection that is ready for requests.
 pub struct Stream {
+    /// The byte stream to the upstream, or to the proxy that forwards to it.
     pub io: Io,
+    /// Whether the TLS handshake agreed on HTTP/2.
     pub http2: bool,
-    /// The peer is a proxy that expects absolute URIs.
+    /// Whether the peer is a proxy that expects absolute URIs.
     pub forwarded: bool,
+    /// When and from where the connection was opened.
     pub opened: Opened,
-    pub stall: Stall,
+    /// The check on every write that the peer is still reading.
+    pub stall: StallDetector,
 }
 
 impl Connection for Stream {
@@ -39,7 +48,7 @@ impl Connection for Stream {
         let connected = Connected::new()
             .proxy(self.forwarded)
             .extra(self.opened)
-            .extra(self.stall.interest.clone());
+            .extra(self.stall.abandon_signal.clone());
         if self.http2 {
             connected.negotiated_h2()
         } else {

@@ -1,4 +1,4 @@
-//! The way to an upstream that the system's own proxy settings give.
+//! Reads the operating system's proxy settings.
 
 use std::sync::Arc;
 
@@ -6,6 +6,7 @@ use proxy_watch::{ProxyConfig, Url};
 
 use crate::{Cause, Error, client::blocking, hop::Hop, pac, trust::Trust};
 
+/// Returns the hops that the system's settings give for `origin`.
 pub async fn hops(origin: &Url, trust: &Arc<Trust>) -> Result<Vec<Hop>, Error> {
     let config = match blocking(proxy_watch::read).await {
         // A machine with no desktop has no such settings.

@@ -11,26 +11,32 @@ use tokio::sync::OnceCell;
 
 use crate::{BoxError, Cause, Environment, Error, Settings, client::blocking};
 
+/// The environment variables in which agents look for a file of further certificate authorities.
 pub(crate) const CA_VARIABLES: [&str; 3] = [
     "NODE_EXTRA_CA_CERTS",
     "CODEX_CA_CERTIFICATE",
     "SSL_CERT_FILE",
 ];
 
+/// The certificates of one client, which are loaded when a connection first needs them.
 pub struct Trust {
     settings: Settings,
     environment: Environment,
     loaded: OnceCell<Loaded>,
 }
 
+/// The TLS configurations, which differ only in the HTTP versions that they offer.
 pub struct Loaded {
-    /// Offers HTTP/2 and HTTP/1.1.
+    /// This one offers HTTP/2 and HTTP/1.1.
     pub any_version: Arc<ClientConfig>,
+    /// This one offers only HTTP/1.1, for upgrades and for proxies.
     pub http1_only: Arc<ClientConfig>,
+    /// A message for each variable whose CA file was ignored.
     pub warnings: Vec<String>,
 }
 
 impl Trust {
+    /// Remembers where the certificates are, without reading any.
     pub fn new(settings: Settings, environment: Environment) -> Self {
         Self {
             settings,
@@ -39,7 +45,8 @@ impl Trust {
         }
     }
 
-    /// Reads the files on first use, and again after a failure, so that mending one needs no restart.
+    /// Returns the TLS configurations. It reads the files on first use, and again after a failure, so that fixing one
+    /// needs no restart.
     pub async fn loaded(self: &Arc<Self>) -> Result<&Loaded, Error> {
         let trust = self.clone();
         self.loaded
@@ -53,10 +60,10 @@ impl Trust {
             roots.extend(authorities(path).map_err(|error| unusable("CA file", path, &error))?);
         }
         let mut warnings = Vec::new();
-        for (name, path) in CA_VARIABLES
-            .iter()
-            .filter_map(|name| Some((name, self.environment.path(name)?)))
-        {
+        for name in CA_VARIABLES {
+            let Some(path) = self.environment.path(name) else {
+                continue;
+            };
             match authorities(&path) {
                 Ok(certificates) => roots.extend(certificates),
                 // The variable may be a leftover meant for another program, so it must not stop every request.
@@ -86,21 +93,17 @@ impl Trust {
             .with_custom_certificate_verifier(Arc::new(verifier.map_err(failed)?));
         let config = match &self.settings.client_certificate {
             None => builder.with_no_client_auth(),
-            Some(path) => identity(path)
-                .and_then(|(chain, key)| Ok(builder.with_client_auth_cert(chain, key)?))
-                .map_err(|error| unusable("client certificate", path, &error))?,
-        };
-        let offering = |protocols: &[&str]| {
-            let mut config = config.clone();
-            config.alpn_protocols = protocols
-                .iter()
-                .map(|protocol| protocol.as_bytes().to_vec())
-                .collect();
-            Arc::new(config)
+            Some(path) => {
+                let refuse = |error: BoxError| unusable("client certificate", path, &error);
+                let (chain, key) = identity(path).map_err(refuse)?;
+                builder
+                    .with_client_auth_cert(chain, key)
+                    .map_err(|error| refuse(error.into()))?
+            }
         };
         Ok(Loaded {
-            any_version: offering(&["h2", "http/1.1"]),
-            http1_only: offering(&["http/1.1"]),
+            any_version: with_alpn(&config, &["h2", "http/1.1"]),
+            http1_only: with_alpn(&config, &["http/1.1"]),
             warnings,
         })
     }
@@ -118,6 +121,16 @@ impl Trust {
     }
 }
 
+/// Returns a copy of `config` that offers these application protocols.
+fn with_alpn(config: &ClientConfig, protocols: &[&str]) -> Arc<ClientConfig> {
+    let mut config = config.clone();
+    config.alpn_protocols = protocols
+        .iter()
+        .map(|protocol| protocol.as_bytes().to_vec())
+        .collect();
+    Arc::new(config)
+}
+
 fn unusable(what: &str, path: &Path, error: &BoxError) -> Error {
     Error::because(
         Cause::Settings,
@@ -126,7 +139,7 @@ fn unusable(what: &str, path: &Path, error: &BoxError) -> Error {
     )
 }
 
-/// The certificates in a PEM bundle, or the one in a DER file, which is what Windows and macOS export.
+/// Reads the certificates in a PEM bundle, or the one in a DER file, which is what Windows and macOS export.
 fn authorities(path: &Path) -> Result<Vec<CertificateDer<'static>>, BoxError> {
     let bytes = read_without_bom(path)?;
     let mut found: Vec<_> = CertificateDer::pem_slice_iter(&bytes).flatten().collect();
@@ -143,22 +156,21 @@ fn is_anchor(certificate: &CertificateDer<'_>) -> bool {
     RootCertStore::empty().add(certificate.clone()).is_ok()
 }
 
+/// Reads a client certificate's chain and its private key from one PEM file.
 fn identity(
     path: &Path,
 ) -> Result<(Vec<CertificateDer<'static>>, PrivateKeyDer<'static>), BoxError> {
     let bytes = read_without_bom(path)?;
     let key = PrivateKeyDer::from_pem_slice(&bytes)
         .map_err(|_| "it holds no unencrypted private key in PEM form")?;
-    Ok((
-        CertificateDer::pem_slice_iter(&bytes).flatten().collect(),
-        key,
-    ))
+    let chain = CertificateDer::pem_slice_iter(&bytes).flatten().collect();
+    Ok((chain, key))
 }
 
 fn read_without_bom(path: &Path) -> std::io::Result<Vec<u8>> {
     let bytes = std::fs::read(path)?;
-    Ok(bytes
-        .strip_prefix("\u{feff}".as_bytes())
-        .unwrap_or(&bytes)
-        .to_vec())
+    match bytes.strip_prefix("\u{feff}".as_bytes()) {
+        Some(rest) => Ok(rest.to_vec()),
+        None => Ok(bytes),
+    }
 }

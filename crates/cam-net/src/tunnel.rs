@@ -17,7 +17,7 @@ use crate::{
     stream::Io,
 };
 
-/// `authority` is the upstream's `host:port`.
+/// Turns `io`, a connection to `proxy`, into a tunnel to `authority`, which is the upstream's `host:port`.
 pub async fn tunnel(io: Io, proxy: &Proxy, authority: &str) -> Result<Io, Error> {
     let opened = if proxy.speaks_http() {
         connect(io, proxy, authority).await
@@ -25,7 +25,7 @@ pub async fn tunnel(io: Io, proxy: &Proxy, authority: &str) -> Result<Io, Error>
         socks(io, proxy, authority).await
     };
     opened.map_err(|error| match error.downcast::<Error>() {
-        Ok(worded) => *worded,
+        Ok(our_error) => *our_error,
         Err(error) => Error::because(
             Cause::Proxy,
             format_args!("the proxy {proxy} did not connect us to {authority}"),
@@ -34,18 +34,17 @@ pub async fn tunnel(io: Io, proxy: &Proxy, authority: &str) -> Result<Io, Error>
     })
 }
 
-/// Words a 407, given its headers.
+/// Makes the error for a proxy's 407 response, given that response's headers.
 pub fn refused_credentials(proxy: &Proxy, headers: &HeaderMap) -> Error {
-    let challenges = headers
+    let challenges: Vec<&str> = headers
         .get_all(header::PROXY_AUTHENTICATE)
         .iter()
-        .filter_map(|value| value.to_str().ok());
-    let challenges: Vec<_> = challenges.collect();
-    if !challenges.is_empty()
-        && !challenges
-            .iter()
-            .any(|challenge| challenge.to_ascii_lowercase().contains("basic"))
-    {
+        .filter_map(|value| value.to_str().ok())
+        .collect();
+    let offers_basic = challenges
+        .iter()
+        .any(|challenge| challenge.to_ascii_lowercase().contains("basic"));
+    if !challenges.is_empty() && !offers_basic {
         let methods: Vec<_> = challenges
             .iter()
             .filter_map(|challenge| challenge.split(' ').next())
@@ -77,9 +76,8 @@ async fn connect(io: Io, proxy: &Proxy, authority: &str) -> Result<Io, BoxError>
         .handshake(io)
         .await?;
     tokio::spawn(connection.with_upgrades());
-    let response = sender
-        .send_request(request.body(Empty::<Bytes>::new())?)
-        .await?;
+    let request = request.body(Empty::<Bytes>::new())?;
+    let response = sender.send_request(request).await?;
     match response.status() {
         status if status.is_success() => Ok(Box::new(hyper::upgrade::on(response).await?)),
         StatusCode::PROXY_AUTHENTICATION_REQUIRED => {
@@ -92,7 +90,8 @@ async fn connect(io: Io, proxy: &Proxy, authority: &str) -> Result<Io, BoxError>
 /// Names are left to the proxy wherever the protocol allows: a network that needs one often cannot resolve them.
 async fn socks(io: Io, proxy: &Proxy, authority: &str) -> Result<Io, BoxError> {
     let target: Uri = format!("http://{authority}").parse()?;
-    let (unused_address, connected) = (Uri::default(), AlreadyOpen(Some(io)));
+    let unused_address = Uri::default();
+    let connected = AlreadyOpen(Some(io));
     if proxy.protocol != Protocol::Socks5 {
         let mut socks =
             SocksV4::new(unused_address, connected).local_dns(proxy.protocol == Protocol::Socks4);

@@ -8,7 +8,7 @@ use http::HeaderValue;
 
 use super::{MAX_PIECE, Side, violation};
 
-/// A value for `Sec-WebSocket-Extensions` to which every valid answer is one we can keep to.
+/// The value of `Sec-WebSocket-Extensions` that offers compression. Every valid answer to it is one that we can honour.
 pub const DEFLATE_OFFER: &str = "permessage-deflate; client_max_window_bits";
 
 /// What a sync flush ends with. The sender strips it from each message and the receiver puts it back.
@@ -17,14 +17,14 @@ const MAX_WINDOW_BITS: u8 = 15;
 /// The protocol allows 8, which zlib cannot produce. We then send plain messages, as is always allowed.
 const MIN_WINDOW_BITS: u8 = 9;
 
-/// What the two ends agreed on.
+/// The `permessage-deflate` parameters that the two ends agreed on in the handshake.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Deflate {
     client: Terms,
     server: Terms,
 }
 
-/// How one end may compress.
+/// The parameters that say how one end may compress.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 struct Terms {
     window_bits: u8,
@@ -32,14 +32,16 @@ struct Terms {
 }
 
 impl Deflate {
-    /// Reads the server's `Sec-WebSocket-Extensions`; `None` unless it is a valid acceptance of this extension.
+    /// Reads the server's `Sec-WebSocket-Extensions`. Returns `None` unless it is a valid acceptance of this extension.
     pub fn negotiated(answer: &HeaderValue) -> Option<Self> {
         let answer = answer.to_str().ok()?.to_ascii_lowercase();
         let mut parts = answer
             .split(';')
             .map(str::trim)
             .filter(|part| !part.is_empty());
-        parts.next().filter(|name| *name == "permessage-deflate")?;
+        if parts.next() != Some("permessage-deflate") {
+            return None;
+        }
         let unrestricted = Terms {
             window_bits: MAX_WINDOW_BITS,
             keeps_context: true,
@@ -49,15 +51,20 @@ impl Deflate {
             server: unrestricted,
         };
         for part in parts {
+            // A window size without a value means the largest.
             let (name, value) = part.split_once('=').unwrap_or((part, "15"));
-            let (terms, parameter) = match name.trim().split_once('_')? {
-                ("client", parameter) => (&mut agreed.client, parameter),
-                ("server", parameter) => (&mut agreed.server, parameter),
+            let (side, parameter) = name.trim().split_once('_')?;
+            let terms = match side {
+                "client" => &mut agreed.client,
+                "server" => &mut agreed.server,
                 _ => return None,
             };
-            match (parameter, value.trim_matches([' ', '"']).parse()) {
-                ("no_context_takeover", _) => terms.keeps_context = false,
-                ("max_window_bits", Ok(bits @ 8..=MAX_WINDOW_BITS)) => terms.window_bits = bits,
+            match parameter {
+                "no_context_takeover" => terms.keeps_context = false,
+                "max_window_bits" => match value.trim_matches([' ', '"']).parse() {
+                    Ok(bits @ 8..=MAX_WINDOW_BITS) => terms.window_bits = bits,
+                    _ => return None,
+                },
                 _ => return None,
             }
         }
@@ -65,29 +72,34 @@ impl Deflate {
     }
 }
 
+/// Compresses the messages that one end sends.
 pub struct Deflater {
     stream: Compress,
     keeps_context: bool,
 }
 
 impl Deflater {
+    /// Creates the compressor for `side`, or returns `None` if its window is too small for zlib.
     pub fn new(agreed: Deflate, side: Side) -> Option<Self> {
-        let Terms {
-            window_bits,
-            keeps_context,
-        } = if side == Side::Client {
-            agreed.client
-        } else {
-            agreed.server
+        let terms = match side {
+            Side::Client => agreed.client,
+            Side::Server => agreed.server,
         };
-        let stream = || Compress::new_with_window_bits(Compression::default(), false, window_bits);
-        (window_bits >= MIN_WINDOW_BITS).then(|| Self {
-            stream: stream(),
-            keeps_context,
+        if terms.window_bits < MIN_WINDOW_BITS {
+            return None;
+        }
+        Some(Self {
+            stream: Compress::new_with_window_bits(
+                Compression::default(),
+                false,
+                terms.window_bits,
+            ),
+            keeps_context: terms.keeps_context,
         })
     }
 
-    /// The compressed bytes that are ready, which may be none before the `last` piece.
+    /// Takes a piece of a message and returns the compressed bytes that are ready, which may be none before the `last`
+    /// piece.
     pub fn deflate(&mut self, mut piece: &[u8], last: bool) -> io::Result<Vec<u8>> {
         let flush = if last {
             FlushCompress::Sync
@@ -115,7 +127,9 @@ impl Deflater {
     }
 }
 
-/// Always keeps the largest window and its context, which reads whatever the sender's terms allow.
+/// Decompresses the messages that one end receives, in pieces of at most [`MAX_PIECE`] bytes.
+///
+/// It always keeps the largest window and its context, which reads whatever the sender's terms allow.
 pub struct Inflater {
     stream: Decompress,
     input: Bytes,
@@ -128,6 +142,7 @@ pub struct Inflater {
 }
 
 impl Inflater {
+    /// Creates the decompressor for a new connection.
     pub fn new() -> Self {
         Self {
             stream: Decompress::new(false),
@@ -138,12 +153,18 @@ impl Inflater {
         }
     }
 
-    /// Call only once [`Self::next_piece`] has returned `None`.
+    /// Takes the next compressed bytes of a message, which end it if `last` is set. Call it only once
+    /// [`Self::next_piece`] has returned `None`.
     pub fn feed(&mut self, input: Bytes, last: bool) {
-        (self.input, self.trailer) = (input, last.then(|| Bytes::from_static(TRAILER)));
+        self.input = input;
+        self.trailer = if last {
+            Some(Bytes::from_static(TRAILER))
+        } else {
+            None
+        };
     }
 
-    /// The next piece and whether it ends the message, or `None` if more input is needed.
+    /// Returns the next piece and whether it ends the message, or `None` if more input is needed.
     pub fn next_piece(&mut self) -> io::Result<Option<(Bytes, bool)>> {
         if self.is_drained() && self.trailer.is_none() {
             return Ok(None);
@@ -156,21 +177,34 @@ impl Inflater {
             }
             self.step(&mut out)?;
         }
-        let last = self.is_drained() && self.trailer.take().is_some();
-        if last && std::mem::take(&mut self.finished) {
+        let last = self.is_drained() && self.trailer.is_some();
+        if last {
+            self.end_message();
+        } else if out.is_empty() {
+            return Ok(None);
+        }
+        Ok(Some((out.into(), last)))
+    }
+
+    fn end_message(&mut self) {
+        self.trailer = None;
+        if self.finished {
+            self.finished = false;
             self.stream.reset(false);
             self.input.clear();
         }
-        Ok((last || !out.is_empty()).then(|| (out.into(), last)))
     }
 
+    /// Returns whether all that has been fed has come out.
     fn is_drained(&self) -> bool {
-        self.finished
-            || (self.input.is_empty()
-                && self.trailer.as_ref().is_none_or(Bytes::is_empty)
-                && !self.overflowed)
+        if self.finished {
+            return true;
+        }
+        let trailer_is_read = self.trailer.as_ref().is_none_or(Bytes::is_empty);
+        self.input.is_empty() && trailer_is_read && !self.overflowed
     }
 
+    /// Decompresses as much of the input, or after it of the trailer, as fits in the capacity of `out`.
     fn step(&mut self, out: &mut Vec<u8>) -> io::Result<()> {
         let input = match &mut self.trailer {
             Some(trailer) if self.input.is_empty() => trailer,

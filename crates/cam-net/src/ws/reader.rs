@@ -18,6 +18,7 @@ const MIN_PIECE: usize = 64 << 10;
 /// The least room worth a system call.
 const MIN_READ: usize = 8 << 10;
 
+/// The receiving half of a WebSocket connection.
 pub struct Reader<R> {
     io: R,
     side: Side,
@@ -38,6 +39,8 @@ struct Message {
 }
 
 impl<R: AsyncRead + Unpin> Reader<R> {
+    /// Creates a reader for a connection whose handshake is over. `side` is our own end, and `deflate` is the
+    /// compression that the handshake agreed on.
     pub fn new(io: R, side: Side, deflate: Option<Deflate>) -> Self {
         let inflater = deflate.map(|_| Inflater::new());
         Self {
@@ -50,33 +53,37 @@ impl<R: AsyncRead + Unpin> Reader<R> {
         }
     }
 
-    /// The next event. Safe to cancel. The end of the stream is `UnexpectedEof`, so stop at [`Event::Close`].
+    /// Waits for the next event. It is safe to cancel.
+    ///
+    /// A breach of the protocol is an `InvalidData` error. The end of the stream is an `UnexpectedEof` error, so stop
+    /// reading at [`Event::Close`].
     pub async fn next(&mut self) -> io::Result<Event> {
         loop {
             if let Some(event) = self.parse()? {
                 return Ok(event);
             }
-            let wanted = self
-                .frame
-                .map_or(0, |frame| frame.length.min(MAX_PIECE as u64) as usize);
-            self.buffer
-                .reserve(wanted.saturating_sub(self.buffer.len()).max(MIN_READ));
-            let room = MAX_PIECE - self.buffer.len();
-            if self
-                .io
-                .read_buf(&mut (&mut self.buffer).limit(room))
-                .await?
-                == 0
-            {
-                return Err(io::Error::new(
-                    io::ErrorKind::UnexpectedEof,
-                    "the WebSocket was cut without a close",
-                ));
-            }
+            self.fill_buffer().await?;
         }
     }
 
-    /// The next event that the buffer holds.
+    /// Reads once from the connection, without letting the buffer grow past [`MAX_PIECE`].
+    async fn fill_buffer(&mut self) -> io::Result<()> {
+        let wanted = match self.frame {
+            Some(frame) => frame.length.min(MAX_PIECE as u64) as usize,
+            None => 0,
+        };
+        let missing = wanted.saturating_sub(self.buffer.len());
+        self.buffer.reserve(missing.max(MIN_READ));
+        let room = MAX_PIECE - self.buffer.len();
+        let mut limited = (&mut self.buffer).limit(room);
+        if self.io.read_buf(&mut limited).await? == 0 {
+            let message = "the WebSocket was cut without a close";
+            return Err(io::Error::new(io::ErrorKind::UnexpectedEof, message));
+        }
+        Ok(())
+    }
+
+    /// Returns the next event that the buffer holds, or `None` if more must be read first.
     fn parse(&mut self) -> io::Result<Option<Event>> {
         loop {
             if let Some(inflater) = &mut self.inflater
@@ -107,37 +114,40 @@ impl<R: AsyncRead + Unpin> Reader<R> {
         }
     }
 
-    /// Unmasked bytes of the current frame, and whether they end its message.
+    /// Takes the next bytes of the current frame. Returns its opcode, the unmasked bytes, and whether they end the
+    /// message.
     fn take_payload(&mut self) -> io::Result<Option<(Opcode, Bytes, bool)>> {
         if self.frame.is_none() {
             let Some((header, size)) = Header::parse(&self.buffer)? else {
                 return Ok(None);
             };
-            self.admit(&header)?;
+            self.begin_frame(&header)?;
             self.buffer.advance(size);
             self.frame = Some(header);
         }
-        let available = self.buffer.len() as u64;
-        let Some(mut frame) = self
-            .frame
-            .take_if(|frame| available >= frame.length.min(MIN_PIECE as u64))
-        else {
+        let Some(mut frame) = self.frame else {
             return Ok(None);
         };
+        let available = self.buffer.len() as u64;
+        if available < frame.length.min(MIN_PIECE as u64) {
+            return Ok(None);
+        }
         let mut bytes = self.buffer.split_to(frame.length.min(available) as usize);
         if let Some(mask) = &mut frame.mask {
             mask.apply(&mut bytes);
         }
         frame.length -= bytes.len() as u64;
-        self.frame = (frame.length > 0).then_some(frame);
+        let ends_frame = frame.length == 0;
+        self.frame = if ends_frame { None } else { Some(frame) };
         Ok(Some((
             frame.opcode,
             bytes.freeze(),
-            frame.last && frame.length == 0,
+            frame.last && ends_frame,
         )))
     }
 
-    fn admit(&mut self, header: &Header) -> io::Result<()> {
+    /// Checks that the protocol allows this frame here, and notes the message that it begins or ends.
+    fn begin_frame(&mut self, header: &Header) -> io::Result<()> {
         let starts_message = matches!(header.opcode, Opcode::Text | Opcode::Binary);
         if header.mask.is_some() != (self.side == Side::Server) {
             return Err(violation(
@@ -150,19 +160,18 @@ impl<R: AsyncRead + Unpin> Reader<R> {
             ));
         }
         if header.is_control() {
-            let valid = header.last && header.length <= MAX_CONTROL_PAYLOAD as u64;
-            return if valid {
-                Ok(())
-            } else {
-                Err(violation("a WebSocket control frame is split or too long"))
-            };
+            if !header.last || header.length > MAX_CONTROL_PAYLOAD as u64 {
+                return Err(violation("a WebSocket control frame is split or too long"));
+            }
+            return Ok(());
         }
-        if starts_message == self.message.open {
+        let expects_start = !self.message.open;
+        if starts_message != expects_start {
             return Err(violation("WebSocket fragments are out of order"));
         }
         if starts_message {
-            (self.message.text, self.message.compressed) =
-                (header.opcode == Opcode::Text, header.compressed);
+            self.message.text = header.opcode == Opcode::Text;
+            self.message.compressed = header.compressed;
         }
         self.message.open = !header.last;
         Ok(())

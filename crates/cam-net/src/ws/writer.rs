@@ -11,6 +11,7 @@ use super::{
     violation,
 };
 
+/// The sending half of a WebSocket connection.
 pub struct Writer<W> {
     io: W,
     side: Side,
@@ -21,6 +22,8 @@ pub struct Writer<W> {
 }
 
 impl<W: AsyncWrite + Unpin> Writer<W> {
+    /// Creates a writer for a connection whose handshake is over. `side` is our own end, and `deflate` is the
+    /// compression that the handshake agreed on.
     pub fn new(io: W, side: Side, deflate: Option<Deflate>) -> Self {
         let deflater = deflate.and_then(|agreed| Deflater::new(agreed, side));
         Self {
@@ -32,7 +35,8 @@ impl<W: AsyncWrite + Unpin> Writer<W> {
         }
     }
 
-    /// Writes and flushes. Pieces may have any size. Not safe to cancel: that leaves half a frame on the wire.
+    /// Writes an event and flushes it. A piece may have any size. It is not safe to cancel, because that leaves half a
+    /// frame on the wire.
     pub async fn send(&mut self, event: Event) -> io::Result<()> {
         match event {
             Event::Data { text, bytes, last } => self.data(text, &bytes, last).await?,
@@ -50,6 +54,7 @@ impl<W: AsyncWrite + Unpin> Writer<W> {
         self.frame(opcode, payload, true).await
     }
 
+    /// Writes a piece of a message. A long one is compressed in parts, so that its compressed copy stays small.
     async fn data(&mut self, text: bool, mut bytes: &[u8], last: bool) -> io::Result<()> {
         while let Some(deflater) = &mut self.deflater {
             let (piece, rest) = bytes.split_at(bytes.len().min(MAX_PIECE));
@@ -65,28 +70,35 @@ impl<W: AsyncWrite + Unpin> Writer<W> {
     }
 
     async fn fragment(&mut self, text: bool, payload: &[u8], last: bool) -> io::Result<()> {
-        let opcode = match (self.open, text) {
-            _ if payload.is_empty() && !last => return Ok(()),
-            (true, _) => Opcode::Continuation,
-            (false, true) => Opcode::Text,
-            (false, false) => Opcode::Binary,
+        if payload.is_empty() && !last {
+            return Ok(());
+        }
+        let opcode = if self.open {
+            Opcode::Continuation
+        } else if text {
+            Opcode::Text
+        } else {
+            Opcode::Binary
         };
         self.open = !last;
         self.frame(opcode, payload, last).await
     }
 
     async fn frame(&mut self, opcode: Opcode, payload: &[u8], last: bool) -> io::Result<()> {
-        let mut mask = (self.side == Side::Client).then(Mask::random).transpose()?;
+        let mut mask = match self.side {
+            Side::Client => Some(Mask::random()?),
+            Side::Server => None,
+        };
         let compressed = self.deflater.is_some() && matches!(opcode, Opcode::Text | Opcode::Binary);
         self.scratch.clear();
-        Header {
+        let header = Header {
             opcode,
             last,
             compressed,
             mask,
             length: payload.len() as u64,
-        }
-        .write(&mut self.scratch);
+        };
+        header.write(&mut self.scratch);
         // The header shares a write with the first piece, or each small message would take two packets.
         for piece in payload.chunks(MAX_PIECE) {
             let start = self.scratch.len();

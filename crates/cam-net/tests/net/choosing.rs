@@ -85,11 +85,9 @@ async fn bypass_lists_take_domains_ports_and_ranges() {
 
 #[tokio::test]
 async fn settings_come_before_the_variables_and_those_by_scheme() {
-    let (https, http, all) = (
-        ("HTTPS_PROXY", "u:pw@s.test:1"),
-        ("HTTP_PROXY", "p.test:2"),
-        ("ALL_PROXY", "socks5://a.test"),
-    );
+    let https = ("HTTPS_PROXY", "u:pw@s.test:1");
+    let http = ("HTTP_PROXY", "p.test:2");
+    let all = ("ALL_PROXY", "socks5://a.test");
     let cases = [
         (
             with_proxy("https://c.test:3"),

@@ -39,7 +39,8 @@ fn read(
 ) -> io::Result<Vec<Event>> {
     let (mut near, far) = tokio::io::duplex(wire.len() + 1);
     let mut reader = Reader::new(far, side, deflate);
-    let (mut sizes, mut events) = (sizes.iter().cycle(), Vec::new());
+    let mut sizes = sizes.iter().cycle();
+    let mut events = Vec::new();
     while !wire.is_empty() {
         let chunk = wire
             .split_off(..wire.len().min(*sizes.next().unwrap()))

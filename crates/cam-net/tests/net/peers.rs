@@ -94,7 +94,8 @@ pub async fn listen<F: Future<Output = ()> + Send>(
     tokio::spawn(async move {
         for number in 1.. {
             let (socket, _) = listener.accept().await.unwrap();
-            let (serve, acceptor) = (serve.clone(), acceptor.clone());
+            let serve = serve.clone();
+            let acceptor = acceptor.clone();
             tokio::spawn(async move {
                 let Some(acceptor) = acceptor else {
                     return serve(Box::new(socket), number, false).await;
@@ -248,11 +249,9 @@ async fn socks_handshake(socket: &mut Box<dyn Socket>) -> std::io::Result<String
         Ok(String::from_utf8_lossy(&bytes).into())
     }
     if socket.read_u8().await? == 4 {
-        let (_command, port, _address) = (
-            socket.read_u8().await?,
-            socket.read_u16().await?,
-            socket.read_u32().await?,
-        );
+        let _command = socket.read_u8().await?;
+        let port = socket.read_u16().await?;
+        let _address = socket.read_u32().await?;
         let mut strings = String::new();
         while strings.matches('\0').count() < 2 {
             strings.push(socket.read_u8().await?.into());
@@ -273,7 +272,8 @@ async fn socks_handshake(socket: &mut Box<dyn Socket>) -> std::io::Result<String
         0x0501_0003,
         "a request to connect to a name"
     );
-    let (host, port) = (counted(socket).await?, socket.read_u16().await?);
+    let host = counted(socket).await?;
+    let port = socket.read_u16().await?;
     socket.write_all(&[5, 0, 0, 1, 0, 0, 0, 0, 0, 0]).await?;
     Ok(format!("{host}:{port}"))
 }

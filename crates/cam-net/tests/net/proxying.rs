@@ -10,7 +10,8 @@ const PROVIDER: &str = "https://provider.test/v1";
 
 #[tokio::test]
 async fn requests_and_upgrades_pass_an_authenticating_proxy_to_a_private_ca() {
-    let (files, upstream) = (Files::new(), upstream(Security::Tls).await);
+    let files = Files::new();
+    let upstream = upstream(Security::Tls).await;
     for (scheme, security) in [("http", Security::Plain), ("https", Security::Tls)] {
         let (port, asked) = http_proxy(security, upstream, "Basic").await;
         let proxy = format!("{scheme}://{USERINFO}@127.0.0.1:{port}");
@@ -51,7 +52,8 @@ async fn plain_http_is_forwarded_but_its_upgrades_are_tunnelled() {
 
 #[tokio::test]
 async fn socks_proxies_resolve_the_name() {
-    let (files, upstream) = (Files::new(), upstream(Security::Tls).await);
+    let files = Files::new();
+    let upstream = upstream(Security::Tls).await;
     for scheme in ["socks5", "socks5h", "socks4a"] {
         let (port, asked) = socks_proxy(upstream).await;
         let client = client(

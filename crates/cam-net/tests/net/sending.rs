@@ -83,10 +83,8 @@ async fn upstream_that_answers_once() -> String {
 
 #[tokio::test]
 async fn a_stale_pooled_connection_is_no_failure() {
-    let (client, url) = (
-        client(Settings::default(), &[]),
-        upstream_that_answers_once().await,
-    );
+    let client = client(Settings::default(), &[]);
+    let url = upstream_that_answers_once().await;
     for (connection, body) in [("1", "once"), ("2", "more"), ("3", "last")] {
         let response = post(&client, &url, body).await.unwrap();
         assert_eq!(response.headers()["x-connection"], connection);

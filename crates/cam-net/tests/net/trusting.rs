@@ -26,7 +26,8 @@ async fn an_unknown_ca_is_refused_with_advice() {
 
 #[tokio::test]
 async fn the_variables_that_agents_honour_add_a_ca() {
-    let (files, url) = (Files::new(), secure_url(Security::Tls).await);
+    let files = Files::new();
+    let url = secure_url(Security::Tls).await;
     let path = files.write("ca.pem", CA.pem());
     for name in [
         "NODE_EXTRA_CA_CERTS",
@@ -40,7 +41,8 @@ async fn the_variables_that_agents_honour_add_a_ca() {
 
 #[tokio::test]
 async fn a_ca_file_works_as_people_save_it() {
-    let (files, url) = (Files::new(), secure_url(Security::Tls).await);
+    let files = Files::new();
+    let url = secure_url(Security::Tls).await;
     let notepad = format!(
         "\u{feff}{}",
         CA.pem().replace("\r\n", "\n").replace('\n', "\r\n")
@@ -67,7 +69,8 @@ async fn a_ca_file_works_as_people_save_it() {
 
 #[tokio::test]
 async fn a_bad_ca_file_fails_from_the_settings_until_mended_and_only_warns_from_a_variable() {
-    let (files, url) = (Files::new(), secure_url(Security::Tls).await);
+    let files = Files::new();
+    let url = secure_url(Security::Tls).await;
     let bad = files.write("bad.pem", "<html>");
     let warned = client(
         files.trusting_the_ca(),
@@ -104,7 +107,8 @@ async fn a_bad_ca_file_fails_from_the_settings_until_mended_and_only_warns_from_
 
 #[tokio::test]
 async fn a_client_certificate_is_presented() {
-    let (files, url) = (Files::new(), secure_url(Security::MutualTls).await);
+    let files = Files::new();
+    let url = secure_url(Security::MutualTls).await;
     post(&client(files.trusting_the_ca(), &[]), &url, "")
         .await
         .unwrap_err();
