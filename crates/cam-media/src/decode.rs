@@ -18,28 +18,34 @@ use zune_jpeg::{
 
 use crate::{
     Error, Result,
-    format::{BMP, Format, GIF, JPEG, PNG, WEBP},
+    file_type::{BMP, FileType, GIF, JPEG, PNG, WEBP},
+    geometry::{Size, Transform},
 };
 
-/// Above a 108-megapixel photo. A larger picture is taken for a pixel bomb, on its header alone.
+/// This is above a 108-megapixel photo. A larger picture is taken for a decompression bomb, on its header alone.
 const MAX_PIXELS: u64 = 150_000_000;
-/// Ten times a very long page capture. Keeps a row, and a resampler's tables, small.
+/// This is ten times a very long page capture. It keeps a row, and a resampler's tables, small.
 const MAX_EDGE: u32 = 200_000;
-/// For GIF, WebP, BMP, interlaced PNG and progressive JPEG, which cannot be decoded row by row.
+/// The most memory for GIF, WebP, BMP, interlaced PNG and progressive JPEG, which cannot be decoded row by row.
 const MAX_HELD_BYTES: u64 = 200_000_000;
 /// The tallest band of rows that a JPEG is coded in.
 const JPEG_BAND_ROWS: usize = 32;
 const JPEG_END: &[u8] = &[0xff, 0xd9];
 
 /// An image whose header has been read. Its size and rows are as stored, before `orientation` turns them.
-pub struct Source<'a> {
-    pub format: Format,
+pub struct Decoder<'a> {
+    /// The kind of file, which is one of those that can be decoded.
+    pub file_type: FileType,
+    /// The width as stored, in pixels.
     pub width: u32,
+    /// The height as stored, in pixels.
     pub height: u32,
+    /// The EXIF orientation, which says how the stored rows are to be displayed.
     pub orientation: Orientation,
+    /// Whether the file has more than one frame.
     pub animated: bool,
-    /// What the decoder holds for each pixel, in bytes, as measured.
-    held: u64,
+    /// The bytes that the codec holds for each pixel, as measured. It is zero for one that decodes row by row.
+    held_per_pixel: u64,
     codec: Codec<'a>,
 }
 
@@ -47,12 +53,14 @@ enum Codec<'a> {
     Png(Box<png::Reader<Cursor<&'a [u8]>>>),
     Jpeg {
         decoder: Box<JpegDecoder<ZCursor<Cow<'a, [u8]>>>>,
+        /// Whether the file has its end marker.
         terminated: bool,
     },
-    /// Reading uses the decoder up.
+    /// A codec that decodes the whole frame at once, and is used up by that.
     Whole(Option<Box<dyn ImageDecoder + 'a>>),
 }
 
+/// The way in which a file is broken.
 enum Damage {
     CutOff,
     Corrupt,
@@ -60,39 +68,41 @@ enum Damage {
 
 type Decoded<T> = std::result::Result<T, Damage>;
 
-impl<'a> Source<'a> {
+impl<'a> Decoder<'a> {
+    /// Reads an image's header. Fails if the file is not an image that we decode, or claims too many pixels.
     pub fn open(bytes: &'a [u8]) -> Result<Self> {
-        let format = Format::of(bytes);
-        let opened = match format {
+        let file_type = FileType::of(bytes);
+        let opened = match file_type {
             PNG => Self::png(bytes),
             JPEG => Self::jpeg(bytes),
             GIF => Self::gif(bytes),
             WEBP => Self::webp(bytes),
             BMP => Self::bmp(bytes),
-            _ => return Err(Error::Unreadable(format.description.into())),
+            _ => return Err(Error::Unreadable(file_type.description.into())),
         };
-        let source = opened.map_err(|damage| damage.of(format))?;
-        let Self { width, height, .. } = source;
-        if source.pixels() == 0 {
-            return Err(Damage::Corrupt.of(format));
+        let decoder = opened.map_err(|damage| damage.of(file_type))?;
+        let width = decoder.width;
+        let height = decoder.height;
+        if decoder.pixels() == 0 {
+            return Err(Damage::Corrupt.of(file_type));
         }
-        if source.pixels() > MAX_PIXELS || width.max(height) > MAX_EDGE {
-            let what = format.description;
+        if decoder.pixels() > MAX_PIXELS || width.max(height) > MAX_EDGE {
+            let what = file_type.description;
             return Err(Error::Unreadable(format!(
                 "{what} that claims {width}x{height} pixels, too many to decode"
             )));
         }
-        Ok(source)
+        Ok(decoder)
     }
 
-    /// The size as displayed.
-    pub fn upright_size(&self) -> (u32, u32) {
-        crate::picture::turn_size(self.orientation, (self.width, self.height))
+    /// Returns the size as displayed.
+    pub fn upright_size(&self) -> Size {
+        Transform::of(self.orientation).size((self.width, self.height))
     }
 
-    /// Hands over the first `count` rows of the first frame, from the top.
+    /// Calls `take` with each of the first `count` RGBA rows of the first frame, from the top. Call it only once.
     pub fn read_rows(&mut self, count: u32, mut take: impl FnMut(&[u8])) -> Result<()> {
-        if self.held * self.pixels() > MAX_HELD_BYTES {
+        if self.held_per_pixel * self.pixels() > MAX_HELD_BYTES {
             return Err(Error::TooLargeToHold {
                 width: self.width,
                 height: self.height,
@@ -102,28 +112,28 @@ impl<'a> Source<'a> {
         let mut rgba = vec![255; width * 4];
         let mut wanted = count as usize;
         // Takes one or more rows in the decoder's own layout, and says whether more are wanted.
-        let mut take = |rows: &[u8], channels: usize| {
+        let mut take_rows = |rows: &[u8], channels: usize| {
             for row in rows.chunks_exact(width * channels).take(wanted) {
                 take(expand(row, channels, &mut rgba));
                 wanted -= 1;
             }
             wanted > 0
         };
-        match &mut self.codec {
-            Codec::Png(reader) => png_rows(reader, &mut take),
+        let outcome = match &mut self.codec {
+            Codec::Png(reader) => png_rows(reader, &mut take_rows),
             Codec::Jpeg {
                 decoder,
-                terminated: true,
-            } => jpeg_rows(decoder, width, &mut take),
-            Codec::Jpeg { decoder, .. } => {
-                jpeg_rows(decoder, width, &mut take).map_err(|_| Damage::CutOff)
-            }
-            Codec::Whole(decoder) => whole_rows(decoder.take(), &mut take),
-        }
-        .map_err(|damage| damage.of(self.format))
+                terminated,
+            } => match jpeg_rows(decoder, width, &mut take_rows) {
+                Err(_) if !*terminated => Err(Damage::CutOff),
+                outcome => outcome,
+            },
+            Codec::Whole(decoder) => whole_rows(decoder.take(), &mut take_rows),
+        };
+        outcome.map_err(|damage| damage.of(self.file_type))
     }
 
-    /// After the last row: whether the file also ends as its format says it must.
+    /// Returns whether the file also ends as its format says it must. Call it after the last row has been read.
     pub fn ends_cleanly(self) -> Result<bool> {
         let mut reader = match self.codec {
             Codec::Png(reader) => reader,
@@ -149,14 +159,14 @@ impl<'a> Source<'a> {
         let reader = decoder.read_info()?;
         let info = reader.info();
         Ok(Self {
-            format: PNG,
+            file_type: PNG,
             width: info.width,
             height: info.height,
             orientation: orientation(info.exif_metadata.as_deref()),
             animated: info
                 .animation_control
                 .is_some_and(|animation| animation.num_frames > 1),
-            held: if info.interlaced { 4 } else { 0 },
+            held_per_pixel: if info.interlaced { 4 } else { 0 },
             codec: Codec::Png(Box::new(reader)),
         })
     }
@@ -173,32 +183,30 @@ impl<'a> Source<'a> {
         decoder.decode_headers()?;
         // Some cameras leave the end marker out. Given one, only strict decoding tells that from a file cut off,
         // and only with a single scan.
-        let scan = decoder
-            .inner_reader()
-            .position()
-            .map_err(|_| Damage::Corrupt)? as usize;
-        let terminated = memchr::memmem::rfind(bytes, JPEG_END).is_some_and(|end| end >= scan);
+        let position = decoder.inner_reader().position();
+        let scan_start = position.map_err(|_| Damage::Corrupt)? as usize;
+        let last_end_marker = memchr::memmem::rfind(bytes, JPEG_END);
+        let terminated = last_end_marker.is_some_and(|end| end >= scan_start);
         if !terminated && decoder.buffers_all_coefficients() == Some(false) {
             let completed = ZCursor::new(Cow::Owned([bytes, JPEG_END].concat()));
             decoder = JpegDecoder::new_with_options(completed, options.set_strict_mode(true));
             decoder.decode_headers()?;
         }
         let info = decoder.info().ok_or(Damage::Corrupt)?;
+        let held_per_pixel = if decoder.buffers_all_coefficients() == Some(false) {
+            0
+        } else if info.components == 3 && matches!(info.sample_ratio, SampleRatios::HV) {
+            7
+        } else {
+            4 * u64::from(info.components) + 1
+        };
         Ok(Self {
-            format: JPEG,
+            file_type: JPEG,
             width: info.width.into(),
             height: info.height.into(),
             orientation: orientation(decoder.exif().map(Vec::as_slice)),
             animated: false,
-            held: match (
-                decoder.buffers_all_coefficients(),
-                info.components,
-                info.sample_ratio,
-            ) {
-                (Some(false), ..) => 0,
-                (_, 3, SampleRatios::HV) => 7,
-                (_, components, _) => 4 * u64::from(components) + 1,
-            },
+            held_per_pixel,
             codec: Codec::Jpeg {
                 decoder: Box::new(decoder),
                 terminated,
@@ -207,9 +215,9 @@ impl<'a> Source<'a> {
     }
 
     fn gif(bytes: &'a [u8]) -> Decoded<Self> {
-        let mut frames = gif::DecodeOptions::new();
-        frames.skip_frame_decoding(true);
-        let mut frames = frames.read_info(bytes).map_err(|_| Damage::Corrupt)?;
+        let mut options = gif::DecodeOptions::new();
+        options.skip_frame_decoding(true);
+        let mut frames = options.read_info(bytes).map_err(|_| Damage::Corrupt)?;
         let mut has_frame = || matches!(frames.next_frame_info(), Ok(Some(_)));
         let animated = has_frame() && has_frame();
         Self::whole(GIF, GifDecoder::new(Cursor::new(bytes))?, animated)
@@ -217,7 +225,8 @@ impl<'a> Source<'a> {
 
     fn webp(bytes: &'a [u8]) -> Decoded<Self> {
         // The lossy decoder reads zeros past the end without complaint, so the container's length has to tell.
-        if u32::from_le_bytes([bytes[4], bytes[5], bytes[6], bytes[7]]) as usize > bytes.len() {
+        let stated_length = u32::from_le_bytes([bytes[4], bytes[5], bytes[6], bytes[7]]);
+        if stated_length as usize > bytes.len() {
             return Err(Damage::CutOff);
         }
         let decoder = WebPDecoder::new(Cursor::new(bytes))?;
@@ -229,7 +238,11 @@ impl<'a> Source<'a> {
         Self::whole(BMP, BmpDecoder::new(Cursor::new(bytes))?, false)
     }
 
-    fn whole(format: Format, mut decoder: impl ImageDecoder + 'a, animated: bool) -> Decoded<Self> {
+    fn whole(
+        file_type: FileType,
+        mut decoder: impl ImageDecoder + 'a,
+        animated: bool,
+    ) -> Decoded<Self> {
         let mut limits = image::Limits::default();
         limits.max_alloc = Some(MAX_HELD_BYTES);
         decoder.set_limits(limits)?;
@@ -237,12 +250,12 @@ impl<'a> Source<'a> {
         let orientation = decoder.orientation().unwrap_or(Orientation::NoTransforms);
         let codec = Codec::Whole(Some(Box::new(decoder)));
         Ok(Self {
-            format,
+            file_type,
             width,
             height,
             orientation,
             animated,
-            held: 8,
+            held_per_pixel: 8,
             codec,
         })
     }
@@ -259,8 +272,12 @@ fn png_rows(
         take(&frame, channels);
         return Ok(());
     }
-    while take(reader.next_row()?.ok_or(Damage::CutOff)?.data(), channels) {}
-    Ok(())
+    loop {
+        let row = reader.next_row()?.ok_or(Damage::CutOff)?;
+        if !take(row.data(), channels) {
+            return Ok(());
+        }
+    }
 }
 
 fn jpeg_rows(
@@ -293,19 +310,25 @@ fn whole_rows(
     Ok(())
 }
 
-/// Grey, grey with alpha, RGB or RGBA, as RGBA. `rgba` starts out opaque.
+/// Returns a row of grey, grey with alpha, RGB or RGBA as RGBA. `rgba` is the buffer to use, and must start out opaque.
 fn expand<'r>(row: &'r [u8], channels: usize, rgba: &'r mut [u8]) -> &'r [u8] {
     let pixels = rgba.as_chunks_mut::<4>().0.iter_mut();
     match channels {
-        1 => pixels
-            .zip(row)
-            .for_each(|(pixel, &grey)| *pixel = [grey, grey, grey, 255]),
-        2 => pixels
-            .zip(row.as_chunks().0)
-            .for_each(|(pixel, &[grey, alpha])| *pixel = [grey, grey, grey, alpha]),
-        3 => pixels
-            .zip(row.as_chunks::<3>().0)
-            .for_each(|(pixel, rgb)| pixel[..3].copy_from_slice(rgb)),
+        1 => {
+            for (pixel, &grey) in pixels.zip(row) {
+                *pixel = [grey, grey, grey, 255];
+            }
+        }
+        2 => {
+            for (pixel, &[grey, alpha]) in pixels.zip(row.as_chunks().0) {
+                *pixel = [grey, grey, grey, alpha];
+            }
+        }
+        3 => {
+            for (pixel, rgb) in pixels.zip(row.as_chunks::<3>().0) {
+                pixel[..3].copy_from_slice(rgb);
+            }
+        }
         _ => return row,
     }
     rgba
@@ -317,12 +340,12 @@ fn orientation(exif: Option<&[u8]>) -> Orientation {
 }
 
 impl Damage {
-    fn of(self, format: Format) -> Error {
+    fn of(self, file_type: FileType) -> Error {
         let how = match self {
             Self::CutOff => "that is cut off before its end",
             Self::Corrupt => "with corrupt data",
         };
-        Error::Unreadable(format!("{} {how}", format.description))
+        Error::Unreadable(format!("{} {how}", file_type.description))
     }
 }
 

@@ -1,26 +1,31 @@
 //! A 5x7 bitmap font, just enough for labels such as `IMG-012`.
 
-use crate::picture::{Picture, Rgb};
+use crate::picture::Picture;
 
+/// The height of a letter, in dots.
 pub const HEIGHT: u32 = 7;
-/// A letter's width and the gap after it.
+/// A letter's width and the gap after it, in dots.
 const ADVANCE: u32 = 6;
 
-/// Writes `text` in capitals, with each dot `dot` pixels wide.
-pub fn write(picture: &mut Picture, text: &str, (left, top): (u32, u32), dot: u32, color: Rgb) {
-    for (place, letter) in (0..).zip(text.chars()) {
-        for (y, row) in (0..).zip(glyph(letter).split(' ')) {
-            for (x, _) in (0..).zip(row.chars()).filter(|&(_, mark)| mark == '#') {
-                picture.fill(
-                    [left + (place * ADVANCE + x) * dot, top + y * dot, dot, dot],
-                    color,
-                );
+impl Picture {
+    /// Writes one line of capitals, starting at `(left, top)`. A letter is 5 by 7 dots, each `dot` pixels wide.
+    ///
+    /// Anything but ASCII letters, digits, hyphens and spaces is drawn as a question mark.
+    pub fn write_text(&mut self, text: &str, (left, top): (u32, u32), dot: u32, color: [u8; 3]) {
+        for (index, letter) in (0..).zip(text.chars()) {
+            let letter_left = left + index * ADVANCE * dot;
+            for (y, row) in (0..).zip(glyph(letter).split(' ')) {
+                for (x, cell) in (0..).zip(row.chars()) {
+                    if cell == '#' {
+                        self.fill([letter_left + x * dot, top + y * dot, dot, dot], color);
+                    }
+                }
             }
         }
     }
 }
 
-/// Rows from the top.
+/// Returns a letter's rows from the top, with spaces between them.
 fn glyph(letter: char) -> &'static str {
     match letter.to_ascii_uppercase() {
         '0' => ".###. #...# #...# #...# #...# #...# .###.",

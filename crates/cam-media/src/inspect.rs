@@ -3,42 +3,52 @@
 use std::io::{BufWriter, Write};
 
 use crate::{
-    Error, Result, contain,
-    decode::Source,
-    format::{Format, PDF},
+    Error, Result, catch_panic,
+    decode::Decoder,
+    file_type::{FileType, PDF},
     pdf,
 };
 
 /// BLAKE3 uses its widest instructions only on runs much longer than a row.
 const HASH_RUN_BYTES: usize = 128 << 10;
 
+/// What [`inspect`] found out about a file.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Inspection {
-    /// By content.
+    /// The media type that the content shows, whatever the file was labelled as.
     pub media_type: &'static str,
-    /// As displayed. Zero when unknown, and for a PDF.
+    /// The width as displayed, in pixels. It is zero when unknown, and for a PDF.
     pub width: u32,
+    /// The height as displayed, in pixels. It is zero when unknown, and for a PDF.
     pub height: u32,
+    /// The number of pages, if the file is a readable PDF.
     pub pages: Option<u32>,
+    /// Whether the image has more than one frame.
     pub animated: bool,
-    /// The picture is whole, but the file does not end as it should. [`crate::fit`] makes a clean copy.
+    /// Whether the picture is whole but the file does not end as it should. [`crate::fit`] makes a clean copy.
     pub flawed: bool,
-    /// Equal for still images with the same pixels, however they are encoded.
+    /// A hash that is equal for still images with the same pixels, however they are encoded. Animations, PDFs and
+    /// images that were not decoded have none.
     pub pixels: Option<[u8; 32]>,
-    /// Why no endpoint would take it. English; completes "the file is ...", and never quotes the file.
+    /// The reason why no endpoint would take the file, if there is one. It is in English, completes "the file is ...",
+    /// and never quotes the file.
     pub defect: Option<String>,
 }
 
-/// Decodes the whole of an image's first frame, or a PDF's structure.
+/// Identifies and checks a file, by decoding the whole of an image's first frame or a PDF's structure.
 pub fn inspect(bytes: &[u8]) -> Inspection {
-    let format = Format::of(bytes);
+    let file_type = FileType::of(bytes);
     let mut found = Inspection {
-        media_type: format.media_type,
+        media_type: file_type.media_type,
         ..Inspection::default()
     };
-    let checked = contain(|| match format {
-        PDF => pdf::count_pages(bytes).map(|pages| found.pages = Some(pages)),
-        _ => check_image(bytes, &mut found),
+    let checked = catch_panic(|| {
+        if file_type == PDF {
+            found.pages = Some(pdf::count_pages(bytes)?);
+            Ok(())
+        } else {
+            check_image(bytes, &mut found)
+        }
     });
     // A picture that is only too large for us to hold gets the benefit of the doubt.
     if let Err(Error::Unreadable(defect)) = checked {
@@ -48,18 +58,20 @@ pub fn inspect(bytes: &[u8]) -> Inspection {
 }
 
 fn check_image(bytes: &[u8], found: &mut Inspection) -> Result<()> {
-    let mut source = Source::open(bytes)?;
-    (found.width, found.height) = source.upright_size();
-    found.animated = source.animated;
+    let mut decoder = Decoder::open(bytes)?;
+    (found.width, found.height) = decoder.upright_size();
+    found.animated = decoder.animated;
 
     let mut hasher = BufWriter::with_capacity(HASH_RUN_BYTES, blake3::Hasher::new());
     let mut hash = |bytes: &[u8]| hasher.write_all(bytes).expect("hashing cannot fail");
-    source.read_rows(source.height, &mut hash)?;
-    hash(&source.width.to_le_bytes());
-    hash(&[source.orientation.to_exif()]);
+    decoder.read_rows(decoder.height, &mut hash)?;
+    hash(&decoder.width.to_le_bytes());
+    hash(&[decoder.orientation.to_exif()]);
     let hash = hasher.into_inner().expect("hashing cannot fail").finalize();
 
-    found.flawed = !source.ends_cleanly()?;
-    found.pixels = (!found.animated).then_some(hash.into());
+    found.flawed = !decoder.ends_cleanly()?;
+    if !found.animated {
+        found.pixels = Some(hash.into());
+    }
     Ok(())
 }

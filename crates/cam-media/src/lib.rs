@@ -1,79 +1,109 @@
 //! Checks, fits, crops and tiles images, and picks pages from PDFs. Bytes in, bytes out.
 //!
-//! Invariants: the same input gives the same output; no input makes a function here panic; and memory follows the size
+//! Invariants: the same input gives the same output; no file makes a function here panic; and memory follows the size
 //! of the result, since PNG and JPEG files are decoded a few rows at a time.
+
+#![warn(missing_docs)]
 
 mod decode;
 mod encode;
-pub mod font;
-mod format;
+mod file_type;
+mod font;
+mod geometry;
 mod inspect;
 mod pdf;
-pub mod picture;
+mod picture;
 mod rendition;
 mod resample;
 mod sheet;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-pub use encode::png;
-pub use format::extension;
+pub use file_type::extension;
 pub use inspect::{Inspection, inspect};
 pub use pdf::{pdf_text, render_page};
+pub use picture::Picture;
 pub use rendition::{clip_region, crop, fit, thumbnail};
 pub use sheet::{MAX_TILES, contact_sheet};
 
 /// The limits that a copy has to stay within.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Fit {
+    /// The most pixels that the longer edge may have.
     pub max_edge: u32,
-    /// Of the file, before base64.
+    /// The most bytes that the file may have, before base64.
     pub max_bytes: u64,
 }
 
 /// A picture that we encoded: always a PNG or a JPEG, upright and without metadata.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Rendition {
+    /// The encoded file.
     pub bytes: Vec<u8>,
+    /// This is `image/png` or `image/jpeg`.
     pub media_type: &'static str,
+    /// The width, in pixels.
     pub width: u32,
+    /// The height, in pixels.
     pub height: u32,
 }
 
-/// The messages are in English, for the model, and never quote the file.
+/// The reason why a file could not be read or a picture could not be made. The messages are in English, for the model,
+/// and never quote the file.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 pub enum Error {
-    /// Holds what the bytes really are, as in [`Inspection::defect`].
+    /// The file is damaged or is of another kind. The text says what it really is, as in [`Inspection::defect`].
     #[error("the file is {0}")]
     Unreadable(String),
     #[error(
         "the picture may be sound, but its {width}x{height} pixels are too many to decode in its format"
     )]
-    TooLargeToHold { width: u32, height: u32 },
+    /// The image, or one inside a PDF, has to be decoded all at once, and that would take too much memory.
+    TooLargeToHold {
+        /// The width as stored, in pixels.
+        width: u32,
+        /// The height as stored, in pixels.
+        height: u32,
+    },
+    /// The region to crop is empty, or lies outside the picture.
     #[error(
         "the region {region:?} covers no part of the picture, which is {width}x{height} pixels; \
          give [x, y, width, height] in pixels from the top left corner"
     )]
     EmptyRegion {
+        /// The region that was asked for, as `[x, y, width, height]`.
         region: [u32; 4],
+        /// The picture's width as displayed, in pixels.
         width: u32,
+        /// The picture's height as displayed, in pixels.
         height: u32,
     },
+    /// The PDF has no page with this number.
     #[error("there is no page {page}; the pages are numbered from 1 to {pages}")]
-    NoSuchPage { page: u32, pages: u32 },
+    NoSuchPage {
+        /// The page that was asked for.
+        page: u32,
+        /// The number of pages in the PDF.
+        pages: u32,
+    },
+    /// A contact sheet was given this many tiles, which is none or more than [`MAX_TILES`].
     #[error("an overview takes 1 to {MAX_TILES} pictures, not {0}")]
     TileCount(usize),
+    /// Not even one pixel can be encoded in this many bytes.
     #[error("no picture fits in {0} bytes")]
     NoRoom(u64),
 }
 
+/// The result of this crate's functions.
 pub type Result<T> = std::result::Result<T, Error>;
 
 /// Turns a decoder's panic into an error. Nothing is shared between calls, so nothing is left half changed.
-fn contain<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
-    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_| {
-        Err(Error::Unreadable(
-            "damaged in a way that stops the decoder".into(),
-        ))
-    })
+fn catch_panic<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
+    match catch_unwind(AssertUnwindSafe(work)) {
+        Ok(result) => result,
+        Err(_) => {
+            let defect = "damaged in a way that stops the decoder";
+            Err(Error::Unreadable(defect.into()))
+        }
+    }
 }

@@ -5,12 +5,17 @@
 
 use std::collections::VecDeque;
 
+/// Scales one picture, whose rows it is given from the top.
 pub struct Resampler {
+    /// The window of each output column.
     columns: Vec<Window>,
+    /// The window of each output row.
     rows: Vec<Window>,
-    /// Sums for the output rows from `finished` on: full width, with colour multiplied by alpha.
+    /// The sums for the output rows from `finished` on. They have the input's width, and colour multiplied by alpha.
     sums: VecDeque<Vec<[f32; 4]>>,
+    /// The number of output rows that have been handed over.
     finished: usize,
+    /// The number of input rows that have been taken.
     arrived: usize,
     input: Vec<[f32; 4]>,
     output: Vec<[u8; 4]>,
@@ -23,6 +28,7 @@ struct Window {
 }
 
 impl Resampler {
+    /// Creates a resampler between two sizes, each a width and a height.
     pub fn new(from: (u32, u32), to: (u32, u32)) -> Self {
         Self {
             columns: windows(from.0, to.0),
@@ -37,40 +43,13 @@ impl Resampler {
 
     /// Takes the next RGBA row, and hands over the output rows that it completes.
     pub fn push(&mut self, row: &[u8], mut take: impl FnMut(&[u8])) {
-        // Weighing by alpha keeps the colour of invisible pixels from bleeding into visible ones.
         self.input.clear();
-        self.input.extend(
-            row.as_chunks::<4>()
-                .0
-                .iter()
-                .map(|&[red, green, blue, alpha]| {
-                    [red, green, blue, 1]
-                        .map(|channel| f32::from(u16::from(channel) * u16::from(alpha)))
-                }),
-        );
-
-        let open = self.rows[self.finished..]
-            .iter()
-            .take_while(|window| window.start <= self.arrived);
-        for (index, window) in open.enumerate() {
-            if index == self.sums.len() {
-                self.sums.push_back(vec![[0.0; 4]; self.input.len()]);
-            }
-            let weight = window.weights[self.arrived - window.start];
-            for (sum, value) in self.sums[index]
-                .as_flattened_mut()
-                .iter_mut()
-                .zip(self.input.as_flattened())
-            {
-                *sum += value * weight;
-            }
-        }
+        self.input.extend(row.as_chunks().0.iter().map(premultiply));
+        self.add_input_to_sums();
         self.arrived += 1;
 
-        while self
-            .rows
-            .get(self.finished)
-            .is_some_and(|window| window.start + window.weights.len() == self.arrived)
+        while let Some(window) = self.rows.get(self.finished)
+            && window.end() == self.arrived
         {
             let sums = self
                 .sums
@@ -83,9 +62,36 @@ impl Resampler {
             self.finished += 1;
         }
     }
+
+    /// Adds the latest input row to each output row whose window covers it.
+    fn add_input_to_sums(&mut self) {
+        for (index, window) in self.rows[self.finished..].iter().enumerate() {
+            if window.start > self.arrived {
+                break;
+            }
+            if index == self.sums.len() {
+                self.sums.push_back(vec![[0.0; 4]; self.input.len()]);
+            }
+            let weight = window.weights[self.arrived - window.start];
+            let sums = self.sums[index].as_flattened_mut();
+            for (sum, value) in sums.iter_mut().zip(self.input.as_flattened()) {
+                *sum += value * weight;
+            }
+        }
+    }
+}
+
+/// Weighing by alpha keeps the colour of invisible pixels from bleeding into visible ones.
+fn premultiply(&[red, green, blue, alpha]: &[u8; 4]) -> [f32; 4] {
+    [red, green, blue, 1].map(|channel| f32::from(u16::from(channel) * u16::from(alpha)))
 }
 
 impl Window {
+    fn end(&self) -> usize {
+        self.start + self.weights.len()
+    }
+
+    /// Filters a premultiplied row into one output pixel, which is not premultiplied.
     fn blend(&self, row: &[[f32; 4]]) -> [u8; 4] {
         let mut sum = [0.0; 4];
         for (pixel, weight) in row[self.start..].iter().zip(&self.weights) {
@@ -99,6 +105,7 @@ impl Window {
     }
 }
 
+/// Returns the window of each output position along one axis.
 fn windows(from: u32, to: u32) -> Vec<Window> {
     let step = f64::from(from) / f64::from(to);
     let spread = step.max(1.0);

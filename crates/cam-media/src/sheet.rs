@@ -1,8 +1,10 @@
 //! Lays many pictures out on one labelled contact sheet.
 
-use crate::{Error, Fit, Rendition, Result, contain, font, picture::Picture, rendition::preview};
+use crate::{
+    Error, Fit, Rendition, Result, catch_panic, font, picture::Picture, rendition::preview,
+};
 
-/// At eight by eight, a tile is still about 190 pixels wide.
+/// The most pictures that one contact sheet takes. At eight by eight, a tile is still about 190 pixels wide.
 pub const MAX_TILES: usize = 64;
 /// Some models shrink a larger picture, and its labels with it.
 const MAX_SHEET_EDGE: u32 = 1568;
@@ -11,23 +13,30 @@ const MIN_SHEET_EDGE: u32 = 800;
 const MAX_CELL_WIDTH: u32 = 520;
 const GAP: u32 = 6;
 
-/// Tiles in reading order, each under its label. `tiles` is drawn from one at a time, so it can load lazily.
-/// A file that cannot be drawn keeps its label, on a tile that says so.
+const WHITE: [u8; 3] = [255; 3];
+const LIGHT_GREY: [u8; 3] = [228; 3];
+const DARK_GREY: [u8; 3] = [90; 3];
+const BLACK: [u8; 3] = [20; 3];
+
+/// Draws images and PDFs as tiles in reading order, each under its label.
+///
+/// `tiles` is read one at a time, so it can load the files lazily. A file that cannot be drawn keeps its label, on a
+/// tile that says so.
 pub fn contact_sheet<Label: AsRef<str>, Bytes: AsRef<[u8]>>(
     tiles: impl ExactSizeIterator<Item = (Label, Bytes)>,
     fit: Fit,
 ) -> Result<Rendition> {
     let mut sheet = Sheet::new(tiles.len(), fit)?;
-    (0..)
-        .zip(tiles)
-        .for_each(|(place, (label, bytes))| sheet.draw(place, label.as_ref(), bytes.as_ref()));
-    sheet.picture.encoded(fit)
+    for (index, (label, bytes)) in (0..).zip(tiles) {
+        sheet.draw(index, label.as_ref(), bytes.as_ref());
+    }
+    sheet.picture.encode_within(fit)
 }
 
 struct Sheet {
     picture: Picture,
     columns: u32,
-    /// Of a tile with its label.
+    /// The size of a tile with its label.
     cell: (u32, u32),
     /// The size of the font's dots.
     dot: u32,
@@ -44,10 +53,9 @@ impl Sheet {
         let width = ((edge - GAP) / columns - GAP).min(MAX_CELL_WIDTH);
         let dot = if width >= 160 { 3 } else { 2 };
         let height = width * 3 / 4 + label_height(dot);
-        let picture = Picture::filled(
-            (columns * (width + GAP) + GAP, rows * (height + GAP) + GAP),
-            [255; 3],
-        );
+        let sheet_width = columns * (width + GAP) + GAP;
+        let sheet_height = rows * (height + GAP) + GAP;
+        let picture = Picture::filled((sheet_width, sheet_height), WHITE);
         Ok(Self {
             picture,
             columns,
@@ -56,41 +64,30 @@ impl Sheet {
         })
     }
 
-    fn draw(&mut self, place: u32, label: &str, bytes: &[u8]) {
-        let Self {
-            cell: (width, height),
-            dot,
-            ..
-        } = *self;
-        let band = label_height(dot);
-        let mut cell = Picture::filled(self.cell, [228; 3]);
-        cell.fill([0, 0, width, band], [20; 3]);
-        font::write(&mut cell, label, (2 * dot, dot), dot, [255; 3]);
+    fn draw(&mut self, index: u32, label: &str, bytes: &[u8]) {
+        let (width, height) = self.cell;
+        let label_height = label_height(self.dot);
+        let mut cell = Picture::filled(self.cell, LIGHT_GREY);
+        cell.fill([0, 0, width, label_height], BLACK);
+        cell.write_text(label, (2 * self.dot, self.dot), self.dot, WHITE);
 
-        let room = (width, height - band);
-        match contain(|| preview(bytes, room)) {
+        let tile_height = height - label_height;
+        match catch_panic(|| preview(bytes, (width, tile_height))) {
             Ok(mut tile) => {
                 tile.flatten();
-                cell.paste(
-                    &tile,
-                    (room.0 - tile.width) / 2,
-                    band + (room.1 - tile.height) / 2,
-                );
+                let left = (width - tile.width) / 2;
+                let top = label_height + (tile_height - tile.height) / 2;
+                cell.paste(&tile, left, top);
             }
-            Err(_) => font::write(
-                &mut cell,
-                "no image",
-                (2 * dot, band + room.1 / 2 - font::HEIGHT),
-                2,
-                [90; 3],
-            ),
+            Err(_) => {
+                let top = label_height + tile_height / 2 - font::HEIGHT;
+                cell.write_text("no image", (2 * self.dot, top), 2, DARK_GREY);
+            }
         }
-        let (column, row) = (place % self.columns, place / self.columns);
-        self.picture.paste(
-            &cell,
-            GAP + column * (width + GAP),
-            GAP + row * (height + GAP),
-        );
+
+        let left = GAP + (index % self.columns) * (width + GAP);
+        let top = GAP + (index / self.columns) * (height + GAP);
+        self.picture.paste(&cell, left, top);
     }
 }
 

@@ -2,12 +2,18 @@
 
 use super::canvas::{Canvas, Color, Point};
 
+/// A figure or a prop.
 #[derive(Clone, Copy)]
 pub enum Actor {
+    /// The lighthouse keeper, who carries a lantern and wears a coat of this colour.
     Keeper { coat: Color },
+    /// A sitting fox.
     Fox,
+    /// The lighthouse, which casts beams if it is lit.
     Lighthouse { lit: bool },
+    /// A sailing boat.
     Boat,
+    /// The silhouette of a pine, in this colour.
     Pine(Color),
 }
 
@@ -25,6 +31,7 @@ struct Pen<'a> {
 }
 
 impl Actor {
+    /// Paints the actor standing at `feet`, `height` units tall.
     pub fn draw(self, canvas: &mut Canvas, feet: Point, height: f32) {
         let mut pen = Pen {
             canvas,
@@ -94,19 +101,7 @@ impl Pen<'_> {
 
     fn lighthouse(&mut self, lit: bool) {
         if lit {
-            let (lamp, scale) = (self.at((0, -84)), self.scale);
-            let reach = 220.0 * scale;
-            self.canvas.wash(
-                (lamp.0 - reach, 0.0),
-                (lamp.0 + reach, lamp.1 + reach / 5.0),
-                LAMP,
-                |(x, y)| {
-                    let along = (x - lamp.0).abs();
-                    let inside =
-                        (along * 0.13 + 2.0 * scale - (y - lamp.1).abs()) / (along * 0.04 + 0.1);
-                    inside.clamp(0.0, 1.0) * (1.0 - along / reach) * 0.7
-                },
-            );
+            self.beams((0, -84));
             self.glow((0, -84), (45, 45), 0.9);
         }
         self.polygon(&[(-8, -76), (8, -76), (14, 8), (-14, 8)], CREAM);
@@ -120,6 +115,22 @@ impl Pen<'_> {
         self.polygon(&[(0, -100), (10, -89), (-10, -89)], RED);
         self.ellipse((0, -41), (2, 3), INK);
         self.ellipse((0, -3), (3, 8), INK);
+    }
+
+    /// Paints a beam to either side of a lamp. It widens and fades with the distance.
+    fn beams(&mut self, lamp: (i16, i16)) {
+        let (lamp_x, lamp_y) = self.at(lamp);
+        let scale = self.scale;
+        let reach = 220.0 * scale;
+        let from = (lamp_x - reach, 0.0);
+        let to = (lamp_x + reach, lamp_y + reach / 5.0);
+        self.canvas.blend(from, to, LAMP, |(x, y)| {
+            let distance = (x - lamp_x).abs();
+            let half_width = distance * 0.13 + 2.0 * scale;
+            let blur = distance * 0.04 + 0.1;
+            let inside = (half_width - (y - lamp_y).abs()) / blur;
+            inside.clamp(0.0, 1.0) * (1.0 - distance / reach) * 0.7
+        });
     }
 
     fn boat(&mut self) {

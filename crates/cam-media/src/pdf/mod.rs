@@ -1,6 +1,6 @@
 //! Counts, reads and draws the pages of a PDF.
 
-mod screen;
+mod limits;
 mod text;
 
 use hayro::{
@@ -11,51 +11,50 @@ use hayro::{
 };
 
 use crate::{
-    Error, Fit, Rendition, Result, contain,
-    format::{Format, PDF},
-    picture::{Picture, Size, scale, shrink_into},
+    Error, Fit, Rendition, Result, catch_panic,
+    file_type::{FileType, PDF},
+    geometry::{Size, scale, shrink_into},
+    picture::Picture,
 };
 
-/// 144 dots per inch, at which footnotes are legible.
+/// This makes 144 dots per inch, at which footnotes are legible.
 const PIXELS_PER_POINT: f64 = 2.0;
-/// For posters and plans, which would otherwise take hundreds of megabytes.
+/// Without this limit, posters and plans would take hundreds of megabytes.
 const MAX_PAGE_EDGE: u32 = 3000;
 
-/// The text of each of `pages`, which count from 1, in the order in which it is drawn. A scan has none.
+/// Returns the text of each of `pages`, which count from 1, in the order in which it is drawn. A scan has none.
 pub fn pdf_text(bytes: &[u8], pages: &[u32]) -> Result<Vec<String>> {
-    contain(|| {
+    catch_panic(|| {
         let pdf = open(bytes)?;
-        pages
-            .iter()
-            .map(|&number| page(&pdf, number).map(text::of_page))
-            .collect()
+        let mut texts = Vec::new();
+        for &number in pages {
+            texts.push(text::of_page(page(&pdf, number)?));
+        }
+        Ok(texts)
     })
 }
 
-/// A picture of one page, counted from 1.
+/// Returns a picture of one page, counted from 1, within `fit`.
 pub fn render_page(bytes: &[u8], number: u32, fit: Fit) -> Result<Rendition> {
     let edge = fit.max_edge.min(MAX_PAGE_EDGE);
-    contain(|| draw(bytes, number, (edge, edge))?.encoded(fit))
+    catch_panic(|| draw(bytes, number, (edge, edge))?.encode_within(fit))
 }
 
+/// Checks a PDF's structure, and returns how many pages it has.
 pub(crate) fn count_pages(bytes: &[u8]) -> Result<u32> {
     Ok(open(bytes)?.pages().len() as u32)
 }
 
+/// Draws one page, counted from 1, on white and within `bounds`.
 pub(crate) fn draw(bytes: &[u8], number: u32, bounds: Size) -> Result<Picture> {
     let pdf = open(bytes)?;
     let page = page(&pdf, number)?;
-    if let Some((width, height)) = screen::oversized_image(&pdf) {
+    if let Some((width, height)) = limits::oversized_image(&pdf) {
         return Err(Error::TooLargeToHold { width, height });
     }
     let (width, height) = page.render_dimensions();
-    let size = shrink_into(
-        scale(
-            (width.round() as u32, height.round() as u32),
-            PIXELS_PER_POINT,
-        ),
-        bounds,
-    );
+    let size_in_points = (width.round() as u32, height.round() as u32);
+    let size = shrink_into(scale(size_in_points, PIXELS_PER_POINT), bounds);
     // The renderer rounds the size down, so the scales aim just above it.
     let settings = PixmapSettings {
         x_scale: (size.0 as f32 + 0.01) / width,
@@ -80,8 +79,8 @@ pub(crate) fn draw(bytes: &[u8], number: u32, bounds: Size) -> Result<Picture> {
 
 fn open(bytes: &[u8]) -> Result<Pdf> {
     let refuse = |what: &str| Error::Unreadable(what.into());
-    match Format::of(bytes) {
-        PDF => screen::check(bytes).map_err(refuse)?,
+    match FileType::of(bytes) {
+        PDF => limits::check(bytes).map_err(refuse)?,
         other => return Err(refuse(other.description)),
     }
     // A PDF that only restricts printing or copying opens without a password, and counts as sound.
@@ -95,9 +94,8 @@ fn open(bytes: &[u8]) -> Result<Pdf> {
 
 fn page(pdf: &Pdf, number: u32) -> Result<&Page<'_>> {
     let pages = pdf.pages();
-    let found = (number as usize)
-        .checked_sub(1)
-        .and_then(|index| pages.get(index));
+    let index = (number as usize).checked_sub(1);
+    let found = index.and_then(|index| pages.get(index));
     found.ok_or(Error::NoSuchPage {
         page: number,
         pages: pages.len() as u32,

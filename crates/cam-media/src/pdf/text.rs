@@ -12,15 +12,16 @@ use hayro::{
     kurbo::{Affine, BezPath, Point, Rect},
 };
 
-/// Twenty times a dense page.
+/// This is twenty times a dense page.
 const MAX_PAGE_BYTES: usize = 200_000;
 /// Glyphs are measured in thousandths of the font size.
 const EM: f64 = 1000.0;
-/// Wider than kerning, and narrower than the space of a tight line.
+/// This is wider than kerning, and narrower than the space of a tight line.
 const WORD_GAP: f64 = 0.15 * EM;
-/// More than a superscript is raised.
+/// This is more than a superscript is raised.
 const LINE_GAP: f64 = 0.6 * EM;
 
+/// Returns a page's text in the order in which it is drawn.
 pub fn of_page(page: &Page<'_>) -> String {
     let (width, height) = page.render_dimensions();
     let cache = InterpreterCache::new();
@@ -38,6 +39,7 @@ pub fn of_page(page: &Page<'_>) -> String {
     reader.text.trim().to_owned()
 }
 
+/// A drawing device that ignores everything but glyphs, and collects their text.
 #[derive(Default)]
 struct Reader {
     text: String,
@@ -59,10 +61,11 @@ impl Reader {
         }
         match glyph.as_unicode() {
             Some(BfString::Char(' ')) if self.text.ends_with(' ') => {}
-            Some(BfString::Char(ligature @ 'ﬀ'..='ﬄ')) => {
-                self.text
-                    .push_str(["ff", "fi", "fl", "ffi", "ffl"][ligature as usize - 'ﬀ' as usize]);
-            }
+            Some(BfString::Char('ﬀ')) => self.text.push_str("ff"),
+            Some(BfString::Char('ﬁ')) => self.text.push_str("fi"),
+            Some(BfString::Char('ﬂ')) => self.text.push_str("fl"),
+            Some(BfString::Char('ﬃ')) => self.text.push_str("ffi"),
+            Some(BfString::Char('ﬄ')) => self.text.push_str("ffl"),
             Some(BfString::Char(letter)) => self.text.push(letter),
             Some(BfString::String(letters)) => self.text.push_str(&letters),
             None => self.text.push(char::REPLACEMENT_CHARACTER),
@@ -81,9 +84,10 @@ impl<'a> Device<'a> for Reader {
             .glyphs()
             .first()
             .map(|glyph| props.transform * glyph.transform());
-        if std::mem::replace(&mut self.run, start) == start {
+        if self.run == start {
             return;
         }
+        self.run = start;
         for glyph in run.glyphs() {
             if self.text.len() < MAX_PAGE_BYTES {
                 self.read(glyph, props.transform * glyph.transform());
