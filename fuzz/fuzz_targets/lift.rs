@@ -148,6 +148,8 @@ impl Sink for MemorySink {
     }
 
     fn finish(&mut self, block: &[u8]) -> Option<Digest> {
+        // Only `finish` allows padding, so a run that fills its last block must not hand that block to `take`.
+        assert!(!block.is_empty(), "the last block went to `take`");
         if !self.accept(block) {
             return None;
         }
