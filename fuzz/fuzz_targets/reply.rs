@@ -57,6 +57,7 @@ enum Part {
 enum Framing {
     PlainJson,
     Event,
+    EventAfterBlankLine,
     NamedEventWithCrlf,
 }
 
@@ -88,6 +89,7 @@ fn build_body(input: &Input) -> Vec<u8> {
                 let framed = match framing {
                     Framing::PlainJson => json,
                     Framing::Event => format!("data: {json}\n\n"),
+                    Framing::EventAfterBlankLine => format!("\ndata: {json}\n\n"),
                     Framing::NamedEventWithCrlf => format!("event: e\r\ndata:{json}\r\n\r\n"),
                 };
                 body.extend_from_slice(framed.as_bytes());
