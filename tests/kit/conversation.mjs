@@ -1,8 +1,10 @@
 // The usual opening of a conversation test, and the words that such tests share.
 
 import assert from 'node:assert/strict';
+import { chatProvider } from './chat.mjs';
 import { claude } from './claude.mjs';
 import { codex } from './codex.mjs';
+import { geminiProvider } from './gemini.mjs';
 import { messagesProvider } from './messages.mjs';
 import { png } from './pictures.mjs';
 import { responsesProvider } from './responses.mjs';
@@ -10,12 +12,19 @@ import { sandbox } from './sandbox.mjs';
 import { call } from './script.mjs';
 import { syntheticClaude } from './synthetic-claude.mjs';
 import { syntheticCodex } from './synthetic-codex.mjs';
+import { syntheticGemini } from './synthetic-gemini.mjs';
+import { syntheticOpencode } from './synthetic-opencode.mjs';
+import { plainMessages, plainResponses } from './synthetic-plain.mjs';
 
 const CLIENTS = {
   Codex: [responsesProvider, codex],
   'Claude Code': [messagesProvider, claude],
   'synthetic Codex': [responsesProvider, syntheticCodex],
   'synthetic Claude': [messagesProvider, syntheticClaude],
+  'synthetic Gemini': [geminiProvider, syntheticGemini],
+  'synthetic OpenCode': [chatProvider, syntheticOpencode],
+  'plain Messages': [messagesProvider, plainMessages],
+  'plain Responses': [responsesProvider, plainResponses],
 };
 export const REAL = ['Codex', 'Claude Code'];
 export const SYNTHETIC = ['synthetic Codex', 'synthetic Claude'];

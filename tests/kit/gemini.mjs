@@ -12,9 +12,14 @@ const UNSIGNED = 'skip_thought_signature_validator';
 const DATA_KEYS = ['text', 'inlineData', 'functionCall', 'functionResponse'];
 const MEDIA_TYPES = ['image/png', 'image/jpeg', 'image/webp', 'application/pdf'];
 
-/** `signIn` is `apikey` or `google`. Every call that it makes is signed, and must come back with its signature. */
-export function geminiProvider(box, { signIn = 'apikey', limits } = {}) {
-  return Object.assign(new Gemini(), { signIn, limits: { ...LIMITS, ...limits } }).start(box);
+/**
+ * `signIn` is `apikey` or `google`. Every call that it makes is signed, and must come back with its signature.
+ * With `replay` it checks no signatures, since another stand-in issued them.
+ */
+export function geminiProvider(box, { signIn = 'apikey', replay, limits } = {}) {
+  return Object.assign(new Gemini(), { signIn, replay, limits: { ...LIMITS, ...limits } }).start(
+    box,
+  );
 }
 
 class Gemini extends Provider {
@@ -82,7 +87,7 @@ class Gemini extends Provider {
     ];
     checkCallPairs(contents);
     request.kind = kindOf(request);
-    request.signatures = request.kind === 'turn' ? this.#verify(contents) : [];
+    request.signatures = request.kind === 'turn' && !this.replay ? this.#verify(contents) : [];
   }
 
   sideReply({ kind }) {

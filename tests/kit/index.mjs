@@ -22,5 +22,8 @@ export { call, exec, pause, raw, refuse, usage } from './script.mjs';
 export { playStory, snapshot } from './story.mjs';
 export { syntheticClaude } from './synthetic-claude.mjs';
 export { syntheticCodex } from './synthetic-codex.mjs';
+export { syntheticGemini } from './synthetic-gemini.mjs';
+export { syntheticOpencode } from './synthetic-opencode.mjs';
+export { plainMessages, plainResponses } from './synthetic-plain.mjs';
 export { openSocket, overSocket } from './synthetic-socket.mjs';
 export { until } from './waiting.mjs';

@@ -25,9 +25,13 @@ const ERROR_TYPES = {
 /**
  * `signIn` is `apikey` or `subscription`. `thinking` is `bound` (an edit before a block is a 400),
  * `unchecked` (an account that reads stale blocks) or `off` (replies have none).
+ * With `replay` it checks no signatures, since another stand-in issued them.
  */
-export function messagesProvider(box, { signIn = 'apikey', thinking = 'bound', limits } = {}) {
-  return new Messages({ signIn, thinking, limits: { ...LIMITS, ...limits } }).start(box);
+export function messagesProvider(
+  box,
+  { signIn = 'apikey', thinking = 'bound', replay, limits } = {},
+) {
+  return new Messages({ signIn, thinking, replay, limits: { ...LIMITS, ...limits } }).start(box);
 }
 
 class Messages extends Provider {
@@ -73,7 +77,9 @@ class Messages extends Provider {
       limit: 'requestBytes',
     });
     request.cacheMarks = readCacheMarks(body);
-    request.thinking = this.#signer.verify(request, this.thinking === 'bound');
+    request.thinking = this.replay
+      ? { kept: [], dropped: [], stale: [] }
+      : this.#signer.verify(request, this.thinking === 'bound');
   }
 
   sideReply({ kind }) {

@@ -14,6 +14,8 @@ const DECODERS = {
 };
 const PAGE_TOKENS = 2000;
 const IMAGE_TOKENS_AT_MOST = 2500;
+/** From cam's tag to a blank line, a closing tag or the end of the text. */
+const CAM_PARAGRAPH = /\[cam\].*(\n(?!<\/).+)*/g;
 
 /** Thrown by a rule that the real provider enforces. `limit` names the limit crossed; without one the request is malformed. */
 export class Refusal extends Error {
@@ -83,6 +85,13 @@ export class Received {
   /** The parts that hold a briefing. */
   get briefings() {
     return this.parts.filter(({ text }) => text?.includes('[cam]'));
+  }
+
+  /** The text of each briefing, wherever in the body it stands: the instructions are not among the `parts` of every format. */
+  get briefingTexts() {
+    const paragraphs = stringsIn(this.body).flatMap((text) => text.match(CAM_PARAGRAPH) ?? []);
+    // A reminder begins alike, but does not explain the labels.
+    return paragraphs.filter((text) => text.includes('[IMG-n]'));
   }
 
   /** The text of the latest tool results. */
@@ -296,6 +305,11 @@ function httpChannel(response) {
     refuse: (...answer) =>
       response.headersSent ? response.destroy() : sendBody(response, ...answer),
   };
+}
+
+function stringsIn(value) {
+  if (typeof value === 'string') return [value];
+  return Object.values(value ?? {}).flatMap(stringsIn);
 }
 
 function partTokens({ text, attachment }) {

@@ -5,13 +5,8 @@ import { API_KEY } from './messages.mjs';
 import { CAM_TOOLS, SyntheticClient } from './synthetic.mjs';
 
 /** Talks through a route of the sandbox's engine, or with `direct` straight to the provider. `ttl` is that of its cache marks. */
-export async function syntheticClaude(box, provider, options = {}) {
-  return new SyntheticClaude(
-    box,
-    options.direct ? provider.url : await box.route(provider.url),
-    provider,
-    options,
-  );
+export function syntheticClaude(box, provider, options = {}) {
+  return SyntheticClaude.open(box, provider, options);
 }
 
 class SyntheticClaude extends SyntheticClient {
@@ -105,17 +100,15 @@ class SyntheticClaude extends SyntheticClient {
     );
   }
 
-  /** Only a summary stays, which names this session's record, and the text of the last reply. */
-  async compact() {
+  /** Only a summary stays, which names this session's record, and the text of a finished turn's last reply. */
+  async compact({ midTurn } = {}) {
     await this.post(
       this.request('compaction', 'CRITICAL: Respond with TEXT ONLY. Summarise the conversation.'),
     );
     const summary = `This session is being continued from a previous conversation. A summary. The full transcript: /home/user/.claude/projects/p/${this.id}.jsonl`;
     const reply = this.history.at(-1).content.filter(({ type }) => type === 'text');
-    this.history = [
-      { role: 'user', content: [textBlock(summary)] },
-      { role: 'assistant', content: reply },
-    ];
+    this.history = [{ role: 'user', content: [textBlock(summary)] }];
+    if (!midTurn) this.history.push({ role: 'assistant', content: reply });
   }
 }
 

@@ -9,13 +9,8 @@ import { CAM_TOOLS, SyntheticClient } from './synthetic.mjs';
 const METADATA = 'internal_chat_message_metadata_passthrough';
 
 /** Talks through a route of the sandbox's engine, or with `direct` straight to the provider. */
-export async function syntheticCodex(box, provider, options = {}) {
-  return new SyntheticCodex(
-    box,
-    options.direct ? provider.url : await box.route(provider.url),
-    provider,
-    options,
-  );
+export function syntheticCodex(box, provider, options = {}) {
+  return SyntheticCodex.open(box, provider, options);
 }
 
 class SyntheticCodex extends SyntheticClient {
@@ -128,8 +123,8 @@ class SyntheticCodex extends SyntheticClient {
   }
 
   /** The user's messages stay, with their images; everything else becomes one sealed item. */
-  async compact() {
-    this.turnId = randomUUID();
+  async compact({ midTurn } = {}) {
+    if (!midTurn) this.turnId = randomUUID();
     const events = await this.post(this.request('compaction', [{ type: 'compaction_trigger' }]));
     this.history = this.history.filter(({ role }) => role === 'user');
     this.absorb(events);

@@ -9,7 +9,15 @@ export const CAM_TOOLS = ['cam_view_image', 'cam_find_images'];
 export class SyntheticClient {
   id = randomUUID();
   history = [];
+  /** Set it, and the next round of tool results is followed by a compaction, in the middle of its turn. */
+  contextIsFull = false;
   #turnStarts = [];
+
+  /** Talks through a route of the sandbox's engine, or with `options.direct` straight to the provider. */
+  static async open(box, provider, options) {
+    const baseUrl = options.direct ? provider.url : await box.route(provider.url);
+    return new this(box, baseUrl, provider, options);
+  }
 
   /** `options.tools: false` offers none of cam's tools, `model` and `system` name the model and its instructions, and `headers` adds headers. */
   constructor(box, baseUrl, provider, options) {
@@ -27,6 +35,10 @@ export class SyntheticClient {
       const results = [];
       for (const call of calls) results.push({ call, ...(await this.#runTool(call)) });
       this.history.push(...this.toolResults(results));
+      if (this.contextIsFull) {
+        this.contextIsFull = false;
+        await this.compact({ midTurn: true });
+      }
     }
   }
 
@@ -48,7 +60,13 @@ export class SyntheticClient {
   }
 
   /** Sends `{ url, headers, body }` and returns the streamed events. An error has the answer's `status` and `body`. */
-  async post({ url, headers, body }) {
+  async post(request) {
+    const lines = (await this.exchange(request)).split('\n');
+    return lines.flatMap((line) => (line.startsWith('data: {') ? JSON.parse(line.slice(6)) : []));
+  }
+
+  /** The same, but returns the text of the response. */
+  async exchange({ url, headers, body }) {
     const response = await fetch(url, {
       method: 'POST',
       headers: { 'content-type': 'application/json', ...headers, ...this.options.headers },
@@ -60,9 +78,7 @@ export class SyntheticClient {
         status: response.status,
         body: text,
       });
-    return text
-      .split('\n')
-      .flatMap((line) => (line.startsWith('data: ') ? JSON.parse(line.slice(6)) : []));
+    return text;
   }
 
   #runTool({ name, args, meta }) {
