@@ -1,0 +1,52 @@
+// A store that an earlier version wrote opens whole, and its conversations go on with the same text and attachments.
+// stores/record.mjs made the store, and recorded what that version answered and sent.
+
+import assert from 'node:assert/strict';
+import test from 'node:test';
+import { storeFinding } from './kit/index.mjs';
+import { FORMAT_1, openCopy, readRecording } from './stores/replay.mjs';
+
+const recording = readRecording(FORMAT_1);
+
+/** `actual` without the fields that `recorded` lacks, since a later version may add some. Arrays keep every item. */
+function withRecordedFields(actual, recorded) {
+  if (Array.isArray(actual))
+    return actual.map((item, index) => withRecordedFields(item, recorded?.[index]));
+  if (actual?.constructor !== Object || recorded?.constructor !== Object) return actual;
+  return Object.fromEntries(
+    Object.keys(recorded).map((key) => [key, withRecordedFields(actual[key], recorded[key])]),
+  );
+}
+
+test('a store of format 1 shows all that it showed, also after a restart', async (t) => {
+  const copy = await openCopy(t, FORMAT_1, recording.recordedAt);
+  const answers = await copy.answers();
+  for (const [question, recorded] of Object.entries(recording.answers)) {
+    await t.test(question, () => {
+      assert.deepEqual(withRecordedFields(answers[question], recorded), recorded);
+    });
+  }
+  await t.test('every export has the same bytes', async () => {
+    assert.deepEqual(await copy.exports(), recording.exports);
+  });
+  await copy.box.restartEngine();
+  assert.deepEqual(await copy.answers(), answers);
+  assert.equal(await storeFinding(copy.box), undefined);
+});
+
+test('the conversations in a store of format 1 go on as they would have', async (t) => {
+  const copy = await openCopy(t, FORMAT_1, recording.recordedAt);
+  for (const [conversation, requests] of Object.entries(recording.requests)) {
+    await t.test(conversation, async (t) => {
+      for (const [index, request] of requests.entries()) {
+        await t.test(`request ${index + 1}`, async () => {
+          const { upstream } = await copy.send(request);
+          assert.deepEqual(upstream, recording.upstream[conversation][index]);
+        });
+      }
+    });
+  }
+  await t.test('each request found its conversation, and each new fork its family', async () => {
+    assert.deepEqual(await copy.outcome(), recording.outcome);
+  });
+});
