@@ -15,6 +15,7 @@ import {
   png,
   qwen,
   qwenModel,
+  Refusal,
   sandbox,
   setUpQwen,
   snapshot,
@@ -122,6 +123,32 @@ test('Qwen Code does not drop images or compact by itself at 20', async (t) => {
   assert.equal(provider.last.placeholders.length, 21);
   assert.equal(provider.last.images.length, 0);
 });
+
+for (const source of ['an upload', 'a file that the model read']) {
+  test(`Qwen Code retries without ${source} after a refusal, and cam does not put it back`, async (t) => {
+    const box = await sandbox(t);
+    const provider = await chatProvider(box);
+    provider.screen = ({ images }) => {
+      const message = 'Invalid API parameter, please check the documentation.';
+      if (images.length > 0) throw new Refusal(message, { limit: 'vision' });
+    };
+    setUpQwen(box, provider, { memory: { enableManagedAutoMemory: false } });
+    const chat = qwen(box);
+    const path = box.file('a.png', png(1));
+    if (source === 'an upload') await chat.turn('Look.', path);
+    else {
+      provider.script(chat.view(path));
+      await chat.turn('Look at a.png.');
+    }
+    assert.ok(provider.refused.length > 0, 'the image was tried');
+    assert.equal(
+      provider.requests.findLast(({ kind }) => kind === 'turn'),
+      provider.last,
+    );
+    await chat.turn('Go on.');
+    assert.match(provider.last.text, /Go on\./);
+  });
+}
 
 test('Qwen Code with providers of the other wire formats', async (t) => {
   const box = await sandbox(t, { env: { ANTHROPIC_KEY, GEMINI_KEY } });

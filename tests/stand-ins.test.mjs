@@ -47,6 +47,15 @@ const MISTAKES = {
       /Extra inputs/,
     ],
   ],
+  'synthetic Gemini': [
+    [({ contents }) => contents[2].parts.push({ text: 'after' }), /ending with a model turn/],
+    [({ contents }) => contents.splice(2, 1), /number of function response parts/],
+    [
+      ({ contents }) => contents[2].parts[0].functionResponse.parts.push({ text: 'in' }),
+      /Extra inputs/,
+    ],
+    [({ contents }) => (contents[1].parts[0].thoughtSignature = 'other'), /Corrupted/],
+  ],
 };
 
 for (const [client, mistakes] of Object.entries(MISTAKES)) {

@@ -3,8 +3,11 @@
 import assert from 'node:assert/strict';
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join, relative } from 'node:path';
+import { DatabaseSync } from 'node:sqlite';
 import { CAM } from './sandbox.mjs';
 import { until } from './waiting.mjs';
+
+const DAY_MS = 24 * 3600 * 1000;
 
 /** Runs `cam serve` in place of any other engine. File modes bind it even as root, and a file-size limit is an error, not a signal. */
 export async function startEngine(box) {
@@ -74,6 +77,21 @@ class Engine {
         `the engine to go from ${JSON.stringify(this.holdings())} back to ${JSON.stringify(before)}`,
     );
   }
+}
+
+/** Stops the engine, and dates each conversation's last use back by a number of days: `{ ID: DAYS }`. */
+export async function makeIdle(box, idleDays) {
+  await box.closeTools();
+  await box.cam('stop');
+  using db = new DatabaseSync(join(box.dataDir, 'cam.db'));
+  const update = db.prepare('UPDATE conversations SET updated = ? WHERE id = ?');
+  for (const [id, days] of Object.entries(idleDays))
+    assert.equal(update.run(Math.round(Date.now() - days * DAY_MS), id).changes, 1, id);
+}
+
+/** Waits for the end of a round of housekeeping in which something expired. */
+export function housekeeping(box) {
+  return until(() => filesHolding(box, 'expired').includes('engine.log'), 'the housekeeping');
 }
 
 /** The bytes of each file in the data folder, by relative path. It reads in this process, so hold no SQLite lock here. */

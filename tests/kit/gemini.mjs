@@ -164,6 +164,12 @@ function readContent(content, path) {
   demandKnownKeys(content, ['role', 'parts'], path);
   demand(['user', 'model'].includes(content.role), 'Please use a valid role: user, model.');
   demand(content.parts?.length > 0, `${path}.parts: must not be empty`);
+  const result = content.parts.findIndex((part) => part.functionResponse);
+  // Text before a function's response is accepted. The wording is Gemini's own.
+  demand(
+    result < 0 || !content.parts.slice(result).some((part) => 'text' in part),
+    'Requests ending with a model turn are not supported.',
+  );
   return content.parts.flatMap((part, index) =>
     readPart(part, content.role === 'model' ? 'assistant' : 'user', `${path}.parts[${index}]`),
   );

@@ -5,7 +5,14 @@ export { claude, claudeEnv } from './claude.mjs';
 export { codex, codexExec, setUpCodex } from './codex.mjs';
 export { assertSends, converse, fetchImages, ids, note, REAL, SYNTHETIC } from './conversation.mjs';
 export { surviveCrashes } from './crashes.mjs';
-export { filesHolding, startEngine, storedFiles, storeFinding } from './engine.mjs';
+export {
+  filesHolding,
+  housekeeping,
+  makeIdle,
+  startEngine,
+  storedFiles,
+  storeFinding,
+} from './engine.mjs';
 export { gemini, setUpGemini } from './gemini-cli.mjs';
 export { geminiProvider } from './gemini.mjs';
 export { assertDirect, assertManaged, engineStatus, filesIn, stranger } from './managed.mjs';

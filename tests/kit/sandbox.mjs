@@ -161,6 +161,13 @@ class Sandbox {
     return (await this.#mcp).request('tools/call', { name, arguments: args, _meta: meta });
   }
 
+  /** Ends the `cam mcp` that `tool` started, which holds the engine open as an agent does. */
+  async closeTools() {
+    const mcp = await this.#mcp;
+    this.#mcp = undefined;
+    await mcp?.finish();
+  }
+
   /** Stops the engine and starts a new one. */
   async restartEngine() {
     await this.cam('stop');
