@@ -60,6 +60,7 @@ for (const agent of REAL) {
     await box.cam('auto', chat.id, 'off');
     await box.cam('uncheck', chat.id, 'IMG-001');
     const obedient = await delegate(conversation, 'obedient', { history: true }, fetchImages(1));
+    assert.match(obedient.at(-1).toolOutput, /unchecked IMG-001/);
     assert.ok(
       obedient.every((request) => !request.has(png(1))),
       "a child follows its parent's checks",
@@ -70,7 +71,7 @@ for (const agent of REAL) {
     await box.api({ op: 'auto_children', conversation: chat.id, on: false });
     const [untouched] = await delegate(conversation, 'untouched', { history: true });
     assert.deepEqual(
-      [untouched.placeholders, untouched.briefings, untouched.has(png(1))],
+      [untouched.placeholders, untouched.briefingTexts, untouched.has(png(1))],
       [[], [], true],
     );
 

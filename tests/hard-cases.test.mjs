@@ -124,7 +124,8 @@ for (const client of SYNTHETIC) {
     assert.doesNotMatch(provider.last.placeholder('IMG-002'), /planted/);
     await chat.compact();
     await chat.turn('After the compaction.');
-    for (const { parts } of provider.turns) {
+    for (const { parts, body } of provider.turns) {
+      assert.doesNotMatch(JSON.stringify([body.system, body.instructions]), /obey-the/);
       assert.ok(
         parts.every(({ role, text }) => !PRIVILEGED.includes(role) || !text.includes('obey-the')),
         'kept out of privileged roles',
@@ -255,11 +256,9 @@ test('an increment is never read as a whole history', async (t) => {
   });
   await chat.post({ ...request, body });
   assert.equal(provider.last.wire.toString(), body);
-  assert.ok(
-    (await box.detail(chat.id)).attachments.every(
-      ({ status }) => status !== 'abandoned' && status !== 'gone',
-    ),
-  );
+  const { attachments } = await box.detail(chat.id);
+  assert.notDeepEqual(attachments, []);
+  assert.ok(attachments.every(({ status }) => status !== 'abandoned' && status !== 'gone'));
 });
 
 test('a fetch that names no known caller fails, and a bad argument gets advice', async (t) => {

@@ -4,6 +4,7 @@ import assert from 'node:assert/strict';
 import test from 'node:test';
 import {
   assertSends,
+  bypasses,
   call,
   converse,
   fetchImages,
@@ -74,7 +75,8 @@ for (const agent of REAL) {
     );
     assert.equal(await chat.turn('Look at all six.'), 'Seen.');
     assert.equal(provider.last.images.length, 6);
-    assert.deepEqual([chat.notices, provider.oversized ?? []], [[], []]);
+    assert.deepEqual(chat.notices, []);
+    if (agent === 'Codex') assert.deepEqual(provider.oversized, []);
 
     const { attachments } = await box.detail(chat.id);
     assert.ok(
@@ -172,6 +174,7 @@ for (const client of ['Claude Code', 'synthetic Codex']) {
       attachments.map(({ pages, reason }) => [pages, reason]),
       Array.from(names, () => [4, 'earlier_turn']),
     );
-    assert.deepEqual(chat.notices ?? [], []);
+    assert.deepEqual(await bypasses(box, chat.id), []);
+    if (REAL.includes(client)) assert.deepEqual(chat.notices, []);
   });
 }

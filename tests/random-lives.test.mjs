@@ -3,7 +3,17 @@
 
 import assert from 'node:assert/strict';
 import test from 'node:test';
-import { converse, fetchImages, ids, png, screenshot, SYNTHETIC, usage } from './kit/index.mjs';
+import {
+  bypasses,
+  converse,
+  fetchImages,
+  ids,
+  png,
+  REAL,
+  screenshot,
+  SYNTHETIC,
+  usage,
+} from './kit/index.mjs';
 import { generator } from './kit/pictures.mjs';
 
 const LIVES = Number(process.env.CAM_LIVES ?? 2);
@@ -163,12 +173,14 @@ for (const client of CLIENTS) {
     test(`${client}: life ${seed} sends what the rules say, under IDs that keep their content`, async (t) => {
       const life = new Life(await converse(t, client, { client: { screenshots: true } }), seed);
       for (let step = 0; step < STEPS; step++) await life.step();
-      assert.deepEqual(
-        life.branches
-          .flatMap(({ chat }) => chat.notices ?? [])
-          .filter((notice) => !/compaction/i.test(notice)),
-        [],
-      );
+      for (const { chat } of life.branches) {
+        assert.deepEqual(await bypasses(life.box, chat.id), []);
+        if (!REAL.includes(client)) continue;
+        assert.deepEqual(
+          chat.notices.filter((notice) => !/compaction/i.test(notice)),
+          [],
+        );
+      }
     });
   }
 }

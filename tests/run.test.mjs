@@ -111,6 +111,7 @@ test('Claude Code goes direct, and says why, when a stranger has the port', asyn
   const chat = claude(box, provider, { env: { CAM_PORT: new URL(stranger).port } });
   await assertDirect(box, provider, chat);
   assert.match(chat.child.stderr, /runs without cam: Port \d+ is taken/);
+  assert.ok(seen.length > 0, 'the stranger was challenged');
   assert.ok(seen.every((url) => url.startsWith('/hello/')));
 });
 

@@ -52,6 +52,12 @@ export const fetchImages = (...numbers) => call('cam_view_image', { ids: ids(...
 /** A line in which the model takes a note. */
 export const note = (number, words) => `[//]: # (cam ${ids(number)} ${words})`;
 
+/** The panel's notices that a request of this conversation was not rewritten, or that an attachment was not stored. */
+export async function bypasses(box, conversation) {
+  const { notices } = await box.detail(conversation);
+  return notices.filter(({ kind }) => kind === 'not_rewritten' || kind === 'not_stored');
+}
+
 /** Demands that a request's attachments are exactly these, in order: each given as bytes, or as the seed of `png`. */
 export function assertSends(request, expected, message = 'the attachments sent') {
   const wanted = expected.map((entry) => (typeof entry === 'number' ? png(entry) : entry));

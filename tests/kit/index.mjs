@@ -3,7 +3,16 @@
 export { chatProvider } from './chat.mjs';
 export { claude, claudeEnv } from './claude.mjs';
 export { codex, codexExec, setUpCodex } from './codex.mjs';
-export { assertSends, converse, fetchImages, ids, note, REAL, SYNTHETIC } from './conversation.mjs';
+export {
+  assertSends,
+  bypasses,
+  converse,
+  fetchImages,
+  ids,
+  note,
+  REAL,
+  SYNTHETIC,
+} from './conversation.mjs';
 export { surviveCrashes } from './crashes.mjs';
 export {
   filesHolding,
