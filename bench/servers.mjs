@@ -1,5 +1,6 @@
 // Starts the processes that are timed. Each is `{ url, pid }`.
 
+import { execFileSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -39,6 +40,16 @@ export async function startCam(box, sink) {
 export async function settle({ pid }) {
   const ticks = () => readFileSync(`/proc/${pid}/stat`, 'latin1').split(' ').slice(13, 15).join();
   for (let before; before !== ticks(); await sleep(QUIET_MS)) before = ticks();
+}
+
+/** What a process has used so far: `ms` of processor time in all its threads, and `bytes` written to files. */
+export function usage({ pid }) {
+  // /proc counts time in steps of 10 ms. The process's own clock is exact, but Node.js cannot read it.
+  const clock = (~pid << 3) | 2;
+  const script = `import time; print(time.clock_gettime(${clock}))`;
+  const seconds = Number(execFileSync('python3', ['-c', script]));
+  const io = readFileSync(`/proc/${pid}/io`, 'latin1');
+  return { ms: 1000 * seconds, bytes: Number(io.match(/^write_bytes: (\d+)/m)[1]) };
 }
 
 /** The most resident memory that a process has had, in bytes. */

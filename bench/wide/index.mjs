@@ -2,6 +2,7 @@
 
 import { inSandbox } from '../scratch.mjs';
 import { machine } from '../timing.mjs';
+import { COMPACTED_HEADING, compactedInFewTurns, compactedInManyTurns } from './compacted.mjs';
 import { fetches } from './fetches.mjs';
 import { launches, standby } from './launches.mjs';
 import { largeStore, longConversation } from './scale.mjs';
@@ -17,6 +18,7 @@ const TABLES = {
     heading: ['Images in the conversation', 'Floor', 'With cam', 'Added per image', 'Peak memory'],
     cases: { longConversation },
   },
+  compacted: { heading: COMPACTED_HEADING, cases: { compactedInFewTurns, compactedInManyTurns } },
   store: { heading: ['', 'Figure'], cases: { largeStore } },
 };
 
