@@ -3,7 +3,7 @@
 #![no_main]
 
 use arbitrary::Arbitrary;
-use cam_core::{reply::Follower, view::Format};
+use cam_core::{formats::Format, reply::ReplyReader};
 use cam_fuzz::{Chunking, Edit};
 use libfuzzer_sys::fuzz_target;
 
@@ -104,7 +104,7 @@ fn build_body(input: &Input) -> Vec<u8> {
 
 /// Returns the reply's debug form, which has its private fields too.
 fn read(format: Format, chunks: &[&[u8]]) -> String {
-    let mut reader = Follower::new(format);
+    let mut reader = ReplyReader::new(format);
     for chunk in chunks {
         reader.feed(chunk);
     }

@@ -19,6 +19,13 @@ pub enum Kind {
     Pdf,
 }
 
+impl AttachmentId {
+    /// Returns the IDs from this one to `last`, both included.
+    pub fn through(self, last: Self) -> impl Iterator<Item = Self> {
+        (self.number..=last.number).map(move |number| Self { number, ..self })
+    }
+}
+
 impl fmt::Display for AttachmentId {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let prefix = match self.kind {

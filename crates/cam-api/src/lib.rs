@@ -2,6 +2,7 @@
 //!
 //! Times are Unix milliseconds. A `conversation` argument is an id, a unique prefix of one, or `last`.
 
+mod answer;
 mod id;
 mod panel;
 mod request;
@@ -10,6 +11,7 @@ mod setup;
 #[cfg(test)]
 mod typescript;
 
+pub use answer::Answer;
 pub use id::{AttachmentId, Kind, NotAnId};
 pub use panel::*;
 pub use request::*;

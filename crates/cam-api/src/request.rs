@@ -59,6 +59,22 @@ pub enum Request {
     ResetLimits,
 }
 
+impl Request {
+    /// Returns whether it changes anything, so that open panels must read again.
+    pub fn is_change(&self) -> bool {
+        !matches!(
+            self,
+            Self::Conversations
+                | Self::Detail { .. }
+                | Self::Search { .. }
+                | Self::Thumbnails { .. }
+                | Self::Original { .. }
+                | Self::Stats { .. }
+                | Self::Limits
+        )
+    }
+}
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[cfg_attr(test, derive(ts_rs::TS))]

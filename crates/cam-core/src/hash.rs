@@ -1,19 +1,22 @@
-//! The two hashes: `Digest` is a content's identity, and `fold` makes keys for places in a history.
+//! The hashes: a [`Digest`] identifies a file, a [`Fingerprint`] recognises one that was forgotten,
+//! and [`fold`] makes keys for places in a history.
 
 use std::fmt;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 use twox_hash::XxHash3_128;
 
-/// BLAKE3 of the decoded bytes.
+/// The identity of a file: the BLAKE3 hash of its bytes.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Digest(pub [u8; 32]);
 
 impl Digest {
+    /// Hashes a file.
     pub fn of(bytes: &[u8]) -> Self {
         Self(blake3::hash(bytes).into())
     }
 
+    /// Reads a digest as it is displayed.
     pub fn from_hex(hex: &str) -> Option<Self> {
         blake3::Hash::from_hex(hex)
             .ok()
@@ -46,7 +49,24 @@ impl<'de> Deserialize<'de> for Digest {
     }
 }
 
-/// Extends a key by some bytes. Keys are stored, so this may never change.
+/// A keyed hash of a digest. It is all that is kept of a forgotten file: enough to recognise the
+/// file in a request, and meaningless without the key.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Fingerprint(pub [u8; 16]);
+
+/// The random key with which one store makes its fingerprints.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct FingerprintKey(pub [u8; 32]);
+
+impl FingerprintKey {
+    /// Returns the fingerprint of a file.
+    pub fn of(&self, digest: Digest) -> Fingerprint {
+        let hash = blake3::keyed_hash(&self.0, &digest.0);
+        Fingerprint(std::array::from_fn(|index| hash.as_bytes()[index]))
+    }
+}
+
+/// Extends a key by some bytes. Keys are stored, so this function may never change.
 pub fn fold(key: u64, bytes: impl AsRef<[u8]>) -> u64 {
     XxHash3_128::oneshot_with_seed(key, bytes.as_ref()) as u64
 }

@@ -1,33 +1,45 @@
 //! Reads a model request and decides what becomes of each attachment, without any I/O.
 //!
-//! A request passes through `lift`, `json`, `formats` (to a `view`), `callers`, `outline`, `observe` (into the `ledger`),
-//! `plan`, `render` (to `changes`), `formats` again and `splice`. `reply`, `refusal` and `blame` read what comes back.
+//! [`exchange`] is the place to start: it takes one request from its bytes to the provider's reply,
+//! and calls the other modules in this order.
+//!
+//! 1. [`lift`] and [`json`] turn the bytes into a small, indexed skeleton.
+//! 2. [`formats`] reads it into a [`request`] that is the same for every wire format.
+//! 3. One of the [`dialects`] says who is calling, and [`history`] finds the turns and attachments.
+//! 4. [`observe`] compares that with the [`state`] of the conversation, which comes from [`storage`].
+//! 5. [`plan`] decides each attachment's fate. It asks [`access`], [`profiles`] and [`cost`].
+//! 6. [`render`] turns the plan into [`edits`], which [`formats`] encodes for [`splice`].
+//! 7. [`reply`] reads the provider's answer as it passes.
 
-pub mod blame;
-pub mod callers;
-pub mod catalog;
-pub mod changes;
+#![warn(missing_docs)]
+
+pub mod access;
+mod blank;
+pub mod cost;
+pub mod dialects;
+pub mod edits;
+pub mod exchange;
 pub mod formats;
 pub mod hash;
+pub mod history;
 pub mod json;
-pub mod ledger;
+pub mod keys;
 pub mod lift;
-pub mod limits;
-mod markers;
 pub mod notes;
-mod observe;
-pub mod origin;
-pub mod outline;
+pub mod observe;
 mod pattern;
 pub mod plan;
-pub mod price;
-pub mod pulse;
-pub mod refusal;
+pub mod profiles;
 pub mod render;
 pub mod reply;
-mod results;
+pub mod report;
+pub mod request;
+pub mod socket_history;
 pub mod splice;
+pub mod state;
+pub mod storage;
 pub mod strings;
-pub mod turns;
-pub mod view;
+pub mod text;
+pub mod tool_calls;
+pub mod units;
 pub mod wording;

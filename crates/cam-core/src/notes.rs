@@ -3,154 +3,181 @@
 use cam_api::{AttachmentId, Note};
 use serde::{Deserialize, Serialize};
 
-use crate::{hash::fold, pattern::pattern, price::clip};
+use crate::{hash::fold, pattern::pattern, text::clip, units::Tokens};
 
-pub const KINDS: [&str; 5] = ["character", "place", "screen", "document", "other"];
-/// Clipping lengths, in tokens.
-const NAME: u64 = 12;
-const TEXT: u64 = 40;
-const USERS_TEXT: u64 = 200;
-const MAX_FEEDBACK: usize = 6;
-/// Of the IDs that one line may cover.
-const MAX_RANGE: u32 = 500;
-/// Of the lines that one attachment remembers having heard.
-const MAX_HEARD: usize = 64;
+const KINDS: [&str; 5] = ["character", "place", "screen", "document", "other"];
+const MAX_NAME: Tokens = Tokens(12);
+const MAX_TEXT: Tokens = Tokens(40);
+const MAX_FEEDBACK_TEXT: Tokens = Tokens(24);
+const MAX_USERS_TEXT: Tokens = Tokens(200);
+/// How many of the latest lines of feedback an attachment keeps.
+const MAX_FEEDBACK_LINES: usize = 6;
+/// How many IDs one line may cover.
+const MAX_RANGE: usize = 500;
+/// How many different lines an attachment takes in.
+const MAX_APPLIED_LINES: usize = 64;
 
-/// `[//]: # (cam IMG-001 character: Mira | red coat)`: a Markdown link definition, which renderers hide.
+/// One note in a reply, such as `[//]: # (cam IMG-001 character: Mira | red coat)`. That is a
+/// Markdown link definition, which renderers hide.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Line {
+pub struct NoteLine {
+    /// The attachments that it is about.
     pub ids: Vec<AttachmentId>,
-    /// Lower case: a kind, `feedback`, or `corrected` and a kind.
+    /// In lower case: a kind, `feedback`, or `corrected` and a kind.
     label: String,
     text: String,
 }
 
+/// Returns whether a line of a reply is a Markdown comment, and so is not shown to the user.
 pub fn is_note(line: &str) -> bool {
     line.trim_start().starts_with("[//]:")
 }
 
-pub fn lines(reply: &str) -> Vec<Line> {
-    let pattern = pattern!(
-        r#"(?i)^\s*\[//\]:\s*#\s*[("]cam\s+((?:IMG|PDF)-\d+)(?:\s*(?:~|\.\.|–)\s*((?:IMG|PDF)-\d+))?\s*(?:([a-z ]{0,24})[:：])?(.*)[)"]\s*$"#
-    );
-    let read = |line| {
-        let found = pattern.captures(line)?;
-        let first: AttachmentId = found[1].parse().ok()?;
-        let last = found
-            .get(2)
-            .and_then(|last| last.as_str().parse().ok())
-            .unwrap_or(first);
-        let ids = (first.number..=last.number)
-            .take(MAX_RANGE as usize)
-            .map(|number| AttachmentId { number, ..first });
-        let label = found.get(3).map_or(String::new(), |label| {
-            label.as_str().trim().to_ascii_lowercase()
-        });
-        Some(Line {
-            ids: ids.collect(),
-            label,
-            text: found[4].trim().to_owned(),
-        })
-    };
+/// Returns the notes in a reply.
+pub fn note_lines(reply: &str) -> Vec<NoteLine> {
     reply
         .lines()
         .filter(|line| is_note(line))
-        .filter_map(read)
-        .filter(|line| !line.text.is_empty())
+        .filter_map(read_line)
         .collect()
 }
 
-/// An attachment's note, with what it takes to hear each line once although histories repeat it.
+fn read_line(line: &str) -> Option<NoteLine> {
+    let pattern = pattern!(concat!(
+        r#"(?i)^\s*\[//\]:\s*#\s*[("]cam\s+"#,
+        r"(?<first>(?:IMG|PDF)-\d+)(?:\s*(?:~|\.\.|–)\s*(?<last>(?:IMG|PDF)-\d+))?\s*",
+        r#"(?:(?<label>[a-z ]{0,24})[:：])?(?<text>.*)[)"]\s*$"#,
+    ));
+    let found = pattern.captures(line)?;
+    let group = |name| found.name(name).map_or("", |group| group.as_str().trim());
+    let first: AttachmentId = group("first").parse().ok()?;
+    let last = group("last").parse().unwrap_or(first);
+    if group("text").is_empty() {
+        return None;
+    }
+    Some(NoteLine {
+        ids: first.through(last).take(MAX_RANGE).collect(),
+        label: group("label").to_ascii_lowercase(),
+        text: group("text").to_owned(),
+    })
+}
+
+/// An attachment's note, with what it takes to apply each line once although histories repeat it.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Noted {
+pub struct StoredNote {
+    /// The note as it stands.
     pub note: Option<Note>,
-    heard: Vec<u64>,
-    /// The user wrote the text, so the model may no longer change it.
+    /// The hashes of the lines that have been applied.
+    #[serde(rename = "heard")]
+    applied: Vec<u64>,
+    /// Whether the user wrote the text, so that the model may no longer change it.
     edited: bool,
 }
 
-impl Noted {
-    /// The first description wins, unless it is corrected. Feedback adds up.
-    pub fn hear(&mut self, line: &Line) {
-        let key = fold(fold(0, &line.label), &line.text);
-        if self.heard.contains(&key) || self.heard.len() == MAX_HEARD {
+impl StoredNote {
+    /// Takes in a line of the model's. Its first description wins unless it corrects that, and
+    /// feedback adds up.
+    pub fn apply(&mut self, line: &NoteLine) {
+        let hash = fold(fold(0, &line.label), &line.text);
+        if self.applied.contains(&hash) || self.applied.len() == MAX_APPLIED_LINES {
             return;
         }
-        self.heard.push(key);
-        let described = self.note.as_ref().is_some_and(|note| note.kind.is_some());
-        if matches!(&line.label[..], "feedback" | "rated") {
-            let feedback = &mut self.note.get_or_insert_default().feedback;
-            feedback.push(clip(&line.text, NAME * 2));
-            feedback.drain(..feedback.len().saturating_sub(MAX_FEEDBACK));
-        } else if !self.edited && (!described || line.label.starts_with("corrected")) {
-            let note = self.note.get_or_insert_default();
-            let kind = KINDS
-                .iter()
-                .find(|kind| line.label.ends_with(*kind))
-                .map(|kind| (*kind).to_owned());
-            note.kind = kind.or(note.kind.take()).or(Some("other".to_owned()));
-            let (name, text) = line
-                .text
-                .split_once(['|', '｜'])
-                .unwrap_or(("", &line.text));
-            note.name = Some(clip(name, NAME))
-                .filter(|name| !name.is_empty())
-                .or(note.name.take());
-            note.text = clip(text, TEXT);
+        self.applied.push(hash);
+        let is_described = self.note.as_ref().is_some_and(|note| note.kind.is_some());
+        if line.label == "feedback" || line.label == "rated" {
+            self.add_feedback(line);
+        } else if !self.edited && (!is_described || line.label.starts_with("corrected")) {
+            self.describe(line);
         }
     }
 
-    /// An empty text removes the note.
+    fn add_feedback(&mut self, line: &NoteLine) {
+        let feedback = &mut self.note.get_or_insert_default().feedback;
+        feedback.push(clip(&line.text, MAX_FEEDBACK_TEXT));
+        if feedback.len() > MAX_FEEDBACK_LINES {
+            feedback.remove(0);
+        }
+    }
+
+    fn describe(&mut self, line: &NoteLine) {
+        let note = self.note.get_or_insert_default();
+        let stated_kind = KINDS.into_iter().find(|kind| line.label.ends_with(kind));
+        let kind = stated_kind.or(note.kind.as_deref()).unwrap_or("other");
+        note.kind = Some(kind.to_owned());
+        let (name, text) = line
+            .text
+            .split_once(['|', '｜'])
+            .unwrap_or(("", &line.text));
+        let name = clip(name, MAX_NAME);
+        if !name.is_empty() {
+            note.name = Some(name);
+        }
+        note.text = clip(text, MAX_TEXT);
+    }
+
+    /// Replaces the text by the user's own. An empty text removes the note.
     pub fn edit(&mut self, text: &str) {
-        let text = clip(text, USERS_TEXT);
+        let text = clip(text, MAX_USERS_TEXT);
         self.edited = true;
-        self.note = (!text.is_empty()).then(|| Note {
-            text,
-            ..self.note.take().unwrap_or_default()
-        });
+        if text.is_empty() {
+            self.note = None;
+        } else {
+            self.note.get_or_insert_default().text = text;
+        }
     }
 }
 
-/// The IDs that a reply asks for. Models paraphrase `need IMG-004`, so any sentence counts that asks and does not deny.
-pub fn needed(reply: &str) -> Vec<AttachmentId> {
-    let mentions = |text: &str| {
-        ["IMG", "PDF", "img", "Img"]
-            .iter()
-            .any(|prefix| text.contains(prefix))
-    };
-    if !mentions(reply) {
+/// Returns the IDs that a reply asks for. Models paraphrase `need IMG-004`, so every sentence
+/// counts that asks for something and does not deny it.
+pub fn needed_ids(reply: &str) -> Vec<AttachmentId> {
+    if !may_mention_id(reply) {
         return Vec::new();
     }
-    let id = pattern!(r"(?i)\b(?:IMG|PDF)[-_ ‐‑–]?\d+\b");
-    let asks = pattern!(
-        r"(?i)\b(need|require|(is|are) (needed|required)|re-?(attach|send|upload|share|include|enable|add|check|select|tick)|restore|bring\b.*\bback|(please|could you|can you|would you)\b.*\b(attach|send|share|show|provide|include|enable|check|tick|select|pin)|(have|like|want) to see)\b|需要|请.*(发|传|附|勾选|提供|恢复)|重新(发|传|上传|附|勾选|提供)"
-    );
-    let denies = pattern!(
-        r"(?i)(\bno|\bnot|n['’]t|\bnever|\bno longer|\byou) (need|require)|不再?需要|无需"
-    );
     let mut ids = Vec::new();
-    let mut asking = false;
+    let mut is_asking = false;
     for line in reply
         .lines()
         .filter(|line| !is_note(line) && !line.trim().is_empty())
     {
         // A list may follow the sentence that asks.
-        let listed = asking && pattern!(r"^\s*([-*•]|\d+[.)])\s").is_match(line);
-        asking = listed;
-        if !mentions(line) && !line.trim_end().trim_end_matches('*').ends_with([':', '：']) {
+        let is_asked_item = is_asking && pattern!(r"^\s*([-*•]|\d+[.)])\s").is_match(line);
+        is_asking = is_asked_item;
+        let may_open_list = line.trim_end().trim_end_matches('*').ends_with([':', '：']);
+        if !may_mention_id(line) && !may_open_list {
             continue;
         }
         for sentence in pattern!(r"[.!?;]\s|[。！？；]").split(line) {
-            asking = listed || asks.is_match(sentence) && !denies.is_match(sentence);
-            ids.extend(
-                id.find_iter(sentence)
-                    .filter(|_| asking)
-                    .filter_map(|id| id.as_str().parse::<AttachmentId>().ok()),
-            );
+            is_asking = is_asked_item || asks_for_something(sentence);
+            if is_asking {
+                let mentions = pattern!(r"(?i)\b(?:IMG|PDF)[-_ ‐‑–]?\d+\b").find_iter(sentence);
+                ids.extend(mentions.filter_map(|id| id.as_str().parse::<AttachmentId>().ok()));
+            }
         }
     }
     ids.sort();
     ids.dedup();
     ids
+}
+
+/// This quick test spares most replies the regular expressions.
+fn may_mention_id(text: &str) -> bool {
+    ["IMG", "PDF", "img", "Img"]
+        .iter()
+        .any(|prefix| text.contains(prefix))
+}
+
+fn asks_for_something(sentence: &str) -> bool {
+    let asks = pattern!(concat!(
+        r"(?i)\b(need|require|(is|are) (needed|required)|restore|bring\b.*\bback",
+        r"|re-?(attach|send|upload|share|include|enable|add|check|select|tick)",
+        r"|(please|could you|can you|would you)\b.*",
+        r"\b(attach|send|share|show|provide|include|enable|check|tick|select|pin)",
+        r"|(have|like|want) to see)\b",
+        r"|需要|请.*(发|传|附|勾选|提供|恢复)|重新(发|传|上传|附|勾选|提供)",
+    ));
+    let denies = pattern!(
+        r"(?i)(\bno|\bnot|n['’]t|\bnever|\bno longer|\byou) (need|require)|不再?需要|无需"
+    );
+    asks.is_match(sentence) && !denies.is_match(sentence)
 }

@@ -1,5 +1,8 @@
-//! A regular expression that is compiled once, when first used.
+//! Regular expressions.
 
+use regex_lite::{Captures, Regex};
+
+/// Returns a `&'static Regex` that is compiled when it is first used.
 macro_rules! pattern {
     ($pattern:expr) => {{
         static PATTERN: std::sync::LazyLock<regex_lite::Regex> =
@@ -8,3 +11,15 @@ macro_rules! pattern {
     }};
 }
 pub(crate) use pattern;
+
+/// Returns, for each match, the first group that took part in it.
+pub fn captures(pattern: &Regex, text: &str) -> Vec<String> {
+    let first_group = |found: Captures<'_>| {
+        let group = found.iter().skip(1).flatten().next()?;
+        Some(group.as_str().to_owned())
+    };
+    pattern
+        .captures_iter(text)
+        .filter_map(first_group)
+        .collect()
+}

@@ -1,135 +1,184 @@
-//! Follows a reply as it passes: its words, its tool calls and the provider's usage figures.
+//! Reads a reply as it passes: its words, its tool calls and the provider's usage figures.
 
 use std::collections::BTreeMap;
 
-use crate::{json::Json, view::Format};
+use crate::{formats::Format, json::Json, units::Tokens};
 
 /// Longer events are pictures, which say nothing that we need.
-const MAX_EVENT: usize = 8 << 20;
-/// Of the words, and of one call's arguments.
-const MAX_TEXT: usize = 1 << 20;
+const MAX_EVENT_BYTES: usize = 8 << 20;
+/// The most that is kept of a reply's words, and of one call's arguments.
+const MAX_TEXT_BYTES: usize = 1 << 20;
 
+/// What a reply has said so far.
 #[derive(Debug, Default)]
 pub struct Reply {
+    /// The model's words.
     pub text: String,
-    /// Those that are complete.
-    pub calls: Vec<Call>,
-    open_calls: BTreeMap<u64, Call>,
+    /// The tool calls that are complete.
+    pub calls: Vec<ToolCall>,
+    /// The tool calls whose arguments are still arriving, by the provider's index.
+    open_calls: BTreeMap<u64, ToolCall>,
+    /// The signatures of its thinking blocks.
     pub signatures: Vec<String>,
+    /// The provider's count of the request's tokens.
     pub usage: Usage,
+    /// How many thinking blocks the provider dropped from the request.
     pub thinking_dropped: u64,
-    /// The last event has come, so the agent may go on without waiting for the stream to end.
-    pub done: bool,
+    /// Whether the last event has come. The agent may then go on before the stream ends.
+    pub is_done: bool,
 }
 
+/// A tool call in a reply.
 #[derive(Debug, Clone)]
-pub struct Call {
+pub struct ToolCall {
+    /// The provider's id for the call.
     pub id: String,
+    /// The name of the tool.
     pub name: String,
+    /// The arguments, as JSON or as code.
     pub arguments: String,
 }
 
-/// Input tokens. `input` includes those read from and written to the cache.
+impl ToolCall {
+    /// Returns a call whose arguments are still to come.
+    pub(crate) fn new(id: &str, name: &str) -> Self {
+        Self {
+            id: id.to_owned(),
+            name: name.to_owned(),
+            arguments: String::new(),
+        }
+    }
+}
+
+/// The input tokens of a request, by the provider's count.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct Usage {
-    pub input: u64,
-    pub read: u64,
-    pub written: u64,
+    /// All of them, including the two kinds below.
+    pub input: Tokens,
+    /// Those that were read from the cache.
+    pub read: Tokens,
+    /// Those that were written to the cache.
+    pub written: Tokens,
+}
+
+impl Usage {
+    /// Returns the tokens that were neither read from the cache nor written to it.
+    pub fn uncached(self) -> Tokens {
+        self.input
+            .saturating_sub(self.read)
+            .saturating_sub(self.written)
+    }
 }
 
 impl Reply {
-    pub fn has_output(&self) -> bool {
+    pub(crate) fn has_output(&self) -> bool {
         !self.text.is_empty() || !self.calls.is_empty()
     }
 
-    pub(crate) fn say(&mut self, text: &str) {
-        if self.text.len() < MAX_TEXT {
+    pub(crate) fn push_text(&mut self, text: &str) {
+        if self.text.len() < MAX_TEXT_BYTES {
             self.text.push_str(text);
         }
     }
 
-    pub(crate) fn open_call(&mut self, index: u64, call: Call) {
+    pub(crate) fn open_call(&mut self, index: u64, call: ToolCall) {
         // Some servers repeat the head of a call in each piece, and some give every call one index.
-        if self
-            .open_calls
-            .get(&index)
-            .is_none_or(|open| !call.id.is_empty() && open.id != call.id)
-        {
-            self.calls.extend(self.open_calls.insert(index, call));
+        let open = self.open_calls.get(&index);
+        if open.is_some_and(|open| call.id.is_empty() || open.id == call.id) {
+            return;
+        }
+        if let Some(finished) = self.open_calls.insert(index, call) {
+            self.calls.push(finished);
         }
     }
 
-    pub(crate) fn continue_call(&mut self, index: u64, piece: &str) {
-        if let Some(call) = self
-            .open_calls
-            .get_mut(&index)
-            .filter(|call| call.arguments.len() < MAX_TEXT)
+    pub(crate) fn push_arguments(&mut self, index: u64, piece: &str) {
+        if let Some(call) = self.open_calls.get_mut(&index)
+            && call.arguments.len() < MAX_TEXT_BYTES
         {
             call.arguments.push_str(piece);
         }
     }
 
-    pub fn close_calls(&mut self) {
-        self.calls
-            .extend(std::mem::take(&mut self.open_calls).into_values());
+    pub(crate) fn close_calls(&mut self) {
+        let open = std::mem::take(&mut self.open_calls);
+        self.calls.extend(open.into_values());
     }
 }
 
-/// Cuts a response body into events, whatever its chunks.
+/// Cuts a response body into events and reads them into a [`Reply`], whatever the chunks.
 #[derive(Debug)]
-pub struct Follower {
+pub struct ReplyReader {
+    /// What has been read so far.
     pub reply: Reply,
     format: Format,
-    /// Server-sent events, known by not starting as JSON does. Servers do not all label them.
-    streamed: Option<bool>,
-    line: Vec<u8>,
+    framing: Framing,
+    event: Vec<u8>,
 }
 
-impl Follower {
+/// How a body is divided. Not every server labels it, so its first byte decides.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Framing {
+    Unknown,
+    OneJsonValue,
+    ServerSentEvents,
+}
+
+impl ReplyReader {
+    /// Returns a reader for a reply in this wire format.
     pub fn new(format: Format) -> Self {
         Self {
             reply: Reply::default(),
             format,
-            streamed: None,
-            line: Vec::new(),
+            framing: Framing::Unknown,
+            event: Vec::new(),
         }
     }
 
+    /// Reads the next chunk of the body.
     pub fn feed(&mut self, mut chunk: &[u8]) {
-        self.streamed = self.streamed.or(chunk
-            .trim_ascii_start()
-            .first()
-            .map(|first| !b"{[".contains(first)));
-        while let Some(end) = memchr::memchr(b'\n', chunk).filter(|_| self.streamed == Some(true)) {
-            self.hold(&chunk[..end]);
-            self.end_event();
-            chunk = &chunk[end + 1..];
+        if self.framing == Framing::Unknown {
+            chunk = chunk.trim_ascii_start();
+            self.framing = match chunk.first() {
+                None => Framing::Unknown,
+                Some(b'{' | b'[') => Framing::OneJsonValue,
+                Some(_) => Framing::ServerSentEvents,
+            };
         }
-        self.hold(chunk);
+        if self.framing == Framing::ServerSentEvents {
+            while let Some(end) = memchr::memchr(b'\n', chunk) {
+                self.push(&chunk[..end]);
+                self.end_event();
+                chunk = &chunk[end + 1..];
+            }
+        }
+        self.push(chunk);
     }
 
-    /// Also to be called at the end of the body.
+    /// Reads what has gathered since the last event. Call it at the end of the body too.
     pub fn end_event(&mut self) {
-        let data = if self.streamed == Some(true) {
-            self.line.strip_prefix(b"data:")
-        } else {
-            Some(&self.line[..])
+        let data = match self.framing {
+            Framing::ServerSentEvents => self.event.strip_prefix(b"data:").unwrap_or_default(),
+            Framing::OneJsonValue | Framing::Unknown => &self.event,
         };
-        match data.map(|data| (data.trim_ascii(), Json::parse(data))) {
-            Some((b"[DONE]", _)) => self.reply.done = true,
-            Some((_, Ok(json))) => self.format.follow(&mut self.reply, json.root()),
-            _ => {}
+        if data.trim_ascii() == b"[DONE]" {
+            self.reply.is_done = true;
+        } else if !data.is_empty()
+            && let Ok(json) = Json::parse(data)
+        {
+            self.format.read_event(&mut self.reply, json.root());
         }
-        self.line.clear();
+        self.event.clear();
     }
 
-    fn hold(&mut self, bytes: &[u8]) {
-        self.line
-            .extend_from_slice(&bytes[..bytes.len().min(MAX_EVENT - self.line.len())]);
+    fn push(&mut self, bytes: &[u8]) {
+        let room = MAX_EVENT_BYTES - self.event.len();
+        self.event
+            .extend_from_slice(&bytes[..bytes.len().min(room)]);
     }
 }
 
-impl std::io::Write for Follower {
+impl std::io::Write for ReplyReader {
     fn write(&mut self, chunk: &[u8]) -> std::io::Result<usize> {
         self.feed(chunk);
         Ok(chunk.len())

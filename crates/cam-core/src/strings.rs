@@ -4,18 +4,21 @@ pub use fluent_bundle::FluentArgs;
 use fluent_bundle::{FluentResource, concurrent::FluentBundle};
 use serde::{Deserialize, Serialize};
 
+/// A language that the strings are translated into.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Language {
+    /// English.
     #[default]
     #[serde(alias = "EN", alias = "en-US", alias = "en_US")]
     En,
+    /// Simplified Chinese.
     #[serde(alias = "ZH", alias = "zh-CN", alias = "zh_CN")]
     Zh,
 }
 
 impl Language {
-    /// From a locale such as `zh_CN.UTF-8` or `en-GB`. Languages that we lack get English.
+    /// Reads a locale such as `zh_CN.UTF-8` or `en-GB`. Any other language gets English.
     pub fn from_locale(locale: &str) -> Self {
         if locale.trim().to_ascii_lowercase().starts_with("zh") {
             Self::Zh
@@ -24,6 +27,7 @@ impl Language {
         }
     }
 
+    /// Returns the language's tag, which is also its folder under `locales/`.
     pub fn code(self) -> &'static str {
         match self {
             Self::En => "en",
@@ -32,10 +36,12 @@ impl Language {
     }
 }
 
+/// A set of translated strings in one language.
 pub struct Strings(FluentBundle<FluentResource>);
 
 impl Strings {
-    /// Panics on a syntax error or a repeated key: the sources are compiled in, and tests load them all.
+    /// Parses Fluent sources. It panics on a syntax error or a repeated key, since the sources are
+    /// compiled in and the tests load them all.
     pub fn new(language: Language, sources: &[&str]) -> Self {
         let mut bundle =
             FluentBundle::new_concurrent(vec![language.code().parse().expect("a language code")]);
@@ -51,6 +57,7 @@ impl Strings {
         Self(bundle)
     }
 
+    /// Formats one string. [`say!`](crate::say) is the convenient way to call this.
     pub fn get(&self, key: &str, args: &FluentArgs<'_>) -> String {
         let pattern = self.0.get_message(key).and_then(|message| message.value());
         debug_assert!(pattern.is_some(), "no string is named {key}");
@@ -63,7 +70,7 @@ impl Strings {
     }
 }
 
-/// `say!(strings, "key", name = value)`. Values are strings or numbers.
+/// Formats a string, as in `say!(strings, "key", name = value)`. Values are strings or numbers.
 #[macro_export]
 macro_rules! say {
     ($strings:expr, $key:expr $(, $name:ident = $value:expr)* $(,)?) => {{

@@ -1,193 +1,235 @@
-//! All that the model reads from us in a request. Names and notes are untrusted, so they are clipped and quoted, and
-//! none of them enters the briefing.
+//! All that the model reads from us in a request.
+//!
+//! Names and notes are untrusted, so they are clipped and quoted, and none enters the briefing.
 
 use std::sync::OnceLock;
 
-use cam_api::{AttachmentId, Reason, Source};
+use cam_api::{AttachmentId, Kind, Reason, Source};
 
 use crate::{
-    catalog::{Entry, Facts},
     json::quote,
-    ledger::{Fate, Recall, Record, Use},
     pattern::pattern,
-    price::clip,
     say,
+    state::{
+        Fate, FetchMethod, FileInfo, FittedCopy, OccurrenceKind, OccurrenceRecord, StoredAttachment,
+    },
     strings::{Language, Strings},
+    text::clip,
+    units::Tokens,
 };
 
-pub const VIEW_TOOL: &str = "cam_view_image";
-pub const FIND_TOOL: &str = "cam_find_images";
-/// Starts the line before a contact sheet.
+/// The name of the tool that shows attachments again.
+pub const FETCH_TOOL: &str = "cam_view_image";
+/// The name of the tool that searches them.
+pub const SEARCH_TOOL: &str = "cam_find_images";
+/// The start of the line before an overview in the fetch tool's reply.
 pub const OVERVIEW_LABEL: &str = "[overview fetched";
 
-pub struct Wording(pub Strings);
+/// The words for the model, in one language.
+pub struct Wording {
+    /// The strings of `model.ftl`.
+    pub strings: Strings,
+}
 
-/// Tokens for the name, the note and the feedback.
+/// How much of each untrusted text a description may quote.
 #[derive(Clone, Copy)]
-struct Room(u64, u64, u64);
+struct Lengths {
+    name: Tokens,
+    note: Tokens,
+    feedback: Tokens,
+}
 
-const IN_PLACEHOLDER: Room = Room(16, 52, 24);
-const IN_INDEX: Room = Room(8, 18, 7);
+const IN_PLACEHOLDER: Lengths = Lengths {
+    name: Tokens(16),
+    note: Tokens(52),
+    feedback: Tokens(24),
+};
+
+const IN_INDEX: Lengths = Lengths {
+    name: Tokens(8),
+    note: Tokens(18),
+    feedback: Tokens(7),
+};
 
 impl Wording {
+    /// Returns the wording in a language.
     pub fn of(language: Language) -> &'static Self {
-        static ALL: [OnceLock<Wording>; 2] = [OnceLock::new(), OnceLock::new()];
-        let source = match language {
-            Language::En => include_str!("../../../locales/en/model.ftl"),
-            Language::Zh => include_str!("../../../locales/zh/model.ftl"),
+        static ENGLISH: OnceLock<Wording> = OnceLock::new();
+        static CHINESE: OnceLock<Wording> = OnceLock::new();
+        let (wording, source) = match language {
+            Language::En => (&ENGLISH, include_str!("../../../locales/en/model.ftl")),
+            Language::Zh => (&CHINESE, include_str!("../../../locales/zh/model.ftl")),
         };
-        ALL[language as usize].get_or_init(|| Self(Strings::new(language, &[source])))
+        wording.get_or_init(|| Self {
+            strings: Strings::new(language, &[source]),
+        })
     }
 
-    pub fn briefing(&self, recall: Recall, notes: bool) -> String {
-        let briefing = say!(self.0, "briefing", recall = recall.key());
-        if notes {
-            format!("{briefing}\n{}", say!(self.0, "briefing-notes"))
+    /// Returns the message that tells the model what placeholders mean.
+    pub fn briefing(&self, fetch_method: FetchMethod, wants_notes: bool) -> String {
+        let briefing = say!(self.strings, "briefing", recall = selector(fetch_method));
+        if wants_notes {
+            format!("{briefing}\n{}", say!(self.strings, "briefing-notes"))
         } else {
             briefing
         }
     }
 
+    /// Returns the line that follows a batch of placeholders.
     pub fn reminder(&self) -> String {
-        say!(self.0, "reminder")
+        say!(self.strings, "reminder")
     }
 
-    /// A view has the line that our tool gave it, and needs another only if it was fitted.
-    pub fn label(&self, record: &Record, entry: Option<&Entry>, facts: &Facts) -> Option<String> {
-        let name = entry
-            .and_then(|entry| entry.name.as_deref())
-            .map(|name| format!(" {}", quoted(name, IN_PLACEHOLDER.0)));
-        let fitted = record
-            .copy
-            .as_ref()
-            .map(|copy| format!(" {}", self.fitted(facts, &copy.facts)));
-        let restored =
-            (record.role == Use::Restored).then(|| format!(" {}", say!(self.0, "label-restored")));
-        (record.role != Use::View || fitted.is_some()).then(|| {
-            format!(
-                "[{}{}]",
-                subject(record.id),
-                [name, restored, fitted]
-                    .into_iter()
-                    .flatten()
-                    .collect::<String>()
-            )
-        })
-    }
-
-    /// States the scale, since coordinates matter to a model that clicks.
-    pub fn fitted(&self, original: &Facts, copy: &Facts) -> String {
-        if copy.edge() == original.edge() {
-            return say!(self.0, "label-encoded", size = size(copy));
+    /// Returns the text before an attachment that is sent. A fetched picture has the line that our
+    /// tool gave it, and needs another only if it was fitted.
+    pub fn label(
+        &self,
+        record: &OccurrenceRecord,
+        attachment: Option<&StoredAttachment>,
+        original: &FileInfo,
+        copy: Option<&FittedCopy>,
+    ) -> Option<String> {
+        if record.kind == OccurrenceKind::Fetched && copy.is_none() {
+            return None;
         }
-        let factor = format!("{:.3}", original.edge() as f64 / copy.edge().max(1) as f64);
+        let mut words = vec![subject(record.id)];
+        words.extend(attachment.and_then(quoted_name));
+        if record.kind == OccurrenceKind::Restored {
+            words.push(say!(self.strings, "label-restored"));
+        }
+        if let Some(copy) = copy {
+            words.push(self.describe_copy(original, &copy.file));
+        }
+        Some(format!("[{}]", words.join(" ")))
+    }
+
+    /// Says how a copy differs from its original. It states the scale, since coordinates matter to
+    /// a model that clicks.
+    pub fn describe_copy(&self, original: &FileInfo, copy: &FileInfo) -> String {
+        if copy.edge() == original.edge() {
+            return say!(self.strings, "label-encoded", size = dimensions(copy));
+        }
+        let factor = original.edge() as f64 / copy.edge().max(1) as f64;
         say!(
-            self.0,
+            self.strings,
             "label-fitted",
-            size = size(copy),
-            original = size(original),
-            factor = factor
+            size = dimensions(copy),
+            original = dimensions(original),
+            factor = format!("{factor:.3}")
         )
     }
 
+    /// Returns the text that stands where an attachment was.
     pub fn placeholder(
         &self,
-        record: &Record,
+        record: &OccurrenceRecord,
         fate: Fate,
-        entry: Option<&Entry>,
-        facts: &Facts,
-        recall: Recall,
+        attachment: Option<&StoredAttachment>,
+        file: &FileInfo,
+        fetch_method: FetchMethod,
     ) -> String {
         let id = subject(record.id);
         let reason = match fate {
             Fate::SameAs(other) => {
                 return say!(
-                    self.0,
+                    self.strings,
                     "placeholder-duplicate",
                     id = id,
                     other = other.to_string()
                 );
             }
-            Fate::LeftOut(Reason::Forgotten) => {
-                return say!(self.0, "placeholder-forgotten", id = id);
-            }
-            Fate::LeftOut(Reason::EarlierTurn | Reason::Shed) if record.role == Use::View => {
-                return say!(self.0, "placeholder-view", id = id);
-            }
             Fate::LeftOut(reason) => reason,
             Fate::Sent | Fate::Waiting => Reason::EarlierTurn,
         };
+        let is_pdf = file.kind() == Kind::Pdf;
         let why = match reason {
-            Reason::EarlierTurn | Reason::Shed | Reason::Forgotten => {
-                say!(self.0, "way-back", id = &id, recall = recall.key())
+            Reason::Forgotten => return say!(self.strings, "placeholder-forgotten", id = id),
+            Reason::EarlierTurn | Reason::Shed if record.kind == OccurrenceKind::Fetched => {
+                return say!(self.strings, "placeholder-view", id = id);
             }
-            Reason::Unchecked => say!(self.0, "why-unchecked", id = &id),
-            Reason::Budget => say!(
-                self.0,
-                if facts.pages.is_some() {
-                    "why-budget-pdf"
-                } else {
-                    "why-budget"
-                },
-                id = &id,
-                recall = recall.key()
-            ),
-            Reason::NoVision if facts.pages.is_some() => {
-                say!(self.0, "why-no-pdf", recall = recall.key())
-            }
-            Reason::NoVision => say!(self.0, "why-no-vision"),
-            Reason::Broken => say!(
-                self.0,
-                "why-broken",
-                defect = facts.defect.as_deref().unwrap_or_default()
-            ),
-            Reason::Refused => say!(self.0, "why-refused"),
+            Reason::EarlierTurn | Reason::Shed => "way-back",
+            Reason::Unchecked => "why-unchecked",
+            Reason::Budget if is_pdf => "why-budget-pdf",
+            Reason::Budget => "why-budget",
+            Reason::NoVision if is_pdf => "why-no-pdf",
+            Reason::NoVision => "why-no-vision",
+            Reason::Broken => "why-broken",
+            Reason::Refused => "why-refused",
         };
-        let extent = match facts.pages {
-            Some(pages) => Some(say!(self.0, "pages", count = pages)),
-            None => (facts.width > 0).then(|| size(facts)),
+        let why = say!(
+            self.strings,
+            why,
+            id = &id,
+            recall = selector(fetch_method),
+            defect = file.defect.as_deref().unwrap_or_default()
+        );
+        let extent = match file.pages {
+            Some(pages) => Some(say!(self.strings, "pages", count = pages)),
+            None if file.width > 0 => Some(dimensions(file)),
+            None => None,
         };
-        let about = entry
-            .map(|entry| self.about(entry, record.turn, extent, IN_PLACEHOLDER))
-            .unwrap_or_default();
-        say!(self.0, "placeholder", id = id, about = about, why = why)
-    }
-
-    pub fn index_heading(&self, recall: Recall, more: usize) -> String {
-        say!(self.0, "index-heading", recall = recall.key(), more = more)
-    }
-
-    pub fn index_line(&self, entry: &Entry) -> String {
-        self.line(entry, IN_INDEX)
-    }
-
-    pub fn search_line(&self, entry: &Entry) -> String {
-        self.line(entry, IN_PLACEHOLDER)
-    }
-
-    /// Without a note, the user's words are the best clue to what it was.
-    fn line(&self, entry: &Entry, room: Room) -> String {
-        let words = entry
-            .words
-            .lines()
-            .next()
-            .filter(|words| entry.note.is_none() && !words.is_empty());
-        let words = words.map(|words| {
-            format!(
-                ", {}",
-                say!(self.0, "about-words", words = quoted(words, room.1))
-            )
-        });
-        format!(
-            "{} {}{}",
-            entry.id,
-            self.about(entry, entry.turn, None, room),
-            words.unwrap_or_default()
+        let about = match attachment {
+            Some(attachment) => self.describe(attachment, record.turn, extent, IN_PLACEHOLDER),
+            None => String::new(),
+        };
+        say!(
+            self.strings,
+            "placeholder",
+            id = id,
+            about = about,
+            why = why
         )
     }
 
-    fn about(&self, entry: &Entry, turn: u32, extent: Option<String>, room: Room) -> String {
-        let source = match entry.source {
+    /// Returns the first line of an index that has no room for `unlisted` more attachments.
+    pub fn index_heading(&self, fetch_method: FetchMethod, unlisted: usize) -> String {
+        say!(
+            self.strings,
+            "index-heading",
+            recall = selector(fetch_method),
+            more = unlisted
+        )
+    }
+
+    /// Returns an attachment's line in the index.
+    pub fn index_line(&self, attachment: &StoredAttachment) -> String {
+        self.line(attachment, IN_INDEX)
+    }
+
+    /// Returns an attachment's line in the search tool's reply.
+    pub fn search_line(&self, attachment: &StoredAttachment) -> String {
+        self.line(attachment, IN_PLACEHOLDER)
+    }
+
+    /// Returns all that a list says of an unchecked attachment, after its ID.
+    pub fn unchecked_words(&self) -> String {
+        say!(self.strings, "tool-found-unchecked")
+    }
+
+    fn line(&self, attachment: &StoredAttachment, lengths: Lengths) -> String {
+        let about = self.describe(attachment, attachment.turn, None, lengths);
+        let prompt = attachment.origin.words.lines().next().unwrap_or_default();
+        if attachment.note.is_some() || prompt.is_empty() {
+            return format!("{} {about}", attachment.id);
+        }
+        // Without a note, the user's words are the best clue to what it was.
+        let words = say!(
+            self.strings,
+            "about-words",
+            words = quoted(prompt, lengths.note)
+        );
+        format!("{} {about}, {words}", attachment.id)
+    }
+
+    fn describe(
+        &self,
+        attachment: &StoredAttachment,
+        turn: u32,
+        extent: Option<String>,
+        lengths: Lengths,
+    ) -> String {
+        let origin = &attachment.origin;
+        let source = match origin.source {
             Source::Upload => "source-upload",
             Source::Viewed => "source-viewed",
             Source::Generated => "source-generated",
@@ -195,38 +237,35 @@ impl Wording {
             Source::WebScreenshot => "source-web-screenshot",
             Source::PdfPage => "source-pdf-page",
         };
-        let note = entry.note.clone().unwrap_or_default();
-        let described = note
-            .name
-            .into_iter()
-            .chain([note.text])
-            .filter(|part| !part.is_empty())
-            .collect::<Vec<_>>()
-            .join(" | ");
-        let feedback = note
-            .feedback
-            .into_iter()
-            .rev()
-            .collect::<Vec<_>>()
-            .join("; ");
-        let said = |key, text: String, tokens| {
-            (!text.is_empty()).then(|| say!(self.0, key, text = quoted(&text, tokens)))
-        };
-        let parts = [
-            entry.name.as_deref().map(|name| quoted(name, room.0)),
-            Some(say!(self.0, source, page = entry.page.unwrap_or(0))),
-            Some(say!(self.0, "turn", number = turn)),
-            extent,
-            said("about-note", described, room.1),
-            said("about-feedback", feedback, room.2),
-        ];
-        parts.into_iter().flatten().collect::<Vec<_>>().join(", ")
+        let mut parts = Vec::new();
+        if let Some(name) = &origin.name {
+            parts.push(quoted(name, lengths.name));
+        }
+        parts.push(say!(self.strings, source, page = origin.page.unwrap_or(0)));
+        parts.push(say!(self.strings, "turn", number = turn));
+        parts.extend(extent);
+        if let Some(note) = &attachment.note {
+            let mut description = vec![note.name.as_deref().unwrap_or_default(), &note.text];
+            description.retain(|part| !part.is_empty());
+            if !description.is_empty() {
+                let text = quoted(&description.join(" | "), lengths.note);
+                parts.push(say!(self.strings, "about-note", text = text));
+            }
+            let newest_first: Vec<_> = note.feedback.iter().rev().map(String::as_str).collect();
+            if !newest_first.is_empty() {
+                let text = quoted(&newest_first.join("; "), lengths.feedback);
+                parts.push(say!(self.strings, "about-feedback", text = text));
+            }
+        }
+        parts.join(", ")
     }
 }
 
-impl Recall {
-    fn key(self) -> &'static str {
-        if self == Self::Tool { "tool" } else { "ask" }
+/// Returns the value by which the strings choose their variant.
+fn selector(fetch_method: FetchMethod) -> &'static str {
+    match fetch_method {
+        FetchMethod::Tool => "tool",
+        FetchMethod::Ask => "ask",
     }
 }
 
@@ -234,31 +273,39 @@ fn subject(id: Option<AttachmentId>) -> String {
     id.map_or("overview".to_owned(), |id| id.to_string())
 }
 
-pub fn size(facts: &Facts) -> String {
-    format!("{}x{}", facts.width, facts.height)
+/// Returns an image's width and height, as in `1024x768`.
+pub fn dimensions(file: &FileInfo) -> String {
+    format!("{}x{}", file.width, file.height)
 }
 
-/// Without square brackets it can neither close our text nor pass for it.
-pub fn quoted(text: &str, tokens: u64) -> String {
-    quote(&clip(text, tokens).replace('[', "(").replace(']', ")"))
+/// Returns an attachment's file name as a label quotes it.
+pub fn quoted_name(attachment: &StoredAttachment) -> Option<String> {
+    let name = attachment.origin.name.as_deref()?;
+    Some(quoted(name, IN_PLACEHOLDER.name))
 }
 
-/// Starts the line before each picture in our tool's reply, in every language, so that `fetched_ids` finds it.
+/// Clips and quotes untrusted text. Without square brackets it can neither close our text nor pass
+/// for it.
+pub fn quoted(text: &str, limit: Tokens) -> String {
+    quote(&clip(text, limit).replace('[', "(").replace(']', ")"))
+}
+
+/// Returns the start of the line before a picture in the fetch tool's reply. It is the same in
+/// every language, so that [`fetched_ids`] finds it.
 pub fn fetched_label(id: AttachmentId) -> String {
     format!("[{id} fetched")
 }
 
-/// The attachment that each picture in a reply of our tool shows, in order.
-pub fn fetched_ids(result: &[u8]) -> Vec<Option<AttachmentId>> {
-    let starts = memchr::memmem::find_iter(result, b" fetched")
-        .map(|end| String::from_utf8_lossy(&result[end.saturating_sub(16)..end]));
-    starts
-        .filter_map(|start| {
-            Some(
-                pattern!(r"\[((?:IMG|PDF)-\d+|overview)$").captures(&start)?[1]
-                    .parse()
-                    .ok(),
-            )
-        })
-        .collect()
+/// Returns the attachment that each picture in a reply of the fetch tool shows, in order. An
+/// overview has none.
+pub fn fetched_ids(reply: &[u8]) -> Vec<Option<AttachmentId>> {
+    const LONGEST_SUBJECT: usize = 16;
+    let mut ids = Vec::new();
+    for end in memchr::memmem::find_iter(reply, b" fetched") {
+        let before = String::from_utf8_lossy(&reply[end.saturating_sub(LONGEST_SUBJECT)..end]);
+        if let Some(found) = pattern!(r"\[((?:IMG|PDF)-\d+|overview)$").captures(&before) {
+            ids.push(found[1].parse().ok());
+        }
+    }
+    ids
 }

@@ -1,116 +1,106 @@
-//! The engine: takes a request from the agent to the upstream, and answers the API and the model's tools.
+//! The engine: it carries requests between agents and providers, and answers the API and the
+//! model's tools.
 //!
-//! It may block, since each connection has a thread of its own. Whatever fails in it, the agent's request still goes out.
+//! It makes no decisions. It reads bytes from sockets and files, hands them to `cam-core`, and does
+//! what comes back. It may block, since each connection has a thread of its own.
 
-mod admit;
+#![warn(missing_docs)]
+
 mod api;
-mod arrival;
-mod call;
-mod coding;
-mod contents;
-mod decision;
-mod detail;
-mod exchange;
-mod lessons;
+mod files;
 mod networks;
-mod outgoing;
-mod proxy;
 pub mod response;
-mod rewrite;
-mod socket;
-mod state;
-#[cfg(test)]
-mod tests;
-mod ticket;
+mod store_handle;
 pub mod tools;
-mod watch;
-mod watched;
+mod transport;
 
 use std::{
     any::Any,
     path::{Path, PathBuf},
     sync::Arc,
-    time::{Duration, Instant, SystemTime},
+    thread,
+    time::{Duration, SystemTime},
 };
 
-use cam_core::wording::Wording;
+use cam_core::units::{ByteSize, Timestamp};
+use cam_host::config::{self, Config};
 use cam_net::Environment;
-use cam_store::Store;
+use cam_store::Retention;
 use http::Uri;
-use networks::Networks;
+pub use networks::{Claim, Networks};
 use parking_lot::Mutex;
-use tokio::sync::watch::{Receiver, Sender};
+use store_handle::StoreHandle;
+use tokio::sync::watch;
 
-use cam_host::{
-    config::{self, Config},
-    text::t,
-};
-
-const HOUSEKEEPING: Duration = Duration::from_secs(3600);
+const HOUSEKEEPING_INTERVAL: Duration = Duration::from_secs(3600);
 /// Housekeeping lets the agent that started the engine go first.
 const FIRST_HOUSEKEEPING: Duration = Duration::from_secs(2);
-/// A store that does not open is not tried again for every request.
-const REOPEN_AFTER: Duration = Duration::from_secs(2);
 
-/// Held for as long as a request, its response or its socket lives.
+/// Something of the caller's that is kept for as long as a request, its response or its socket
+/// lives. The server counts these to know when it is idle.
 pub type Busy = Arc<dyn Any + Send + Sync>;
 
+/// The proxy and the store of one data folder. One engine serves all of a user's agents.
 pub struct Engine {
     dir: PathBuf,
+    /// Chooses the client for each upstream.
     pub networks: Mutex<Networks>,
-    config: Mutex<(Option<SystemTime>, Arc<Config>)>,
-    store: Mutex<Result<Arc<Store>, Unopened>>,
-    /// Why the store failed the latest request.
-    trouble: Mutex<Option<String>>,
-    changes: Sender<u64>,
-    draining: Sender<bool>,
+    config: Mutex<LoadedConfig>,
+    store: StoreHandle,
+    /// Counts the changes to anything that the API shows.
+    changes: watch::Sender<u64>,
+    is_draining: watch::Sender<bool>,
 }
 
-#[derive(Clone, Default)]
-struct Unopened {
-    cause: String,
-    tried: Option<Instant>,
+struct LoadedConfig {
+    config: Arc<Config>,
+    /// The time of the file when it was read.
+    modified: Option<SystemTime>,
 }
 
 impl Engine {
+    /// Returns an engine for a data folder. The store is opened when it is first needed.
     pub fn open(dir: &Path, config: Config) -> Arc<Self> {
+        let config = LoadedConfig {
+            config: Arc::new(config),
+            modified: config_modified(dir),
+        };
         Arc::new(Self {
             dir: dir.to_owned(),
             networks: Mutex::new(Networks::new(Environment::of_process())),
-            config: Mutex::new((modified(dir), Arc::new(config))),
-            store: Mutex::new(Err(Unopened::default())),
-            trouble: Mutex::default(),
-            changes: Sender::new(0),
-            draining: Sender::new(false),
+            config: Mutex::new(config),
+            store: StoreHandle::new(dir),
+            changes: watch::Sender::new(0),
+            is_draining: watch::Sender::new(false),
         })
     }
 
     /// Opens the store ahead of the first request, and expires what is old from now on.
     pub fn start(self: &Arc<Self>) {
-        _ = self.store();
+        _ = self.store.get();
         let engine = Arc::downgrade(self);
-        std::thread::spawn(move || {
-            std::thread::sleep(FIRST_HOUSEKEEPING);
-            while engine.upgrade().map(|engine| engine.expire()).is_some() {
-                std::thread::sleep(HOUSEKEEPING);
+        thread::spawn(move || {
+            thread::sleep(FIRST_HOUSEKEEPING);
+            while let Some(engine) = engine.upgrade() {
+                engine.expire();
+                drop(engine);
+                thread::sleep(HOUSEKEEPING_INTERVAL);
             }
         });
     }
 
     fn expire(&self) {
         // Settings that cannot be read may be the very ones that say to keep everything.
-        let (Ok(store), Ok(Config { keep, .. })) = (self.store(), Config::load(&self.dir)) else {
+        let (Ok(store), Ok(config)) = (self.store.get(), Config::load(&self.dir)) else {
             return;
         };
-        let (age, bytes) = (
-            u64::from(keep.days) * 24 * 3600 * 1000,
-            (keep.gigabytes * 1e9) as u64,
-        );
-        match store.expire(
-            (age > 0).then_some(age),
-            (bytes > 0).then_some(bytes),
-            now_ms(),
-        ) {
+        let max_idle = Duration::from_secs(u64::from(config.keep.days) * 24 * 3600);
+        let max_size = ByteSize((config.keep.gigabytes * 1e9) as u64);
+        let retention = Retention {
+            max_idle: (!max_idle.is_zero()).then_some(max_idle),
+            max_size: (max_size > ByteSize::ZERO).then_some(max_size),
+        };
+        match store.expire(retention, now()) {
             Ok(0) => {}
             Ok(attachments) => tracing::info!(attachments, "expired"),
             Err(error) => tracing::warn!(%error, "cannot expire"),
@@ -119,102 +109,51 @@ impl Engine {
 
     /// Closes each WebSocket once it is idle, so that the agent reconnects to the next engine.
     pub fn drain(&self) {
-        self.draining.send_replace(true);
+        self.is_draining.send_replace(true);
     }
 
-    /// Why requests go out as they came, if they do.
+    /// Returns why the store failed the latest request, if it did.
     pub fn problem(&self) -> Option<String> {
-        self.store().err().or_else(|| self.trouble.lock().clone())
+        self.store.problem()
     }
 
-    /// Counts the changes to anything that the API shows.
-    pub fn changes(&self) -> Receiver<u64> {
+    /// Returns a count that changes whenever anything changes that the API shows.
+    pub fn changes(&self) -> watch::Receiver<u64> {
         self.changes.subscribe()
     }
 
-    fn changed(&self) {
+    fn announce_change(&self) {
         self.changes.send_modify(|count| *count += 1);
     }
 
-    fn store(&self) -> Result<Arc<Store>, String> {
-        let mut store = self.store.lock();
-        let stale = match &*store {
-            Ok(store) => !store.is_on_disk(),
-            Err(Unopened { tried, .. }) => tried.is_none_or(|tried| tried.elapsed() > REOPEN_AFTER),
-        };
-        if stale {
-            *store = Store::open(&self.dir)
-                .map(Arc::new)
-                .map_err(|error| Unopened {
-                    cause: self.describe(&error),
-                    tried: Some(Instant::now()),
-                });
-        }
-        store.clone().map_err(|unopened| unopened.cause)
-    }
-
-    fn describe(&self, error: &cam_store::Error) -> String {
-        tracing::warn!(%error, "the store failed");
-        let dir = self.dir.display().to_string();
-        match error {
-            cam_store::Error::Newer(_) => t!("store-newer", dir = dir),
-            cam_store::Error::Damaged => t!("store-damaged", dir = dir),
-            _ => t!("store-failed", dir = dir, cause = error.to_string()),
-        }
-    }
-
-    fn note_trouble(&self, error: &cam_store::Error) {
-        *self.trouble.lock() = Some(self.describe(error));
-    }
-
-    /// For a write that a request can do without.
-    fn try_write<T>(
-        &self,
-        store: &Store,
-        work: impl FnOnce(&cam_store::Db<'_>) -> cam_store::Result<T>,
-    ) -> Option<T> {
-        store
-            .write(work)
-            .inspect_err(|error| self.note_trouble(error))
-            .ok()
-    }
-
-    /// Read again whenever the file changes. While it has a mistake, the last good settings hold.
+    /// The file is read again whenever it changes. While it has a mistake, the last good settings hold.
     fn config(&self) -> Arc<Config> {
-        let (mut held, modified) = (self.config.lock(), modified(&self.dir));
-        if held.0 != modified {
-            *held = (
-                modified,
-                Config::load(&self.dir).map_or(held.1.clone(), Arc::new),
-            );
+        let modified = config_modified(&self.dir);
+        let mut loaded = self.config.lock();
+        if loaded.modified != modified {
+            loaded.modified = modified;
+            if let Ok(config) = Config::load(&self.dir) {
+                loaded.config = Arc::new(config);
+            }
         }
-        held.1.clone()
+        loaded.config.clone()
     }
 
-    /// Follows the settings, so that doing what a network error advises is enough.
+    /// Returns the client for an upstream. It follows the settings, so that doing what a network
+    /// error advises is enough.
     pub fn client(&self, target: &Uri) -> cam_net::Client {
         let config = self.config();
         self.networks.lock().client(target, &config.network)
     }
-
-    fn wording(&self) -> &'static Wording {
-        self.config().wording()
-    }
 }
 
-fn modified(dir: &Path) -> Option<SystemTime> {
+fn config_modified(dir: &Path) -> Option<SystemTime> {
     std::fs::metadata(dir.join(config::FILE))
-        .and_then(|file| file.modified())
+        .ok()?
+        .modified()
         .ok()
 }
 
-fn now_us() -> u64 {
-    SystemTime::UNIX_EPOCH
-        .elapsed()
-        .unwrap_or_default()
-        .as_micros() as u64
-}
-
-fn now_ms() -> u64 {
-    now_us() / 1000
+fn now() -> Timestamp {
+    Timestamp::default().plus(SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default())
 }

@@ -14,17 +14,19 @@ const MAX_CLIENTS: usize = 16;
 
 /// An agent's variables, which apply for as long as this lives.
 pub struct Claim {
-    /// Those of its upstreams. Empty for an agent that may turn to any.
+    /// The hosts of its upstreams. There are none for an agent that may turn to any.
     hosts: Vec<String>,
     environment: Environment,
 }
 
+/// The clients for upstreams, and the open agents' variables by which one is chosen.
 #[derive(Default)]
 pub struct Networks {
+    /// The variables of the engine's own process.
     own: Environment,
-    /// Oldest first.
+    /// The claims, oldest first.
     claims: Vec<Weak<Claim>>,
-    /// By host and path.
+    /// The variables for requests that come before their agent's claim, by host and path.
     early: HashMap<(String, String), Environment>,
     settings: Settings,
     /// Agents with the same variables share their connections.
@@ -32,7 +34,7 @@ pub struct Networks {
 }
 
 impl Networks {
-    pub fn new(own: Environment) -> Self {
+    pub(crate) fn new(own: Environment) -> Self {
         Self {
             own,
             ..Self::default()
@@ -50,15 +52,16 @@ impl Networks {
         claim
     }
 
-    /// For the very `urls` that an agent asks for before it can make a claim.
+    /// Reaches these very `urls` as `environment` says. An agent asks for them before it can claim.
     pub fn expect(&mut self, urls: &[Uri], environment: &Environment) {
         self.early
             .extend(urls.iter().map(|url| (place(url), environment.clone())));
     }
 
-    pub fn client(&mut self, target: &Uri, settings: &Settings) -> Client {
+    pub(crate) fn client(&mut self, target: &Uri, settings: &Settings) -> Client {
         if self.settings != *settings || self.clients.len() > MAX_CLIENTS {
-            (self.settings, self.clients) = (settings.clone(), HashMap::new());
+            self.settings = settings.clone();
+            self.clients.clear();
         }
         let environment = self.environment(target);
         let new = |environment: &Environment| {
@@ -86,12 +89,15 @@ impl Networks {
                 !claim.hosts.is_empty(),
             )
         });
-        let early = self
-            .early
-            .get(&place(target))
-            .filter(|_| fitting.iter().all(|claim| claim.hosts.is_empty()));
-        let layers = fitting.iter().map(|claim| &claim.environment).chain(early);
-        layers.fold(self.own.clone(), |below, layer| layer.over(&below))
+        let mut environment = self.own.clone();
+        for claim in &fitting {
+            environment = claim.environment.over(&environment);
+        }
+        let is_claimed_by_name = fitting.iter().any(|claim| !claim.hosts.is_empty());
+        if !is_claimed_by_name && let Some(early) = self.early.get(&place(target)) {
+            environment = early.over(&environment);
+        }
+        environment
     }
 }
 

@@ -4,7 +4,7 @@ use cam_net::Body;
 use http::{Response, StatusCode, header};
 use serde_json::{Value, json};
 
-/// In the shape whose message every provider's client shows.
+/// Returns an error in the shape whose message every provider's client shows.
 pub fn refusal(status: StatusCode, message: String) -> Response<Body> {
     reply(
         status,
@@ -12,6 +12,7 @@ pub fn refusal(status: StatusCode, message: String) -> Response<Body> {
     )
 }
 
+/// Returns a response with a body of JSON.
 pub fn reply(status: StatusCode, body: Value) -> Response<Body> {
     let response = Response::builder()
         .status(status)

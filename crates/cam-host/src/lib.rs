@@ -5,7 +5,6 @@
 #![warn(missing_docs)]
 
 pub mod client;
-#[allow(missing_docs)]
 pub mod config;
 pub mod control;
 pub mod handover;
@@ -18,5 +17,4 @@ pub mod program;
 mod request;
 pub mod route;
 pub mod secrets;
-#[allow(missing_docs)]
 pub mod text;

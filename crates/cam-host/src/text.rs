@@ -6,14 +6,14 @@ use std::sync::OnceLock;
 pub use cam_core::say;
 use cam_core::strings::{Language, Strings};
 
-/// `t!("key", name = value)`: a string of `locales/` in the user's language.
+/// Formats a string of `locales/` in the user's language, as in `t!("key", name = value)`.
 #[macro_export]
 macro_rules! t {
     ($($arguments:tt)*) => { $crate::text::say!($crate::text::strings(), $($arguments)*) };
 }
 pub use t;
 
-/// `CAM_LANG`, else the system's language.
+/// Returns the user's language: that of `CAM_LANG`, or else the system's.
 pub fn language() -> Language {
     let locale = std::env::var("CAM_LANG")
         .ok()
@@ -22,6 +22,7 @@ pub fn language() -> Language {
     Language::from_locale(&locale.unwrap_or_default())
 }
 
+/// Returns the strings in the user's language.
 pub fn strings() -> &'static Strings {
     static STRINGS: OnceLock<Strings> = OnceLock::new();
     STRINGS.get_or_init(|| load(language()))

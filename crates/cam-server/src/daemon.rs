@@ -6,15 +6,13 @@ use std::{
     time::{Duration, Instant},
 };
 
-use cam_api::{Failure, FailureKind, Request};
+use cam_api::{Answer, Failure, Request};
 use cam_engine::Engine;
 use cam_host::{
     home::Home,
     secrets::{Secrets, Token},
 };
 use parking_lot::Mutex;
-use serde::de::DeserializeOwned;
-use serde_json::Value;
 use tokio::sync::watch;
 
 /// One running engine, with what its process knows beyond the engine itself.
@@ -43,17 +41,10 @@ pub struct Daemon {
 
 impl Daemon {
     /// Asks the engine, and returns its answer as JSON.
-    pub fn call(&self, request: Request) -> Result<Value, Failure> {
+    pub fn call(&self, request: Request) -> Result<Answer, Failure> {
         self.engine.call(request)
     }
 
-    /// Asks the engine, for an answer whose type the request determines.
-    pub fn call_as<T: DeserializeOwned>(&self, request: Request) -> Result<T, Failure> {
-        serde_json::from_value(self.call(request)?).map_err(|error| Failure {
-            kind: FailureKind::Store,
-            message: error.to_string(),
-        })
-    }
     /// Keeps the engine from being idle until the guard is dropped.
     pub fn busy(&self) -> Busy {
         self.activity.enter()

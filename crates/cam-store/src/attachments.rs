@@ -1,257 +1,229 @@
-//! Attachments: their IDs, their notes, and the copies made of them.
+//! The tables `attachments`, `contents`, `copies` and `forgotten_files`.
 
 use std::ops::RangeInclusive;
 
 use cam_api::AttachmentId;
 use cam_core::{
-    catalog::{Catalog, Entry, Facts},
-    hash::Digest,
-    notes::Noted,
-    origin::Origin,
+    hash::{Digest, Fingerprint},
+    history::Origin,
+    keys::{ConversationKey, FamilyKey},
+    notes::StoredNote,
+    state::{Conversation, FileInfo, KnownFile, StoredAttachment},
+    storage::{AttachmentRows, CopyKind, NewAttachment, NewCopy, Result},
 };
 use rusqlite::{Row, params};
 
-use crate::{Conversation, Db, Result, from_json, to_json};
+use crate::rows::{Rows, from_json, optional_id, to_json};
 
-pub struct NewAttachment {
-    pub digest: Digest,
-    pub turn: u32,
-    pub origin: Origin,
-    /// The model's next words, where the history has them already.
-    pub reply: String,
+/// Stands for the number of an ID where a copy shows many attachments.
+pub(crate) const MANY: u32 = 0;
+
+/// Returns the key of an attachment's row. A family's rows are thereby one range.
+pub(crate) fn row_key(family: FamilyKey, number: u32) -> i64 {
+    family.0 << 32 | i64::from(number)
 }
 
-/// Why a copy was made.
-#[derive(Debug, Clone, Copy)]
-pub enum Purpose {
-    View,
-    Fitted,
-    Thumbnail,
+pub(crate) fn row_keys(family: FamilyKey) -> RangeInclusive<i64> {
+    row_key(family, 0)..=row_key(family, u32::MAX)
 }
 
-impl Purpose {
-    fn name(self) -> &'static str {
-        ["view", "fitted", "thumbnail"][self as usize]
+/// Completes a query for attachments.
+macro_rules! select_attachments {
+    ($rest:literal) => {
+        concat!(
+            "SELECT key, digest, facts, conversation, turn, source, name, page, words, note FROM attachments ",
+            $rest
+        )
+    };
+}
+
+fn read(row: &Row<'_>) -> rusqlite::Result<StoredAttachment> {
+    let file: FileInfo = from_json(row, 2)?;
+    Ok(StoredAttachment {
+        id: AttachmentId {
+            number: row.get::<_, i64>(0)? as u32,
+            kind: file.kind(),
+        },
+        digest: Digest(row.get(1)?),
+        file,
+        conversation: ConversationKey(row.get(3)?),
+        turn: row.get(4)?,
+        origin: Origin {
+            source: from_json(row, 5)?,
+            name: row.get(6)?,
+            page: row.get(7)?,
+            words: row.get(8)?,
+        },
+        note: from_json::<StoredNote>(row, 9)?.note,
+    })
+}
+
+fn kind_name(kind: CopyKind) -> &'static str {
+    match kind {
+        CopyKind::Fetched => "fetched",
+        CopyKind::Fitted => "fitted",
+        CopyKind::Thumbnail => "thumbnail",
     }
 }
 
-/// An attachment with all that is stored of it.
-#[derive(Debug, Clone)]
-pub struct Found {
-    pub entry: Entry,
-    pub facts: Facts,
-    /// Where it first occurred.
-    pub conversation: i64,
-}
+impl Rows<'_> {
+    pub(crate) fn attachment_at(&self, key: i64) -> Result<Option<StoredAttachment>> {
+        self.first(
+            select_attachments!("JOIN contents USING (digest) WHERE key = ?"),
+            [key],
+            read,
+        )
+    }
 
-pub(crate) fn key_of(family: i64, number: u32) -> i64 {
-    family << 32 | i64::from(number)
-}
-
-pub(crate) fn keys_of(family: i64) -> RangeInclusive<i64> {
-    key_of(family, 0)..=key_of(family, u32::MAX)
-}
-
-pub(crate) fn digest(row: &Row<'_>, column: usize) -> rusqlite::Result<Digest> {
-    row.get(column).map(Digest)
-}
-
-impl Db<'_> {
-    pub(crate) fn found(&self, keys: RangeInclusive<i64>) -> Result<Vec<Found>> {
-        let sql = "SELECT key, digest, facts, note, turn, source, name, page, words, conversation
-            FROM attachments JOIN contents USING (digest) WHERE key BETWEEN ? AND ?";
-        self.all(sql, [*keys.start(), *keys.end()], |row| {
-            let facts: Facts = from_json(row, 2)?;
-            let entry = Entry {
-                id: AttachmentId {
-                    number: row.get::<_, i64>(0)? as u32,
-                    kind: facts.kind(),
-                },
-                digest: digest(row, 1)?,
-                note: from_json::<Noted>(row, 3)?.note,
-                turn: row.get(4)?,
-                source: from_json(row, 5)?,
-                name: row.get(6)?,
-                page: row.get(7)?,
-                words: row.get(8)?,
-            };
-            Ok(Found {
-                entry,
-                facts,
-                conversation: row.get(9)?,
-            })
+    /// Returns an attachment's thumbnail, if one has been made.
+    pub fn thumbnail(
+        &self,
+        family: FamilyKey,
+        id: AttachmentId,
+    ) -> Result<Option<(Digest, FileInfo)>> {
+        let sql = "SELECT digest, facts FROM copies JOIN contents USING (digest)
+            WHERE attachment = ? AND kind = 'thumbnail'";
+        self.first(sql, [row_key(family, id.number)], |row| {
+            Ok((Digest(row.get(0)?), from_json(row, 1)?))
         })
     }
 
-    /// By the ID's number alone, which both kinds share.
-    pub fn attachment(&self, family: i64, id: AttachmentId) -> Result<Option<Found>> {
-        Ok(self
-            .found(key_of(family, id.number)..=key_of(family, id.number))?
-            .pop())
+    fn add_content(&self, digest: Digest, file: &FileInfo) -> Result<()> {
+        let row = params![digest.0, file.bytes.0 as i64, to_json(file)];
+        self.execute("INSERT OR IGNORE INTO contents VALUES (?, ?, ?)", row)?;
+        Ok(())
     }
 
-    /// An ID that was, and that has no attachment, was forgotten.
-    pub fn was_handed_out(&self, family: i64, id: AttachmentId) -> Result<bool> {
-        Ok((1..=self.counter(family)?).contains(&id.number))
+    /// Hands out the family's next number. None is ever handed out twice.
+    fn next_number(&self, family: FamilyKey) -> Result<u32> {
+        let sql = "UPDATE families SET counter = counter + 1 WHERE key = ? RETURNING counter";
+        let number = self.first(sql, [family.0], |row| row.get(0))?;
+        Ok(number.expect("a conversation's family has a row"))
+    }
+}
+
+impl AttachmentRows for Rows<'_> {
+    fn attachment(&self, family: FamilyKey, number: u32) -> Result<Option<StoredAttachment>> {
+        self.attachment_at(row_key(family, number))
     }
 
-    fn counter(&self, family: i64) -> Result<u32> {
-        Ok(self
-            .one(
-                "SELECT counter FROM families WHERE key = ?",
-                [family],
-                |row| row.get(0),
-            )?
-            .unwrap_or(0))
+    fn attachments(&self, family: FamilyKey) -> Result<Vec<StoredAttachment>> {
+        let sql = select_attachments!(
+            "JOIN contents USING (digest) WHERE key BETWEEN ? AND ? ORDER BY key"
+        );
+        self.all(sql, row_keys(family).into_inner(), read)
     }
 
-    pub fn catalog(&self, family: i64) -> Result<Catalog> {
-        let (mut catalog, keys) = (Catalog::default(), keys_of(family));
-        for Found { entry, facts, .. } in self.found(keys.clone())? {
-            catalog.ids.insert(entry.digest, Some(entry.id));
-            catalog.facts.insert(entry.digest, facts);
-            catalog.entries.insert(entry.id, entry);
-        }
-        let sql = "SELECT attachment, digest, facts FROM copies JOIN contents USING (digest) WHERE attachment BETWEEN ? AND ? AND purpose = 'view'";
-        for (key, digest, facts) in self.all(sql, [*keys.start(), *keys.end()], |row| {
-            Ok((row.get::<_, i64>(0)?, digest(row, 1)?, from_json(row, 2)?))
-        })? {
-            let first = AttachmentId {
-                number: key as u32,
-                kind: cam_api::Kind::Image,
-            };
-            let id = catalog
-                .entries
-                .range(first..)
-                .next()
-                .map(|(id, _)| *id)
-                .filter(|id| id.number == first.number);
-            catalog.ids.entry(digest).or_insert(id);
-            catalog.facts.insert(digest, facts);
-        }
-        Ok(catalog)
+    fn attachment_with_digest(
+        &self,
+        family: FamilyKey,
+        digest: Digest,
+    ) -> Result<Option<StoredAttachment>> {
+        let sql = select_attachments!(
+            "INDEXED BY attachments_by_digest JOIN contents USING (digest) WHERE digest = ? AND key BETWEEN ? AND ?"
+        );
+        let keys = row_keys(family);
+        self.first(sql, params![digest.0, keys.start(), keys.end()], read)
     }
 
-    pub fn facts(&self, digest: Digest) -> Result<Option<Facts>> {
-        self.one(
+    fn fetched_file(&self, family: FamilyKey, digest: Digest) -> Result<Option<KnownFile>> {
+        let sql = "SELECT attachment, facts FROM copies INDEXED BY copies_by_digest JOIN contents USING (digest)
+            WHERE digest = ? AND attachment BETWEEN ? AND ? AND kind = 'fetched'";
+        let keys = row_keys(family);
+        let found = self.first(sql, params![digest.0, keys.start(), keys.end()], |row| {
+            Ok((row.get(0)?, from_json(row, 1)?))
+        })?;
+        let Some((key, file)) = found else {
+            return Ok(None);
+        };
+        let of = self.attachment_at(key)?.map(|attachment| attachment.id);
+        Ok(Some(KnownFile::Fetched { of, file }))
+    }
+
+    fn forgotten_file(
+        &self,
+        family: FamilyKey,
+        fingerprint: Fingerprint,
+    ) -> Result<Option<KnownFile>> {
+        let sql = "SELECT attachment FROM forgotten_files WHERE family = ? AND fingerprint = ?";
+        self.first(sql, params![family.0, fingerprint.0], |row| {
+            Ok(KnownFile::Forgotten(optional_id(row, 0)?))
+        })
+    }
+
+    fn file_info(&self, digest: Digest) -> Result<Option<FileInfo>> {
+        self.first(
             "SELECT facts FROM contents WHERE digest = ?",
             [digest.0],
             |row| from_json(row, 0),
         )
     }
 
-    fn add_content(&self, digest: Digest, facts: &Facts) -> Result<()> {
-        self.run(
-            "INSERT OR IGNORE INTO contents VALUES (?, ?, ?)",
-            params![digest.0, facts.bytes as i64, to_json(facts)],
-        )
-        .map(drop)
-    }
-
-    /// Gives a content the family's next ID, unless it has one.
-    pub fn add_attachment(
-        &self,
-        conversation: &Conversation,
-        new: &NewAttachment,
-        facts: &Facts,
-    ) -> Result<()> {
-        let keys = keys_of(conversation.family);
-        let known = "SELECT 1 FROM attachments INDEXED BY attachments_by_digest WHERE digest = ? AND key BETWEEN ? AND ?";
-        if self
-            .one(
-                known,
-                params![new.digest.0, keys.start(), keys.end()],
-                |_| Ok(()),
-            )?
-            .is_some()
-        {
+    fn add_attachment(&self, conversation: &Conversation, new: &NewAttachment) -> Result<()> {
+        let family = conversation.family;
+        if self.attachment_with_digest(family, new.digest)?.is_some() {
             return Ok(());
         }
-        self.add_content(new.digest, facts)?;
-        self.run(
-            "UPDATE families SET counter = counter + 1 WHERE key = ?",
-            [conversation.family],
+        self.add_content(new.digest, &new.file)?;
+        let key = row_key(family, self.next_number(family)?);
+        self.execute(
+            "INSERT INTO attachments (key, digest, conversation, turn, source, name, page, words, reply)
+             VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            params![
+                key,
+                new.digest.0,
+                conversation.key.0,
+                new.turn,
+                to_json(&new.origin.source),
+                new.origin.name,
+                new.origin.page,
+                new.origin.words,
+                new.reply,
+            ],
         )?;
-        let (key, origin) = (
-            key_of(conversation.family, self.counter(conversation.family)?),
-            &new.origin,
-        );
-        self.run(
-            "INSERT INTO attachments (key, digest, conversation, turn, source, name, page, words, reply) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            params![key, new.digest.0, conversation.key, new.turn, to_json(&origin.source), origin.name, origin.page, origin.words, new.reply],
-        )?;
-        self.index(key)
+        self.index_for_search(key)
     }
 
-    /// It goes when its attachment does. Does nothing, and says so, if that has gone already.
-    pub fn add_copy(
-        &self,
-        family: i64,
-        of: Option<AttachmentId>,
-        purpose: Purpose,
-        digest: Digest,
-        facts: &Facts,
-    ) -> Result<bool> {
-        if of
-            .map(|id| self.attachment(family, id))
-            .transpose()?
-            .is_some_and(|found| found.is_none())
-        {
+    fn add_copy(&self, family: FamilyKey, new: NewCopy<'_>) -> Result<bool> {
+        let key = row_key(family, new.of.map_or(MANY, |id| id.number));
+        if new.of.is_some() && self.attachment_at(key)?.is_none() {
             return Ok(false);
         }
-        self.add_content(digest, facts)?;
-        let attachment = key_of(family, of.map_or(0, |id| id.number));
-        self.run(
-            "INSERT OR IGNORE INTO copies VALUES (?, ?, ?)",
-            params![attachment, purpose.name(), digest.0],
-        )
-        .map(|_| true)
+        self.add_content(new.digest, new.file)?;
+        let row = params![key, kind_name(new.kind), new.digest.0];
+        self.execute("INSERT OR IGNORE INTO copies VALUES (?, ?, ?)", row)?;
+        Ok(true)
     }
 
-    pub fn thumbnail(&self, family: i64, id: AttachmentId) -> Result<Option<(Digest, Facts)>> {
-        let sql = "SELECT digest, facts FROM copies JOIN contents USING (digest) WHERE attachment = ? AND purpose = 'thumbnail'";
-        self.one(sql, [key_of(family, id.number)], |row| {
-            Ok((digest(row, 0)?, from_json(row, 1)?))
-        })
-    }
-
-    /// Returns whether the note changed.
-    pub fn change_note(
+    fn change_note(
         &self,
-        family: i64,
+        family: FamilyKey,
         id: AttachmentId,
-        change: impl FnOnce(&mut Noted),
-    ) -> Result<bool> {
-        let key = key_of(family, id.number);
-        let Some(old) = self.one("SELECT note FROM attachments WHERE key = ?", [key], |row| {
-            from_json::<Noted>(row, 0)
-        })?
-        else {
-            return Ok(false);
+        change: &dyn Fn(&mut StoredNote),
+    ) -> Result<()> {
+        let key = row_key(family, id.number);
+        let sql = "SELECT note FROM attachments WHERE key = ?";
+        let Some(old) = self.first(sql, [key], |row| from_json::<StoredNote>(row, 0))? else {
+            return Ok(());
         };
         let mut new = old.clone();
         change(&mut new);
-        if new != old {
-            self.run(
-                "UPDATE attachments SET note = ? WHERE key = ?",
-                params![to_json(&new), key],
-            )?;
-            self.index(key)?;
+        if new == old {
+            return Ok(());
         }
-        Ok(new != old)
+        self.execute(
+            "UPDATE attachments SET note = ? WHERE key = ?",
+            params![to_json(&new), key],
+        )?;
+        self.index_for_search(key)
     }
 
-    /// The first words that the model says after seeing it.
-    pub fn add_reply(&self, family: i64, id: AttachmentId, reply: &str) -> Result<()> {
-        let key = key_of(family, id.number);
-        if self.run(
-            "UPDATE attachments SET reply = ? WHERE key = ? AND reply = ''",
-            params![reply, key],
-        )? > 0
-        {
-            self.index(key)
-        } else {
-            Ok(())
+    fn add_reply_words(&self, family: FamilyKey, id: AttachmentId, words: &str) -> Result<()> {
+        let key = row_key(family, id.number);
+        let sql = "UPDATE attachments SET reply = ? WHERE key = ? AND reply = ''";
+        if self.execute(sql, params![words, key])? == 0 {
+            return Ok(());
         }
+        self.index_for_search(key)
     }
 }

@@ -1,74 +1,71 @@
-//! Files named by the hash of their content.
+//! Files that are named by the hash of their content.
 
 use std::{
     collections::{HashMap, HashSet},
     fs::{self, File},
     io::{self, BufReader, Read},
-    path::{Path, PathBuf},
+    path::PathBuf,
     sync::LazyLock,
     thread,
 };
 
 use base64::engine::{GeneralPurposeConfig, Simd};
-use cam_core::{hash::Digest, lift::BLOCK};
+use cam_core::{hash::Digest, lift::BLOCK, units::ByteSize};
 use parking_lot::Mutex;
-use tempfile::NamedTempFile;
+use tempfile::{NamedTempFile, PersistError};
 
-use crate::intake::Memory;
+use crate::{
+    folder::{Folder, create_private_dir, ignore_missing},
+    intake::SeenBlocks,
+};
 
-pub const BLOBS: &str = "blobs";
-pub const TEMPORARY: &str = "tmp";
-/// A resumed history brings many at once, and flushes that wait together share the file system's commits.
-const FLUSHERS: usize = 32;
+/// A resumed history brings many blobs at once, and flushes that wait together share the file
+/// system's commits.
+const FLUSH_THREADS: usize = 32;
 
-/// Strict, so that a blob encodes back to the very text that it came from.
+/// The base64 engine. It is strict, so that a blob encodes back to the very text that it came from.
 pub static BASE64: LazyLock<Simd> = LazyLock::new(|| Simd::standard(GeneralPurposeConfig::new()));
 
+/// The blobs of one data folder.
 pub struct Blobs {
-    pub(crate) dir: PathBuf,
-    pub(crate) temporary: PathBuf,
-    pub(crate) memory: Memory,
-    /// Those that a request in flight may still need.
+    pub(crate) folder: Folder,
+    pub(crate) seen_blocks: SeenBlocks,
+    /// The blobs that a request under way may still need.
     pub(crate) leases: Mutex<HashMap<Digest, Lease>>,
-    /// Written, but perhaps not past the system's cache yet.
-    unsettled: Mutex<HashSet<Digest>>,
+    /// The blobs that are written, but perhaps not past the system's cache yet.
+    unflushed: Mutex<HashSet<Digest>>,
 }
 
 #[derive(Default)]
 pub(crate) struct Lease {
     pub holders: usize,
-    /// It may have no row, and then it goes with the last holder.
-    pub doubtful: bool,
+    /// Whether the blob may have no row. If it has none, it goes with its last holder.
+    pub may_be_unnamed: bool,
 }
 
 impl Blobs {
-    pub(crate) fn new(dir: &Path) -> io::Result<Self> {
-        let (leases, unsettled) = Default::default();
+    pub(crate) fn new(folder: Folder) -> io::Result<Self> {
         Ok(Self {
-            dir: dir.join(BLOBS),
-            temporary: dir.join(TEMPORARY),
-            memory: Memory::new()?,
-            leases,
-            unsettled,
+            folder,
+            seen_blocks: SeenBlocks::new()?,
+            leases: Mutex::default(),
+            unflushed: Mutex::default(),
         })
     }
 
-    pub(crate) fn path(&self, digest: Digest) -> PathBuf {
-        self.dir.join(digest.to_string())
+    /// Returns whether a blob is there. Checking its size catches one that a power cut left short.
+    pub fn has(&self, digest: Digest, size: ByteSize) -> bool {
+        fs::metadata(self.folder.blob(digest)).is_ok_and(|file| file.len() == size.0)
     }
 
-    /// The size catches a file that a power cut left short.
-    pub fn has(&self, digest: Digest, bytes: u64) -> bool {
-        fs::metadata(self.path(digest)).is_ok_and(|file| file.len() == bytes)
-    }
-
+    /// Returns whether a blob has a file at all.
     pub fn exists(&self, digest: Digest) -> bool {
-        self.path(digest).exists()
+        self.folder.blob(digest).exists()
     }
 
-    /// Reading fails at the end, if it gave other bytes than were stored.
+    /// Opens a blob for reading.
     pub fn open(&self, digest: Digest) -> io::Result<BlobReader> {
-        let path = self.path(digest);
+        let path = self.folder.blob(digest);
         Ok(BlobReader {
             file: File::open(&path)?,
             path,
@@ -77,84 +74,84 @@ impl Blobs {
         })
     }
 
-    /// Never returns other bytes than were stored.
+    /// Reads a whole blob. It never returns other bytes than were stored.
     pub fn read(&self, digest: Digest) -> io::Result<Vec<u8>> {
         let mut reader = self.open(digest)?;
         let mut bytes = Vec::with_capacity(reader.file.metadata()?.len() as usize);
-        reader.read_to_end(&mut bytes).map(|_| bytes)
+        reader.read_to_end(&mut bytes)?;
+        Ok(bytes)
     }
 
-    /// Reads all of it, which `has` does not.
-    pub(crate) fn is_sound(&self, digest: Digest) -> bool {
-        self.open(digest)
-            .and_then(|blob| io::copy(&mut BufReader::with_capacity(BLOCK, blob), &mut io::sink()))
-            .is_ok()
+    /// Returns whether a blob is there and has the right bytes.
+    pub(crate) fn is_intact(&self, digest: Digest) -> bool {
+        let Ok(blob) = self.open(digest) else {
+            return false;
+        };
+        io::copy(&mut BufReader::with_capacity(BLOCK, blob), &mut io::sink()).is_ok()
     }
 
-    pub fn temporary(&self) -> io::Result<NamedTempFile> {
-        NamedTempFile::new_in(self.temporary_dir()?)
+    /// Returns a folder in which a request may keep unnamed files while it is under way.
+    pub fn temporary_dir(&self) -> io::Result<PathBuf> {
+        let dir = self.folder.temporary();
+        create_private_dir(&dir)?;
+        Ok(dir)
     }
 
-    pub fn temporary_dir(&self) -> io::Result<&Path> {
-        create_private_dir(&self.temporary).map(|()| &*self.temporary)
-    }
-
-    pub(crate) fn place(
-        &self,
-        file: NamedTempFile,
-        digest: Digest,
-    ) -> Result<(), (NamedTempFile, io::Error)> {
-        if let Err(error) = create_private_dir(&self.dir) {
-            return Err((file, error));
+    /// Makes a blob of a temporary file. The error gives the file back.
+    pub(crate) fn persist(&self, file: NamedTempFile, digest: Digest) -> Result<(), PersistError> {
+        if let Err(error) = create_private_dir(&self.folder.blobs()) {
+            return Err(PersistError { error, file });
         }
-        file.persist(self.path(digest))
-            .map_err(|failure| (failure.file, failure.error))?;
-        self.unsettled.lock().insert(digest);
+        file.persist(self.folder.blob(digest))?;
+        self.unflushed.lock().insert(digest);
         Ok(())
     }
 
-    /// Waits until these are safe from a power cut. By the time one is left out, it seldom has to wait.
-    pub fn settle(&self, digests: impl IntoIterator<Item = Digest>) -> io::Result<()> {
-        let due: Vec<_> = {
-            let unsettled = self.unsettled.lock();
-            digests
-                .into_iter()
-                .filter(|digest| unsettled.contains(digest))
-                .collect()
-        };
-        // Windows flushes only what is open for writing.
-        let flush = |&digest: &Digest| {
-            ignore_missing(
-                File::options()
-                    .write(true)
-                    .open(self.path(digest))
-                    .and_then(|file| file.sync_data()),
-            )
-        };
-        thread::scope(|scope| {
-            let shares = due.chunks(due.len().div_ceil(FLUSHERS).max(1));
-            let flushers: Vec<_> = shares
-                .map(|share| scope.spawn(|| share.iter().try_for_each(flush)))
-                .collect();
-            flushers
-                .into_iter()
-                .try_for_each(|flusher| flusher.join().expect("flushing does not panic"))
-        })?;
-        if cfg!(unix) && !due.is_empty() {
-            ignore_missing(File::open(&self.dir).and_then(|dir| dir.sync_all()))?;
+    /// Waits until these blobs are safe from a power cut. By the time that one is left out of a
+    /// request, the system has usually written it already.
+    pub fn flush(&self, digests: &[Digest]) -> io::Result<()> {
+        let mut due = digests.to_vec();
+        let unflushed = self.unflushed.lock();
+        due.retain(|digest| unflushed.contains(digest));
+        drop(unflushed);
+        if due.is_empty() {
+            return Ok(());
         }
+        thread::scope(|scope| {
+            let shares = due.chunks(due.len().div_ceil(FLUSH_THREADS));
+            let threads: Vec<_> = shares
+                .map(|share| scope.spawn(|| self.flush_files(share)))
+                .collect();
+            threads
+                .into_iter()
+                .try_for_each(|thread| thread.join().expect("flushing does not panic"))
+        })?;
+        if cfg!(unix) {
+            ignore_missing(File::open(self.folder.blobs()).and_then(|dir| dir.sync_all()))?;
+        }
+        let mut unflushed = self.unflushed.lock();
         for digest in &due {
-            self.unsettled.lock().remove(digest);
+            unflushed.remove(digest);
+        }
+        Ok(())
+    }
+
+    fn flush_files(&self, digests: &[Digest]) -> io::Result<()> {
+        for &digest in digests {
+            // Windows flushes only what is open for writing.
+            let file = File::options().write(true).open(self.folder.blob(digest));
+            ignore_missing(file.and_then(|file| file.sync_data()))?;
         }
         Ok(())
     }
 
     pub(crate) fn delete(&self, digest: Digest) -> io::Result<()> {
-        self.unsettled.lock().remove(&digest);
-        ignore_missing(fs::remove_file(self.path(digest)))
+        self.unflushed.lock().remove(&digest);
+        ignore_missing(fs::remove_file(self.folder.blob(digest)))
     }
 }
 
+/// Reads a blob, and fails at its end if it gave other bytes than were stored.
 pub struct BlobReader {
     file: File,
     path: PathBuf,
@@ -166,9 +163,10 @@ impl Read for BlobReader {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let count = self.file.read(buffer)?;
         self.hasher.update(&buffer[..count]);
-        if count == 0 && !buffer.is_empty() && self.hasher.finalize() != self.digest.0 {
-            // The next request that has it stores it afresh.
-            fs::remove_file(&self.path).ok();
+        let is_at_end = count == 0 && !buffer.is_empty();
+        if is_at_end && self.hasher.finalize() != self.digest.0 {
+            // The next request that has the file stores it afresh.
+            _ = fs::remove_file(&self.path);
             return Err(io::Error::new(
                 io::ErrorKind::InvalidData,
                 "the stored file was damaged",
@@ -176,22 +174,4 @@ impl Read for BlobReader {
         }
         Ok(count)
     }
-}
-
-pub(crate) fn ignore_missing(result: io::Result<()>) -> io::Result<()> {
-    result.or_else(|error| {
-        if error.kind() == io::ErrorKind::NotFound {
-            Ok(())
-        } else {
-            Err(error)
-        }
-    })
-}
-
-/// With its parents. Only its owner can enter it.
-pub fn create_private_dir(path: &Path) -> io::Result<()> {
-    let mut builder = fs::DirBuilder::new();
-    #[cfg(unix)]
-    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-    builder.recursive(true).create(path)
 }

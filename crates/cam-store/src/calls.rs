@@ -1,71 +1,73 @@
-//! Remembers each call of our tools as it is relayed to the agent, to know whose it is when it arrives.
+//! The table `calls`, which has the tool calls that were relayed to an agent and are awaited.
 
+use std::time::Duration;
+
+use cam_core::{
+    keys::{CallKey, ConversationKey},
+    state::Conversation,
+    storage::{AwaitedCall, CallRows, Result},
+    units::Timestamp,
+};
 use rusqlite::params;
 
-use crate::{Conversation, Db, Result};
+use crate::rows::Rows;
 
-/// Long enough for a user to come back to a permission prompt.
-const LIFETIME_MS: i64 = 24 * 3600 * 1000;
-/// Takes the place of a call's signature once it has reached us. Its id still leads to it, should it come again.
+/// This is long enough for a user to come back to a permission prompt.
+const LIFETIME: Duration = Duration::from_secs(24 * 3600);
+/// Takes the place of a call's key once the call has arrived.
 const SERVED: i64 = 0;
 
-impl Db<'_> {
-    /// `signature` is a key for the tool and its arguments.
-    pub fn expect_call(
+impl CallRows for Rows<'_> {
+    fn await_call(
         &self,
-        conversation: i64,
-        id: &str,
-        signature: u64,
-        run: Option<&str>,
-        now: u64,
+        conversation: ConversationKey,
+        call: AwaitedCall<'_>,
+        now: Timestamp,
     ) -> Result<()> {
-        self.run("DELETE FROM calls WHERE at < ?", [now as i64 - LIFETIME_MS])?;
-        self.run(
-            "INSERT INTO calls VALUES (?, ?, ?, ?, ?)",
-            params![conversation, id, signature as i64, run, now as i64],
+        self.execute(
+            "DELETE FROM calls WHERE at < ?",
+            [now.minus(LIFETIME).0 as i64],
+        )?;
+        let row = params![
+            conversation.0,
+            call.id,
+            call.key.0 as i64,
+            call.run,
+            now.0 as i64
+        ];
+        self.execute("INSERT INTO calls VALUES (?, ?, ?, ?, ?)", row)?;
+        Ok(())
+    }
+
+    fn has_awaited_calls(&self, conversation: ConversationKey) -> Result<bool> {
+        self.exists(
+            "SELECT 1 FROM calls WHERE conversation = ?",
+            [conversation.0],
         )
-        .map(drop)
     }
 
-    /// The conversation has gone on, so its calls were answered or given up.
-    pub fn end_calls(&self, conversation: i64) -> Result<()> {
-        self.run("DELETE FROM calls WHERE conversation = ?", [conversation])
-            .map(drop)
+    fn end_calls(&self, conversation: ConversationKey) -> Result<()> {
+        self.execute("DELETE FROM calls WHERE conversation = ?", [conversation.0])?;
+        Ok(())
     }
 
-    /// One such call has reached us, so it no longer stands in the way of another conversation's.
-    pub fn serve_call(&self, conversation: i64, signature: u64) -> Result<()> {
-        let sql = "UPDATE calls SET signature = ?
-            WHERE rowid = (SELECT min(rowid) FROM calls WHERE conversation = ? AND signature = ?)";
-        self.run(sql, [SERVED, conversation, signature as i64])
-            .map(drop)
+    fn serve_call(&self, conversation: ConversationKey, key: CallKey) -> Result<()> {
+        let sql = "UPDATE calls SET call_key = ?
+            WHERE rowid = (SELECT min(rowid) FROM calls WHERE conversation = ? AND call_key = ?)";
+        self.execute(sql, [SERVED, conversation.0, key.0 as i64])?;
+        Ok(())
     }
 
-    /// The one conversation that awaits this call. It never guesses between two.
-    pub fn caller(
-        &self,
-        id: Option<&str>,
-        signature: u64,
-        run: Option<&str>,
-    ) -> Result<Option<Conversation>> {
-        let keys: Vec<i64> = match id {
-            Some(id) => self.all(
-                "SELECT DISTINCT conversation FROM calls WHERE id = ?",
-                [id],
-                |row| row.get(0),
-            ),
-            None => self.all(
-                "SELECT DISTINCT conversation FROM calls WHERE signature = ? AND run IS ?",
-                params![signature as i64, run],
-                |row| row.get(0),
-            ),
-        }?;
-        let mut callers = keys
-            .into_iter()
-            .map(|key| self.conversation(key))
-            .collect::<Result<Vec<_>>>()?;
-        // Those that follow one selection get one answer.
-        callers.dedup_by_key(|caller| caller.owner);
-        Ok(callers.pop().filter(|_| callers.is_empty()))
+    fn callers_by_id(&self, id: &str) -> Result<Vec<Conversation>> {
+        self.select_conversations(
+            "WHERE c.key IN (SELECT conversation FROM calls WHERE id = ?)",
+            [id],
+        )
+    }
+
+    fn callers_by_key(&self, key: CallKey, run: Option<&str>) -> Result<Vec<Conversation>> {
+        let rest =
+            "WHERE c.key IN (SELECT conversation FROM calls WHERE call_key = ? AND run IS ?)";
+        self.select_conversations(rest, params![key.0 as i64, run])
     }
 }

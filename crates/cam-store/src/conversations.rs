@@ -1,215 +1,237 @@
-//! Conversations, their selections and their ledgers.
+//! The tables `families`, `conversations` and `join_keys`.
 
-use cam_api::{AttachmentId, Relation};
-use cam_core::{catalog::Selection, ledger::Ledger, pulse::Pulse};
-use rusqlite::{Row, params};
+use cam_api::Relation;
+use cam_core::{
+    dialects::Caller,
+    history::KeyScheme,
+    keys::{ConversationKey, FamilyKey, JoinKey},
+    state::{Conversation, Parent, Selection},
+    storage::{ConversationRows, HistoryLookup, NewConversation, Result, StoreError},
+    units::Timestamp,
+};
+use rusqlite::{Params, Row, params};
 
-use crate::{Db, Result, from_json, to_json, unsigned};
+use crate::rows::{Rows, from_json, to_json, unsigned};
 
-#[derive(Debug, Clone)]
-pub struct Conversation {
-    pub key: i64,
-    pub family: i64,
-    /// Whose selection it follows: its own key, unless it is a side chat or a subagent.
-    pub owner: i64,
-    pub listed: bool,
-    /// Tells whether anything of the family was forgotten since this was read.
-    pub forgettings: i64,
-    pub shown: cam_api::Conversation,
-    pub selection: Selection,
-    pub pulse: Pulse,
-    pub needed: Vec<AttachmentId>,
-    pub run: Option<String>,
-}
-
-impl Conversation {
-    pub fn is_child(&self) -> bool {
-        self.owner != self.key
-    }
-
-    pub fn rules(&self) -> Selection {
-        self.selection.in_force(self.is_child())
-    }
-}
-
-const SELECT: &str = "SELECT c.key, c.family, o.key, c.listed, f.forgettings, o.selection, c.pulse, c.needed, c.run,
-        c.id, c.agent, p.id, c.relation, c.title, c.turns, c.attachments, c.created, c.updated
-    FROM conversations c JOIN conversations o ON o.key = coalesce(c.owner, c.key) JOIN families f ON f.key = c.family
+/// In this query `c` is the conversation, `o` its owner, `p` its parent and `f` its family.
+const SELECT: &str =
+    "SELECT c.key, c.family, c.id, c.agent, p.key, p.id, c.relation, o.key, c.listed, c.title,
+        c.run, c.key_scheme, o.selection, f.forgotten, c.turns, c.attachments, c.created, c.updated
+    FROM conversations c
+    JOIN conversations o ON o.key = coalesce(c.owner, c.key)
+    JOIN families f ON f.key = c.family
     LEFT JOIN conversations p ON p.key = c.parent";
 
+/// Those of the caller's run come first, and then the most recent.
+const LIKELIEST_FIRST: &str = "ORDER BY c.run IS ?3 DESC, c.updated DESC";
+
 fn read(row: &Row<'_>) -> rusqlite::Result<Conversation> {
-    let selection: Selection = from_json(row, 5)?;
-    let shown = cam_api::Conversation {
-        id: row.get(9)?,
-        agent: row.get(10)?,
-        parent: row.get(11)?,
-        relation: from_json(row, 12)?,
-        title: row.get(13)?,
-        auto: selection.auto,
-        auto_children: selection.auto_children,
+    let parent = match row.get(4)? {
+        Some(key) => Some(Parent {
+            key: ConversationKey(key),
+            id: row.get(5)?,
+        }),
+        None => None,
+    };
+    Ok(Conversation {
+        key: ConversationKey(row.get(0)?),
+        family: FamilyKey(row.get(1)?),
+        id: row.get(2)?,
+        agent: row.get(3)?,
+        parent,
+        relation: from_json(row, 6)?,
+        owner: ConversationKey(row.get(7)?),
+        is_listed: row.get(8)?,
+        title: row.get(9)?,
+        run: row.get(10)?,
+        key_scheme: match row.get::<_, u32>(11)? {
+            1 => KeyScheme::Format1,
+            _ => KeyScheme::Current,
+        },
+        selection: from_json(row, 12)?,
+        forgotten: from_json(row, 13)?,
         turns: row.get(14)?,
         attachments: row.get(15)?,
-        created: unsigned(row, 16)?,
-        updated: unsigned(row, 17)?,
-    };
-    let (key, family, owner, listed, forgettings) = (
-        row.get(0)?,
-        row.get(1)?,
-        row.get(2)?,
-        row.get(3)?,
-        row.get(4)?,
-    );
-    let (pulse, needed, run) = (from_json(row, 6)?, from_json(row, 7)?, row.get(8)?);
-    Ok(Conversation {
-        key,
-        family,
-        owner,
-        listed,
-        forgettings,
-        shown,
-        selection,
-        pulse,
-        needed,
-        run,
+        created: Timestamp(unsigned(row, 16)?),
+        updated: Timestamp(unsigned(row, 17)?),
     })
 }
 
-impl Db<'_> {
-    /// `rest` follows the query's joins, in which `c` is the conversation.
-    pub(crate) fn select(
+impl Rows<'_> {
+    /// Returns the conversations that `rest` of the query picks.
+    pub(crate) fn select_conversations(
         &self,
         rest: &str,
-        params: impl rusqlite::Params,
+        params: impl Params,
     ) -> Result<Vec<Conversation>> {
         self.all(&format!("{SELECT} {rest}"), params, read)
     }
 
-    pub fn conversation(&self, key: i64) -> Result<Conversation> {
-        Ok(self
-            .select("WHERE c.key = ?", [key])?
-            .pop()
-            .ok_or(rusqlite::Error::QueryReturnedNoRows)?)
-    }
-
-    /// Also one that is not listed.
-    pub fn named(&self, id: &str) -> Result<Option<Conversation>> {
-        Ok(self.select("WHERE c.id = ?", [id])?.pop())
-    }
-
-    /// Latest first.
+    /// Returns the listed conversations, latest first.
     pub fn conversations(&self) -> Result<Vec<Conversation>> {
-        self.select("WHERE c.listed ORDER BY c.updated DESC, c.key DESC", [])
+        self.select_conversations("WHERE c.listed ORDER BY c.updated DESC, c.key DESC", [])
     }
 
-    /// Its side chats and subagents, and theirs, oldest first.
+    /// Returns a family's conversations, listed or not, oldest first.
+    pub fn members(&self, family: FamilyKey) -> Result<Vec<Conversation>> {
+        self.select_conversations("WHERE c.family = ? ORDER BY c.key", [family.0])
+    }
+
+    /// Returns a conversation's side chats and subagents, and theirs, oldest first.
     pub fn children(&self, conversation: &Conversation) -> Result<Vec<Conversation>> {
-        let mut keys = vec![conversation.shown.id.clone()];
-        let mut children = self.select(
-            "WHERE c.family = ? AND c.owner = ? ORDER BY c.key",
-            [conversation.family, conversation.owner],
-        )?;
-        children.retain(|child| {
-            let descends = child
-                .shown
+        let mut ancestors = vec![conversation.key];
+        let mut children = Vec::new();
+        let rest = "WHERE c.family = ? AND c.owner = ? ORDER BY c.key";
+        for member in
+            self.select_conversations(rest, [conversation.family.0, conversation.owner.0])?
+        {
+            if member
                 .parent
                 .as_ref()
-                .is_some_and(|parent| keys.contains(parent));
-            keys.extend(descends.then(|| child.shown.id.clone()));
-            descends && child.listed
-        });
+                .is_some_and(|parent| ancestors.contains(&parent.key))
+            {
+                ancestors.push(member.key);
+                children.push(member);
+            }
+        }
+        children.retain(|child| child.is_listed);
         Ok(children)
     }
 
-    /// A child starts with a copy of its parent's state, so that the same history gives the same bytes.
-    pub(crate) fn create(
+    /// Changes the user's choices for a conversation, starting from how they stand now.
+    pub fn change_selection(
         &self,
-        id: &str,
-        agent: &str,
-        parent: Option<(&Conversation, Relation)>,
-        auto: bool,
-        now: u64,
-    ) -> Result<Conversation> {
-        if parent.is_none() {
-            self.run("INSERT INTO families DEFAULT VALUES", [])?;
-        }
-        let (from, relation) = parent.map_or((None, Relation::Root), |(parent, relation)| {
-            (Some(parent), relation)
-        });
-        let family = from.map_or(self.0.last_insert_rowid(), |parent| parent.family);
-        let owner = from
-            .filter(|_| relation != Relation::Fork)
-            .map(|parent| parent.owner);
-        let selection = from.map_or(Selection::new(auto), |parent| parent.selection.clone());
-        let pulse = from.map(|parent| parent.pulse.clone()).unwrap_or_default();
-        let parent = from.map(|parent| parent.key);
-        self.run(
-            "INSERT INTO conversations (id, family, parent, owner, agent, relation, listed, selection, pulse, created, updated)
-             VALUES (?1, ?2, ?3, ?4, ?5, ?6, 0, ?7, ?8, ?9, ?9)",
-            params![id, family, parent, owner, agent, to_json(&relation), to_json(&selection), to_json(&pulse), now as i64],
-        )?;
-        let key = self.0.last_insert_rowid();
-        self.run(
-            "INSERT INTO ledgers SELECT ?, ledger FROM ledgers WHERE conversation = ?",
-            params![key, parent],
-        )?;
-        self.conversation(key)
+        key: ConversationKey,
+        change: impl FnOnce(&mut Selection),
+    ) -> Result<()> {
+        let mut conversation = self.conversation(key)?;
+        change(&mut conversation.selection);
+        self.save_selection(conversation.owner, &conversation.selection)
+    }
+}
+
+impl ConversationRows for Rows<'_> {
+    fn conversation(&self, key: ConversationKey) -> Result<Conversation> {
+        let found = self.select_conversations("WHERE c.key = ?", [key.0])?.pop();
+        found.ok_or_else(|| StoreError::Failed("a conversation's row is missing".to_owned()))
     }
 
-    pub fn ledger(&self, conversation: i64) -> Result<Ledger> {
+    fn conversation_named(&self, id: &str) -> Result<Option<Conversation>> {
+        Ok(self.select_conversations("WHERE c.id = ?", [id])?.pop())
+    }
+
+    fn conversations_by_history(
+        &self,
+        lookup: HistoryLookup,
+        caller: &Caller,
+    ) -> Result<Vec<Conversation>> {
+        let (column, key) = column_and_value(lookup);
+        let rest = format!("WHERE c.{column} = ?1 AND c.agent = ?2 {LIKELIEST_FIRST} LIMIT 2");
+        self.select_conversations(&rest, params![key, caller.agent, caller.run])
+    }
+
+    fn conversation_by_join_key(
+        &self,
+        key: JoinKey,
+        caller: &Caller,
+    ) -> Result<Option<Conversation>> {
+        let rest = format!(
+            "JOIN join_keys j ON j.conversation = c.key WHERE j.join_key = ?1 AND c.agent = ?2 {LIKELIEST_FIRST} LIMIT 1"
+        );
         Ok(self
-            .one(
-                "SELECT ledger FROM ledgers WHERE conversation = ?",
-                [conversation],
-                |row| from_json(row, 0),
-            )?
-            .unwrap_or_default())
+            .select_conversations(&rest, params![key.0 as i64, caller.agent, caller.run])?
+            .pop())
     }
 
-    pub fn save_ledger(
-        &self,
-        conversation: i64,
-        ledger: &Ledger,
-        attachments: usize,
-    ) -> Result<()> {
-        let sql = "INSERT INTO ledgers VALUES (?, ?) ON CONFLICT DO UPDATE SET ledger = excluded.ledger WHERE ledger != excluded.ledger";
-        self.run(sql, params![conversation, to_json(ledger)])?;
-        self.run(
-            "UPDATE conversations SET turns = ?1, attachments = ?2 WHERE key = ?3 AND (turns, attachments) != (?1, ?2)",
-            params![ledger.turn, attachments as u32, conversation],
-        )
-        .map(drop)
+    fn create_conversation(&self, new: NewConversation<'_>) -> Result<Conversation> {
+        let parent = new.parent.map(|(parent, _)| parent);
+        let relation = new.parent.map_or(Relation::Root, |(_, relation)| relation);
+        let family = match parent {
+            Some(parent) => parent.family.0,
+            None => {
+                self.execute("INSERT INTO families DEFAULT VALUES", [])?;
+                self.0.last_insert_rowid()
+            }
+        };
+        // A fork starts with a copy of its parent's choices. A child goes on following them.
+        let owner = match relation {
+            Relation::Root | Relation::Fork => None,
+            Relation::SideChat | Relation::Subagent => parent.map(|parent| parent.owner.0),
+        };
+        let selection = parent.map_or(Selection::new(new.auto), |parent| parent.selection.clone());
+        let key_scheme = match parent.map(|parent| parent.key_scheme) {
+            Some(KeyScheme::Format1) => 1,
+            Some(KeyScheme::Current) | None => 2,
+        };
+        let id = match new.id {
+            Some(id) => id.to_owned(),
+            None => format!(
+                "{}-{:08x}",
+                new.agent,
+                getrandom::u32().expect("the system's random numbers")
+            ),
+        };
+        self.execute(
+            "INSERT INTO conversations (id, family, parent, owner, agent, relation, listed, selection, key_scheme, created, updated)
+             VALUES (?1, ?2, ?3, ?4, ?5, ?6, 0, ?7, ?8, ?9, ?9)",
+            params![
+                id,
+                family,
+                parent.map(|parent| parent.key.0),
+                owner,
+                new.agent,
+                to_json(&relation),
+                to_json(&selection),
+                key_scheme,
+                new.now.0 as i64,
+            ],
+        )?;
+        self.conversation(ConversationKey(self.0.last_insert_rowid()))
     }
 
-    pub fn save_selection(&self, owner: i64, mut selection: Selection) -> Result<()> {
-        selection.revision += 1;
-        self.run(
-            "UPDATE conversations SET selection = ? WHERE key = ?",
-            params![to_json(&selection), owner],
-        )
-        .map(drop)
+    fn mark_in_use(&self, key: ConversationKey, run: Option<&str>, now: Timestamp) -> Result<()> {
+        let sql = "UPDATE conversations SET listed = 1, run = ?, updated = ? WHERE key = ?";
+        self.execute(sql, params![run, now.0 as i64, key.0])?;
+        Ok(())
     }
 
-    pub fn save_title(&self, conversation: i64, title: &str) -> Result<()> {
-        self.run(
+    fn save_history_key(&self, key: ConversationKey, lookup: HistoryLookup) -> Result<()> {
+        let (column, value) = column_and_value(lookup);
+        self.execute(
+            &format!("UPDATE conversations SET {column} = ? WHERE key = ?"),
+            [value, key.0],
+        )?;
+        Ok(())
+    }
+
+    fn add_join_keys(&self, key: ConversationKey, join_keys: &[JoinKey]) -> Result<()> {
+        for join_key in join_keys {
+            self.execute(
+                "INSERT OR IGNORE INTO join_keys VALUES (?, ?)",
+                [join_key.0 as i64, key.0],
+            )?;
+        }
+        Ok(())
+    }
+
+    fn save_title(&self, key: ConversationKey, title: &str) -> Result<()> {
+        self.execute(
             "UPDATE conversations SET title = ? WHERE key = ?",
-            params![title, conversation],
-        )
-        .map(drop)
+            params![title, key.0],
+        )?;
+        Ok(())
     }
 
-    /// After the provider has accepted a request of a turn.
-    pub fn save_pulse(
-        &self,
-        conversation: i64,
-        pulse: &Pulse,
-        needed: &[AttachmentId],
-        now: u64,
-    ) -> Result<()> {
-        let sql = "UPDATE conversations SET pulse = ?, needed = ?, updated = ? WHERE key = ?";
-        self.run(
-            sql,
-            params![to_json(pulse), to_json(&needed), now as i64, conversation],
-        )
-        .map(drop)
+    fn save_selection(&self, owner: ConversationKey, selection: &Selection) -> Result<()> {
+        let sql = "UPDATE conversations SET selection = ? WHERE key = ?";
+        self.execute(sql, params![to_json(selection), owner.0])?;
+        Ok(())
+    }
+}
+
+fn column_and_value(lookup: HistoryLookup) -> (&'static str, i64) {
+    match lookup {
+        HistoryLookup::Beginning(key) => ("beginning_key", key.0 as i64),
+        HistoryLookup::Latest(key) => ("latest_key", key.0 as i64),
     }
 }

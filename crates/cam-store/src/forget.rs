@@ -1,311 +1,345 @@
-//! Deletes: what the user forgets, what expires, and what a crash left behind. Only a family's counter outlives it.
+//! Deletes the rows of what the user forgets and of what expires.
+//!
+//! Three things outlive this: a family's counter, so that no ID is used twice; the IDs that were
+//! deleted; and the fingerprints of the files that must not come back.
 
-use std::{
-    collections::BTreeSet,
-    fs,
-    path::Path,
-    time::{Duration, SystemTime},
-};
+use std::time::Duration;
 
 use cam_api::AttachmentId;
-use cam_core::{catalog::Selection, hash::Digest};
+use cam_core::{
+    hash::{Digest, FingerprintKey},
+    keys::{ConversationKey, FamilyKey},
+    state::{Compaction, Conversation, IdSet, Selection},
+    storage::{AttachmentRows, ConversationRows, Result, StateRows},
+    units::{ByteSize, Timestamp},
+};
 use rusqlite::params;
 
 use crate::{
-    Conversation, Db, Result, SAVED, Store,
-    attachments::{digest, key_of, keys_of},
-    blobs::ignore_missing,
-    to_json,
+    attachments::{MANY, row_key},
+    database::Sqlite,
+    rows::{Rows, from_json, to_json, unsigned},
 };
 
 /// A family is not idle before this, however full the store is.
-const IDLE_MS: u64 = 24 * 3600 * 1000;
-/// Younger files may belong to another engine that is still draining.
-const LEFT_BEHIND: Duration = Duration::from_secs(15 * 60);
-const SAVED_LIFETIME: Duration = Duration::from_secs(24 * 3600);
+const MIN_IDLE: Duration = Duration::from_secs(24 * 3600);
 
-impl Store {
-    /// Returns how many attachments were deleted, as do the others.
-    pub fn forget_attachments(&self, family: i64, ids: &BTreeSet<AttachmentId>) -> Result<u32> {
-        self.forget(|db, freed| {
-            db.delete_attachments(family, ids, freed)
-                .map(|count| (count, vec![family]))
-        })
-    }
+/// The tables that have rows for each conversation.
+const CONVERSATION_TABLES: [&str; 9] = [
+    "states",
+    "occurrences",
+    "compactions",
+    "turns",
+    "join_keys",
+    "calls",
+    "requests",
+    "totals",
+    "notices",
+];
 
-    /// With its side chats and subagents. What the rest of its family also has, stays.
-    pub fn forget_conversation(&self, conversation: &Conversation) -> Result<u32> {
-        self.forget(|db, freed| {
-            let keys: Vec<_> = db
-                .children(conversation)?
-                .iter()
-                .chain([conversation])
-                .map(|gone| gone.key)
-                .collect();
-            Ok((
-                db.delete_conversations(conversation.family, Some(&keys), freed)?,
-                vec![conversation.family],
-            ))
-        })
-    }
+/// What the user can have forgotten.
+#[derive(Debug, Clone)]
+pub enum Forgetting {
+    /// These attachments, throughout their family.
+    Attachments(FamilyKey, Vec<AttachmentId>),
+    /// A conversation with its side chats and subagents. What the rest of its family also has, stays.
+    Conversation(ConversationKey),
+    /// Every conversation, and the learned limits.
+    Everything,
+}
 
-    pub fn forget_all(&self) -> Result<u32> {
-        let count = self.forget_families(|db| {
-            db.reset_limits()
-                .and_then(|()| db.all("SELECT key FROM families", [], |row| row.get(0)))
+/// When idle families expire. A limit that is `None` is off.
+#[derive(Debug, Clone, Copy)]
+pub struct Retention {
+    /// For how long an idle family is kept.
+    pub max_idle: Option<Duration>,
+    /// How much the files may take in all.
+    pub max_size: Option<ByteSize>,
+}
+
+/// What a deletion has removed.
+#[derive(Debug, Default)]
+pub struct Deleted {
+    /// How many attachments are gone.
+    pub attachments: u32,
+    /// The files that no row names any more.
+    pub files: Vec<Digest>,
+    /// The families that were touched.
+    pub families: Vec<FamilyKey>,
+}
+
+impl Sqlite {
+    /// Deletes rows. The caller deletes the files.
+    pub fn forget(&self, forgetting: &Forgetting) -> Result<Deleted> {
+        let mut deleted = Deleted::default();
+        self.write(|rows| {
+            let mut deleter = self.deleter(rows, &mut deleted);
+            match forgetting {
+                Forgetting::Attachments(family, ids) => {
+                    deleter.block_files(*family, ids)?;
+                    deleter.delete_attachments(*family, &ids.iter().copied().collect())
+                }
+                Forgetting::Conversation(key) => deleter.delete_with_children(*key),
+                Forgetting::Everything => {
+                    rows.reset_learned_limits()?;
+                    let families = rows.all("SELECT key FROM families", [], |row| {
+                        row.get(0).map(FamilyKey)
+                    })?;
+                    families
+                        .into_iter()
+                        .try_for_each(|family| deleter.delete_family(family))
+                }
+            }
         })?;
-        self.sweep(Duration::ZERO).map(|()| count)
+        Ok(deleted)
     }
 
-    /// Removes whole idle families, oldest first, and never one with a pin.
-    pub fn expire(&self, max_age_ms: Option<u64>, max_bytes: Option<u64>, now: u64) -> Result<u32> {
-        let idle = |db: &Db<'_>, families: [i64; 2]| {
-            let sql = "SELECT family, max(updated) AS latest FROM conversations WHERE listed AND family BETWEEN ? AND ?
-                GROUP BY family HAVING latest < ? AND max(owner IS NULL AND json_array_length(selection, '$.pinned') > 0) = 0
-                ORDER BY latest";
-            let before = now.saturating_sub(IDLE_MS) as i64;
-            db.all(sql, [families[0], families[1], before], |row| {
-                Ok((row.get::<_, i64>(0)?, crate::unsigned(row, 1)?))
-            })
-        };
-        let bytes = |db: &Db<'_>| {
-            db.one("SELECT total(bytes) FROM contents", [], |row| {
-                row.get::<_, f64>(0)
-            })
-        };
-        let mut count = 0;
-        for (family, updated) in self.read(|db| idle(db, [0, i64::MAX]))? {
-            if max_age_ms.is_none_or(|age| now - updated < age)
-                && self.read(bytes)? <= Some(max_bytes.unwrap_or(u64::MAX) as f64)
-            {
+    /// Deletes the rows of whole idle families, oldest first, and never of one with a pin.
+    pub fn expire(&self, retention: Retention, now: Timestamp) -> Result<Deleted> {
+        let mut deleted = Deleted::default();
+        for (family, updated) in self.read(|rows| rows.idle_families(None, now))? {
+            let is_too_old = retention
+                .max_idle
+                .is_some_and(|max_idle| updated.plus(max_idle) <= now);
+            if !is_too_old && !self.is_over(retention.max_size)? {
                 break;
             }
-            // The user may have resumed it or pinned something meanwhile.
-            count += self.forget_families(|db| {
-                Ok(idle(db, [family; 2])?.iter().map(|idle| idle.0).collect())
+            self.write(|rows| {
+                // The user may have resumed it or pinned something meanwhile.
+                if rows.idle_families(Some(family), now)?.is_empty() {
+                    return Ok(());
+                }
+                self.deleter(rows, &mut deleted).delete_family(family)
             })?;
         }
-        // Another program that was reading may have kept an earlier forgetting from doing this.
-        self.empty_log()?;
-        self.sweep(LEFT_BEHIND).map(|()| count)
+        Ok(deleted)
     }
 
-    fn forget_families(&self, families: impl FnOnce(&Db<'_>) -> Result<Vec<i64>>) -> Result<u32> {
-        self.forget(|db, freed| {
-            let families = families(db)?;
-            Ok((
-                families
-                    .iter()
-                    .map(|&family| db.delete_conversations(family, None, freed))
-                    .sum::<Result<u32>>()?,
-                families,
-            ))
+    fn is_over(&self, max_size: Option<ByteSize>) -> Result<bool> {
+        let Some(max_size) = max_size else {
+            return Ok(false);
+        };
+        let sql = "SELECT coalesce(sum(bytes), 0) FROM contents";
+        let size = self.read(|rows| rows.first(sql, [], |row| unsigned(row, 0)))?;
+        Ok(size > Some(max_size.0))
+    }
+
+    fn deleter<'a>(&self, rows: &'a Rows<'a>, deleted: &'a mut Deleted) -> Deleter<'a> {
+        Deleter {
+            rows,
+            fingerprints: self.fingerprint_key,
+            deleted,
+        }
+    }
+}
+
+impl Rows<'_> {
+    /// Returns the families that may expire, each with its last use, oldest first.
+    fn idle_families(
+        &self,
+        only: Option<FamilyKey>,
+        now: Timestamp,
+    ) -> Result<Vec<(FamilyKey, Timestamp)>> {
+        let sql = "SELECT family, max(updated) AS latest FROM conversations
+            WHERE listed AND family BETWEEN ? AND ? GROUP BY family
+            HAVING latest < ? AND NOT max(owner IS NULL AND json_array_length(selection, '$.pinned') > 0)
+            ORDER BY latest";
+        let (first, last) = only.map_or((0, i64::MAX), |family| (family.0, family.0));
+        self.all(sql, [first, last, now.minus(MIN_IDLE).0 as i64], |row| {
+            Ok((FamilyKey(row.get(0)?), Timestamp(unsigned(row, 1)?)))
         })
     }
-
-    /// Rows go first, so that a crash leaves at worst a file for the sweep.
-    fn forget(
-        &self,
-        delete: impl FnOnce(&Db<'_>, &mut Vec<Digest>) -> Result<(u32, Vec<i64>)>,
-    ) -> Result<u32> {
-        let mut freed = Vec::new();
-        let (count, families) = self.write(|db| delete(db, &mut freed))?;
-        fs::File::create(self.dir.join(crate::FORGOT)).ok();
-        freed
-            .into_iter()
-            .try_for_each(|digest| self.discard(digest))?;
-        families
-            .into_iter()
-            .try_for_each(|family| ignore_missing(fs::remove_dir_all(self.saved_dir(family))))?;
-        self.empty_log().map(|()| count)
-    }
-
-    /// The write-ahead log still has the old pages.
-    fn empty_log(&self) -> Result<()> {
-        Ok(self
-            .connection
-            .lock()
-            .execute_batch("PRAGMA wal_checkpoint(TRUNCATE)")?)
-    }
-
-    /// Deletes a blob that no row names, now or when the last request is done with it.
-    fn discard(&self, digest: Digest) -> Result<()> {
-        match self.blobs.leases.lock().get_mut(&digest) {
-            Some(lease) => lease.doubtful = true,
-            None => self.delete_if_unnamed(digest)?,
-        }
-        Ok(())
-    }
-
-    /// The caller holds the lock on the leases.
-    pub(crate) fn delete_if_unnamed(&self, digest: Digest) -> Result<()> {
-        if self
-            .read(|db| {
-                db.one(
-                    "SELECT 1 FROM contents WHERE digest = ?",
-                    [digest.0],
-                    |_| Ok(()),
-                )
-            })?
-            .is_none()
-        {
-            self.blobs.delete(digest)?;
-        }
-        Ok(())
-    }
-
-    fn sweep(&self, age: Duration) -> Result<()> {
-        let named: BTreeSet<_> = self
-            .read(|db| db.all("SELECT digest FROM contents", [], |row| digest(row, 0)))?
-            .into_iter()
-            .collect();
-        let unnamed = |file: &fs::DirEntry| {
-            Digest::from_hex(&file.file_name().to_string_lossy())
-                .filter(|digest| !named.contains(digest))
-        };
-        for file in files(&self.blobs.dir) {
-            unnamed(&file)
-                .filter(|_| is_older(&file, age))
-                .map_or(Ok(()), |digest| self.discard(digest))?;
-        }
-        let saved = files(&self.dir.join(SAVED))
-            .flat_map(|family| files(&family.path()))
-            .filter(|file| is_older(file, SAVED_LIFETIME));
-        for file in files(&self.blobs.temporary)
-            .filter(|file| is_older(file, age))
-            .chain(saved)
-        {
-            fs::remove_file(file.path()).ok();
-        }
-        Ok(())
-    }
 }
 
-fn files(dir: &Path) -> impl Iterator<Item = fs::DirEntry> + use<> {
-    fs::read_dir(dir).into_iter().flatten().flatten()
+/// Deletes within one transaction.
+struct Deleter<'a> {
+    rows: &'a Rows<'a>,
+    fingerprints: FingerprintKey,
+    deleted: &'a mut Deleted,
 }
 
-fn is_older(file: &fs::DirEntry, age: Duration) -> bool {
-    file.metadata()
-        .and_then(|file| file.modified())
-        .is_ok_and(|modified| modified + age <= SystemTime::now())
-}
-
-impl Db<'_> {
-    /// All of the family's, without `keys`. The rows stay, blank, to lead a resumed conversation back to its counter.
-    fn delete_conversations(
-        &self,
-        family: i64,
-        keys: Option<&[i64]>,
-        freed: &mut Vec<Digest>,
-    ) -> Result<u32> {
-        let mut kept = BTreeSet::new();
-        for member in self.select("WHERE c.family = ? ORDER BY c.key DESC", [family])? {
-            if keys.is_some_and(|keys| !keys.contains(&member.key)) {
-                kept.extend(
-                    self.ledger(member.key)?
-                        .ids()
-                        .into_iter()
-                        .filter(|_| member.listed)
-                        .map(|id| (id, member.key)),
-                );
-                continue;
-            }
-            for table in ["ledgers", "marks", "calls", "requests", "totals", "notices"] {
-                self.run(
-                    &format!("DELETE FROM {table} WHERE conversation = ?"),
-                    [member.key],
+impl Deleter<'_> {
+    /// Keeps the attachments' files, and all that was made of them, from being stored again.
+    fn block_files(&self, family: FamilyKey, ids: &[AttachmentId]) -> Result<()> {
+        for id in ids.iter().copied().map(Some).chain([None]) {
+            let key = row_key(family, id.map_or(MANY, |id| id.number));
+            let sql = "SELECT digest FROM attachments WHERE key = ?1 UNION SELECT digest FROM copies WHERE attachment = ?1";
+            for digest in self.rows.all(sql, [key], |row| row.get(0).map(Digest))? {
+                let row = params![
+                    family.0,
+                    self.fingerprints.of(digest).0,
+                    id.map(String::from)
+                ];
+                self.rows.execute(
+                    "INSERT OR REPLACE INTO forgotten_files VALUES (?, ?, ?)",
+                    row,
                 )?;
             }
-            self.run(
-                "UPDATE conversations SET listed = 0, title = '', selection = ?, pulse = '{}', needed = '[]', turns = 0, attachments = 0,
-                 run = NULL WHERE key = ?",
-                params![to_json(&Selection::new(member.selection.auto)), member.key],
-            )?;
         }
-        let mut ids = BTreeSet::new();
-        for found in self.found(keys_of(family))? {
-            let id = found.entry.id;
-            match kept.range((id, 0)..=(id, i64::MAX)).next() {
-                Some((_, heir)) => drop(self.run(
-                    "UPDATE attachments SET conversation = ? WHERE key = ?",
-                    [*heir, key_of(family, id.number)],
-                )?),
-                None => drop(ids.insert(id)),
-            }
-        }
-        self.delete_attachments(family, &ids, freed)
+        Ok(())
     }
 
-    fn delete_attachments(
-        &self,
-        family: i64,
-        ids: &BTreeSet<AttachmentId>,
-        freed: &mut Vec<Digest>,
-    ) -> Result<u32> {
-        let (mut count, mut digests) = (0, Vec::new());
-        // Views of many may show any of them.
-        for key in ids
-            .iter()
-            .map(|id| id.number)
-            .chain([0])
-            .map(|number| key_of(family, number))
-        {
-            let own = self.all(
-                "DELETE FROM attachments WHERE key = ? RETURNING digest",
+    fn delete_family(&mut self, family: FamilyKey) -> Result<()> {
+        let members = self.rows.members(family)?;
+        self.delete_conversations(family, &members)
+    }
+
+    fn delete_with_children(&mut self, key: ConversationKey) -> Result<()> {
+        let conversation = self.rows.conversation(key)?;
+        let family = conversation.family;
+        let mut conversations = self.rows.children(&conversation)?;
+        conversations.push(conversation);
+        self.delete_conversations(family, &conversations)
+    }
+
+    /// Deletes conversations, and the attachments that no other member of the family has.
+    fn delete_conversations(
+        &mut self,
+        family: FamilyKey,
+        conversations: &[Conversation],
+    ) -> Result<()> {
+        for conversation in conversations {
+            self.blank(conversation)?;
+        }
+        let mut heirs = Vec::new();
+        for member in self.rows.members(family)? {
+            if let Some(state) = self.rows.state(member.key)? {
+                heirs.push((member.key, state.progress.attachments));
+            }
+        }
+        let mut orphans = IdSet::default();
+        for attachment in self.rows.attachments(family)? {
+            match heirs.iter().find(|(_, ids)| ids.contains(attachment.id)) {
+                Some((heir, _)) => {
+                    let sql = "UPDATE attachments SET conversation = ? WHERE key = ?";
+                    self.rows
+                        .execute(sql, [heir.0, row_key(family, attachment.id.number)])?;
+                }
+                None => orphans.insert(attachment.id),
+            }
+        }
+        self.delete_attachments(family, &orphans)
+    }
+
+    /// The conversation's own row stays, blank, to lead it back to its family's counter.
+    fn blank(&self, conversation: &Conversation) -> Result<()> {
+        let key = conversation.key.0;
+        for table in CONVERSATION_TABLES {
+            self.rows.execute(
+                &format!("DELETE FROM {table} WHERE conversation = ?"),
                 [key],
-                |row| digest(row, 0),
             )?;
-            count += own.len() as u32;
-            digests.extend(own);
-            digests.extend(self.all(
-                "DELETE FROM copies WHERE attachment = ? RETURNING digest",
-                [key],
-                |row| digest(row, 0),
-            )?);
-            self.run("DELETE FROM search WHERE rowid = ?", [key])?;
         }
-        for digest in digests {
-            let sql =
-                "DELETE FROM contents WHERE digest = ?1 AND NOT EXISTS (SELECT 1 FROM attachments WHERE digest = ?1)
-                AND NOT EXISTS (SELECT 1 FROM copies WHERE digest = ?1)";
-            freed.extend((self.run(sql, [digest.0])? > 0).then_some(digest));
+        let selection = Selection {
+            revision: conversation.selection.revision.next(),
+            ..Selection::new(conversation.selection.auto)
+        };
+        let sql = "UPDATE conversations SET listed = 0, title = '', selection = ?, turns = 0, attachments = 0, run = NULL
+            WHERE key = ?";
+        self.rows.execute(sql, params![to_json(&selection), key])?;
+        Ok(())
+    }
+
+    fn delete_attachments(&mut self, family: FamilyKey, ids: &IdSet) -> Result<()> {
+        // An overview may show any of them.
+        for number in ids.numbers().chain([MANY]) {
+            self.delete_files(row_key(family, number))?;
         }
-        self.run(
-            "UPDATE families SET forgettings = forgettings + 1 WHERE key = ?",
-            [family],
+        let sql = "SELECT forgotten FROM families WHERE key = ?";
+        let mut forgotten: IdSet = self
+            .rows
+            .first(sql, [family.0], |row| from_json(row, 0))?
+            .unwrap_or_default();
+        forgotten.add_all(ids);
+        self.rows.execute(
+            "UPDATE families SET forgotten = ? WHERE key = ?",
+            params![to_json(&forgotten), family.0],
         )?;
-        let left: BTreeSet<_> = self
-            .found(keys_of(family))?
-            .into_iter()
-            .map(|found| found.entry.id)
-            .collect();
-        for mut member in self.select("WHERE c.family = ? AND c.listed", [family])? {
-            let mut ledger = self.ledger(member.key)?;
-            // The title is the words that came with the first turn's attachments.
-            if ledger.records.iter().any(|record| {
-                (record.turn == 1 || member.is_child())
-                    && record.id.is_some_and(|id| ids.contains(&id))
-            }) {
-                // Only agents name a folder, and another client's colon is one of the user's own.
-                let folder = member
-                    .shown
-                    .title
-                    .split_once(": ")
-                    .filter(|_| member.shown.agent != "other");
-                self.save_title(member.key, folder.map_or("…", |(folder, _)| folder))?;
-            }
-            ledger.forget(ids);
-            self.save_ledger(
-                member.key,
-                &ledger,
-                ledger.ids().intersection(&left).count(),
-            )?;
+
+        for mut member in self.rows.members(family)? {
+            self.erase_traces(&member, ids)?;
             if !member.is_child() {
-                member.selection.pinned.retain(|id| !ids.contains(id));
-                self.save_selection(member.key, member.selection)?;
+                member.selection.forget(|id| ids.contains(id));
+                self.rows.save_selection(member.key, &member.selection)?;
             }
         }
-        Ok(count)
+        self.deleted.families.push(family);
+        Ok(())
+    }
+
+    /// Deletes an attachment's row and those of its copies.
+    fn delete_files(&mut self, key: i64) -> Result<()> {
+        let rows = self.rows;
+        let read_digest = |row: &rusqlite::Row<'_>| row.get(0).map(Digest);
+        let mut digests = rows.all(
+            "DELETE FROM attachments WHERE key = ? RETURNING digest",
+            [key],
+            read_digest,
+        )?;
+        self.deleted.attachments += digests.len() as u32;
+        digests.extend(rows.all(
+            "DELETE FROM copies WHERE attachment = ? RETURNING digest",
+            [key],
+            read_digest,
+        )?);
+        rows.execute("DELETE FROM search WHERE rowid = ?", [key])?;
+        for digest in digests {
+            let sql = "DELETE FROM contents WHERE digest = ?1
+                AND NOT EXISTS (SELECT 1 FROM attachments WHERE digest = ?1)
+                AND NOT EXISTS (SELECT 1 FROM copies WHERE digest = ?1)";
+            if rows.execute(sql, [digest.0])? > 0 {
+                self.deleted.files.push(digest);
+            }
+        }
+        Ok(())
+    }
+
+    /// Erases all that a conversation's rows say about some attachments.
+    fn erase_traces(&self, conversation: &Conversation, ids: &IdSet) -> Result<()> {
+        let rows = self.rows;
+        let key = conversation.key;
+        let Some(state) = rows.state(key)? else {
+            return Ok(());
+        };
+        let mut is_title_affected = false;
+        for mut record in rows.all_records(key)? {
+            if record.digest.is_none() || record.id.is_some_and(|id| !ids.contains(id)) {
+                continue;
+            }
+            record.forget();
+            rows.save_record(key, &record)?;
+            rows.save_decision(key, &record)?;
+            if record.id.is_some() {
+                rows.execute(
+                    "UPDATE turns SET words = '' WHERE conversation = ? AND number = ?",
+                    params![key.0, record.turn],
+                )?;
+                is_title_affected |= record.turn == 1 || conversation.is_child();
+            }
+        }
+        // The title is the words that came with the first turn's attachments.
+        if is_title_affected {
+            rows.save_title(key, title_without_words(conversation))?;
+        }
+
+        let sql = "SELECT compaction FROM compactions WHERE conversation = ?";
+        for mut compaction in rows.all(sql, [key.0], |row| from_json::<Compaction>(row, 0))? {
+            if let Some(index) = &mut compaction.index
+                && index.lines.iter().any(|(id, _)| ids.contains(*id))
+            {
+                index.lines.retain(|(id, _)| !ids.contains(*id));
+                rows.save_compaction(key, &compaction)?;
+            }
+        }
+        // This counts the conversation's attachments again.
+        rows.save_progress(conversation, &state.progress)
+    }
+}
+
+fn title_without_words(conversation: &Conversation) -> &str {
+    match conversation.title.split_once(": ") {
+        // Only agents name a folder. Another client's colon is one of the user's own.
+        Some((folder, _)) if conversation.agent != "other" => folder,
+        _ => "…",
     }
 }

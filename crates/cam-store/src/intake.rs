@@ -1,7 +1,8 @@
-//! Takes lifted base64 into blobs, a block at a time, and holds them for as long as a request needs them.
+//! Turns lifted base64 into blobs, a block at a time, and holds them while a request needs them.
 //!
-//! A run that was seen before costs one fast hash and is let go block by block. Should it turn out to differ, the blocks
-//! that it had in common are read back from the blob that has them.
+//! A run of base64 that was seen before costs one fast hash, and each block is dropped at once. If
+//! the run turns out to differ after all, the blocks that it had in common are read back from the
+//! blob that has them.
 
 use std::{
     collections::{HashMap, HashSet},
@@ -15,8 +16,9 @@ use base64::{
 };
 use cam_core::{
     hash::Digest,
+    history::HeldFile,
     lift::{BLOCK, Blob, Sink, lift_whole},
-    outline::Held,
+    units::ByteSize,
 };
 use parking_lot::RwLock;
 use tempfile::NamedTempFile;
@@ -25,68 +27,92 @@ use twox_hash::{XxHash3_128, xxhash3_128::DEFAULT_SECRET_LENGTH};
 use crate::{Store, blobs::BASE64};
 
 const DECODED_BLOCK: usize = BLOCK / 4 * 3;
-/// About 6 GB of base64 in 8 MB. When it is full it starts afresh.
-const MAX_REMEMBERED: usize = 100_000;
-/// Of base64 that has to be tidied, which takes several copies in memory. Above what any provider takes as one image.
-const MAX_SLOPPY: usize = 32 << 20;
+/// This many blocks stand for about 6 GB of base64, and take 8 MB. Past it the table starts afresh.
+const MAX_SEEN_BLOCKS: usize = 100_000;
+/// The most base64 that is tidied, which takes several copies in memory. No provider takes an image
+/// of this size.
+const MAX_UNTIDY: usize = 32 << 20;
 
-/// Maps each run's start, block by block, to a blob that starts so. The fast hash has a random secret, so that nobody
-/// can make two runs collide, and it only ever leads to a blob's real identity.
-pub(crate) struct Memory {
+/// The fast hash of a run's blocks up to some point.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+struct PrefixHash(u128);
+
+/// Maps the start of each run, block by block, to a blob that starts in the same way.
+///
+/// The fast hash has a random secret, so that nobody can make two runs collide.
+pub(crate) struct SeenBlocks {
     secret: [u8; DEFAULT_SECRET_LENGTH],
-    known: RwLock<HashMap<u128, Known>>,
+    blobs: RwLock<HashMap<PrefixHash, SeenBlob>>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-struct Known {
+struct SeenBlob {
     digest: Digest,
-    bytes: u64,
+    size: ByteSize,
 }
 
-impl Memory {
+impl SeenBlocks {
     pub fn new() -> io::Result<Self> {
         let mut secret = [0; DEFAULT_SECRET_LENGTH];
         getrandom::fill(&mut secret).map_err(|error| io::Error::other(error.to_string()))?;
         Ok(Self {
             secret,
-            known: RwLock::default(),
+            blobs: RwLock::default(),
         })
     }
 
-    fn key(&self, previous: u128, block: &[u8], last: bool) -> u128 {
+    fn extend_hash(&self, before: PrefixHash, block: &[u8], is_last: bool) -> PrefixHash {
         let hash = |bytes: &[u8]| {
-            XxHash3_128::oneshot_with_secret(&self.secret, bytes)
-                .expect("the secret is long enough")
+            XxHash3_128::oneshot_with_secret(&self.secret, bytes).expect("a long enough secret")
         };
-        hash(
-            [
-                previous.to_le_bytes(),
-                hash(block).to_le_bytes(),
-                [u8::from(last); 16],
-            ]
-            .as_flattened(),
-        )
+        let parts = [before.0, hash(block), u128::from(is_last)].map(u128::to_le_bytes);
+        PrefixHash(hash(parts.as_flattened()))
+    }
+
+    fn remember(&self, hashes: &[PrefixHash], blob: SeenBlob) {
+        let mut blobs = self.blobs.write();
+        if blobs.len() > MAX_SEEN_BLOCKS {
+            blobs.clear();
+        }
+        blobs.extend(hashes.iter().map(|&hash| (hash, blob)));
     }
 }
 
+/// Takes in the files of one request. They stay on disk for as long as it lives, and after that
+/// only if a row names them.
 pub struct Intake {
     store: Arc<Store>,
     leased: HashSet<Digest>,
     run: Run,
+    /// A buffer for one decoded block.
     decoded: Vec<u8>,
-    /// Whether any run was one that the store had already.
-    pub met_known: bool,
-    /// Why a content could not be stored.
+    /// Whether any run was one that the store already had.
+    pub has_met_known_file: bool,
+    /// Why a file could not be stored, if one could not.
     pub failure: Option<String>,
 }
 
+/// The run of base64 that is being taken in.
 #[derive(Default)]
 struct Run {
-    /// One for each block taken.
-    keys: Vec<u128>,
-    /// The blob that has all blocks so far, until `new` takes over.
-    like: Option<Known>,
-    new: Option<(NamedTempFile, Box<blake3::Hasher>)>,
+    /// There is one hash for each block so far.
+    hashes: Vec<PrefixHash>,
+    /// The blob that has all the blocks so far, until `new_file` takes over.
+    same_start: Option<SeenBlob>,
+    new_file: Option<NewFile>,
+}
+
+struct NewFile {
+    file: NamedTempFile,
+    hasher: Box<blake3::Hasher>,
+}
+
+impl NewFile {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<()> {
+        self.file.write_all(bytes)?;
+        self.hasher.update(bytes);
+        Ok(())
+    }
 }
 
 /// What became of a block.
@@ -94,218 +120,231 @@ enum Taken {
     /// The run so far is the start of this blob.
     Known(Digest),
     Written,
+    NotCanonicalBase64,
 }
 
 impl Intake {
+    /// Returns an intake that holds nothing yet.
     pub fn new(store: Arc<Store>) -> Self {
         Self {
             store,
             leased: HashSet::new(),
             run: Run::default(),
             decoded: Vec::new(),
-            met_known: false,
+            has_met_known_file: false,
             failure: None,
         }
     }
 
-    /// Stores base64 that the lifter left, being short, escaped or sloppy. What is not base64 at all is kept as it is.
-    pub fn hold(&mut self, text: &str) -> Option<Held> {
-        const LENIENT: GeneralPurposeConfig = GeneralPurposeConfig::new()
-            .with_decode_padding_mode(DecodePaddingMode::Indifferent)
-            .with_decode_allow_trailing_bits(true);
+    /// Stores base64 that the lifter left because it is short, escaped or untidy. What is not
+    /// base64 at all is stored as it is.
+    pub fn hold(&mut self, text: &str) -> Option<HeldFile> {
         if let Some(blob) = lift_whole(self, text.as_bytes()) {
-            return Some(Held {
+            return Some(HeldFile {
                 blob,
-                canonical: true,
+                is_canonical: true,
             });
         }
-        if text.len() > MAX_SLOPPY {
+        if text.len() > MAX_UNTIDY {
             return None;
         }
-        let plain: String = text.chars().filter(|c| !c.is_ascii_whitespace()).collect();
-        let decoded = [&alphabet::STANDARD, &alphabet::URL_SAFE]
-            .iter()
-            .find_map(|alphabet| GeneralPurpose::new(alphabet, LENIENT).decode(&plain).ok());
+        let decoded = decode_leniently(text);
         let bytes = decoded.as_deref().unwrap_or(text.as_bytes());
-        let digest = self
-            .put(bytes)
-            .or_else(|error| {
-                self.failure = Some(error.kind().to_string());
-                // What no row names is never left out, unless it was forgotten. Then it must be, even on a full disk.
-                Some(Digest::of(bytes))
-                    .filter(|&digest| !self.store.has_lost(digest))
-                    .ok_or(error)
-            })
-            .ok()?;
+        let digest = Digest::of(bytes);
+        if let Err(error) = self.put(bytes) {
+            self.failure = Some(error.kind().to_string());
+            // A file without a row is never left out, unless it was forgotten. Then it must be, even
+            // on a full disk. But one that has a row and no blob would be taken for stored.
+            if self.store.has_lost(digest) {
+                return None;
+            }
+        }
         let canonical = BASE64.encode(bytes);
-        Some(Held {
+        Some(HeldFile {
             blob: Blob {
                 digest,
                 length: canonical.len() as u64,
             },
-            canonical: canonical == text,
+            is_canonical: canonical == text,
         })
     }
 
-    /// Needs no room on the disk for what is stored already.
+    /// Stores a file. One that is stored already needs no room on the disk.
     pub fn put(&mut self, bytes: &[u8]) -> io::Result<Digest> {
         let digest = Digest::of(bytes);
-        if !self.finds(digest) {
-            let mut file = self.store.blobs.temporary()?;
+        if !self.lease_and_check(digest) {
+            let mut file = self.store.blobs.folder.new_temporary_file()?;
             file.write_all(bytes)?;
-            self.store
-                .blobs
-                .place(file, digest)
-                .map_err(|(_, error)| error)?;
+            self.store.blobs.persist(file, digest)?;
         }
         Ok(digest)
     }
 
-    /// Lets go of some. Those that no row has come to name are deleted.
-    pub fn release(&mut self, which: impl Fn(&Digest) -> bool) {
+    /// Lets go of some files. Those that no row has come to name are deleted.
+    pub fn release(&mut self, should_release: impl Fn(&Digest) -> bool) {
         let mut leases = self.store.blobs.leases.lock();
-        for digest in self.leased.extract_if(which) {
+        for digest in self.leased.extract_if(should_release) {
             let Some(lease) = leases.get_mut(&digest) else {
                 continue;
             };
             lease.holders -= 1;
-            if lease.holders == 0 && leases.remove(&digest).is_some_and(|lease| lease.doubtful) {
-                // Failing that, the next sweep finds it.
-                self.store.delete_if_unnamed(digest).ok();
+            if lease.holders > 0 {
+                continue;
             }
+            if lease.may_be_unnamed {
+                // If this fails, the next sweep finds the file.
+                _ = self.store.delete_if_unnamed(digest);
+            }
+            leases.remove(&digest);
         }
     }
 
+    /// Returns whether it holds no file.
     pub fn is_empty(&self) -> bool {
         self.leased.is_empty()
     }
 
-    fn lease(&mut self, digest: Digest, doubtful: bool) {
+    fn lease(&mut self, digest: Digest, may_be_unnamed: bool) {
         let mut leases = self.store.blobs.leases.lock();
         let lease = leases.entry(digest).or_default();
-        lease.holders += usize::from(self.leased.insert(digest));
-        lease.doubtful |= doubtful;
+        if self.leased.insert(digest) {
+            lease.holders += 1;
+        }
+        lease.may_be_unnamed |= may_be_unnamed;
     }
 
-    /// Leases a content that is in hand, and tells whether the store has a sound copy of it.
-    fn finds(&mut self, digest: Digest) -> bool {
+    /// Leases a file that is in hand, and returns whether the store has an intact copy of it.
+    fn lease_and_check(&mut self, digest: Digest) -> bool {
         self.lease(digest, true);
-        self.store.blobs.is_sound(digest)
+        self.store.blobs.is_intact(digest)
     }
 
-    /// `None` for what is not canonical base64.
-    fn step(&mut self, block: &[u8], last: bool) -> io::Result<Option<Taken>> {
-        let key =
-            self.store
-                .blobs
-                .memory
-                .key(self.run.keys.last().copied().unwrap_or(0), block, last);
-        let known = self
+    fn take_block(&mut self, block: &[u8], is_last: bool) -> io::Result<Taken> {
+        let before = self.run.hashes.last().copied().unwrap_or_default();
+        let hash = self
             .store
             .blobs
-            .memory
-            .known
-            .read()
-            .get(&key)
-            .copied()
-            .filter(|_| self.run.new.is_none());
-        if let Some(known) = known {
-            if self.run.like != Some(known) {
-                self.lease(known.digest, false);
-            }
-            if self.run.like == Some(known) || self.store.blobs.has(known.digest, known.bytes) {
-                self.run.like = Some(known);
-                self.run.keys.push(key);
-                return Ok(Some(Taken::Known(known.digest)));
-            }
+            .seen_blocks
+            .extend_hash(before, block, is_last);
+        if let Some(blob) = self.find_same_start(hash) {
+            self.run.same_start = Some(blob);
+            self.run.hashes.push(hash);
+            return Ok(Taken::Known(blob.digest));
         }
+
         self.decoded.clear();
-        if BASE64.decode_vec(block, &mut self.decoded).is_err()
-            || !last && self.decoded.len() != DECODED_BLOCK
-        {
-            return Ok(None);
+        let is_base64 = BASE64.decode_vec(block, &mut self.decoded).is_ok();
+        // Padding may stand only at the very end.
+        if !is_base64 || !is_last && self.decoded.len() != DECODED_BLOCK {
+            return Ok(Taken::NotCanonicalBase64);
         }
-        let (file, hasher) = match &mut self.run.new {
-            Some(new) => new,
-            None => {
-                let (mut file, mut hasher) = (
-                    self.store.blobs.temporary()?,
-                    Box::new(blake3::Hasher::new()),
-                );
-                self.each_taken(|bytes| {
-                    hasher.write_all(bytes).and_then(|()| file.write_all(bytes))
-                })?;
-                self.run.new.insert((file, hasher))
-            }
-        };
-        file.write_all(&self.decoded)?;
-        hasher.update(&self.decoded);
-        self.run.keys.push(key);
-        Ok(Some(Taken::Written))
+        if self.run.new_file.is_none() {
+            let mut new_file = NewFile {
+                file: self.store.blobs.folder.new_temporary_file()?,
+                hasher: Box::default(),
+            };
+            self.read_back(|bytes| new_file.write(bytes))?;
+            self.run.new_file = Some(new_file);
+        }
+        let new_file = self.run.new_file.as_mut().expect("it was just made");
+        new_file.write(&self.decoded)?;
+        self.run.hashes.push(hash);
+        Ok(Taken::Written)
+    }
+
+    /// Finds and leases a blob that starts with the run so far.
+    fn find_same_start(&mut self, hash: PrefixHash) -> Option<SeenBlob> {
+        if self.run.new_file.is_some() {
+            return None;
+        }
+        let blob = *self.store.blobs.seen_blocks.blobs.read().get(&hash)?;
+        if self.run.same_start == Some(blob) {
+            return Some(blob);
+        }
+        self.lease(blob.digest, false);
+        self.store.blobs.has(blob.digest, blob.size).then_some(blob)
     }
 
     /// Reads back the run's blocks so far, decoded.
-    fn each_taken(&self, mut take: impl FnMut(&[u8]) -> io::Result<()>) -> io::Result<()> {
-        let mut file: Box<dyn Read> = match (&self.run.new, self.run.like) {
-            (Some((file, _)), _) => Box::new(file.as_file().rewind().map(|()| file.as_file())?),
-            (None, Some(known)) => Box::new(self.store.blobs.open(known.digest)?),
-            (None, None) => return Ok(()),
+    fn read_back(&self, mut take: impl FnMut(&[u8]) -> io::Result<()>) -> io::Result<()> {
+        let mut reader: Box<dyn Read> = if let Some(new_file) = &self.run.new_file {
+            let mut file = new_file.file.as_file();
+            file.rewind()?;
+            Box::new(file)
+        } else if let Some(blob) = self.run.same_start {
+            Box::new(self.store.blobs.open(blob.digest)?)
+        } else {
+            return Ok(());
         };
         let mut block = vec![0; DECODED_BLOCK];
-        self.run
-            .keys
-            .iter()
-            .try_for_each(|_| file.read_exact(&mut block).and_then(|()| take(&block)))?;
+        for _ in &self.run.hashes {
+            reader.read_exact(&mut block)?;
+            take(&block)?;
+        }
         // A blob shows damage only at its end.
-        io::copy(&mut file, &mut io::sink()).map(drop)
+        io::copy(&mut reader, &mut io::sink())?;
+        Ok(())
     }
 
-    fn complete(&mut self, block: &[u8]) -> io::Result<Option<Digest>> {
-        match self.step(block, true)? {
-            None => return Ok(None),
-            Some(Taken::Known(digest)) => {
-                self.met_known = true;
-                return Ok(Some(digest));
-            }
-            Some(Taken::Written) => {}
-        }
-        let (file, hasher) = self.run.new.take().expect("the block was written to it");
-        let blob = Known {
+    /// Makes a blob of the file that the run was written to.
+    fn persist_run(&mut self) -> Option<Digest> {
+        let NewFile { file, hasher } = self.run.new_file.take()?;
+        let blob = SeenBlob {
             digest: Digest(hasher.finalize().into()),
-            bytes: hasher.count(),
+            size: ByteSize(hasher.count()),
         };
-        if !self.finds(blob.digest)
-            && let Err((file, error)) = self.store.blobs.place(file, blob.digest)
+        if !self.lease_and_check(blob.digest)
+            && let Err(failure) = self.store.blobs.persist(file, blob.digest)
         {
-            // The last block goes back to the lifter.
-            self.run.keys.pop();
-            self.run.new = Some((file, hasher));
-            return Err(error);
+            // The lifter still has the last block, and will ask for the others back.
+            self.run.hashes.pop();
+            self.run.new_file = Some(NewFile {
+                file: failure.file,
+                hasher,
+            });
+            return None;
         }
-        let mut remembered = self.store.blobs.memory.known.write();
-        if remembered.len() > MAX_REMEMBERED {
-            remembered.clear();
-        }
-        remembered.extend(self.run.keys.iter().map(|&key| (key, blob)));
-        Ok(Some(blob.digest))
+        self.store
+            .blobs
+            .seen_blocks
+            .remember(&self.run.hashes, blob);
+        Some(blob.digest)
     }
 }
 
-/// An attachment that is declined for a fault of the disk comes to `hold`, which notes why.
+fn decode_leniently(text: &str) -> Option<Vec<u8>> {
+    const LENIENT: GeneralPurposeConfig = GeneralPurposeConfig::new()
+        .with_decode_padding_mode(DecodePaddingMode::Indifferent)
+        .with_decode_allow_trailing_bits(true);
+    let compact: String = text.split_ascii_whitespace().collect();
+    let decode = |alphabet| GeneralPurpose::new(alphabet, LENIENT).decode(&compact).ok();
+    decode(&alphabet::STANDARD).or_else(|| decode(&alphabet::URL_SAFE))
+}
+
+/// A run that is declined for a fault of the disk comes to [`Intake::hold`] next, which notes why.
 impl Sink for Intake {
     fn take(&mut self, block: &[u8]) -> bool {
-        matches!(self.step(block, false), Ok(Some(_)))
+        matches!(
+            self.take_block(block, false),
+            Ok(Taken::Known(_) | Taken::Written)
+        )
     }
 
     fn finish(&mut self, block: &[u8]) -> Option<Digest> {
-        self.complete(block)
-            .ok()
-            .flatten()
-            .inspect(|_| self.run = Run::default())
+        let digest = match self.take_block(block, true).ok()? {
+            Taken::NotCanonicalBase64 => return None,
+            Taken::Written => self.persist_run()?,
+            Taken::Known(digest) => {
+                self.has_met_known_file = true;
+                digest
+            }
+        };
+        self.run = Run::default();
+        Some(digest)
     }
 
     fn give_back(&mut self, text: &mut Vec<u8>) -> io::Result<()> {
-        let result = self.each_taken(|bytes| text.write_all(BASE64.encode(bytes).as_bytes()));
+        let result = self.read_back(|bytes| text.write_all(BASE64.encode(bytes).as_bytes()));
         self.run = Run::default();
         result
     }

@@ -160,7 +160,7 @@ impl Api {
         match self {
             Self::InProcess(engine) => {
                 let answer = engine.call(request).map_err(error_of)?;
-                Ok(serde_json::from_value(answer)?)
+                Ok(serde_json::from_value(serde_json::to_value(answer)?)?)
             }
             Self::Running(engine) => {
                 let (status, body) = engine.post_api(&request)?;

@@ -1,48 +1,45 @@
 //! OpenAI Chat Completions, and the many servers that speak it.
 
-use super::parts::{Spelling, data_url, read_url};
+use super::{
+    Format,
+    parts::{Additions, PartSyntax, read_url, with_data_url},
+};
 use crate::{
-    changes::Changes,
+    edits::{Edits, StoredFile},
     json::{Value, quote},
-    reply::{Call, Reply, Usage},
+    lift::Skeleton,
+    reply::{Reply, ToolCall, Usage},
+    request::{Caching, Message, ParsedRequest, Part, Role},
     splice::Splices,
-    view::{Format, Message, Part, Role, View},
+    units::Tokens,
 };
 
-const SPELLING: Spelling = Spelling {
-    text: r#"{"type":"text","text":"#,
-    file: |file| match file.is_pdf() {
-        true => (
-            format!(
-                r#"{{"type":"file","file":{{"filename":"document.pdf","file_data":{}"#,
-                data_url(file)
-            ),
-            "\"}}",
-        ),
-        false => (
-            format!(
-                r#"{{"type":"image_url","image_url":{{"url":{}"#,
-                data_url(file)
-            ),
-            "\"}}",
-        ),
-    },
-    cache_key: "cache_control",
+const SYNTAX: PartSyntax = PartSyntax {
+    text_start: r#"{"type":"text","text":"#,
+    file: file_part,
+    kept_member: "cache_control",
 };
 
-pub(super) fn read(root: Value<'_>) -> View<'_> {
+fn file_part(file: &StoredFile) -> Skeleton {
+    let start = if file.is_pdf() {
+        r#"{"type":"file","file":{"filename":"document.pdf","file_data":"#
+    } else {
+        r#"{"type":"image_url","image_url":{"url":"#
+    };
+    with_data_url(start, file, "}}")
+}
+
+pub(super) fn read(root: Value<'_>) -> ParsedRequest<'_> {
     let history = root.get("messages");
-    View {
+    ParsedRequest {
         format: Format::Chat,
         root,
         history,
         messages: history.items().map(read_message).collect(),
         model: root.get("model").word(),
-        increment: false,
-        tools: vec![root.get("tools")],
-        // Many servers' templates take a system message only at the start.
-        takes_system: false,
-        cache_lifetime: Some(600),
+        is_increment: false,
+        tool_lists: vec![root.get("tools")],
+        caching: Caching::Default,
     }
 }
 
@@ -54,77 +51,72 @@ fn read_message(node: Value<'_>) -> Message<'_> {
         _ => Role::User,
     };
     let mut message = Message::new(node, role, node.get("content"));
-    let within = (role == Role::Tool).then(|| {
-        message.push(
-            node,
-            Part::Result {
-                call: node.get("tool_call_id").word(),
-            },
-            None,
-        )
-    });
+    let mut within = None;
+    if role == Role::Tool {
+        let call = node.get("tool_call_id").word();
+        within = Some(message.push(node, Part::ToolResult { call }, None));
+    }
     message.push_all(message.content, within, read_part);
     for call in node.get("tool_calls").items() {
         let function = call.get("function");
-        let (id, name) = (call.get("id").word(), function.get("name").word());
-        message.push(
-            call,
-            Part::Call {
-                id,
-                name,
-                arguments: function.get("arguments"),
-            },
-            None,
-        );
+        let part = Part::ToolCall {
+            id: call.get("id").word(),
+            name: function.get("name").word(),
+            arguments: function.get("arguments"),
+        };
+        message.push(call, part, None);
     }
     message
 }
 
 fn read_part(part: Value<'_>) -> Part<'_> {
-    let (image, file) = (part.get("image_url"), part.get("file"));
     match part.get("type").word() {
         "text" => Part::Text(part.get("text")),
-        "image_url" => read_url(image.get("url").or(image), Value::default()),
-        "file" if file.get("file_data").raw().starts_with(b"data:") => {
-            read_url(file.get("file_data"), file.get("filename"))
+        "image_url" => {
+            let image = part.get("image_url");
+            read_url(image.get("url").or(image), Value::default())
         }
-        "file" => read_url(file.get("file_id"), Value::default()),
+        "file" => {
+            let file = part.get("file");
+            if file.get("file_data").raw().starts_with(b"data:") {
+                read_url(file.get("file_data"), file.get("filename"))
+            } else {
+                read_url(file.get("file_id"), Value::default())
+            }
+        }
         _ => Part::Other,
     }
 }
 
-pub(super) fn spell(view: &View<'_>, changes: &Changes, splices: &mut Splices) {
-    if let (Some(text), Some(first)) = (&changes.system, view.messages.first()) {
-        match first.role {
-            Role::System if first.content.is_string() => splices.extend_string(first.content, text),
-            Role::System if first.content.is_array() => {
-                splices.append(first.content, [SPELLING.text(text)])
-            }
-            _ => splices.before(
-                first.node,
-                [format!(r#"{{"role":"system","content":{}}}"#, quote(text)).into()],
-            ),
+pub(super) fn encode(request: &ParsedRequest<'_>, edits: &Edits, splices: &mut Splices) {
+    if let Some(text) = &edits.system_prompt
+        && let Some(first) = request.messages.first()
+    {
+        let joined =
+            first.role == Role::System && SYNTAX.add_paragraph(first.content, text, splices);
+        if !joined {
+            splices.before(first.node, [system_message(text)]);
         }
     }
-    for (&index, change) in &changes.messages {
-        let message = &view.messages[index];
-        SPELLING.blocks(message, change, &[], splices);
-        if !message.content.is_string() || change.blocks.is_empty() {
-            SPELLING.surround(
-                message.content,
-                Vec::new(),
-                None,
-                SPELLING.appended(change),
-                splices,
-            );
+    for (&index, edit) in &edits.messages {
+        let message = &request.messages[index];
+        SYNTAX.edit_blocks(message, edit, &[], splices);
+        let appended = Additions::at_end(SYNTAX.parts(&edit.appended));
+        SYNTAX.add_parts(message, edit, appended, splices);
+        for text in &edit.system_texts {
+            splices.after(message.node, [system_message(text)]);
         }
     }
 }
 
-pub(super) fn follow(reply: &mut Reply, event: Value<'_>) {
+fn system_message(text: &str) -> Skeleton {
+    format!(r#"{{"role":"system","content":{}}}"#, quote(text)).into()
+}
+
+pub(super) fn read_event(reply: &mut Reply, event: Value<'_>) {
     let choice = event.get("choices").at(0);
     let message = choice.get("delta").or(choice.get("message"));
-    reply.say(&message.get("content").text());
+    reply.push_text(&message.get("content").text());
     for (position, call) in message.get("tool_calls").items().enumerate() {
         let index = if call.get("index").exists() {
             call.get("index").number()
@@ -132,21 +124,11 @@ pub(super) fn follow(reply: &mut Reply, event: Value<'_>) {
             position as u64
         };
         let function = call.get("function");
-        if !function.get("name").word().is_empty() {
-            let (id, name) = (
-                call.get("id").word().to_owned(),
-                function.get("name").word().to_owned(),
-            );
-            reply.open_call(
-                index,
-                Call {
-                    id,
-                    name,
-                    arguments: String::new(),
-                },
-            );
+        let name = function.get("name").word();
+        if !name.is_empty() {
+            reply.open_call(index, ToolCall::new(call.get("id").word(), name));
         }
-        reply.continue_call(index, &function.get("arguments").text());
+        reply.push_arguments(index, &function.get("arguments").text());
     }
     if choice.get("finish_reason").exists() {
         reply.close_calls();
@@ -155,9 +137,9 @@ pub(super) fn follow(reply: &mut Reply, event: Value<'_>) {
     if usage.exists() {
         let details = usage.get("prompt_tokens_details");
         reply.usage = Usage {
-            input: usage.get("prompt_tokens").number(),
-            read: details.get("cached_tokens").number(),
-            written: details.get("cache_write_tokens").number(),
+            input: Tokens(usage.get("prompt_tokens").number()),
+            read: Tokens(details.get("cached_tokens").number()),
+            written: Tokens(details.get("cache_write_tokens").number()),
         };
     }
 }

@@ -1,63 +1,70 @@
-//! Gemini, bare or wrapped in `request` as for a Google sign-in. Its keys may be in camel or snake case.
+//! Gemini, bare or wrapped in `request` as for a Google sign-in. Keys are in camel or snake case.
 
 use std::collections::BTreeMap;
 
-use super::parts::{self, Spelling};
+use super::{
+    Format,
+    parts::{self, Additions, PartSyntax, with_base64},
+};
 use crate::{
-    changes::{BlockChange, Changes, MessageChange, NewPart},
+    edits::{BlockEdit, Edits, MessageEdit, NewPart, StoredFile},
     json::{Value, quote},
-    reply::{Call, Reply, Usage},
+    lift::Skeleton,
+    reply::{Reply, ToolCall, Usage},
+    request::{Block, Caching, Media, Message, ParsedRequest, Part, Role},
     splice::Splices,
-    view::{Format, Media, Message, Part, Role, View},
+    units::Tokens,
 };
 
-const SPELLING: Spelling = Spelling {
-    text: r#"{"text":"#,
-    file: |file| {
-        (
-            format!(
-                r#"{{"inlineData":{{"mimeType":"{}","data":""#,
-                file.media_type
-            ),
-            "\"}}",
-        )
-    },
-    // A signature on a part that we replace moves to the part that takes its place.
-    cache_key: "thoughtSignature",
+const SYNTAX: PartSyntax = PartSyntax {
+    text_start: r#"{"text":"#,
+    file: file_part,
+    kept_member: "thoughtSignature",
 };
 
-fn either<'a>(object: Value<'a>, camel: &str, snake: &str) -> Value<'a> {
-    object.get(camel).or(object.get(snake))
+fn file_part(file: &StoredFile) -> Skeleton {
+    let start = format!(
+        r#"{{"inlineData":{{"mimeType":"{}","data":"#,
+        file.media_type
+    );
+    with_base64(&start, file, "}}")
+}
+
+fn member<'a>(object: Value<'a>, camel_case: &str, snake_case: &str) -> Value<'a> {
+    object.get(camel_case).or(object.get(snake_case))
 }
 
 fn function_response(part: Value<'_>) -> Value<'_> {
-    either(part, "functionResponse", "function_response")
+    member(part, "functionResponse", "function_response")
 }
 
-pub(super) fn read<'a>(body: Value<'a>, path: &'a str) -> View<'a> {
+pub(super) fn system_instruction(root: Value<'_>) -> Value<'_> {
+    member(root, "systemInstruction", "system_instruction")
+}
+
+pub(super) fn read<'a>(body: Value<'a>, path: &'a str) -> ParsedRequest<'a> {
     let root = body.get("request").or(body);
     let history = root.get("contents");
-    let in_path = path
-        .rsplit_once("models/")
-        .and_then(|(_, rest)| rest.split(':').next());
-    View {
+    let model = match path.rsplit_once("models/") {
+        Some((_, rest)) => rest.split(':').next().unwrap_or(rest),
+        None => body.get("model").word(),
+    };
+    ParsedRequest {
         format: Format::Gemini,
         root,
         history,
         messages: history.items().map(read_content).collect(),
-        model: in_path.unwrap_or(body.get("model").word()),
-        increment: either(root, "cachedContent", "cached_content").exists(),
-        tools: vec![root.get("tools")],
-        takes_system: false,
-        cache_lifetime: Some(300),
+        model,
+        is_increment: member(root, "cachedContent", "cached_content").exists(),
+        tool_lists: vec![root.get("tools")],
+        caching: Caching::Default,
     }
 }
 
 fn read_content(node: Value<'_>) -> Message<'_> {
-    let role = if node.get("role").word() == "model" {
-        Role::Assistant
-    } else {
-        Role::User
+    let role = match node.get("role").word() {
+        "model" => Role::Assistant,
+        _ => Role::User,
     };
     let mut message = Message::new(node, role, node.get("parts"));
     for part in message.content.items() {
@@ -68,158 +75,187 @@ fn read_content(node: Value<'_>) -> Message<'_> {
 }
 
 fn read_part(part: Value<'_>) -> Part<'_> {
-    let (inline, file) = (
-        either(part, "inlineData", "inline_data"),
-        either(part, "fileData", "file_data"),
-    );
-    let (call, result) = (
-        either(part, "functionCall", "function_call"),
-        function_response(part),
-    );
-    fn id(function: Value<'_>) -> &str {
-        function.get("id").or(function.get("name")).word()
-    }
+    let inline = member(part, "inlineData", "inline_data");
     if inline.exists() {
-        let (media_type, name) = (
-            either(inline, "mimeType", "mime_type"),
-            either(inline, "displayName", "display_name"),
-        );
-        Media {
+        let media = Media {
             data: inline.get("data"),
-            media_type,
-            name,
-            fixed: false,
-        }
-        .into_part()
-    } else if call.exists() {
-        Part::Call {
-            id: id(call),
+            media_type: member(inline, "mimeType", "mime_type"),
+            name: member(inline, "displayName", "display_name"),
+            is_fixed: false,
+        };
+        return media.into_part();
+    }
+    let call = member(part, "functionCall", "function_call");
+    if call.exists() {
+        return Part::ToolCall {
+            id: call_id(call),
             name: call.get("name").word(),
             arguments: call.get("args"),
+        };
+    }
+    let result = function_response(part);
+    if result.exists() {
+        return Part::ToolResult {
+            call: call_id(result),
+        };
+    }
+    let file = member(part, "fileData", "file_data");
+    if file.exists() {
+        return Part::Reference(member(file, "fileUri", "file_uri"));
+    }
+    if part.get("text").is_string() && part.get("thought").source() != b"true" {
+        return Part::Text(part.get("text"));
+    }
+    Part::Other
+}
+
+fn call_id(function: Value<'_>) -> &str {
+    function.get("id").or(function.get("name")).word()
+}
+
+pub(super) fn encode(request: &ParsedRequest<'_>, edits: &Edits, splices: &mut Splices) {
+    if let Some(text) = &edits.system_prompt {
+        let parts = system_instruction(request.root).get("parts");
+        // The API also takes one part in place of a list.
+        let content = parts.get("text").or(parts);
+        if !SYNTAX.add_paragraph(content, text, splices) {
+            let instruction = format!(r#"{{"parts":[{{"text":{}}}]}}"#, quote(text));
+            splices.set(request.root, "systemInstruction", instruction);
         }
-    } else if result.exists() {
-        Part::Result { call: id(result) }
-    } else if file.exists() {
-        Part::Reference(either(file, "fileUri", "file_uri"))
-    } else if part.get("text").is_string() && part.get("thought").source() != b"true" {
-        Part::Text(part.get("text"))
-    } else {
-        Part::Other
+    }
+    for (&index, edit) in &edits.messages {
+        encode_content(&request.messages[index], edit, splices);
     }
 }
 
-pub(super) fn spell(view: &View<'_>, changes: &Changes, splices: &mut Splices) {
-    if let Some(text) = &changes.system {
-        match either(view.root, "systemInstruction", "system_instruction").get("parts") {
-            parts if parts.is_array() => splices.append(parts, [SPELLING.text(text)]),
-            part if part.get("text").is_string() => splices.extend_string(part.get("text"), text),
-            _ => splices.set(
-                view.root,
-                "systemInstruction",
-                format!(r#"{{"parts":[{{"text":{}}}]}}"#, quote(text)),
-            ),
+/// Gemini refuses a text that follows a function's response in the same content, so all that we
+/// would put there goes before the first response.
+fn encode_content(message: &Message<'_>, edit: &MessageEdit, splices: &mut Splices) {
+    let first_result = message.blocks.iter().position(Block::is_tool_result);
+    let mut nested = BTreeMap::<usize, Vec<usize>>::new();
+    let mut moved = Vec::new();
+    let mut removed = Vec::new();
+    for (&index, block_edit) in &edit.blocks {
+        let block = &message.blocks[index];
+        if let Some(result) = block.within {
+            nested.entry(result).or_default().push(index);
+        } else if first_result.is_none_or(|result| index < result) {
+            SYNTAX.edit_block(block, block_edit, None, splices);
+        } else if !detach_texts(block, block_edit, &mut moved, splices) {
+            removed.push(index);
         }
     }
-    for (&index, change) in &changes.messages {
-        let message = &view.messages[index];
-        let mut nested = BTreeMap::<usize, Vec<usize>>::new();
-        for (&at, block_change) in &change.blocks {
-            match message.blocks[at].within {
-                Some(result) => nested.entry(result).or_default().push(at),
-                None => SPELLING.block(&message.blocks[at], block_change, None, splices),
-            }
+    for (result, blocks) in nested {
+        encode_result(message, edit, result, &blocks, splices);
+    }
+    parts::remove(message.content, message, &removed, splices);
+    moved.extend_from_slice(&edit.appended);
+    let moved = SYNTAX.parts(&moved);
+    match first_result {
+        Some(_) if moved.is_empty() => {}
+        Some(result) => splices.before(message.blocks[result].node, moved),
+        None => SYNTAX.add_parts(message, edit, Additions::at_end(moved), splices),
+    }
+}
+
+/// Collects the new parts of an edit that may not stand at its block. Returns whether the block stays.
+fn detach_texts(
+    block: &Block<'_>,
+    edit: &BlockEdit,
+    detached: &mut Vec<NewPart>,
+    splices: &mut Splices,
+) -> bool {
+    match edit {
+        BlockEdit::Keep { label, file } => {
+            detached.extend(label.clone().map(NewPart::Text));
+            parts::swap_file(block, file.as_ref(), splices);
+            true
         }
-        for (result, blocks) in nested {
-            spell_result(message, change, result, &blocks, splices);
+        BlockEdit::Replace(parts) => {
+            detached.extend_from_slice(parts);
+            false
         }
-        SPELLING.surround(
-            message.content,
-            Vec::new(),
-            None,
-            SPELLING.appended(change),
-            splices,
-        );
+        BlockEdit::Blank => {
+            parts::swap_for_blank(block, splices);
+            true
+        }
+        BlockEdit::Remove => false,
     }
 }
 
 /// A function's parts may only be media, so labels and placeholders go into its response.
-fn spell_result(
+fn encode_result(
     message: &Message<'_>,
-    change: &MessageChange,
+    edit: &MessageEdit,
     result: usize,
     blocks: &[usize],
     splices: &mut Splices,
 ) {
     let function = function_response(message.blocks[result].node);
-    let (mut lines, mut left) = (Vec::new(), Vec::new());
-    for &at in blocks {
-        let block = &message.blocks[at];
-        match &change.blocks[&at] {
-            BlockChange::Send { label, instead } => {
-                lines.extend(label.as_deref().map(quote));
-                if let (Some(media), Some(file)) = (block.media(), instead) {
-                    parts::swap(media, file, splices);
-                }
-            }
-            BlockChange::Replace(parts) => {
-                lines.extend(parts.iter().filter_map(NewPart::text).map(quote));
-                left.push(block.node.span().start);
-            }
-            BlockChange::Remove => left.push(block.node.span().start),
+    let mut detached = Vec::new();
+    let mut removed = Vec::new();
+    for &index in blocks {
+        if !detach_texts(
+            &message.blocks[index],
+            &edit.blocks[&index],
+            &mut detached,
+            splices,
+        ) {
+            removed.push(index);
         }
     }
     let media = function.get("parts");
-    if left.len() == media.items().count() {
+    if removed.len() == media.items().count() {
         splices.remove_member(function, "parts");
     } else {
-        splices.remove(
-            media
-                .items()
-                .map(|item| (item.span(), left.binary_search(&item.span().start).is_ok())),
-        );
+        parts::remove(media, message, &removed, splices);
+    }
+
+    let lines: Vec<_> = detached
+        .iter()
+        .filter_map(NewPart::text)
+        .map(quote)
+        .collect();
+    if lines.is_empty() {
+        return;
     }
     let list = format!("[{}]", lines.join(","));
-    match function.get("response") {
-        _ if lines.is_empty() => {}
-        response if response.is_object() => splices.set(response, "attachments", list),
-        _ => splices.set(function, "response", format!(r#"{{"attachments":{list}}}"#)),
+    let response = function.get("response");
+    if response.is_object() {
+        splices.set(response, "attachments", list);
+    } else {
+        splices.set(function, "response", format!(r#"{{"attachments":{list}}}"#));
     }
 }
 
-pub(super) fn follow(reply: &mut Reply, event: Value<'_>) {
+pub(super) fn read_event(reply: &mut Reply, event: Value<'_>) {
     // Without `alt=sse`, the stream is one array.
-    event.items().for_each(|chunk| follow(reply, chunk));
+    for chunk in event.items() {
+        read_event(reply, chunk);
+    }
     let response = event.get("response").or(event);
     let candidate = response.get("candidates").at(0);
     for part in candidate.get("content").get("parts").items() {
         match read_part(part) {
-            Part::Text(text) => reply.say(&text.text()),
-            Part::Call {
+            Part::Text(text) => reply.push_text(&text.text()),
+            Part::ToolCall {
                 id,
                 name,
                 arguments,
-            } => {
-                let arguments = String::from_utf8_lossy(arguments.source()).into_owned();
-                reply.calls.push(Call {
-                    id: id.to_owned(),
-                    name: name.to_owned(),
-                    arguments,
-                });
-            }
+            } => reply.calls.push(ToolCall {
+                arguments: String::from_utf8_lossy(arguments.source()).into_owned(),
+                ..ToolCall::new(id, name)
+            }),
             _ => {}
         }
     }
     let usage = response.get("usageMetadata");
     if usage.exists() {
-        let (input, read) = (
-            usage.get("promptTokenCount").number(),
-            usage.get("cachedContentTokenCount").number(),
-        );
         reply.usage = Usage {
-            input,
-            read,
-            written: 0,
+            input: Tokens(usage.get("promptTokenCount").number()),
+            read: Tokens(usage.get("cachedContentTokenCount").number()),
+            written: Tokens::ZERO,
         };
     }
-    reply.done |= candidate.get("finishReason").exists();
+    reply.is_done |= candidate.get("finishReason").exists();
 }

@@ -1,62 +1,64 @@
 //! Anthropic Messages.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    time::Duration,
+};
 
-use super::parts::{self, Spelling};
+use super::{
+    Format,
+    parts::{self, Additions, Breakpoint, PartSyntax, with_base64},
+};
 use crate::{
-    changes::{BlockChange, Changes, MessageChange},
+    edits::{Edits, MessageEdit, StoredFile},
     json::{Value, quote},
     lift::Skeleton,
-    price::takes_system_entries,
-    reply::{Call, Reply},
+    reply::{Reply, ToolCall},
+    request::{Block, BlockIndex, Caching, Media, Message, ParsedRequest, Part, Position, Role},
     splice::Splices,
-    view::{Block, Format, Media, Message, Part, Position, Role, View},
+    units::Tokens,
 };
 
-/// The `anthropic-beta` value that must go with `Changes::drop_voided_thinking`.
+/// The `anthropic-beta` value that must go with [`Edits::drop_voided_thinking`].
 pub const THINKING_BETA: &str = "thinking-binding-controls-2026-08-01";
-const MAX_MARKS: usize = 4;
-const MARK: &str = "cache_control";
+const MAX_BREAKPOINTS: usize = 4;
+const BREAKPOINT: &str = "cache_control";
 
-const SPELLING: Spelling = Spelling {
-    text: r#"{"type":"text","text":"#,
-    file: |file| {
-        let kind = if file.is_pdf() { "document" } else { "image" };
-        (
-            format!(
-                r#"{{"type":"{kind}","source":{{"type":"base64","media_type":"{}","data":""#,
-                file.media_type
-            ),
-            "\"}}",
-        )
-    },
-    cache_key: MARK,
+const SYNTAX: PartSyntax = PartSyntax {
+    text_start: r#"{"type":"text","text":"#,
+    file: file_part,
+    kept_member: BREAKPOINT,
 };
 
-pub(super) fn read(root: Value<'_>) -> View<'_> {
-    let (history, model) = (root.get("messages"), root.get("model").word());
-    let messages: Vec<_> = history.items().map(read_message).collect();
-    let mut view = View {
+fn file_part(file: &StoredFile) -> Skeleton {
+    let kind = if file.is_pdf() { "document" } else { "image" };
+    let media_type = &file.media_type;
+    let start = format!(
+        r#"{{"type":"{kind}","source":{{"type":"base64","media_type":"{media_type}","data":"#
+    );
+    with_base64(&start, file, "}}")
+}
+
+pub(super) fn read(root: Value<'_>) -> ParsedRequest<'_> {
+    let history = root.get("messages");
+    let mut request = ParsedRequest {
         format: Format::Messages,
         root,
         history,
-        takes_system: takes_system_entries(model)
-            || messages.iter().any(|message| message.role == Role::System),
-        messages,
-        model,
-        increment: root.get("thread").get("type").word() == "continue",
-        tools: vec![root.get("tools")],
-        cache_lifetime: None,
+        messages: history.items().map(read_message).collect(),
+        model: root.get("model").word(),
+        is_increment: root.get("thread").get("type").word() == "continue",
+        tool_lists: vec![root.get("tools")],
+        caching: Caching::Off,
     };
-    let last_mark = marked(&view).last().map(|holder| holder.get(MARK));
-    view.cache_lifetime = last_mark.map(|mark| {
-        if mark.get("ttl").word() == "1h" {
-            3600
-        } else {
-            300
-        }
-    });
-    view
+    if let Some(holder) = breakpoint_holders(&request).last() {
+        let seconds = match holder.get(BREAKPOINT).get("ttl").word() {
+            "1h" => 3600,
+            _ => 300,
+        };
+        request.caching = Caching::For(Duration::from_secs(seconds));
+    }
+    request
 }
 
 fn read_message(node: Value<'_>) -> Message<'_> {
@@ -70,10 +72,8 @@ fn read_message(node: Value<'_>) -> Message<'_> {
         message.push(message.content, Part::Text(message.content), None);
     }
     for block in message.content.items() {
-        let part = read_part(block);
-        let is_result = matches!(part, Part::Result { .. });
-        let index = message.push(block, part, None);
-        if is_result {
+        let index = message.push(block, read_part(block), None);
+        if message.blocks[index].is_tool_result() {
             message.push_all(block.get("content"), Some(index), read_part);
         }
     }
@@ -83,283 +83,270 @@ fn read_message(node: Value<'_>) -> Message<'_> {
 fn read_part(block: Value<'_>) -> Part<'_> {
     match block.get("type").word() {
         "text" => Part::Text(block.get("text")),
-        "tool_use" => Part::Call {
+        "tool_use" => Part::ToolCall {
             id: block.get("id").word(),
             name: block.get("name").word(),
             arguments: block.get("input"),
         },
-        "tool_result" => Part::Result {
+        "tool_result" => Part::ToolResult {
             call: block.get("tool_use_id").word(),
         },
         "thinking" | "redacted_thinking" => Part::Thinking {
             signature: block.get("signature").or(block.get("data")).word(),
         },
-        "image" | "document" => {
-            let source = block.get("source");
-            let (data, media_type) = (source.get("data"), source.get("media_type"));
-            // A citation names its document by position, so none may leave.
-            let fixed = block.get("citations").get("enabled").source() == b"true";
-            match source.get("type").word() {
-                "base64" => Media {
-                    data,
-                    media_type,
-                    name: block.get("title"),
-                    fixed,
-                }
-                .into_part(),
-                "url" | "file" => Part::Reference(source.get("url").or(source.get("file_id"))),
-                _ => Part::Other,
-            }
-        }
+        "image" | "document" => read_file(block),
         _ => Part::Other,
     }
 }
 
-/// What carries one of the agent's cache marks, in the order in which the provider reads them.
-fn marked<'a>(view: &View<'a>) -> impl Iterator<Item = Value<'a>> {
-    let blocks = view.blocks().map(|block| block.node);
-    let holders = view
-        .root
-        .get("tools")
-        .items()
-        .chain(view.root.get("system").items())
+fn read_file(block: Value<'_>) -> Part<'_> {
+    let source = block.get("source");
+    match source.get("type").word() {
+        "base64" => {
+            let media = Media {
+                data: source.get("data"),
+                media_type: source.get("media_type"),
+                name: block.get("title"),
+                // A citation names its document by position, so none may leave.
+                is_fixed: block.get("citations").get("enabled").source() == b"true",
+            };
+            media.into_part()
+        }
+        "url" | "file" => Part::Reference(source.get("url").or(source.get("file_id"))),
+        _ => Part::Other,
+    }
+}
+
+/// Returns what carries the agent's own breakpoints, in the order in which the provider reads them.
+fn breakpoint_holders<'a>(request: &ParsedRequest<'a>) -> Vec<Value<'a>> {
+    let tools = request.root.get("tools").items();
+    let system = request.root.get("system").items();
+    let blocks = request.blocks().map(|block| block.node);
+    tools
+        .chain(system)
         .chain(blocks)
-        .chain([view.root]);
-    holders.filter(|holder| holder.get(MARK).exists())
+        .chain([request.root])
+        .filter(|holder| holder.get(BREAKPOINT).exists())
+        .collect()
 }
 
-pub(super) fn spell(view: &View<'_>, changes: &Changes, splices: &mut Splices) {
-    let marks = place_marks(view, &changes.cache_marks, splices);
-    let unchanged = MessageChange::default();
-    let takes_texts = |index: usize| {
-        let next = view.messages.get(index + 1);
-        next.is_some_and(|next| next.role == Role::System && !next.node.get("clear_at").exists())
-    };
-    // Two system entries may not follow each other, so ours joins one that is there.
-    let joined = changes
-        .messages
-        .keys()
-        .filter(|&&index| takes_texts(index))
-        .map(|index| index + 1);
-    let touched: BTreeSet<usize> = changes
-        .messages
-        .keys()
-        .chain(marks.keys())
-        .copied()
-        .chain(joined)
-        .collect();
-    let change_of = |index| changes.messages.get(&index).unwrap_or(&unchanged);
-    let system_of = |index| {
-        change_of(index)
-            .system
-            .iter()
-            .map(|text| SPELLING.text(text))
-            .collect::<Vec<_>>()
-    };
+pub(super) fn encode(request: &ParsedRequest<'_>, edits: &Edits, splices: &mut Splices) {
+    let breakpoints = place_breakpoints(request, &edits.cache_breakpoints, splices);
+    let mut touched: BTreeSet<usize> = breakpoints.keys().copied().collect();
+    for &index in edits.messages.keys() {
+        touched.insert(index);
+        if takes_our_texts(request, index + 1) {
+            touched.insert(index + 1);
+        }
+    }
     for index in touched {
-        let (message, change) = (&view.messages[index], change_of(index));
-        let marks = marks.get(&index).map_or(&[][..], Vec::as_slice);
-        SPELLING.blocks(message, change, marks, splices);
-        remove_thinking(message, change, splices);
-        let first = index
-            .checked_sub(1)
-            .filter(|&before| takes_texts(before))
-            .map(system_of)
-            .unwrap_or_default();
-        let mut last = SPELLING.appended(change);
-        match view.messages.get(index + 1).map(|next| next.role) {
-            _ if change.system.is_empty() || takes_texts(index) => {}
-            Some(Role::System) => last.extend(system_of(index)),
-            _ => splices.after(
-                message.node,
-                [Skeleton::list(
-                    r#"{"role":"system","content":["#,
-                    system_of(index),
-                    "]}",
-                )],
-            ),
-        }
-        if !(message.content.is_string() && change.blocks.contains_key(&0)) {
-            SPELLING.surround(
-                message.content,
-                first,
-                marks.first().map(|mark| mark.1),
-                last,
-                splices,
-            );
-        }
+        let breakpoints = breakpoints.get(&index).map_or(&[][..], Vec::as_slice);
+        encode_message(request, edits, index, breakpoints, splices);
     }
-    if let Some(text) = &changes.system {
-        match view.root.get("system") {
-            system if system.is_array() => splices.append(system, [SPELLING.text(text)]),
-            system if system.is_string() => splices.extend_string(system, text),
-            _ => splices.set(view.root, "system", quote(text)),
-        }
-    }
-    let thinking = view.root.get("thinking");
-    if changes.drop_voided_thinking
-        && thinking.is_object()
-        && thinking.get("type").word() != "disabled"
+
+    if let Some(text) = &edits.system_prompt
+        && !SYNTAX.add_paragraph(request.root.get("system"), text, splices)
     {
-        splices.set(
-            thinking,
-            "block_binding",
-            r#"{"prefix_mismatch_behavior":"drop_block"}"#.to_owned(),
-        );
+        splices.set(request.root, "system", quote(text));
+    }
+    let thinking = request.root.get("thinking");
+    let is_thinking_on = thinking.is_object() && thinking.get("type").word() != "disabled";
+    if edits.drop_voided_thinking && is_thinking_on {
+        let binding = r#"{"prefix_mismatch_behavior":"drop_block"}"#;
+        splices.set(thinking, "block_binding", binding.to_owned());
     }
 }
 
-fn remove_thinking(message: &Message<'_>, change: &MessageChange, splices: &mut Splices) {
-    let removed = change
-        .blocks
-        .values()
-        .filter(|change| matches!(change, BlockChange::Remove))
-        .count();
-    if removed > 0 && removed == message.blocks.len() {
+/// Returns whether a message is a system entry of the agent's that ours can join.
+fn takes_our_texts(request: &ParsedRequest<'_>, index: usize) -> bool {
+    let Some(message) = request.messages.get(index) else {
+        return false;
+    };
+    message.role == Role::System && !message.node.get("clear_at").exists()
+}
+
+fn encode_message(
+    request: &ParsedRequest<'_>,
+    edits: &Edits,
+    index: usize,
+    breakpoints: &[Breakpoint<'_>],
+    splices: &mut Splices,
+) {
+    let message = &request.messages[index];
+    let no_edit = MessageEdit::default();
+    let edit = edits.messages.get(&index).unwrap_or(&no_edit);
+    SYNTAX.edit_blocks(message, edit, breakpoints, splices);
+    remove_blocks(message, edit, splices);
+
+    let mut additions = Additions::at_end(SYNTAX.parts(&edit.appended));
+    additions.breakpoint = breakpoints.first().map(|breakpoint| breakpoint.value);
+    // Two system entries may not follow each other, so ours joins one that is there.
+    if index > 0
+        && takes_our_texts(request, index)
+        && let Some(earlier) = edits.messages.get(&(index - 1))
+    {
+        additions.first = SYNTAX.texts(&earlier.system_texts);
+    }
+    if !edit.system_texts.is_empty() && !takes_our_texts(request, index + 1) {
+        let texts = SYNTAX.texts(&edit.system_texts);
+        let next_role = request.messages.get(index + 1).map(|next| next.role);
+        if next_role == Some(Role::System) {
+            additions.last.extend(texts);
+        } else {
+            let entry = Skeleton::list(r#"{"role":"system","content":["#, texts, "]}");
+            splices.after(message.node, [entry]);
+        }
+    }
+    SYNTAX.add_parts(message, edit, additions, splices);
+}
+
+fn remove_blocks(message: &Message<'_>, edit: &MessageEdit, splices: &mut Splices) {
+    let removed = parts::removed_blocks(edit);
+    if !removed.is_empty() && removed.len() == message.blocks.len() {
         // A message may not be empty.
         splices.replace(message.content.span(), quote("…"));
-    } else if removed > 0 {
-        parts::remove(message.content, message, change, splices);
+    } else {
+        parts::remove(message.content, message, &removed, splices);
     }
 }
 
-/// Our marks by message and block. Each copies the agent's next mark, which keeps longer lifetimes before shorter.
-fn place_marks<'a>(
-    view: &View<'a>,
+/// Returns our breakpoints by message. Each copies the agent's next one, because longer lifetimes
+/// must come before shorter ones.
+fn place_breakpoints<'a>(
+    request: &ParsedRequest<'a>,
     wanted: &[Position],
     splices: &mut Splices,
-) -> BTreeMap<usize, Vec<(usize, &'a str)>> {
-    let mut marks = BTreeMap::<_, Vec<_>>::new();
+) -> BTreeMap<usize, Vec<Breakpoint<'a>>> {
+    let mut placed = BTreeMap::<usize, Vec<Breakpoint<'a>>>::new();
     if wanted.is_empty() {
-        return marks;
+        return placed;
     }
-    let own: Vec<_> = marked(view).collect();
-    let mut free = MAX_MARKS.saturating_sub(own.len());
-    // Of two marks before the history, the later covers the earlier.
-    let outside = |holder: &&Value<'_>| {
-        !view.history.span().contains(&holder.span().start) && holder.span() != view.root.span()
+    let holders = breakpoint_holders(request);
+    let mut free = MAX_BREAKPOINTS.saturating_sub(holders.len());
+    let (in_preamble, in_history): (Vec<_>, Vec<_>) = holders.into_iter().partition(|holder| {
+        let is_root = holder.span() == request.root.span();
+        !is_root && !request.history.span().contains(&holder.span().start)
+    });
+    // Of two breakpoints before the history the later covers the earlier, so that one can go.
+    let mut spare = match in_preamble[..] {
+        [first, _, ..] => Some(first),
+        _ => None,
     };
-    let mut spare = own
-        .first()
-        .filter(|_| own.iter().filter(outside).count() > 1);
-    for (index, block) in wanted
-        .iter()
-        .filter_map(|&position| last_markable(view, position))
-    {
-        let node = view.messages[index].blocks[block].node;
-        let follows = |holder: &&Value<'_>| !outside(holder) && holder.span().end > node.span().end;
-        let Some(next) = own.iter().find(follows) else {
+    let mut taken = BTreeSet::new();
+    for &position in wanted {
+        let Some(at) = last_breakpoint_block(request, position) else {
             continue;
         };
-        let placed = marks
-            .get(&index)
-            .is_some_and(|marks| marks.iter().any(|&(other, _)| other == block));
-        if placed || node.get(MARK).exists() {
+        let node = request.block(at).node;
+        let next = in_history
+            .iter()
+            .find(|holder| holder.span().end > node.span().end);
+        let Some(next) = next else { continue };
+        if node.get(BREAKPOINT).exists() || !taken.insert(at) {
             continue;
         }
         if free > 0 {
             free -= 1;
         } else if let Some(holder) = spare.take() {
-            splices.remove_member(*holder, MARK);
+            splices.remove_member(holder, BREAKPOINT);
         } else {
             break;
         }
-        marks.entry(index).or_default().push((
-            block,
-            str::from_utf8(next.get(MARK).source()).unwrap_or("null"),
-        ));
+        let breakpoint = Breakpoint {
+            block: at.block,
+            value: str::from_utf8(next.get(BREAKPOINT).source()).unwrap_or("null"),
+        };
+        placed.entry(at.message).or_default().push(breakpoint);
     }
-    marks
+    placed
 }
 
-/// The last whole block before a position that may carry a mark.
-fn last_markable(view: &View<'_>, position: Position) -> Option<(usize, usize)> {
-    let markable = |block: &Block<'_>| match block.part {
-        Part::Text(text) => block.within.is_none() && !text.raw().is_empty(),
-        Part::Media(_) | Part::Call { .. } | Part::Result { .. } => block.within.is_none(),
+/// Returns the last whole block before a position that may carry a breakpoint.
+fn last_breakpoint_block(request: &ParsedRequest<'_>, position: Position) -> Option<BlockIndex> {
+    for index in (0..=position.message).rev() {
+        let message = &request.messages[index];
+        if message.node.get("clear_at").exists() {
+            continue;
+        }
+        let end = match position.block {
+            Some(block) if index == position.message => {
+                message.blocks[block].within.unwrap_or(block)
+            }
+            _ => message.blocks.len(),
+        };
+        if let Some(block) = message.blocks[..end].iter().rposition(may_carry_breakpoint) {
+            return Some(BlockIndex {
+                message: index,
+                block,
+            });
+        }
+    }
+    None
+}
+
+fn may_carry_breakpoint(block: &Block<'_>) -> bool {
+    let is_suitable = match block.part {
+        Part::Text(text) => !text.raw().is_empty(),
+        Part::Media(_) | Part::ToolCall { .. } | Part::ToolResult { .. } => true,
         _ => false,
     };
-    (0..=position.message).rev().find_map(|index| {
-        let blocks = &view.messages[index].blocks;
-        let limit = position
-            .block
-            .filter(|_| index == position.message)
-            .map(|at| blocks[at].within.unwrap_or(at));
-        Some((
-            index,
-            blocks[..limit.unwrap_or(blocks.len())]
-                .iter()
-                .rposition(markable)?,
-        ))
-    })
+    is_suitable && block.within.is_none()
 }
 
-pub(super) fn follow(reply: &mut Reply, event: Value<'_>) {
-    let delta = event.get("delta");
+pub(super) fn read_event(reply: &mut Reply, event: Value<'_>) {
     match event.get("type").word() {
-        "message_start" => follow_message(reply, event.get("message")),
-        "content_block_start" => follow_block(reply, event.get("content_block")),
-        "content_block_delta" => match delta.get("type").word() {
-            "text_delta" => reply.say(&delta.get("text").text()),
-            "input_json_delta" => reply.continue_call(0, &delta.get("partial_json").text()),
-            "signature_delta" => reply
-                .signatures
-                .push(delta.get("signature").word().to_owned()),
-            _ => {}
-        },
+        "message_start" => read_usage(reply, event.get("message")),
+        "content_block_start" => read_reply_block(reply, event.get("content_block")),
+        "content_block_delta" => read_delta(reply, event.get("delta")),
         "content_block_stop" => reply.close_calls(),
-        "message_delta" => follow_message(reply, event),
-        "message_stop" => reply.done = true,
+        "message_delta" => read_usage(reply, event),
+        "message_stop" => reply.is_done = true,
         "message" => {
-            follow_message(reply, event);
+            read_usage(reply, event);
             for block in event.get("content").items() {
-                follow_block(reply, block);
-                reply.continue_call(0, &String::from_utf8_lossy(block.get("input").source()));
+                read_reply_block(reply, block);
+                reply.push_arguments(0, &String::from_utf8_lossy(block.get("input").source()));
                 reply.close_calls();
             }
-            reply.done = true;
+            reply.is_done = true;
         }
         _ => {}
     }
 }
 
-fn follow_message(reply: &mut Reply, message: Value<'_>) {
-    let usage = message.get("usage");
-    if usage.get("input_tokens").exists() {
-        reply.usage.read = reply
-            .usage
-            .read
-            .max(usage.get("cache_read_input_tokens").number());
-        reply.usage.written = reply
-            .usage
-            .written
-            .max(usage.get("cache_creation_input_tokens").number());
-        reply.usage.input = usage
-            .get("input_tokens")
-            .number()
-            .saturating_add(reply.usage.read)
-            .saturating_add(reply.usage.written);
+fn read_delta(reply: &mut Reply, delta: Value<'_>) {
+    match delta.get("type").word() {
+        "text_delta" => reply.push_text(&delta.get("text").text()),
+        "input_json_delta" => reply.push_arguments(0, &delta.get("partial_json").text()),
+        "signature_delta" => reply
+            .signatures
+            .push(delta.get("signature").word().to_owned()),
+        _ => {}
     }
-    reply.thinking_dropped += message
-        .get("input_transformations")
-        .items()
-        .filter(|change| change.contains("dropped"))
-        .count() as u64;
 }
 
-fn follow_block(reply: &mut Reply, block: Value<'_>) {
+fn read_usage(reply: &mut Reply, message: Value<'_>) {
+    let usage = message.get("usage");
+    if usage.get("input_tokens").exists() {
+        let uncached = usage.get("input_tokens").number();
+        let read = usage.get("cache_read_input_tokens").number();
+        let written = usage.get("cache_creation_input_tokens").number();
+        reply.usage.read = reply.usage.read.max(Tokens(read));
+        reply.usage.written = reply.usage.written.max(Tokens(written));
+        let cached = reply.usage.read.0.saturating_add(reply.usage.written.0);
+        reply.usage.input = Tokens(uncached.saturating_add(cached));
+    }
+    let transformations = message.get("input_transformations").items();
+    let dropped = transformations.filter(|change| change.contains("dropped"));
+    reply.thinking_dropped += dropped.count() as u64;
+}
+
+fn read_reply_block(reply: &mut Reply, block: Value<'_>) {
     match read_part(block) {
-        Part::Text(text) => reply.say(&format!("\n{}", text.text())),
-        Part::Call { id, name, .. } => reply.open_call(
-            0,
-            Call {
-                id: id.to_owned(),
-                name: name.to_owned(),
-                arguments: String::new(),
-            },
-        ),
+        Part::Text(text) => reply.push_text(&format!("\n{}", text.text())),
+        Part::ToolCall { id, name, .. } => reply.open_call(0, ToolCall::new(id, name)),
         Part::Thinking { signature } if !signature.is_empty() => {
-            reply.signatures.push(signature.to_owned())
+            reply.signatures.push(signature.to_owned());
         }
         _ => {}
     }

@@ -1,106 +1,130 @@
-//! One module per wire format. Each reads a request, spells changes to it and follows a reply.
-//! No other module reads or writes the parts of a message.
+//! One module for each wire format. It reads a request, encodes edits to it and reads a reply.
+//!
+//! No other module knows the keys of a message or of its parts.
 
 mod chat;
 mod gemini;
 mod messages;
 mod parts;
-pub mod responses;
+mod responses;
+pub mod socket;
 
 pub use messages::THINKING_BETA;
+use serde::{Deserialize, Serialize};
 
 use crate::{
-    changes::Changes,
+    edits::Edits,
     json::Value,
     lift::MAX_ATTACHMENTS,
     reply::Reply,
+    request::{Block, ParsedRequest},
     splice::Splices,
-    view::{Block, Format, View},
 };
 
-/// Messages, parts and all other items of lists. A million tokens hold far fewer, and their view stays under 100 MB.
+/// The most messages, parts and other items of lists in a request. A million tokens hold far
+/// fewer, and this many take under 100 MB to read.
 pub const MAX_ITEMS: usize = 250_000;
 
+/// The API that a request speaks.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Format {
+    /// OpenAI Responses.
+    Responses,
+    /// Anthropic Messages.
+    Messages,
+    /// OpenAI Chat Completions.
+    Chat,
+    /// Google's Gemini API.
+    Gemini,
+}
+
+/// Why valid JSON cannot be read as a model request.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
-pub enum Unreadable {
+pub enum FormatError {
+    /// The body has no history.
     #[error("the body has no history in a shape that is known")]
-    Shape,
+    NoHistory,
+    /// The body is over [`MAX_ITEMS`].
     #[error("the body has more than {MAX_ITEMS} messages, parts and other items")]
-    Items,
+    TooManyItems,
+    /// The body is over [`MAX_ATTACHMENTS`].
     #[error("the body has more than {MAX_ATTACHMENTS} images and PDFs")]
-    Attachments,
+    TooManyAttachments,
 }
 
 impl Format {
-    /// By the path alone, as an agent may speak any of the four. `None` for what is not a model endpoint.
+    /// Returns the format of a model endpoint, or `None` for any other path. Only the path
+    /// decides, since an agent may speak any of the four.
     pub fn of_path(path: &str) -> Option<Self> {
-        let ends = |endings: &[&str]| {
-            endings
-                .iter()
-                .any(|ending| path.trim_end_matches('/').ends_with(ending))
-        };
-        if ends(&["/responses", "/responses/compact"]) {
+        let path = path.trim_end_matches('/');
+        if path.ends_with("/responses") || path.ends_with("/responses/compact") {
             Some(Self::Responses)
-        } else if ends(&["/messages"]) && !path.contains("/threads/") {
+        } else if path.ends_with("/messages") && !path.contains("/threads/") {
             Some(Self::Messages)
-        } else if ends(&["/chat/completions"]) {
+        } else if path.ends_with("/chat/completions") {
             Some(Self::Chat)
+        } else if path.ends_with(":generateContent") || path.ends_with(":streamGenerateContent") {
+            Some(Self::Gemini)
         } else {
-            ends(&[":generateContent", ":streamGenerateContent"]).then_some(Self::Gemini)
+            None
         }
     }
 
-    pub fn read<'a>(self, body: Value<'a>, path: &'a str) -> Result<View<'a>, Unreadable> {
+    /// Reads the body of a request to `path`.
+    pub fn read<'a>(
+        self,
+        body: Value<'a>,
+        path: &'a str,
+    ) -> Result<ParsedRequest<'a>, FormatError> {
         if body.has_more_items(MAX_ITEMS) {
-            return Err(Unreadable::Items);
+            return Err(FormatError::TooManyItems);
         }
-        let view = match self {
+        let request = match self {
             Self::Responses => responses::read(body),
             Self::Messages => messages::read(body),
             Self::Chat => chat::read(body),
             Self::Gemini => gemini::read(body, path),
         };
-        if view.blocks().filter_map(Block::media).count() > MAX_ATTACHMENTS {
-            return Err(Unreadable::Attachments);
+        if request.blocks().filter_map(Block::media).count() > MAX_ATTACHMENTS {
+            return Err(FormatError::TooManyAttachments);
         }
         // A string is the short form of one prompt.
-        if view.history.is_array() || view.history.is_string() {
-            Ok(view)
-        } else {
-            Err(Unreadable::Shape)
+        if !request.history.is_array() && !request.history.is_string() {
+            return Err(FormatError::NoHistory);
         }
+        Ok(request)
     }
 
-    /// Takes in one event of a streamed reply, or the whole of one that is not streamed.
-    pub fn follow(self, reply: &mut Reply, event: Value<'_>) {
+    /// Reads one event of a streamed reply, or the whole of a reply that is not streamed.
+    pub fn read_event(self, reply: &mut Reply, event: Value<'_>) {
         match self {
-            Self::Responses => responses::follow(reply, event),
-            Self::Messages => messages::follow(reply, event),
-            Self::Chat => chat::follow(reply, event),
-            Self::Gemini => gemini::follow(reply, event),
-        }
-    }
-
-    /// Whether endpoints take an image of this type as it is.
-    pub fn takes(self, media_type: &str, animated: bool) -> bool {
-        match (self, media_type) {
-            (_, "image/png" | "image/jpeg" | "image/webp" | "application/pdf") => true,
-            (Self::Messages, "image/gif") | (Self::Gemini, "image/heic" | "image/heif") => true,
-            (Self::Responses | Self::Chat, "image/gif") => !animated,
-            _ => false,
+            Self::Responses => responses::read_event(reply, event),
+            Self::Messages => messages::read_event(reply, event),
+            Self::Chat => chat::read_event(reply, event),
+            Self::Gemini => gemini::read_event(reply, event),
         }
     }
 }
 
-impl View<'_> {
-    pub fn spell(&self, changes: &Changes) -> Splices {
-        let mut splices = Splices::default();
-        match self.format {
-            Format::Responses => responses::spell(self, changes, &mut splices),
-            Format::Messages => messages::spell(self, changes, &mut splices),
-            Format::Chat => chat::spell(self, changes, &mut splices),
-            Format::Gemini => gemini::spell(self, changes, &mut splices),
-        }
-        splices
+/// Turns edits into the byte ranges of the request that must change.
+pub fn encode(request: &ParsedRequest<'_>, edits: &Edits) -> Splices {
+    let mut splices = Splices::default();
+    match request.format {
+        Format::Responses => responses::encode(request, edits, &mut splices),
+        Format::Messages => messages::encode(request, edits, &mut splices),
+        Format::Chat => chat::encode(request, edits, &mut splices),
+        Format::Gemini => gemini::encode(request, edits, &mut splices),
+    }
+    splices
+}
+
+/// Returns the request's system prompt, for the formats that keep it outside the history.
+pub(crate) fn system_prompt<'a>(request: &ParsedRequest<'a>) -> Value<'a> {
+    match request.format {
+        Format::Responses => request.root.get("instructions"),
+        Format::Messages => request.root.get("system"),
+        Format::Chat => Value::default(),
+        Format::Gemini => gemini::system_instruction(request.root),
     }
 }

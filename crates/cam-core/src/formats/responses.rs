@@ -2,139 +2,134 @@
 
 use std::collections::BTreeSet;
 
-use super::parts::{self, Spelling, data_url, read_url};
+use super::{
+    Format,
+    parts::{self, Additions, Breakpoint, PartSyntax, read_url, with_data_url},
+};
 use crate::{
-    changes::{BlockChange, Changes, MessageChange},
+    edits::{BlockEdit, Edits, MessageEdit, StoredFile},
     json::{Value, quote},
     lift::Skeleton,
-    price::has_breakpoints,
-    reply::{Call, Reply, Usage},
+    reply::{Reply, ToolCall, Usage},
+    request::{BlockIndex, Caching, Media, Message, ParsedRequest, Part, Role},
     splice::Splices,
-    view::{Format, Media, Message, Part, Role, View},
+    units::Tokens,
 };
 
+pub(super) const PREVIOUS_RESPONSE: &str = "previous_response_id";
 const METADATA: &str = "internal_chat_message_metadata_passthrough";
-pub const PREVIOUS: &str = "previous_response_id";
+/// The arrays in an item's metadata that have one entry for each of its parts.
+const PARALLEL_ARRAYS: [&str; 2] = ["content_item_kinds", "content_item_metadata"];
 
-const SPELLING: Spelling = Spelling {
-    text: r#"{"type":"input_text","text":"#,
-    file: |file| match file.is_pdf() {
-        true => (
-            format!(
-                r#"{{"type":"input_file","filename":"document.pdf","file_data":{}"#,
-                data_url(file)
-            ),
-            "\"}",
-        ),
-        false => (
-            format!(r#"{{"type":"input_image","image_url":{}"#, data_url(file)),
-            "\"}",
-        ),
-    },
-    cache_key: "prompt_cache_breakpoint",
+const SYNTAX: PartSyntax = PartSyntax {
+    text_start: r#"{"type":"input_text","text":"#,
+    file: file_part,
+    kept_member: "prompt_cache_breakpoint",
 };
 
-pub(super) fn read(root: Value<'_>) -> View<'_> {
-    let (history, model) = (root.get("input"), root.get("model").word());
-    let listed = history
+fn file_part(file: &StoredFile) -> Skeleton {
+    let start = if file.is_pdf() {
+        r#"{"type":"input_file","filename":"document.pdf","file_data":"#
+    } else {
+        r#"{"type":"input_image","image_url":"#
+    };
+    with_data_url(start, file, "}")
+}
+
+pub(super) fn read(root: Value<'_>) -> ParsedRequest<'_> {
+    let history = root.get("input");
+    let tool_lists = history
         .items()
-        .filter(|item| item.get("type").word() == "additional_tools");
-    View {
+        .filter(|item| item.get("type").word() == "additional_tools")
+        .chain([root])
+        .map(|holder| holder.get("tools"))
+        .collect();
+    ParsedRequest {
         format: Format::Responses,
         root,
         history,
         messages: history.items().map(read_item).collect(),
-        model,
-        increment: root.get(PREVIOUS).exists() || root.get("conversation").exists(),
-        tools: listed
-            .chain([root])
-            .map(|holder| holder.get("tools"))
-            .collect(),
-        takes_system: true,
-        cache_lifetime: Some(if has_breakpoints(model) { 1800 } else { 600 }),
+        model: root.get("model").word(),
+        is_increment: root.get(PREVIOUS_RESPONSE).exists() || root.get("conversation").exists(),
+        tool_lists,
+        caching: Caching::Default,
     }
 }
 
 fn read_item(item: Value<'_>) -> Message<'_> {
     let mut message = Message::new(item, Role::Assistant, Value::default());
-    let call = item.get("call_id").word();
-    let fixed = |data| {
-        Media {
-            data,
-            fixed: true,
-            ..Media::default()
-        }
-        .into_part()
-    };
+    message.id = item.get("id").word();
+    message.turn_id = item.get(METADATA).get("turn_id").word();
     match item.get("type").word() {
         "" | "message" | "agent_message" => {
-            message.role = role(item);
+            message.role = read_role(item, message.turn_id);
             message.content = item.get("content");
             message.push_all(message.content, None, read_part);
         }
         "function_call" | "custom_tool_call" => {
-            let arguments = item.get("arguments").or(item.get("input"));
-            message.push(
-                item,
-                Part::Call {
-                    id: call,
-                    name: item.get("name").word(),
-                    arguments,
-                },
-                None,
-            );
+            let call = Part::ToolCall {
+                id: item.get("call_id").word(),
+                name: item.get("name").word(),
+                arguments: item.get("arguments").or(item.get("input")),
+            };
+            message.push(item, call, None);
         }
-        "image_generation_call" => drop(message.push(item, fixed(item.get("result")), None)),
+        "image_generation_call" => {
+            message.push(item, fixed_media(item.get("result")), None);
+        }
         "compaction" | "compaction_summary" => message.role = Role::Summary,
         "additional_tools" | "compaction_trigger" | "item_reference" => message.role = Role::System,
-        output if output.ends_with("_output") => {
-            message.role = Role::Tool;
-            message.content = item.get("output");
-            let within = Some(message.push(item, Part::Result { call }, None));
-            message.push_all(message.content, within, read_part);
-            let screenshot = message.content.get("image_url");
-            if screenshot.raw().starts_with(b"data:") {
-                message.push(message.content, fixed(screenshot), within);
-            }
+        kind if kind.ends_with("_output") => read_tool_output(item, &mut message),
+        _ => {
+            message.push(item, Part::Other, None);
         }
-        _ => drop(message.push(item, Part::Other, None)),
-    }
-    message.id = item.get("id").word();
-    message.turn_id = item.get(METADATA).get("turn_id").word();
-    // What Codex makes up between turns has such an id.
-    if message.role == Role::User && message.turn_id.starts_with("auto-compact") {
-        message.role = Role::Context;
     }
     message
 }
 
-fn role(item: Value<'_>) -> Role {
-    let mut kinds = item
-        .get(METADATA)
-        .get("content_item_kinds")
-        .items()
-        .map(Value::word)
-        .peekable();
-    match item.get("role").word() {
-        "assistant" => Role::Assistant,
-        "system" | "developer" => Role::System,
-        "user"
-            if kinds.peek().is_none()
-                || kinds.any(|kind| kind.starts_with("user.") || kind == "unknown") =>
-        {
-            Role::User
+fn read_tool_output<'a>(item: Value<'a>, message: &mut Message<'a>) {
+    message.role = Role::Tool;
+    message.content = item.get("output");
+    let call = item.get("call_id").word();
+    let result = message.push(item, Part::ToolResult { call }, None);
+    message.push_all(message.content, Some(result), read_part);
+    let screenshot = message.content.get("image_url");
+    if screenshot.raw().starts_with(b"data:") {
+        message.push(message.content, fixed_media(screenshot), Some(result));
+    }
+}
+
+fn fixed_media(data: Value<'_>) -> Part<'_> {
+    let media = Media {
+        data,
+        is_fixed: true,
+        ..Media::default()
+    };
+    media.into_part()
+}
+
+fn read_role(item: Value<'_>, turn_id: &str) -> Role {
+    let is_from_user = match item.get("role").word() {
+        "assistant" => return Role::Assistant,
+        "system" | "developer" => return Role::System,
+        "user" => {
+            let kinds = item.get(METADATA).get("content_item_kinds");
+            let is_users =
+                |kind: Value<'_>| kind.word().starts_with("user.") || kind.word() == "unknown";
+            !kinds.at(0).exists() || kinds.items().any(is_users)
         }
         // A subagent's turn begins with its task. Other messages between agents continue a turn.
-        "" if item
-            .get("content")
-            .at(0)
-            .get("text")
-            .raw()
-            .starts_with(b"Message Type: NEW_TASK") =>
-        {
-            Role::User
+        "" => {
+            let first_text = item.get("content").at(0).get("text");
+            first_text.raw().starts_with(b"Message Type: NEW_TASK")
         }
-        _ => Role::Context,
+        _ => false,
+    };
+    // What Codex makes up between turns has such a turn id.
+    if is_from_user && !turn_id.starts_with("auto-compact") {
+        Role::User
+    } else {
+        Role::Context
     }
 }
 
@@ -145,176 +140,179 @@ fn read_part(part: Value<'_>) -> Part<'_> {
         "input_file" => part.get("file_data").or(part.get("file_url")),
         _ => return Part::Other,
     };
-    let bare_file = part.get("file_data").is_string() && !url.raw().starts_with(b"data:");
-    if bare_file {
-        Part::Other
-    } else {
-        read_url(url.or(part.get("file_id")), part.get("filename"))
+    let is_bare_base64 = part.get("file_data").is_string() && !url.raw().starts_with(b"data:");
+    if is_bare_base64 {
+        return Part::Other;
     }
+    read_url(url.or(part.get("file_id")), part.get("filename"))
 }
 
-pub(super) fn spell(view: &View<'_>, changes: &Changes, splices: &mut Splices) {
-    let marks: BTreeSet<_> = changes
-        .cache_marks
+pub(super) fn encode(request: &ParsedRequest<'_>, edits: &Edits, splices: &mut Splices) {
+    if let Some(text) = &edits.system_prompt {
+        add_to_instructions(request, text, splices);
+    }
+    let breakpoints: BTreeSet<BlockIndex> = edits
+        .cache_breakpoints
         .iter()
-        .filter_map(|mark| last_markable(view, mark.message))
+        .filter_map(|position| last_breakpoint_block(request, position.message))
         .collect();
-    let unchanged = MessageChange::default();
-    let touched: BTreeSet<usize> = changes
-        .messages
-        .keys()
-        .copied()
-        .chain(marks.iter().map(|mark| mark.0))
-        .collect();
+    let mut touched: BTreeSet<usize> = edits.messages.keys().copied().collect();
+    touched.extend(breakpoints.iter().map(|at| at.message));
+    let no_edit = MessageEdit::default();
     for index in touched {
-        let (message, change) = (
-            &view.messages[index],
-            changes.messages.get(&index).unwrap_or(&unchanged),
-        );
-        let here = marks
+        let breakpoints: Vec<_> = breakpoints
             .iter()
-            .filter(|mark| mark.0 == index)
-            .map(|mark| (mark.1, r#"{"mode":"explicit"}"#));
-        SPELLING.blocks(message, change, &here.collect::<Vec<_>>(), splices);
-        parts::remove(message.content, message, change, splices);
-        align_metadata(message, change, splices);
-        let system: Vec<_> = change
-            .system
-            .iter()
-            .map(|text| SPELLING.text(text))
+            .filter(|at| at.message == index)
+            .map(|at| Breakpoint {
+                block: at.block,
+                value: r#"{"mode":"explicit"}"#,
+            })
             .collect();
-        for (role, parts) in [("user", SPELLING.appended(change)), ("developer", system)] {
-            if !parts.is_empty() {
-                let open = format!(r#"{{"type":"message","role":"{role}","content":["#);
-                splices.after(message.node, [Skeleton::list(&open, parts, "]}")]);
-            }
-        }
+        let edit = edits.messages.get(&index).unwrap_or(&no_edit);
+        encode_item(&request.messages[index], edit, &breakpoints, splices);
     }
 }
 
-/// Entries end where requests ended, and so never at what the model wrote.
-fn last_markable(view: &View<'_>, before: usize) -> Option<(usize, usize)> {
-    let markable =
-        |message: &Message<'_>| message.role != Role::Assistant && message.content.at(0).exists();
-    let index = view.messages[..before].iter().rposition(markable)?;
-    let block = view.messages[index]
+/// Joins the instructions that are there, since many chat templates take only one system message.
+fn add_to_instructions(request: &ParsedRequest<'_>, text: &str, splices: &mut Splices) {
+    let opening = request
+        .messages
+        .iter()
+        .take_while(|message| message.role == Role::System)
+        .find(|message| message.content.exists() && !has_parallel_arrays(message));
+    let opening = opening.map(|message| message.content).unwrap_or_default();
+    if !SYNTAX.add_paragraph(request.root.get("instructions").or(opening), text, splices) {
+        splices.set(request.root, "instructions", quote(text));
+    }
+}
+
+fn encode_item(
+    message: &Message<'_>,
+    edit: &MessageEdit,
+    breakpoints: &[Breakpoint<'_>],
+    splices: &mut Splices,
+) {
+    SYNTAX.edit_blocks(message, edit, breakpoints, splices);
+    parts::remove(
+        message.content,
+        message,
+        &parts::removed_blocks(edit),
+        splices,
+    );
+    align_metadata(message, edit, splices);
+
+    // Many chat templates refuse two user items in a row, so parts join the item where they can.
+    // Only OpenAI's own servers get metadata, and they take a separate item.
+    let appended = SYNTAX.parts(&edit.appended);
+    let has_parts = message.content.is_array() || message.content.is_string();
+    if has_parts && message.role != Role::Assistant && !has_parallel_arrays(message) {
+        SYNTAX.add_parts(message, edit, Additions::at_end(appended), splices);
+    } else {
+        add_item_after(message, "user", appended, splices);
+    }
+    add_item_after(
+        message,
+        "developer",
+        SYNTAX.texts(&edit.system_texts),
+        splices,
+    );
+}
+
+fn add_item_after(message: &Message<'_>, role: &str, parts: Vec<Skeleton>, splices: &mut Splices) {
+    if !parts.is_empty() {
+        let start = format!(r#"{{"type":"message","role":"{role}","content":["#);
+        splices.after(message.node, [Skeleton::list(&start, parts, "]}")]);
+    }
+}
+
+/// Cached prefixes end where requests ended, and so never at something that the model wrote.
+fn last_breakpoint_block(request: &ParsedRequest<'_>, before: usize) -> Option<BlockIndex> {
+    let message = request.messages[..before]
+        .iter()
+        .rposition(|message| message.role != Role::Assistant && message.content.at(0).exists())?;
+    let block = request.messages[message]
         .blocks
         .iter()
         .rposition(|block| matches!(block.part, Part::Text(_) | Part::Media(_)))?;
-    Some((index, block))
+    Some(BlockIndex { message, block })
 }
 
-/// Codex describes a message's parts in two arrays that run parallel to them.
-fn align_metadata(message: &Message<'_>, change: &MessageChange, splices: &mut Splices) {
-    let first = usize::from(message.role == Role::Tool);
-    for name in ["content_item_kinds", "content_item_metadata"] {
+fn has_parallel_arrays(message: &Message<'_>) -> bool {
+    let metadata = message.node.get(METADATA);
+    PARALLEL_ARRAYS
+        .iter()
+        .any(|name| metadata.get(name).is_array())
+}
+
+/// Keeps the parallel arrays in step with the parts.
+fn align_metadata(message: &Message<'_>, edit: &MessageEdit, splices: &mut Splices) {
+    if edit.blocks.is_empty() {
+        return;
+    }
+    // A tool's output is a block itself, and its parts follow it.
+    let first_block = usize::from(message.role == Role::Tool);
+    for name in PARALLEL_ARRAYS {
         let array = message.node.get(METADATA).get(name);
-        if change.blocks.is_empty()
-            || !array.is_array()
-            || array.items().count() != message.content.items().count()
-        {
+        if !array.is_array() || array.items().count() != message.content.items().count() {
             continue;
         }
-        let entries = array.items().enumerate().flat_map(|(index, entry)| {
-            let same = String::from_utf8_lossy(entry.source()).into_owned();
-            let text = entry
-                .word()
-                .strip_suffix(".image")
-                .map_or(same.clone(), |role| quote(&format!("{role}.text")));
-            match change.blocks.get(&(first + index)) {
-                None | Some(BlockChange::Send { label: None, .. }) => vec![same],
-                Some(BlockChange::Send { .. }) => vec![text, same],
-                Some(BlockChange::Replace(parts)) => vec![text; parts.len()],
-                Some(BlockChange::Remove) => vec![],
+        let mut entries = Vec::new();
+        for (index, entry) in array.items().enumerate() {
+            let unchanged = String::from_utf8_lossy(entry.source()).into_owned();
+            let for_text = match entry.word().strip_suffix(".image") {
+                Some(role) => quote(&format!("{role}.text")),
+                None => unchanged.clone(),
+            };
+            match edit.blocks.get(&(first_block + index)) {
+                None | Some(BlockEdit::Keep { label: None, .. } | BlockEdit::Blank) => {
+                    entries.push(unchanged)
+                }
+                Some(BlockEdit::Keep { .. }) => entries.extend([for_text, unchanged]),
+                Some(BlockEdit::Replace(parts)) => entries.extend(vec![for_text; parts.len()]),
+                Some(BlockEdit::Remove) => {}
             }
-        });
-        splices.replace(
-            array.span(),
-            Skeleton::list("[", entries.map(Skeleton::from), "]"),
-        );
+        }
+        splices.replace(array.span(), format!("[{}]", entries.join(",")));
     }
 }
 
-pub(super) fn follow(reply: &mut Reply, event: Value<'_>) {
-    let response = event.get("response").or(event);
+pub(super) fn read_event(reply: &mut Reply, event: Value<'_>) {
     match event.get("type").word() {
-        "response.output_item.done" => follow_item(reply, event.get("item")),
+        "response.output_item.done" => read_reply_item(reply, event.get("item")),
         "response.completed" | "response.incomplete" | "response.failed" | "" => {
+            let response = event.get("response").or(event);
             if !reply.has_output() {
-                response
-                    .get("output")
-                    .items()
-                    .for_each(|item| follow_item(reply, item));
+                for item in response.get("output").items() {
+                    read_reply_item(reply, item);
+                }
             }
             let usage = response.get("usage");
             let details = usage.get("input_tokens_details");
             reply.usage = Usage {
-                input: usage.get("input_tokens").number(),
-                read: details.get("cached_tokens").number(),
-                written: details.get("cache_write_tokens").number(),
+                input: Tokens(usage.get("input_tokens").number()),
+                read: Tokens(details.get("cached_tokens").number()),
+                written: Tokens(details.get("cache_write_tokens").number()),
             };
-            reply.done = true;
+            reply.is_done = true;
         }
         _ => {}
     }
 }
 
-fn follow_item(reply: &mut Reply, item: Value<'_>) {
+fn read_reply_item(reply: &mut Reply, item: Value<'_>) {
     let message = read_item(item);
-    message
-        .texts()
-        .for_each(|text| reply.say(&format!("{}\n", text.text())));
-    if let Some(Part::Call {
-        id,
-        name,
-        arguments,
-    }) = message.blocks.first().map(|block| &block.part)
-    {
-        reply.calls.push(Call {
-            id: (*id).to_owned(),
-            name: (*name).to_owned(),
-            arguments: arguments.text().into_owned(),
-        });
-    }
-}
-
-/// What an event on a WebSocket means for the history that the server holds.
-pub enum SocketEvent<'a> {
-    /// The response has begun, but has said nothing yet.
-    Prelude,
-    Item(Value<'a>),
-    Ended {
-        id: &'a str,
-    },
-    Refused {
-        status: u16,
-    },
-    Output,
-}
-
-pub fn socket_event(event: Value<'_>) -> SocketEvent<'_> {
-    match event.get("type").word() {
-        "response.output_item.done" => SocketEvent::Item(event.get("item")),
-        "response.completed" | "response.incomplete" => SocketEvent::Ended {
-            id: event.get("response").get("id").word(),
-        },
-        "error" | "response.failed" => SocketEvent::Refused {
-            status: event.get("status").number() as u16,
-        },
-        "response.created" | "response.in_progress" | "response.queued" => SocketEvent::Prelude,
-        other if other.starts_with("response.") && other != "response.metadata" => {
-            SocketEvent::Output
+    for block in message.own_blocks() {
+        match block.part {
+            Part::Text(text) => reply.push_text(&format!("{}\n", text.text())),
+            Part::ToolCall {
+                id,
+                name,
+                arguments,
+            } => reply.calls.push(ToolCall {
+                arguments: arguments.text().into_owned(),
+                ..ToolCall::new(id, name)
+            }),
+            _ => {}
         }
-        _ => SocketEvent::Prelude,
     }
 }
-
-/// A frame that asks for a response: the id that it builds on, if any, and its items.
-/// Frames in a named lane run side by side, which one history cannot follow.
-pub fn socket_request(frame: Value<'_>) -> Option<(&str, Value<'_>)> {
-    let asks = frame.get("type").word() == "response.create" && !frame.get("stream_id").exists();
-    asks.then(|| (frame.get(PREVIOUS).word(), frame.get("input")))
-}
-
-/// Makes Codex send its whole history again, without a word to the user.
-pub const RESEND: &str = r#"{"type":"error","status":400,"error":{"type":"invalid_request_error","code":"previous_response_not_found","message":"Previous response not found."}}"#;

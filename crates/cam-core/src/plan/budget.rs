@@ -1,242 +1,281 @@
-//! Keeps a request within the endpoint's limits. Within them, bytes are never encoded again.
+//! Keeps a request within the endpoint's limits. Within them, no file is ever encoded again.
 
-use std::{
-    cmp::Reverse,
-    ops::{Add, Sub},
+use std::cmp::Reverse;
+
+use cam_api::{AttachmentId, Kind, Reason};
+use derive_more::{Add, Sub, Sum};
+
+use super::{CopyRequest, PlanInput, Suspicion, draft::Draft};
+use crate::{
+    state::{Fate, FileInfo, FittedCopy, OccurrenceKind, Presence},
+    units::ByteSize,
 };
 
-use cam_api::{Kind, Reason};
-
-use super::{Contents, Context, Draft, Suspicion};
-use crate::ledger::{Fate, Presence, Use};
-
-/// Bytes allowed for the briefing, and for each label or placeholder.
-const BRIEFING: u64 = 2000;
-const PER_OCCURRENCE: u64 = 300;
+/// The room that is kept for the briefing.
+const BRIEFING_SIZE: ByteSize = ByteSize(2000);
+/// The room that is kept for each label or placeholder.
+const TEXT_PER_OCCURRENCE: ByteSize = ByteSize(300);
 /// A smaller copy than this is no longer worth looking at.
-const SMALLEST_COPY: u64 = 120_000;
+const SMALLEST_COPY: ByteSize = ByteSize(120_000);
 
-/// What the limits count.
-#[derive(Clone, Copy, Default)]
+/// The three things that the limits count.
+#[derive(Clone, Copy, Default, Add, Sub, Sum)]
 struct Load {
-    bytes: u64,
+    bytes: ByteSize,
     images: u64,
     pages: u64,
 }
 
+/// A way of measuring a draft.
+type Measure = fn(&Draft<'_>) -> Load;
+
 impl Load {
-    fn of(draft: &Draft<'_>) -> Self {
-        let facts = draft.outgoing();
-        let images = u64::from(facts.kind() == Kind::Image);
+    fn as_planned(draft: &Draft<'_>) -> Self {
+        let file = draft.outgoing();
         Self {
-            bytes: facts.length(),
-            images,
-            pages: facts.pages.unwrap_or(0).into(),
+            bytes: file.encoded_size(),
+            images: u64::from(file.kind() == Kind::Image),
+            pages: file.pages.unwrap_or(0).into(),
         }
     }
 
-    /// As it would be at its smallest.
-    fn least(draft: &Draft<'_>) -> Self {
-        let load = Self::of(draft);
-        Self {
-            bytes: if load.images > 0 {
-                load.bytes.min(SMALLEST_COPY)
-            } else {
-                load.bytes
-            },
-            ..load
+    fn at_smallest(draft: &Draft<'_>) -> Self {
+        let mut load = Self::as_planned(draft);
+        if load.images > 0 {
+            load.bytes = load.bytes.min(SMALLEST_COPY);
         }
+        load
     }
 
-    fn total(drafts: &[Draft<'_>], load: fn(&Draft<'_>) -> Self) -> Self {
-        let loads = drafts.iter().filter(|draft| draft.is_movable()).map(load);
-        loads.fold(Self::default(), |total, load| total.combine(load, u64::add))
-    }
-
-    fn combine(self, other: Self, each: fn(u64, u64) -> u64) -> Self {
-        Self {
-            bytes: each(self.bytes, other.bytes),
-            images: each(self.images, other.images),
-            pages: each(self.pages, other.pages),
-        }
+    fn total(drafts: &[Draft<'_>], measure: Measure) -> Self {
+        drafts
+            .iter()
+            .filter(|draft| draft.is_movable())
+            .map(measure)
+            .sum()
     }
 
     fn exceeds(self, room: Self) -> bool {
-        self.burdens(self, room)
+        self.adds_to_excess(self, room)
     }
 
-    /// Whether this adds to some part of `total` that is over `room`.
-    fn burdens(self, total: Self, room: Self) -> bool {
-        self.bytes > 0 && total.bytes > room.bytes
+    /// Returns whether this load adds to a part of `total` that is over `room`.
+    fn adds_to_excess(self, total: Self, room: Self) -> bool {
+        self.bytes > ByteSize::ZERO && total.bytes > room.bytes
             || self.images > 0 && total.images > room.images
             || self.pages > 0 && total.pages > room.pages
     }
+
+    /// Lowers to two thirds each limit that `total` is over, so that the next image costs no edit.
+    fn with_headroom(self, total: Self) -> Self {
+        let lower = |room: u64, total: u64| if total > room { room * 2 / 3 } else { room };
+        Self {
+            bytes: ByteSize(lower(self.bytes.0, total.bytes.0)),
+            images: lower(self.images, total.images),
+            pages: lower(self.pages, total.pages),
+        }
+    }
 }
 
-pub(super) fn enforce(
+/// The order in which attachments give way, from first to last.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Priority {
+    Other,
+    Pinned,
+    ThisTurnsUpload,
+}
+
+impl Priority {
+    fn of(draft: &Draft<'_>) -> Self {
+        if draft.tracked.is_current && draft.record().kind == OccurrenceKind::Upload {
+            Self::ThisTurnsUpload
+        } else if draft.is_pinned {
+            Self::Pinned
+        } else {
+            Self::Other
+        }
+    }
+}
+
+/// Fits the drafts into the limits, and returns the copies that are still to be made.
+pub fn enforce(
     drafts: &mut [Draft<'_>],
-    context: &Context<'_>,
-    index_bytes: u64,
-    contents: &mut dyn Contents,
-) {
-    let limits = context.setting.limits;
-    let fixed = drafts
+    input: PlanInput<'_>,
+    index_size: ByteSize,
+) -> Vec<(CopyRequest, Option<AttachmentId>)> {
+    let room = room_for_files(drafts, input, index_size);
+    let mut repairs = Copier::new(input);
+    for draft in drafts.iter_mut().filter(|draft| draft.is_movable()) {
+        repair(draft, input, &mut repairs);
+        // What could not go even alone must not push the others out.
+        if Load::at_smallest(draft).exceeds(room) {
+            draft.fate = Fate::LeftOut(Reason::Budget);
+        }
+    }
+    if !Load::total(drafts, Load::as_planned).exceeds(room) {
+        return repairs.wanted;
+    }
+
+    for draft in drafts
+        .iter_mut()
+        .filter(|draft| draft.fate == Fate::Waiting)
+    {
+        draft.fate = Fate::LeftOut(Reason::EarlierTurn);
+    }
+    let with_headroom = room.with_headroom(Load::total(drafts, Load::as_planned));
+    leave_out(drafts, with_headroom, Load::as_planned, |draft| {
+        draft.is_answered_tool_image()
+    });
+    leave_out(drafts, room, Load::at_smallest, |_| true);
+    let mut smaller_copies = Copier::new(input);
+    shrink(drafts, room.bytes, &mut smaller_copies);
+    leave_out(drafts, room, Load::as_planned, |_| true);
+
+    // How much has to shrink depends on the real size of the repairs, so those are made first.
+    if repairs.wanted.is_empty() {
+        smaller_copies.wanted
+    } else {
+        repairs.wanted
+    }
+}
+
+fn room_for_files(drafts: &[Draft<'_>], input: PlanInput<'_>, index_size: ByteSize) -> Load {
+    let limits = input.situation.settings.limits;
+    let fixed_files: ByteSize = drafts
         .iter()
-        .filter(|draft| draft.record.presence == Presence::Fixed)
-        .map(|draft| draft.facts.length());
-    let taken = context.text_bytes
-        + index_bytes
-        + BRIEFING
-        + PER_OCCURRENCE * drafts.len() as u64
-        + fixed.sum::<u64>();
-    // Where the rest alone is too much, blinding the model would not help.
-    let bytes = limits
-        .request_bytes
-        .checked_sub(taken)
-        .unwrap_or(limits.request_bytes / 4);
-    let room = Load {
+        .filter(|draft| draft.record().presence == Presence::Fixed && draft.fate.is_sent())
+        .map(|draft| draft.file.encoded_size())
+        .sum();
+    let our_text = index_size + BRIEFING_SIZE + TEXT_PER_OCCURRENCE * drafts.len() as u64;
+    let taken = input.text_bytes + our_text + fixed_files;
+    let bytes = if taken <= limits.request_bytes {
+        limits.request_bytes - taken
+    } else {
+        // Where the rest alone is too much, blinding the model would not help.
+        limits.request_bytes / 4
+    };
+    Load {
         bytes,
         images: limits.images,
         pages: limits.pdf_pages,
-    };
-
-    for draft in drafts.iter_mut().filter(|draft| draft.is_movable()) {
-        repair(draft, context, contents);
-        // What could not go even alone must not push the others out.
-        if Load::least(draft).exceeds(room) {
-            draft.fate = Fate::LeftOut(Reason::Budget);
-        }
     }
-    if !Load::total(drafts, Load::of).exceeds(room) {
-        return;
-    }
-    drafts
-        .iter_mut()
-        .filter(|draft| draft.fate == Fate::Waiting)
-        .for_each(|draft| draft.fate = Fate::LeftOut(Reason::EarlierTurn));
-    // Well below the limit, or the next image would cost another edit.
-    let low =
-        Load::total(drafts, Load::of).combine(
-            room,
-            |total, room| if total > room { room * 2 / 3 } else { room },
-        );
-    leave_out(drafts, low, Load::of, |draft| {
-        draft.is_answered_tool_image().then_some(0)
-    });
-    let rank = |draft: &Draft<'_>| {
-        Some(
-            if draft.record.current && draft.record.role == Use::Upload {
-                2
-            } else {
-                u8::from(draft.pinned)
-            },
-        )
-    };
-    leave_out(drafts, room, Load::least, rank);
-    shrink(drafts, context, bytes, contents);
-    leave_out(drafts, room, Load::of, rank);
 }
 
-/// Gives a copy to a sound image that the endpoint would refuse as it is, the first time that it is sent.
-fn repair(draft: &mut Draft<'_>, context: &Context<'_>, contents: &mut dyn Contents) {
-    let limits = context.setting.limits;
+/// Gives a copy to a sound image that the endpoint would refuse as it is.
+fn repair(draft: &mut Draft<'_>, input: PlanInput<'_>, copier: &mut Copier<'_>) {
+    let limits = input.situation.settings.limits;
     draft
         .copy
-        .take_if(|copy| !contents.has(copy.digest, &copy.facts));
-    let facts = draft.outgoing();
-    let suspected = draft.copy.is_none()
-        && context.suspects.get(&draft.record.digest) == Some(&Suspicion::Encode);
-    let unfit = facts.flawed
-        || !context
-            .setting
-            .format
-            .takes(&facts.media_type, facts.animated);
-    if facts.kind() == Kind::Image
-        && (suspected
-            || unfit
-            || facts.edge() > limits.image_edge
-            || facts.length() > limits.image_bytes)
-    {
+        .take_if(|copy| input.findings.missing.contains(&copy.digest));
+    let file = draft.outgoing();
+    let is_suspected = draft.copy.is_none() && draft.suspicion(input) == Some(Suspicion::Reencode);
+    let is_unreadable = file.flawed || !input.profile.accepts_type_of(file);
+    let is_too_large = file.edge() > limits.image_edge || file.encoded_size() > limits.image_bytes;
+    if file.kind() == Kind::Image && (is_suspected || is_unreadable || is_too_large) {
         // With no copy to be had, it goes as it came.
-        draft.copy = contents.fit(
-            draft.record,
-            draft.facts,
-            limits.image_edge,
-            limits.image_bytes,
-        );
+        draft.copy = copier.copy(draft, limits.image_bytes);
     }
 }
 
-/// Leaves out those that have a rank, lowest and then oldest first, until the rest fit.
+/// Leaves out those that may leave, by priority and then oldest first, until the rest fit.
 fn leave_out(
     drafts: &mut [Draft<'_>],
     room: Load,
-    load: fn(&Draft<'_>) -> Load,
-    rank: impl Fn(&Draft<'_>) -> Option<u8>,
+    measure: Measure,
+    may_leave: fn(&Draft<'_>) -> bool,
 ) {
-    let mut total = Load::total(drafts, load);
-    let mut ranked: Vec<_> = drafts
+    let mut total = Load::total(drafts, measure);
+    let mut candidates: Vec<_> = drafts
         .iter_mut()
-        .filter(|draft| draft.is_movable() && rank(draft).is_some())
+        .filter(|draft| draft.is_movable() && may_leave(draft))
         .collect();
-    ranked.sort_by_key(|draft| rank(draft));
-    for draft in ranked {
-        let own = load(draft);
-        if own.burdens(total, room) {
+    candidates.sort_by_key(|draft| Priority::of(draft));
+    for draft in candidates {
+        let load = measure(draft);
+        if load.adds_to_excess(total, room) {
             draft.fate = Fate::LeftOut(Reason::Budget);
-            total = total.combine(own, u64::sub);
+            total = total - load;
         }
     }
 }
 
-/// Sends the largest images as fitted copies until the rest fit, starting with those that the provider has not seen.
-fn shrink(drafts: &mut [Draft<'_>], context: &Context<'_>, room: u64, contents: &mut dyn Contents) {
-    let mut total = Load::total(drafts, Load::of).bytes;
+/// Sends the largest images as smaller copies until all fit. Those that the provider has not seen
+/// go first, since changing them costs no cache.
+fn shrink(drafts: &mut [Draft<'_>], room: ByteSize, copier: &mut Copier<'_>) {
+    let mut total = Load::total(drafts, Load::as_planned).bytes;
     if total <= room {
         return;
     }
     // The text grows until the turn ends.
-    let aim = room / 10 * 9;
+    let target = room / 10 * 9;
     let mut images: Vec<_> = drafts
         .iter_mut()
-        .filter(|draft| draft.is_movable() && draft.facts.kind() == Kind::Image)
+        .filter(|draft| draft.is_movable() && draft.file.kind() == Kind::Image)
         .collect();
-    let lengths: Vec<_> = images
+    let sizes: Vec<_> = images
         .iter()
-        .map(|draft| draft.outgoing().length())
+        .map(|draft| draft.outgoing().encoded_size())
         .collect();
-    let cap = fair_share(
-        aim.saturating_sub(total - lengths.iter().sum::<u64>()),
-        lengths,
-    )
-    .max(SMALLEST_COPY);
-    images.sort_by_key(|draft| (draft.was_sent(), Reverse(draft.outgoing().length())));
+    let other_files = total - sizes.iter().copied().sum();
+    let max_size = fair_share(target.saturating_sub(other_files), sizes).max(SMALLEST_COPY);
+
+    images.sort_by_key(|draft| (draft.was_sent(), Reverse(draft.outgoing().encoded_size())));
     for draft in images {
-        let length = draft.outgoing().length();
-        if total > aim
-            && length > cap
-            && let Some(copy) = contents.fit(
-                draft.record,
-                draft.facts,
-                context.setting.limits.image_edge,
-                cap,
-            )
+        let size = draft.outgoing().encoded_size();
+        if total > target
+            && size > max_size
+            && let Some(copy) = copier.copy(draft, max_size)
         {
-            total = total - length + copy.facts.length();
+            total = total - size + copy.file.encoded_size();
             draft.copy = Some(copy);
         }
     }
 }
 
-/// The greatest length that each may keep, if all are to fit.
-fn fair_share(mut room: u64, mut lengths: Vec<u64>) -> u64 {
-    lengths.sort_unstable();
-    for (index, length) in lengths.iter().enumerate() {
-        let share = room / (lengths.len() - index) as u64;
-        if *length > share {
-            return share;
+/// Returns the largest size that each may keep, if all are to fit into `room`.
+fn fair_share(mut room: ByteSize, mut sizes: Vec<ByteSize>) -> ByteSize {
+    sizes.sort_unstable();
+    for (index, &size) in sizes.iter().enumerate() {
+        let remaining = (sizes.len() - index) as u64;
+        if size > room / remaining {
+            return room / remaining;
         }
-        room -= length;
+        room -= size;
     }
-    u64::MAX
+    ByteSize(u64::MAX)
+}
+
+/// Looks up the copies that have been made, and collects those that have not.
+struct Copier<'a> {
+    input: PlanInput<'a>,
+    wanted: Vec<(CopyRequest, Option<AttachmentId>)>,
+}
+
+impl<'a> Copier<'a> {
+    fn new(input: PlanInput<'a>) -> Self {
+        Self {
+            input,
+            wanted: Vec::new(),
+        }
+    }
+
+    fn copy(&mut self, draft: &Draft<'_>, max_size: ByteSize) -> Option<FittedCopy> {
+        let request = CopyRequest {
+            digest: draft.record().digest?,
+            max_edge: self.input.situation.settings.limits.image_edge,
+            max_size,
+        };
+        if let Some(outcome) = self.input.findings.copies.get(&request) {
+            return outcome.clone();
+        }
+        self.wanted.push((request, draft.record().id));
+        let supposed = FileInfo {
+            bytes: draft.file.bytes.min(max_size.decoded()),
+            ..draft.file.clone()
+        };
+        Some(FittedCopy {
+            digest: request.digest,
+            file: supposed,
+        })
+    }
 }

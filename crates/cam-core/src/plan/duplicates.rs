@@ -1,71 +1,85 @@
-//! Of occurrences with the same bytes or the same pixels, one is sent and the others point to it.
+//! Of the occurrences with the same bytes or the same pixels, one is sent and the others point to it.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{HashMap, HashSet};
 
 use cam_api::Reason;
 
-use super::Draft;
+use super::draft::Draft;
 use crate::{
     hash::Digest,
-    ledger::{Fate, Use},
+    state::{Fate, OccurrenceKind},
 };
 
-/// Pointers stay within this turn's uploads or within the earlier turns, since one across would have to change next turn.
-/// A tool's new image is always sent: that the screen did not change is something to see.
-fn group(draft: &Draft<'_>) -> Option<(bool, Digest)> {
-    let record = &draft.record;
-    let takes_part = if record.current {
-        record.role == Use::Upload
-    } else {
-        record.role != Use::View
-    };
-    takes_part.then(|| (record.current, draft.facts.pixels.unwrap_or(record.digest)))
+/// The occurrences that may point to one another. This turn's uploads and the earlier turns are
+/// kept apart, since a pointer from one to the other would have to change in the next turn.
+#[derive(PartialEq, Eq, Hash)]
+struct Group {
+    is_current: bool,
+    picture: Digest,
 }
 
-pub(super) fn point_to_one_copy(drafts: &mut [Draft<'_>]) {
-    let mut kept = HashMap::<_, usize>::new();
-    for (index, draft) in drafts
-        .iter()
-        .enumerate()
-        .filter(|(_, draft)| draft.is_movable())
-    {
-        if let Some(group) = group(draft) {
-            // The copy that the provider already has stays.
-            let first = kept.entry(group).or_insert(index);
-            if draft.was_sent() && !drafts[*first].was_sent() {
-                *first = index;
+impl Group {
+    fn of(draft: &Draft<'_>) -> Option<Self> {
+        let is_current = draft.tracked.is_current;
+        match draft.record().kind {
+            OccurrenceKind::Upload => {}
+            // A tool's new image is always sent: that the screen did not change is something to see.
+            OccurrenceKind::ToolOutput | OccurrenceKind::Restored if !is_current => {}
+            _ => return None,
+        }
+        let picture = draft.file.pixels.or(draft.record().digest)?;
+        Some(Self {
+            is_current,
+            picture,
+        })
+    }
+}
+
+pub fn point_to_one_copy(drafts: &mut [Draft<'_>]) {
+    let mut keepers = HashMap::<Group, usize>::new();
+    for (index, draft) in drafts.iter().enumerate() {
+        if draft.is_movable()
+            && let Some(group) = Group::of(draft)
+        {
+            let keeper = keepers.entry(group).or_insert(index);
+            // The copy that the provider already has is the one that stays.
+            if draft.was_sent() && !drafts[*keeper].was_sent() {
+                *keeper = index;
             }
         }
     }
+    if keepers.is_empty() {
+        return;
+    }
     for index in 0..drafts.len() {
-        let keeper = group(&drafts[index])
-            .and_then(|group| kept.get(&group))
-            .filter(|&&keeper| keeper != index);
-        let may_point = drafts[index].is_movable()
-            || matches!(
-                drafts[index].fate,
-                Fate::LeftOut(Reason::EarlierTurn | Reason::Shed)
-            );
-        if let Some(id) = keeper
-            .filter(|_| may_point)
-            .and_then(|&keeper| drafts[keeper].record.id)
+        let draft = &drafts[index];
+        let has_left = matches!(
+            draft.fate,
+            Fate::LeftOut(Reason::EarlierTurn | Reason::Shed)
+        );
+        if (draft.is_movable() || has_left)
+            && let Some(group) = Group::of(draft)
+            && let Some(&keeper) = keepers.get(&group)
+            && keeper != index
+            && let Some(id) = drafts[keeper].record().id
         {
             drafts[index].fate = Fate::SameAs(id);
         }
     }
 }
 
-/// The budget may have taken the copy that others point to.
-pub(super) fn drop_dangling(drafts: &mut [Draft<'_>]) {
-    let sent: BTreeSet<_> = drafts
+/// The budget may have taken out the copy that others point to.
+pub fn drop_dangling_pointers(drafts: &mut [Draft<'_>]) {
+    let sent: HashSet<_> = drafts
         .iter()
         .filter(|draft| draft.fate.is_sent())
-        .filter_map(|draft| draft.record.own_id())
+        .filter_map(|draft| draft.record().own_id())
         .collect();
-    for draft in drafts
-        .iter_mut()
-        .filter(|draft| matches!(draft.fate, Fate::SameAs(id) if !sent.contains(&id)))
-    {
-        draft.fate = Fate::LeftOut(Reason::Budget);
+    for draft in drafts {
+        if let Fate::SameAs(id) = draft.fate
+            && !sent.contains(&id)
+        {
+            draft.fate = Fate::LeftOut(Reason::Budget);
+        }
     }
 }

@@ -1,308 +1,265 @@
 //! Decides the fate of each occurrence, and words what the model reads in its place.
 //!
-//! Invariant: the same ledger and context give the same plan, and text that was sent is not written again unless its
-//! fate changes. Otherwise the provider's prompt cache would miss.
+//! [`plan`] is a pure function: it changes nothing, and the same input gives the same plan. So the
+//! proxy, a retry and the panel's estimate cannot disagree. Where it wants a smaller copy of an
+//! image it says so in the plan, and the caller makes the copy and plans again.
 
 mod budget;
+mod draft;
 mod duplicates;
+mod index;
 mod restore;
 mod timing;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
-use cam_api::{AttachmentId, Kind, Reason};
+use cam_api::AttachmentId;
+use draft::Draft;
+pub use restore::wanted_attachments;
+pub use timing::WarmCache;
 
 use crate::{
-    catalog::{Catalog, Facts, Selection},
     hash::Digest,
-    ledger::{Briefing, Fate, Ledger, Placeholder, Presence, Record, Setting, StoredCopy, Use},
-    price::{Price, image_tokens, page_tokens},
-    pulse::CacheEntry,
+    hash::FingerprintKey,
+    observe::{Anchors, RowChange, Tracked},
+    profiles::Profile,
+    request::Position,
+    state::{
+        Briefing, Catalog, Compaction, Conversation, FileInfo, FittedCopy, Index, OccurrenceKind,
+        PlanSettings, Planned, Presence, Progress,
+    },
+    units::{ByteSize, Tokens},
     wording::Wording,
 };
 
-pub struct Context<'a> {
-    pub setting: Setting,
-    /// As `Selection::in_force` gives it.
-    pub selection: &'a Selection,
-    pub catalog: &'a Catalog,
-    pub wording: &'a Wording,
-    pub notes: bool,
-    /// The request's size without its attachments.
-    pub text_bytes: u64,
-    /// What the provider has cached, if anything.
-    pub cache: Option<Cache<'a>>,
-    /// Whether an edit would cost the model its reasoning so far.
-    pub binds_thinking: bool,
+/// How much cached history may be written again for the sake of a place in the system prompt.
+const CHEAP_REWRITE: Tokens = Tokens(8000);
+
+/// Where a conversation stands, for the purpose of one plan.
+#[derive(Clone, Copy)]
+pub struct Situation<'a> {
+    /// The conversation, with the user's choices.
+    pub conversation: &'a Conversation,
+    /// The occurrences that the request has, each with its earlier decision.
+    pub occurrences: &'a [Tracked],
+    /// What the conversation's requests have shown.
+    pub progress: &'a Progress,
+    /// Whether the agent has dropped attachments since the request before.
+    pub has_new_losses: bool,
+    /// The number of the turn that the request ends in.
+    pub turn: u32,
+    /// The compaction whose summary the request has.
+    pub compaction: Option<&'a Compaction>,
+    /// The places after which attachments can be added.
+    pub anchors: Option<Anchors>,
+    /// What was decided for the conversation before.
+    pub planned: &'a Planned,
+    /// What this plan is made for.
+    pub settings: &'a PlanSettings,
     /// What the model asked for in the turn before this one.
     pub needed: &'a [AttachmentId],
+}
+
+/// All that a plan depends on.
+#[derive(Clone, Copy)]
+pub struct PlanInput<'a> {
+    /// Where the conversation stands.
+    pub situation: Situation<'a>,
+    /// The occurrences' files, and the attachments that [`wanted_attachments`] names.
+    pub catalog: &'a Catalog,
+    /// The facts about the endpoint.
+    pub profile: &'a Profile,
+    /// The words for the model.
+    pub wording: &'a Wording,
+    /// Whether the briefing asks the model for notes.
+    pub wants_notes: bool,
+    /// Whether the endpoint takes a privileged message in the middle of the history.
+    pub takes_system_messages: bool,
+    /// The size of the request without the attachments that are tracked.
+    pub text_bytes: ByteSize,
+    /// What the provider has cached of this request, if anything.
+    pub cache: Option<WarmCache<'a>>,
+    /// Whether an edit would cost the model the thinking that follows it.
+    pub binds_thinking: bool,
+    /// The files that the provider has refused, although they look sound.
     pub suspects: &'a BTreeMap<Digest, Suspicion>,
-    pub now: u64,
+    /// What the store has said about files so far.
+    pub findings: &'a FileFindings,
+    /// The key for the fingerprints of files that are put back.
+    pub fingerprints: FingerprintKey,
+    /// The number of this request in its conversation.
+    pub request_number: u64,
 }
 
-#[derive(Debug, Clone, Copy)]
-pub struct Cache<'a> {
-    pub price: Price,
-    /// Of text, in the history.
-    pub tokens: u64,
-    /// So far.
-    pub requests: u64,
-    /// Where it takes no marks, the only prefixes that it can reuse. Otherwise empty.
-    pub entries: &'a [CacheEntry],
-}
-
-/// What to try with a content that looks sound and that the endpoint refused.
+/// What to try with a file that looks sound and that the provider has refused.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Suspicion {
-    Encode,
+    /// Send a freshly encoded copy.
+    Reencode,
+    /// Leave it out.
     SetAside,
 }
 
-/// What the plan needs of the store.
-pub trait Contents {
-    fn has(&self, digest: Digest, facts: &Facts) -> bool;
-    /// A stored copy within the limits, its length being that of its base64.
-    fn fit(&mut self, record: &Record, facts: &Facts, edge: u64, length: u64)
-    -> Option<StoredCopy>;
+/// The answers to what earlier plans for the same request asked of the store.
+#[derive(Debug, Default)]
+pub struct FileFindings {
+    /// The files that should be stored, and are not.
+    pub missing: HashSet<Digest>,
+    /// The copies that were made, and `None` for those that could not be.
+    pub copies: HashMap<CopyRequest, Option<FittedCopy>>,
 }
 
-/// A live record while its fate is being decided.
-struct Draft<'a> {
-    record: &'a mut Record,
-    facts: &'a Facts,
-    fate: Fate,
-    copy: Option<StoredCopy>,
-    pinned: bool,
+/// Asks for a copy of an image within some limits.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub struct CopyRequest {
+    /// The original.
+    pub digest: Digest,
+    /// The longest edge of the copy, in pixels.
+    pub max_edge: u64,
+    /// The largest size of the copy's base64.
+    pub max_size: ByteSize,
 }
 
-pub fn plan(ledger: &mut Ledger, context: &Context<'_>, contents: &mut dyn Contents) {
-    let unchecked = ledger.unchecked(context.selection);
-    restore::bring_back(ledger, context, &unchecked, contents);
-    restore::write_index(ledger, context);
-    brief(ledger, context);
-    let index_bytes = ledger.index_text().len() as u64;
-    // What the budget or a refusal left out stays out until the user or the limits change something.
-    let settled = ledger
-        .setting
-        .replace(context.setting.clone())
-        .is_some_and(|old| old == context.setting);
+/// What is to become of one request.
+#[derive(Debug)]
+pub struct Plan {
+    /// Every occurrence in order, restored ones included, each with its new decision.
+    pub occurrences: Vec<Tracked>,
+    /// The message that tells the model what placeholders mean.
+    pub briefing: Option<Briefing>,
+    /// The index, if this plan has written it anew.
+    pub new_index: Option<Index>,
+    /// The text that follows the summary. It is empty when there is nothing to list.
+    pub index_text: String,
+    /// The first place that the model will see otherwise than in the last accepted request.
+    pub first_change: Option<Position>,
+    /// The copies that the plan has supposed, each at the largest size allowed. It is only an
+    /// estimate until this list is empty.
+    pub wanted_copies: Vec<(CopyRequest, Option<AttachmentId>)>,
+}
 
-    let (unknown, earlier_tokens) = (Facts::default(), ledger.anchors.prompt.offset);
-    let drafts = ledger
-        .records
-        .iter_mut()
-        .filter(|record| record.is_live())
-        .map(|record| {
-            let facts = context
-                .catalog
-                .facts
-                .get(&record.digest)
-                .unwrap_or(&unknown);
-            let pinned = record.is_pinned(context.selection);
-            let mut draft = Draft {
-                facts,
-                fate: Fate::Sent,
-                copy: record.copy.clone(),
-                pinned,
-                record,
-            };
-            draft.fate = draft
-                .wish(context, &unchecked, settled, contents)
-                .map_or(Fate::Sent, Fate::LeftOut);
-            draft
-        });
-    let mut drafts: Vec<_> = drafts.collect();
+/// Plans one request.
+pub fn plan(input: PlanInput<'_>) -> Plan {
+    let situation = input.situation;
+    if !situation.conversation.is_managed() {
+        return plan_hiding_only(input);
+    }
+    let restored = restore::put_back(input);
+    let mut occurrences: Vec<&Tracked> = situation.occurrences.iter().chain(&restored).collect();
+    occurrences.sort_by_key(|tracked| tracked.record.position.order());
+    let new_index = index::write(input, &occurrences);
+    let index_text = index::text(situation, new_index.as_ref());
+
+    let mut drafts: Vec<_> = occurrences
+        .into_iter()
+        .map(|tracked| Draft::new(tracked, input))
+        .collect();
     duplicates::point_to_one_copy(&mut drafts);
-    timing::shed_long_turn(&mut drafts, context);
-    timing::wait_for_free_moment(&mut drafts, context, earlier_tokens);
-    budget::enforce(&mut drafts, context, index_bytes, contents);
-    duplicates::drop_dangling(&mut drafts);
-    drafts.into_iter().for_each(|draft| draft.settle(context));
+    timing::shed_long_turn(&mut drafts, input);
+    timing::wait_for_cheap_moment(&mut drafts, input);
+    let wanted_copies = budget::enforce(&mut drafts, input, ByteSize::of(&index_text));
+    duplicates::drop_dangling_pointers(&mut drafts);
+
+    Plan {
+        briefing: briefing(input),
+        new_index,
+        index_text,
+        wanted_copies,
+        ..Plan::of(drafts, input)
+    }
+}
+
+/// Plans a request that is to go out as it came, less what the user has hidden.
+fn plan_hiding_only(input: PlanInput<'_>) -> Plan {
+    let occurrences = input.situation.occurrences.iter();
+    let drafts = occurrences
+        .filter(|tracked| tracked.record.presence != Presence::PlaceOnly)
+        .map(|tracked| Draft::hiding_only(tracked, input));
+    Plan::of(drafts.collect(), input)
 }
 
 /// The briefing goes out with the first attachment, so that nothing has to be put before it later.
-fn brief(ledger: &mut Ledger, context: &Context<'_>) {
-    /// Tokens of history that may be written to the cache again for the sake of a place in the system prompt.
-    const CHEAP: u64 = 8000;
-    let recall = context.setting.recall;
-    if !ledger.records.is_empty()
-        && ledger
-            .briefing
-            .as_ref()
-            .is_none_or(|briefing| briefing.recall != recall)
-    {
-        let on_top =
-            !context.binds_thinking && context.cache.is_none_or(|cache| cache.tokens < CHEAP);
-        let (text, reminder) = (
-            context.wording.briefing(recall, context.notes),
-            context.wording.reminder(),
-        );
-        ledger.briefing = Some(Briefing {
-            recall,
-            text,
-            reminder,
-            on_top,
-        });
+fn briefing(input: PlanInput<'_>) -> Option<Briefing> {
+    let situation = input.situation;
+    let fetch_method = situation.settings.fetch_method;
+    let earlier = &situation.planned.briefing;
+    let is_current = earlier
+        .as_ref()
+        .is_some_and(|earlier| earlier.fetch_method == fetch_method);
+    let has_attachments =
+        !situation.progress.attachments.is_empty() || !situation.occurrences.is_empty();
+    if is_current || !has_attachments {
+        return earlier.clone();
+    }
+    let is_rewrite_cheap = input.cache.is_none_or(|cache| cache.tokens < CHEAP_REWRITE);
+    Some(Briefing {
+        fetch_method,
+        text: input.wording.briefing(fetch_method, input.wants_notes),
+        reminder: input.wording.reminder(),
+        as_system_message: input.takes_system_messages,
+        in_system_prompt: is_rewrite_cheap && !input.binds_thinking,
+    })
+}
+
+impl Situation<'_> {
+    /// Returns whether the last accepted plan was made for the same settings and choices.
+    fn is_unchanged(&self) -> bool {
+        self.planned.settings.as_ref() == Some(self.settings)
     }
 }
 
-impl Draft<'_> {
-    /// Why it should be left out, taken by itself.
-    fn wish(
-        &self,
-        context: &Context<'_>,
-        unchecked: &BTreeSet<AttachmentId>,
-        settled: bool,
-        contents: &dyn Contents,
-    ) -> Option<Reason> {
-        if self.record.presence == Presence::Fixed {
-            return None;
-        }
-        if let Some(reason) = self.obstacle(context, unchecked) {
-            return Some(reason);
-        }
-        let record = &*self.record;
-        let was = |reason| record.fate == Some(Fate::LeftOut(reason));
-        if !self.stays(context.selection) {
-            // Its placeholder keeps its words when the turn ends.
-            let earlier = [Reason::Shed, Reason::Budget, Reason::Refused]
+impl Plan {
+    fn of(drafts: Vec<Draft<'_>>, input: PlanInput<'_>) -> Self {
+        let first_change = drafts.iter().find(|draft| draft.is_change());
+        Self {
+            first_change: first_change.map(|draft| draft.record().position),
+            occurrences: drafts
                 .into_iter()
-                .find(|&reason| was(reason));
-            return earlier.or(Some(Reason::EarlierTurn));
-        }
-        let set_aside = context.suspects.get(&record.digest) == Some(&Suspicion::SetAside);
-        if set_aside || settled && was(Reason::Refused) {
-            Some(Reason::Refused)
-        } else if !self.pinned && context.selection.auto && was(Reason::Shed) {
-            Some(Reason::Shed)
-        } else if !self.pinned && settled && was(Reason::Budget) {
-            Some(Reason::Budget)
-        } else {
-            let lost =
-                record.presence == Presence::Marked && !contents.has(record.digest, self.facts);
-            lost.then_some(Reason::Forgotten)
+                .map(|draft| draft.decide(input))
+                .collect(),
+            briefing: None,
+            new_index: None,
+            index_text: String::new(),
+            wanted_copies: Vec::new(),
         }
     }
 
-    /// Why it may not be sent in any turn.
-    fn obstacle(
-        &self,
-        context: &Context<'_>,
-        unchecked: &BTreeSet<AttachmentId>,
-    ) -> Option<Reason> {
-        let (record, facts) = (&*self.record, self.facts);
-        let Context {
-            setting,
-            selection,
-            catalog,
-            ..
-        } = context;
-        let forgotten = !catalog.facts.contains_key(&record.digest)
-            || record
-                .id
-                .is_some_and(|id| !catalog.entries.contains_key(&id));
-        let is_unchecked = match (record.id, record.role) {
-            (Some(id), Use::View) => unchecked.contains(&id),
-            (Some(id), _) => selection
-                .unchecked
-                .get(&id)
-                .is_some_and(|&at| at >= record.seen),
-            // An overview may show any of them.
-            (None, _) => selection.unchecked.values().any(|&at| at >= record.seen),
+    /// Returns the files that the plan takes from the store, because the request lacks them.
+    pub fn files_from_store<'a>(&'a self, catalog: &'a Catalog) -> Vec<(Digest, &'a FileInfo)> {
+        let from_store = |tracked: &&Tracked| {
+            tracked.record.presence == Presence::PlaceOnly || tracked.copy().is_some()
         };
-        // Gemini reads HEIC, which we cannot.
-        let readable_there = facts.media_type.starts_with("image/hei")
-            && setting.format.takes(&facts.media_type, false);
-        let allowed = if facts.kind() == Kind::Pdf {
-            setting.limits.pdf_pages
-        } else {
-            setting.limits.images
-        };
-        [
-            (forgotten, Reason::Forgotten),
-            (is_unchecked, Reason::Unchecked),
-            (facts.defect.is_some() && !readable_there, Reason::Broken),
-            (allowed == 0, Reason::NoVision),
-        ]
-        .into_iter()
-        .find_map(|(holds, reason)| holds.then_some(reason))
+        let sent = self.occurrences.iter().filter(|tracked| tracked.is_sent());
+        sent.filter(from_store)
+            .filter_map(|tracked| tracked.outgoing(catalog))
+            .collect()
     }
 
-    fn stays(&self, selection: &Selection) -> bool {
-        self.record.current || self.record.outlasts_turn(selection)
-    }
-
-    fn was_sent(&self) -> bool {
-        self.record.fate.is_some_and(Fate::is_sent)
-    }
-
-    /// Sent, and ours to leave out.
-    fn is_movable(&self) -> bool {
-        self.fate.is_sent() && self.record.presence != Presence::Fixed
-    }
-
-    fn is_answered_tool_image(&self) -> bool {
-        self.record.answered
-            && !self.pinned
-            && matches!(self.record.role, Use::Tool | Use::View)
-            && self.facts.kind() == Kind::Image
-    }
-
-    /// Of what goes out.
-    fn outgoing(&self) -> &Facts {
-        self.copy.as_ref().map_or(self.facts, |copy| &copy.facts)
-    }
-
-    /// Whether the model would see it otherwise than in the last request.
-    fn changes(&self) -> bool {
-        if self.fate.is_sent() {
-            !self.was_sent() || self.copy != self.record.copy
-        } else {
-            self.record.fate != Some(self.fate)
-        }
-    }
-
-    fn settle(self, context: &Context<'_>) {
-        let (changes, stays) = (self.changes(), self.stays(context.selection));
-        let Self {
-            record,
-            facts,
-            fate,
-            copy,
-            ..
-        } = self;
-        let entry = record.id.and_then(|id| context.catalog.entries.get(&id));
-        let recall = context.setting.recall;
-        if fate.is_sent() && (record.label.is_none() || copy != record.copy) {
-            record.copy = copy;
-            record.label = context.wording.label(record, entry, facts);
-        } else if !fate.is_sent()
-            && record
-                .placeholder
-                .as_ref()
-                .is_none_or(|old| (old.fate, old.recall) != (fate, recall))
-        {
-            record.placeholder = Some(Placeholder {
-                fate,
-                recall,
-                text: context
-                    .wording
-                    .placeholder(record, fate, entry, facts, recall),
-            });
-        }
-        if changes {
-            record.since = context.now;
-        }
-        record.fate = Some(fate);
-        record.held = stays && !record.current;
+    /// Returns the occurrences whose decision has to be saved if the provider accepts the plan.
+    pub fn changed(&self) -> impl Iterator<Item = &Tracked> {
+        self.occurrences
+            .iter()
+            .filter(|tracked| tracked.change != RowChange::None)
     }
 }
 
-impl Setting {
-    pub fn tokens(&self, facts: &Facts) -> u64 {
-        match facts.pages {
-            Some(pages) => u64::from(pages) * page_tokens(self.format),
-            None => image_tokens(self.format, &self.model, facts.width, facts.height),
+impl Tracked {
+    /// Returns the copy that is sent in place of its original.
+    pub fn copy(&self) -> Option<&FittedCopy> {
+        self.record.decision.as_ref()?.copy.as_ref()
+    }
+
+    /// Returns the file that goes out when it is sent. A forgotten one has none.
+    pub fn outgoing<'a>(&'a self, catalog: &'a Catalog) -> Option<(Digest, &'a FileInfo)> {
+        if let Some(copy) = self.copy() {
+            return Some((copy.digest, &copy.file));
         }
+        let digest = self.record.digest?;
+        Some((digest, catalog.file_info(digest)?))
+    }
+
+    /// Returns whether `cam` has put it back.
+    pub fn is_restored(&self) -> bool {
+        self.record.kind == OccurrenceKind::Restored
     }
 }

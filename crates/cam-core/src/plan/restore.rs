@@ -1,174 +1,214 @@
-//! Puts back what the history has lost and the model should still have, and indexes the rest.
+//! Puts back what the history has lost and the model should still have.
 
-use std::collections::BTreeSet;
-
-use cam_api::{AttachmentId, Source};
-
-use super::{Contents, Context};
+use super::{PlanInput, Situation, index};
 use crate::{
-    catalog::Entry,
-    ledger::{Anchor, Fate, Index, Ledger, Presence, Record, Use},
-    price::text_tokens,
-    view::Position,
+    access::Access,
+    cost::file_tokens,
+    observe::{Anchor, RowChange, Tracked},
+    request::Position,
+    state::{Fate, IdSet, OccurrenceKind, OccurrenceRecord, Presence, RecordKey},
+    units::Tokens,
 };
 
-/// Tokens of restored attachments: far too few to set off another compaction.
-const ALLOWANCE: u64 = 32_000;
-/// So many of the turn's newest tool images outlive a compaction in the middle of it.
-const NEWEST: usize = 3;
-const INDEX_TOKENS: u64 = 2800;
+/// The most that restored attachments may take. It is far too little to set off another compaction.
+const ALLOWANCE: Tokens = Tokens(32_000);
 
-pub(super) fn bring_back(
-    ledger: &mut Ledger,
-    context: &Context<'_>,
-    unchecked: &BTreeSet<AttachmentId>,
-    contents: &dyn Contents,
-) {
-    let selection = context.selection;
-    let own = || ledger.standing().rev();
-    let gone = |record: &&Record| record.presence == Presence::Gone;
-    let pins = own().filter(|record| record.is_pinned(selection));
-    let uploads = own().filter(|record| record.current && record.role == Use::Upload);
-    let newest = own()
-        .filter(|record| record.current && record.role == Use::Tool)
-        .take(NEWEST);
-    let checked = own().filter(|_| !selection.auto);
-    let missing = pins
-        .chain(uploads)
-        .chain(newest)
-        .chain(checked)
-        .filter(gone);
-
-    let tokens = |record: &Record| {
-        context
-            .catalog
-            .facts
-            .get(&record.digest)
-            .map_or(0, |facts| context.setting.tokens(facts))
-    };
-    let stays = |record: &Record| {
-        record.current
-            || record.is_pinned(selection)
-            || !selection.auto && record.id.is_none_or(|id| !unchecked.contains(&id))
-    };
-    let mut used: u64 = ledger
-        .live()
-        .filter(|record| record.role == Use::Restored && stays(record))
-        .map(tokens)
-        .sum();
-    let mut present: BTreeSet<_> = ledger.live().filter_map(Record::own_id).collect();
-    let mut restore = |id: AttachmentId, turn: u32, anchor: Anchor, present: &mut BTreeSet<_>| {
-        let entry = context
-            .catalog
-            .entries
-            .get(&id)
-            .filter(|_| !unchecked.contains(&id) && !present.contains(&id))?;
-        let facts = context
-            .catalog
-            .facts
-            .get(&entry.digest)
-            .filter(|facts| facts.defect.is_none())?;
-        let cost = context.setting.tokens(facts);
-        if used + cost > ALLOWANCE || !contents.has(entry.digest, facts) {
-            return None;
-        }
-        used += cost;
-        present.insert(id);
-        Some(Record {
-            // An uncheck covers it if it covers the latest occurrence.
-            seen: own()
-                .filter(|record| record.id == Some(id))
-                .map(|record| record.seen)
-                .max()
-                .unwrap_or(0),
-            current: turn == ledger.turn,
-            at: Position {
-                message: anchor.message,
-                block: None,
-            },
-            offset: anchor.offset,
-            ..Record::new(anchor.key, entry.digest, Some(id), Use::Restored, turn)
-        })
-    };
-    let mut restored: Vec<_> = missing
-        .filter_map(|record| {
-            restore(
-                record.id?,
-                record.turn,
-                ledger.anchors.summary,
-                &mut present,
-            )
-        })
-        .collect();
-    restored.sort_by_key(|record| record.id);
-
-    // What the model asked for follows the new prompt, where it will look, and where no cache is lost.
-    let shown = |record: &&Record| stays(record) || record.fate == Some(Fate::Waiting);
-    let mut visible: BTreeSet<_> = ledger
-        .live()
-        .chain(&restored)
-        .filter(shown)
-        .filter_map(Record::own_id)
-        .collect();
-    restored.extend(
-        context
-            .needed
-            .iter()
-            .filter_map(|&id| restore(id, ledger.turn, ledger.anchors.prompt, &mut visible)),
-    );
-
-    if !restored.is_empty() {
-        ledger.records.append(&mut restored);
-        ledger
-            .records
-            .sort_by_key(|record| record.is_live().then(|| record.at.order()));
+/// Returns the numbers of the attachments that a plan may look at beyond those in the request.
+/// Only the first request after a compaction or a change of the selection needs many.
+pub fn wanted_attachments(situation: Situation<'_>) -> IdSet {
+    let mut wanted: IdSet = situation.needed.iter().copied().collect();
+    for candidate in candidates(situation) {
+        wanted.insert_number(candidate.number);
     }
+    if let Some(compaction) = index::compaction_to_index(situation) {
+        wanted.add_all(&compaction.attachments);
+    }
+    wanted
 }
 
-/// Written once for each compaction: the newest of the missing attachments that fit.
-pub(super) fn write_index(ledger: &mut Ledger, context: &Context<'_>) {
-    let recall = context.setting.recall;
-    let Some(epoch) = ledger.current_epoch().filter(|epoch| {
-        epoch
-            .index
-            .as_ref()
-            .is_none_or(|index| index.recall != recall)
-    }) else {
-        return;
-    };
-    let present: BTreeSet<_> = ledger.live().filter_map(Record::own_id).collect();
-    let mut missing: Vec<_> = epoch
-        .carried
-        .difference(&present)
-        .filter_map(|id| context.catalog.entries.get(id))
-        .collect();
-    // One run of screenshots must not crowd out what the user gave or spoke of.
-    let has_feedback = |entry: &Entry| {
-        entry
-            .note
-            .as_ref()
-            .is_some_and(|note| !note.feedback.is_empty())
-    };
-    missing.sort_by_key(|entry| entry.source != Source::Tool || has_feedback(entry));
-    let mut tokens = 0;
-    let lines = missing
+/// A lost attachment that should be put back, if there is room.
+struct Candidate {
+    number: u32,
+    /// Whether it is wanted for the turn that is under way, and not beyond.
+    is_for_this_turn: bool,
+}
+
+/// Returns the candidates, most important first.
+fn candidates(situation: Situation<'_>) -> Vec<Candidate> {
+    let conversation = situation.conversation;
+    let mut lost = situation.progress.pruned.clone();
+    if let Some(compaction) = situation.compaction {
+        lost.add_all(&compaction.attachments);
+    }
+    if lost.is_empty() {
+        return Vec::new();
+    }
+    let present: IdSet = situation
+        .occurrences
         .iter()
-        .rev()
-        .map(|entry| (entry.id, context.wording.index_line(entry)))
-        .take_while(|(_, line)| {
-            tokens += text_tokens(line) + 1;
-            tokens <= INDEX_TOKENS
-        });
-    let mut lines: Vec<_> = lines.collect();
-    lines.sort();
-    let heading = context
-        .wording
-        .index_heading(recall, missing.len() - lines.len());
-    if let Some(epoch) = ledger.epoch {
-        ledger.epochs[epoch].index = Some(Index {
-            recall,
-            heading,
-            lines,
+        .filter_map(|tracked| tracked.record.own_id())
+        .collect();
+    // Putting back what the agent has withdrawn would undo the agent's own recovery.
+    let lost = lost
+        .without(&present)
+        .without(&situation.progress.withdrawn);
+
+    let mut candidates = Vec::new();
+    let mut add = |number, is_for_this_turn| {
+        if lost.contains_number(number) {
+            candidates.push(Candidate {
+                number,
+                is_for_this_turn,
+            });
+        }
+    };
+    for &id in conversation.selection.pinned.iter().rev() {
+        if conversation.is_pinned(id) {
+            add(id.number, false);
+        }
+    }
+    if let Some(compaction) = situation.compaction
+        && compaction.interrupted.turn == situation.turn
+    {
+        let interrupted = &compaction.interrupted;
+        for id in interrupted
+            .uploads
+            .iter()
+            .rev()
+            .chain(interrupted.tool_images.iter().rev())
+        {
+            add(id.number, true);
+        }
+    }
+    // The checked ones can be thousands, and what did not fit in the last plan will not fit now.
+    let is_new_situation = !situation.is_unchanged()
+        || situation.has_new_losses
+        || index::compaction_to_index(situation).is_some();
+    if !conversation.is_auto() && is_new_situation {
+        for number in lost.numbers().rev() {
+            add(number, false);
+        }
+    }
+    candidates
+}
+
+/// Returns the occurrences to add to the request.
+pub fn put_back(input: PlanInput<'_>) -> Vec<Tracked> {
+    let situation = input.situation;
+    let Some(anchors) = situation.anchors else {
+        return Vec::new();
+    };
+    let mut restorer = Restorer::new(input);
+    for candidate in candidates(situation) {
+        restorer.restore(candidate, anchors.summary);
+    }
+    restorer.restored.sort_by_key(|tracked| tracked.record.id);
+
+    // What the model asked for follows the new prompt, where it will look and no cache is lost.
+    for id in situation.needed {
+        let candidate = Candidate {
+            number: id.number,
+            is_for_this_turn: true,
+        };
+        restorer.restore(candidate, anchors.prompt);
+    }
+    restorer.restored
+}
+
+struct Restorer<'a> {
+    input: PlanInput<'a>,
+    restored: Vec<Tracked>,
+    /// The attachments that the model will see without more being put back.
+    visible: IdSet,
+    /// The part of the allowance that is taken.
+    used: Tokens,
+}
+
+impl<'a> Restorer<'a> {
+    fn new(input: PlanInput<'a>) -> Self {
+        let conversation = input.situation.conversation;
+        let mut restorer = Self {
+            input,
+            restored: Vec::new(),
+            visible: IdSet::default(),
+            used: Tokens::ZERO,
+        };
+        for tracked in input.situation.occurrences {
+            let stays = tracked.is_current || tracked.outlasts_turn(conversation);
+            let is_shown = stays || tracked.fate() == Some(Fate::Waiting);
+            if !is_shown
+                || Access::of(conversation)
+                    .occurrence(&tracked.record)
+                    .is_err()
+            {
+                continue;
+            }
+            restorer.visible.extend(tracked.record.own_id());
+            if stays
+                && tracked.is_restored()
+                && let Some(file) = tracked
+                    .record
+                    .digest
+                    .and_then(|digest| input.catalog.file_info(digest))
+            {
+                restorer.used += file_tokens(input.profile, file);
+            }
+        }
+        restorer
+    }
+
+    fn restore(&mut self, candidate: Candidate, anchor: Anchor) {
+        let input = self.input;
+        let situation = input.situation;
+        let Some(attachment) = input.catalog.attachment_numbered(candidate.number) else {
+            return;
+        };
+        let tokens = file_tokens(input.profile, &attachment.file);
+        let can_be_sent = Access::of(situation.conversation)
+            .attachment(attachment.id)
+            .is_ok()
+            && attachment.file.defect.is_none()
+            && !input.findings.missing.contains(&attachment.digest);
+        if !can_be_sent || self.visible.contains(attachment.id) || self.used + tokens > ALLOWANCE {
+            return;
+        }
+        let key = RecordKey {
+            place: anchor.place,
+            fingerprint: input.fingerprints.of(attachment.digest),
+        };
+        if situation
+            .occurrences
+            .iter()
+            .any(|tracked| tracked.record.key == key)
+        {
+            return;
+        }
+        self.used += tokens;
+        self.visible.insert(attachment.id);
+
+        let turn = if candidate.is_for_this_turn {
+            situation.turn
+        } else {
+            attachment.turn
+        };
+        let record = OccurrenceRecord {
+            key,
+            digest: Some(attachment.digest),
+            id: Some(attachment.id),
+            kind: OccurrenceKind::Restored,
+            turn,
+            seen: situation.conversation.selection.revision,
+            presence: Presence::PlaceOnly,
+            position: Position::end_of(anchor.message),
+            tokens_before: anchor.tokens_before,
+            decision: None,
+        };
+        self.restored.push(Tracked {
+            record,
+            is_current: turn == situation.turn,
+            is_answered: false,
+            is_canonical: true,
+            change: RowChange::New,
         });
     }
 }

@@ -1,137 +1,192 @@
-//! When attachments leave. An edit makes the provider write its cache again from that point, and may void the thinking
-//! after it, so they leave in batches and light ones wait. The numbers were tuned on the cost benchmark.
+//! Decides when attachments leave.
+//!
+//! An edit makes the provider write its cache again from that point on, and may void the thinking
+//! after it. So attachments leave in batches, and light ones wait for a moment when that is cheap.
 
 use std::ops::RangeInclusive;
 
 use cam_api::Reason;
 
-use super::{Cache, Context, Draft};
-use crate::ledger::Fate;
+use super::{PlanInput, draft::Draft};
+use crate::{
+    cost::{CachePrice, file_tokens},
+    state::{CacheEntry, Fate},
+    units::{ByteSize, Tokens},
+};
 
-/// A turn sheds answered tool images once it has more than this, down to `KEPT`.
-const MANY: usize = 20;
-const MANY_WITH_THINKING: usize = 40;
-const KEPT: usize = 5;
+/// A turn sheds its answered tool images once it has more than this.
+const MAX_TOOL_IMAGES: usize = 20;
+/// The same, where an edit voids thinking.
+const MAX_TOOL_IMAGES_WITH_THINKING: usize = 40;
+/// How many of the newest it keeps.
+const KEPT_TOOL_IMAGES: usize = 5;
 
-/// Bytes that are worth an edit whatever the cache costs.
-const HEAVY: u64 = 1_000_000;
+/// So many bytes are worth an edit, whatever the cache costs.
+const HEAVY: ByteSize = ByteSize(1_000_000);
 /// The same for an edit that has been put off, since it has only grown dearer.
-const HEAVY_AFTER_WAITING: u64 = 4_000_000;
-/// Tokens that are not worth waiting for.
-const LITTLE_CACHE: u64 = 4000;
-/// An edit is taken to pay off over as many requests as there have been, within this range: beyond it, a break or a
-/// compaction is likely to bring a free moment first.
-const HORIZON: RangeInclusive<u64> = 20..=40;
-/// With no cache to lose, an edit is worth the thinking in this many tokens for each token that it saves.
-const THINKING_PER_TOKEN: u64 = 10;
+const HEAVY_AFTER_WAITING: ByteSize = ByteSize(4_000_000);
+/// So little cache is not worth waiting for.
+const LITTLE_CACHE: Tokens = Tokens(4000);
+/// An edit is taken to pay off over as many requests as there have been, within this range.
+/// Beyond it, a break or a compaction is likely to bring a free moment first.
+const PAYBACK_REQUESTS: RangeInclusive<u64> = 20..=40;
+/// With no cache to lose, each token that an edit saves is worth the thinking in this many tokens.
+const THINKING_PER_SAVED_TOKEN: u64 = 10;
 
-pub(super) fn shed_long_turn(drafts: &mut [Draft<'_>], context: &Context<'_>) {
-    let shed = |draft: &&mut Draft<'_>| {
-        draft.record.current && draft.is_movable() && draft.is_answered_tool_image()
-    };
-    let answered: Vec<_> = drafts.iter_mut().filter(shed).collect();
-    let many = if context.binds_thinking {
-        MANY_WITH_THINKING
+/// What the provider still has cached of a request.
+#[derive(Debug, Clone, Copy)]
+pub struct WarmCache<'a> {
+    /// What the cache costs.
+    pub price: CachePrice,
+    /// Roughly how much of the history's text is cached.
+    pub tokens: Tokens,
+    /// How many requests the conversation has made.
+    pub requests: u64,
+    /// The only prefixes that can be read again, if the provider takes no breakpoints of ours.
+    /// Otherwise it is empty, since a breakpoint can be put anywhere.
+    pub entries: &'a [CacheEntry],
+}
+
+/// Leaves out all but the newest tool images of a turn that has gathered too many.
+pub fn shed_long_turn(drafts: &mut [Draft<'_>], input: PlanInput<'_>) {
+    if !input.situation.conversation.is_auto() {
+        return;
+    }
+    let limit = if input.binds_thinking {
+        MAX_TOOL_IMAGES_WITH_THINKING
     } else {
-        MANY
+        MAX_TOOL_IMAGES
     };
-    if context.selection.auto && answered.len() > many {
-        answered
-            .into_iter()
-            .rev()
-            .skip(KEPT)
-            .for_each(|draft| draft.fate = Fate::LeftOut(Reason::Shed));
+    let answered: Vec<_> = drafts
+        .iter_mut()
+        .filter(|draft| {
+            draft.tracked.is_current && draft.is_movable() && draft.is_answered_tool_image()
+        })
+        .collect();
+    if answered.len() > limit {
+        for draft in answered.into_iter().rev().skip(KEPT_TOOL_IMAGES) {
+            draft.fate = Fate::LeftOut(Reason::Shed);
+        }
     }
 }
 
-/// Moves the first edit back through what is due to leave for as long as each step is worth it. The rest waits.
-/// `earlier_tokens` is the text up to this turn's prompt.
-pub(super) fn wait_for_free_moment(
-    drafts: &mut [Draft<'_>],
-    context: &Context<'_>,
-    earlier_tokens: u64,
-) {
-    let end = match context.cache {
-        Some(cache) => cache.tokens,
-        None if context.binds_thinking => earlier_tokens,
-        None => return,
+/// Keeps sending the attachments that are due to leave but stand before the first worthwhile edit.
+pub fn wait_for_cheap_moment(drafts: &mut [Draft<'_>], input: PlanInput<'_>) {
+    // This is how much text an edit at the very start would invalidate.
+    let at_stake = match (input.cache, input.situation.anchors) {
+        (Some(cache), _) => cache.tokens,
+        (None, Some(anchors)) if input.binds_thinking => anchors.prompt.tokens_before,
+        (None, _) => return,
     };
-    let intact = |draft: &Draft<'_>| {
-        context
-            .cache
-            .map_or(draft.record.offset, |cache| cache.reusable(draft))
-            .min(end)
-    };
-    let is_due = |draft: &Draft<'_>| {
-        draft.was_sent()
-            && !draft.record.held
-            && matches!(
-                draft.fate,
-                Fate::LeftOut(Reason::EarlierTurn) | Fate::SameAs(_)
-            )
-    };
-    let is_forced = |draft: &Draft<'_>| {
-        draft.record.fate.is_some() && draft.changes() && !is_due(draft) && !follows_its_copy(draft)
-    };
-    let mut cut = drafts.iter().position(is_forced).unwrap_or(drafts.len());
-    let mut cut_offset = drafts.get(cut).map_or(end, intact);
-    // Between the candidate and the cut: the bytes and tokens that would leave, and the images that would stay.
-    let (mut bytes, mut leaving, mut staying) = (0, 0, 0);
-    for index in (0..cut).rev() {
-        let draft = &drafts[index];
-        let tokens = context.setting.tokens(draft.outgoing());
-        if !is_due(draft) {
-            staying += if draft.was_sent() { tokens } else { 0 };
-            continue;
-        }
-        (bytes, leaving) = (bytes + draft.outgoing().length(), leaving + tokens);
-        let offset = intact(draft);
-        let lost = cut_offset.saturating_sub(offset) + staying;
-        let pays = context
-            .cache
-            .map_or(leaving * THINKING_PER_TOKEN >= lost, |cache| {
-                cache.pays(leaving, lost)
-            });
-        let heavy = if draft.record.fate == Some(Fate::Waiting) {
-            HEAVY_AFTER_WAITING
-        } else {
-            HEAVY
-        };
-        if bytes >= heavy || end - offset + staying <= LITTLE_CACHE || pays {
-            (cut, cut_offset, bytes, leaving, staying) = (index, offset, 0, 0, 0);
-        }
-    }
-    for draft in &mut drafts[..cut] {
+    let first_edit = first_worthwhile_edit(drafts, input, at_stake);
+    for draft in &mut drafts[..first_edit] {
         if is_due(draft) {
             draft.fate = Fate::Waiting;
-        } else if follows_its_copy(draft) {
-            draft.fate = draft.record.fate.unwrap_or(draft.fate);
+        } else if follows_its_copy(draft)
+            && let Some(pointer) = draft.earlier_fate()
+        {
+            draft.fate = pointer;
         }
     }
 }
 
-impl Cache<'_> {
-    /// The tokens of text that the provider could still read from it, were this one edited.
-    fn reusable(&self, draft: &Draft<'_>) -> u64 {
-        let before = self
-            .entries
-            .iter()
-            .rfind(|entry| entry.messages <= draft.record.at.message);
-        before.map_or(draft.record.offset, |entry| entry.tokens)
-    }
-
-    /// Whether no longer reading `leaving` tokens makes up for writing `rewritten` ones again.
-    fn pays(&self, leaving: u64, rewritten: u64) -> bool {
-        let horizon = self.requests.clamp(*HORIZON.start(), *HORIZON.end());
-        (leaving * horizon) as f64 * self.price.read
-            >= rewritten as f64 * (self.price.write - self.price.read)
-    }
+/// The attachments between a possible edit and the next edit that is already decided.
+#[derive(Default)]
+struct Stretch {
+    /// The size of those that are due to leave.
+    leaving_bytes: ByteSize,
+    /// Their tokens.
+    leaving_tokens: Tokens,
+    /// The tokens of those that stay, which would have to be written to the cache again.
+    staying_tokens: Tokens,
 }
 
-/// A pointer whose copy is due to leave changes when that does.
+/// Returns the index of the first draft from which on edits are made.
+///
+/// Everything after an edit that cannot wait is rewritten anyway, so the search begins there. It
+/// moves back through what is due to leave, for as long as each step is worth what it invalidates.
+fn first_worthwhile_edit(drafts: &[Draft<'_>], input: PlanInput<'_>, at_stake: Tokens) -> usize {
+    let intact_before = |draft: &Draft<'_>| reusable_tokens(draft, input.cache).min(at_stake);
+    let mut first_edit = drafts.iter().position(cannot_wait).unwrap_or(drafts.len());
+    let mut intact = drafts.get(first_edit).map_or(at_stake, intact_before);
+    let mut stretch = Stretch::default();
+    for index in (0..first_edit).rev() {
+        let draft = &drafts[index];
+        if !draft.was_sent() {
+            continue;
+        }
+        let tokens = file_tokens(input.profile, draft.outgoing());
+        if !is_due(draft) {
+            stretch.staying_tokens += tokens;
+            continue;
+        }
+        stretch.leaving_bytes += draft.outgoing().encoded_size();
+        stretch.leaving_tokens += tokens;
+
+        let would_stay_intact = intact_before(draft);
+        let invalidated = intact.saturating_sub(would_stay_intact) + stretch.staying_tokens;
+        let invalidated_in_all = at_stake - would_stay_intact + stretch.staying_tokens;
+        let heavy = match draft.earlier_fate() {
+            Some(Fate::Waiting) => HEAVY_AFTER_WAITING,
+            _ => HEAVY,
+        };
+        let is_worthwhile = stretch.leaving_bytes >= heavy
+            || invalidated_in_all <= LITTLE_CACHE
+            || pays_off(stretch.leaving_tokens, invalidated, input.cache);
+        if is_worthwhile {
+            first_edit = index;
+            intact = would_stay_intact;
+            stretch = Stretch::default();
+        }
+    }
+    first_edit
+}
+
+/// Returns how much text the provider could still read from its cache if this draft were edited.
+fn reusable_tokens(draft: &Draft<'_>, cache: Option<WarmCache<'_>>) -> Tokens {
+    let record = draft.record();
+    let entries = cache.map(|cache| cache.entries).unwrap_or_default();
+    let last_entry = entries
+        .iter()
+        .rfind(|entry| entry.messages <= record.position.message);
+    last_entry.map_or(record.tokens_before, |entry| entry.tokens)
+}
+
+/// Returns whether no longer sending `saved` makes up for what an edit invalidates.
+fn pays_off(saved: Tokens, invalidated: Tokens, cache: Option<WarmCache<'_>>) -> bool {
+    let Some(cache) = cache else {
+        return saved * THINKING_PER_SAVED_TOKEN >= invalidated;
+    };
+    let requests = cache
+        .requests
+        .clamp(*PAYBACK_REQUESTS.start(), *PAYBACK_REQUESTS.end());
+    cache.price.of_reading(saved * requests) >= cache.price.of_rewriting(invalidated)
+}
+
+/// Returns whether a draft is leaving only because its turn is over, so that it could wait.
+fn is_due(draft: &Draft<'_>) -> bool {
+    let was_kept = draft
+        .record()
+        .decision
+        .as_ref()
+        .is_some_and(|decision| decision.is_kept);
+    let is_leaving = matches!(
+        draft.fate,
+        Fate::LeftOut(Reason::EarlierTurn) | Fate::SameAs(_)
+    );
+    draft.was_sent() && is_leaving && !was_kept
+}
+
+/// Returns whether a draft points to a copy that is due to leave. It changes when that copy does.
 fn follows_its_copy(draft: &Draft<'_>) -> bool {
-    matches!(
-        (draft.record.fate, draft.fate),
-        (Some(Fate::SameAs(_)), Fate::LeftOut(Reason::EarlierTurn))
-    )
+    matches!(draft.earlier_fate(), Some(Fate::SameAs(_)))
+        && draft.fate == Fate::LeftOut(Reason::EarlierTurn)
+}
+
+/// Returns whether a draft changes something that the provider has seen, and must do so now.
+fn cannot_wait(draft: &Draft<'_>) -> bool {
+    draft.earlier_fate().is_some()
+        && draft.is_change()
+        && !is_due(draft)
+        && !follows_its_copy(draft)
 }

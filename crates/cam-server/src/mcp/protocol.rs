@@ -1,7 +1,7 @@
 //! JSON-RPC and the MCP methods, for the revisions with `initialize` and the one without. Messages
 //! in, replies out.
 
-use cam_engine::tools::{self, Origin};
+use cam_engine::tools::{self, CallSender};
 use serde_json::{Value, json};
 
 use super::{
@@ -143,12 +143,12 @@ impl Responder<'_> {
         if name == app::CALL_TOOL {
             return Ok(app::call(daemon, meta.thread(), arguments));
         }
-        let origin = Origin {
+        let sender = CallSender {
             thread: meta.thread().map(str::to_owned),
             call_id: meta.call_id().map(str::to_owned),
             run: self.run.clone(),
         };
-        Ok(daemon.engine.call_tool(&origin, name, arguments))
+        Ok(daemon.engine.call_tool(&sender, name, arguments))
     }
 }
 

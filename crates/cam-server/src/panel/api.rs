@@ -25,7 +25,8 @@ pub fn call(daemon: &Daemon, request: &Value, thread: Option<&str>) -> Result<Va
     if let Ok(request) = PanelRequest::deserialize(request) {
         return for_host(daemon, request, thread);
     }
-    daemon.call(Request::deserialize(request).map_err(bad_request)?)
+    let request = Request::deserialize(request).map_err(bad_request)?;
+    Ok(json!(daemon.call(request)?))
 }
 
 /// Answers what a panel asks only when it runs inside an MCP host.
@@ -52,7 +53,7 @@ fn for_host(
             Ok(Value::Null)
         }
         PanelRequest::Save { conversation, id } => {
-            let original = daemon.call_as(Request::Original { conversation, id })?;
+            let original = daemon.engine.original(&conversation, id)?;
             let path = save_to_downloads(&original).map_err(|error| Failure {
                 kind: FailureKind::Store,
                 message: format!("{error:#}"),

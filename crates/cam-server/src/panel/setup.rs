@@ -3,7 +3,7 @@
 
 use anyhow::Result;
 use cam_agents::{Edits, Link, finding, health};
-use cam_api::{Conversation, Failure, FailureKind, Finding, Level, Request, Setup, SetupRequest};
+use cam_api::{Failure, FailureKind, Finding, Level, Setup, SetupRequest};
 use cam_host::port::wanted_port;
 
 use crate::daemon::{Daemon, EngineKind};
@@ -50,9 +50,7 @@ fn set_connected(daemon: &Daemon, name: &str, on: bool) -> Result<Option<&'stati
 }
 
 fn findings(daemon: &Daemon) -> Vec<Finding> {
-    let conversations = daemon
-        .call_as::<Vec<Conversation>>(Request::Conversations)
-        .ok();
+    let conversations = daemon.engine.conversations().ok();
     let mut findings = Vec::new();
     if let Some(cause) = daemon.engine.problem() {
         findings.push(finding(Level::Error, "store", None, &cause));

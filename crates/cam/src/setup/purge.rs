@@ -3,7 +3,7 @@
 //! `CAM_DATA_DIR` may name a folder that holds the user's own things too. So files go one by one,
 //! by their exact names, and a folder goes only once it is empty.
 
-use std::{fs, io, path::Path};
+use std::{fs, io};
 
 use anyhow::{Context, Result, ensure};
 use cam_agents::{AGENTS, seen};
@@ -46,7 +46,7 @@ pub fn delete_data(home: &Home) -> Result<Remains> {
 }
 
 fn delete_files(home: &Home) -> io::Result<()> {
-    delete_store(home.dir())?;
+    cam_store::purge(home.dir())?;
     delete_seen(home)?;
     for entry in fs::read_dir(home.dir())? {
         let entry = entry?;
@@ -86,24 +86,9 @@ fn delete_seen(home: &Home) -> io::Result<()> {
     Ok(())
 }
 
-fn delete_store(dir: &Path) -> io::Result<()> {
-    for entry in fs::read_dir(dir)? {
-        let entry = entry?;
-        if !cam_store::owns(&entry.file_name().to_string_lossy()) {
-            continue;
-        }
-        if entry.path().is_dir() {
-            fs::remove_dir_all(entry.path())?;
-        } else {
-            fs::remove_file(entry.path())?;
-        }
-    }
-    Ok(())
-}
-
 #[cfg(test)]
 mod tests {
-    use std::{collections::BTreeSet, time::Duration};
+    use std::{collections::BTreeSet, path::Path, time::Duration};
 
     use cam_host::lock::Lock;
 
@@ -118,6 +103,10 @@ mod tests {
         "cam-standby-plans.lock",
         "cam-standby-0123abcd/notes.txt",
         "engine.log.backup",
+        "cam.db.backup",
+        "tmp/draft.txt",
+        "saved/game/slot1.dat",
+        "blobs/mine.bin",
         "engine.old.log/notes.txt",
     ];
 

@@ -1,0 +1,32 @@
+//! The answer to a [`Request`](crate::Request).
+
+use serde::Serialize;
+
+use crate::{Attachment, AttachmentId, Conversation, Detail, LearnedLimit, Picture, Stats};
+
+/// What a request is answered with. Its JSON is that of the value inside, and each operation says
+/// which that is.
+#[derive(Debug, Clone, Serialize)]
+#[serde(untagged)]
+pub enum Answer {
+    /// A change was made, and there is nothing to say about it.
+    Done,
+    /// A list of conversations.
+    Conversations(Vec<Conversation>),
+    /// All that is shown of one conversation.
+    Detail(Box<Detail>),
+    /// The attachments that a choice applied to.
+    Ids(Vec<AttachmentId>),
+    /// The matches of a search.
+    Attachments(Vec<Attachment>),
+    /// The thumbnails of some attachments.
+    Thumbnails(Vec<Picture>),
+    /// An attachment's own file.
+    Original(Picture),
+    /// The totals of some requests.
+    Stats(Stats),
+    /// How many attachments were deleted.
+    Deleted(u32),
+    /// The limits that refusals have shown.
+    Limits(Vec<LearnedLimit>),
+}

@@ -1,0 +1,305 @@
+//! A request that has been sent and not yet answered.
+
+use std::{collections::HashSet, ops::Range, sync::Arc};
+
+use cam_api::{AttachmentId, RequestSize};
+
+use super::decide::{Conditions, Incoming, Known, first_edit};
+use crate::{
+    cost::{CachePrice, Difference, file_tokens},
+    dialects::{Caller, Dialect, RequestKind},
+    edits::Edits,
+    hash::Digest,
+    keys::{EditKey, HistoryKey},
+    observe::Tracked,
+    plan::Plan,
+    profiles::Limits,
+    render::edit_keys_after,
+    request::Role,
+    splice::Spliced,
+    state::{
+        CacheEntry, Catalog, Compaction, Conversation, FileInfo, LastAccepted, OccurrenceRecord,
+        Planned, Presence, Workarounds,
+    },
+    text::count_tokens,
+    units::{Timestamp, Tokens},
+};
+
+/// What is kept of one attempt, in order to learn from a refusal or to record the reply.
+pub struct Attempt {
+    pub caller: Caller,
+    pub dialect: &'static dyn Dialect,
+    pub conversation: Conversation,
+    /// Whether the conversation's rows are its own and up to date, so that more may be saved to them.
+    pub is_saved: bool,
+    pub upstream: String,
+    pub history_key: HistoryKey,
+    /// The body that went out, unless it went as it came.
+    pub body: Option<Arc<Spliced>>,
+    pub size: RequestSize,
+    pub limits: Limits,
+    pub workarounds: Workarounds,
+    pub has_breakpoints: bool,
+    /// The files that went out and that `cam` could have left out.
+    pub sent: Vec<SentFile>,
+    /// The request's files that are stored or forgotten.
+    pub tracked_files: HashSet<Digest>,
+    /// This turn's attachments, which the reply's words will help to find.
+    pub current: Vec<AttachmentId>,
+    pub price: CachePrice,
+    pub difference: Difference,
+    /// How many thinking blocks `cam` removed.
+    pub thinking_removed: u64,
+    /// What to save when the provider accepts.
+    pub commit: Commit,
+    /// What to save when the reply ends. The reply adds its own figures.
+    pub last_accepted: LastAccepted,
+}
+
+/// An attachment that went out.
+pub struct SentFile {
+    /// The identity of the original.
+    pub digest: Digest,
+    /// What went out for it, which may be a copy.
+    pub file: FileInfo,
+    /// Its bytes in the agent's request. The range is empty for one that `cam` added.
+    pub span: Range<usize>,
+    pub is_answered: bool,
+}
+
+/// The rows that a plan changes.
+#[derive(Default)]
+pub struct Commit {
+    pub records: Vec<OccurrenceRecord>,
+    /// The compaction, if it has a new index.
+    pub compaction: Option<Compaction>,
+    pub planned: Option<Planned>,
+}
+
+impl Commit {
+    pub fn is_empty(&self) -> bool {
+        self.records.is_empty() && self.compaction.is_none() && self.planned.is_none()
+    }
+}
+
+/// All that was decided for an attempt.
+#[derive(Clone, Copy)]
+pub struct Outcome<'a> {
+    pub incoming: Incoming<'a>,
+    pub conditions: &'a Conditions,
+    pub plan: &'a Plan,
+    pub edits: &'a Edits,
+    pub thinking_removed: u64,
+    pub now: Timestamp,
+    pub cache_time: Timestamp,
+}
+
+impl Attempt {
+    pub fn new(outcome: Outcome<'_>, known: Known) -> Self {
+        let Outcome {
+            incoming,
+            conditions,
+            plan,
+            edits,
+            ..
+        } = outcome;
+        let last = &known.earlier.last_accepted;
+        let sent = sent_files(outcome, &known);
+        let difference = Difference {
+            saved_tokens: saved_tokens(outcome, &known.catalog),
+            earlier_saved_tokens: last.saved_tokens,
+            earlier_direct_tokens: last.direct_tokens,
+            was_cached: conditions.is_cached,
+            edited_cache: first_edit(plan, last).is_some(),
+        };
+        let sent_count = plan
+            .occurrences
+            .iter()
+            .filter(|tracked| tracked.is_sent())
+            .count();
+        let size = RequestSize {
+            at: outcome.now.0,
+            turn: known.observation.turn,
+            bytes_in: 0,
+            bytes_out: 0,
+            sent: sent_count as u32,
+            left_out: (plan.occurrences.len() - sent_count) as u32,
+        };
+        let files = incoming
+            .history
+            .occurrences
+            .iter()
+            .filter_map(|occurrence| occurrence.digest());
+        let current = plan.occurrences.iter().filter(|tracked| tracked.is_current);
+        Self {
+            caller: incoming.caller.clone(),
+            dialect: incoming.history.dialect,
+            is_saved: known.is_saved,
+            upstream: incoming.head.upstream.clone(),
+            history_key: incoming.keys.whole,
+            body: None,
+            size,
+            limits: conditions.settings.limits,
+            workarounds: conditions.workarounds,
+            has_breakpoints: !edits.cache_breakpoints.is_empty(),
+            sent,
+            tracked_files: files
+                .filter(|&digest| known.catalog.known_file(digest).is_some())
+                .collect(),
+            current: current
+                .filter_map(|tracked| tracked.record.own_id())
+                .collect(),
+            price: conditions.price,
+            difference,
+            thinking_removed: outcome.thinking_removed,
+            commit: commit(outcome, &known),
+            last_accepted: next_last_accepted(outcome, last, difference.saved_tokens),
+            conversation: known.conversation,
+        }
+    }
+}
+
+fn sent_files(outcome: Outcome<'_>, known: &Known) -> Vec<SentFile> {
+    if !known.conversation.is_managed() {
+        return Vec::new();
+    }
+    let messages = &outcome.incoming.history.request.messages;
+    let describe = |tracked: &Tracked| {
+        let position = tracked.record.position;
+        let block = position
+            .block
+            .map(|block| &messages[position.message].blocks[block]);
+        let (_, file) = tracked.outgoing(&known.catalog)?;
+        Some(SentFile {
+            digest: tracked.record.digest?,
+            file: file.clone(),
+            span: block.map_or(0..0, |block| block.node.span()),
+            is_answered: tracked.is_answered,
+        })
+    };
+    let occurrences = outcome.plan.occurrences.iter();
+    occurrences
+        .filter(|tracked| tracked.is_sent() && tracked.record.presence != Presence::Fixed)
+        .filter_map(describe)
+        .collect()
+}
+
+/// Returns the tokens of the files that came in, less those of the files and the text that go out.
+fn saved_tokens(outcome: Outcome<'_>, catalog: &Catalog) -> i64 {
+    let profile = &outcome.conditions.profile;
+    let mut came_in = Tokens::ZERO;
+    let mut go_out: Tokens = outcome.edits.texts().map(count_tokens).sum();
+    for tracked in &outcome.plan.occurrences {
+        if tracked.record.presence != Presence::PlaceOnly
+            && let Some(file) = tracked
+                .record
+                .digest
+                .and_then(|digest| catalog.file_info(digest))
+        {
+            came_in += file_tokens(profile, file);
+        }
+        if tracked.is_sent()
+            && let Some((_, file)) = tracked.outgoing(catalog)
+        {
+            go_out += file_tokens(profile, file);
+        }
+    }
+    came_in.0 as i64 - go_out.0 as i64
+}
+
+/// A side request changes nothing, and a request for a summary keeps only its workarounds.
+fn commit(outcome: Outcome<'_>, known: &Known) -> Commit {
+    let mut commit = Commit::default();
+    let mut planned = known.earlier.planned.clone();
+    match outcome.incoming.caller.kind {
+        RequestKind::Side => return commit,
+        RequestKind::Compaction => {}
+        RequestKind::Turn => {
+            let plan = outcome.plan;
+            commit.records = plan
+                .changed()
+                .map(|tracked| tracked.record.clone())
+                .collect();
+            if let (Some(compaction), Some(index)) =
+                (&known.observation.compaction, &plan.new_index)
+            {
+                commit.compaction = Some(Compaction {
+                    index: Some(index.clone()),
+                    ..compaction.clone()
+                });
+            }
+            planned.settings = Some(outcome.conditions.settings.clone());
+            planned.upstream = outcome.incoming.head.upstream.clone();
+            planned.briefing = plan.briefing.clone().or(planned.briefing);
+        }
+    }
+    planned.workarounds = outcome.conditions.workarounds;
+    if planned != known.earlier.planned {
+        commit.planned = Some(planned);
+    }
+    commit
+}
+
+fn next_last_accepted(
+    outcome: Outcome<'_>,
+    last: &LastAccepted,
+    saved_tokens: i64,
+) -> LastAccepted {
+    let Outcome {
+        incoming,
+        conditions,
+        ..
+    } = outcome;
+    let history = incoming.history;
+    let edit_key = outcome.edits.key();
+    LastAccepted {
+        requests: last.requests + 1,
+        model: history.request.model.to_owned(),
+        messages: history.request.messages.len(),
+        summary: history.turns.summary.map(|summary| summary.key),
+        text_tokens: history.tokens(),
+        text_bytes: incoming.text_bytes,
+        cached_until: outcome.cache_time.plus(conditions.cache_lifetime),
+        cache_seconds: conditions.cache_lifetime.as_secs(),
+        cache_entries: cache_entries(outcome, last),
+        direct_tokens: last.direct_tokens,
+        saved_tokens,
+        binds_thinking: conditions.binds_thinking,
+        thinking_dropped: last.thinking_dropped,
+        was_ever_edited: last.was_ever_edited || edit_key != EditKey::default(),
+        edit_keys: edit_keys_after(history.request, last, edit_key),
+        needed: Vec::new(),
+    }
+}
+
+/// Follows a provider that takes no breakpoints of ours. It has cached the opening instructions,
+/// and the ends of the latest requests that no edit has touched.
+fn cache_entries(outcome: Outcome<'_>, last: &LastAccepted) -> Vec<CacheEntry> {
+    /// How many earlier requests' ends the provider looks for.
+    const LOOK_BACK: usize = 20;
+    let conditions = outcome.conditions;
+    if !conditions.profile.cache_needs_breakpoints || conditions.takes_breakpoints {
+        return Vec::new();
+    }
+    let history = outcome.incoming.history;
+    let messages = &history.request.messages;
+    let entry = |messages| CacheEntry {
+        messages,
+        tokens: history.tokens_before(messages),
+    };
+    let opening = messages
+        .iter()
+        .take_while(|message| message.role == Role::System)
+        .count();
+    let intact_messages = match first_edit(outcome.plan, last) {
+        _ if !conditions.is_cached => 0,
+        Some(edit) => edit.message,
+        None => messages.len().saturating_sub(1),
+    };
+    let mut entries = last.cache_entries.clone();
+    entries.retain(|entry| entry.messages > opening && entry.messages <= intact_messages);
+    entries.drain(..entries.len().saturating_sub(LOOK_BACK));
+    entries.insert(0, entry(opening));
+    entries.push(entry(messages.len()));
+    entries
+}

@@ -1,0 +1,272 @@
+//! One request of an agent's, from its bytes to the provider's reply.
+//!
+//! [`Exchange`] is a state machine without I/O. HTTP, the WebSocket and the simulator all drive it
+//! in the same way:
+//!
+//! 1. Call [`Exchange::next_attempt`], and send what it returns.
+//! 2. If the provider refuses, call [`Exchange::handle_refusal`]. It says whether to go back to
+//!    step 1 or to relay the error.
+//! 3. If the provider accepts, call [`Exchange::handle_acceptance`], and show the reply to the
+//!    [`ReplyRecorder`] that it returns.
+//!
+//! What a request shows is saved before it goes out. What is decided for it is saved only once the
+//! provider accepts, so a refused guess or a cut connection leaves nothing to take back.
+
+mod admit;
+mod attempt;
+mod blame;
+mod decide;
+mod join;
+mod load;
+mod prepare;
+mod record;
+mod refusal;
+mod retry;
+mod save;
+
+use std::{
+    collections::HashSet,
+    panic::{AssertUnwindSafe, catch_unwind},
+    sync::Arc,
+};
+
+use attempt::Attempt;
+pub use blame::Blame;
+use cam_api::NoticeKind;
+use prepare::{Prepared, Unplanned};
+pub use record::ReplyRecorder;
+pub use refusal::{Refusal, opening_error};
+use retry::RetryState;
+
+use crate::{
+    dialects::{self, Caller},
+    edits::Edits,
+    hash::Digest,
+    keys::EditKey,
+    lift::Skeleton,
+    profiles::Rule,
+    request::{ParsedRequest, RequestHead},
+    socket_history::WholeFrame,
+    splice::{Spliced, Splices},
+    storage::{self, Database, Files},
+    units::{ByteSize, Timestamp},
+    wording::Wording,
+};
+
+/// The user's settings, as far as a request depends on them.
+#[derive(Clone, Copy)]
+pub struct Settings<'a> {
+    /// Whether new conversations start with Auto-select on.
+    pub auto: bool,
+    /// Whether the model is asked for notes. If it is unset, that depends on the client.
+    pub notes: Option<bool>,
+    /// The words for the model.
+    pub wording: &'a Wording,
+    /// The user's own rules about endpoints.
+    pub endpoint_rules: &'a [Rule],
+}
+
+/// All that the driver provides for one attempt.
+pub struct Environment<'a> {
+    /// The database.
+    pub database: &'a dyn Database,
+    /// The stored files.
+    pub files: &'a mut dyn Files,
+    /// The user's settings.
+    pub settings: Settings<'a>,
+    /// The time.
+    pub now: Timestamp,
+    /// The time by which the provider's cache is judged. A benchmark may run it ahead.
+    pub cache_time: Timestamp,
+}
+
+/// One request of an agent's, and all the attempts to get it accepted.
+pub struct Exchange {
+    head: Arc<RequestHead>,
+    body: Arc<Skeleton>,
+    /// The frame that the body is, if it came over a WebSocket.
+    frame: Option<WholeFrame>,
+    retry: RetryState,
+    /// The attempt that is under way, unless it went out without a plan.
+    attempt: Option<Attempt>,
+}
+
+/// What to send for one attempt.
+pub struct Outgoing {
+    /// The edited body, or `None` if the request is to go out byte for byte as it came.
+    pub body: Option<Arc<Spliced>>,
+    /// The key of its edits.
+    pub edit_key: EditKey,
+    /// Whether it needs the header that [`THINKING_BETA`](crate::formats::THINKING_BETA) goes in.
+    pub needs_thinking_beta: bool,
+    /// Why it could not be planned, if something went wrong.
+    pub failure: Option<String>,
+}
+
+/// What to do about a refusal.
+#[derive(Debug, PartialEq, Eq)]
+pub enum AfterRefusal {
+    /// Make another attempt. On a WebSocket it goes over a new socket.
+    Retry,
+    /// Give the agent the provider's error.
+    Relay {
+        /// The error with the agent's own positions in it, if those differ from ours.
+        translated: Option<String>,
+    },
+}
+
+impl Exchange {
+    /// Begins the exchange for an HTTP request.
+    pub fn over_http(head: Arc<RequestHead>, body: Arc<Skeleton>) -> Self {
+        Self {
+            head,
+            body,
+            frame: None,
+            retry: RetryState::default(),
+            attempt: None,
+        }
+    }
+
+    /// Begins the exchange for a request on a WebSocket.
+    pub fn over_socket(head: Arc<RequestHead>, frame: WholeFrame) -> Self {
+        Self {
+            frame: Some(frame.clone()),
+            ..Self::over_http(head, frame.skeleton)
+        }
+    }
+
+    /// Plans the request, with all that earlier refusals have shown. A request that cannot be
+    /// planned goes out as it came.
+    pub fn next_attempt(&mut self, environment: &mut Environment<'_>) -> Outgoing {
+        let is_whole = self.frame.is_some();
+        let prepare = || {
+            prepare::prepare(
+                &self.head,
+                &self.body,
+                is_whole,
+                &mut self.retry,
+                environment,
+            )
+        };
+        let outcome = catch_unwind(AssertUnwindSafe(prepare)).unwrap_or(Err(Unplanned::Panicked));
+
+        let mut failure = None;
+        let (edits, mut splices, mut attempt) = match outcome {
+            Ok(Prepared {
+                edits,
+                splices,
+                attempt,
+            }) => (edits, splices, Some(attempt)),
+            Err(Unplanned::NothingToDo) => (Edits::default(), Splices::default(), None),
+            Err(cause) => {
+                self.tell_user(&cause.to_string(), environment);
+                failure = Some(cause.to_string());
+                (Edits::default(), Splices::default(), None)
+            }
+        };
+        let mut size_in = ByteSize(self.body.length());
+        if let Some(frame) = &self.frame {
+            frame.finish_splices(&edits, self.retry.is_first_attempt(), &mut splices);
+            size_in = frame.original_size();
+        }
+        let body = if splices.is_empty() {
+            None
+        } else {
+            Some(Arc::new(splices.apply(&self.body)))
+        };
+        if let Some(attempt) = &mut attempt {
+            attempt.size.bytes_in = size_in.0;
+            attempt.size.bytes_out = body
+                .as_ref()
+                .map_or(size_in.0, |body| body.skeleton.length());
+            attempt.body = body.clone();
+        }
+        self.attempt = attempt;
+        Outgoing {
+            body,
+            edit_key: edits.key(),
+            needs_thinking_beta: edits.drop_voided_thinking,
+            failure,
+        }
+    }
+
+    /// Returns whether a refusal of this attempt could be about an attachment or an edit of ours.
+    /// If it could not, the driver need not read the error.
+    pub fn may_be_at_fault(&self) -> bool {
+        let attempt = self.attempt.as_ref();
+        attempt.is_some_and(|attempt| {
+            attempt.last_accepted.was_ever_edited || !attempt.sent.is_empty()
+        })
+    }
+
+    /// Returns whether this attempt has a file that the model has not replied to yet.
+    pub fn has_new_files(&self) -> bool {
+        let mut sent = self.attempt.iter().flat_map(|attempt| &attempt.sent);
+        sent.any(|file| !file.is_answered)
+    }
+
+    /// Returns the files of the request that are accounted for, because they are stored or forgotten.
+    pub fn tracked_files(&self) -> Option<&HashSet<Digest>> {
+        self.attempt.as_ref().map(|attempt| &attempt.tracked_files)
+    }
+
+    /// Decides what to do about the provider's refusal. A WebSocket's close code may be the status.
+    pub fn handle_refusal(
+        &mut self,
+        database: &dyn Database,
+        status: u16,
+        error: &str,
+    ) -> AfterRefusal {
+        let Some(attempt) = self.attempt.take() else {
+            return AfterRefusal::Relay { translated: None };
+        };
+        let blame = attempt
+            .body
+            .as_ref()
+            .and_then(|sent| Blame::find(error, &self.body.text, sent));
+        if let Some(refusal) = Refusal::of(status, error)
+            && self.retry.adapt(refusal, &attempt, blame.as_ref())
+        {
+            return AfterRefusal::Retry;
+        }
+        if !refusal::is_about_account(status) {
+            _ = save::save_refusal(database, &attempt);
+        }
+        AfterRefusal::Relay {
+            translated: blame.and_then(|blame| blame.translated),
+        }
+    }
+
+    /// Saves the plan that the provider has accepted. Returns a recorder for the reply, unless the
+    /// request went out without a plan.
+    pub fn handle_acceptance(
+        self,
+        database: &dyn Database,
+        now: Timestamp,
+    ) -> Option<ReplyRecorder> {
+        let mut attempt = self.attempt?;
+        // The reply must reach the agent even if this fails. The next plan then words it all again.
+        _ = save::save_acceptance(database, &attempt, &self.retry, now);
+        attempt.body = None;
+        Some(ReplyRecorder::new(attempt))
+    }
+
+    fn tell_user(&self, cause: &str, environment: &Environment<'_>) {
+        let request = ParsedRequest::empty(self.head.format);
+        let caller = Caller::of(dialects::choose(&self.head, &request), &self.head, &request);
+        let Some(id) = caller.conversation else {
+            return;
+        };
+        _ = storage::write(environment.database, |rows| {
+            match rows.conversation_named(&id)? {
+                Some(conversation) => rows.add_notice(
+                    conversation.key,
+                    NoticeKind::NotRewritten,
+                    cause,
+                    environment.now,
+                ),
+                None => Ok(()),
+            }
+        });
+    }
+}

@@ -1,0 +1,197 @@
+//! Takes one attempt from the request's skeleton to its splices. This is the main path of `cam`.
+
+use base64::{Engine as _, engine::general_purpose::STANDARD};
+
+use super::{
+    Environment,
+    admit::admit,
+    attempt::Attempt,
+    decide::{Incoming, Known, decide},
+    join::{Joined, Joiner},
+    load,
+    retry::RetryState,
+    save::{ObservedChanges, Saved, save_observation},
+};
+use crate::{
+    dialects::{self, Caller, RequestKind},
+    edits::Edits,
+    formats::{self, FormatError},
+    history::{HeldFile, History},
+    json::{Json, JsonError},
+    lift::Skeleton,
+    observe::{Sighting, Timeline, observe, record_keys},
+    request::{Media, Message, RequestHead},
+    splice::Splices,
+    state::Catalog,
+    storage::{self, Files, StoreError},
+    units::ByteSize,
+};
+
+pub struct Prepared {
+    pub edits: Edits,
+    pub splices: Splices,
+    pub attempt: Attempt,
+}
+
+/// Why a request goes out without a plan.
+#[derive(Debug, thiserror::Error)]
+pub enum Unplanned {
+    #[error("it belongs to no conversation")]
+    NothingToDo,
+    #[error("{0}")]
+    Json(#[from] JsonError),
+    #[error("{0}")]
+    Format(#[from] FormatError),
+    #[error("it adds to a history that only the provider holds")]
+    Increment,
+    #[error("{0}")]
+    Store(#[from] StoreError),
+    #[error("its edits overlap")]
+    OverlappingEdits,
+    #[error("an internal error")]
+    Panicked,
+}
+
+/// `is_whole` says that the body has the whole history, even if it names an earlier response.
+pub fn prepare(
+    head: &RequestHead,
+    body: &Skeleton,
+    is_whole: bool,
+    retry: &mut RetryState,
+    environment: &mut Environment<'_>,
+) -> Result<Prepared, Unplanned> {
+    let json = Json::parse(&body.text)?;
+    let request = head.format.read(json.root(), &head.path)?;
+    if request.is_increment && !is_whole {
+        let has_media = request.messages.iter().any(Message::has_media);
+        return Err(if has_media {
+            Unplanned::Increment
+        } else {
+            Unplanned::NothingToDo
+        });
+    }
+    let dialect = dialects::choose(head, &request);
+    let caller = Caller::of(dialect, head, &request);
+    let mut text_bytes = ByteSize::of(&body.text);
+    let history = History::read(&request, dialect, caller.kind, |media| {
+        let file = hold(media, body, environment.files)?;
+        text_bytes -= ByteSize::of(media.data.raw());
+        Some(file)
+    });
+
+    let joiner = Joiner::new(&caller, &history);
+    let mut joined = match retry.conversation {
+        Some(key) => joiner.join_again(key, environment)?,
+        None => joiner.join(environment)?.ok_or(Unplanned::NothingToDo)?,
+    };
+    let known = loop {
+        if let Some(known) = bring_up_to_date(&joiner, &joined, environment)? {
+            break known;
+        }
+        joined = joiner.join_again(joined.conversation.key, environment)?;
+    };
+    if joined.is_own {
+        retry.conversation = Some(joined.conversation.key);
+    }
+
+    let keys = joiner.keys(joined.conversation.key_scheme);
+    let incoming = Incoming {
+        head,
+        caller: &caller,
+        history: &history,
+        keys,
+        text_bytes,
+    };
+    let (edits, attempt) = decide(incoming, known, retry, environment)?;
+    let mut splices = formats::encode(&request, &edits);
+    if !splices.arrange() {
+        return Err(Unplanned::OverlappingEdits);
+    }
+    Ok(Prepared {
+        edits,
+        splices,
+        attempt,
+    })
+}
+
+/// Reads the conversation's rows, stores what is new, and saves what the request shows. Returns
+/// `None` if the user has changed something meanwhile, so that all must be read again.
+fn bring_up_to_date(
+    joiner: &Joiner<'_>,
+    joined: &Joined,
+    environment: &Environment<'_>,
+) -> Result<Option<Known>, StoreError> {
+    let database = environment.database;
+    let conversation = &joined.conversation;
+    let keys = joiner.keys(conversation.key_scheme);
+    let fingerprints = database.fingerprint_key();
+    let sighting = Sighting {
+        history: joiner.history,
+        keys,
+        record_keys: &record_keys(joiner.history, keys, fingerprints),
+        kind: joiner.caller.kind,
+        conversation,
+        fingerprints,
+    };
+
+    let mut catalog = Catalog::default();
+    let (stored, has_awaited_calls) = storage::read(database, |rows| {
+        let stored = load::load_stored(rows, sighting)?;
+        load::load_files(rows, sighting, &stored.records, &mut catalog)?;
+        Ok((stored, rows.has_awaited_calls(conversation.key)?))
+    })?;
+    let timeline = Timeline::of(joiner.history, &stored);
+    admit(sighting, &stored, &timeline, &mut catalog, environment)?;
+    let earlier = stored.state.clone();
+    let is_inherited = stored.is_inherited;
+    let observation = observe(sighting, stored, timeline, &catalog);
+
+    let mut is_saved = joined.is_own;
+    if joined.is_own && sighting.kind != RequestKind::Side {
+        let changes = ObservedChanges {
+            conversation,
+            observation: &observation,
+            earlier: &earlier,
+            is_inherited,
+            has_awaited_calls,
+        };
+        match save_observation(database, &changes) {
+            Ok(Saved::Yes) => {}
+            Ok(Saved::Outdated) => return Ok(None),
+            // What is already stored or hidden can still be left out.
+            Err(_) => is_saved = false,
+        }
+    }
+    let mut conversation = conversation.clone();
+    conversation.selection = observation.selection.clone();
+    Ok(Some(Known {
+        conversation,
+        earlier,
+        observation,
+        catalog,
+        is_saved,
+    }))
+}
+
+/// Returns the stored file of a media block, whether or not the lifter took it.
+fn hold(media: Media<'_>, body: &Skeleton, files: &mut dyn Files) -> Option<HeldFile> {
+    let text = media.data.text();
+    let (url_head, data) = if media.is_url() {
+        text.split_once(',')?
+    } else {
+        ("", &*text)
+    };
+    match body.holes_in(media.data.span()) {
+        [hole] if data.is_empty() => Some(HeldFile {
+            blob: hole.blob,
+            is_canonical: true,
+        }),
+        [] if url_head.is_empty() || url_head.ends_with(";base64") => files.hold(data),
+        // A data URL may hold its file as text.
+        [] => Some(HeldFile {
+            is_canonical: false,
+            ..files.hold(&STANDARD.encode(data))?
+        }),
+        _ => None,
+    }
+}

@@ -1,0 +1,140 @@
+//! Records what a reply tells us before the agent can act on it: its tool calls, notes and usage.
+
+use cam_api::{NoticeKind, RequestSize, Stats};
+
+use super::{admit::apply_notes, attempt::Attempt};
+use crate::{
+    cost::direct_usage,
+    dialects::RequestKind,
+    history::{join_key, reply_words},
+    keys::{ConversationKey, JoinKey},
+    notes::{needed_ids, note_lines},
+    reply::Reply,
+    storage::{self, AwaitedCall, Database, Result, Transaction},
+    tool_calls::{key_of_reply_call, subagent_call_key},
+    units::Timestamp,
+};
+
+/// Follows the reply to an accepted request. A write that fails here never disturbs the reply.
+pub struct ReplyRecorder {
+    attempt: Box<Attempt>,
+    recorded_calls: usize,
+}
+
+impl ReplyRecorder {
+    pub(super) fn new(attempt: Attempt) -> Self {
+        Self {
+            attempt: Box::new(attempt),
+            recorded_calls: 0,
+        }
+    }
+
+    /// Returns the request's conversation and its sizes, for the log.
+    pub fn request(&self) -> (ConversationKey, &RequestSize) {
+        (self.attempt.conversation.key, &self.attempt.size)
+    }
+
+    /// Remembers the calls of our tools that are complete. Call it before passing each piece of the
+    /// reply on, since an agent may run a call while the reply still streams.
+    pub fn record_calls(&mut self, database: &dyn Database, reply: &Reply, now: Timestamp) {
+        let attempt = &self.attempt;
+        for call in &reply.calls[self.recorded_calls..] {
+            let key = match key_of_reply_call(call) {
+                Some(key) => key,
+                None if attempt.dialect.starts_unnamed_subagent(&call.name) => subagent_call_key(),
+                None => continue,
+            };
+            let awaited = AwaitedCall {
+                id: &call.id,
+                key,
+                run: attempt.caller.run.as_deref(),
+            };
+            _ = storage::write(database, |rows| {
+                rows.await_call(attempt.conversation.key, awaited, now)
+            });
+        }
+        self.recorded_calls = reply.calls.len();
+    }
+
+    /// Records the rest, once the reply has ended or has been cut short.
+    pub fn finish(mut self, database: &dyn Database, reply: &mut Reply, now: Timestamp) {
+        reply.close_calls();
+        self.record_calls(database, reply, now);
+        _ = storage::write(database, |rows| record(rows, &self.attempt, reply, now));
+    }
+}
+
+fn record(rows: &dyn Transaction, attempt: &Attempt, reply: &Reply, now: Timestamp) -> Result<()> {
+    let key = attempt.conversation.key;
+    let conversation = rows.conversation(key)?;
+    // It was forgotten meanwhile.
+    if !conversation.is_listed {
+        return Ok(());
+    }
+    let is_turn = attempt.caller.kind == RequestKind::Turn && attempt.is_saved;
+    // The same blocks are dropped from every later request, and count only once.
+    let dropped = reply.thinking_dropped + attempt.thinking_removed;
+    let mut newly_dropped = 0;
+    if is_turn {
+        newly_dropped = dropped.saturating_sub(attempt.last_accepted.thinking_dropped);
+    }
+    if newly_dropped > 0 {
+        rows.add_notice(
+            key,
+            NoticeKind::ThinkingDropped,
+            &newly_dropped.to_string(),
+            now,
+        )?;
+    }
+    let direct = direct_usage(reply.usage, attempt.difference);
+    let stats = Stats {
+        requests: 1,
+        bytes_in: attempt.size.bytes_in,
+        bytes_out: attempt.size.bytes_out,
+        input_tokens: reply.usage.input.0,
+        cache_read_tokens: reply.usage.read.0,
+        cache_write_tokens: reply.usage.written.0,
+        cost: attempt.price.of_usage(reply.usage),
+        estimated_tokens_saved: attempt.difference.saved_tokens,
+        estimated_direct_cost: attempt.price.of_usage(direct),
+        thinking_dropped: newly_dropped,
+    };
+    rows.add_stats(key, stats)?;
+
+    // An agent that names no conversation will be recognised by this summary.
+    if attempt.caller.kind == RequestKind::Compaction
+        && let Some(summary) = attempt.dialect.summary_key_of_reply(&reply.text)
+    {
+        rows.add_join_keys(key, &[summary.into()])?;
+    }
+    if !is_turn {
+        return Ok(());
+    }
+
+    let mut last_accepted = attempt.last_accepted.clone();
+    last_accepted.direct_tokens = direct.input;
+    last_accepted.thinking_dropped = dropped;
+    last_accepted.needed = needed_ids(&reply.text);
+    rows.save_last_accepted(key, &last_accepted)?;
+    rows.mark_in_use(key, conversation.run.as_deref(), now)?;
+    rows.add_request_size(key, &attempt.size)?;
+    if !attempt.dialect.names_parent_of_fork() {
+        rows.add_join_keys(key, &join_keys(attempt, reply))?;
+    }
+    apply_notes(rows, conversation.family, &note_lines(&reply.text))?;
+    let words = reply_words(&reply.text);
+    if !words.is_empty() {
+        for &id in &attempt.current {
+            rows.add_reply_words(conversation.family, id, &words)?;
+        }
+    }
+    Ok(())
+}
+
+fn join_keys(attempt: &Attempt, reply: &Reply) -> Vec<JoinKey> {
+    let calls_with_ids = reply.calls.iter().filter(|call| call.id != call.name);
+    let issued = calls_with_ids.map(|call| &call.id).chain(&reply.signatures);
+    issued
+        .filter_map(|issued| join_key(attempt.history_key, issued))
+        .collect()
+}

@@ -1,0 +1,225 @@
+//! One occurrence while its fate is being decided: its fate taken by itself, and its final words.
+
+use std::sync::LazyLock;
+
+use cam_api::{Kind, Reason};
+
+use super::{PlanInput, Suspicion};
+use crate::{
+    access::Access,
+    observe::{RowChange, Tracked},
+    state::{
+        Decision, Fate, FileInfo, FittedCopy, OccurrenceKind, OccurrenceRecord, Placeholder,
+        Presence,
+    },
+};
+
+/// Stands for a file of which nothing is stored any more.
+static UNKNOWN_FILE: LazyLock<FileInfo> = LazyLock::new(FileInfo::default);
+
+pub struct Draft<'a> {
+    pub tracked: &'a Tracked,
+    /// The original.
+    pub file: &'a FileInfo,
+    pub fate: Fate,
+    pub copy: Option<FittedCopy>,
+    pub is_pinned: bool,
+}
+
+impl<'a> Draft<'a> {
+    /// Gives an occurrence the fate that it has regardless of the others.
+    pub fn new(tracked: &'a Tracked, input: PlanInput<'a>) -> Self {
+        let mut draft = Self::hiding_only(tracked, input);
+        draft.copy = tracked.copy().cloned();
+        if draft.is_movable()
+            && let Some(reason) = draft.reason_to_leave(input)
+        {
+            draft.fate = Fate::LeftOut(reason);
+        }
+        draft
+    }
+
+    /// Leaves an occurrence out only if the user has hidden it.
+    pub fn hiding_only(tracked: &'a Tracked, input: PlanInput<'a>) -> Self {
+        let record = &tracked.record;
+        let conversation = input.situation.conversation;
+        let file = record
+            .digest
+            .and_then(|digest| input.catalog.file_info(digest));
+        let fate = match Access::of(conversation).occurrence(record) {
+            Err(hidden) => Fate::LeftOut(hidden.into()),
+            Ok(()) if file.is_none() => Fate::LeftOut(Reason::Forgotten),
+            Ok(()) => Fate::Sent,
+        };
+        Self {
+            tracked,
+            file: file.unwrap_or(&UNKNOWN_FILE),
+            fate,
+            copy: None,
+            is_pinned: record.own_id().is_some_and(|id| conversation.is_pinned(id)),
+        }
+    }
+
+    fn reason_to_leave(&self, input: PlanInput<'_>) -> Option<Reason> {
+        let situation = input.situation;
+        if let Some(reason) = self.reason_endpoint_cannot_read(input) {
+            return Some(reason);
+        }
+        let earlier_reason = match self.earlier_fate() {
+            Some(Fate::LeftOut(reason)) => Some(reason),
+            _ => None,
+        };
+        if !self.stays(input) {
+            return match earlier_reason {
+                // Its placeholder keeps its words when the turn ends.
+                Some(Reason::Shed | Reason::Budget | Reason::Refused) => earlier_reason,
+                _ => Some(Reason::EarlierTurn),
+            };
+        }
+        if self.suspicion(input) == Some(Suspicion::SetAside) {
+            return Some(Reason::Refused);
+        }
+        let still_applies = match earlier_reason {
+            Some(Reason::Refused) => situation.is_unchanged(),
+            Some(Reason::Budget) => situation.is_unchanged() && !self.is_pinned,
+            Some(Reason::Shed) => situation.conversation.is_auto() && !self.is_pinned,
+            _ => false,
+        };
+        if still_applies {
+            return earlier_reason;
+        }
+        let is_missing = self
+            .record()
+            .digest
+            .is_some_and(|digest| input.findings.missing.contains(&digest));
+        let is_lost = is_missing && self.record().presence == Presence::PlaceOnly;
+        is_lost.then_some(Reason::Forgotten)
+    }
+
+    fn reason_endpoint_cannot_read(&self, input: PlanInput<'_>) -> Option<Reason> {
+        // Some endpoints read HEIC, which `cam` cannot check.
+        let is_heic = self.file.media_type.starts_with("image/hei");
+        if self.file.defect.is_some() && !(is_heic && input.profile.accepts_type_of(self.file)) {
+            return Some(Reason::Broken);
+        }
+        let limits = input.situation.settings.limits;
+        let allowed = match self.file.kind() {
+            Kind::Image => limits.images,
+            Kind::Pdf => limits.pdf_pages,
+        };
+        (allowed == 0).then_some(Reason::NoVision)
+    }
+
+    fn stays(&self, input: PlanInput<'_>) -> bool {
+        self.tracked.is_current || self.tracked.outlasts_turn(input.situation.conversation)
+    }
+
+    pub fn record(&self) -> &'a OccurrenceRecord {
+        &self.tracked.record
+    }
+
+    pub fn suspicion(&self, input: PlanInput<'_>) -> Option<Suspicion> {
+        input.suspects.get(&self.record().digest?).copied()
+    }
+
+    /// Returns its fate in the last accepted request.
+    pub fn earlier_fate(&self) -> Option<Fate> {
+        self.tracked.fate()
+    }
+
+    pub fn was_sent(&self) -> bool {
+        self.tracked.is_sent()
+    }
+
+    /// Returns whether it is sent so far, and could be left out.
+    pub fn is_movable(&self) -> bool {
+        self.fate.is_sent() && self.record().presence != Presence::Fixed
+    }
+
+    /// Returns whether it is a tool's image that the model has already acted on.
+    pub fn is_answered_tool_image(&self) -> bool {
+        let is_from_tool = matches!(
+            self.record().kind,
+            OccurrenceKind::ToolOutput | OccurrenceKind::Fetched
+        );
+        is_from_tool
+            && self.tracked.is_answered
+            && !self.is_pinned
+            && self.file.kind() == Kind::Image
+    }
+
+    /// Returns the file that goes out when it is sent.
+    pub fn outgoing(&self) -> &FileInfo {
+        self.copy.as_ref().map_or(self.file, |copy| &copy.file)
+    }
+
+    /// Returns whether the model would see it otherwise than in the last accepted request.
+    pub fn is_change(&self) -> bool {
+        if self.fate.is_sent() {
+            !self.was_sent() || self.copy.as_ref() != self.tracked.copy()
+        } else {
+            self.earlier_fate() != Some(self.fate)
+        }
+    }
+
+    /// Makes the final decision. Text that was sent before is used again wherever it still fits.
+    pub fn decide(self, input: PlanInput<'_>) -> Tracked {
+        let record = self.record();
+        let mut decision = record.decision.clone().unwrap_or(Decision {
+            fate: self.fate,
+            since: 0,
+            is_kept: false,
+            copy: None,
+            label: None,
+            placeholder: None,
+        });
+        decision.fate = self.fate;
+        decision.is_kept = self.stays(input) && !self.tracked.is_current;
+        if self.is_change() {
+            decision.since = input.request_number;
+        }
+
+        let attachment = record.id.and_then(|id| input.catalog.attachment(id));
+        let fetch_method = input.situation.settings.fetch_method;
+        if !self.fate.is_sent() {
+            let is_fitting =
+                |old: &Placeholder| old.fate == self.fate && old.fetch_method == fetch_method;
+            if !decision.placeholder.as_ref().is_some_and(is_fitting) {
+                let text = input.wording.placeholder(
+                    record,
+                    self.fate,
+                    attachment,
+                    self.file,
+                    fetch_method,
+                );
+                decision.placeholder = Some(Placeholder {
+                    fate: self.fate,
+                    fetch_method,
+                    text,
+                });
+            }
+        } else if !input.situation.conversation.is_managed() {
+            decision.copy = None;
+            decision.label = None;
+        } else if decision.label.is_none() || decision.copy != self.copy {
+            decision.label = input
+                .wording
+                .label(record, attachment, self.file, self.copy.as_ref());
+            decision.copy = self.copy;
+        }
+
+        let change = match &record.decision {
+            None => RowChange::New,
+            Some(earlier) if *earlier != decision => RowChange::Updated,
+            Some(_) => RowChange::None,
+        };
+        Tracked {
+            record: OccurrenceRecord {
+                decision: Some(decision),
+                ..*record
+            },
+            change,
+            ..*self.tracked
+        }
+    }
+}

@@ -1,0 +1,94 @@
+//! The index, which names the attachments that a compaction has taken out of the history.
+
+use cam_api::Source;
+
+use super::{PlanInput, Situation};
+use crate::{
+    access::{Access, Hidden},
+    observe::Tracked,
+    state::{Compaction, IdSet, Index, StoredAttachment},
+    text::count_tokens,
+    units::Tokens,
+};
+
+const MAX_TOKENS: Tokens = Tokens(2800);
+
+/// Returns the request's compaction if its index has to be written. That happens once, unless the
+/// way of fetching changes.
+pub fn compaction_to_index<'a>(situation: Situation<'a>) -> Option<&'a Compaction> {
+    let compaction = situation.compaction?;
+    match &compaction.index {
+        Some(index) if index.fetch_method == situation.settings.fetch_method => None,
+        _ => Some(compaction),
+    }
+}
+
+/// Lists as many of the missing attachments as fit, from the newest.
+pub fn write(input: PlanInput<'_>, occurrences: &[&Tracked]) -> Option<Index> {
+    let compaction = compaction_to_index(input.situation)?;
+    let present: IdSet = occurrences
+        .iter()
+        .filter_map(|tracked| tracked.record.own_id())
+        .collect();
+    let mut missing: Vec<_> = compaction
+        .attachments
+        .without(&present)
+        .numbers()
+        .rev()
+        .filter_map(|number| input.catalog.attachment_numbered(number))
+        .collect();
+    // One run of screenshots must not crowd out what the user gave or spoke of.
+    missing.sort_by_key(|attachment| is_plain_screenshot(attachment));
+
+    let mut lines = Vec::new();
+    let mut tokens = Tokens::ZERO;
+    for attachment in &missing {
+        let line = input.wording.index_line(attachment);
+        tokens += count_tokens(&line) + Tokens(1);
+        if tokens > MAX_TOKENS {
+            break;
+        }
+        lines.push((attachment.id, line));
+    }
+    lines.sort();
+    let fetch_method = input.situation.settings.fetch_method;
+    Some(Index {
+        fetch_method,
+        heading: input
+            .wording
+            .index_heading(fetch_method, missing.len() - lines.len()),
+        lines,
+        unchecked_words: input.wording.unchecked_words(),
+    })
+}
+
+fn is_plain_screenshot(attachment: &StoredAttachment) -> bool {
+    let has_feedback = attachment
+        .note
+        .as_ref()
+        .is_some_and(|note| !note.feedback.is_empty());
+    attachment.origin.source == Source::Tool && !has_feedback
+}
+
+/// Returns the index as the model may read it now. It is empty when there is nothing to list.
+pub fn text(situation: Situation<'_>, new_index: Option<&Index>) -> String {
+    let stored = situation
+        .compaction
+        .and_then(|compaction| compaction.index.as_ref());
+    let Some(index) = new_index.or(stored) else {
+        return String::new();
+    };
+    let access = Access::of(situation.conversation);
+    let mut lines = String::new();
+    for (id, line) in &index.lines {
+        match access.attachment(*id) {
+            Ok(()) => lines.extend(["\n", line]),
+            Err(Hidden::Unchecked) => lines += &format!("\n{id} {}", index.unchecked_words),
+            Err(Hidden::Forgotten) => {}
+        }
+    }
+    if lines.is_empty() {
+        return lines;
+    }
+    format!("{}{lines}", index.heading)
+}

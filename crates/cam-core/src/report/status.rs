@@ -1,0 +1,193 @@
+//! Describes each attachment as the panel and the command line show it.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use cam_api::{Attachment, AttachmentId, Fitted, Status, Turn};
+
+use super::Snapshot;
+use crate::{
+    observe::MAX_TURN_WORDS,
+    state::{Fate, OccurrenceKind, OccurrenceRecord, Presence, Selection, StoredAttachment},
+    text::clip,
+};
+
+/// Of an attachment's occurrences, the one that comes first here speaks for it.
+const MOST_VISIBLE_FIRST: [Status; 5] = [
+    Status::Sent,
+    Status::Waiting,
+    Status::NotRemovable,
+    Status::Duplicate,
+    Status::LeftOut,
+];
+
+/// Describes an attachment without saying what became of it in any request.
+pub fn describe_attachment(
+    stored: &StoredAttachment,
+    conversation: &str,
+    selection: &Selection,
+) -> Attachment {
+    let file = &stored.file;
+    Attachment {
+        id: stored.id,
+        conversation: conversation.to_owned(),
+        turn: stored.turn,
+        source: stored.origin.source,
+        name: stored.origin.name.clone(),
+        page: stored.origin.page,
+        media_type: file.media_type.clone(),
+        bytes: file.bytes.0,
+        width: file.width,
+        height: file.height,
+        pages: file.pages,
+        note: stored.note.clone(),
+        pinned: selection.pinned.contains(&stored.id),
+        checked: selection.is_checked(stored.id),
+        status: None,
+        reason: None,
+        same_as: None,
+        occurrences: 1,
+        fetched: false,
+        before_compaction: false,
+        fitted: None,
+        defect: file.defect.clone(),
+    }
+}
+
+impl Snapshot {
+    /// Describes every attachment that the conversation has had, in order of first appearance.
+    pub fn attachments(&self) -> Vec<Attachment> {
+        let mut records = BTreeMap::<u32, Vec<&OccurrenceRecord>>::new();
+        for record in &self.records {
+            if let Some(id) = record.id {
+                records.entry(id.number).or_default().push(record);
+            }
+        }
+        let numbers = self.state.progress.attachments.numbers();
+        numbers
+            .filter_map(|number| self.catalog.attachment_numbered(number))
+            .map(|stored| {
+                let own_records = records
+                    .get(&stored.id.number)
+                    .map_or(&[][..], Vec::as_slice);
+                self.describe(stored, own_records)
+            })
+            .collect()
+    }
+
+    fn describe(&self, stored: &StoredAttachment, records: &[&OccurrenceRecord]) -> Attachment {
+        let conversation = &self.conversation;
+        let progress = &self.state.progress;
+        let mut shown = describe_attachment(stored, &conversation.id, &conversation.selection);
+        let from_agent = records.iter().filter(|record| is_from_agent(record));
+        shown.turn = from_agent
+            .clone()
+            .map(|record| record.turn)
+            .min()
+            .unwrap_or(stored.turn);
+        shown.occurrences = from_agent.filter(|record| record.is_present()).count() as u32;
+        shown.fetched = records.iter().any(|record| {
+            record.kind == OccurrenceKind::Fetched
+                && record.is_present()
+                && record.turn == progress.turn
+        });
+        shown.before_compaction = self
+            .compaction
+            .as_ref()
+            .is_some_and(|compaction| compaction.attachments.contains(stored.id));
+
+        let most_visible = records
+            .iter()
+            .rev()
+            .filter(|record| record.is_present() && record.own_id().is_some())
+            .min_by_key(|record| {
+                MOST_VISIBLE_FIRST
+                    .iter()
+                    .position(|&status| status == status_of(record))
+            });
+        let Some(record) = most_visible else {
+            let was_dropped =
+                progress.pruned.contains(stored.id) || progress.withdrawn.contains(stored.id);
+            let is_gone = shown.before_compaction || was_dropped;
+            shown.status = Some(if is_gone {
+                Status::Gone
+            } else {
+                Status::Abandoned
+            });
+            return shown;
+        };
+        shown.status = Some(status_of(record));
+        match record.fate() {
+            Some(Fate::LeftOut(reason)) => shown.reason = Some(reason),
+            Some(Fate::SameAs(other)) => shown.same_as = Some(other),
+            _ => {}
+        }
+        let copy = record
+            .decision
+            .as_ref()
+            .and_then(|decision| decision.copy.as_ref());
+        shown.fitted = copy.map(|copy| Fitted {
+            media_type: copy.file.media_type.clone(),
+            bytes: copy.file.bytes.0,
+            width: copy.file.width,
+            height: copy.file.height,
+        });
+        shown
+    }
+
+    /// Returns the attachments that occur in each turn.
+    pub fn attachments_by_turn(&self) -> BTreeMap<u32, BTreeSet<AttachmentId>> {
+        let mut turns = BTreeMap::<u32, BTreeSet<AttachmentId>>::new();
+        for attachment in self.attachments() {
+            turns
+                .entry(attachment.turn)
+                .or_default()
+                .insert(attachment.id);
+        }
+        for record in &self.records {
+            if let Some(id) = record.own_id()
+                && self.catalog.attachment(id).is_some()
+            {
+                turns.entry(record.turn).or_default().insert(id);
+            }
+        }
+        turns
+    }
+
+    /// Completes the stored words of turns. A fork has none for what was compacted before it began,
+    /// but each attachment has the words of its own prompt.
+    pub fn turns(&self, stored: Vec<Turn>) -> Vec<Turn> {
+        let mut words: BTreeMap<_, _> = stored
+            .into_iter()
+            .map(|turn| (turn.number, turn.words))
+            .collect();
+        for number in self.state.progress.attachments.numbers() {
+            if let Some(attachment) = self.catalog.attachment_numbered(number) {
+                let prompt = attachment.origin.words.lines().next().unwrap_or_default();
+                words
+                    .entry(attachment.turn)
+                    .or_insert_with(|| clip(prompt, MAX_TURN_WORDS));
+            }
+        }
+        words
+            .into_iter()
+            .map(|(number, words)| Turn { number, words })
+            .collect()
+    }
+}
+
+fn is_from_agent(record: &OccurrenceRecord) -> bool {
+    matches!(
+        record.kind,
+        OccurrenceKind::Upload | OccurrenceKind::ToolOutput
+    )
+}
+
+fn status_of(record: &OccurrenceRecord) -> Status {
+    match record.fate() {
+        Some(Fate::LeftOut(_)) => Status::LeftOut,
+        Some(Fate::SameAs(_)) => Status::Duplicate,
+        _ if record.presence == Presence::Fixed => Status::NotRemovable,
+        Some(Fate::Waiting) => Status::Waiting,
+        Some(Fate::Sent) | None => Status::Sent,
+    }
+}

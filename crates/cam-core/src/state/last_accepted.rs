@@ -1,0 +1,67 @@
+//! The request that the provider last accepted, to which its cache and its signed thinking are bound.
+
+use cam_api::AttachmentId;
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    keys::{EditKey, SummaryKey},
+    units::{ByteSize, Timestamp, Tokens},
+};
+
+/// What is remembered of the latest request of a turn that the provider accepted.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct LastAccepted {
+    /// How many such requests the conversation has made.
+    pub requests: u64,
+    /// The name of the model.
+    pub model: String,
+    /// How many messages it had.
+    pub messages: usize,
+    /// The summary that its history began with.
+    pub summary: Option<SummaryKey>,
+    /// Roughly how much text its history had.
+    pub text_tokens: Tokens,
+    /// Its size without its attachments.
+    pub text_bytes: ByteSize,
+    /// When the provider's cache of it expires.
+    pub cached_until: Timestamp,
+    /// The lifetime of that cache, which decides its price.
+    pub cache_seconds: u64,
+    /// The prefixes that are cached, if the provider takes no breakpoints of ours.
+    pub cache_entries: Vec<CacheEntry>,
+    /// Its input by the provider's count, as that would have been without `cam`.
+    pub direct_tokens: Tokens,
+    /// The tokens of the files that were left out, less those of the text that was added.
+    pub saved_tokens: i64,
+    /// Whether it had thinking that an edit would void.
+    pub binds_thinking: bool,
+    /// How many of its thinking blocks were dropped.
+    pub thinking_dropped: u64,
+    /// Whether this request or an earlier one went out with edits.
+    pub was_ever_edited: bool,
+    /// The edits under which replies were written: each key holds from that message index on.
+    pub edit_keys: Vec<(usize, EditKey)>,
+    /// What the reply asked for with `need IMG-004`.
+    pub needed: Vec<AttachmentId>,
+}
+
+/// A prefix of the history that the provider has cached.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct CacheEntry {
+    /// How many messages it has.
+    pub messages: usize,
+    /// Roughly how much text it has.
+    pub tokens: Tokens,
+}
+
+impl LastAccepted {
+    /// Returns the key of the edits under which the model wrote a message.
+    pub fn edit_key_at(&self, message: usize) -> EditKey {
+        let count = self.edit_keys.partition_point(|&(from, _)| from <= message);
+        self.edit_keys[..count]
+            .last()
+            .map(|&(_, key)| key)
+            .unwrap_or_default()
+    }
+}

@@ -1,0 +1,27 @@
+//! What is stored of a conversation between its requests.
+//!
+//! A request reads only the rows that it needs and writes only those that it changes, so its cost
+//! does not grow with what has been compacted away. The types that derive `Serialize` are stored as
+//! JSON: a field may be added with a default, but renaming one takes a migration.
+
+mod catalog;
+mod compaction;
+mod conversation;
+mod id_set;
+mod last_accepted;
+mod occurrence;
+mod planned;
+mod progress;
+mod selection;
+
+pub use catalog::{Catalog, FileInfo, KnownFile, StoredAttachment};
+pub use compaction::{Compaction, Index, InterruptedTurn};
+pub use conversation::{Conversation, ConversationState, Parent};
+pub use id_set::IdSet;
+pub use last_accepted::{CacheEntry, LastAccepted};
+pub use occurrence::{
+    Decision, Fate, FittedCopy, OccurrenceKind, OccurrenceRecord, Placeholder, Presence, RecordKey,
+};
+pub use planned::{Briefing, FetchMethod, PlanSettings, Planned, VoidedThinking, Workarounds};
+pub use progress::{PendingCompaction, Progress};
+pub use selection::{Selection, Uncheck};

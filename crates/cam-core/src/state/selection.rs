@@ -1,0 +1,108 @@
+//! What the user chose for a conversation.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use cam_api::{Action, AttachmentId};
+use serde::{Deserialize, Serialize};
+
+use crate::units::Revision;
+
+/// A conversation's mode, pins and checks. Pins and checks are kept apart, so that switching modes
+/// loses neither.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Selection {
+    /// Whether Auto-select is on.
+    pub auto: bool,
+    /// Whether the requests of side chats and subagents are slimmed too.
+    pub auto_children: bool,
+    /// The attachments that stay past their turn under Auto-select.
+    pub pinned: BTreeSet<AttachmentId>,
+    /// The attachments that are hidden while Auto-select is off.
+    pub unchecked: BTreeMap<AttachmentId, Uncheck>,
+    /// The revision at which an attachment of the family was last forgotten.
+    pub last_forgetting: Revision,
+    /// Counts the changes.
+    pub revision: Revision,
+}
+
+/// One uncheck of an attachment.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Uncheck {
+    /// The revision at which the user made it.
+    pub made: Revision,
+    /// The revision at which the user uploaded the picture again. Earlier occurrences stay hidden.
+    pub lifted: Option<Revision>,
+}
+
+impl Selection {
+    /// Returns the selection of a new conversation.
+    pub fn new(auto: bool) -> Self {
+        Self {
+            auto,
+            auto_children: true,
+            pinned: BTreeSet::new(),
+            unchecked: BTreeMap::new(),
+            last_forgetting: Revision::default(),
+            revision: Revision::default(),
+        }
+    }
+
+    /// Returns whether an attachment's box is ticked, whichever mode is on.
+    pub fn is_checked(&self, id: AttachmentId) -> bool {
+        self.unchecked
+            .get(&id)
+            .is_none_or(|uncheck| uncheck.lifted.is_some())
+    }
+
+    /// Pins, unpins, checks or unchecks an attachment.
+    pub fn apply(&mut self, action: Action, id: AttachmentId) {
+        let made = self.advance();
+        match action {
+            Action::Pin => {
+                self.pinned.insert(id);
+            }
+            Action::Unpin => {
+                self.pinned.remove(&id);
+            }
+            Action::Check => {
+                self.unchecked.remove(&id);
+            }
+            Action::Uncheck => {
+                self.unchecked.insert(id, Uncheck { made, lifted: None });
+            }
+        }
+    }
+
+    /// Turns Auto-select on or off.
+    pub fn set_auto(&mut self, on: bool) {
+        self.advance();
+        self.auto = on;
+    }
+
+    /// Turns Auto-select on or off for side chats and subagents.
+    pub fn set_auto_children(&mut self, on: bool) {
+        self.advance();
+        self.auto_children = on;
+    }
+
+    /// Notes that the user has uploaded an attachment again, which lifts its uncheck.
+    pub fn lift_uncheck(&mut self, id: AttachmentId) {
+        if !self.is_checked(id) {
+            let lifted = Some(self.advance());
+            self.unchecked
+                .entry(id)
+                .and_modify(|uncheck| uncheck.lifted = lifted);
+        }
+    }
+
+    /// Notes that attachments were forgotten, and drops their pins.
+    pub fn forget(&mut self, is_forgotten: impl Fn(AttachmentId) -> bool) {
+        self.last_forgetting = self.advance();
+        self.pinned.retain(|&id| !is_forgotten(id));
+    }
+
+    fn advance(&mut self) -> Revision {
+        self.revision = self.revision.next();
+        self.revision
+    }
+}

@@ -1,0 +1,94 @@
+//! Gathers what the API says about conversations.
+
+use std::collections::{HashMap, hash_map::Entry};
+
+use cam_api::{Attachment, Child, Detail, Stats};
+use cam_core::{
+    exchange::Settings,
+    report::{Snapshot, describe_attachment},
+    state::Conversation,
+    storage::{ConversationRows, Result, StateRows},
+};
+use cam_store::{KEPT_REQUESTS, Rows, Sqlite};
+
+use crate::now;
+
+/// Returns a conversation's line in a list.
+pub fn summary(conversation: &Conversation) -> cam_api::Conversation {
+    cam_api::Conversation {
+        id: conversation.id.clone(),
+        agent: conversation.agent.clone(),
+        parent: conversation.parent.as_ref().map(|parent| parent.id.clone()),
+        relation: conversation.relation,
+        title: conversation.title.clone(),
+        auto: conversation.selection.auto,
+        auto_children: conversation.selection.auto_children,
+        turns: conversation.turns,
+        attachments: conversation.attachments,
+        created: conversation.created.0,
+        updated: conversation.updated.0,
+    }
+}
+
+pub fn detail(
+    database: &Sqlite,
+    conversation: Conversation,
+    settings: Settings<'_>,
+) -> Result<Detail> {
+    let key = conversation.key;
+    database.read(|rows| {
+        let mut children = Vec::new();
+        for child in rows.children(&conversation)? {
+            children.push(Child {
+                conversation: summary(&child),
+                last_request: rows.request_sizes(child.key, 1)?.pop(),
+            });
+        }
+        let snapshot = Snapshot::load(rows, conversation)?;
+        let mut needed = snapshot.state.last_accepted.needed.clone();
+        needed.retain(|&id| snapshot.catalog.attachment(id).is_some());
+        Ok(Detail {
+            conversation: summary(&snapshot.conversation),
+            attachments: snapshot.attachments(),
+            references: snapshot.state.progress.references.clone(),
+            turns: snapshot.turns(rows.turn_words(key)?),
+            needed,
+            estimate: snapshot.estimate(settings, now()),
+            requests: rows.request_sizes(key, KEPT_REQUESTS)?,
+            children,
+            notices: rows.notices(key)?,
+            stats: stats(rows, &snapshot.conversation)?,
+        })
+    })
+}
+
+/// Returns the totals of a conversation together with its children.
+pub fn stats(rows: &Rows<'_>, conversation: &Conversation) -> Result<Stats> {
+    let mut total = rows.stats(conversation.key)?;
+    for child in rows.children(conversation)? {
+        total += rows.stats(child.key)?;
+    }
+    Ok(total)
+}
+
+/// Searches one conversation's family, or everything. Each match names the conversation in which it
+/// first occurred.
+pub fn search(
+    rows: &Rows<'_>,
+    query: &str,
+    within: Option<&Conversation>,
+    limit: usize,
+) -> Result<Vec<Attachment>> {
+    let family = within.map(|conversation| conversation.family);
+    let mut conversations = HashMap::new();
+    let mut matches = Vec::new();
+    for attachment in rows.search(query, family, limit)? {
+        let first = match conversations.entry(attachment.conversation) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(new) => new.insert(rows.conversation(attachment.conversation)?),
+        };
+        let selection = &within.unwrap_or(first).selection;
+        matches.push(describe_attachment(&attachment, &first.id, selection));
+    }
+    Ok(matches)
+}

@@ -1,0 +1,145 @@
+//! Finds the conversations and attachments that the user names, or says what there is instead.
+
+use std::collections::BTreeSet;
+
+use cam_api::{AttachmentId, FailureKind, Target};
+use cam_core::{
+    keys::FamilyKey,
+    report::Snapshot,
+    state::{Conversation, StoredAttachment},
+    storage::{self, AttachmentRows, ConversationRows},
+    text::clip,
+    units::Tokens,
+};
+use cam_host::t;
+use cam_store::{Rows, Sqlite};
+
+use super::Error;
+
+/// How many conversations' ids an error lists.
+const LISTED_IDS: usize = 5;
+/// The strings take this word to mean that a list is empty.
+const NONE: &str = "none";
+
+/// Finds a conversation by its id, by a unique prefix of that, or by the word `last`.
+pub(super) fn find_conversation(database: &Sqlite, name: &str) -> Result<Conversation, Error> {
+    if let Some(conversation) = database.read(|rows| rows.conversation_named(name))?
+        && conversation.is_listed
+    {
+        return Ok(conversation);
+    }
+    let all = database.read(|rows| rows.conversations())?;
+    let fail = |message| Err(Error::Failed(FailureKind::UnknownConversation, message));
+    let Some(latest) = all.first() else {
+        return fail(t!("conversation-none"));
+    };
+    if name == "last" {
+        let latest_of_its_own = all.iter().find(|conversation| !conversation.is_child());
+        return Ok(latest_of_its_own.unwrap_or(latest).clone());
+    }
+    let prefix = name.to_lowercase();
+    let has_prefix =
+        |conversation: &&Conversation| conversation.id.to_lowercase().starts_with(&prefix);
+    let matching: Vec<_> = all.iter().filter(has_prefix).cloned().collect();
+    let name = clip(name, Tokens(30));
+    match &matching[..] {
+        _ if prefix.is_empty() => fail(t!(
+            "conversation-unknown",
+            name = name,
+            latest = list_ids(&all)
+        )),
+        [] => fail(t!(
+            "conversation-unknown",
+            name = name,
+            latest = list_ids(&all)
+        )),
+        [only] => Ok(only.clone()),
+        several => fail(t!(
+            "conversation-ambiguous",
+            name = name,
+            ids = list_ids(several)
+        )),
+    }
+}
+
+fn list_ids(conversations: &[Conversation]) -> String {
+    let ids: Vec<_> = conversations
+        .iter()
+        .take(LISTED_IDS)
+        .map(|conversation| conversation.id.as_str())
+        .collect();
+    ids.join(", ")
+}
+
+pub(super) fn find_attachment(
+    database: &Sqlite,
+    conversation: &Conversation,
+    id: AttachmentId,
+) -> Result<StoredAttachment, Error> {
+    if let Some(attachment) =
+        database.read(|rows| rows.attachment(conversation.family, id.number))?
+    {
+        return Ok(attachment);
+    }
+    let message = if conversation.forgotten.contains(id) {
+        t!("attachment-forgotten", id = id.to_string())
+    } else {
+        let known = database.read(|rows| describe_known_ids(rows, conversation.family))?;
+        t!("attachment-unknown", id = id.to_string(), known = known)
+    };
+    Err(Error::Failed(FailureKind::UnknownAttachment, message))
+}
+
+/// Lists a family's IDs in a few words.
+pub fn describe_known_ids(rows: &Rows<'_>, family: FamilyKey) -> storage::Result<String> {
+    let attachments = rows.attachments(family)?;
+    let ids: Vec<_> = attachments
+        .iter()
+        .map(|attachment| attachment.id.to_string())
+        .collect();
+    Ok(match ids.len() {
+        0 => NONE.to_owned(),
+        count @ 6.. => format!("{} … {}", ids[0], ids[count - 1]),
+        _ => ids.join(", "),
+    })
+}
+
+/// Returns the IDs that a target stands for, in order and without repeats.
+pub(super) fn resolve_target(
+    database: &Sqlite,
+    conversation: &Conversation,
+    target: Target,
+) -> Result<Vec<AttachmentId>, Error> {
+    let by_turn = || {
+        database.read(|rows| Ok(Snapshot::load(rows, conversation.clone())?.attachments_by_turn()))
+    };
+    let mut ids = BTreeSet::new();
+    match target {
+        Target::Ids(named) => {
+            for id in named {
+                ids.insert(find_attachment(database, conversation, id)?.id);
+            }
+        }
+        Target::All => ids.extend(by_turn()?.into_values().flatten()),
+        Target::Turn(turn) => {
+            let mut turns = by_turn()?;
+            ids = turns
+                .remove(&turn)
+                .ok_or_else(|| empty_turn(turn, turns.into_keys()))?;
+        }
+    }
+    Ok(ids.into_iter().collect())
+}
+
+fn empty_turn(turn: u32, other_turns: impl Iterator<Item = u32>) -> Error {
+    let numbers: Vec<_> = other_turns.map(|number| number.to_string()).collect();
+    let known = if numbers.is_empty() {
+        NONE.to_owned()
+    } else {
+        clip(&numbers.join(", "), Tokens(60))
+    };
+    Error::Failed(
+        FailureKind::BadRequest,
+        t!("turn-empty", turn = turn, known = known),
+    )
+}

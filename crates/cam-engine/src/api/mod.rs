@@ -1,0 +1,182 @@
+//! Answers the API that the panel, the command line and the MCP App share.
+
+mod detail;
+mod lookup;
+mod pictures;
+
+use std::sync::Arc;
+
+use cam_api::{Answer, AttachmentId, Conversation, Failure, FailureKind, Picture, Request, Target};
+use cam_core::{
+    state::Selection,
+    storage::{AttachmentRows, StoreError},
+};
+use cam_store::{Forgetting, Store};
+pub use lookup::describe_known_ids;
+use lookup::{find_attachment, find_conversation, resolve_target};
+
+use crate::{Engine, now};
+
+/// The most matches that one search gives.
+const MAX_RESULTS: u32 = 1000;
+
+/// Why a request could not be answered.
+enum Error {
+    /// The message is for the user.
+    Failed(FailureKind, String),
+    Store(StoreError),
+}
+
+impl From<StoreError> for Error {
+    fn from(error: StoreError) -> Self {
+        Self::Store(error)
+    }
+}
+
+impl Engine {
+    /// Answers one request of the API.
+    pub fn call(&self, request: Request) -> Result<Answer, Failure> {
+        let is_change = request.is_change();
+        let answer = self.with_store(|store| self.answer(store, request));
+        if is_change {
+            self.announce_change();
+        }
+        answer
+    }
+
+    /// Lists every conversation, latest first.
+    pub fn conversations(&self) -> Result<Vec<Conversation>, Failure> {
+        self.with_store(|store| conversations(store))
+    }
+
+    /// Returns an attachment exactly as the agent sent it.
+    pub fn original(&self, conversation: &str, id: AttachmentId) -> Result<Picture, Failure> {
+        self.with_store(|store| original(store, conversation, id))
+    }
+
+    fn with_store<T>(
+        &self,
+        work: impl FnOnce(&Arc<Store>) -> Result<T, Error>,
+    ) -> Result<T, Failure> {
+        let store = self.store.get().map_err(Error::from);
+        let outcome = store.and_then(|store| work(&store));
+        outcome.map_err(|error| match error {
+            Error::Failed(kind, message) => Failure { kind, message },
+            Error::Store(error) => Failure {
+                kind: FailureKind::Store,
+                message: self.store.describe(&error),
+            },
+        })
+    }
+
+    fn answer(&self, store: &Arc<Store>, request: Request) -> Result<Answer, Error> {
+        let database = &store.database;
+        let find = |name: &str| find_conversation(database, name);
+        let change_selection = |name: &str, change: &dyn Fn(&mut Selection)| {
+            let key = find(name)?.key;
+            database.write(|rows| rows.change_selection(key, change))?;
+            Ok(Answer::Done)
+        };
+        match request {
+            Request::Conversations => Ok(Answer::Conversations(conversations(store)?)),
+            Request::Detail { conversation } => {
+                let config = self.config();
+                let detail = detail::detail(database, find(&conversation)?, config.for_requests())?;
+                Ok(Answer::Detail(Box::new(detail)))
+            }
+            Request::Search {
+                query,
+                conversation,
+                limit,
+            } => {
+                let within = conversation.as_deref().map(find).transpose()?;
+                let limit = limit.min(MAX_RESULTS) as usize;
+                let found =
+                    database.read(|rows| detail::search(rows, &query, within.as_ref(), limit))?;
+                Ok(Answer::Attachments(found))
+            }
+            Request::Thumbnails { conversation, ids } => {
+                let family = find(&conversation)?.family;
+                let thumbnails = ids
+                    .into_iter()
+                    .filter_map(|id| pictures::thumbnail(store, family, id));
+                Ok(Answer::Thumbnails(thumbnails.collect()))
+            }
+            Request::Original { conversation, id } => {
+                Ok(Answer::Original(original(store, &conversation, id)?))
+            }
+            Request::Stats { conversation: None } => {
+                Ok(Answer::Stats(database.read(|rows| rows.all_stats())?))
+            }
+            Request::Stats {
+                conversation: Some(name),
+            } => {
+                let conversation = find(&name)?;
+                Ok(Answer::Stats(
+                    database.read(|rows| detail::stats(rows, &conversation))?,
+                ))
+            }
+            Request::Limits => Ok(Answer::Limits(
+                database.read(|rows| rows.all_learned_limits(now()))?,
+            )),
+            Request::ResetLimits => {
+                database.write(|rows| rows.reset_learned_limits())?;
+                Ok(Answer::Done)
+            }
+            Request::Select {
+                conversation,
+                action,
+                target,
+            } => {
+                let conversation = find(&conversation)?;
+                let ids = resolve_target(database, &conversation, target)?;
+                change_selection(&conversation.id, &|selection| {
+                    for &id in &ids {
+                        selection.apply(action, id);
+                    }
+                })?;
+                Ok(Answer::Ids(ids))
+            }
+            Request::Auto { conversation, on } => {
+                change_selection(&conversation, &|selection| selection.set_auto(on))
+            }
+            Request::AutoChildren { conversation, on } => {
+                change_selection(&conversation, &|selection| selection.set_auto_children(on))
+            }
+            Request::Note {
+                conversation,
+                id,
+                text,
+            } => {
+                let conversation = find(&conversation)?;
+                find_attachment(database, &conversation, id)?;
+                database.write(|rows| {
+                    rows.change_note(conversation.family, id, &|note| note.edit(&text))
+                })?;
+                Ok(Answer::Done)
+            }
+            Request::Forget { conversation, ids } => {
+                let conversation = find(&conversation)?;
+                let forgetting = if ids.is_empty() {
+                    Forgetting::Conversation(conversation.key)
+                } else {
+                    let ids = resolve_target(database, &conversation, Target::Ids(ids))?;
+                    Forgetting::Attachments(conversation.family, ids)
+                };
+                Ok(Answer::Deleted(store.forget(&forgetting)?))
+            }
+            Request::ForgetAll => Ok(Answer::Deleted(store.forget(&Forgetting::Everything)?)),
+        }
+    }
+}
+
+fn conversations(store: &Store) -> Result<Vec<Conversation>, Error> {
+    let conversations = store.database.read(|rows| rows.conversations())?;
+    Ok(conversations.iter().map(detail::summary).collect())
+}
+
+fn original(store: &Arc<Store>, conversation: &str, id: AttachmentId) -> Result<Picture, Error> {
+    let conversation = find_conversation(&store.database, conversation)?;
+    let attachment = find_attachment(&store.database, &conversation, id)?;
+    pictures::original(store, attachment)
+}

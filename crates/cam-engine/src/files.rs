@@ -1,0 +1,103 @@
+//! Where the store meets the pixels: checks files, and makes and keeps copies of them.
+
+use std::sync::Arc;
+
+use cam_api::AttachmentId;
+use cam_core::{
+    hash::Digest,
+    history::HeldFile,
+    keys::FamilyKey,
+    plan::CopyRequest,
+    state::{FileInfo, FittedCopy},
+    storage::{AttachmentRows, CopyKind, Files, NewCopy, Result},
+    units::ByteSize,
+};
+use cam_media::{Fit, Rendition};
+use cam_store::{Intake, Store};
+
+/// The stored files, as one request uses them.
+pub struct RequestFiles<'a> {
+    pub store: &'a Store,
+    pub intake: &'a mut Intake,
+}
+
+impl Files for RequestFiles<'_> {
+    fn hold(&mut self, base64: &str) -> Option<HeldFile> {
+        self.intake.hold(base64)
+    }
+
+    fn failure(&self) -> Option<String> {
+        self.intake.failure.clone()
+    }
+
+    fn inspect(&self, digest: Digest) -> Option<FileInfo> {
+        let bytes = self.store.blobs.read(digest).ok()?;
+        let found = cam_media::inspect(&bytes);
+        Some(FileInfo {
+            media_type: found.media_type.to_owned(),
+            bytes: ByteSize::of(&bytes),
+            width: found.width,
+            height: found.height,
+            pages: found.pages,
+            animated: found.animated,
+            flawed: found.flawed,
+            pixels: found.pixels.map(Digest),
+            defect: found.defect,
+        })
+    }
+
+    fn has(&self, digest: Digest, file: &FileInfo) -> bool {
+        self.store.blobs.has(digest, file.bytes)
+    }
+
+    fn fit(&mut self, request: CopyRequest) -> Option<FittedCopy> {
+        let original = self.store.blobs.read(request.digest).ok()?;
+        let copy =
+            cam_media::fit(&original, fit_within(request.max_edge, request.max_size)).ok()?;
+        Some(FittedCopy {
+            digest: self.intake.put(&copy.bytes).ok()?,
+            file: info_of(&copy),
+        })
+    }
+
+    fn flush(&self, digests: &[Digest]) -> Result<()> {
+        Ok(self.store.blobs.flush(digests)?)
+    }
+}
+
+/// Stores a picture that was made from an attachment, so that it is known again and is deleted with it.
+pub fn keep_copy(
+    store: &Arc<Store>,
+    family: FamilyKey,
+    of: Option<AttachmentId>,
+    kind: CopyKind,
+    copy: &Rendition,
+) -> Result<()> {
+    let mut intake = Intake::new(store.clone());
+    let new = NewCopy {
+        of,
+        kind,
+        digest: intake.put(&copy.bytes)?,
+        file: &info_of(copy),
+    };
+    store.database.write(|rows| rows.add_copy(family, new))?;
+    Ok(())
+}
+
+pub fn info_of(copy: &Rendition) -> FileInfo {
+    FileInfo {
+        media_type: copy.media_type.to_owned(),
+        bytes: ByteSize::of(&copy.bytes),
+        width: copy.width,
+        height: copy.height,
+        ..FileInfo::default()
+    }
+}
+
+/// `max_size` is that of the base64.
+pub fn fit_within(max_edge: u64, max_size: ByteSize) -> Fit {
+    Fit {
+        max_edge: max_edge.try_into().unwrap_or(u32::MAX),
+        max_bytes: max_size.decoded().0,
+    }
+}

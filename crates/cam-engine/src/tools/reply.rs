@@ -1,0 +1,307 @@
+//! Fills the fetch tool's reply with originals, regions, PDF pages, an overview or paths, for as
+//! long as the agent would pass it on whole.
+
+use std::sync::Arc;
+
+use anyhow::{Result, bail};
+use base64::Engine as _;
+use cam_api::AttachmentId;
+use cam_core::{
+    exchange::Settings,
+    keys::FamilyKey,
+    profiles::{Limits, Profile},
+    say,
+    state::{FileInfo, Planned, StoredAttachment},
+    storage::CopyKind,
+    text::{clip, count_tokens},
+    units::{ByteSize, Tokens},
+    wording::{OVERVIEW_LABEL, Wording, dimensions, fetched_label, quoted_name},
+};
+use cam_media::{Fit, MAX_TILES, Rendition};
+use cam_store::{BASE64, Store};
+use serde_json::Value;
+
+use super::text_block;
+use crate::files::{fit_within, info_of, keep_copy};
+
+/// The most base64 in one reply. Agents drop a message of 16 MB.
+const MAX_BYTES: ByteSize = ByteSize(14_500_000);
+/// The same for a reply that goes through a script, since Codex passes on 8 MiB of those.
+const MAX_SCRIPTED_BYTES: ByteSize = ByteSize(8_000_000);
+/// Claude Code cuts a reply at 25,000 tokens.
+const MAX_TOKENS: Tokens = Tokens(22_000);
+/// What Claude Code counts an image as.
+const IMAGE_TOKENS: Tokens = Tokens(1600);
+/// What a line with a path takes.
+const PATH_TOKENS: Tokens = Tokens(60);
+const MAX_PAGE_TEXT: Tokens = Tokens(6000);
+/// A page of this size is large enough to read, and no agent shrinks it.
+const PAGE_EDGE: u64 = 1568;
+const OVERVIEW_EDGE: u64 = 2000;
+
+pub struct FetchReply<'a> {
+    /// The blocks of the MCP result.
+    pub content: Vec<Value>,
+    /// What did not fit, in words for the model.
+    pub left_over: Vec<String>,
+    store: &'a Arc<Store>,
+    family: FamilyKey,
+    wording: &'a Wording,
+    profile: Profile,
+    limits: Limits,
+    free_bytes: ByteSize,
+    free_tokens: Tokens,
+    /// How many pictures and pages it has.
+    count: u64,
+}
+
+impl<'a> FetchReply<'a> {
+    /// Begins a reply that suits the endpoint which the conversation last used.
+    pub fn new(
+        store: &'a Arc<Store>,
+        family: FamilyKey,
+        planned: &Planned,
+        settings: Settings<'a>,
+    ) -> Self {
+        let profile = planned.profile(settings.endpoint_rules).unwrap_or_default();
+        let last_used = planned.settings.as_ref();
+        let is_scripted = last_used.is_some_and(|last| last.is_fetch_scripted);
+        Self {
+            content: Vec::new(),
+            left_over: Vec::new(),
+            store,
+            family,
+            wording: settings.wording,
+            limits: last_used.map_or(profile.limits(), |last| last.limits),
+            profile,
+            free_bytes: if is_scripted {
+                MAX_SCRIPTED_BYTES
+            } else {
+                MAX_BYTES
+            },
+            free_tokens: MAX_TOKENS,
+            count: 0,
+        }
+    }
+
+    pub fn add_image(
+        &mut self,
+        attachment: &StoredAttachment,
+        region: Option<[u32; 4]>,
+    ) -> Result<()> {
+        let file = &attachment.file;
+        let is_sent_whole = region.is_none() && self.can_send_as_it_is(file);
+        let size = if is_sent_whole {
+            file.encoded_size()
+        } else {
+            self.max_copy_size()
+        };
+        if !self.reserve(size, IMAGE_TOKENS) {
+            self.left_over.push(attachment.id.to_string());
+            return Ok(());
+        }
+        let bytes = self.read(attachment)?;
+        let label = |detail: String| {
+            let mut words = vec![fetched_label(attachment.id)];
+            words.extend(quoted_name(attachment));
+            format!("{} {detail}]", words.join(" "))
+        };
+        if is_sent_whole {
+            self.push_picture(label(dimensions(file)), &file.media_type, &bytes);
+            return Ok(());
+        }
+        let (copy, detail) = match region {
+            Some(region) => self.crop(&bytes, file, region)?,
+            None => {
+                let copy = cam_media::fit(&bytes, self.fit(u64::MAX))?;
+                let detail = self.wording.describe_copy(file, &info_of(&copy));
+                (copy, detail)
+            }
+        };
+        self.push_copy(Some(attachment.id), label(detail), &copy);
+        Ok(())
+    }
+
+    fn can_send_as_it_is(&self, file: &FileInfo) -> bool {
+        // The first picture is never left over, so it has to be made to fit the reply.
+        let fits_reply = self.count > 0 || file.encoded_size() <= self.free_bytes;
+        let fits_endpoint =
+            file.encoded_size() <= self.limits.image_bytes && file.edge() <= self.limits.image_edge;
+        fits_reply && fits_endpoint && !file.flawed && self.profile.accepts_type_of(file)
+    }
+
+    /// Returns a region of an image, with words that say which it is.
+    fn crop(&self, bytes: &[u8], file: &FileInfo, region: [u32; 4]) -> Result<(Rendition, String)> {
+        let region = cam_media::clip_region(region, (file.width, file.height))?;
+        let copy = cam_media::crop(bytes, region, self.fit(u64::MAX))?;
+        let [left, top, width, height] = region;
+        let mut detail = say!(
+            self.wording.strings,
+            "tool-region",
+            region = format!("{left}, {top}, {width}, {height}"),
+            original = dimensions(file)
+        );
+        if copy.width != width {
+            let at_full_size = FileInfo {
+                width,
+                height,
+                ..FileInfo::default()
+            };
+            detail = format!(
+                "{detail}, {}",
+                self.wording.describe_copy(&at_full_size, &info_of(&copy))
+            );
+        }
+        Ok((copy, detail))
+    }
+
+    /// Gives each page as text and as a picture, since not every agent passes a PDF on.
+    pub fn add_pages(
+        &mut self,
+        attachment: &StoredAttachment,
+        wanted: Option<&[u32]>,
+    ) -> Result<()> {
+        let strings = &self.wording.strings;
+        let id = attachment.id;
+        let page_count = attachment.file.pages.unwrap_or(0);
+        let bytes = self.read(attachment)?;
+        let pages: Vec<u32> = match wanted {
+            // A range may run past the end, but one that starts there is an error.
+            Some(pages) => pages
+                .iter()
+                .copied()
+                .filter(|&page| page <= page_count || page == pages[0])
+                .collect(),
+            None => (1..=page_count).collect(),
+        };
+        // One more is read than can fit, so that the rest is named.
+        let most = (MAX_TOKENS.0 / IMAGE_TOKENS.0) as usize + 1;
+        let texts = cam_media::pdf_text(&bytes, &pages[..pages.len().min(most)])?;
+        for (index, (&page, mut text)) in pages.iter().zip(texts).enumerate() {
+            if count_tokens(&text) > MAX_PAGE_TEXT {
+                text = clip(&text, MAX_PAGE_TEXT);
+            }
+            let mut picture = None;
+            if self.limits.images > 0 {
+                picture = cam_media::render_page(&bytes, page, self.fit(PAGE_EDGE)).ok();
+            }
+            let size = picture
+                .as_ref()
+                .map(|picture| ByteSize::of(&picture.bytes).encoded());
+            if !self.reserve(size.unwrap_or_default(), IMAGE_TOKENS + count_tokens(&text)) {
+                let rest = page_ranges(&pages[index..]);
+                self.left_over.push(say!(
+                    strings,
+                    "tool-more-pages",
+                    id = id.to_string(),
+                    pages = rest
+                ));
+                break;
+            }
+            // A page's own words must not pass for one of our labels.
+            let text = text.replace(" fetched", "\u{a0}fetched");
+            let heading = say!(strings, "tool-page-text", id = id.to_string(), page = page);
+            self.content.push(text_block(format!("{heading}\n{text}")));
+            if let Some(picture) = picture {
+                let detail = say!(strings, "tool-page", page = page, pages = page_count);
+                self.push_copy(
+                    Some(id),
+                    format!("{} {detail}]", fetched_label(id)),
+                    &picture,
+                );
+            }
+        }
+        Ok(())
+    }
+
+    pub fn add_overview(&mut self, attachments: &[StoredAttachment]) -> Result<()> {
+        let (shown, rest) = attachments.split_at(attachments.len().min(MAX_TILES));
+        let tiles = shown.iter().map(|attachment| {
+            let bytes = self.store.blobs.read(attachment.digest).unwrap_or_default();
+            (attachment.id.to_string(), bytes)
+        });
+        let sheet = cam_media::contact_sheet(tiles, self.fit(OVERVIEW_EDGE))?;
+        let detail = say!(self.wording.strings, "tool-overview", count = shown.len());
+        self.push_copy(None, format!("{OVERVIEW_LABEL} {detail}]"), &sheet);
+        if let (Some(first), Some(last)) = (rest.first(), rest.last()) {
+            self.left_over.push(format!("{}~{}", first.id, last.id));
+        }
+        Ok(())
+    }
+
+    pub fn add_saved_copy(&mut self, attachment: &StoredAttachment) -> Result<()> {
+        let id = attachment.id.to_string();
+        if self.free_tokens < PATH_TOKENS {
+            self.left_over.push(id);
+            return Ok(());
+        }
+        self.free_tokens -= PATH_TOKENS;
+        let name = format!("{id}.{}", cam_media::extension(&attachment.file.media_type));
+        let bytes = self.store.blobs.read(attachment.digest)?;
+        let path = self.store.save_copy(self.family, &name, &bytes)?;
+        let line = say!(
+            self.wording.strings,
+            "tool-saved",
+            id = id,
+            path = path.display().to_string()
+        );
+        self.content.push(text_block(line));
+        Ok(())
+    }
+
+    fn max_copy_size(&self) -> ByteSize {
+        self.limits.image_bytes.min(MAX_SCRIPTED_BYTES)
+    }
+
+    fn fit(&self, max_edge: u64) -> Fit {
+        fit_within(max_edge.min(self.limits.image_edge), self.max_copy_size())
+    }
+
+    /// Takes room for a picture or a page, and returns whether there was any. The first always has
+    /// room. Once one has found none the rest are left over too, so that they keep their order.
+    fn reserve(&mut self, bytes: ByteSize, tokens: Tokens) -> bool {
+        let has_room = bytes <= self.free_bytes && tokens <= self.free_tokens;
+        let is_within_count = bytes == ByteSize::ZERO || self.count < self.limits.images;
+        if self.count > 0 && !(self.left_over.is_empty() && has_room && is_within_count) {
+            return false;
+        }
+        self.free_bytes = self.free_bytes.saturating_sub(bytes);
+        self.free_tokens = self.free_tokens.saturating_sub(tokens);
+        self.count += 1;
+        true
+    }
+
+    fn read(&self, attachment: &StoredAttachment) -> Result<Vec<u8>> {
+        if let Some(defect) = &attachment.file.defect {
+            bail!("the file is {defect}");
+        }
+        Ok(self.store.blobs.read(attachment.digest)?)
+    }
+
+    fn push_picture(&mut self, label: String, media_type: &str, bytes: &[u8]) {
+        let members = [
+            ("type", "image".to_owned()),
+            ("mimeType", media_type.to_owned()),
+            ("data", BASE64.encode(bytes)),
+        ];
+        self.content.push(text_block(label));
+        self.content.push(Value::from_iter(members));
+    }
+
+    fn push_copy(&mut self, of: Option<AttachmentId>, label: String, copy: &Rendition) {
+        // If it cannot be kept, its label still says what it is when it comes back in a request.
+        _ = keep_copy(self.store, self.family, of, CopyKind::Fetched, copy);
+        self.push_picture(label, copy.media_type, &copy.bytes);
+    }
+}
+
+/// Writes page numbers as in `2-4,9`.
+fn page_ranges(pages: &[u32]) -> String {
+    let runs = pages
+        .chunk_by(|page, next| page + 1 == *next)
+        .map(|run| match run {
+            [first, .., last] => format!("{first}-{last}"),
+            _ => run[0].to_string(),
+        });
+    runs.collect::<Vec<_>>().join(",")
+}

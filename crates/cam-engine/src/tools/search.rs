@@ -1,0 +1,53 @@
+//! `cam_find_images`, which searches a family's attachments by the words around them.
+
+use cam_core::{
+    access::{Access, Hidden},
+    say,
+    state::Conversation,
+    storage::AttachmentRows,
+    wording::Wording,
+};
+use cam_store::Store;
+use serde_json::Value;
+
+use super::{Error, text_block};
+
+const MAX_MATCHES: usize = 12;
+
+pub(super) fn answer(
+    store: &Store,
+    conversation: &Conversation,
+    wording: &Wording,
+    arguments: &Value,
+) -> Result<Vec<Value>, Error> {
+    let strings = &wording.strings;
+    let Some(query) = arguments["query"].as_str() else {
+        return Err(Error::Advice(say!(
+            strings,
+            "tool-bad-argument",
+            name = "query",
+            example = "\"red coat\""
+        )));
+    };
+    let family = conversation.family;
+    let mut lines = Vec::new();
+    for attachment in store
+        .database
+        .read(|rows| rows.search(query, Some(family), MAX_MATCHES))?
+    {
+        match Access::of(conversation).attachment(attachment.id) {
+            Ok(()) => lines.push(wording.search_line(&attachment)),
+            Err(Hidden::Unchecked) => {
+                lines.push(format!("{} {}", attachment.id, wording.unchecked_words()))
+            }
+            Err(Hidden::Forgotten) => {}
+        }
+    }
+    let text = if lines.is_empty() {
+        let count = store.database.read(|rows| rows.attachments(family))?.len();
+        say!(strings, "tool-found-nothing", count = count)
+    } else {
+        format!("{}\n{}", say!(strings, "tool-found"), lines.join("\n"))
+    };
+    Ok(vec![text_block(text)])
+}

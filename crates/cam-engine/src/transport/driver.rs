@@ -1,0 +1,113 @@
+//! Gives the core's exchange the store, the settings and the clock, and logs what it does. HTTP and
+//! the WebSocket both go through here.
+
+use std::{sync::Arc, time::Duration};
+
+use cam_core::{
+    exchange::{AfterRefusal, Environment, Exchange, Outgoing, ReplyRecorder},
+    reply::Reply,
+    request::RequestHead,
+    storage::StoreError,
+};
+use cam_store::{Intake, Store};
+
+use crate::{Engine, files::RequestFiles, now};
+
+/// With this header the cost benchmark lets hours pass in seconds. It gives the seconds by which to
+/// run ahead the clock that the provider's cache is judged by, and affects nothing else.
+const CLOCK_AHEAD_HEADER: &str = "x-cam-clock-ahead";
+
+/// The engine and the store that one connection works with.
+#[derive(Clone)]
+pub struct Driver {
+    pub engine: Arc<Engine>,
+    pub store: Arc<Store>,
+    pub head: Arc<RequestHead>,
+}
+
+impl Driver {
+    pub fn next_attempt(&self, exchange: &mut Exchange, intake: &mut Intake) -> Outgoing {
+        let database = &self.store.database;
+        database.clear_failure();
+        let config = self.engine.config();
+        let now = now();
+        let mut environment = Environment {
+            database,
+            files: &mut RequestFiles {
+                store: &self.store,
+                intake,
+            },
+            settings: config.for_requests(),
+            now,
+            cache_time: now.plus(self.clock_ahead().unwrap_or_default()),
+        };
+        let outgoing = exchange.next_attempt(&mut environment);
+        if let Some(cause) = &intake.failure {
+            database.report_failure(StoreError::Failed(cause.clone()));
+        }
+        if let Some(error) = database.latest_failure() {
+            tracing::warn!(%error, "the store failed");
+        }
+        if let Some(cause) = &outgoing.failure {
+            tracing::warn!(cause, "a request goes out as it came");
+        }
+        self.engine.announce_change();
+        outgoing
+    }
+
+    fn clock_ahead(&self) -> Option<Duration> {
+        let seconds = self.head.header(CLOCK_AHEAD_HEADER)?.parse().ok()?;
+        Duration::try_from_secs_f64(seconds).ok()
+    }
+
+    pub fn handle_refusal(
+        &self,
+        exchange: &mut Exchange,
+        status: u16,
+        error: &str,
+    ) -> AfterRefusal {
+        let next = exchange.handle_refusal(&self.store.database, status, error);
+        if next == AfterRefusal::Retry {
+            tracing::info!(status, "refused; trying again");
+        }
+        next
+    }
+
+    pub fn handle_acceptance(&self, exchange: Exchange) -> Option<Recording> {
+        let recorder = exchange.handle_acceptance(&self.store.database, now())?;
+        self.engine.announce_change();
+        Some(Recording {
+            driver: self.clone(),
+            recorder,
+        })
+    }
+}
+
+/// A reply that is being recorded.
+pub struct Recording {
+    driver: Driver,
+    recorder: ReplyRecorder,
+}
+
+impl Recording {
+    pub fn record_calls(&mut self, reply: &Reply) {
+        self.recorder
+            .record_calls(&self.driver.store.database, reply, now());
+    }
+
+    pub fn finish(self, reply: &mut Reply) {
+        let (conversation, size) = self.recorder.request();
+        tracing::info!(
+            conversation = conversation.0,
+            size.turn,
+            size.bytes_in,
+            size.bytes_out,
+            size.sent,
+            size.left_out,
+            "request"
+        );
+        self.recorder
+            .finish(&self.driver.store.database, reply, now());
+        self.driver.engine.announce_change();
+    }
+}

@@ -1,0 +1,199 @@
+//! An upstream's response on its way to the agent. It is relayed as it arrives, and read in passing.
+
+use std::{
+    collections::VecDeque,
+    io::Cursor,
+    pin::Pin,
+    task::{Context, Poll, ready},
+    time::Duration,
+};
+
+use bytes::Bytes;
+use cam_core::{formats::Format, reply::ReplyReader};
+use cam_net::{Body, BoxError};
+use cam_store::Intake;
+use http::{Response, StatusCode, Version, header, response::Parts};
+use http_body_util::BodyExt;
+use hyper::body::{Frame, Incoming};
+use tokio::time::{Instant, timeout_at};
+
+use super::{
+    coding::{Decoder, Encoding},
+    driver::Recording,
+    headers::remove_hop_headers,
+};
+use crate::Busy;
+
+/// The most that is read of an error, before and after decoding. Those about attachments are far shorter.
+const MAX_ERROR_BYTES: usize = 256 << 10;
+const ERROR_WAIT: Duration = Duration::from_secs(10);
+/// An error in place of the first event comes with the headers, or not at all.
+const OPENING_WAIT: Duration = Duration::from_millis(50);
+
+type FrameResult = Result<Frame<Bytes>, BoxError>;
+
+pub struct RelayedResponse {
+    head: Parts,
+    body: RelayedBody,
+}
+
+struct RelayedBody {
+    /// The frames that were read ahead of the agent.
+    peeked: VecDeque<FrameResult>,
+    /// It is `None` once the upstream's body has been read to its end.
+    rest: Option<Incoming>,
+    recording: Option<(Recording, Decoder<ReplyReader>)>,
+    _files: Option<Intake>,
+    _busy: Busy,
+}
+
+impl RelayedResponse {
+    pub fn new(response: Response<Incoming>, busy: Busy) -> Self {
+        let (head, body) = response.into_parts();
+        let body = RelayedBody {
+            peeked: VecDeque::new(),
+            rest: Some(body),
+            recording: None,
+            _files: None,
+            _busy: busy,
+        };
+        Self { head, body }
+    }
+
+    pub fn status(&self) -> StatusCode {
+        self.head.status
+    }
+
+    /// Returns the text of an error. The agent can still be given all of it.
+    pub async fn peek_error(&mut self) -> String {
+        self.peek(MAX_ERROR_BYTES, ERROR_WAIT).await
+    }
+
+    /// Returns the first piece of the body, if it comes at once.
+    pub async fn peek_opening(&mut self) -> String {
+        self.peek(1, OPENING_WAIT).await
+    }
+
+    async fn peek(&mut self, wanted_bytes: usize, wait: Duration) -> String {
+        let deadline = Instant::now() + wait;
+        let mut raw = Vec::new();
+        while raw.len() < wanted_bytes
+            && let Some(rest) = &mut self.body.rest
+            && let Ok(frame) = timeout_at(deadline, rest.frame()).await
+        {
+            match &frame {
+                Some(Ok(frame)) => {
+                    raw.extend_from_slice(frame.data_ref().map_or(&[], |chunk| chunk))
+                }
+                Some(Err(_)) | None => self.body.rest = None,
+            }
+            self.body
+                .peeked
+                .extend(frame.map(|frame| frame.map_err(Into::into)));
+        }
+        self.decode(&raw).unwrap_or_default()
+    }
+
+    fn decode(&self, raw: &[u8]) -> Option<String> {
+        let mut text = vec![0; MAX_ERROR_BYTES];
+        let mut decoder = Encoding::of(&self.head.headers)?
+            .decoder(Cursor::new(&mut text[..]))
+            .ok()?;
+        // What was decoded before an error, or before the buffer was full, is still of use.
+        _ = decoder.push(raw);
+        let length = decoder.inner().position() as usize;
+        drop(decoder);
+        Some(String::from_utf8_lossy(&text[..length]).into_owned())
+    }
+
+    /// Replaces an error, provided that it was read to its end.
+    pub fn replace_body(&mut self, text: String) {
+        if self.body.rest.is_none() && text.len() < MAX_ERROR_BYTES {
+            self.head.headers.remove(header::CONTENT_ENCODING);
+            self.head
+                .headers
+                .insert(header::CONTENT_LENGTH, text.len().into());
+            self.body.peeked = [Ok(Frame::data(text.into()))].into();
+        }
+    }
+
+    /// Shows the reply to a recording as it passes.
+    pub fn record(&mut self, recording: Recording, format: Format) {
+        let encoding = Encoding::of(&self.head.headers).unwrap_or(Encoding::Identity);
+        if let Ok(decoder) = encoding.decoder(ReplyReader::new(format)) {
+            self.body.recording = Some((recording, decoder));
+        }
+    }
+
+    /// Keeps the request's files until the response ends.
+    pub fn keep_files(&mut self, intake: Intake) {
+        self.body._files = Some(intake);
+    }
+
+    pub fn into_response(mut self) -> Response<Body> {
+        remove_hop_headers(&mut self.head.headers);
+        self.head.version = Version::HTTP_11;
+        Response::from_parts(self.head, self.body.boxed_unsync())
+    }
+}
+
+impl RelayedBody {
+    /// Returns whether there is nothing more to record.
+    fn record_chunk(&mut self, chunk: &[u8]) -> bool {
+        let Some((recording, decoder)) = &mut self.recording else {
+            return true;
+        };
+        let is_undecodable = decoder.push(chunk).is_err();
+        let reply = &decoder.inner().reply;
+        recording.record_calls(reply);
+        is_undecodable || reply.is_done
+    }
+
+    fn finish_recording(&mut self) {
+        if let Some((recording, mut decoder)) = self.recording.take() {
+            let reader = decoder.inner();
+            reader.end_event();
+            recording.finish(&mut reader.reply);
+        }
+    }
+}
+
+impl hyper::body::Body for RelayedBody {
+    type Data = Bytes;
+    type Error = BoxError;
+
+    fn poll_frame(
+        mut self: Pin<&mut Self>,
+        context: &mut Context<'_>,
+    ) -> Poll<Option<FrameResult>> {
+        let mut frame = self.peeked.pop_front();
+        if frame.is_none()
+            && let Some(rest) = &mut self.rest
+        {
+            let next = ready!(Pin::new(rest).poll_frame(context));
+            frame = next.map(|frame| frame.map_err(Into::into));
+        }
+        // The reply is recorded before its last piece goes, since the agent may then act at once.
+        let is_complete = match frame
+            .as_ref()
+            .and_then(|frame| frame.as_ref().ok()?.data_ref())
+        {
+            Some(chunk) => self.record_chunk(chunk),
+            None => true,
+        };
+        if is_complete || self.is_end_stream() {
+            self.finish_recording();
+        }
+        Poll::Ready(frame)
+    }
+
+    fn is_end_stream(&self) -> bool {
+        self.peeked.is_empty() && self.rest.as_ref().is_none_or(Incoming::is_end_stream)
+    }
+}
+
+impl Drop for RelayedBody {
+    fn drop(&mut self) {
+        self.finish_recording();
+    }
+}

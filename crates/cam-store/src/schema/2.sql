@@ -1,0 +1,69 @@
+-- Format 2 keeps each occurrence in a row of its own, in place of one JSON document for each
+-- conversation. from_format_1.rs moves the data, and then drops what held it.
+
+-- One row. Forgotten files are known only by fingerprints, which are made with this random key.
+CREATE TABLE secrets (fingerprint_key BLOB NOT NULL);
+
+-- The IDs that were forgotten or have expired, as a JSON list of ranges.
+ALTER TABLE families ADD COLUMN forgotten TEXT NOT NULL DEFAULT '[]';
+
+-- The files that the user has had forgotten, and that are not stored again.
+CREATE TABLE forgotten_files (
+    family INTEGER NOT NULL,
+    fingerprint BLOB NOT NULL,
+    attachment TEXT,                      -- The ID of what it showed. An overview of many has none.
+    PRIMARY KEY (family, fingerprint)
+) WITHOUT ROWID;
+
+-- The rule by which a conversation's keys are made: the store format that it began in.
+ALTER TABLE conversations ADD COLUMN key_scheme INTEGER NOT NULL DEFAULT 1;
+ALTER TABLE conversations RENAME COLUMN root TO beginning_key;
+ALTER TABLE conversations RENAME COLUMN head TO latest_key;
+
+ALTER TABLE marks RENAME TO join_keys;
+ALTER TABLE join_keys RENAME COLUMN mark TO join_key;
+ALTER TABLE calls RENAME COLUMN signature TO call_key;
+ALTER TABLE copies RENAME COLUMN purpose TO kind;
+UPDATE copies SET kind = 'fetched' WHERE kind = 'view';
+
+-- A conversation has no row here until its first request, and starts from its parent's.
+CREATE TABLE states (
+    conversation INTEGER PRIMARY KEY,
+    progress TEXT NOT NULL,                  -- JSON
+    planned TEXT NOT NULL DEFAULT '{}',      -- JSON
+    last_accepted TEXT NOT NULL DEFAULT '{}' -- JSON
+);
+
+CREATE TABLE occurrences (
+    conversation INTEGER NOT NULL,
+    place INTEGER NOT NULL,
+    fingerprint BLOB NOT NULL,
+    digest BLOB,                          -- It is erased when the attachment is forgotten.
+    attachment TEXT,                      -- An overview of many has none.
+    kind TEXT NOT NULL,                   -- upload, tool_output, fetched or restored
+    turn INTEGER NOT NULL,
+    seen INTEGER NOT NULL,                -- A revision of the selection.
+    presence TEXT NOT NULL,               -- inline, fixed, place_only or absent
+    message INTEGER NOT NULL,
+    block INTEGER,
+    tokens_before INTEGER NOT NULL,
+    decision TEXT,                        -- JSON
+    UNIQUE (conversation, place, fingerprint)
+);
+-- A request reads only these, however many have been compacted away.
+CREATE INDEX present_occurrences ON occurrences (conversation) WHERE presence != 'absent';
+
+CREATE TABLE compactions (
+    conversation INTEGER NOT NULL,
+    summary INTEGER NOT NULL,
+    compaction TEXT NOT NULL,             -- JSON
+    PRIMARY KEY (conversation, summary)
+);
+
+-- The first words of each turn that has an attachment.
+CREATE TABLE turns (
+    conversation INTEGER NOT NULL,
+    number INTEGER NOT NULL,
+    words TEXT NOT NULL,
+    PRIMARY KEY (conversation, number)
+) WITHOUT ROWID;

@@ -1,0 +1,39 @@
+//! The database's format. A released step is never edited: a change is a new step at the end.
+
+mod from_format_1;
+
+use rusqlite::{Connection, TransactionBehavior};
+
+/// The number of the format that this version writes.
+pub const CURRENT: u32 = STEPS.len() as u32;
+
+type Step = fn(&Connection) -> rusqlite::Result<()>;
+
+const STEPS: [Step; 2] = [
+    |connection| connection.execute_batch(include_str!("1.sql")),
+    |connection| {
+        connection.execute_batch(include_str!("2.sql"))?;
+        from_format_1::move_data(connection)
+    },
+];
+
+/// Returns the format that a database has. A new one has format 0.
+pub fn format_of(connection: &Connection) -> rusqlite::Result<u32> {
+    let mut query = connection.prepare_cached("PRAGMA user_version")?;
+    query.query_row([], |row| row.get(0))
+}
+
+/// Applies the steps that a database lacks. If one fails, the database stays as it was.
+pub fn upgrade(connection: &mut Connection) -> rusqlite::Result<()> {
+    let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+    // Another process may have been quicker.
+    let format = format_of(&transaction)?;
+    if format >= CURRENT {
+        return Ok(());
+    }
+    for step in &STEPS[format as usize..] {
+        step(&transaction)?;
+    }
+    transaction.pragma_update(None, "user_version", CURRENT)?;
+    transaction.commit()
+}
