@@ -4,37 +4,85 @@ export type Action = "pin" | "unpin" | "check" | "uncheck";
 
 export type AgentStatus = {
 /**
- * As in `cam run NAME`.
+ * Its name, as in `cam run NAME`.
  */
-name: string, title: string,
+name: string,
+/**
+ * Its name as people write it.
+ */
+title: string,
 /**
  * Whether it is on this machine.
  */
-found: boolean, connected: boolean,
+found: boolean,
+/**
+ * Whether its settings send its requests through `cam`.
+ */
+connected: boolean,
 /**
  * Whether this request changed something that the agent's open conversations only pick up on a restart.
  */
 restart_needed: boolean, };
 
-export type Attachment = { id: AttachmentId, conversation: string,
+export type Attachment = {
 /**
- * Of the first occurrence, as are `source`, `name` and `page`.
+ * Its ID.
  */
-turn: number, source: Source, name: string | null,
+id: AttachmentId,
 /**
- * Of a commented PDF page.
+ * The id of the conversation.
  */
-page: number | null, media_type: string, bytes: number,
+conversation: string,
 /**
- * Zero when unknown, and for a PDF.
+ * The turn of its first occurrence.
  */
-width: number, height: number,
+turn: number,
 /**
- * Of a PDF.
+ * How its first occurrence entered the conversation.
  */
-pages: number | null, note: Note | null, pinned: boolean, checked: boolean,
+source: Source,
 /**
- * In the latest request. Search results have none.
+ * The file name of its first occurrence.
+ */
+name: string | null,
+/**
+ * The number of the PDF page that it shows, for a comment on a page.
+ */
+page: number | null,
+/**
+ * Its media type, judged by its bytes.
+ */
+media_type: string,
+/**
+ * The size of its file.
+ */
+bytes: number,
+/**
+ * Its width in pixels. It is zero for a PDF, and where it is unknown.
+ */
+width: number,
+/**
+ * Its height in pixels, likewise.
+ */
+height: number,
+/**
+ * The number of a PDF's pages.
+ */
+pages: number | null,
+/**
+ * What the model or the user has written about it.
+ */
+note: Note | null,
+/**
+ * Whether it is pinned.
+ */
+pinned: boolean,
+/**
+ * Whether its box is ticked.
+ */
+checked: boolean,
+/**
+ * What became of it in the latest request. Search results have no status.
  */
 status: Status | null,
 /**
@@ -68,35 +116,83 @@ defect: string | null, };
 
 export type AttachmentId = string;
 
-export type Binding = { thread: string | null,
+export type Binding = {
 /**
- * What took its place.
+ * The thread that the host opened the panel on.
+ */
+thread: string | null,
+/**
+ * The conversation that took its place.
  */
 conversation: string | null, };
 
-export type Child = { conversation: Conversation, last_request: RequestSize | null, };
+export type Child = {
+/**
+ * The conversation itself.
+ */
+conversation: Conversation,
+/**
+ * The size of its latest request.
+ */
+last_request: RequestSize | null, };
 
 export type Conversation = {
 /**
- * The agent's own thread or session id.
+ * The agent's own id for it.
  */
 id: string,
 /**
- * `codex`, `claude`, `opencode`, `gemini`, `qwen`, `pi` or `other`.
+ * The agent, which is `codex`, `claude`, `opencode`, `gemini`, `qwen`, `pi` or `other`.
  */
-agent: string, parent: string | null, relation: Relation,
+agent: string,
+/**
+ * The id of the conversation that it comes from.
+ */
+parent: string | null,
+/**
+ * How it is related to its parent.
+ */
+relation: Relation,
 /**
  * The project folder and the first words.
  */
-title: string, auto: boolean, auto_children: boolean, turns: number, attachments: number, created: number, updated: number, };
-
-export type Detail = { conversation: Conversation,
+title: string,
 /**
- * In order of first appearance.
+ * Whether Auto-select is on.
+ */
+auto: boolean,
+/**
+ * Whether Auto-select applies to its side chats and subagents too.
+ */
+auto_children: boolean,
+/**
+ * The number of its latest turn.
+ */
+turns: number,
+/**
+ * How many attachments it has had.
+ */
+attachments: number,
+/**
+ * When it was first seen.
+ */
+created: number,
+/**
+ * When it was last in use.
+ */
+updated: number, };
+
+export type Detail = {
+/**
+ * The conversation itself.
+ */
+conversation: Conversation,
+/**
+ * Its attachments, in order of first appearance.
  */
 attachments: Array<Attachment>,
 /**
- * Images that the request only points to (a URL or a file id). They have no ID and are left alone.
+ * The images that its requests only point to.
  */
 references: Array<Reference>,
 /**
@@ -106,29 +202,53 @@ turns: Array<Turn>,
 /**
  * What the model asked for with `need IMG-004` in its latest reply.
  */
-needed: Array<AttachmentId>, estimate: Estimate,
+needed: Array<AttachmentId>,
+/**
+ * How large its next request will be.
+ */
+estimate: Estimate,
 /**
  * The latest requests, oldest first, without side requests.
  */
 requests: Array<RequestSize>,
 /**
- * Side chats and subagents.
+ * Its side chats and subagents.
  */
-children: Array<Child>, notices: Array<Notice>, stats: Stats, };
+children: Array<Child>,
+/**
+ * What went wrong lately.
+ */
+notices: Array<Notice>,
+/**
+ * The totals of its requests and those of its children.
+ */
+stats: Stats, };
 
-export type Estimate = { bytes: number,
+export type Estimate = {
+/**
+ * Its size.
+ */
+bytes: number,
 /**
  * Its size if everything were sent.
  */
-full_bytes: number, budget_bytes: number,
+full_bytes: number,
 /**
- * Pins that the budget would leave out.
+ * The largest size that the endpoint takes.
+ */
+budget_bytes: number,
+/**
+ * The pins that the budget would leave out.
  */
 pins_over_budget: Array<AttachmentId>, };
 
-export type Failure = { kind: FailureKind,
+export type Failure = {
 /**
- * Names the cause and the next step, in the user's language.
+ * The kind of cause.
+ */
+kind: FailureKind,
+/**
+ * The cause and the next step, in the user's language.
  */
 message: string, };
 
@@ -136,45 +256,139 @@ export type FailureKind = "unknown_conversation" | "unknown_attachment" | "bad_r
 
 export type Finding = {
 /**
- * Stable and free of content. `bypassed`: the agent's traffic is not coming through.
+ * A stable name that holds no content. For example, `bypassed` says that an agent's requests
+ * are not coming through.
  */
-code: string, level: Level, agent: string | null,
+code: string,
 /**
- * In the user's language, as is `remedy`.
+ * How serious it is.
  */
-message: string, remedy: string | null, };
-
-export type Fitted = { media_type: string, bytes: number, width: number, height: number, };
-
-export type LearnedLimit = { upstream: string, model: string,
+level: Level,
 /**
- * As in `config.toml`: `request_bytes`, `images`, `image_bytes`, `image_edge`...
+ * The agent that it is about.
  */
-limit: string, value: number, expires: number, };
+agent: string | null,
+/**
+ * What was found, in the user's language.
+ */
+message: string,
+/**
+ * What to do about it, in the user's language.
+ */
+remedy: string | null, };
+
+export type Fitted = {
+/**
+ * Its media type.
+ */
+media_type: string,
+/**
+ * The size of its file.
+ */
+bytes: number,
+/**
+ * Its width in pixels.
+ */
+width: number,
+/**
+ * Its height in pixels.
+ */
+height: number, };
+
+export type LearnedLimit = {
+/**
+ * The host that has it.
+ */
+upstream: string,
+/**
+ * The model that it applies to.
+ */
+model: string,
+/**
+ * Its name as in `config.toml`, such as `request_bytes` or `images`.
+ */
+limit: string,
+/**
+ * Its value.
+ */
+value: number,
+/**
+ * When it will be tested again.
+ */
+expires: number, };
 
 export type Level = "ok" | "note" | "warning" | "error";
 
 export type Note = {
 /**
- * `character`, `place`, `screen`, `document` or `other`.
+ * What it shows, which is `character`, `place`, `screen`, `document` or `other`.
  */
-kind: string | null, name: string | null, text: string, feedback: Array<string>, };
-
-export type Notice = { at: number, kind: NoticeKind,
+kind: string | null,
 /**
- * The cause in English, or the number of blocks for `ThinkingDropped`. Never conversation content.
+ * The name of what it shows.
+ */
+name: string | null,
+/**
+ * The description.
+ */
+text: string,
+/**
+ * What the user has said of it.
+ */
+feedback: Array<string>, };
+
+export type Notice = {
+/**
+ * When it happened.
+ */
+at: number,
+/**
+ * What happened.
+ */
+kind: NoticeKind,
+/**
+ * The cause in English, or the number of blocks for `ThinkingDropped`. It never holds a
+ * conversation's content.
  */
 detail: string, };
 
 export type NoticeKind = "not_rewritten" | "not_stored" | "thinking_dropped" | "recovered";
 
-export type PanelRequest = { "op": "revision" } | { "op": "binding" } | { "op": "bind", conversation: string, } | { "op": "save", conversation: string, id: AttachmentId, };
+export type PanelRequest = { "op": "revision" } | { "op": "binding" } | { "op": "bind",
+/**
+ * The conversation.
+ */
+conversation: string, } | { "op": "save",
+/**
+ * The conversation.
+ */
+conversation: string,
+/**
+ * The attachment.
+ */
+id: AttachmentId, };
 
-export type Picture = { id: AttachmentId, media_type: string, base64: string, };
+export type Picture = {
+/**
+ * The attachment.
+ */
+id: AttachmentId,
+/**
+ * The media type of the file.
+ */
+media_type: string,
+/**
+ * The file itself.
+ */
+base64: string, };
 
 export type Reason = "earlier_turn" | "unchecked" | "shed" | "budget" | "no_vision" | "broken" | "refused" | "forgotten";
 
-export type Reference = { turn: number,
+export type Reference = {
+/**
+ * The number of its turn.
+ */
+turn: number,
 /**
  * The file id, or the URL without its query.
  */
@@ -182,44 +396,192 @@ name: string, };
 
 export type Relation = "root" | "fork" | "side_chat" | "subagent";
 
-export type Request = { "op": "conversations" } | { "op": "detail", conversation: string, } | { "op": "select", conversation: string, action: Action, target: Target, } | { "op": "auto", conversation: string, on: boolean, } | { "op": "auto_children", conversation: string, on: boolean, } | { "op": "note", conversation: string, id: AttachmentId, text: string, } | { "op": "search", query: string, conversation: string | null, limit: number, } | { "op": "thumbnails", conversation: string, ids: Array<AttachmentId>, } | { "op": "original", conversation: string, id: AttachmentId, } | { "op": "stats", conversation: string | null, } | { "op": "forget", conversation: string, ids: Array<AttachmentId>, } | { "op": "forget_all" } | { "op": "limits" } | { "op": "reset_limits" };
-
-export type RequestSize = { at: number, turn: number,
+export type Request = { "op": "conversations" } | { "op": "detail",
 /**
- * As the agent sent it, and as it went out; both decoded.
+ * The conversation.
  */
-bytes_in: number, bytes_out: number, sent: number, left_out: number, };
+conversation: string, } | { "op": "select",
+/**
+ * The conversation.
+ */
+conversation: string,
+/**
+ * What to do.
+ */
+action: Action,
+/**
+ * Which attachments to do it to.
+ */
+target: Target, } | { "op": "auto",
+/**
+ * The conversation.
+ */
+conversation: string,
+/**
+ * Whether it is to be on.
+ */
+on: boolean, } | { "op": "auto_children",
+/**
+ * The conversation.
+ */
+conversation: string,
+/**
+ * Whether it is to be on.
+ */
+on: boolean, } | { "op": "note",
+/**
+ * The conversation.
+ */
+conversation: string,
+/**
+ * The attachment.
+ */
+id: AttachmentId,
+/**
+ * The new text.
+ */
+text: string, } | { "op": "search",
+/**
+ * The words to look for.
+ */
+query: string,
+/**
+ * The conversation whose family is searched. Without one, everything is.
+ */
+conversation: string | null,
+/**
+ * The most matches to give.
+ */
+limit: number, } | { "op": "thumbnails",
+/**
+ * The conversation.
+ */
+conversation: string,
+/**
+ * The attachments.
+ */
+ids: Array<AttachmentId>, } | { "op": "original",
+/**
+ * The conversation.
+ */
+conversation: string,
+/**
+ * The attachment.
+ */
+id: AttachmentId, } | { "op": "stats",
+/**
+ * The conversation, which counts with its children. Without one, everything counts.
+ */
+conversation: string | null, } | { "op": "forget",
+/**
+ * The conversation.
+ */
+conversation: string,
+/**
+ * The attachments. Without any, the whole conversation goes.
+ */
+ids: Array<AttachmentId>, } | { "op": "forget_all" } | { "op": "limits" } | { "op": "reset_limits" };
 
-export type Setup = { agents: Array<AgentStatus>, findings: Array<Finding>, };
+export type RequestSize = {
+/**
+ * When it was made.
+ */
+at: number,
+/**
+ * The number of its turn.
+ */
+turn: number,
+/**
+ * Its size as the agent sent it, without compression.
+ */
+bytes_in: number,
+/**
+ * Its size as it went out, likewise.
+ */
+bytes_out: number,
+/**
+ * How many occurrences were sent.
+ */
+sent: number,
+/**
+ * How many occurrences were placeholders.
+ */
+left_out: number, };
 
-export type SetupRequest = { "op": "setup" } | { "op": "connect", agent: string, on: boolean, };
+export type Setup = {
+/**
+ * Every agent that `cam` knows.
+ */
+agents: Array<AgentStatus>,
+/**
+ * The results of the checks.
+ */
+findings: Array<Finding>, };
+
+export type SetupRequest = { "op": "setup" } | { "op": "connect",
+/**
+ * The name of the agent, as in `cam run NAME`.
+ */
+agent: string,
+/**
+ * Whether it is to be on.
+ */
+on: boolean, };
 
 export type Source = "upload" | "viewed" | "generated" | "tool" | "web_screenshot" | "pdf_page";
 
-export type Stats = { requests: number,
+export type Stats = {
 /**
- * Measured: as the agent sent them, and as they went out.
+ * How many requests there were.
  */
-bytes_in: number, bytes_out: number,
+requests: number,
 /**
- * From the provider's usage figures. `input_tokens` includes both cache figures.
+ * Their measured size as the agent sent them.
  */
-input_tokens: number, cache_read_tokens: number, cache_write_tokens: number,
+bytes_in: number,
 /**
- * Those figures at list-price ratios, counted in uncached input tokens.
+ * Their measured size as they went out.
+ */
+bytes_out: number,
+/**
+ * All their input tokens, by the provider's count.
+ */
+input_tokens: number,
+/**
+ * Those of the input tokens that were read from the cache.
+ */
+cache_read_tokens: number,
+/**
+ * Those of the input tokens that were written to the cache.
+ */
+cache_write_tokens: number,
+/**
+ * The price of the input at list-price ratios, counted in uncached tokens.
  */
 cost: number,
 /**
- * Image tokens left out, less the text that was added. Negative for a loss.
+ * The image tokens that were left out, less the text that was added. A loss is negative.
  */
 estimated_tokens_saved: number,
 /**
  * What the same conversation would have cost without the engine, in the unit of `cost`.
  */
-estimated_direct_cost: number, thinking_dropped: number, };
+estimated_direct_cost: number,
+/**
+ * How many blocks of thinking were dropped.
+ */
+thinking_dropped: number, };
 
 export type Status = "sent" | "waiting" | "left_out" | "duplicate" | "not_removable" | "gone" | "abandoned";
 
 export type Target = { "ids": Array<AttachmentId> } | { "turn": number } | "all";
 
-export type Turn = { number: number, words: string, };
+export type Turn = {
+/**
+ * Its number, counted from one.
+ */
+number: number,
+/**
+ * The first words of the prompt.
+ */
+words: string, };

@@ -4,18 +4,24 @@ use std::{fmt, str::FromStr};
 
 use serde::{Deserialize, Serialize};
 
+/// The ID of an attachment within its family of conversations.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
 #[cfg_attr(test, derive(ts_rs::TS), ts(type = "string"))]
 pub struct AttachmentId {
+    /// The number, which no other attachment of the family has.
     pub number: u32,
+    /// The kind, which decides the prefix.
     pub kind: Kind,
 }
 
+/// Whether an attachment is an image or a PDF.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Kind {
+    /// It is an image.
     Image,
+    /// It is a PDF.
     Pdf,
 }
 
@@ -69,6 +75,7 @@ impl From<AttachmentId> for String {
     }
 }
 
+/// The error for a text that is not an ID. It holds that text.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct NotAnId(pub String);
 

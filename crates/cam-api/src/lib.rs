@@ -1,6 +1,8 @@
-//! The one API that the panel, the command line and the MCP server call. Plain data, no behaviour.
+//! The one API that the panel, the command line and the MCP server call. It is plain data.
 //!
 //! Times are Unix milliseconds. A `conversation` argument is an id, a unique prefix of one, or `last`.
+
+#![warn(missing_docs)]
 
 mod answer;
 mod id;

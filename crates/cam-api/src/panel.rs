@@ -4,28 +4,36 @@ use serde::{Deserialize, Serialize};
 
 use crate::AttachmentId;
 
+/// A request that the panel makes only inside an MCP host.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(tag = "op", rename_all = "snake_case")]
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub enum PanelRequest {
-    /// `String`, which differs after any change. For hosts that cannot carry live events.
+    /// Asks for a text that differs after any change, for hosts that cannot carry live events.
     Revision,
-    /// `Binding`, of the thread that the host opened the panel on.
+    /// Asks for the [`Binding`] of the thread that the host opened the panel on.
     Binding,
-    /// `null`. Makes the panel of that thread show `conversation`.
-    Bind { conversation: String },
-    /// `String`: the path of a copy in the user's downloads folder. For hosts that allow no download.
-    Save {
+    /// Makes the panel of that thread show a conversation.
+    Bind {
+        /// The conversation.
         conversation: String,
+    },
+    /// Saves a copy in the downloads folder, for hosts that allow no download. The answer is its path.
+    Save {
+        /// The conversation.
+        conversation: String,
+        /// The attachment.
         id: AttachmentId,
     },
 }
 
-/// Codex gives a blank chat a provisional thread, and may replace it with the first message.
+/// The thread of a panel. Codex gives a blank chat a provisional thread, and may replace it with
+/// the first message.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Binding {
+    /// The thread that the host opened the panel on.
     pub thread: Option<String>,
-    /// What took its place.
+    /// The conversation that took its place.
     pub conversation: Option<String>,
 }

@@ -4,58 +4,91 @@ use serde::{Deserialize, Serialize};
 
 use crate::AttachmentId;
 
+/// An operation of the API.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(tag = "op", rename_all = "snake_case")]
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub enum Request {
-    /// `Vec<Conversation>`, latest first.
+    /// Lists every [`Conversation`](crate::Conversation), latest first.
     Conversations,
-    /// `Detail`.
-    Detail { conversation: String },
-    /// `Vec<AttachmentId>`: those that `target` came to.
-    Select {
+    /// Asks for the [`Detail`](crate::Detail) of a conversation.
+    Detail {
+        /// The conversation.
         conversation: String,
+    },
+    /// Pins, unpins, checks or unchecks attachments. The answer is the IDs that `target` came to.
+    Select {
+        /// The conversation.
+        conversation: String,
+        /// What to do.
         action: Action,
+        /// Which attachments to do it to.
         target: Target,
     },
-    /// `null`. Auto-select.
-    Auto { conversation: String, on: bool },
-    /// `null`. "Auto-select too": when off, side chats' and subagents' requests go out unchanged.
-    AutoChildren { conversation: String, on: bool },
-    /// `null`. Replaces the note's text; an empty one removes the note.
-    Note {
+    /// Turns Auto-select on or off.
+    Auto {
+        /// The conversation.
         conversation: String,
+        /// Whether it is to be on.
+        on: bool,
+    },
+    /// Turns "Auto-select too" on or off. While it is off, side chats and subagents lose only what
+    /// is hidden.
+    AutoChildren {
+        /// The conversation.
+        conversation: String,
+        /// Whether it is to be on.
+        on: bool,
+    },
+    /// Replaces the text of an attachment's note. An empty text removes the note.
+    Note {
+        /// The conversation.
+        conversation: String,
+        /// The attachment.
         id: AttachmentId,
+        /// The new text.
         text: String,
     },
-    /// `Vec<Attachment>`, best first: from the conversation's family, or from everything.
+    /// Finds attachments, best first.
     Search {
+        /// The words to look for.
         query: String,
+        /// The conversation whose family is searched. Without one, everything is.
         conversation: Option<String>,
+        /// The most matches to give.
         limit: u32,
     },
-    /// `Vec<Picture>`. Attachments that cannot be drawn have none.
+    /// Asks for small pictures of attachments. Those that cannot be drawn have none.
     Thumbnails {
+        /// The conversation.
         conversation: String,
+        /// The attachments.
         ids: Vec<AttachmentId>,
     },
-    /// `Picture`, byte for byte as the agent sent it.
+    /// Asks for an attachment, byte for byte as the agent sent it.
     Original {
+        /// The conversation.
         conversation: String,
+        /// The attachment.
         id: AttachmentId,
     },
-    /// `Stats`, of the conversation with its children or of everything.
-    Stats { conversation: Option<String> },
-    /// `u32`: how many attachments were deleted. Without IDs, the whole conversation goes.
+    /// Asks for the [`Stats`](crate::Stats) of some requests.
+    Stats {
+        /// The conversation, which counts with its children. Without one, everything counts.
+        conversation: Option<String>,
+    },
+    /// Deletes attachments or a whole conversation. The answer is how many attachments that was.
     Forget {
+        /// The conversation.
         conversation: String,
+        /// The attachments. Without any, the whole conversation goes.
         ids: Vec<AttachmentId>,
     },
-    /// `u32`: how many attachments were deleted.
+    /// Deletes every conversation. The answer is how many attachments that was.
     ForgetAll,
-    /// `Vec<LearnedLimit>`.
+    /// Lists every [`LearnedLimit`](crate::LearnedLimit).
     Limits,
-    /// `null`. Forgets every learned limit.
+    /// Forgets every learned limit.
     ResetLimits,
 }
 
@@ -75,21 +108,30 @@ impl Request {
     }
 }
 
+/// A choice that the user makes about an attachment.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub enum Action {
+    /// Keeps it in past its turn, under Auto-select.
     Pin,
+    /// Takes a pin back.
     Unpin,
+    /// Takes an uncheck back.
     Check,
+    /// Hides it from the model while Auto-select is off.
     Uncheck,
 }
 
+/// The attachments that a choice applies to.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub enum Target {
+    /// It applies to these.
     Ids(Vec<AttachmentId>),
+    /// It applies to those of one turn.
     Turn(u32),
+    /// It applies to all.
     All,
 }

@@ -4,32 +4,46 @@ use serde::{Deserialize, Serialize};
 
 use crate::AttachmentId;
 
+/// A thread or a session of an agent, as lists show it.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Conversation {
-    /// The agent's own thread or session id.
+    /// The agent's own id for it.
     pub id: String,
-    /// `codex`, `claude`, `opencode`, `gemini`, `qwen`, `pi` or `other`.
+    /// The agent, which is `codex`, `claude`, `opencode`, `gemini`, `qwen`, `pi` or `other`.
     pub agent: String,
+    /// The id of the conversation that it comes from.
     pub parent: Option<String>,
+    /// How it is related to its parent.
     pub relation: Relation,
     /// The project folder and the first words.
     pub title: String,
+    /// Whether Auto-select is on.
     pub auto: bool,
+    /// Whether Auto-select applies to its side chats and subagents too.
     pub auto_children: bool,
+    /// The number of its latest turn.
     pub turns: u32,
+    /// How many attachments it has had.
     pub attachments: u32,
+    /// When it was first seen.
     pub created: u64,
+    /// When it was last in use.
     pub updated: u64,
 }
 
+/// How a conversation is related to its parent.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub enum Relation {
+    /// It has no parent.
     Root,
+    /// It began as a copy of its parent's history, and has choices of its own.
     Fork,
+    /// It is a chat beside its parent, and follows its parent's choices.
     SideChat,
+    /// It does a task for its parent, and follows its parent's choices.
     Subagent,
 }
 
@@ -37,46 +51,61 @@ pub enum Relation {
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Detail {
+    /// The conversation itself.
     pub conversation: Conversation,
-    /// In order of first appearance.
+    /// Its attachments, in order of first appearance.
     pub attachments: Vec<Attachment>,
-    /// Images that the request only points to (a URL or a file id). They have no ID and are left alone.
+    /// The images that its requests only point to.
     pub references: Vec<Reference>,
     /// The first words of each turn that has an attachment.
     pub turns: Vec<Turn>,
     /// What the model asked for with `need IMG-004` in its latest reply.
     pub needed: Vec<AttachmentId>,
+    /// How large its next request will be.
     pub estimate: Estimate,
     /// The latest requests, oldest first, without side requests.
     pub requests: Vec<RequestSize>,
-    /// Side chats and subagents.
+    /// Its side chats and subagents.
     pub children: Vec<Child>,
+    /// What went wrong lately.
     pub notices: Vec<Notice>,
+    /// The totals of its requests and those of its children.
     pub stats: Stats,
 }
 
+/// An image or a PDF, as one conversation has it.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Attachment {
+    /// Its ID.
     pub id: AttachmentId,
+    /// The id of the conversation.
     pub conversation: String,
-    /// Of the first occurrence, as are `source`, `name` and `page`.
+    /// The turn of its first occurrence.
     pub turn: u32,
+    /// How its first occurrence entered the conversation.
     pub source: Source,
+    /// The file name of its first occurrence.
     pub name: Option<String>,
-    /// Of a commented PDF page.
+    /// The number of the PDF page that it shows, for a comment on a page.
     pub page: Option<u32>,
+    /// Its media type, judged by its bytes.
     pub media_type: String,
+    /// The size of its file.
     pub bytes: u64,
-    /// Zero when unknown, and for a PDF.
+    /// Its width in pixels. It is zero for a PDF, and where it is unknown.
     pub width: u32,
+    /// Its height in pixels, likewise.
     pub height: u32,
-    /// Of a PDF.
+    /// The number of a PDF's pages.
     pub pages: Option<u32>,
+    /// What the model or the user has written about it.
     pub note: Option<Note>,
+    /// Whether it is pinned.
     pub pinned: bool,
+    /// Whether its box is ticked.
     pub checked: bool,
-    /// In the latest request. Search results have none.
+    /// What became of it in the latest request. Search results have no status.
     pub status: Option<Status>,
     /// Why it was left out.
     pub reason: Option<Reason>,
@@ -94,26 +123,37 @@ pub struct Attachment {
     pub defect: Option<String>,
 }
 
+/// How an attachment entered a conversation.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub enum Source {
+    /// The user supplied it.
     Upload,
+    /// The model read it from a file.
     Viewed,
+    /// A model generated it.
     Generated,
+    /// Another tool returned it.
     Tool,
+    /// It is the screenshot of a comment on a web page.
     WebScreenshot,
+    /// It is the page of a comment on a PDF.
     PdfPage,
 }
 
+/// What became of an attachment in a request.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub enum Status {
+    /// It was sent.
     Sent,
-    /// Due to leave, but still sent until that costs no prompt cache.
+    /// It is due to leave, and is sent until a moment when leaving costs little.
     Waiting,
+    /// A placeholder stood in its place.
     LeftOut,
+    /// Another copy of the same picture was sent.
     Duplicate,
     /// The wire format has no way to replace it.
     NotRemovable,
@@ -128,50 +168,69 @@ pub enum Status {
 #[serde(rename_all = "snake_case")]
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub enum Reason {
+    /// Its turn is over.
     EarlierTurn,
+    /// The user has unchecked it.
     Unchecked,
-    /// An answered tool image in a long turn.
+    /// It is a tool image in a long turn, and the model has replied to it.
     Shed,
+    /// The request had no room for it.
     Budget,
     /// The model takes no images.
     NoVision,
+    /// The file cannot be read.
     Broken,
     /// The endpoint refused it, although it looks sound.
     Refused,
+    /// The user has had it forgotten.
     Forgotten,
 }
 
+/// What has been written about an attachment.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Note {
-    /// `character`, `place`, `screen`, `document` or `other`.
+    /// What it shows, which is `character`, `place`, `screen`, `document` or `other`.
     pub kind: Option<String>,
+    /// The name of what it shows.
     pub name: Option<String>,
+    /// The description.
     pub text: String,
+    /// What the user has said of it.
     pub feedback: Vec<String>,
 }
 
+/// A copy of an image that was made to fit an endpoint's limits.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Fitted {
+    /// Its media type.
     pub media_type: String,
+    /// The size of its file.
     pub bytes: u64,
+    /// Its width in pixels.
     pub width: u32,
+    /// Its height in pixels.
     pub height: u32,
 }
 
+/// An image that a request only points to. It has no ID, and is left alone.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Reference {
+    /// The number of its turn.
     pub turn: u32,
     /// The file id, or the URL without its query.
     pub name: String,
 }
 
+/// A prompt of the user and all that answers it.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Turn {
+    /// Its number, counted from one.
     pub number: u32,
+    /// The first words of the prompt.
     pub words: String,
 }
 
@@ -179,42 +238,58 @@ pub struct Turn {
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Estimate {
+    /// Its size.
     pub bytes: u64,
     /// Its size if everything were sent.
     pub full_bytes: u64,
+    /// The largest size that the endpoint takes.
     pub budget_bytes: u64,
-    /// Pins that the budget would leave out.
+    /// The pins that the budget would leave out.
     pub pins_over_budget: Vec<AttachmentId>,
 }
 
+/// The size of one request.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub struct RequestSize {
+    /// When it was made.
     pub at: u64,
+    /// The number of its turn.
     pub turn: u32,
-    /// As the agent sent it, and as it went out; both decoded.
+    /// Its size as the agent sent it, without compression.
     pub bytes_in: u64,
+    /// Its size as it went out, likewise.
     pub bytes_out: u64,
+    /// How many occurrences were sent.
     pub sent: u32,
+    /// How many occurrences were placeholders.
     pub left_out: u32,
 }
 
+/// A side chat or a subagent.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Child {
+    /// The conversation itself.
     pub conversation: Conversation,
+    /// The size of its latest request.
     pub last_request: Option<RequestSize>,
 }
 
+/// Something that happened to a request, and that the user should know.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Notice {
+    /// When it happened.
     pub at: u64,
+    /// What happened.
     pub kind: NoticeKind,
-    /// The cause in English, or the number of blocks for `ThinkingDropped`. Never conversation content.
+    /// The cause in English, or the number of blocks for `ThinkingDropped`. It never holds a
+    /// conversation's content.
     pub detail: String,
 }
 
+/// The things that a notice can be about.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[cfg_attr(test, derive(ts_rs::TS))]
@@ -223,47 +298,63 @@ pub enum NoticeKind {
     NotRewritten,
     /// An attachment could not be written to disk, so it stays in every request.
     NotStored,
+    /// An edit voided some of the model's earlier thinking.
     ThinkingDropped,
     /// The endpoint refused the request, and it went again with other limits.
     Recovered,
 }
 
+/// The totals of some requests.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Stats {
+    /// How many requests there were.
     pub requests: u64,
-    /// Measured: as the agent sent them, and as they went out.
+    /// Their measured size as the agent sent them.
     pub bytes_in: u64,
+    /// Their measured size as they went out.
     pub bytes_out: u64,
-    /// From the provider's usage figures. `input_tokens` includes both cache figures.
+    /// All their input tokens, by the provider's count.
     pub input_tokens: u64,
+    /// Those of the input tokens that were read from the cache.
     pub cache_read_tokens: u64,
+    /// Those of the input tokens that were written to the cache.
     pub cache_write_tokens: u64,
-    /// Those figures at list-price ratios, counted in uncached input tokens.
+    /// The price of the input at list-price ratios, counted in uncached tokens.
     pub cost: f64,
-    /// Image tokens left out, less the text that was added. Negative for a loss.
+    /// The image tokens that were left out, less the text that was added. A loss is negative.
     pub estimated_tokens_saved: i64,
     /// What the same conversation would have cost without the engine, in the unit of `cost`.
     pub estimated_direct_cost: f64,
+    /// How many blocks of thinking were dropped.
     pub thinking_dropped: u64,
 }
 
+/// A limit that a refusal has shown.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub struct LearnedLimit {
+    /// The host that has it.
     pub upstream: String,
+    /// The model that it applies to.
     pub model: String,
-    /// As in `config.toml`: `request_bytes`, `images`, `image_bytes`, `image_edge`...
+    /// Its name as in `config.toml`, such as `request_bytes` or `images`.
     pub limit: String,
+    /// Its value.
     pub value: u64,
+    /// When it will be tested again.
     pub expires: u64,
 }
 
+/// The file of an attachment, or of its thumbnail.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Picture {
+    /// The attachment.
     pub id: AttachmentId,
+    /// The media type of the file.
     pub media_type: String,
+    /// The file itself.
     pub base64: String,
 }
 
@@ -271,18 +362,24 @@ pub struct Picture {
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Failure {
+    /// The kind of cause.
     pub kind: FailureKind,
-    /// Names the cause and the next step, in the user's language.
+    /// The cause and the next step, in the user's language.
     pub message: String,
 }
 
+/// The causes for which a request can fail.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub enum FailureKind {
+    /// No conversation has that id, or several begin with it.
     UnknownConversation,
+    /// The conversation has no such attachment.
     UnknownAttachment,
+    /// The request makes no sense.
     BadRequest,
+    /// The store cannot be read or written.
     Store,
 }
 

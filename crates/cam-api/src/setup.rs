@@ -2,57 +2,76 @@
 
 use serde::{Deserialize, Serialize};
 
-/// Each is answered with `Setup`.
+/// A request about the connection of agents. Each is answered with [`Setup`].
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(tag = "op", rename_all = "snake_case")]
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub enum SetupRequest {
+    /// Asks how things stand.
     Setup,
-    /// "Enable plugin" and "Disable plugin". The plugin itself stays, so that the panel can still be reached.
+    /// Connects or disconnects an agent. The plugin stays, so that the panel can still be reached.
     Connect {
+        /// The name of the agent, as in `cam run NAME`.
         agent: String,
+        /// Whether it is to be on.
         on: bool,
     },
 }
 
+/// Which agents are connected, and what is wrong.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Setup {
+    /// Every agent that `cam` knows.
     pub agents: Vec<AgentStatus>,
+    /// The results of the checks.
     pub findings: Vec<Finding>,
 }
 
+/// How one agent stands.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub struct AgentStatus {
-    /// As in `cam run NAME`.
+    /// Its name, as in `cam run NAME`.
     pub name: String,
+    /// Its name as people write it.
     pub title: String,
     /// Whether it is on this machine.
     pub found: bool,
+    /// Whether its settings send its requests through `cam`.
     pub connected: bool,
     /// Whether this request changed something that the agent's open conversations only pick up on a restart.
     pub restart_needed: bool,
 }
 
+/// The result of one check.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Finding {
-    /// Stable and free of content. `bypassed`: the agent's traffic is not coming through.
+    /// A stable name that holds no content. For example, `bypassed` says that an agent's requests
+    /// are not coming through.
     pub code: String,
+    /// How serious it is.
     pub level: Level,
+    /// The agent that it is about.
     pub agent: Option<String>,
-    /// In the user's language, as is `remedy`.
+    /// What was found, in the user's language.
     pub message: String,
+    /// What to do about it, in the user's language.
     pub remedy: Option<String>,
 }
 
+/// How serious a finding is.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub enum Level {
+    /// All is well.
     Ok,
+    /// It is worth knowing.
     Note,
+    /// Something may not work.
     Warning,
+    /// Something does not work.
     Error,
 }
