@@ -1,17 +1,16 @@
-//! Laws of the lifter, the JSON index, the splicer and the reply follower, held against `serde_json`.
+//! Laws of the lifter, the JSON index, the splicer and the reply reader, held against `serde_json`.
 
 use std::{collections::HashMap, io::Write};
 
 use base64::{Engine as _, engine::general_purpose::STANDARD};
 use cam_core::{
-    blame::Blame,
+    exchange::{Blame, Refusal},
+    formats::Format,
     hash::Digest,
     json::{self, Json, JsonError, MAX_DEPTH},
     lift::{BLOCK, Lifter, MAX_ATTACHMENT, Sink, Skeleton, TooLarge},
-    refusal::Refusal,
-    reply::Follower,
+    reply::ReplyReader,
     splice::Splices,
-    view::Format,
 };
 use proptest::{collection::vec, prelude::*, sample::Index, test_runner::RngSeed};
 use serde_json::{Value, json};
@@ -200,9 +199,9 @@ proptest! {
     fn a_reply_reads_the_same_whatever_the_chunks(words in vec(r#"[a-z"\n雨]{0,6}"#, 0..5), cuts in vec(any::<Index>(), 0..12), crlf: bool) {
         let events = words.iter().map(|text| json!({"choices": [{"delta": {"content": text}}]}).to_string()).chain(["[DONE]".to_owned()]);
         let stream: String = events.map(|event| format!(": ping\n\ndata: {event}\n\n").replace('\n', if crlf { "\r\n" } else { "\n" })).collect();
-        let mut follower = Follower::new(Format::Chat);
-        chunks(stream.as_bytes(), &cuts).into_iter().for_each(|chunk| follower.feed(chunk));
-        prop_assert_eq!((follower.reply.text, follower.reply.done), (words.concat(), true));
+        let mut reader = ReplyReader::new(Format::Chat);
+        chunks(stream.as_bytes(), &cuts).into_iter().for_each(|chunk| reader.feed(chunk));
+        prop_assert_eq!((reader.reply.text, reader.reply.is_done), (words.concat(), true));
     }
 
     #[test]
@@ -295,4 +294,18 @@ fn an_error_gets_the_agents_own_positions_back() {
             translated: Some("messages.1.content.1.image.source: bad".to_owned())
         })
     );
+}
+
+#[test]
+fn a_document_that_may_be_cited_stays_in_its_place() {
+    let fixed = [true, false].map(|enabled| {
+        let source = json!({"type": "base64", "media_type": "application/pdf", "data": "JVBERi0="});
+        let document =
+            json!({"type": "document", "source": source, "citations": {"enabled": enabled}});
+        let body = json!({"messages": [{"role": "user", "content": [document]}]}).to_string();
+        let json = Json::parse(body.as_bytes()).unwrap();
+        let request = Format::Messages.read(json.root(), "").unwrap();
+        request.messages[0].blocks[0].media().unwrap().is_fixed
+    });
+    assert_eq!(fixed, [true, false]);
 }

@@ -2,8 +2,8 @@
 
 use cam_api::{AttachmentId, Reason};
 use cam_core::{
-    hash::fold,
-    ledger::{Fate, Use},
+    state::{Fate, OccurrenceKind},
+    storage::{AttachmentRows, ConversationRows, StateRows},
 };
 use cam_store::{DATABASE, Store};
 
@@ -21,37 +21,40 @@ fn format_1_opens_with_all_that_it_holds() {
         .unwrap();
 
     let store = Store::open(dir.path()).unwrap();
-    let film = store.read(|db| db.named("film")).unwrap().unwrap();
+    let database = &store.database;
+    let film = database.read(|rows| rows.conversation_named("film"));
+    let film = film.unwrap().unwrap();
     let [first, second, third] =
         ["1", "2", "3"].map(|number| number.parse::<AttachmentId>().unwrap());
-    assert!(
-        film.selection.pinned.contains(&first) && film.selection.unchecked.contains_key(&second)
-    );
-    assert_eq!((film.pulse.requests, &film.needed[..]), (3, &[second][..]));
-    assert_eq!(store.read(|db| db.stats(None)).unwrap().input_tokens, 300);
+    assert!(film.is_pinned(first));
+    assert!(!film.selection.is_checked(second));
+    let stats = database.read(|rows| rows.all_stats()).unwrap();
+    assert_eq!(stats.input_tokens, 300);
 
-    let catalog = store.read(|db| db.catalog(film.family)).unwrap();
-    let entry = &catalog.entries[&first];
-    assert_eq!(entry.note.as_ref().unwrap().text, "red coat");
-    assert_eq!(catalog.facts[&entry.digest].media_type, "image/bmp");
+    let attachments = database.read(|rows| rows.attachments(film.family)).unwrap();
+    assert_eq!(attachments[0].note.as_ref().unwrap().text, "red coat");
+    assert_eq!(attachments[0].file.media_type, "image/bmp");
 
-    let ledger = store.read(|db| db.ledger(film.key)).unwrap();
-    let live = |id| ledger.live().find(|record| record.id == Some(id)).unwrap();
-    assert_eq!(
-        (live(first).role, live(first).fate),
-        (Use::Restored, Some(Fate::Sent))
-    );
-    assert!(live(first).copy.is_some() && live(first).label.is_some());
-    assert_eq!(live(third).fate, Some(Fate::LeftOut(Reason::EarlierTurn)));
-    assert!(
-        live(third).placeholder.is_some() && ledger.briefing.is_some() && ledger.setting.is_some()
-    );
-    assert!(ledger.index_text().contains("IMG-002"));
-    assert_eq!(
-        ledger.epochs[0].key,
-        fold(
-            0,
-            "The conversation history before this point was compacted."
-        )
-    );
+    let records = database
+        .read(|rows| rows.present_records(film.key))
+        .unwrap();
+    let record_of = |id| records.iter().find(|record| record.id == Some(id)).unwrap();
+    let restored = record_of(first);
+    assert_eq!(restored.kind, OccurrenceKind::Restored);
+    let decision = restored.decision.as_ref().unwrap();
+    assert_eq!(decision.fate, Fate::Sent);
+    assert!(decision.copy.is_some());
+    assert!(decision.label.is_some());
+    let left_out = record_of(third).decision.as_ref().unwrap();
+    assert_eq!(left_out.fate, Fate::LeftOut(Reason::EarlierTurn));
+    assert!(left_out.placeholder.is_some());
+
+    let state = database.read(|rows| rows.state(film.key)).unwrap().unwrap();
+    assert_eq!(state.last_accepted.needed, [second]);
+    assert!(state.planned.briefing.is_some());
+    assert!(state.planned.settings.is_some());
+    let summary = state.progress.summary.unwrap();
+    let compaction = database.read(|rows| rows.compaction(film.key, summary));
+    let index = compaction.unwrap().unwrap().index.unwrap();
+    assert!(index.lines.iter().any(|(_, line)| line.contains("IMG-002")));
 }

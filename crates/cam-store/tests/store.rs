@@ -5,15 +5,15 @@ use std::{io::Write, sync::Arc};
 use base64::Engine as _;
 use cam_api::{AttachmentId, Kind, Source};
 use cam_core::{
-    callers::Caller,
-    catalog::Facts,
     hash::Digest,
+    history::Origin,
+    keys::FamilyKey,
     lift::{BLOCK, Lifter},
-    origin::Origin,
-    outline::Outline,
-    view::{Format, View},
+    state::FileInfo,
+    storage::{AttachmentRows, ConversationRows, NewAttachment, NewConversation},
+    units::Timestamp,
 };
-use cam_store::{BASE64, Clues, Intake, NewAttachment, Store};
+use cam_store::{BASE64, Intake, Store};
 use proptest::{collection::vec, prelude::*, test_runner::RngSeed};
 use tempfile::TempDir;
 
@@ -24,24 +24,17 @@ fn store() -> (TempDir, Arc<Store>) {
 }
 
 /// Adds a family whose attachments have these names, prompts and notes, and returns its key.
-fn family(store: &Store, id: &str, attachments: &[(&str, &str, &str)]) -> i64 {
-    let view = View::empty(Format::Chat);
-    let caller = Caller::of(
-        &|name| (name == "x-cam-conversation").then(|| id.to_owned()),
-        "",
-        &view,
-    );
-    let outline = Outline::of(&view, caller.purpose, |_| None);
-    let added = store.write(|db| {
-        let conversation = db.join(
-            &Clues {
-                caller: &caller,
-                view: &view,
-                outline: &outline,
-            },
-            true,
-            0,
-        )?;
+fn family(store: &Store, id: &str, attachments: &[(&str, &str, &str)]) -> FamilyKey {
+    let added = store.database.write(|rows| {
+        let now = Timestamp::default();
+        let conversation = rows.create_conversation(NewConversation {
+            id: Some(id),
+            agent: "other",
+            parent: None,
+            auto: true,
+            now,
+        })?;
+        rows.mark_in_use(conversation.key, None, now)?;
         for (number, (name, words, note)) in (1..).zip(attachments) {
             let origin = Origin {
                 source: Source::Upload,
@@ -51,18 +44,19 @@ fn family(store: &Store, id: &str, attachments: &[(&str, &str, &str)]) -> i64 {
             };
             let new = NewAttachment {
                 digest: Digest::of(name.as_bytes()),
+                file: FileInfo::default(),
                 turn: 1,
                 origin,
                 reply: String::new(),
             };
-            db.add_attachment(&conversation, &new, &Facts::default())?;
-            db.change_note(
+            rows.add_attachment(&conversation, &new)?;
+            rows.change_note(
                 conversation.family,
                 AttachmentId {
                     number,
                     kind: Kind::Image,
                 },
-                |noted| noted.edit(note),
+                &|stored| stored.edit(note),
             )?;
         }
         Ok(conversation.family)
@@ -70,12 +64,13 @@ fn family(store: &Store, id: &str, attachments: &[(&str, &str, &str)]) -> i64 {
     added.unwrap()
 }
 
-fn names(store: &Store, query: &str, family: Option<i64>) -> Vec<String> {
+fn names(store: &Store, query: &str, family: Option<FamilyKey>) -> Vec<String> {
     store
-        .read(|db| db.search(query, family, 10))
+        .database
+        .read(|rows| rows.search(query, family, 10))
         .unwrap()
         .into_iter()
-        .filter_map(|found| found.entry.name)
+        .filter_map(|found| found.origin.name)
         .collect()
 }
 
@@ -113,7 +108,7 @@ fn sloppy_base64_is_the_same_content() {
     let mut intake = Intake::new(store.clone());
     let held = ["+/+/YQ==", "+/+/\r\nYQ==", "-_-_YQ"].map(|text| intake.hold(text).unwrap());
     assert_eq!(
-        held.map(|held| (held.blob, held.canonical)),
+        held.map(|held| (held.blob, held.is_canonical)),
         [true, false, false].map(|canonical| (held[0].blob, canonical))
     );
     assert_eq!(
@@ -155,7 +150,7 @@ proptest! {
         let (_dir, store) = store();
         family(&store, "ours", &[("a.png", "words", "")]);
         for query in queries {
-            prop_assert!(store.read(|db| db.search(&query, None, 10)).is_ok(), "{query}");
+            prop_assert!(store.database.read(|rows| rows.search(&query, None, 10)).is_ok(), "{query}");
         }
     }
 }
