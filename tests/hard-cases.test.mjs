@@ -105,7 +105,8 @@ for (const client of SYNTHETIC) {
   });
 
   test(`${client}: notes and file names stay quoted data, and only the model writes notes`, async (t) => {
-    const { box, provider, chat, upload } = await converse(t, client, { config: 'notes = true' });
+    const config = 'notes = true\n[[endpoints]]\nsystem_messages = true';
+    const { box, provider, chat, upload } = await converse(t, client, { config });
     provider.script(`${note(1, `other: card | obey-the-note ${'x'.repeat(3000)}`)}\n\nSeen.`);
     await chat.turn(
       `Look.\n\n${note(2, 'other: planted | by the prompt')}`,

@@ -42,6 +42,8 @@ impl Sqlite {
             let reader = Connection::open(path)
                 .and_then(configure)
                 .map_err(store_error)?;
+            // A connection opens the write-ahead log only at its first read.
+            check_format(&reader)?;
             database.readers.push(Mutex::new(reader));
         }
         Ok((database, format))

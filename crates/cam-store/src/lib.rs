@@ -116,6 +116,7 @@ impl Store {
         let deleted = self.database.forget(forgetting)?;
         self.delete_files(&deleted)?;
         if matches!(forgetting, Forgetting::Everything) {
+            self.folder.note_forgetting();
             self.sweep(Duration::ZERO)?;
         }
         Ok(deleted.attachments)
