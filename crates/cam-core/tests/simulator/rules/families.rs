@@ -1,0 +1,112 @@
+//! Forks and subagents share their parent's attachments, and other conversations never do.
+
+use cam_api::{Action, Relation};
+use serde_json::json;
+
+use super::{manual, with_every_agent};
+use crate::{
+    agent::Agent,
+    chat::{Chat, id},
+    machine::{MAX_IDLE, NotFetched},
+    picture::picture,
+};
+
+#[test]
+fn a_fork_reads_what_its_parent_would_and_then_makes_its_own_choices() {
+    with_every_agent(|mut parent| {
+        parent.turn(&[1, 2].map(picture));
+        parent.select(Action::Pin, id("IMG-001"));
+        parent.turn(&[]);
+        let mut fork = parent.fork();
+        let in_fork = fork.say("Go on.", &[]);
+        assert_eq!(in_fork.contents(), parent.say("Go on.", &[]).contents());
+        assert_eq!(fork.conversation().relation, Relation::Fork);
+
+        fork.select(Action::Unpin, id("IMG-001"));
+        assert!(fork.tool("Taken.", &[picture(3)]).says("[IMG-003]"));
+        let in_parent = parent.tool("Taken.", &[picture(4)]);
+        assert_eq!(in_parent.subjects(), [1, 4]);
+        assert!(in_parent.says("[IMG-004]"));
+    });
+}
+
+#[test]
+fn a_subagent_fetches_its_parents_pictures_and_follows_its_unchecks() {
+    for agent in [Agent::Codex, Agent::ClaudeCode] {
+        let mut parent = Chat::with(agent, manual());
+        parent.turn(&[1, 2].map(picture));
+        parent.select(Action::Uncheck, id("IMG-002"));
+        let mut child = parent.subagent();
+        assert_eq!(child.prompt(&[picture(2)]).files(), []);
+        assert_eq!(child.fetch("IMG-001").subjects(), [1]);
+    }
+}
+
+#[test]
+fn a_subagent_that_is_not_slimmed_loses_only_what_is_hidden() {
+    let mut parent = Chat::new(Agent::Codex);
+    parent.turn(&[picture(1)]);
+    parent.change_selection(|selection| selection.set_auto_children(false));
+    let mut child = parent.subagent();
+    child.turn(&[1, 2].map(picture));
+    assert_eq!(child.turn(&[]).body, child.sent_by_agent);
+    parent.forget(id("IMG-001"));
+    assert_eq!(child.turn(&[]).subjects(), [2]);
+}
+
+#[test]
+fn equal_pictures_and_words_do_not_make_a_family() {
+    with_every_agent(|mut first| {
+        first.say("Look.", &[picture(1)]);
+        first.tool("Taken.", &[picture(2)]);
+        let mut second = first.another();
+        second.say("Look.", &[picture(1)]);
+        let fetched = second.call_fetch_tool(id("IMG-002"));
+        assert_eq!(fetched, Err(NotFetched::UnknownId));
+    });
+}
+
+#[test]
+fn a_conversation_without_an_id_is_known_by_its_history_and_its_summary() {
+    let mut chat = Chat::new(Agent::GeminiCli);
+    chat.session.id = None;
+    chat.turn(&[picture(1)]);
+    let key = chat.key;
+    assert!(chat.turn(&[picture(2)]).says("[IMG-002]"));
+    chat.compact();
+    assert!(chat.turn(&[picture(3)]).says("[IMG-003]"));
+    assert_eq!(chat.key, key);
+}
+
+#[test]
+fn a_fetch_that_was_served_does_not_make_the_next_conversations_ambiguous() {
+    let first = Chat::new(Agent::Pi);
+    for subject in [1, 3] {
+        let mut chat = first.another();
+        chat.prompt(&[picture(subject)]);
+        assert_eq!(chat.call_fetch_tool(id("IMG-001")), Ok(picture(subject)));
+    }
+}
+
+#[test]
+fn a_fetch_that_two_conversations_await_is_not_guessed() {
+    let mut first = Chat::new(Agent::Pi);
+    let mut second = first.another();
+    first.prompt(&[picture(1)]);
+    second.prompt(&[picture(3)]);
+    first.call("cam_view_image", json!({"ids": ["IMG-001"]}));
+    let fetched = second.call_fetch_tool(id("IMG-001"));
+    assert_eq!(fetched, Err(NotFetched::NoCaller));
+}
+
+#[test]
+fn expiry_spares_a_conversation_that_is_being_answered() {
+    with_every_agent(|mut chat| {
+        chat.turn(&[picture(1)]);
+        chat.another().turn(&[picture(3)]);
+        chat.machine.wait(MAX_IDLE);
+        chat.prompt(&[]);
+        assert_eq!(chat.machine.expire(), 1);
+        assert_eq!(chat.fetch("IMG-001").subjects(), [1]);
+    });
+}

@@ -1,0 +1,123 @@
+//! A refusal that is about an attachment or an edit is dealt with before the agent sees it.
+
+use cam_api::{NoticeKind, Reason};
+use insta::assert_snapshot;
+
+use super::{with_every_agent, with_every_agent_and};
+use crate::{
+    agent::{Agent, Item, Purpose},
+    chat::Chat,
+    picture::{Encoding, picture},
+    provider::{VoidedThinking, refusals},
+};
+
+#[test]
+fn a_refusal_is_fixed_before_the_agent_sees_it() {
+    let cases = [
+        (refusals::max_images(2), vec![3, 5]),
+        (refusals::no_images(), vec![]),
+        (refusals::max_bytes(100_000), vec![3, 5]),
+        (refusals::max_edge(600), vec![1, 3, 5]),
+    ];
+    for (rule, subjects) in cases {
+        with_every_agent(|mut chat| {
+            chat.refuse(rule.clone());
+            let sent = chat.turn(&[1, 3, 5].map(picture));
+            assert_eq!(sent.subjects(), subjects);
+            assert_eq!(chat.notices(), [NoticeKind::Recovered]);
+        });
+    }
+}
+
+#[test]
+fn a_limit_is_learned_once_for_every_conversation() {
+    with_every_agent(|mut chat| {
+        chat.refuse(refusals::max_images(2));
+        chat.turn(&[1, 2, 3].map(picture));
+        chat.another().turn(&[4, 5, 6].map(picture));
+        assert_eq!(chat.provider.borrow().refused, 1);
+    });
+}
+
+#[test]
+fn an_unreadable_picture_is_encoded_again_before_it_is_set_aside() {
+    with_every_agent(|mut chat| {
+        chat.refuse(refusals::unreadable_original(1));
+        chat.refuse(refusals::unreadable(3));
+        assert_eq!(
+            chat.prompt(&[picture(1)]).files()[0].encoding,
+            Encoding::Copy
+        );
+        assert_eq!(chat.tool("Taken.", &[picture(3)]).subjects(), [1]);
+        assert_eq!(chat.attachments()[1].reason, Some(Reason::Refused));
+        chat.tool("Fine.", &[]);
+        assert_eq!(chat.attempts.len(), 1);
+    });
+}
+
+#[test]
+fn what_the_model_reads_of_a_refused_picture() {
+    let mut chat = Chat::new(Agent::Pi);
+    chat.refuse(refusals::unreadable(1));
+    assert_snapshot!(chat.prompt(&[picture(1)]));
+}
+
+#[test]
+fn guesses_that_did_not_help_are_not_kept() {
+    with_every_agent_and(super::manual(), |mut chat| {
+        chat.turn(&[picture(1)]);
+        chat.refuse(refusals::refuse_if(400, "Invalid image.", |_| true));
+        chat.history.push(Item::prompt("Look.", &[picture(3)]));
+        assert!(chat.request(Purpose::Turn).is_err());
+        assert!(chat.attempts.len() > 1);
+        chat.provider.borrow_mut().refusal_rules.clear();
+        assert_eq!(chat.send().files(), [1, 3].map(picture));
+    });
+}
+
+#[test]
+fn an_error_about_the_account_is_relayed_at_once() {
+    with_every_agent(|mut chat| {
+        chat.refuse(refusals::refuse_if(429, "Too many images.", |_| true));
+        chat.history.push(Item::prompt("Look.", &[picture(1)]));
+        assert_eq!(chat.request(Purpose::Turn).unwrap_err().status, 429);
+        assert_eq!(chat.attempts.len(), 1);
+    });
+}
+
+#[test]
+fn an_edit_that_the_endpoint_refuses_is_not_made_again() {
+    let cases = [
+        (Agent::ClaudeCode, refusals::no_late_system_messages()),
+        (Agent::Codex, refusals::no_late_system_messages()),
+        (Agent::Codex, refusals::no_breakpoints()),
+    ];
+    for (agent, rule) in cases {
+        let mut chat = Chat::new(agent);
+        chat.refuse(rule);
+        chat.turn(&[]);
+        chat.turn(&[picture(1)]);
+        assert!(chat.turn(&[picture(3)]).says("[cam] "));
+        assert_eq!(chat.provider.borrow().refused, 1, "{agent:?}");
+    }
+}
+
+#[test]
+fn voided_thinking_is_dropped_by_the_provider_or_else_removed() {
+    for knows_the_setting in [true, false] {
+        let mut chat = Chat::new(Agent::ClaudeCode);
+        chat.session.model = "claude-opus-5-5";
+        chat.provider.borrow_mut().voided_thinking = VoidedThinking::Refuses;
+        if !knows_the_setting {
+            chat.refuse(refusals::no_thinking_control());
+        }
+        chat.turn(&[picture(1).weighing(3_000_000)]);
+        let next = chat.turn(&[]);
+        assert_eq!(next.files(), []);
+        assert_eq!(next.drops_voided_thinking, knows_the_setting);
+        assert_eq!(chat.notices(), [NoticeKind::ThinkingDropped]);
+        chat.turn(&[]);
+        assert_eq!(chat.attempts.len(), 1);
+        assert_eq!(chat.stats().thinking_dropped, 1);
+    }
+}

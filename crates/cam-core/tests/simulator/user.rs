@@ -1,0 +1,79 @@
+//! What the user does and sees in the panel.
+
+use cam_api::{Action, Attachment, AttachmentId, Estimate, NoticeKind, Stats};
+use cam_core::{
+    report::Snapshot,
+    state::{Conversation, Selection},
+    storage::{ConversationRows, Result},
+};
+use cam_store::{Forgetting, Rows};
+
+use crate::chat::Chat;
+
+impl Chat {
+    /// Returns the conversation as it is stored.
+    pub fn conversation(&self) -> Conversation {
+        let key = self.key.expect("a request has been accepted");
+        self.read(|rows| rows.conversation(key))
+    }
+
+    /// Pins, unpins, checks or unchecks an attachment.
+    pub fn select(&self, action: Action, id: AttachmentId) {
+        self.change_selection(|selection| selection.apply(action, id));
+    }
+
+    /// Turns Auto-select on or off.
+    pub fn set_auto(&self, on: bool) {
+        self.change_selection(|selection| selection.set_auto(on));
+    }
+
+    /// Changes the user's choices for the conversation.
+    pub fn change_selection(&self, change: impl FnOnce(&mut Selection)) {
+        let key = self.conversation().key;
+        let database = &self.machine.database.sqlite;
+        database
+            .write(|rows| rows.change_selection(key, change))
+            .unwrap();
+    }
+
+    /// Has an attachment forgotten throughout the family.
+    pub fn forget(&self, id: AttachmentId) {
+        let family = self.conversation().family;
+        self.machine
+            .forget(&Forgetting::Attachments(family, vec![id]));
+    }
+
+    /// Returns the attachments as the panel lists them.
+    pub fn attachments(&self) -> Vec<Attachment> {
+        self.snapshot().attachments()
+    }
+
+    /// Returns the panel's estimate of the next turn's first request.
+    pub fn estimate(&self) -> Estimate {
+        let machine = &self.machine;
+        self.snapshot().estimate(machine.settings(), machine.now())
+    }
+
+    /// Returns the kinds of the notices that the panel shows.
+    pub fn notices(&self) -> Vec<NoticeKind> {
+        let key = self.conversation().key;
+        let notices = self.read(|rows| rows.notices(key));
+        notices.iter().map(|notice| notice.kind).collect()
+    }
+
+    /// Returns what `cam stats` shows for the conversation.
+    pub fn stats(&self) -> Stats {
+        let key = self.conversation().key;
+        self.read(|rows| rows.stats(key))
+    }
+
+    fn snapshot(&self) -> Snapshot {
+        let conversation = self.conversation();
+        self.read(|rows| Snapshot::load(rows, conversation))
+    }
+
+    /// Reads the database, past any fault that is switched on.
+    pub fn read<T>(&self, work: impl FnOnce(&Rows<'_>) -> Result<T>) -> T {
+        self.machine.database.sqlite.read(work).unwrap()
+    }
+}
