@@ -120,7 +120,12 @@ pub fn enforce(
         .iter_mut()
         .filter(|draft| draft.fate == Fate::Waiting)
     {
-        draft.fate = Fate::LeftOut(Reason::EarlierTurn);
+        // A checked or pinned duplicate needs a reason that still holds in the next request.
+        draft.fate = if draft.tracked.outlasts_turn(input.situation.conversation) {
+            Fate::LeftOut(Reason::Budget)
+        } else {
+            Fate::LeftOut(Reason::EarlierTurn)
+        };
     }
     let with_headroom = room.with_headroom(Load::total(drafts, Load::as_planned));
     leave_out(drafts, with_headroom, Load::as_planned, |draft| {

@@ -174,7 +174,9 @@ impl<'a> Draft<'a> {
             placeholder: None,
         });
         decision.fate = self.fate;
-        decision.is_kept = self.stays(input) && !self.tracked.is_current;
+        // A duplicate that waits is sent for the sake of the cache, and not by the user's choice.
+        decision.is_kept =
+            self.stays(input) && !self.tracked.is_current && self.fate != Fate::Waiting;
         if self.is_change() {
             decision.since = input.request_number;
         }

@@ -155,7 +155,7 @@ impl Checked<'_> {
         }
     }
 
-    /// The panel says "sent" of what was sent, pins are honoured, and the index lists what has gone.
+    /// The panel says "sent" of what was sent, and pins are honoured.
     fn assert_panel_is_true(&self) {
         for shown in self.chat.attachments() {
             let id = shown.id;
@@ -173,10 +173,6 @@ impl Checked<'_> {
             if is_pinned && has_room && shown.status != Some(Status::Abandoned) {
                 assert!(is_sent, "the pin is not honoured: {shown:?}");
             }
-            if shown.status == Some(Status::Gone) && shown.before_compaction {
-                let is_named = self.received.says(&id.to_string());
-                assert!(is_named, "{id} has gone and is not in the index");
-            }
         }
     }
 
@@ -187,6 +183,14 @@ impl Checked<'_> {
     fn is_hidden(&self, subject: u32) -> bool {
         let id = self.expected.id_of(subject);
         self.expected.forgotten.contains(&subject) || id.is_some_and(|id| self.is_unchecked(id))
+    }
+}
+
+/// Checks that the first request after a compaction names every attachment that the history had.
+pub fn assert_index_is_complete(chat: &Chat, received: &Received) {
+    for shown in chat.attachments() {
+        let is_named = received.says(&shown.id.to_string());
+        assert!(is_named || !shown.before_compaction, "{shown:?}");
     }
 }
 

@@ -19,7 +19,8 @@ use crate::{
     machine::{Config, MAX_IDLE},
     picture::{Picture, picture},
     promises::{
-        Checked, Choices, Expectations, assert_placeholders_are_frozen, assert_same_request,
+        Checked, Choices, Expectations, assert_index_is_complete, assert_placeholders_are_frozen,
+        assert_same_request,
     },
     provider::{Received, VoidedThinking, refusals},
     transport::Connection,
@@ -245,7 +246,10 @@ impl Life {
     fn compact(&mut self) {
         self.log.push("compact".to_owned());
         self.chat().compact();
-        self.turn();
+        self.add_prompt();
+        let received = self.send();
+        assert_index_is_complete(self.chat(), &received);
+        self.chat().reply("Done.");
     }
 
     fn fork(&mut self) {

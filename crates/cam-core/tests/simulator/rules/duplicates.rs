@@ -49,3 +49,15 @@ fn no_pointer_outlives_the_copy_that_it_points_to() {
         assert!(!later.says("same picture"));
     });
 }
+
+#[test]
+fn a_duplicate_that_waits_for_the_cache_goes_on_waiting() {
+    with_every_agent_and(manual(), |mut chat| {
+        chat.turn(&[picture(1)]);
+        chat.prompt(&[picture(1)]);
+        chat.tool(&super::filler(40_000), &[]);
+        chat.reply("Done.");
+        assert_eq!(chat.turn(&[]).subjects(), [1, 1]);
+        assert_eq!(chat.turn(&[]).subjects(), [1, 1]);
+    });
+}
