@@ -5,6 +5,7 @@ import test from 'node:test';
 import {
   assertSends,
   converse,
+  delegate,
   fetchImages,
   ids,
   pause,
@@ -13,21 +14,6 @@ import {
   screenshot,
   until,
 } from './kit/index.mjs';
-
-/** Has the model start a subagent that gives these replies, and returns the subagent's requests. */
-async function delegate({ provider, chat }, name, options, firstReply = 'Done.') {
-  const known = new Set(provider.requests.map(({ conversation }) => conversation));
-  const isChild = ({ conversation }) => !known.has(conversation);
-  // The child answers only once the parent's turn is over, so that the two do not race.
-  const parentIdle = Promise.withResolvers();
-  provider.when(({ conversation }) => conversation === chat.id, chat.subagent(name, options));
-  provider.when(isChild, () => parentIdle.promise);
-  await chat.turn(`Hand over the task ${name}.`);
-  const done = chat.subagentDone();
-  parentIdle.resolve(firstReply);
-  await done;
-  return provider.turns.filter(isChild);
-}
 
 for (const agent of REAL) {
   test(`${agent}: subagents see placeholders and pins, fetch by the family's IDs, and follow the switches`, async (t) => {

@@ -94,11 +94,15 @@ for (const client of Object.keys(CLIENTS)) {
   });
 
   for (const scope of ['its conversation', 'everything']) {
-    test(`${client}: forgetting ${scope} leaves nothing, and going on uses no ID again`, async (t) => {
+    test(`${client}: forgetting ${scope} leaves nothing, and an undo uses no ID again`, async (t) => {
       const { box, provider, chat } = await withEveryTrace(t, client);
       await box.cam('forget', scope === 'everything' ? '--all' : chat.id, '--yes');
       await assertOnlyLeft(box);
       await chat.turn('Go on.');
+      assert.deepEqual(await box.json('list', chat.id), []);
+      await assertOnlyLeft(box);
+      await box.cam('forget', '--undo', scope === 'everything' ? '--all' : chat.id);
+      await chat.turn('Once more.');
       assert.deepEqual(
         (await box.json('list', chat.id)).map(({ id }) => id),
         ids(3, 4),

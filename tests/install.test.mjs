@@ -143,7 +143,7 @@ test("the mod works under a host such as Claude Desktop, nested, and within the 
   assert.match(chat.notices.join(), /cam_find_images/);
 
   await chat.child.finish();
-  await box.cam('uninstall', '--purge');
+  await box.cam('uninstall', '--purge', '--yes');
   assert.deepEqual(
     Object.keys(filesIn(join(box.home, '.claude'))).filter((path) => /(^|\/)cam\b/.test(path)),
     [],
@@ -295,7 +295,7 @@ test('a config.toml with a BOM, CRLF and comments, behind a link in CODEX_HOME, 
 
   const edit = (text) => text.replace('"x"', '"later"');
   box.file(target, edit(read(target)));
-  await box.cam('uninstall', '--purge');
+  await box.cam('uninstall', '--purge', '--yes');
   assert.deepEqual(filesIn(home), { ...before, 'config.toml': edit(before['config.toml']) });
   assert.deepEqual([existsSync(box.dataDir), (await engineStatus(box)).running], [false, false]);
 });

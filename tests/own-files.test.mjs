@@ -43,7 +43,7 @@ const DELETIONS = {
   'forgetting everything': (box) => box.cam('forget', '--all', '--yes'),
   async 'uninstalling with --purge'(box) {
     await box.closeTools();
-    assert.match(await box.cam('uninstall', '--purge'), /Other files there were left/);
+    assert.match(await box.cam('uninstall', '--purge', '--yes'), /Other files there were left/);
     assert.deepEqual(Object.keys(storedFiles(box)).toSorted(), OWN_FILES.toSorted());
   },
 };

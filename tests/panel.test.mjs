@@ -263,6 +263,21 @@ test('the preview, by keyboard: step, zoom, compare, copy, save, note and forget
   await assert.rejects(box.exported(chat.id, 'IMG-003'));
 });
 
+test('forgetting says who else has the picture, and a double click does not confirm it', async (t) => {
+  const { box, chat, upload } = await converse(t, 'synthetic Codex');
+  await chat.another().turn('Elsewhere.', upload(1));
+  await chat.turn('Here.', upload(1));
+  const page = await openPanel(browser, box, chat.id, { viewport: NARROW });
+  await tile(page, 'IMG-001').press('Enter');
+  await button(page, 'Forget…').click();
+  await page.getByText(/These keep their own copies: .*Elsewhere/).waitFor();
+  await page.getByText('The provider has already seen').waitFor();
+  // This is how a browser reports the second click of a double click.
+  await button(page, 'Forget it').dispatchEvent('click', { detail: 2 });
+  await button(page, 'Cancel').click();
+  assert.deepEqual(await box.exported(chat.id, 'IMG-001'), [png(1)]);
+});
+
 test('the estimate follows the pins and warns when they no longer fit; children fold to one line', async (t) => {
   const { box, chat } = await converse(t, 'synthetic Codex', { config: '[limits]\nimages = 2' });
   const heavy = (seed) => box.file(`${seed}.png`, png(seed, { width: 400, height: 400, grain: 8 }));

@@ -21,6 +21,7 @@ import {
   setUpPi,
   snapshot,
   until,
+  stranger,
 } from './kit/index.mjs';
 import { API_KEY as ANTHROPIC_KEY } from './kit/messages.mjs';
 import { API_KEY as OPENAI_KEY, CHATGPT_TOKEN } from './kit/responses.mjs';
@@ -161,4 +162,23 @@ test("a user's own cam.js is neither replaced nor removed", async (t) => {
   assert.match(stderr, /is not cam's/);
   await box.cam('uninstall', 'pi');
   assert.equal(readFileSync(path, 'utf8'), '// My webcam.\n');
+});
+
+test('installed pi does not go direct with a forgotten image', async (t) => {
+  const box = await sandbox(t);
+  const provider = await chatProvider(box);
+  setUpPi(box, { chat: piProvider(provider) });
+  await box.cam('install', 'pi');
+  await box.cam('forget', 'last', 'IMG-001', '--yes');
+  await chat.restart({
+    installed: true,
+    async meanwhile() {
+      await box.cam('stop');
+      await until(() => stranger(t, box).catch(() => false), 'the port to be free');
+    },
+  });
+  const before = provider.requests.length;
+  chat.turn('Go on.').catch(() => {});
+  await until(() => /pictures that you have hidden/.test(chat.child.stderr), 'the reason');
+  assert.equal(provider.requests.length, before);
 });

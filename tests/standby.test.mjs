@@ -243,7 +243,7 @@ test('the login item carries odd paths whole, and uninstall leaves neither it no
   await logIn(box);
   await until(() => isListening(box));
 
-  await box.cam('uninstall', '--purge');
+  await box.cam('uninstall', '--purge', '--yes');
   assert.deepEqual([isListening(box), Object.keys(filesIn(odd))], [false, before]);
   assert.deepEqual(
     readdirSync(box.home).filter((name) => /^\.config|^cam/.test(name)),

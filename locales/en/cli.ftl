@@ -58,10 +58,11 @@ cli-did-check = Checked { $ids }.
 cli-did-uncheck = Unchecked { $ids }.
 cli-pins-idle = Pins count only while Auto-select is on. To turn it on: cam auto { $id } on
 cli-checks-idle = Checks count only while Auto-select is off. To turn it off: cam auto { $id } off
+cli-uncheck-is-no-hiding = The model can still fetch it. To keep it from the model in every mode: cam forget { $id } ID
 cli-auto-on = Auto-select is on: requests carry this turn's attachments and your pins.
 cli-auto-off = Auto-select is off: requests carry every attachment that is checked.
 cli-auto-children-on = Side chats and subagents are auto-selected too.
-cli-auto-children-off = The requests of side chats and subagents go out unchanged.
+cli-auto-children-off = The requests of side chats and subagents lose only what you have hidden.
 cli-unknown-id = { $id } is not in this conversation. `cam list { $conversation }` shows what is.
 cli-no-note = { $id } has no note.
 cli-feedback = Feedback: { $text }
@@ -80,10 +81,17 @@ cli-forget-all = Delete all that cam has stored, from { $count ->
     }?
 cli-forget-conversation = Delete "{ $title }" ({ $id }) with its { cli-attachments }?
 cli-forget-some = Delete { $ids } from "{ $title }"?
-cli-forget-prompt = This cannot be undone. [y/N]
+cli-forget-losing = It also goes from { $others }.
+cli-forget-keeping = The same picture stays in { $others }. To delete it there too, forget it with --everywhere.
+cli-forget-keeping-some = Some of its pictures are also in { $others }, and stay there.
+cli-forget-prompt = cam's copies cannot be brought back. [y/N]
 cli-forget-needs-yes = Nothing was deleted, as there is no terminal to confirm on. Add --yes to go ahead.
 cli-forget-declined = Nothing was deleted.
-cli-forgot = Deleted { cli-attachments }. The agents' own history files are unchanged.
+cli-forgot = Deleted { cli-attachments }. The provider has already seen what was sent, and the agent's own history file still holds it.
+cli-forget-undone = { $count ->
+        [0] Nothing there was forgotten.
+       *[other] { cli-attachments } may come back, under new IDs, with the next request whose history holds them.
+    }
 
 ## stats and limits
 

@@ -14,6 +14,7 @@ store-damaged = The database in { $dir } is damaged, and is not written to. Expo
 upstream-unreachable = cam: { $cause }. Run "cam doctor" to test the connection.
 request-too-large = cam refused the request: { $cause }. Remove the file from the conversation, or start a new one.
 request-unreadable = cam could not read the request: { $cause }.
+request-unscreenable = cam refused the request: it cannot decode the body, so it cannot tell whether that holds a picture which you have hidden. Send it without compression, or with gzip, deflate, zstd or br.
 socket-declined = cam does not relay this WebSocket. Use HTTP.
 
 conversation-none = There are no conversations yet. Start one with "cam run codex" or "cam run claude".
@@ -24,6 +25,7 @@ attachment-unknown = This conversation has no { $id }. { $known ->
        *[some] It has { $known }.
     }
 attachment-forgotten = { $id } was forgotten, or has expired.
+attachment-other-kind = There is no { $id }, so nothing was deleted. That number belongs to { $other }.
 attachment-missing = The stored file of { $id } cannot be read: { $cause }. It is stored again if the agent still has it and sends another request.
 turn-empty = Turn { $turn } has no attachments. { $known ->
         [none] Nor has any other.

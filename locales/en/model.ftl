@@ -66,6 +66,7 @@ source-pdf-page = { $page ->
 tool-unknown = There is no tool named { $name }.
 tool-no-store = cam cannot open its store, so no image can be fetched. Tell the user to run "cam doctor".
 tool-no-caller = cam cannot tell which conversation is asking, so it will not guess. Call once more; if that fails too, tell the user to run "cam doctor".
+tool-needs-ticket = cam cannot tell which conversation is asking, so it will not guess. Call again, and add "{ $ticket }" to "{ $argument }".
 tool-bad-argument = Bad "{ $name }". Give { $example }.
 tool-region-of-one = "region" takes one image. Give one ID.
 tool-unknown-id = { $id } is not in this conversation. { $known ->

@@ -152,7 +152,10 @@ panel-pages = { $count ->
     }
 panel-occurrences = { $count } times in the history
 panel-forget = Forget…
-panel-forget-question = Delete cam's copy of { $id } and its note? The model can then no longer fetch it. Your own files stay.
+panel-forget-question = Delete cam's copy of { $id } and its note? It then stays out of this conversation.
+panel-forget-truth = The provider has already seen what was sent. Your own files stay, and so does the agent's history file.
+panel-forget-losing = It also goes from: { $others }
+panel-forget-keeping = These keep their own copies: { $others }
 panel-forget-confirm = Forget it
 panel-forgotten = Forgotten.
 panel-locate = Show in its conversation

@@ -51,6 +51,7 @@ claude-folder-taken = { $dir } holds something else. Rename it and try again.
 claude-untrusted = { $file } sets a base URL, and you have not yet trusted this folder. cam follows it from the next start.
 claude-command = Open the panel of this conversation's images
 claude-link = Open the panel:
+claude-stopped = cam cannot reach its engine, and this conversation has pictures that you have hidden, so nothing is sent until it can: { $cause }
 
 ## Files
 
@@ -74,7 +75,10 @@ uninstall-done = { $agent } connects directly again. Restart it if it is open.
 uninstall-failed = { $agent } was not disconnected: { $cause }
 uninstall-nothing = No agent was connected.
 uninstall-data-kept = Stored attachments stay in { $dir }. `cam uninstall --purge` deletes them.
+bypass-refused = cam cannot reach its engine, and some of this agent's conversations have pictures that you have hidden, so nothing is sent until it can. Run "cam doctor".
+uninstall-hidden = Some conversations have pictures that you forgot or unchecked. The agents' own histories still hold them, so resuming those conversations without cam sends them again.
 purge-in-use = An open agent still uses the engine, so the data was kept. Close it and run this again.
+purge-question = Delete all stored attachments and the settings in { $dir }?
 purge-foreign = { $dir } is not a data folder of cam's, so nothing in it was deleted.
 purge-done = Deleted { $dir }.
 purge-partly = Deleted cam's data in { $dir }. Other files there were left.

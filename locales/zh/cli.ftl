@@ -55,10 +55,11 @@ cli-did-check = 已勾选 { $ids }。
 cli-did-uncheck = 已取消勾选 { $ids }。
 cli-pins-idle = 固定只在自动选择开启时生效。开启方法：cam auto { $id } on
 cli-checks-idle = 勾选只在自动选择关闭时生效。关闭方法：cam auto { $id } off
+cli-uncheck-is-no-hiding = 模型仍然可以取回它。若要在任何模式下都不让模型看到：cam forget { $id } ID
 cli-auto-on = 自动选择已开启：请求只带本轮的附件和固定的附件。
 cli-auto-off = 自动选择已关闭：请求会带上所有勾选的附件。
 cli-auto-children-on = 侧边对话和子代理也会自动选择。
-cli-auto-children-off = 侧边对话和子代理的请求将原样发出。
+cli-auto-children-off = 侧边对话和子智能体的请求只会去掉你已隐藏的内容。
 cli-unknown-id = 这个对话里没有 { $id }。`cam list { $conversation }` 可列出现有的附件。
 cli-no-note = { $id } 没有备注。
 cli-feedback = 反馈：{ $text }
@@ -74,10 +75,17 @@ cli-export-unwritable = 无法写入 { $dir }，请另选文件夹
 cli-forget-all = 要删除 cam 保存的全部数据（{ $count } 个对话）吗？
 cli-forget-conversation = 要删除“{ $title }”（{ $id }）及其 { cli-attachments }吗？
 cli-forget-some = 要从“{ $title }”中删除 { $ids } 吗？
-cli-forget-prompt = 此操作无法撤销。[y/N]
+cli-forget-losing = 它也会从 { $others } 中删除。
+cli-forget-keeping = { $others } 中的同一张图片会保留。如需一并删除，请在遗忘时加上 --everywhere。
+cli-forget-keeping-some = 其中部分图片也在 { $others } 中，并会在那里保留。
+cli-forget-prompt = cam 的副本删除后无法恢复。[y/N]
 cli-forget-needs-yes = 没有可供确认的终端，因此未删除任何内容。加上 --yes 即可继续。
 cli-forget-declined = 未删除任何内容。
-cli-forgot = 已删除 { cli-attachments }。智能体自己的历史文件不受影响。
+cli-forgot = 已删除 { cli-attachments }。已发送的内容服务商已经看到，智能体自己的历史文件中也仍然保留。
+cli-forget-undone = { $count ->
+        [0] 那里没有被遗忘的内容。
+       *[other] { cli-attachments }可以恢复：下一个历史中仍含有它们的请求会以新的 ID 带回。
+    }
 
 ## stats and limits
 

@@ -14,6 +14,7 @@ store-damaged = { $dir } 中的数据库已损坏，不会再写入。请先导�
 upstream-unreachable = cam：{ $cause }。请运行“cam doctor”测试连接。
 request-too-large = cam 拒绝了此请求：{ $cause }。请从对话中移除该文件，或开始新对话。
 request-unreadable = cam 无法读取请求：{ $cause }。
+request-unscreenable = cam 拒绝了此请求：无法解码请求体，因此无法判断其中是否有你已隐藏的图片。请不要压缩，或改用 gzip、deflate、zstd 或 br。
 socket-declined = cam 不转发此 WebSocket，请改用 HTTP。
 
 conversation-none = 还没有对话。请用“cam run codex”或“cam run claude”开始。
@@ -24,6 +25,7 @@ attachment-unknown = 此对话中没有 { $id }。{ $known ->
        *[some] 现有 { $known }。
     }
 attachment-forgotten = { $id } 已被删除或已过期。
+attachment-other-kind = 没有 { $id }，因此未删除任何内容。该编号属于 { $other }。
 attachment-missing = 无法读取 { $id } 的存储文件：{ $cause }。若智能体仍持有它，下次请求时会重新存储。
 turn-empty = 第 { $turn } 轮没有附件。{ $known ->
         [none] 其他轮次也没有。

@@ -63,6 +63,7 @@ source-pdf-page = { $page ->
 tool-unknown = 没有名为 { $name } 的工具。
 tool-no-store = cam 无法打开存储，因此不能取回图片。请让用户运行“cam doctor”。
 tool-no-caller = cam 无法确定是哪个对话在请求，不会猜测。请再调用一次；若仍失败，请让用户运行“cam doctor”。
+tool-needs-ticket = cam 无法判断是哪个对话在请求，因此不会猜测。请再调用一次，并在“{ $argument }”中加上 "{ $ticket }"。
 tool-bad-argument = “{ $name }”有误。请传入 { $example }。
 tool-region-of-one = “region”只适用于一张图片。请只给一个 ID。
 tool-unknown-id = 本对话中没有 { $id }。{ $known ->

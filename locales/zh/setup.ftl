@@ -51,6 +51,7 @@ claude-folder-taken = { $dir } 中已有别的内容。请将其改名后重试�
 claude-untrusted = { $file } 设置了基础 URL，而你尚未信任此文件夹。信任后，cam 会从下次启动起接管。
 claude-command = 打开本对话的图片面板
 claude-link = 打开面板：
+claude-stopped = cam 无法连接到引擎，而此对话中有你已隐藏的图片，因此在连接恢复前不会发送任何内容：{ $cause }
 
 ## Files
 
@@ -74,7 +75,10 @@ uninstall-done = { $agent } 已恢复直连。如果它已打开，请重启。
 uninstall-failed = { $agent } 未能断开：{ $cause }
 uninstall-nothing = 没有已接入的智能体。
 uninstall-data-kept = 已保存的附件仍在 { $dir }。运行 `cam uninstall --purge` 可删除。
+bypass-refused = cam 无法连接到引擎，而此智能体的一些对话中有你已隐藏的图片，因此在连接恢复前不会发送任何内容。请运行“cam doctor”。
+uninstall-hidden = 有些对话中有你已遗忘或取消勾选的图片。智能体自己的历史中仍保留着它们，在没有 cam 的情况下继续这些对话会再次发送它们。
 purge-in-use = 仍有打开的智能体在使用引擎，因此保留了数据。请关闭它后重新运行。
+purge-question = 删除 { $dir } 中存储的所有附件和设置？
 purge-foreign = { $dir } 不是 cam 的数据文件夹，因此没有删除其中任何内容。
 purge-done = 已删除 { $dir }。
 purge-partly = 已删除 { $dir } 中 cam 的数据，其他文件保持原样。

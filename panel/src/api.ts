@@ -295,6 +295,16 @@ width: number,
  */
 height: number, };
 
+export type Holders = {
+/**
+ * Those that lose it too, which are the parent, the forks and copies of the history.
+ */
+losing: Array<Conversation>,
+/**
+ * Those that keep it.
+ */
+keeping: Array<Conversation>, };
+
 export type LearnedLimit = {
 /**
  * The host that has it.
@@ -479,6 +489,30 @@ conversation: string | null, } | { "op": "forget",
 conversation: string,
 /**
  * The attachments. Without any, the whole conversation goes.
+ */
+ids: Array<AttachmentId>, } | { "op": "forget_everywhere",
+/**
+ * The conversation.
+ */
+conversation: string,
+/**
+ * The attachments.
+ */
+ids: Array<AttachmentId>, } | { "op": "holders",
+/**
+ * The conversation.
+ */
+conversation: string,
+/**
+ * The attachments. Without any, it is about the whole conversation.
+ */
+ids: Array<AttachmentId>, } | { "op": "undo_forget",
+/**
+ * The conversation, which may itself be forgotten. Without one, it is about everything.
+ */
+conversation: string | null,
+/**
+ * The IDs that the attachments had. Without any, it is about all of them.
  */
 ids: Array<AttachmentId>, } | { "op": "forget_all" } | { "op": "limits" } | { "op": "reset_limits" };
 

@@ -72,3 +72,18 @@ export function assertSends(request, expected, message = 'the attachments sent')
     `${message}: [${sent}] in place of ${wanted.length}; placeholders: [${request.placeholders}]`,
   );
 }
+
+/** Has a real agent's model start a subagent that gives these replies, and returns the subagent's requests. */
+export async function delegate({ provider, chat }, name, options, firstReply = 'Done.') {
+  const known = new Set(provider.requests.map(({ conversation }) => conversation));
+  const isChild = ({ conversation }) => !known.has(conversation);
+  // The child answers only once the parent's turn is over, so that the two do not race.
+  const parentIdle = Promise.withResolvers();
+  provider.when(({ conversation }) => conversation === chat.id, chat.subagent(name, options));
+  provider.when(isChild, () => parentIdle.promise);
+  await chat.turn(`Hand over the task ${name}.`);
+  const done = chat.subagentDone();
+  parentIdle.resolve(firstReply);
+  await done;
+  return provider.turns.filter(isChild);
+}

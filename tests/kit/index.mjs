@@ -2,11 +2,13 @@
 
 export { chatProvider } from './chat.mjs';
 export { claude, claudeEnv } from './claude.mjs';
+export { shiftClock } from './clock.mjs';
 export { codex, codexExec, setUpCodex } from './codex.mjs';
 export {
   assertSends,
   bypasses,
   converse,
+  delegate,
   fetchImages,
   ids,
   note,

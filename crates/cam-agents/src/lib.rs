@@ -6,6 +6,7 @@
 
 mod agent;
 mod attach;
+pub mod bypass;
 pub mod claude;
 mod codex;
 mod edits;

@@ -2,7 +2,9 @@
 
 use serde::Serialize;
 
-use crate::{Attachment, AttachmentId, Conversation, Detail, LearnedLimit, Picture, Stats};
+use crate::{
+    Attachment, AttachmentId, Conversation, Detail, Holders, LearnedLimit, Picture, Stats,
+};
 
 /// What a request is answered with. Its JSON is that of the value inside, and each operation says
 /// which that is.
@@ -27,6 +29,10 @@ pub enum Answer {
     Stats(Stats),
     /// How many attachments were deleted.
     Deleted(u32),
+    /// How many forgotten attachments may come back.
+    Undone(u32),
+    /// The other conversations that a forgetting concerns.
+    Holders(Holders),
     /// The limits that refusals have shown.
     Limits(Vec<LearnedLimit>),
 }

@@ -84,6 +84,28 @@ pub enum Request {
         /// The attachments. Without any, the whole conversation goes.
         ids: Vec<AttachmentId>,
     },
+    /// Deletes the files of attachments from all conversations, and keeps them out of future ones.
+    /// The answer is how many attachments that was.
+    ForgetEverywhere {
+        /// The conversation.
+        conversation: String,
+        /// The attachments.
+        ids: Vec<AttachmentId>,
+    },
+    /// Asks for the [`Holders`](crate::Holders) that a `Forget` with the same arguments concerns.
+    Holders {
+        /// The conversation.
+        conversation: String,
+        /// The attachments. Without any, it is about the whole conversation.
+        ids: Vec<AttachmentId>,
+    },
+    /// Lets forgotten pictures come back from the agents' histories. The answer is how many.
+    UndoForget {
+        /// The conversation, which may itself be forgotten. Without one, it is about everything.
+        conversation: Option<String>,
+        /// The IDs that the attachments had. Without any, it is about all of them.
+        ids: Vec<AttachmentId>,
+    },
     /// Deletes every conversation. The answer is how many attachments that was.
     ForgetAll,
     /// Lists every [`LearnedLimit`](crate::LearnedLimit).
@@ -103,6 +125,7 @@ impl Request {
                 | Self::Thumbnails { .. }
                 | Self::Original { .. }
                 | Self::Stats { .. }
+                | Self::Holders { .. }
                 | Self::Limits
         )
     }

@@ -358,6 +358,16 @@ pub struct Picture {
     pub base64: String,
 }
 
+/// The other conversations that have what is about to be forgotten.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct Holders {
+    /// Those that lose it too, which are the parent, the forks and copies of the history.
+    pub losing: Vec<Conversation>,
+    /// Those that keep it.
+    pub keeping: Vec<Conversation>,
+}
+
 /// Why a request failed.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]

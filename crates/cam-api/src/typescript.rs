@@ -45,7 +45,7 @@ fn the_panels_declarations_are_current() {
         Binding,
         Setup,
         LearnedLimit,
-        Failure,
+        (Failure, Holders),
     )>::visit_generics(&mut declarations);
     let body = Vec::from_iter(declarations.by_name.into_values())
         .join("\n")

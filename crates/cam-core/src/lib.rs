@@ -41,5 +41,6 @@ pub mod storage;
 pub mod strings;
 pub mod text;
 pub mod tool_calls;
+pub mod trusted_clock;
 pub mod units;
 pub mod wording;

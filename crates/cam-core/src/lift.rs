@@ -44,6 +44,9 @@ pub enum TooLarge {
     /// The text that is not lifted is longer than [`MAX_SKELETON`].
     #[error("the request has over {} MB that is not images or PDFs", MAX_SKELETON >> 20)]
     Skeleton,
+    /// A body that has to be searched for hidden files in memory is longer than [`MAX_SKELETON`].
+    #[error("it is over {} MB, and cannot be searched for hidden pictures", MAX_SKELETON >> 20)]
+    Unplanned,
     /// The whole body is longer than [`MAX_BODY`].
     #[error("the request is over {} GB", MAX_BODY >> 30)]
     Body,

@@ -3,9 +3,12 @@
 //! The core does no I/O itself. The engine hands it these two traits, and so does the simulator.
 //! They hold no rules: each method reads or writes what it is told to.
 
+use std::sync::Arc;
+
 use cam_api::{AttachmentId, NoticeKind, Relation, RequestSize, Stats, Turn};
 
 use crate::{
+    access::{HiddenList, Hiding, PixelReader},
     dialects::Caller,
     hash::{Digest, Fingerprint, FingerprintKey},
     history::{HeldFile, Origin},
@@ -54,6 +57,8 @@ pub trait Database {
     fn run_write(&self, work: Work<'_>) -> Result<()>;
     /// Returns the key with which this database's fingerprints are made.
     fn fingerprint_key(&self) -> FingerprintKey;
+    /// Returns the list of hidden files, which is at hand even while transactions fail.
+    fn hidden_list(&self) -> Arc<HiddenList>;
 }
 
 /// Reads in one transaction, and returns what `work` returns.
@@ -88,7 +93,7 @@ fn with_result<T>(
 
 /// The rows of the database, within one transaction.
 pub trait Transaction:
-    ConversationRows + StateRows + AttachmentRows + CallRows + JournalRows
+    ConversationRows + StateRows + AttachmentRows + HidingRows + CallRows + JournalRows
 {
 }
 
@@ -196,6 +201,8 @@ pub struct NewAttachment {
     pub origin: Origin,
     /// The model's next words, where the history has them already.
     pub reply: String,
+    /// Whether it came with a history that the conversation had not had before.
+    pub is_copied: bool,
 }
 
 /// Why a file was made from an attachment.
@@ -235,16 +242,18 @@ pub trait AttachmentRows {
     ) -> Result<Option<StoredAttachment>>;
     /// Returns what a file is, if the fetch tool made it for this family.
     fn fetched_file(&self, family: FamilyKey, digest: Digest) -> Result<Option<KnownFile>>;
-    /// Returns what a file was, if the user has had it forgotten in this family.
-    fn forgotten_file(
-        &self,
-        family: FamilyKey,
-        fingerprint: Fingerprint,
-    ) -> Result<Option<KnownFile>>;
     /// Returns what a file is, if any family has it.
     fn file_info(&self, digest: Digest) -> Result<Option<FileInfo>>;
-    /// Gives a file the family's next ID, unless it has one.
-    fn add_attachment(&self, conversation: &Conversation, new: &NewAttachment) -> Result<()>;
+    /// Gives a file the family's next ID, unless it has one. Returns its ID.
+    fn add_attachment(
+        &self,
+        conversation: &Conversation,
+        new: &NewAttachment,
+    ) -> Result<AttachmentId>;
+    /// Returns the number of the last ID that the family has handed out.
+    fn last_number(&self, family: FamilyKey) -> Result<u32>;
+    /// Retires the family's unused IDs up to this number, as if they had expired.
+    fn retire_numbers(&self, family: FamilyKey, last: u32) -> Result<()>;
     /// Records a copy. Returns false, and does nothing, if its attachment has gone.
     fn add_copy(&self, family: FamilyKey, new: NewCopy<'_>) -> Result<bool>;
     /// Changes an attachment's note, if the attachment exists.
@@ -256,6 +265,27 @@ pub trait AttachmentRows {
     ) -> Result<()>;
     /// Saves the model's first words about an attachment, unless it has some.
     fn add_reply_words(&self, family: FamilyKey, id: AttachmentId, words: &str) -> Result<()>;
+}
+
+/// The rows that say which files are hidden. They outlive the attachments and the conversations.
+pub trait HidingRows {
+    /// Returns what a file was, if it is forgotten in this family.
+    fn forgotten_file(
+        &self,
+        family: FamilyKey,
+        fingerprint: Fingerprint,
+    ) -> Result<Option<KnownFile>>;
+    /// Returns all choices about a file, in whichever family.
+    fn hidings(&self, fingerprint: Fingerprint) -> Result<Vec<Hiding>>;
+    /// Records that a file is forgotten in this family, where it showed this attachment or many.
+    fn add_forgotten_file(
+        &self,
+        family: FamilyKey,
+        fingerprint: Fingerprint,
+        id: Option<AttachmentId>,
+    ) -> Result<()>;
+    /// Records that a file is no longer forgotten in this family, if it was.
+    fn lift_forgetting(&self, family: FamilyKey, fingerprint: Fingerprint) -> Result<()>;
 }
 
 /// A tool call that was relayed to an agent and has not reached its tool yet.
@@ -277,6 +307,8 @@ pub trait CallRows {
         call: AwaitedCall<'_>,
         now: Timestamp,
     ) -> Result<()>;
+    /// Returns whether a call with this key is awaited from any conversation outside all runs.
+    fn is_awaited_without_run(&self, key: CallKey) -> Result<bool>;
     /// Returns whether a conversation has any call that is remembered.
     fn has_awaited_calls(&self, conversation: ConversationKey) -> Result<bool>;
     /// Drops all of a conversation's calls.
@@ -321,7 +353,7 @@ pub trait JournalRows {
 }
 
 /// The stored files, as one request uses them.
-pub trait Files {
+pub trait Files: PixelReader {
     /// Stores base64 that the lifter left in the request, because it is short or untidy.
     fn hold(&mut self, base64: &str) -> Option<HeldFile>;
     /// Returns why a file of this request could not be stored, if one could not.

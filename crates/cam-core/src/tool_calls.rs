@@ -2,21 +2,31 @@
 //!
 //! An MCP call often names no conversation. But the engine has just relayed the reply in which the
 //! model made that call, so it remembers each such call and recognises it when it arrives.
+//!
+//! If that leaves a doubt, the caller is given a ticket to repeat its call with. Only its own model
+//! reads the ticket, so the repeated call is unlike any other.
 
 use cam_api::AttachmentId;
 use serde_json::Value;
 
 use crate::{
     hash::fold,
-    keys::CallKey,
+    keys::{CallKey, ConversationKey},
+    pattern::pattern,
     reply::ToolCall,
     state::Conversation,
-    storage::{Result, Transaction},
+    storage::{AwaitedCall, Result, Transaction},
+    units::Timestamp,
     wording::{FETCH_TOOL, SEARCH_TOOL},
 };
 
 /// The most IDs or pages that one call may name.
 pub const MAX_NAMED: usize = 2000;
+
+/// A ticket is this, and then some letters or digits.
+pub const TICKET_PREFIX: &str = "cam-ticket-";
+/// Stands for the conversations whose replies are not read.
+const UNSEEN: ConversationKey = ConversationKey(0);
 
 /// What an MCP call says about who makes it.
 #[derive(Debug, Clone, Default)]
@@ -27,6 +37,8 @@ pub struct CallSender {
     pub call_id: Option<String>,
     /// The key of the `cam run` that started the agent.
     pub run: Option<String>,
+    /// Whether the call's arguments hold a ticket.
+    pub has_ticket: bool,
 }
 
 /// Returns the one conversation that a call can come from. It never guesses between two.
@@ -38,8 +50,10 @@ pub fn find_caller(
     if let Some(thread) = &sender.thread {
         return rows.conversation_named(thread);
     }
+    let may_be_unseen = sender.run.is_none() && !sender.has_ticket && key != subagent_call_key();
     let mut callers = match &sender.call_id {
         Some(id) => rows.callers_by_id(id)?,
+        None if may_be_unseen && rows.is_awaited_without_run(unseen_call_key())? => Vec::new(),
         None => rows.callers_by_key(key, sender.run.as_deref())?,
     };
     // Those that follow one selection would get the same answer.
@@ -48,6 +62,27 @@ pub fn find_caller(
         return Ok(None);
     }
     Ok(callers.pop())
+}
+
+/// Notes that a reply will not be read, so that any call from outside a run may be one of its own.
+pub(crate) fn await_unseen_calls(rows: &dyn Transaction, now: Timestamp) -> Result<()> {
+    let call = AwaitedCall {
+        id: "",
+        key: unseen_call_key(),
+        run: None,
+    };
+    rows.end_calls(UNSEEN)?;
+    rows.await_call(UNSEEN, call, now)
+}
+
+fn unseen_call_key() -> CallKey {
+    CallKey(fold(0, "unseen"))
+}
+
+/// Returns the ticket that stands anywhere in a call's arguments.
+pub fn ticket_in(arguments: &Value) -> Option<String> {
+    let ticket = pattern!(&format!("{TICKET_PREFIX}[0-9a-z]+"));
+    Some(ticket.find(&arguments.to_string())?.as_str().to_owned())
 }
 
 /// Returns the key of a call in a reply, if it is a call of one of our tools.
@@ -70,6 +105,9 @@ pub fn call_key(tool: &str, arguments: &Value) -> CallKey {
     } else {
         key = fold(key, arguments["query"].to_string());
     }
+    if let Some(ticket) = ticket_in(arguments) {
+        key = fold(key, ticket);
+    }
     CallKey(key)
 }
 
@@ -82,6 +120,9 @@ pub(crate) fn subagent_call_key() -> CallKey {
 pub fn read_ids(value: &Value) -> Option<Vec<AttachmentId>> {
     let mut ids = Vec::new();
     for item in read_list(value) {
+        if item.starts_with(TICKET_PREFIX) {
+            continue;
+        }
         let range = item.split_once('~').or(item.split_once(".."));
         let (first, last) = range.unwrap_or((&item, &item));
         let first: AttachmentId = first.parse().ok()?;

@@ -169,6 +169,14 @@ impl Wording {
             None => None,
         };
         let about = match attachment {
+            // Its note may give away what the user has hidden.
+            Some(attachment) if reason == Reason::Unchecked => {
+                let without_note = StoredAttachment {
+                    note: None,
+                    ..attachment.clone()
+                };
+                self.describe(&without_note, record.turn, extent, IN_PLACEHOLDER)
+            }
             Some(attachment) => self.describe(attachment, record.turn, extent, IN_PLACEHOLDER),
             None => String::new(),
         };

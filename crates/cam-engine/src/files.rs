@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use cam_api::AttachmentId;
 use cam_core::{
+    access::PixelReader,
     hash::Digest,
     history::HeldFile,
     keys::FamilyKey,
@@ -62,6 +63,25 @@ impl Files for RequestFiles<'_> {
 
     fn flush(&self, digests: &[Digest]) -> Result<()> {
         Ok(self.store.blobs.flush(digests)?)
+    }
+}
+
+impl PixelReader for RequestFiles<'_> {
+    fn pixels(&self, digest: Digest, bytes: Option<&[u8]>) -> Option<Digest> {
+        Decoder(Some(self.store)).pixels(digest, bytes)
+    }
+}
+
+/// Decodes files that are in hand, and those in the store if that is open.
+pub struct Decoder<'a>(pub Option<&'a Store>);
+
+impl PixelReader for Decoder<'_> {
+    fn pixels(&self, digest: Digest, bytes: Option<&[u8]>) -> Option<Digest> {
+        let found = match bytes {
+            Some(bytes) => cam_media::inspect(bytes),
+            None => cam_media::inspect(&self.0?.blobs.read(digest).ok()?),
+        };
+        found.pixels.map(Digest)
     }
 }
 

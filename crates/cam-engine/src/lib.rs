@@ -25,7 +25,7 @@ use std::{
 use cam_core::units::{ByteSize, Timestamp};
 use cam_host::config::{self, Config};
 use cam_net::Environment;
-use cam_store::Retention;
+use cam_store::{HiddenFile, Retention};
 use http::Uri;
 pub use networks::{Claim, Networks};
 use parking_lot::Mutex;
@@ -47,6 +47,8 @@ pub struct Engine {
     pub networks: Mutex<Networks>,
     config: Mutex<LoadedConfig>,
     store: StoreHandle,
+    /// It is read apart from the store, which may not open.
+    hidden: HiddenFile,
     /// Counts the changes to anything that the API shows.
     changes: watch::Sender<u64>,
     is_draining: watch::Sender<bool>,
@@ -70,6 +72,7 @@ impl Engine {
             networks: Mutex::new(Networks::new(Environment::of_process())),
             config: Mutex::new(config),
             store: StoreHandle::new(dir),
+            hidden: HiddenFile::in_dir(dir),
             changes: watch::Sender::new(0),
             is_draining: watch::Sender::new(false),
         })

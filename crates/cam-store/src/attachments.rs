@@ -1,19 +1,19 @@
-//! The tables `attachments`, `contents`, `copies` and `forgotten_files`.
+//! The tables `attachments`, `contents` and `copies`.
 
-use std::ops::RangeInclusive;
+use std::{collections::HashSet, ops::RangeInclusive};
 
 use cam_api::AttachmentId;
 use cam_core::{
-    hash::{Digest, Fingerprint},
+    hash::Digest,
     history::Origin,
     keys::{ConversationKey, FamilyKey},
     notes::StoredNote,
-    state::{Conversation, FileInfo, KnownFile, StoredAttachment},
+    state::{Conversation, FileInfo, IdSet, KnownFile, StoredAttachment},
     storage::{AttachmentRows, CopyKind, NewAttachment, NewCopy, Result},
 };
 use rusqlite::{Row, params};
 
-use crate::rows::{Rows, from_json, optional_id, to_json};
+use crate::rows::{Rows, from_json, to_json};
 
 /// Stands for the number of an ID where a copy shows many attachments.
 pub(crate) const MANY: u32 = 0;
@@ -94,6 +94,56 @@ impl Rows<'_> {
         Ok(())
     }
 
+    /// Records that some of a family's IDs no longer stand for anything.
+    pub(crate) fn add_forgotten_ids(&self, family: FamilyKey, ids: &IdSet) -> Result<()> {
+        let sql = "SELECT forgotten FROM families WHERE key = ?";
+        let forgotten = self.first(sql, [family.0], |row| from_json(row, 0))?;
+        let mut forgotten: IdSet = forgotten.unwrap_or_default();
+        forgotten.add_all(ids);
+        let sql = "UPDATE families SET forgotten = ? WHERE key = ?";
+        self.execute(sql, params![to_json(&forgotten), family.0])?;
+        Ok(())
+    }
+
+    /// Returns these attachments, and the family's others that have the same pixels as one of them.
+    pub fn with_twins(&self, family: FamilyKey, ids: &[AttachmentId]) -> Result<Vec<AttachmentId>> {
+        let named: IdSet = ids.iter().copied().collect();
+        let mut attachments = self.attachments(family)?;
+        let of_named = attachments
+            .iter()
+            .filter(|attachment| named.contains(attachment.id));
+        let pixels: HashSet<_> = of_named
+            .filter_map(|attachment| attachment.file.pixels)
+            .collect();
+        attachments.retain(|attachment| {
+            let is_twin = attachment
+                .file
+                .pixels
+                .is_some_and(|own| pixels.contains(&own));
+            is_twin || named.contains(attachment.id)
+        });
+        Ok(attachments.iter().map(|attachment| attachment.id).collect())
+    }
+
+    /// Returns the attachments of all families that have the same bytes or pixels as one of these.
+    pub fn holders_of(
+        &self,
+        held: &[StoredAttachment],
+    ) -> Result<Vec<(FamilyKey, StoredAttachment)>> {
+        let digests: Vec<_> = held.iter().map(|attachment| attachment.digest).collect();
+        let pixels: Vec<_> = held
+            .iter()
+            .filter_map(|attachment| attachment.file.pixels)
+            .collect();
+        let sql = select_attachments!(
+            "JOIN contents USING (digest) WHERE digest IN (SELECT unhex(value) FROM json_each(?1)
+                UNION SELECT digest FROM contents WHERE facts ->> 'pixels' IN (SELECT value FROM json_each(?2)))"
+        );
+        self.all(sql, [to_json(&digests), to_json(&pixels)], |row| {
+            Ok((FamilyKey(row.get::<_, i64>(0)? >> 32), read(row)?))
+        })
+    }
+
     /// Hands out the family's next number. None is ever handed out twice.
     fn next_number(&self, family: FamilyKey) -> Result<u32> {
         let sql = "UPDATE families SET counter = counter + 1 WHERE key = ? RETURNING counter";
@@ -140,17 +190,6 @@ impl AttachmentRows for Rows<'_> {
         Ok(Some(KnownFile::Fetched { of, file }))
     }
 
-    fn forgotten_file(
-        &self,
-        family: FamilyKey,
-        fingerprint: Fingerprint,
-    ) -> Result<Option<KnownFile>> {
-        let sql = "SELECT attachment FROM forgotten_files WHERE family = ? AND fingerprint = ?";
-        self.first(sql, params![family.0, fingerprint.0], |row| {
-            Ok(KnownFile::Forgotten(optional_id(row, 0)?))
-        })
-    }
-
     fn file_info(&self, digest: Digest) -> Result<Option<FileInfo>> {
         self.first(
             "SELECT facts FROM contents WHERE digest = ?",
@@ -159,16 +198,21 @@ impl AttachmentRows for Rows<'_> {
         )
     }
 
-    fn add_attachment(&self, conversation: &Conversation, new: &NewAttachment) -> Result<()> {
+    fn add_attachment(
+        &self,
+        conversation: &Conversation,
+        new: &NewAttachment,
+    ) -> Result<AttachmentId> {
         let family = conversation.family;
-        if self.attachment_with_digest(family, new.digest)?.is_some() {
-            return Ok(());
+        if let Some(known) = self.attachment_with_digest(family, new.digest)? {
+            return Ok(known.id);
         }
         self.add_content(new.digest, &new.file)?;
-        let key = row_key(family, self.next_number(family)?);
+        let number = self.next_number(family)?;
+        let key = row_key(family, number);
         self.execute(
-            "INSERT INTO attachments (key, digest, conversation, turn, source, name, page, words, reply)
-             VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            "INSERT INTO attachments (key, digest, conversation, turn, source, name, page, words, reply, is_copied)
+             VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             params![
                 key,
                 new.digest.0,
@@ -179,9 +223,27 @@ impl AttachmentRows for Rows<'_> {
                 new.origin.page,
                 new.origin.words,
                 new.reply,
+                new.is_copied,
             ],
         )?;
-        self.index_for_search(key)
+        self.index_for_search(key)?;
+        let kind = new.file.kind();
+        Ok(AttachmentId { number, kind })
+    }
+
+    fn last_number(&self, family: FamilyKey) -> Result<u32> {
+        let sql = "SELECT counter FROM families WHERE key = ?";
+        Ok(self.first(sql, [family.0], |row| row.get(0))?.unwrap_or(0))
+    }
+
+    fn retire_numbers(&self, family: FamilyKey, last: u32) -> Result<()> {
+        let mut retired = IdSet::default();
+        for number in self.last_number(family)? + 1..=last {
+            retired.insert_number(number);
+        }
+        let sql = "UPDATE families SET counter = max(counter, ?) WHERE key = ?";
+        self.execute(sql, params![last, family.0])?;
+        self.add_forgotten_ids(family, &retired)
     }
 
     fn add_copy(&self, family: FamilyKey, new: NewCopy<'_>) -> Result<bool> {

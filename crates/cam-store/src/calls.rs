@@ -39,6 +39,13 @@ impl CallRows for Rows<'_> {
         Ok(())
     }
 
+    fn is_awaited_without_run(&self, key: CallKey) -> Result<bool> {
+        self.exists(
+            "SELECT 1 FROM calls WHERE call_key = ? AND run IS NULL",
+            [key.0 as i64],
+        )
+    }
+
     fn has_awaited_calls(&self, conversation: ConversationKey) -> Result<bool> {
         self.exists(
             "SELECT 1 FROM calls WHERE conversation = ?",

@@ -5,7 +5,7 @@ use cam_core::{
     dialects::Caller,
     history::KeyScheme,
     keys::{ConversationKey, FamilyKey, JoinKey},
-    state::{Conversation, Parent, Selection},
+    state::{Conversation, IdSet, Parent, Selection},
     storage::{ConversationRows, HistoryLookup, NewConversation, Result, StoreError},
     units::Timestamp,
 };
@@ -16,7 +16,7 @@ use crate::rows::{Rows, from_json, to_json, unsigned};
 /// In this query `c` is the conversation, `o` its owner, `p` its parent and `f` its family.
 const SELECT: &str =
     "SELECT c.key, c.family, c.id, c.agent, p.key, p.id, c.relation, o.key, c.listed, c.title,
-        c.run, c.key_scheme, o.selection, f.forgotten, c.turns, c.attachments, c.created, c.updated
+        c.run, c.key_scheme, o.selection, f.forgotten, c.turns, c.attachments, c.created, c.updated, c.is_title_erased
     FROM conversations c
     JOIN conversations o ON o.key = coalesce(c.owner, c.key)
     JOIN families f ON f.key = c.family
@@ -33,6 +33,9 @@ fn read(row: &Row<'_>) -> rusqlite::Result<Conversation> {
         }),
         None => None,
     };
+    let selection: Selection = from_json(row, 12)?;
+    let mut forgotten: IdSet = from_json(row, 13)?;
+    forgotten.add_all(&selection.forgotten);
     Ok(Conversation {
         key: ConversationKey(row.get(0)?),
         family: FamilyKey(row.get(1)?),
@@ -48,8 +51,9 @@ fn read(row: &Row<'_>) -> rusqlite::Result<Conversation> {
             1 => KeyScheme::Format1,
             _ => KeyScheme::Current,
         },
-        selection: from_json(row, 12)?,
-        forgotten: from_json(row, 13)?,
+        selection,
+        forgotten,
+        is_title_erased: row.get(18)?,
         turns: row.get(14)?,
         attachments: row.get(15)?,
         created: Timestamp(unsigned(row, 16)?),
@@ -150,7 +154,7 @@ impl ConversationRows for Rows<'_> {
             Some(parent) => parent.family.0,
             None => {
                 self.execute("INSERT INTO families DEFAULT VALUES", [])?;
-                self.0.last_insert_rowid()
+                self.connection.last_insert_rowid()
             }
         };
         // A fork starts with a copy of its parent's choices. A child goes on following them.
@@ -186,7 +190,14 @@ impl ConversationRows for Rows<'_> {
                 new.now.0 as i64,
             ],
         )?;
-        self.conversation(ConversationKey(self.0.last_insert_rowid()))
+        let conversation =
+            self.conversation(ConversationKey(self.connection.last_insert_rowid()))?;
+        if let Some((parent, Relation::Fork)) = new.parent {
+            let sql = "INSERT INTO unchecked_files
+                SELECT ?, fingerprint, attachment FROM unchecked_files WHERE conversation = ?";
+            self.execute(sql, [conversation.key.0, parent.owner.0])?;
+        }
+        Ok(conversation)
     }
 
     fn mark_in_use(&self, key: ConversationKey, run: Option<&str>, now: Timestamp) -> Result<()> {
@@ -216,7 +227,7 @@ impl ConversationRows for Rows<'_> {
 
     fn save_title(&self, key: ConversationKey, title: &str) -> Result<()> {
         self.execute(
-            "UPDATE conversations SET title = ? WHERE key = ?",
+            "UPDATE conversations SET title = ?, is_title_erased = 0 WHERE key = ?",
             params![title, key.0],
         )?;
         Ok(())
@@ -225,7 +236,7 @@ impl ConversationRows for Rows<'_> {
     fn save_selection(&self, owner: ConversationKey, selection: &Selection) -> Result<()> {
         let sql = "UPDATE conversations SET selection = ? WHERE key = ?";
         self.execute(sql, params![to_json(selection), owner.0])?;
-        Ok(())
+        self.update_unchecked_files(&self.conversation(owner)?)
     }
 }
 

@@ -1,12 +1,17 @@
 //! The connections to SQLite, and the transactions on them.
 
 use std::{
+    cell::Cell,
     path::Path,
-    sync::atomic::{AtomicBool, Ordering},
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
     time::Duration,
 };
 
 use cam_core::{
+    access::HiddenList,
     hash::FingerprintKey,
     storage::{Database, Result, StoreError, Work},
 };
@@ -14,6 +19,7 @@ use parking_lot::Mutex;
 use rusqlite::{Connection, ErrorCode, config::DbConfig};
 
 use crate::{
+    hidden_file::HiddenFile,
     rows::{Rows, store_error},
     schema,
 };
@@ -27,7 +33,8 @@ const READERS: usize = 2;
 pub struct Sqlite {
     writer: Mutex<Connection>,
     readers: Vec<Mutex<Connection>>,
-    pub(crate) fingerprint_key: FingerprintKey,
+    fingerprint_key: FingerprintKey,
+    hidden: HiddenFile,
     /// Once damage has shown, what is left is only read.
     is_damaged: AtomicBool,
     latest_failure: Mutex<Option<StoreError>>,
@@ -35,8 +42,9 @@ pub struct Sqlite {
 
 impl Sqlite {
     /// Opens a database file, and brings its format up to date. Also returns the format that it had.
-    pub(crate) fn open(path: &Path) -> Result<(Self, u32)> {
-        let (mut database, format) = Self::on(Connection::open(path).map_err(store_error)?)?;
+    pub(crate) fn open(path: &Path, hidden: HiddenFile) -> Result<(Self, u32)> {
+        let writer = Connection::open(path).map_err(store_error)?;
+        let (mut database, format) = Self::on(writer, hidden)?;
         // They are opened now, because the path may later name another file.
         for _ in 0..READERS {
             let reader = Connection::open(path)
@@ -46,16 +54,34 @@ impl Sqlite {
             check_format(&reader)?;
             database.readers.push(Mutex::new(reader));
         }
+        // A store that cannot be written is still worth reading.
+        _ = database.reconcile_hidden_list(format);
         Ok((database, format))
+    }
+
+    fn reconcile_hidden_list(&self, earlier_format: u32) -> Result<()> {
+        if earlier_format == 1 {
+            self.write(|rows| {
+                for owner in rows.select_conversations("WHERE c.owner IS NULL", [])? {
+                    rows.update_unchecked_files(&owner)?;
+                }
+                rows.adopt_hidden_list(&self.hidden.list())
+            })?;
+        }
+        if self.read(|rows| rows.hidden_list())?.fingerprints == self.hidden.list().fingerprints {
+            return Ok(());
+        }
+        self.write(|rows| rows.adopt_hidden_list(&self.hidden.list()))
     }
 
     /// Returns an empty database that touches no file, for simulations.
     pub fn in_memory() -> Result<Self> {
-        let (database, _) = Self::on(Connection::open_in_memory().map_err(store_error)?)?;
+        let writer = Connection::open_in_memory().map_err(store_error)?;
+        let (database, _) = Self::on(writer, HiddenFile::default())?;
         Ok(database)
     }
 
-    fn on(writer: Connection) -> Result<(Self, u32)> {
+    fn on(writer: Connection, hidden: HiddenFile) -> Result<(Self, u32)> {
         let mut writer = configure(writer).map_err(store_error)?;
         let format = check_format(&writer)?;
         // Secure deletion overwrites what is forgotten.
@@ -63,11 +89,12 @@ impl Sqlite {
             PRAGMA secure_delete = ON; PRAGMA temp_store = MEMORY;";
         writer.execute_batch(pragmas).map_err(store_error)?;
         if format < schema::CURRENT {
-            schema::upgrade(&mut writer).map_err(store_error)?;
+            schema::upgrade(&mut writer, choose_key(&hidden.list())).map_err(store_error)?;
         }
         let key = writer.query_row("SELECT fingerprint_key FROM secrets", [], |row| row.get(0));
         let database = Self {
             fingerprint_key: FingerprintKey(key.map_err(store_error)?),
+            hidden,
             writer: Mutex::new(writer),
             readers: Vec::new(),
             is_damaged: AtomicBool::new(false),
@@ -83,7 +110,7 @@ impl Sqlite {
             idle.unwrap_or_else(|| self.readers.first().unwrap_or(&self.writer).lock());
         let result = begin(&connection, "BEGIN")
             .map_err(store_error)
-            .and_then(|transaction| transaction.run(work));
+            .and_then(|transaction| transaction.run(self.fingerprint_key, work));
         self.note(result)
     }
 
@@ -100,7 +127,14 @@ impl Sqlite {
         let result = begun.map_err(store_error).and_then(|transaction| {
             // A newer engine may have taken over since this one opened the database.
             check_format(&connection)?;
-            transaction.run(work)
+            transaction.run(self.fingerprint_key, |rows| {
+                let result = work(rows)?;
+                // The list goes first, so that nothing is ever hidden in the database alone.
+                if rows.has_changed_hidings.get() {
+                    self.hidden.save(rows.hidden_list()?)?;
+                }
+                Ok(result)
+            })
         });
         self.note(result)
     }
@@ -154,6 +188,20 @@ impl Database for Sqlite {
     fn fingerprint_key(&self) -> FingerprintKey {
         self.fingerprint_key
     }
+
+    fn hidden_list(&self) -> Arc<HiddenList> {
+        self.hidden.list()
+    }
+}
+
+/// A new database goes on with the key of a list that an earlier one has left.
+fn choose_key(list: &HiddenList) -> FingerprintKey {
+    if !list.is_empty() {
+        return list.key;
+    }
+    let mut key = [0; 32];
+    getrandom::fill(&mut key).expect("the system's random numbers");
+    FingerprintKey(key)
 }
 
 fn configure(connection: Connection) -> rusqlite::Result<Connection> {
@@ -182,8 +230,16 @@ fn begin<'a>(connection: &'a Connection, sql: &str) -> rusqlite::Result<OpenTran
 }
 
 impl OpenTransaction<'_> {
-    fn run<T>(self, work: impl FnOnce(&Rows<'_>) -> Result<T>) -> Result<T> {
-        let rows = Rows(self.0);
+    fn run<T>(
+        self,
+        fingerprints: FingerprintKey,
+        work: impl FnOnce(&Rows<'_>) -> Result<T>,
+    ) -> Result<T> {
+        let rows = Rows {
+            connection: self.0,
+            fingerprints,
+            has_changed_hidings: Cell::new(false),
+        };
         let result = work(&rows)?;
         rows.execute("COMMIT", [])?;
         Ok(result)

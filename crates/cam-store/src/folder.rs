@@ -11,13 +11,14 @@ use std::{
 };
 
 use cam_api::AttachmentId;
-use cam_core::{hash::Digest, keys::FamilyKey, lift::MAX_ATTACHMENT};
+use cam_core::{access::HiddenList, hash::Digest, keys::FamilyKey, lift::MAX_ATTACHMENT};
 use tempfile::NamedTempFile;
 
 /// The name of the database's file.
 pub const DATABASE: &str = "cam.db";
 /// What SQLite adds to that name for its own files.
 const DATABASE_SUFFIXES: [&str; 4] = ["-wal", "-shm", "-journal", ""];
+const HIDDEN_LIST: &str = "hidden.bin";
 const BLOBS: &str = "blobs";
 const TEMPORARY: &str = "tmp";
 const TEMPORARY_PREFIX: &str = "cam-incoming-";
@@ -34,6 +35,10 @@ pub(crate) struct Folder(pub PathBuf);
 impl Folder {
     pub fn database(&self, suffix: &str) -> PathBuf {
         self.0.join(format!("{DATABASE}{suffix}"))
+    }
+
+    pub fn hidden_list(&self) -> PathBuf {
+        self.0.join(HIDDEN_LIST)
     }
 
     pub fn blobs(&self) -> PathBuf {
@@ -156,6 +161,10 @@ pub fn purge(dir: &Path) -> io::Result<()> {
     }
     for suffix in DATABASE_SUFFIXES {
         ignore_missing(fs::remove_file(folder.database(suffix)))?;
+    }
+    let list = fs::read(folder.hidden_list()).unwrap_or_default();
+    if HiddenList::from_bytes(&list).is_some() {
+        fs::remove_file(folder.hidden_list())?;
     }
     if fs::metadata(dir.join(FORGOT)).is_ok_and(|file| file.is_file() && file.len() == 0) {
         fs::remove_file(dir.join(FORGOT))?;

@@ -3,26 +3,24 @@
 //! Three things outlive this: a family's counter, so that no ID is used twice; the IDs that were
 //! deleted; and the fingerprints of the files that must not come back.
 
-use std::time::Duration;
+use std::collections::BTreeSet;
 
 use cam_api::AttachmentId;
 use cam_core::{
-    hash::{Digest, FingerprintKey},
+    hash::Digest,
     keys::{ConversationKey, FamilyKey},
     state::{Compaction, Conversation, IdSet, Selection},
-    storage::{AttachmentRows, ConversationRows, Result, StateRows},
-    units::{ByteSize, Timestamp},
+    storage::{AttachmentRows, ConversationRows, HidingRows, Result, StateRows},
 };
 use rusqlite::params;
 
 use crate::{
     attachments::{MANY, row_key},
     database::Sqlite,
-    rows::{Rows, from_json, to_json, unsigned},
+    hidings::EVERY_FAMILY,
+    holders::IdsByFamily,
+    rows::{Rows, from_json, to_json},
 };
-
-/// A family is not idle before this, however full the store is.
-const MIN_IDLE: Duration = Duration::from_secs(24 * 3600);
 
 /// The tables that have rows for each conversation.
 const CONVERSATION_TABLES: [&str; 9] = [
@@ -40,21 +38,23 @@ const CONVERSATION_TABLES: [&str; 9] = [
 /// What the user can have forgotten.
 #[derive(Debug, Clone)]
 pub enum Forgetting {
-    /// These attachments, throughout their family.
+    /// These attachments, throughout their family and the copies of its history.
     Attachments(FamilyKey, Vec<AttachmentId>),
+    /// The files of these attachments, in all conversations, present and future.
+    Everywhere(FamilyKey, Vec<AttachmentId>),
     /// A conversation with its side chats and subagents. What the rest of its family also has, stays.
     Conversation(ConversationKey),
     /// Every conversation, and the learned limits.
     Everything,
 }
 
-/// When idle families expire. A limit that is `None` is off.
-#[derive(Debug, Clone, Copy)]
-pub struct Retention {
-    /// For how long an idle family is kept.
-    pub max_idle: Option<Duration>,
-    /// How much the files may take in all.
-    pub max_size: Option<ByteSize>,
+/// Why rows are deleted.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Cause {
+    /// The user wants them gone, so the files must not come back.
+    Forgetting,
+    /// They were idle, so the files may be stored again.
+    Expiry,
 }
 
 /// What a deletion has removed.
@@ -73,12 +73,12 @@ impl Sqlite {
     pub fn forget(&self, forgetting: &Forgetting) -> Result<Deleted> {
         let mut deleted = Deleted::default();
         self.write(|rows| {
-            let mut deleter = self.deleter(rows, &mut deleted);
+            let mut deleter = Deleter::new(rows, Cause::Forgetting, &mut deleted);
             match forgetting {
                 Forgetting::Attachments(family, ids) => {
-                    deleter.block_files(*family, ids)?;
-                    deleter.delete_attachments(*family, &ids.iter().copied().collect())
+                    deleter.delete_with_copies(*family, &rows.with_twins(*family, ids)?)
                 }
+                Forgetting::Everywhere(family, ids) => deleter.delete_everywhere(*family, ids),
                 Forgetting::Conversation(key) => deleter.delete_with_children(*key),
                 Forgetting::Everything => {
                     rows.reset_learned_limits()?;
@@ -93,93 +93,63 @@ impl Sqlite {
         })?;
         Ok(deleted)
     }
-
-    /// Deletes the rows of whole idle families, oldest first, and never of one with a pin.
-    pub fn expire(&self, retention: Retention, now: Timestamp) -> Result<Deleted> {
-        let mut deleted = Deleted::default();
-        for (family, updated) in self.read(|rows| rows.idle_families(None, now))? {
-            let is_too_old = retention
-                .max_idle
-                .is_some_and(|max_idle| updated.plus(max_idle) <= now);
-            if !is_too_old && !self.is_over(retention.max_size)? {
-                break;
-            }
-            self.write(|rows| {
-                // The user may have resumed it or pinned something meanwhile.
-                if rows.idle_families(Some(family), now)?.is_empty() {
-                    return Ok(());
-                }
-                self.deleter(rows, &mut deleted).delete_family(family)
-            })?;
-        }
-        Ok(deleted)
-    }
-
-    fn is_over(&self, max_size: Option<ByteSize>) -> Result<bool> {
-        let Some(max_size) = max_size else {
-            return Ok(false);
-        };
-        let sql = "SELECT coalesce(sum(bytes), 0) FROM contents";
-        let size = self.read(|rows| rows.first(sql, [], |row| unsigned(row, 0)))?;
-        Ok(size > Some(max_size.0))
-    }
-
-    fn deleter<'a>(&self, rows: &'a Rows<'a>, deleted: &'a mut Deleted) -> Deleter<'a> {
-        Deleter {
-            rows,
-            fingerprints: self.fingerprint_key,
-            deleted,
-        }
-    }
-}
-
-impl Rows<'_> {
-    /// Returns the families that may expire, each with its last use, oldest first.
-    fn idle_families(
-        &self,
-        only: Option<FamilyKey>,
-        now: Timestamp,
-    ) -> Result<Vec<(FamilyKey, Timestamp)>> {
-        let sql = "SELECT family, max(updated) AS latest FROM conversations
-            WHERE listed AND family BETWEEN ? AND ? GROUP BY family
-            HAVING latest < ? AND NOT max(owner IS NULL AND json_array_length(selection, '$.pinned') > 0)
-            ORDER BY latest";
-        let (first, last) = only.map_or((0, i64::MAX), |family| (family.0, family.0));
-        self.all(sql, [first, last, now.minus(MIN_IDLE).0 as i64], |row| {
-            Ok((FamilyKey(row.get(0)?), Timestamp(unsigned(row, 1)?)))
-        })
-    }
 }
 
 /// Deletes within one transaction.
-struct Deleter<'a> {
+pub(crate) struct Deleter<'a> {
     rows: &'a Rows<'a>,
-    fingerprints: FingerprintKey,
+    cause: Cause,
     deleted: &'a mut Deleted,
 }
 
-impl Deleter<'_> {
-    /// Keeps the attachments' files, and all that was made of them, from being stored again.
-    fn block_files(&self, family: FamilyKey, ids: &[AttachmentId]) -> Result<()> {
-        for id in ids.iter().copied().map(Some).chain([None]) {
-            let key = row_key(family, id.map_or(MANY, |id| id.number));
-            let sql = "SELECT digest FROM attachments WHERE key = ?1 UNION SELECT digest FROM copies WHERE attachment = ?1";
-            for digest in self.rows.all(sql, [key], |row| row.get(0).map(Digest))? {
-                let row = params![
-                    family.0,
-                    self.fingerprints.of(digest).0,
-                    id.map(String::from)
-                ];
-                self.rows.execute(
-                    "INSERT OR REPLACE INTO forgotten_files VALUES (?, ?, ?)",
-                    row,
-                )?;
-            }
+impl<'a> Deleter<'a> {
+    pub fn new(rows: &'a Rows<'a>, cause: Cause, deleted: &'a mut Deleted) -> Self {
+        Self {
+            rows,
+            cause,
+            deleted,
+        }
+    }
+
+    /// Keeps an attachment's file, and all that was made of it, from being stored again in `scope`.
+    fn block_files(
+        &self,
+        family: FamilyKey,
+        id: Option<AttachmentId>,
+        scope: FamilyKey,
+    ) -> Result<()> {
+        let key = row_key(family, id.map_or(MANY, |id| id.number));
+        for fingerprint in self.rows.fingerprints_of(key)? {
+            self.rows.add_forgotten_file(scope, fingerprint, id)?;
         }
         Ok(())
     }
 
-    fn delete_family(&mut self, family: FamilyKey) -> Result<()> {
+    /// Deletes attachments here, and in the families that began as copies of this one's history.
+    fn delete_with_copies(&mut self, family: FamilyKey, ids: &[AttachmentId]) -> Result<()> {
+        for (other, ids) in self.rows.copies_of(family, ids)? {
+            self.delete_attachments(other, &ids)?;
+        }
+        self.delete_attachments(family, ids)
+    }
+
+    fn delete_everywhere(&mut self, family: FamilyKey, ids: &[AttachmentId]) -> Result<()> {
+        let mut attachments = Vec::new();
+        for id in ids {
+            attachments.extend(self.rows.attachment(family, id.number)?);
+        }
+        let mut holders = IdsByFamily::new();
+        for (holder, attachment) in self.rows.holders_of(&attachments)? {
+            self.block_files(holder, Some(attachment.id), EVERY_FAMILY)?;
+            holders.entry(holder).or_default().push(attachment.id);
+        }
+        for (holder, ids) in holders {
+            self.delete_attachments(holder, &ids)?;
+        }
+        Ok(())
+    }
+
+    pub fn delete_family(&mut self, family: FamilyKey) -> Result<()> {
         let members = self.rows.members(family)?;
         self.delete_conversations(family, &members)
     }
@@ -207,7 +177,7 @@ impl Deleter<'_> {
                 heirs.push((member.key, state.progress.attachments));
             }
         }
-        let mut orphans = IdSet::default();
+        let mut orphans = Vec::new();
         for attachment in self.rows.attachments(family)? {
             match heirs.iter().find(|(_, ids)| ids.contains(attachment.id)) {
                 Some((heir, _)) => {
@@ -215,7 +185,7 @@ impl Deleter<'_> {
                     self.rows
                         .execute(sql, [heir.0, row_key(family, attachment.id.number)])?;
                 }
-                None => orphans.insert(attachment.id),
+                None => orphans.push(attachment.id),
             }
         }
         self.delete_attachments(family, &orphans)
@@ -224,40 +194,39 @@ impl Deleter<'_> {
     /// The conversation's own row stays, blank, to lead it back to its family's counter.
     fn blank(&self, conversation: &Conversation) -> Result<()> {
         let key = conversation.key.0;
-        for table in CONVERSATION_TABLES {
-            self.rows.execute(
-                &format!("DELETE FROM {table} WHERE conversation = ?"),
-                [key],
-            )?;
-        }
-        let selection = Selection {
+        let mut selection = Selection {
             revision: conversation.selection.revision.next(),
+            forgotten: conversation.selection.forgotten.clone(),
             ..Selection::new(conversation.selection.auto)
         };
-        let sql = "UPDATE conversations SET listed = 0, title = '', selection = ?, turns = 0, attachments = 0, run = NULL
-            WHERE key = ?";
-        self.rows.execute(sql, params![to_json(&selection), key])?;
+        let is_forgetting = self.cause == Cause::Forgetting;
+        if is_forgetting && let Some(state) = self.rows.state(conversation.key)? {
+            selection.forgotten.add_all(&state.progress.attachments);
+        }
+        for table in CONVERSATION_TABLES {
+            let sql = format!("DELETE FROM {table} WHERE conversation = ?");
+            self.rows.execute(&sql, [key])?;
+        }
+        let sql = "UPDATE conversations SET listed = 0, title = '', is_title_erased = is_title_erased OR ?,
+            selection = ?, turns = 0, attachments = 0, run = NULL WHERE key = ?";
+        self.rows
+            .execute(sql, params![is_forgetting, to_json(&selection), key])?;
         Ok(())
     }
 
-    fn delete_attachments(&mut self, family: FamilyKey, ids: &IdSet) -> Result<()> {
+    fn delete_attachments(&mut self, family: FamilyKey, ids: &[AttachmentId]) -> Result<()> {
         // An overview may show any of them.
-        for number in ids.numbers().chain([MANY]) {
-            self.delete_files(row_key(family, number))?;
+        for id in ids.iter().copied().map(Some).chain([None]) {
+            if self.cause == Cause::Forgetting {
+                self.block_files(family, id, family)?;
+            }
+            self.delete_files(row_key(family, id.map_or(MANY, |id| id.number)))?;
         }
-        let sql = "SELECT forgotten FROM families WHERE key = ?";
-        let mut forgotten: IdSet = self
-            .rows
-            .first(sql, [family.0], |row| from_json(row, 0))?
-            .unwrap_or_default();
-        forgotten.add_all(ids);
-        self.rows.execute(
-            "UPDATE families SET forgotten = ? WHERE key = ?",
-            params![to_json(&forgotten), family.0],
-        )?;
+        let ids: IdSet = ids.iter().copied().collect();
+        self.rows.add_forgotten_ids(family, &ids)?;
 
         for mut member in self.rows.members(family)? {
-            self.erase_traces(&member, ids)?;
+            self.erase_traces(&member, &ids)?;
             if !member.is_child() {
                 member.selection.forget(|id| ids.contains(id));
                 self.rows.save_selection(member.key, &member.selection)?;
@@ -301,25 +270,29 @@ impl Deleter<'_> {
         let Some(state) = rows.state(key)? else {
             return Ok(());
         };
-        let mut is_title_affected = false;
+        let mut affected_turns = BTreeSet::new();
+        let mut remaining_turns = BTreeSet::new();
         for mut record in rows.all_records(key)? {
-            if record.digest.is_none() || record.id.is_some_and(|id| !ids.contains(id)) {
+            if record.digest.is_none() {
+                continue;
+            }
+            if record.id.is_some_and(|id| !ids.contains(id)) {
+                remaining_turns.extend(record.own_id().map(|_| record.turn));
                 continue;
             }
             record.forget();
             rows.save_record(key, &record)?;
             rows.save_decision(key, &record)?;
-            if record.id.is_some() {
-                rows.execute(
-                    "UPDATE turns SET words = '' WHERE conversation = ? AND number = ?",
-                    params![key.0, record.turn],
-                )?;
-                is_title_affected |= record.turn == 1 || conversation.is_child();
-            }
+            affected_turns.extend(record.id.map(|_| record.turn));
         }
-        // The title is the words that came with the first turn's attachments.
-        if is_title_affected {
-            rows.save_title(key, title_without_words(conversation))?;
+        // A turn's words go with the last of its attachments, since each of them holds those words.
+        for &turn in affected_turns.difference(&remaining_turns) {
+            let sql = "UPDATE turns SET words = '' WHERE conversation = ? AND number = ?";
+            rows.execute(sql, params![key.0, turn])?;
+            if turn == 1 || conversation.parent.is_some() {
+                let sql = "UPDATE conversations SET title = ?, is_title_erased = 1 WHERE key = ?";
+                rows.execute(sql, params![title_without_words(conversation), key.0])?;
+            }
         }
 
         let sql = "SELECT compaction FROM compactions WHERE conversation = ?";

@@ -11,14 +11,19 @@ mod blobs;
 mod calls;
 mod conversations;
 mod database;
+mod expiry;
 mod folder;
 mod forget;
+mod hidden_file;
+mod hidings;
+mod holders;
 mod intake;
 mod journal;
 mod rows;
 mod schema;
 mod search;
 mod states;
+mod undo;
 
 use std::{
     collections::HashSet,
@@ -36,9 +41,12 @@ use cam_core::{
     units::Timestamp,
 };
 pub use database::Sqlite;
+pub use expiry::Retention;
 use folder::Folder;
 pub use folder::{DATABASE, create_private_dir, last_forgetting, purge};
-pub use forget::{Deleted, Forgetting, Retention};
+pub use forget::{Deleted, Forgetting};
+pub use hidden_file::HiddenFile;
+pub use holders::Holders;
 pub use intake::Intake;
 pub use journal::KEPT_REQUESTS;
 pub use rows::Rows;
@@ -73,7 +81,7 @@ impl Store {
             // A request may still use a database that was moved away, and the two must not share this.
             folder::ignore_missing(fs::remove_file(folder.database("-shm")))?;
         }
-        let (database, earlier_format) = Sqlite::open(&path)?;
+        let (database, earlier_format) = Sqlite::open(&path, HiddenFile::in_dir(dir))?;
         if earlier_format == 1 {
             folder.delete_format_1_copies();
         }
@@ -124,7 +132,8 @@ impl Store {
 
     /// Deletes what has expired and what a crash left behind. Returns how many attachments expired.
     pub fn expire(&self, retention: Retention, now: Timestamp) -> Result<u32> {
-        let deleted = self.database.expire(retention, now)?;
+        let trusted_now = self.database.trusted_time(now)?;
+        let deleted = self.database.expire(retention, trusted_now)?;
         self.delete_files(&deleted)?;
         self.sweep(LEFT_BEHIND_AFTER)?;
         Ok(deleted.attachments)

@@ -1,6 +1,9 @@
 //! Runs SQL within a transaction, and converts between columns and the core's types.
 
+use std::cell::Cell;
+
 use cam_api::AttachmentId;
+use cam_core::hash::FingerprintKey;
 use cam_core::storage::{Result, StoreError, Transaction};
 use rusqlite::{Connection, ErrorCode, OptionalExtension, Params, Row, types::Type};
 use serde::{
@@ -9,14 +12,19 @@ use serde::{
 };
 
 /// The database within one transaction. Each of the store's modules adds the queries for its tables.
-pub struct Rows<'a>(pub(crate) &'a Connection);
+pub struct Rows<'a> {
+    pub(crate) connection: &'a Connection,
+    pub(crate) fingerprints: FingerprintKey,
+    /// Whether the transaction has changed which files are hidden.
+    pub(crate) has_changed_hidings: Cell<bool>,
+}
 
 impl Transaction for Rows<'_> {}
 
 impl Rows<'_> {
     /// Runs a statement, and returns how many rows it changed.
     pub(crate) fn execute(&self, sql: &str, params: impl Params) -> Result<usize> {
-        let mut statement = self.0.prepare_cached(sql).map_err(store_error)?;
+        let mut statement = self.connection.prepare_cached(sql).map_err(store_error)?;
         statement.execute(params).map_err(store_error)
     }
 
@@ -27,7 +35,7 @@ impl Rows<'_> {
         params: impl Params,
         read: impl FnOnce(&Row<'_>) -> rusqlite::Result<T>,
     ) -> Result<Option<T>> {
-        let mut statement = self.0.prepare_cached(sql).map_err(store_error)?;
+        let mut statement = self.connection.prepare_cached(sql).map_err(store_error)?;
         statement
             .query_row(params, read)
             .optional()
@@ -41,7 +49,7 @@ impl Rows<'_> {
         params: impl Params,
         read: impl FnMut(&Row<'_>) -> rusqlite::Result<T>,
     ) -> Result<Vec<T>> {
-        let mut statement = self.0.prepare_cached(sql).map_err(store_error)?;
+        let mut statement = self.connection.prepare_cached(sql).map_err(store_error)?;
         let rows = statement.query_map(params, read).map_err(store_error)?;
         rows.collect::<rusqlite::Result<_>>().map_err(store_error)
     }

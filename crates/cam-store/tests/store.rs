@@ -48,6 +48,7 @@ fn family(store: &Store, id: &str, attachments: &[(&str, &str, &str)]) -> Family
                 turn: 1,
                 origin,
                 reply: String::new(),
+                is_copied: false,
             };
             rows.add_attachment(&conversation, &new)?;
             rows.change_note(

@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use anyhow::{Result, anyhow, bail};
 use cam_api::{
-    Action, Attachment, AttachmentId, Conversation, Detail, Failure, LearnedLimit, Picture,
-    Request, Stats, Target,
+    Action, Attachment, AttachmentId, Conversation, Detail, Failure, Holders, LearnedLimit,
+    Picture, Request, Stats, Target,
 };
 use cam_engine::Engine;
 use cam_host::{client::EngineClient, config::Config, home::Home, port::PortTaken, text::t};
@@ -137,6 +137,31 @@ impl Api {
     pub fn forget(&self, conversation: &str, ids: Vec<AttachmentId>) -> Result<u32> {
         self.call(Request::Forget {
             conversation: conversation.to_owned(),
+            ids,
+        })
+    }
+
+    /// Deletes these attachments' files from all conversations, and returns how many attachments
+    /// that was.
+    pub fn forget_everywhere(&self, conversation: &str, ids: Vec<AttachmentId>) -> Result<u32> {
+        self.call(Request::ForgetEverywhere {
+            conversation: conversation.to_owned(),
+            ids,
+        })
+    }
+
+    /// Returns the other conversations that [`Self::forget`] would concern.
+    pub fn holders(&self, conversation: &str, ids: Vec<AttachmentId>) -> Result<Holders> {
+        self.call(Request::Holders {
+            conversation: conversation.to_owned(),
+            ids,
+        })
+    }
+
+    /// Lets forgotten pictures come back, and returns how many. It takes what the user typed.
+    pub fn undo_forget(&self, named: Option<&str>, ids: Vec<AttachmentId>) -> Result<u32> {
+        self.call(Request::UndoForget {
+            conversation: named.map(str::to_owned),
             ids,
         })
     }

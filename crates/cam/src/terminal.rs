@@ -2,11 +2,11 @@
 //! through [`plain`].
 
 use std::{
-    io::{self, Write},
+    io::{self, IsTerminal, Write},
     time::{Duration, SystemTime},
 };
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use cam_host::text::t;
 use clap::builder::styling::AnsiColor;
 use serde::Serialize;
@@ -143,6 +143,22 @@ pub fn key_of(prefix: &str, variant: impl Serialize) -> String {
     let variant = serde_json::json!(variant);
     let name = variant.as_str().unwrap_or_default().replace('_', "-");
     format!("{prefix}-{name}")
+}
+
+/// Asks before a deletion, and fails unless the user agrees.
+pub fn confirm(question: &str) -> Result<()> {
+    ensure!(io::stdin().is_terminal(), t!("cli-forget-needs-yes"));
+    write!(
+        io::stderr(),
+        "{} {} ",
+        plain(question),
+        t!("cli-forget-prompt")
+    )?;
+    let mut answer = String::new();
+    io::stdin().read_line(&mut answer)?;
+    let is_yes = ["y", "yes", "是"].contains(&answer.trim().to_lowercase().as_str());
+    ensure!(is_yes, t!("cli-forget-declined"));
+    Ok(())
 }
 
 #[cfg(test)]

@@ -1,10 +1,13 @@
 // Deletes stored data, after asking in place. A sandboxed page may not open the browser's own confirmation.
 
 import { useState } from 'preact/hooks';
-import { useEngine } from '../state/engine';
+import type { Conversation } from '../api';
+import { useEngine, useLive } from '../state/engine';
 import { t } from '../strings';
 import type { Request } from '../transport';
 import { Icon, Notice, useFocusOnChange } from './index';
+
+const MAX_TITLES = 3;
 
 interface Props {
   label: string;
@@ -18,7 +21,9 @@ export function Forget({ label, question, request, onForgotten }: Props) {
   const [asking, setAsking] = useState(false);
   const focus = useFocusOnChange<HTMLButtonElement>(asking);
 
-  async function forget() {
+  async function forget(event: MouseEvent) {
+    // The second click of a double click on the link can land on this button.
+    if (event.detail > 1) return;
     setAsking(false);
     if (!(await change(request))) return;
     onForgotten?.();
@@ -36,6 +41,8 @@ export function Forget({ label, question, request, onForgotten }: Props) {
   return (
     <Notice tone="danger" icon="trash">
       <p>{question}</p>
+      <p>{t('forget-truth')}</p>
+      {request.op === 'forget' && <OtherHolders {...request} />}
       <div class="actions">
         <button class="button danger" onClick={forget}>
           {t('forget-confirm')}
@@ -46,4 +53,23 @@ export function Forget({ label, question, request, onForgotten }: Props) {
       </div>
     </Notice>
   );
+}
+
+/** Says which other conversations lose the pictures too, and which keep them. */
+function OtherHolders({ conversation, ids }: { conversation: string; ids: string[] }) {
+  const holders = useLive({ op: 'holders', conversation, ids }).value;
+  if (!holders) return null;
+  const { losing, keeping } = holders;
+  return (
+    <>
+      {losing.length > 0 && <p>{t('forget-losing', { others: titlesOf(losing) })}</p>}
+      {keeping.length > 0 && <p>{t('forget-keeping', { others: titlesOf(keeping) })}</p>}
+    </>
+  );
+}
+
+function titlesOf(conversations: Conversation[]) {
+  const titles = conversations.slice(0, MAX_TITLES).map(({ title }) => `“${title}”`);
+  if (conversations.length > MAX_TITLES) titles.push('…');
+  return titles.join(', ');
 }

@@ -10,6 +10,7 @@ interface Answers {
   search: api.Attachment[];
   thumbnails: api.Picture[];
   original: api.Picture;
+  holders: api.Holders;
   limits: api.LearnedLimit[];
   setup: api.Setup;
   connect: api.Setup;

@@ -14,6 +14,8 @@ const DISMISSALS = 200;
 let undo = {};
 /** The latest answer of `cam hook`; `null` once cam has turned out to be missing. */
 let hook;
+/** Whether each session of this process began with a history. */
+const resumed = new Map();
 let shownFor;
 let lastTurnEnd;
 let lastLook;
@@ -21,7 +23,7 @@ let panelWork = Promise.resolve();
 
 export function register(on) {
   on('session.start', async ($, event, next) => {
-    await redirect($);
+    await redirect($, 0);
     if (hook) await $.command.register({ name: 'cam', description: hook.command, immediate: true });
     return next(event);
   });
@@ -29,6 +31,8 @@ export function register(on) {
   // Before each request, because the engine may have failed, and an edit to a settings file undoes the redirect.
   on('turn.step', async function* ($, event, next) {
     await redirect($);
+    // The request would only fail, after minutes of retries.
+    if (hook?.stop) await $.turn.abort({ turnId: event.turnId }).catch(() => {});
     return yield* next(event);
   });
 
@@ -86,14 +90,19 @@ async function cam($, ...args) {
   return stdout.trim();
 }
 
-async function redirect($) {
+/** `ownTurns` is how many turns a new session has at this moment. One with more began with a history. */
+async function redirect($, ownTurns = 1) {
   if (hook === null) return;
   const told = hook?.notice;
   try {
-    hook = JSON.parse(await cam($, 'hook'));
+    const session = await $.session.id();
+    if (!resumed.has(session)) resumed.set(session, (await $.session.turns()) > ownTurns);
+    hook = JSON.parse(
+      await cam($, 'hook', `--session=${session}`, `--resumed=${resumed.get(session)}`),
+    );
     undo = { ...undo, ...hook.undo };
     await setVariables($, hook.set);
-    if (hook.notice && hook.notice !== told) $.ui.log(hook.notice);
+    if (hook.notice && (hook.stop || hook.notice !== told)) $.ui.log(hook.notice);
   } catch (error) {
     await restore($);
     // Where it has worked before, the next request tries again: cam may be in the middle of an upgrade.

@@ -36,7 +36,7 @@ param([switch]$Purge, [switch]$Codex)
     $installed = Join-Path $dir 'cam.exe'
     $program = $installed, (Join-Path $HOME '.cargo\bin\cam.exe') | Where-Object { Test-Path -LiteralPath $_ } | Select-Object -First 1
     if ($program) {
-        if ($Purge) { & $program uninstall --purge } else { & $program uninstall }
+        if ($Purge) { & $program uninstall --purge --yes } else { & $program uninstall }
         if ($LASTEXITCODE) { throw 'Not every agent could be disconnected, so cam was left in place.' }
         if ($program -eq $installed) { Get-ChildItem -LiteralPath $dir -Filter 'cam.exe*' | Remove-Item }
         else { Write-Host 'Remove the program itself with: cargo uninstall cam' }

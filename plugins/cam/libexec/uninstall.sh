@@ -43,7 +43,8 @@ main() {
   installed=${CAM_BIN_DIR:-$HOME/.local/bin}/cam
   for program in "$installed" "$HOME/.cargo/bin/cam" "$(command -v cam || true)"; do
     case $("$program" --version 2>/dev/null || true) in "cam "[0-9]*)
-      "$program" uninstall "$@"
+      # Standard input may be this script, so cam cannot ask.
+      "$program" uninstall ${1:+--purge --yes}
       if [ "$program" = "$installed" ]; then rm "$installed"; else echo "Remove $program the way you installed it."; fi
       return ;;
     esac

@@ -28,6 +28,7 @@ function machine(on, { desktop = false } = {}) {
   on('ui.log', (_, { text }) => (state.log.push(text), { value: undefined }));
   on('command.register', () => ({ value: { command: 'cam' } }));
   on('session.id', () => ({ value: state.session }));
+  on('session.turns', () => ({ value: 0 }));
   on('process.run', (_, { argv }) => {
     const answers = {
       hook: JSON.stringify(state.hook),

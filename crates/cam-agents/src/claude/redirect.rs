@@ -4,11 +4,11 @@
 use std::collections::BTreeMap;
 
 use anyhow::{Result, bail};
-use cam_host::{client::EngineClient, home::Home, route::Route, text::t};
+use cam_host::{client::EngineClient, home::Home, route::Route, secrets::Secrets, text::t};
 use serde_json::{Value, json};
 
 use super::settings::Settings;
-use crate::{Link, network, seen};
+use crate::{Link, bypass::session_may_leak, network, seen};
 
 /// The variable that says where Claude Code sends its requests.
 pub const BASE_URL: &str = "ANTHROPIC_BASE_URL";
@@ -77,25 +77,37 @@ pub fn variables(link: &Link, variable: impl Fn(&str) -> Option<String>) -> Resu
 
 /// Answers `cam hook`, which the mod runs with Claude Code's own environment. In the answer, `set`
 /// has the variables to change, `undo` their present values, and `notice` the reason if the process
-/// must bypass `cam`.
-pub fn hook(home: &Home) -> Value {
+/// must bypass `cam`. If a bypass could send what the user has hidden, `stop` is true instead, and
+/// the variables lead nowhere.
+pub fn hook(home: &Home, session: Option<&str>, is_resumed: bool) -> Value {
+    let mut stop = false;
     let (mut set, notice) = match redirect(home) {
         Ok(set) => (set, None),
         Err(error) => {
             let cause = format!("{error:#}");
-            let notice = t!("run-direct", agent = "Claude Code", cause = cause);
-            (direct_variables(), Some(notice))
+            let may_leak = session.is_some_and(|id| session_may_leak(home, id, is_resumed));
+            match dead_end_variables(home) {
+                Ok(set) if may_leak => {
+                    stop = true;
+                    (set, Some(t!("claude-stopped", cause = cause)))
+                }
+                _ => {
+                    let notice = t!("run-direct", agent = "Claude Code", cause = cause);
+                    (direct_variables(), Some(notice))
+                }
+            }
         }
     };
     set.retain(|name, value| own_variable(name).as_ref() != Some(value));
     let mut undo = BTreeMap::new();
-    if notice.is_none() {
+    if notice.is_none() || stop {
         undo.extend(set.keys().map(|name| (name, own_variable(name))));
     }
     json!({
         "set": set,
         "undo": undo,
         "notice": notice,
+        "stop": stop,
         "command": t!("claude-command"),
         "link": t!("claude-link"),
     })
@@ -114,6 +126,11 @@ fn redirect(home: &Home) -> Result<Variables> {
     let variables = variables(&link, own_variable)?;
     seen::note(home, &super::Claude);
     Ok(variables)
+}
+
+/// Nothing can listen on port 0, and the route still says where the upstream is.
+fn dead_end_variables(home: &Home) -> Result<Variables> {
+    variables(&Link::new(home, Secrets::random(), 0)?, own_variable)
 }
 
 /// Returns the variables that take the process off its route, if it has one.

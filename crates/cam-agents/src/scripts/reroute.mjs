@@ -1,6 +1,6 @@
 // Sends this process's model requests through cam's engine at the last moment, after the agent has built them.
 // The agent goes on seeing its provider's own URL, so it keeps that provider's dialect and can switch to any other.
-// Whenever cam cannot be reached, a request goes where it would have gone anyway.
+// Whenever cam cannot be reached, a request goes where it would have gone anyway, unless it may hold a hidden picture.
 
 import { execFileSync } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
@@ -89,7 +89,13 @@ class Router {
 
   #route(origin) {
     if (!this.#routes.has(origin)) this.#routes.set(origin, askForRoute(origin));
-    return this.#routes.get(origin);
+    const route = this.#routes.get(origin);
+    const refusal = !route && askWhyNotDirect(this.#agent);
+    if (!refusal) return route;
+    // The next request tries the engine again.
+    this.#routes.delete(origin);
+    console.error(refusal);
+    throw new Error(refusal);
   }
 }
 
@@ -103,20 +109,32 @@ function isModelRequest(url, ownHeaders) {
   return !messages || headers.has('anthropic-version');
 }
 
+function runCam(...args) {
+  const options = {
+    env: { ...process.env, ...CAM.env },
+    encoding: 'utf8',
+    stdio: 'pipe',
+    timeout: ROUTE_TIMEOUT_MS,
+    windowsHide: true,
+  };
+  return execFileSync(CAM.command, args, options).trim();
+}
+
 function askForRoute(origin) {
-  const env = { ...process.env, ...CAM.env };
   try {
-    const options = {
-      env,
-      encoding: 'utf8',
-      stdio: 'pipe',
-      timeout: ROUTE_TIMEOUT_MS,
-      windowsHide: true,
-    };
-    return execFileSync(CAM.command, ['route', origin], options).trim();
+    return runCam('route', origin);
   } catch (error) {
     console.error(`cam: ${error.stderr?.trim() || error.message}`);
     return undefined;
+  }
+}
+
+/** Where cam has been deleted, nothing stands in the way. */
+function askWhyNotDirect(agent) {
+  try {
+    return runCam('check-bypass', agent);
+  } catch {
+    return '';
   }
 }
 

@@ -41,6 +41,12 @@ pub fn choose(head: &RequestHead, request: &ParsedRequest<'_>) -> &'static dyn D
         .unwrap_or(&generic::Generic)
 }
 
+/// Returns the id of a request's conversation, if its headers alone give it.
+pub fn conversation_in_headers(head: &RequestHead) -> Option<String> {
+    let request = ParsedRequest::empty(head.format);
+    Caller::of(choose(head, &request), head, &request).conversation
+}
+
 /// What a text in the user's role really is.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum TextKind {

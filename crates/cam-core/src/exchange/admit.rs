@@ -2,14 +2,14 @@
 
 use std::collections::HashSet;
 
-use cam_api::NoticeKind;
+use cam_api::{Action, AttachmentId, NoticeKind};
 
-use super::{Environment, load};
+use super::{Environment, load, numbering};
 use crate::{
-    access::Hidden,
-    hash::Digest,
+    access::{Access, Arrival, Hidden, Hiding},
+    hash::{Digest, Fingerprint},
     history::{Occurrence, Provenance},
-    keys::FamilyKey,
+    keys::{ConversationKey, FamilyKey},
     notes::{NoteLine, note_lines},
     observe::{Sighting, Stored, Timeline},
     request::{Message, Role},
@@ -20,45 +20,70 @@ use crate::{
 /// How many new files go into one transaction, for which every other conversation waits.
 const BATCH: usize = 200;
 
+/// A file of the request that its family does not have.
+struct NewFile<'a> {
+    occurrence: &'a Occurrence,
+    digest: Digest,
+    /// It is `None` if the file could not be stored.
+    file: Option<FileInfo>,
+    /// The fingerprint of its bytes, and then that of its pixels.
+    fingerprints: Vec<Fingerprint>,
+    /// All that is stored of the user's choices about it.
+    hidings: Vec<Hiding>,
+    arrival: Arrival,
+    verdict: std::result::Result<(), Hidden>,
+}
+
+/// Whether the conversation is still as it was read.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Admitted {
+    Done,
+    /// What is hidden in it has changed, so it must be read again.
+    ChoicesChanged,
+}
+
 /// Stores the new files and adds them to the catalog. A file that cannot be stored stays out of the
-/// catalog, and so goes out as it came.
+/// catalog, and so goes out as it came, unless it is hidden.
 pub fn admit(
     sighting: Sighting<'_>,
     stored: &Stored,
     timeline: &Timeline<'_>,
     catalog: &mut Catalog,
     environment: &Environment<'_>,
-) -> Result<()> {
+) -> Result<Admitted> {
+    let database = environment.database;
     let conversation = sighting.conversation;
-    let history = sighting.history;
     let mut new_files = Vec::new();
     for (occurrence, digest) in new_occurrences(sighting, stored, catalog) {
-        // Decoding takes long, so it is done before the database is locked.
-        let Some(file) = file_info(digest, environment)? else {
-            continue;
-        };
-        let new = NewAttachment {
-            digest,
-            file,
-            turn: timeline.turn_of(occurrence.at.message),
-            origin: history.origin(occurrence),
-            reply: history.next_reply_words(occurrence.at.message),
-        };
-        new_files.push((&occurrence.provenance, new));
+        new_files.push(examine(sighting, occurrence, digest, environment)?);
     }
+    let notes = unread_notes(sighting, stored);
+    let is_first_summary = stored.is_inherited && sighting.history.turns.summary.is_some();
+    let is_unknown_history =
+        is_first_summary || new_files.iter().any(|new| new.arrival == Arrival::Copied);
 
-    let mut failure = environment.files.failure();
-    for batch in new_files.chunks(BATCH) {
-        let written = storage::write(environment.database, |rows| {
-            add_files(rows, sighting, batch)
+    let mut written = Ok(());
+    if is_unknown_history {
+        let numbered = new_files.iter().filter(|new| !new.is_fetched());
+        let messages: Vec<_> = numbered.map(|new| new.occurrence.at.message).collect();
+        written = storage::write(database, |rows| {
+            numbering::retire_misleading_ids(rows, sighting, &messages)
         });
-        if written.is_err() {
-            failure = Some("the database cannot be written".to_owned());
-            break;
-        }
     }
+    for batch in new_files.chunks(BATCH) {
+        written = written.and_then(|()| {
+            storage::write(database, |rows| {
+                let add = |new| add_file(rows, sighting, timeline, new);
+                batch.iter().try_for_each(add)
+            })
+        });
+    }
+    let failure = match written {
+        Err(_) if !new_files.is_empty() => Some("the database cannot be written".to_owned()),
+        _ => environment.files.failure(),
+    };
     if let Some(cause) = failure {
-        _ = storage::write(environment.database, |rows| {
+        _ = storage::write(database, |rows| {
             rows.add_notice(
                 conversation.key,
                 NoticeKind::NotStored,
@@ -67,19 +92,64 @@ pub fn admit(
             )
         });
     }
-    let notes = unread_notes(sighting, stored);
-    if !notes.is_empty() {
-        _ = storage::write(environment.database, |rows| {
+    if !notes.is_empty() && written.is_ok() {
+        _ = storage::write(database, |rows| {
             apply_notes(rows, conversation.family, &notes)
         });
     }
 
-    if new_files.is_empty() && notes.is_empty() {
-        return Ok(());
+    if new_files.is_empty() && notes.is_empty() && !is_unknown_history {
+        return Ok(Admitted::Done);
     }
     *catalog = Catalog::default();
-    storage::read(environment.database, |rows| {
-        load::load_files(rows, sighting, &stored.records, catalog)
+    let now = storage::read(database, |rows| {
+        load::load_files(rows, sighting, &stored.records, catalog)?;
+        rows.conversation(conversation.key)
+    })?;
+    if !now.has_same_choices(conversation) {
+        return Ok(Admitted::ChoicesChanged);
+    }
+    for hidden in new_files.iter().filter(|new| new.verdict.is_err()) {
+        catalog.withhold(hidden.digest);
+    }
+    Ok(Admitted::Done)
+}
+
+impl NewFile<'_> {
+    fn is_fetched(&self) -> bool {
+        matches!(self.occurrence.provenance, Provenance::Fetched(_))
+    }
+}
+
+/// Decodes a file and judges it. Decoding takes long, so this is done before the database is locked.
+fn examine<'a>(
+    sighting: Sighting<'_>,
+    occurrence: &'a Occurrence,
+    digest: Digest,
+    environment: &Environment<'_>,
+) -> Result<NewFile<'a>> {
+    let file = file_info(digest, environment)?;
+    let pixels = file.as_ref().and_then(|file| file.pixels);
+    let identities = [Some(digest), pixels].into_iter().flatten();
+    let fingerprints: Vec<_> = identities
+        .map(|identity| sighting.fingerprints.of(identity))
+        .collect();
+    let hidings = storage::read(environment.database, |rows| {
+        let mut hidings = Vec::new();
+        for &fingerprint in &fingerprints {
+            hidings.extend(rows.hidings(fingerprint)?);
+        }
+        Ok(hidings)
+    })?;
+    let arrival = sighting.arrival(occurrence);
+    Ok(NewFile {
+        occurrence,
+        digest,
+        file,
+        fingerprints,
+        arrival,
+        verdict: Access::of(sighting.conversation).new_file(&hidings, arrival),
+        hidings,
     })
 }
 
@@ -111,6 +181,7 @@ fn new_occurrences<'a>(
             // What the user uploads is an attachment, even if our own tool once made it.
             Some(KnownFile::Fetched { .. }) => occurrence.provenance == Provenance::User,
             Some(KnownFile::Forgotten(_)) => sighting.is_users_act(occurrence),
+            Some(KnownFile::Withheld(_)) => false,
             None => !shows_forgotten(sighting, stored, occurrence),
         };
         if is_wanted && !forgotten_places.contains(key) && digests.insert(digest) {
@@ -132,23 +203,90 @@ fn file_info(digest: Digest, environment: &Environment<'_>) -> Result<Option<Fil
     Ok(file.filter(|file| environment.files.has(digest, file)))
 }
 
-fn add_files(
+fn add_file(
     rows: &dyn Transaction,
     sighting: Sighting<'_>,
-    files: &[(&Provenance, NewAttachment)],
+    timeline: &Timeline<'_>,
+    new: &NewFile<'_>,
 ) -> Result<()> {
-    for (provenance, new) in files {
-        if let Provenance::Fetched(of) = provenance {
-            let copy = NewCopy {
-                of: *of,
-                kind: CopyKind::Fetched,
-                digest: new.digest,
-                file: &new.file,
-            };
-            rows.add_copy(sighting.conversation.family, copy)?;
-        } else {
-            rows.add_attachment(sighting.conversation, new)?;
+    let conversation = sighting.conversation;
+    let occurrence = new.occurrence;
+    let is_hidden_fetch = new.is_fetched() && new.verdict.is_err();
+    if new.verdict == Err(Hidden::Forgotten) || is_hidden_fetch {
+        return add_forgotten(rows, conversation.family, new);
+    }
+    let Some(file) = &new.file else {
+        return Ok(());
+    };
+    if let Provenance::Fetched(of) = occurrence.provenance {
+        let copy = NewCopy {
+            of,
+            kind: CopyKind::Fetched,
+            digest: new.digest,
+            file,
+        };
+        return rows.add_copy(conversation.family, copy).map(drop);
+    }
+
+    let attachment = NewAttachment {
+        digest: new.digest,
+        file: file.clone(),
+        turn: timeline.turn_of(occurrence.at.message),
+        origin: sighting.history.origin(occurrence),
+        reply: sighting.history.next_reply_words(occurrence.at.message),
+        is_copied: new.arrival == Arrival::Copied,
+    };
+    let id = rows.add_attachment(conversation, &attachment)?;
+    if new.arrival == Arrival::Upload {
+        for &fingerprint in &new.fingerprints {
+            rows.lift_forgetting(conversation.family, fingerprint)?;
         }
+    }
+    if new.verdict == Err(Hidden::Unchecked) {
+        uncheck(rows, conversation.owner, id)?;
+    } else if conversation.selection.forgotten.contains(id) {
+        let mut selection = rows.conversation(conversation.key)?.selection;
+        selection.lift_forgetting(id);
+        rows.save_selection(conversation.owner, &selection)?;
+    }
+    // The file is no longer new to the relatives either, so their unchecks must take its ID now.
+    for &hiding in &new.hidings {
+        if let Hiding::Unchecked(owner, family) = hiding
+            && family == conversation.family
+            && owner != conversation.owner
+        {
+            uncheck(rows, owner, id)?;
+        }
+    }
+    Ok(())
+}
+
+fn uncheck(rows: &dyn Transaction, owner: ConversationKey, id: AttachmentId) -> Result<()> {
+    let mut selection = rows.conversation(owner)?.selection;
+    // An uncheck holds only while Auto-select is off, as it was where the uncheck comes from.
+    selection.set_auto(false);
+    selection.apply(Action::Uncheck, id);
+    rows.save_selection(owner, &selection)
+}
+
+/// Makes a file forgotten in this family too. It gets an ID for its placeholder, and nothing else.
+fn add_forgotten(rows: &dyn Transaction, family: FamilyKey, new: &NewFile<'_>) -> Result<()> {
+    let mut id = None;
+    for &fingerprint in &new.fingerprints {
+        if let Some(KnownFile::Forgotten(known)) = rows.forgotten_file(family, fingerprint)? {
+            id = id.or(known);
+        }
+    }
+    if let Provenance::Fetched(of) = new.occurrence.provenance {
+        id = of;
+    } else if id.is_none() {
+        let number = rows.last_number(family)? + 1;
+        rows.retire_numbers(family, number)?;
+        let kind = new.file.clone().unwrap_or_default().kind();
+        id = Some(AttachmentId { number, kind });
+    }
+    for &fingerprint in &new.fingerprints {
+        rows.add_forgotten_file(family, fingerprint, id)?;
     }
     Ok(())
 }

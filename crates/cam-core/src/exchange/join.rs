@@ -114,12 +114,23 @@ impl<'a> Joiner<'a> {
     }
 
     fn is_up_to_date(&self, known: &Conversation, now: Timestamp) -> bool {
-        let lacks_title = known.title.is_empty() && self.caller.kind == RequestKind::Turn;
         known.is_listed
-            && !lacks_title
+            && !self.gives_title(known)
             && self.caller.conversation.is_some()
             && known.run == self.caller.run
             && known.updated.plus(LONG_IDLE) > now
+    }
+
+    /// Returns whether the conversation needs a title, and this request has the words for one.
+    fn gives_title(&self, conversation: &Conversation) -> bool {
+        if self.caller.kind != RequestKind::Turn {
+            return false;
+        }
+        let turns = &self.history.turns;
+        if conversation.is_title_erased {
+            return turns.awaits_first_reply && turns.has_reply();
+        }
+        conversation.title.is_empty()
     }
 
     /// Finds or creates the conversation, and notes that it is at this request now.
@@ -131,8 +142,10 @@ impl<'a> Joiner<'a> {
         let key = conversation.key;
         rows.mark_in_use(key, self.caller.run.as_deref(), environment.now)?;
         if self.caller.kind == RequestKind::Turn {
-            if conversation.title.is_empty() {
-                rows.save_title(key, &self.history.title(conversation.parent.is_some()))?;
+            if self.gives_title(&conversation) {
+                // The first prompt may be a parent's, or the very words that were forgotten.
+                let is_first_unfit = conversation.parent.is_some() || conversation.is_title_erased;
+                rows.save_title(key, &self.history.title(is_first_unfit))?;
             }
             if self.caller.conversation.is_none() {
                 let keys = self.keys(conversation.key_scheme);

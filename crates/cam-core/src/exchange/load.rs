@@ -94,6 +94,7 @@ pub fn load_files(
             catalog,
         )?;
     }
+    catalog.forget(&sighting.conversation.selection.forgotten);
     Ok(())
 }
 

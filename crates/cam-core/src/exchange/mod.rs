@@ -18,6 +18,7 @@ mod blame;
 mod decide;
 mod join;
 mod load;
+mod numbering;
 mod prepare;
 mod record;
 mod refusal;
@@ -39,13 +40,14 @@ pub use refusal::{Refusal, opening_error};
 use retry::RetryState;
 
 use crate::{
-    dialects::{self, Caller},
+    access::Screen,
+    dialects,
     edits::Edits,
     hash::Digest,
     keys::EditKey,
     lift::Skeleton,
     profiles::Rule,
-    request::{ParsedRequest, RequestHead},
+    request::RequestHead,
     socket_history::WholeFrame,
     splice::{Spliced, Splices},
     storage::{self, Database, Files},
@@ -136,7 +138,7 @@ impl Exchange {
     }
 
     /// Plans the request, with all that earlier refusals have shown. A request that cannot be
-    /// planned goes out as it came.
+    /// planned goes out as it came, less what is hidden.
     pub fn next_attempt(&mut self, environment: &mut Environment<'_>) -> Outgoing {
         let is_whole = self.frame.is_some();
         let prepare = || {
@@ -164,9 +166,14 @@ impl Exchange {
                 (Edits::default(), Splices::default(), None)
             }
         };
+        let mut may_be_increment = self.retry.is_first_attempt();
+        if attempt.is_none() && self.blank_hidden_files(&mut splices, environment) {
+            // The server may hold what is hidden, from an earlier frame.
+            may_be_increment = false;
+        }
         let mut size_in = ByteSize(self.body.length());
         if let Some(frame) = &self.frame {
-            frame.finish_splices(&edits, self.retry.is_first_attempt(), &mut splices);
+            frame.finish_splices(&edits, may_be_increment, &mut splices);
             size_in = frame.original_size();
         }
         let body = if splices.is_empty() {
@@ -251,10 +258,14 @@ impl Exchange {
         Some(ReplyRecorder::new(attempt))
     }
 
+    fn blank_hidden_files(&self, splices: &mut Splices, environment: &Environment<'_>) -> bool {
+        let id = dialects::conversation_in_headers(&self.head);
+        let screen = Screen::new(environment.database, id.as_deref(), &*environment.files);
+        screen.blank_all(&self.body, splices)
+    }
+
     fn tell_user(&self, cause: &str, environment: &Environment<'_>) {
-        let request = ParsedRequest::empty(self.head.format);
-        let caller = Caller::of(dialects::choose(&self.head, &request), &self.head, &request);
-        let Some(id) = caller.conversation else {
+        let Some(id) = dialects::conversation_in_headers(&self.head) else {
             return;
         };
         _ = storage::write(environment.database, |rows| {

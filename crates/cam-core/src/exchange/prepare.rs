@@ -1,10 +1,12 @@
 //! Takes one attempt from the request's skeleton to its splices. This is the main path of `cam`.
 
+use std::collections::HashSet;
+
 use base64::{Engine as _, engine::general_purpose::STANDARD};
 
 use super::{
     Environment,
-    admit::admit,
+    admit::{Admitted, admit},
     attempt::Attempt,
     decide::{Incoming, Known, decide},
     join::{Joined, Joiner},
@@ -13,18 +15,21 @@ use super::{
     save::{ObservedChanges, Saved, save_observation},
 };
 use crate::{
+    access::Screen,
     dialects::{self, Caller, RequestKind},
     edits::Edits,
     formats::{self, FormatError},
     history::{HeldFile, History},
     json::{Json, JsonError},
-    lift::Skeleton,
+    lift::{Hole, Skeleton},
     observe::{Sighting, Timeline, observe, record_keys},
     request::{Media, Message, RequestHead},
     splice::Splices,
     state::Catalog,
     storage::{self, Files, StoreError},
+    tool_calls::await_unseen_calls,
     units::ByteSize,
+    wording::FETCH_TOOL,
 };
 
 pub struct Prepared {
@@ -63,6 +68,11 @@ pub fn prepare(
     let json = Json::parse(&body.text)?;
     let request = head.format.read(json.root(), &head.path)?;
     if request.is_increment && !is_whole {
+        if request.tools_mention(FETCH_TOOL) && head.header("x-cam-run").is_none() {
+            _ = storage::write(environment.database, |rows| {
+                await_unseen_calls(rows, environment.now)
+            });
+        }
         let has_media = request.messages.iter().any(Message::has_media);
         return Err(if has_media {
             Unplanned::Increment
@@ -88,7 +98,9 @@ pub fn prepare(
         if let Some(known) = bring_up_to_date(&joiner, &joined, environment)? {
             break known;
         }
+        let was_own = joined.is_own;
         joined = joiner.join_again(joined.conversation.key, environment)?;
+        joined.is_own &= was_own;
     };
     if joined.is_own {
         retry.conversation = Some(joined.conversation.key);
@@ -104,6 +116,11 @@ pub fn prepare(
     };
     let (edits, attempt) = decide(incoming, known, retry, environment)?;
     let mut splices = formats::encode(&request, &edits);
+    let conversation = Some(attempt.conversation.id.as_str());
+    let screen = Screen::new(environment.database, conversation, &*environment.files);
+    if !screen.is_idle() {
+        screen.blank_holes(body, stray_holes(body, &history), &mut splices);
+    }
     if !splices.arrange() {
         return Err(Unplanned::OverlappingEdits);
     }
@@ -141,7 +158,9 @@ fn bring_up_to_date(
         Ok((stored, rows.has_awaited_calls(conversation.key)?))
     })?;
     let timeline = Timeline::of(joiner.history, &stored);
-    admit(sighting, &stored, &timeline, &mut catalog, environment)?;
+    if admit(sighting, &stored, &timeline, &mut catalog, environment)? == Admitted::ChoicesChanged {
+        return Ok(None);
+    }
     let earlier = stored.state.clone();
     let is_inherited = stored.is_inherited;
     let observation = observe(sighting, stored, timeline, &catalog);
@@ -171,6 +190,19 @@ fn bring_up_to_date(
         catalog,
         is_saved,
     }))
+}
+
+/// Returns the files that stand where the wire format has no attachment, so that no plan covers them.
+fn stray_holes<'a>(body: &'a Skeleton, history: &History<'_>) -> impl Iterator<Item = &'a Hole> {
+    let mut planned = HashSet::new();
+    for occurrence in &history.occurrences {
+        if let Some(media) = history.request.block(occurrence.at).media() {
+            planned.extend(body.holes_in(media.data.span()).iter().map(|hole| hole.at));
+        }
+    }
+    body.holes
+        .iter()
+        .filter(move |hole| !planned.contains(&hole.at))
 }
 
 /// Returns the stored file of a media block, whether or not the lifter took it.

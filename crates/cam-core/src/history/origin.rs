@@ -188,10 +188,9 @@ impl History<'_> {
             .unwrap_or_default()
     }
 
-    /// Returns a title for the conversation, made of the project folder and the first words.
-    pub fn title(&self, has_parent: bool) -> String {
-        // The history of a fork or a subagent may begin with its parent's.
-        let prompt = if has_parent {
+    /// Returns a title for the conversation, made of the project folder and a prompt's first words.
+    pub fn title(&self, uses_latest_prompt: bool) -> String {
+        let prompt = if uses_latest_prompt {
             self.turns.prompts.last()
         } else {
             self.turns.prompts.first()

@@ -173,7 +173,7 @@ impl Matcher<'_> {
             }
             Some(&KnownFile::Fetched { of, .. }) => (of, OccurrenceKind::Fetched),
             Some(KnownFile::Forgotten(_)) if self.sighting.is_users_act(occurrence) => return None,
-            Some(&KnownFile::Forgotten(id)) => {
+            Some(&(KnownFile::Forgotten(id) | KnownFile::Withheld(id))) => {
                 digest = None;
                 (id, kind_of(&occurrence.provenance, id))
             }

@@ -10,7 +10,7 @@ use cam_api::{Reference, Relation, Turn};
 pub use timeline::Timeline;
 
 use crate::{
-    access::{Access, Hidden},
+    access::{Access, Arrival, Hidden},
     dialects::RequestKind,
     hash::FingerprintKey,
     history::{History, HistoryKeys, Occurrence, Provenance},
@@ -155,6 +155,17 @@ impl Sighting<'_> {
         self.kind != RequestKind::Side
             && self.conversation.relation != Relation::Subagent
             && self.history.is_new_upload(occurrence)
+    }
+
+    /// Returns how an occurrence has come, given that its family does not have its file.
+    pub fn arrival(&self, occurrence: &Occurrence) -> Arrival {
+        if self.is_users_act(occurrence) {
+            Arrival::Upload
+        } else if self.history.is_old(occurrence) || occurrence.provenance == Provenance::User {
+            Arrival::Copied
+        } else {
+            Arrival::ToolOutput
+        }
     }
 
     /// Returns the earliest revision at which an overview can have been made.

@@ -38,6 +38,7 @@ impl Snapshot {
         for attachment in rows.attachments(conversation.family)? {
             catalog.add_attachment(attachment);
         }
+        catalog.forget(&conversation.selection.forgotten);
         let present = records.iter().filter(|record| record.is_present());
         for digest in present.filter_map(|record| record.digest) {
             if catalog.known_file(digest).is_none()

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use cam_api::{AttachmentId, Kind, Note};
 use serde::{Deserialize, Serialize};
 
+use super::IdSet;
 use crate::{hash::Digest, history::Origin, keys::ConversationKey, request::PDF, units::ByteSize};
 
 /// The part of a family's attachments and other files that has been loaded for one job.
@@ -28,6 +29,8 @@ pub enum KnownFile {
     },
     /// It showed this attachment, or many, and the user has had it forgotten.
     Forgotten(Option<AttachmentId>),
+    /// It is hidden, and this request cannot lift that even if it is the user's upload.
+    Withheld(Option<AttachmentId>),
 }
 
 /// An attachment, with all that is stored of it.
@@ -107,6 +110,26 @@ impl Catalog {
         self.files.entry(digest).or_insert(file);
     }
 
+    /// Treats some attachments as forgotten, although the family still has them.
+    pub fn forget(&mut self, ids: &IdSet) {
+        let forgotten = self
+            .attachments
+            .extract_if(.., |&number, _| ids.contains_number(number));
+        for (_, attachment) in forgotten {
+            self.files
+                .insert(attachment.digest, KnownFile::Forgotten(Some(attachment.id)));
+        }
+    }
+
+    /// Keeps a file out of this request, under the ID that it was forgotten with.
+    pub fn withhold(&mut self, digest: Digest) {
+        let id = match self.known_file(digest) {
+            Some(&KnownFile::Forgotten(id)) => id,
+            _ => None,
+        };
+        self.files.insert(digest, KnownFile::Withheld(id));
+    }
+
     /// Returns what a file is to the family.
     pub fn known_file(&self, digest: Digest) -> Option<&KnownFile> {
         self.files.get(&digest)
@@ -127,7 +150,7 @@ impl Catalog {
         match self.known_file(digest)? {
             KnownFile::Attachment(id) => Some(&self.attachment(*id)?.file),
             KnownFile::Fetched { file, .. } => Some(file),
-            KnownFile::Forgotten(_) => None,
+            KnownFile::Forgotten(_) | KnownFile::Withheld(_) => None,
         }
     }
 }

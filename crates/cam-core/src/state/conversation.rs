@@ -30,13 +30,15 @@ pub struct Conversation {
     pub is_listed: bool,
     /// The project folder and the first words.
     pub title: String,
+    /// Whether its title's words were forgotten, so that the next prompt gives new ones.
+    pub is_title_erased: bool,
     /// The key of the `cam run` that it was last seen in.
     pub run: Option<String>,
     /// The rule by which its keys are made.
     pub key_scheme: KeyScheme,
     /// The user's choices for its owner.
     pub selection: Selection,
-    /// The attachments of its family that were forgotten or have expired.
+    /// The attachments that were forgotten or have expired, in its family or in it alone.
     pub forgotten: IdSet,
     /// The number of its latest turn.
     pub turns: u32,

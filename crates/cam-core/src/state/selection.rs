@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use cam_api::{Action, AttachmentId};
 use serde::{Deserialize, Serialize};
 
+use super::IdSet;
 use crate::units::Revision;
 
 /// A conversation's mode, pins and checks. Pins and checks are kept apart, so that switching modes
@@ -19,6 +20,9 @@ pub struct Selection {
     pub pinned: BTreeSet<AttachmentId>,
     /// The attachments that are hidden while Auto-select is off.
     pub unchecked: BTreeMap<AttachmentId, Uncheck>,
+    /// The attachments that were forgotten with the conversation, and that a relative still has.
+    #[serde(default, skip_serializing_if = "IdSet::is_empty")]
+    pub forgotten: IdSet,
     /// The revision at which an attachment of the family was last forgotten.
     pub last_forgetting: Revision,
     /// Counts the changes.
@@ -42,6 +46,7 @@ impl Selection {
             auto_children: true,
             pinned: BTreeSet::new(),
             unchecked: BTreeMap::new(),
+            forgotten: IdSet::default(),
             last_forgetting: Revision::default(),
             revision: Revision::default(),
         }
@@ -93,6 +98,12 @@ impl Selection {
                 .entry(id)
                 .and_modify(|uncheck| uncheck.lifted = lifted);
         }
+    }
+
+    /// Takes back the forgetting of an attachment that a relative still has.
+    pub fn lift_forgetting(&mut self, id: AttachmentId) {
+        self.advance();
+        self.forgotten.remove(id);
     }
 
     /// Notes that attachments were forgotten, and drops their pins.

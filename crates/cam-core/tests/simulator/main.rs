@@ -16,5 +16,6 @@ mod promises;
 mod provider;
 mod random;
 mod rules;
+mod secrets;
 mod transport;
 mod user;

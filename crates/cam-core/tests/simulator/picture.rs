@@ -104,7 +104,11 @@ impl Picture {
 
     /// Reads what [`base64`](Self::base64) has written.
     pub fn from_base64(base64: &[u8]) -> Option<Self> {
-        let content = STANDARD.decode(base64).ok()?;
+        Self::from_content(&STANDARD.decode(base64).ok()?)
+    }
+
+    /// Reads the content of a file.
+    pub fn from_content(content: &[u8]) -> Option<Self> {
         let description = content.get(PNG_SIGNATURE.len()..)?;
         serde_json::from_slice(description.trim_ascii_end()).ok()
     }

@@ -323,13 +323,21 @@ impl Life {
             assert_eq!(self.chat().machine.expire(), 0);
             return;
         }
+        // An uncheck outlives the expiry, under a new ID. The secrets' own lives check that.
+        if self
+            .choices
+            .iter()
+            .any(|choices| !choices.auto && !choices.unchecked.is_empty())
+        {
+            return;
+        }
         assert_eq!(self.chat().machine.expire() as usize, living.len());
         for id in living {
             let subject = self.expected.pictures[&id].subject;
             self.expected.deleted.insert(id);
             self.expected.once_deleted.insert(subject);
         }
-        // An expired conversation keeps its mode, and none of its other choices.
+        // An expired conversation keeps its mode, and loses its pins.
         for choices in &mut self.choices {
             choices.pinned.clear();
             choices.unchecked.clear();

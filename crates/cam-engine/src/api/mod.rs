@@ -1,12 +1,13 @@
 //! Answers the API that the panel, the command line and the MCP App share.
 
 mod detail;
+mod forget;
 mod lookup;
 mod pictures;
 
 use std::sync::Arc;
 
-use cam_api::{Answer, AttachmentId, Conversation, Failure, FailureKind, Picture, Request, Target};
+use cam_api::{Action, Answer, AttachmentId, Conversation, Failure, FailureKind, Picture, Request};
 use cam_core::{
     state::Selection,
     storage::{AttachmentRows, StoreError},
@@ -129,7 +130,11 @@ impl Engine {
                 target,
             } => {
                 let conversation = find(&conversation)?;
-                let ids = resolve_target(database, &conversation, target)?;
+                let mut ids = resolve_target(database, &conversation, target)?;
+                // The same pixels in other bytes would show just as much.
+                if matches!(action, Action::Check | Action::Uncheck) {
+                    ids = database.read(|rows| rows.with_twins(conversation.family, &ids))?;
+                }
                 change_selection(&conversation.id, &|selection| {
                     for &id in &ids {
                         selection.apply(action, id);
@@ -155,15 +160,13 @@ impl Engine {
                 })?;
                 Ok(Answer::Done)
             }
-            Request::Forget { conversation, ids } => {
-                let conversation = find(&conversation)?;
-                let forgetting = if ids.is_empty() {
-                    Forgetting::Conversation(conversation.key)
-                } else {
-                    let ids = resolve_target(database, &conversation, Target::Ids(ids))?;
-                    Forgetting::Attachments(conversation.family, ids)
-                };
-                Ok(Answer::Deleted(store.forget(&forgetting)?))
+            Request::Forget { conversation, ids } => forget::forget(store, &conversation, ids),
+            Request::ForgetEverywhere { conversation, ids } => {
+                forget::everywhere(store, &conversation, ids)
+            }
+            Request::Holders { conversation, ids } => forget::holders(store, &conversation, ids),
+            Request::UndoForget { conversation, ids } => {
+                forget::undo(store, conversation.as_deref(), &ids)
             }
             Request::ForgetAll => Ok(Answer::Deleted(store.forget(&Forgetting::Everything)?)),
         }

@@ -10,7 +10,8 @@ use cam_core::{
     exchange::Settings,
     say,
     storage::{CallRows, StoreError},
-    tool_calls::{call_key, find_caller},
+    strings::Strings,
+    tool_calls::{TICKET_PREFIX, call_key, find_caller, ticket_in},
     units::Tokens,
     wording::{FETCH_TOOL, SEARCH_TOOL, quoted},
 };
@@ -96,8 +97,16 @@ impl Engine {
         }
         let store = self.store.get()?;
         let key = call_key(name, arguments);
-        let Some(conversation) = store.database.read(|rows| find_caller(rows, sender, key))? else {
-            return Err(Error::Advice(say!(strings, "tool-no-caller")));
+        let ticket = ticket_in(arguments);
+        let sender = CallSender {
+            has_ticket: ticket.is_some(),
+            ..sender.clone()
+        };
+        let Some(conversation) = store
+            .database
+            .read(|rows| find_caller(rows, &sender, key))?
+        else {
+            return Err(Error::Advice(advise_unknown_caller(strings, name, &sender)));
         };
         // A call that has arrived no longer stands in the way of another conversation's.
         _ = store
@@ -106,9 +115,25 @@ impl Engine {
         if name == FETCH_TOOL {
             fetch::answer(&store, &conversation, settings, arguments)
         } else {
-            search::answer(&store, &conversation, settings.wording, arguments)
+            search::answer(&store, &conversation, settings.wording, arguments, ticket)
         }
     }
+}
+
+fn advise_unknown_caller(strings: &Strings, tool: &str, sender: &CallSender) -> String {
+    // A ticket helps only where the call is told from others by its arguments.
+    if sender.has_ticket || sender.thread.is_some() || sender.call_id.is_some() {
+        return say!(strings, "tool-no-caller");
+    }
+    let random = getrandom::u32().expect("the system's random numbers");
+    let argument = if tool == FETCH_TOOL { "ids" } else { "query" };
+    let ticket = format!("{TICKET_PREFIX}{random:08x}");
+    say!(
+        strings,
+        "tool-needs-ticket",
+        ticket = ticket,
+        argument = argument
+    )
 }
 
 fn text_block(text: String) -> Value {

@@ -19,6 +19,7 @@ pub(super) fn answer(
     conversation: &Conversation,
     wording: &Wording,
     arguments: &Value,
+    ticket: Option<String>,
 ) -> Result<Vec<Value>, Error> {
     let strings = &wording.strings;
     let Some(query) = arguments["query"].as_str() else {
@@ -29,11 +30,15 @@ pub(super) fn answer(
             example = "\"red coat\""
         )));
     };
+    let query = match ticket {
+        Some(ticket) => query.replace(&ticket, ""),
+        None => query.to_owned(),
+    };
     let family = conversation.family;
     let mut lines = Vec::new();
     for attachment in store
         .database
-        .read(|rows| rows.search(query, Some(family), MAX_MATCHES))?
+        .read(|rows| rows.search(&query, Some(family), MAX_MATCHES))?
     {
         match Access::of(conversation).attachment(attachment.id) {
             Ok(()) => lines.push(wording.search_line(&attachment)),

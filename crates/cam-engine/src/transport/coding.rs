@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use flate2::write::{GzEncoder, MultiGzDecoder};
+use flate2::write::{GzEncoder, MultiGzDecoder, ZlibDecoder, ZlibEncoder};
 use http::{HeaderMap, header};
 
 const BUFFER: usize = 64 * 1024;
@@ -14,6 +14,7 @@ pub enum Encoding {
     Identity,
     Zstd,
     Gzip,
+    Deflate,
     Brotli,
 }
 
@@ -27,6 +28,7 @@ impl Encoding {
             b"" | b"identity" => Some(Self::Identity),
             b"zstd" => Some(Self::Zstd),
             b"gzip" | b"x-gzip" => Some(Self::Gzip),
+            b"deflate" => Some(Self::Deflate),
             b"br" => Some(Self::Brotli),
             _ => None,
         }
@@ -41,6 +43,7 @@ impl Encoding {
                 Decoder::Zstd(decoder)
             }
             Self::Gzip => Decoder::Gzip(Box::new(MultiGzDecoder::new(out))),
+            Self::Deflate => Decoder::Deflate(Box::new(ZlibDecoder::new(out))),
             Self::Brotli => Decoder::Brotli(Box::new(brotli::DecompressorWriter::new(out, BUFFER))),
         })
     }
@@ -55,6 +58,7 @@ impl Encoding {
             Self::Identity => Box::new(&mut out),
             Self::Zstd => Box::new(zstd::stream::write::Encoder::new(&mut out, 1)?.auto_finish()),
             Self::Gzip => Box::new(GzEncoder::new(&mut out, flate2::Compression::new(2))),
+            Self::Deflate => Box::new(ZlibEncoder::new(&mut out, flate2::Compression::new(2))),
             Self::Brotli => Box::new(brotli::CompressorWriter::new(&mut out, BUFFER, 1, 20)),
         };
         chunks.try_for_each(|chunk| encoder.write_all(&chunk?))?;
@@ -68,6 +72,7 @@ pub enum Decoder<W: Write> {
     Identity(W),
     Zstd(zstd::stream::write::Decoder<'static, W>),
     Gzip(Box<MultiGzDecoder<W>>),
+    Deflate(Box<ZlibDecoder<W>>),
     Brotli(Box<brotli::DecompressorWriter<W>>),
 }
 
@@ -78,6 +83,7 @@ impl<W: Write> Decoder<W> {
             Self::Identity(writer) => writer,
             Self::Zstd(writer) => writer,
             Self::Gzip(writer) => writer,
+            Self::Deflate(writer) => writer,
             Self::Brotli(writer) => writer,
         };
         writer.write_all(chunk)?;
@@ -89,6 +95,7 @@ impl<W: Write> Decoder<W> {
             Self::Identity(writer) => writer,
             Self::Zstd(decoder) => decoder.get_mut(),
             Self::Gzip(decoder) => decoder.get_mut(),
+            Self::Deflate(decoder) => decoder.get_mut(),
             Self::Brotli(decoder) => decoder.get_mut(),
         }
     }

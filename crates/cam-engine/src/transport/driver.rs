@@ -4,14 +4,22 @@
 use std::{sync::Arc, time::Duration};
 
 use cam_core::{
+    access::Screen,
+    dialects::conversation_in_headers,
     exchange::{AfterRefusal, Environment, Exchange, Outgoing, ReplyRecorder},
+    lift::Skeleton,
     reply::Reply,
     request::RequestHead,
+    splice::Splices,
     storage::StoreError,
 };
 use cam_store::{Intake, Store};
 
-use crate::{Engine, files::RequestFiles, now};
+use crate::{
+    Engine,
+    files::{Decoder, RequestFiles},
+    now,
+};
 
 /// With this header the cost benchmark lets hours pass in seconds. It gives the seconds by which to
 /// run ahead the clock that the provider's cache is judged by, and affects nothing else.
@@ -49,10 +57,23 @@ impl Driver {
             tracing::warn!(%error, "the store failed");
         }
         if let Some(cause) = &outgoing.failure {
-            tracing::warn!(cause, "a request goes out as it came");
+            tracing::warn!(cause, "a request goes out without a plan");
         }
         self.engine.announce_change();
         outgoing
+    }
+
+    /// Returns a frame that gets no plan, with a blank file in the place of each hidden one.
+    pub fn without_hidden_files(&self, frame: Skeleton) -> Skeleton {
+        let conversation = conversation_in_headers(&self.head);
+        let decoder = Decoder(Some(&self.store));
+        let screen = Screen::new(&self.store.database, conversation.as_deref(), &decoder);
+        let mut splices = Splices::default();
+        if !screen.blank_all(&frame, &mut splices) {
+            return frame;
+        }
+        tracing::info!("a blank file took the place of a hidden one, in a frame without a plan");
+        splices.apply(&frame).skeleton
     }
 
     fn clock_ahead(&self) -> Option<Duration> {

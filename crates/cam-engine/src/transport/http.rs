@@ -46,7 +46,7 @@ impl Engine {
         } = match RequestBody::read(&mut incoming, encoding, &store).await {
             Ok(body) => body,
             Err(error) => {
-                tokio::spawn(tokio::time::timeout(LINGER, discard(incoming)));
+                discard_rest(incoming);
                 return refuse_body(&error);
             }
         };
@@ -94,6 +94,10 @@ impl Engine {
             }
         }
     }
+}
+
+pub fn discard_rest(body: Incoming) {
+    tokio::spawn(tokio::time::timeout(LINGER, discard(body)));
 }
 
 async fn discard(mut body: Incoming) {
@@ -170,13 +174,17 @@ impl Original {
     }
 }
 
-fn refuse_body(error: &BodyError) -> Response<Body> {
+pub fn refuse_body(error: &BodyError) -> Response<Body> {
     tracing::warn!(%error, "a request was refused");
     let cause = error.to_string();
     match error {
         BodyError::TooLarge(_) => refusal(
             StatusCode::PAYLOAD_TOO_LARGE,
             t!("request-too-large", cause = cause),
+        ),
+        BodyError::Unscreenable => refusal(
+            StatusCode::UNSUPPORTED_MEDIA_TYPE,
+            t!("request-unscreenable"),
         ),
         // Agents try again after this one.
         BodyError::Unreadable(_) => refusal(

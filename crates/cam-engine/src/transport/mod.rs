@@ -1,5 +1,5 @@
 //! Carries requests between agents and upstreams. Those for a model go through an exchange, and the
-//! rest pass through as they are.
+//! rest pass through as they are, less what is hidden.
 
 mod coding;
 mod driver;
@@ -8,6 +8,7 @@ mod http;
 mod outgoing;
 mod relayed;
 mod request_body;
+mod screened;
 mod socket;
 
 use std::sync::Arc;
@@ -51,6 +52,12 @@ impl Engine {
             return self
                 .exchange_over_http(request, format, encoding, store, busy)
                 .await;
+        }
+        if format.is_some() && request.method() == Method::POST {
+            tracing::warn!("a request goes out unread: the store or its encoding cannot be used");
+        }
+        if screened::may_hold_files(&request) && !self.hidden.list().is_empty() {
+            return self.forward_screened(request, busy).await;
         }
         match self.forward(request).await {
             Ok(response) => RelayedResponse::new(response, busy).into_response(),

@@ -6,6 +6,7 @@ use std::{
 };
 
 use cam_core::lift::{Lifter, MAX_BODY, Skeleton, TooLarge};
+use cam_core::storage::Database;
 use cam_store::{Intake, Store};
 use http_body_util::BodyExt;
 use hyper::body::{Body, Incoming};
@@ -37,6 +38,8 @@ pub enum BodyError {
     TooLarge(TooLarge),
     #[error("{0}")]
     Unreadable(io::Error),
+    #[error("it cannot be decoded, and may hold a hidden file")]
+    Unscreenable,
 }
 
 /// The lifter is a writer, and so reports its limits inside an I/O error.
@@ -83,6 +86,9 @@ impl RequestBody {
         let (mut skeleton, intake) = lifter.finish()?;
         match decoding_error {
             Some(error) if compressed.is_none() => return Err(error),
+            Some(_) if !store.database.hidden_list().is_empty() => {
+                return Err(BodyError::Unscreenable);
+            }
             Some(_) => skeleton = Skeleton::default(),
             None => {}
         }

@@ -147,6 +147,7 @@ impl Responder<'_> {
             thread: meta.thread().map(str::to_owned),
             call_id: meta.call_id().map(str::to_owned),
             run: self.run.clone(),
+            ..CallSender::default()
         };
         Ok(daemon.engine.call_tool(&sender, name, arguments))
     }

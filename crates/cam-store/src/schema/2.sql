@@ -7,13 +7,33 @@ CREATE TABLE secrets (fingerprint_key BLOB NOT NULL);
 -- The IDs that were forgotten or have expired, as a JSON list of ranges.
 ALTER TABLE families ADD COLUMN forgotten TEXT NOT NULL DEFAULT '[]';
 
--- The files that the user has had forgotten, and that are not stored again.
+-- One row. It says how far the clock is believed.
+CREATE TABLE clock (trusted INTEGER NOT NULL, doubted INTEGER);
+INSERT INTO clock (trusted) SELECT coalesce(max(updated), unixepoch() * 1000) FROM conversations;
+
+-- The files that the user has had forgotten, and that are not stored again. This table and the next
+-- are also kept in the file hidden.bin.
 CREATE TABLE forgotten_files (
-    family INTEGER NOT NULL,
-    fingerprint BLOB NOT NULL,
+    family INTEGER NOT NULL,              -- 0: every family. -1: a family of a database that was lost.
+    fingerprint BLOB NOT NULL,            -- Of its bytes, or of its pixels.
     attachment TEXT,                      -- The ID of what it showed. An overview of many has none.
-    PRIMARY KEY (family, fingerprint)
+    lifted INTEGER NOT NULL DEFAULT 0,    -- Whether the user has taken the forgetting back.
+    PRIMARY KEY (fingerprint, family)
 ) WITHOUT ROWID;
+CREATE INDEX forgotten_files_by_family ON forgotten_files (family);
+
+-- The files of the attachments that a conversation's selection hides. They outlive its expiry.
+CREATE TABLE unchecked_files (
+    conversation INTEGER NOT NULL,
+    fingerprint BLOB NOT NULL,
+    attachment INTEGER NOT NULL,          -- The key of its row in attachments, while it has one.
+    PRIMARY KEY (fingerprint, conversation)
+) WITHOUT ROWID;
+CREATE INDEX unchecked_files_by_conversation ON unchecked_files (conversation);
+
+-- Whether it came with a history that its conversation had not had before.
+ALTER TABLE attachments ADD COLUMN is_copied INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE conversations ADD COLUMN is_title_erased INTEGER NOT NULL DEFAULT 0;
 
 -- The rule by which a conversation's keys are made: the store format that it began in.
 ALTER TABLE conversations ADD COLUMN key_scheme INTEGER NOT NULL DEFAULT 1;

@@ -23,9 +23,7 @@ struct Old {
     ledger: Value,
 }
 
-pub fn move_data(connection: &Connection) -> Result<()> {
-    let mut key = [0; 32];
-    getrandom::fill(&mut key).expect("the system's random numbers");
+pub fn move_data(connection: &Connection, key: [u8; 32]) -> Result<()> {
     connection.execute("INSERT INTO secrets VALUES (?)", [key])?;
 
     // Format 1 ordered unchecks and occurrences by time. Those times serve as revisions, and the
@@ -153,7 +151,7 @@ fn move_records(
             None => !is_stored.exists([digest.0])?,
         };
         if is_forgotten {
-            let sql = "INSERT OR REPLACE INTO forgotten_files VALUES (?, ?, ?)";
+            let sql = "INSERT OR REPLACE INTO forgotten_files VALUES (?, ?, ?, 0)";
             connection.execute(sql, params![old.family, fingerprint, id])?;
         }
         let kind = match record["role"].as_str().unwrap_or_default() {

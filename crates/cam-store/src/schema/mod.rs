@@ -2,18 +2,19 @@
 
 mod from_format_1;
 
+use cam_core::hash::FingerprintKey;
 use rusqlite::{Connection, TransactionBehavior};
 
 /// The number of the format that this version writes.
 pub const CURRENT: u32 = STEPS.len() as u32;
 
-type Step = fn(&Connection) -> rusqlite::Result<()>;
+type Step = fn(&Connection, FingerprintKey) -> rusqlite::Result<()>;
 
 const STEPS: [Step; 2] = [
-    |connection| connection.execute_batch(include_str!("1.sql")),
-    |connection| {
+    |connection, _| connection.execute_batch(include_str!("1.sql")),
+    |connection, key| {
         connection.execute_batch(include_str!("2.sql"))?;
-        from_format_1::move_data(connection)
+        from_format_1::move_data(connection, key.0)
     },
 ];
 
@@ -24,7 +25,8 @@ pub fn format_of(connection: &Connection) -> rusqlite::Result<u32> {
 }
 
 /// Applies the steps that a database lacks. If one fails, the database stays as it was.
-pub fn upgrade(connection: &mut Connection) -> rusqlite::Result<()> {
+/// A database that has no key for fingerprints yet gets `key`.
+pub fn upgrade(connection: &mut Connection, key: FingerprintKey) -> rusqlite::Result<()> {
     let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
     // Another process may have been quicker.
     let format = format_of(&transaction)?;
@@ -32,7 +34,7 @@ pub fn upgrade(connection: &mut Connection) -> rusqlite::Result<()> {
         return Ok(());
     }
     for step in &STEPS[format as usize..] {
-        step(&transaction)?;
+        step(&transaction, key)?;
     }
     transaction.pragma_update(None, "user_version", CURRENT)?;
     transaction.commit()

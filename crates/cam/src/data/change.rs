@@ -30,7 +30,11 @@ pub fn select(api: &Api, action: Action, selection: &Selection) -> Result<()> {
     })?;
     match (action, detail.conversation.auto) {
         (Action::Pin | Action::Unpin, false) => warn(&t!("cli-pins-idle", id = conversation)),
-        (Action::Check | Action::Uncheck, true) => warn(&t!("cli-checks-idle", id = conversation)),
+        (Action::Uncheck, true) => {
+            warn(&t!("cli-checks-idle", id = conversation.as_str()));
+            warn(&t!("cli-uncheck-is-no-hiding", id = conversation));
+        }
+        (Action::Check, true) => warn(&t!("cli-checks-idle", id = conversation)),
         _ => warn_of_budget(&detail),
     }
     Ok(())

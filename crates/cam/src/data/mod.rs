@@ -85,21 +85,7 @@ pub enum Command {
         output: Output,
     },
     /// Delete stored attachments, a conversation, or everything
-    Forget {
-        #[arg(value_name = "CONV", help = CONV, required_unless_present = "all")]
-        conversation: Option<String>,
-        /// Without any, the whole conversation goes
-        #[arg(value_name = "ID", value_delimiter = ',')]
-        ids: Vec<AttachmentId>,
-        /// Delete every conversation
-        #[arg(long, conflicts_with = "conversation")]
-        all: bool,
-        /// Do not ask first
-        #[arg(short, long)]
-        yes: bool,
-        #[command(flatten)]
-        output: Output,
-    },
+    Forget(forget::Arguments),
     /// Show the limits learned from providers' refusals
     Limits {
         /// Forget them
@@ -182,13 +168,7 @@ pub fn run(command: Command, home: &Home) -> Result<()> {
             conversation,
             output,
         } => stats::savings(api, conversation.as_deref(), output),
-        Command::Forget {
-            conversation,
-            ids,
-            yes,
-            output,
-            ..
-        } => forget::run(api, conversation.as_deref(), ids, yes, output),
+        Command::Forget(arguments) => forget::run(api, arguments),
         Command::Limits { reset, output } => stats::limits(api, reset, output),
     }
 }

@@ -3,13 +3,14 @@
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
-use cam_agents::{AGENTS, Agent, Edits, Link, standby::Process};
+use cam_agents::{AGENTS, Agent, Edits, Link, bypass::agents_may_leak, standby::Process};
 use cam_host::{
     client::EngineClient, handover, home::Home, port::wanted_port, secrets::Secrets, text::t,
 };
 use clap::Args;
 
 use super::{probe, purge};
+use crate::terminal::warn;
 
 #[derive(Args)]
 pub struct Arguments {
@@ -18,7 +19,7 @@ pub struct Arguments {
     agents: Vec<String>,
     /// Show the edits and make none
     #[arg(long)]
-    dry_run: bool,
+    pub dry_run: bool,
 }
 
 impl Arguments {
@@ -71,6 +72,17 @@ pub fn install(home: &Home, arguments: &Arguments) -> Result<ExitCode> {
         show_notes(&edits)?;
     }
     Ok(code)
+}
+
+/// Warns if the chosen agents have conversations that would send hidden pictures without `cam`.
+pub fn warn_of_hidden_pictures(home: &Home, arguments: &Arguments) -> Result<()> {
+    let chosen = arguments.chosen(|_| true)?;
+    let is_chosen =
+        |name: &str| arguments.agents.is_empty() || chosen.iter().any(|agent| agent.name() == name);
+    if agents_may_leak(home, is_chosen) {
+        warn(&t!("uninstall-hidden"));
+    }
+    Ok(())
 }
 
 /// Disconnects the chosen agents. If none was named, it also stops an engine that nobody is using.

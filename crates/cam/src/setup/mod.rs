@@ -16,6 +16,7 @@ mod status;
 
 use std::{ffi::OsString, path::PathBuf, process::ExitCode};
 
+use crate::terminal::confirm;
 use anyhow::Result;
 use cam_agents::seen;
 use cam_host::{
@@ -45,6 +46,9 @@ pub enum Command {
         /// Also delete the stored attachments and the settings
         #[arg(long, conflicts_with = "agents")]
         purge: bool,
+        /// Do not ask before deleting them
+        #[arg(short, long)]
+        yes: bool,
     },
     /// Find what is wrong and say how to fix it
     Doctor(doctor::Arguments),
@@ -89,7 +93,16 @@ pub enum Command {
         /// The session is over: start nothing
         #[arg(long)]
         end: bool,
+        /// The id of the session
+        #[arg(long)]
+        session: Option<String>,
+        /// Whether the session began with a history
+        #[arg(long, action = clap::ArgAction::Set, default_value_t = false)]
+        resumed: bool,
     },
+    /// Print why an agent must not go to its provider directly, if it must not
+    #[command(hide = true)]
+    CheckBypass { agent: String },
 }
 
 /// Runs one of these commands.
@@ -100,7 +113,18 @@ pub fn run(command: Command, home: Home) -> Result<ExitCode> {
             return cam_agents::run(agent, &home, command);
         }
         Command::Install(arguments) => return install::install(&home, &arguments),
-        Command::Uninstall { arguments, purge } => {
+        Command::Uninstall {
+            arguments,
+            purge,
+            yes,
+        } => {
+            install::warn_of_hidden_pictures(&home, &arguments)?;
+            if purge && !yes && !arguments.dry_run && home.dir().exists() {
+                confirm(&t!(
+                    "purge-question",
+                    dir = home.dir().display().to_string()
+                ))?;
+            }
             return install::uninstall(&home, &arguments, purge);
         }
         Command::Doctor(arguments) => return doctor::run(&home, &arguments),
@@ -129,8 +153,20 @@ pub fn run(command: Command, home: Home) -> Result<ExitCode> {
             clap_complete::generate(shell, &mut super::Cli::command(), "cam", &mut script);
             out!("{}", String::from_utf8_lossy(&script));
         }
-        Command::Hook { end: true } => seen::note(&home, &cam_agents::claude::Claude),
-        Command::Hook { end: false } => out!("{}", cam_agents::claude::hook(&home)),
+        Command::CheckBypass { agent } => {
+            if cam_agents::bypass::agents_may_leak(&home, |name| name == agent) {
+                out!("{}", t!("bypass-refused"));
+            }
+        }
+        Command::Hook { end: true, .. } => seen::note(&home, &cam_agents::claude::Claude),
+        Command::Hook {
+            session, resumed, ..
+        } => {
+            out!(
+                "{}",
+                cam_agents::claude::hook(&home, session.as_deref(), resumed)
+            );
+        }
     }
     Ok(ExitCode::SUCCESS)
 }

@@ -1,8 +1,9 @@
 //! The real database, with faults that a test can switch on.
 
-use std::cell::Cell;
+use std::{cell::Cell, sync::Arc};
 
 use cam_core::{
+    access::HiddenList,
     hash::FingerprintKey,
     storage::{Database, Result, StoreError, Work},
 };
@@ -45,5 +46,9 @@ impl Database for FaultyDatabase {
 
     fn fingerprint_key(&self) -> FingerprintKey {
         self.sqlite.fingerprint_key()
+    }
+
+    fn hidden_list(&self) -> Arc<HiddenList> {
+        self.sqlite.hidden_list()
     }
 }

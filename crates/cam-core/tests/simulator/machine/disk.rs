@@ -7,6 +7,7 @@ use std::{
 };
 
 use cam_core::{
+    access::PixelReader,
     hash::Digest,
     history::HeldFile,
     lift::{Blob, Lifter, Sink, Skeleton},
@@ -139,5 +140,15 @@ impl Files for &Disk {
             .filter(|&&digest| self.read(digest).is_some());
         self.flushed.borrow_mut().extend(stored);
         Ok(())
+    }
+}
+
+impl PixelReader for &Disk {
+    fn pixels(&self, digest: Digest, bytes: Option<&[u8]>) -> Option<Digest> {
+        let file = match bytes {
+            Some(bytes) => Picture::from_content(bytes),
+            None => self.read(digest),
+        };
+        file?.info().pixels
     }
 }

@@ -8,6 +8,9 @@ use serde_json::Value;
 
 use crate::picture::{Encoding, Picture};
 
+/// The only real PNG in a simulation is the blank that stands for a hidden picture.
+const REAL_PNG: &str = "iVBORw0KGgoAAAANSUhEUg";
+
 /// The members that may hold a system prompt.
 const SYSTEM_KEYS: [&str; 3] = ["instructions", "system", "systemInstruction"];
 /// The members that may hold a history.
@@ -242,6 +245,9 @@ impl Reader {
         let file_keys = ["data", "url", "image_url", "file_data"];
         if let Some(data) = file_keys.iter().find_map(|key| part[key].as_str()) {
             let base64 = data.split_once(',').map_or(data, |(_, base64)| base64);
+            if base64.starts_with(REAL_PNG) {
+                return Some(Content::Text("<a blank picture>".to_owned()));
+            }
             let file = Picture::from_base64(base64.as_bytes()).expect("the file is whole");
             self.omitted_bytes += file.encoded_size() - base64.len() as u64;
             return Some(Content::File(file));

@@ -197,6 +197,7 @@ impl Relay {
                 self.ask_to_resend().await
             }
             AgentFrame::UnknownBase(frame) | AgentFrame::Other(frame) => {
+                let frame = self.driver.without_hidden_files(frame);
                 let pieces = outgoing::pieces(Arc::new(frame), self.driver.store.clone());
                 self.send_message(pieces).await?
             }

@@ -1,9 +1,20 @@
 //! May the model see this attachment?
 //!
 //! This is the only place that decides. The planner, the index, both tools and the panel all ask
-//! here, so they cannot disagree.
+//! here, so they cannot disagree. It asks at three levels:
+//!
+//! - [`Access::attachment`] and [`Access::occurrence`] judge what a family already knows.
+//! - [`Access::new_file`] judges a file that is new to a family, by what is hidden anywhere.
+//! - [`Screen`] judges the files that no plan accounts for. It needs no database.
+
+mod hidden_list;
+mod new_file;
+mod screen;
 
 use cam_api::{AttachmentId, Reason};
+pub use hidden_list::HiddenList;
+pub use new_file::{Arrival, Hiding};
+pub use screen::{PixelReader, Screen};
 
 use crate::{
     state::{Conversation, OccurrenceKind, OccurrenceRecord, Uncheck},
@@ -80,6 +91,15 @@ impl<'a> Access<'a> {
             return Err(Hidden::Unchecked);
         }
         Ok(())
+    }
+
+    /// Returns the attachments that are hidden here, although the family may still have their files.
+    pub fn hidden_numbers(self) -> Vec<u32> {
+        let selection = &self.conversation.selection;
+        let unchecked = selection.unchecked.keys();
+        let hidden = unchecked.filter(|&&id| self.attachment(id) == Err(Hidden::Unchecked));
+        let numbers = hidden.map(|id| id.number);
+        numbers.chain(selection.forgotten.numbers()).collect()
     }
 
     /// Checks count only while Auto-select is off. A child follows the mode of its owner in this.

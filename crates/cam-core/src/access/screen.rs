@@ -1,0 +1,309 @@
+//! Keeps hidden files out of bytes that no plan accounts for.
+//!
+//! It understands neither JSON nor a wire format, so it works on any body. It finds files by their
+//! bytes alone, and puts a blank file in the place of each that is hidden.
+
+use std::{collections::BTreeMap, ops::Range, sync::Arc};
+
+use base64::{
+    Engine as _, alphabet,
+    engine::{GeneralPurpose, GeneralPurposeConfig, general_purpose::STANDARD},
+};
+use memchr::memmem;
+
+use super::{Access, HiddenList};
+use crate::{
+    blank::{self, BlankFile},
+    hash::Digest,
+    lift::{Hole, Skeleton},
+    splice::Splices,
+    storage::{self, Database},
+};
+
+/// No image or PDF has less base64 than this.
+const MIN_BASE64: usize = 40;
+/// How far from a file its media type is looked for.
+const TYPE_DISTANCE: usize = 200;
+/// The blank picture is a PNG, so a request must no longer call it one of these.
+const OTHER_IMAGE_TYPES: [&str; 9] = [
+    "jpeg", "jpg", "gif", "webp", "bmp", "heic", "heif", "avif", "tiff",
+];
+/// The ways in which JSON writers spell the characters of base64, and the line breaks in it.
+const ESCAPES: [(&str, &str); 8] = [
+    ("\\/", "/"),
+    ("\\u002f", "/"),
+    ("\\u002b", "+"),
+    ("\\u003d", "="),
+    ("\\n", ""),
+    ("\\r", ""),
+    ("\n", ""),
+    ("\r", ""),
+];
+
+/// Decodes files, so that one is recognised also when the same pixels come in other bytes.
+pub trait PixelReader {
+    /// Returns the hash of a file's pixels. `bytes` is `None` for one that the lifter has stored.
+    fn pixels(&self, digest: Digest, bytes: Option<&[u8]>) -> Option<Digest>;
+}
+
+/// Finds hidden files in the body of one request. It takes out whatever is hidden in any
+/// conversation, unless that is known to be visible in the request's own.
+pub struct Screen<'a> {
+    list: Arc<HiddenList>,
+    pixel_reader: &'a dyn PixelReader,
+    database: Option<&'a dyn Database>,
+    /// The id of the conversation that the request names.
+    conversation: Option<&'a str>,
+}
+
+/// New bytes for some ranges of a body, by the start of each range.
+type Replacements = BTreeMap<usize, (Range<usize>, Vec<u8>)>;
+
+impl<'a> Screen<'a> {
+    /// Returns a screen for a store that cannot be opened.
+    pub fn without_database(list: Arc<HiddenList>, pixel_reader: &'a dyn PixelReader) -> Self {
+        Self {
+            list,
+            pixel_reader,
+            database: None,
+            conversation: None,
+        }
+    }
+
+    /// Returns a screen for a request that may name its conversation. The database may fail.
+    pub fn new(
+        database: &'a dyn Database,
+        conversation: Option<&'a str>,
+        pixel_reader: &'a dyn PixelReader,
+    ) -> Self {
+        Self {
+            list: database.hidden_list(),
+            pixel_reader,
+            database: Some(database),
+            conversation,
+        }
+    }
+
+    /// Returns whether nothing is hidden anywhere, so that there is nothing to look for.
+    pub fn is_idle(&self) -> bool {
+        self.list.is_empty()
+    }
+
+    fn hides(&self, digest: Digest, bytes: Option<&[u8]>) -> bool {
+        let is_listed = self.list.contains(digest)
+            || self
+                .pixels(digest, bytes)
+                .is_some_and(|pixels| self.list.contains(pixels));
+        is_listed && !self.is_visible_here(digest)
+    }
+
+    /// Decoding takes long, so it is spared where the database knows the file.
+    fn pixels(&self, digest: Digest, bytes: Option<&[u8]>) -> Option<Digest> {
+        if let Some(database) = self.database
+            && let Ok(Some(file)) = storage::read(database, |rows| rows.file_info(digest))
+        {
+            return file.pixels;
+        }
+        self.pixel_reader.pixels(digest, bytes)
+    }
+
+    fn is_visible_here(&self, digest: Digest) -> bool {
+        let (Some(database), Some(id)) = (self.database, self.conversation) else {
+            return false;
+        };
+        let is_visible = storage::read(database, |rows| {
+            let Some(conversation) = rows.conversation_named(id)? else {
+                return Ok(false);
+            };
+            let attachment = rows.attachment_with_digest(conversation.family, digest)?;
+            let access = Access::of(&conversation);
+            Ok(attachment.is_some_and(|attachment| access.attachment(attachment.id).is_ok()))
+        });
+        is_visible.unwrap_or(false)
+    }
+
+    /// Adds splices that blank every hidden file in a body, and returns whether there was any.
+    pub fn blank_all(&self, body: &Skeleton, splices: &mut Splices) -> bool {
+        if self.is_idle() {
+            return false;
+        }
+        let mut replacements = Replacements::new();
+        self.find_raw_files(&body.text, &mut replacements);
+        if replacements.is_empty() {
+            self.find_lifted_files(body, body.holes.iter(), &mut replacements);
+            self.find_base64(&body.text, &mut replacements);
+        }
+        add_splices(replacements, splices)
+    }
+
+    /// Does the same for only some of a body's holes.
+    pub fn blank_holes<'b>(
+        &self,
+        body: &Skeleton,
+        holes: impl Iterator<Item = &'b Hole>,
+        splices: &mut Splices,
+    ) -> bool {
+        let mut replacements = Replacements::new();
+        self.find_lifted_files(body, holes, &mut replacements);
+        add_splices(replacements, splices)
+    }
+
+    fn find_lifted_files<'b>(
+        &self,
+        body: &Skeleton,
+        holes: impl Iterator<Item = &'b Hole>,
+        replacements: &mut Replacements,
+    ) {
+        for hole in holes.filter(|hole| self.hides(hole.blob.digest, None)) {
+            // A hole takes no room, so it is replaced together with the quote that follows it.
+            let quote = hole.at..hole.at + 1;
+            let blank = choose_blank(&body.text, quote.clone(), &[], replacements);
+            let text = format!("{}\"", blank.base64);
+            replacements.insert(hole.at, (quote, text.into_bytes()));
+        }
+    }
+
+    /// Finds the base64 that the lifter has left, or that has not been through it.
+    fn find_base64(&self, text: &[u8], replacements: &mut Replacements) {
+        let lenient = GeneralPurposeConfig::new()
+            .with_decode_padding_mode(base64::engine::DecodePaddingMode::Indifferent)
+            .with_decode_allow_trailing_bits(true);
+        let decoder = GeneralPurpose::new(&alphabet::STANDARD, lenient);
+        let mut characters = Vec::new();
+        let mut start = 0;
+        while start < text.len() {
+            characters.clear();
+            let end = start + read_base64(&text[start..], &mut characters);
+            if characters.len() >= MIN_BASE64
+                && let Ok(file) = decoder.decode(&characters)
+                && self.hides(Digest::of(&file), Some(&file))
+            {
+                let blank = choose_blank(text, start..end, &file, replacements);
+                replacements.insert(start, (start..end, blank.base64.into()));
+            }
+            start = if end > start {
+                end
+            } else {
+                // A line break before a run is no part of it.
+                start + escape_at(&text[start..]).map_or(1, |(length, _)| length)
+            };
+        }
+    }
+
+    /// Finds a file that is the whole body, or a part of a multipart form.
+    fn find_raw_files(&self, text: &[u8], replacements: &mut Replacements) {
+        for range in raw_parts(text) {
+            let file = &text[range.clone()];
+            if self.hides(Digest::of(file), Some(file)) {
+                let blank = choose_blank(text, range.clone(), file, replacements);
+                let bytes = STANDARD.decode(blank.base64).expect("it is base64");
+                replacements.insert(range.start, (range, bytes));
+            }
+        }
+    }
+}
+
+fn add_splices(replacements: Replacements, splices: &mut Splices) -> bool {
+    let has_any = !replacements.is_empty();
+    for (range, text) in replacements.into_values() {
+        let holes = Vec::new();
+        splices.replace(range, Skeleton { text, holes });
+    }
+    has_any
+}
+
+/// Reads the run of base64 that a text begins with into `characters`, and returns its length.
+fn read_base64(text: &[u8], characters: &mut Vec<u8>) -> usize {
+    let mut at = 0;
+    let mut end = 0;
+    while let Some(&byte) = text.get(at) {
+        let (length, character) = match escape_at(&text[at..]) {
+            Some((length, None)) if end > 0 => {
+                at += length;
+                continue;
+            }
+            Some((length, Some(character))) => (length, character),
+            _ => (1, byte),
+        };
+        let is_padded = characters.last() == Some(&b'=');
+        match character {
+            b'=' if end > 0 => characters.push(character),
+            _ if is_padded => break,
+            b'-' => characters.push(b'+'),
+            b'_' => characters.push(b'/'),
+            b'+' | b'/' | b'0'..=b'9' | b'A'..=b'Z' | b'a'..=b'z' => characters.push(character),
+            _ => break,
+        }
+        at += length;
+        end = at;
+    }
+    end
+}
+
+/// Returns the length of the escape that a text begins with, and its character. A line break has none.
+fn escape_at(text: &[u8]) -> Option<(usize, Option<u8>)> {
+    if !matches!(text.first(), Some(b'\\' | b'\n' | b'\r')) {
+        return None;
+    }
+    let (escape, meaning) = ESCAPES.into_iter().find(|(escape, _)| {
+        let start = text.get(..escape.len());
+        start.is_some_and(|start| start.eq_ignore_ascii_case(escape.as_bytes()))
+    })?;
+    Some((escape.len(), meaning.bytes().next()))
+}
+
+/// Returns the contents of a multipart form's parts, or else the whole body.
+fn raw_parts(text: &[u8]) -> Vec<Range<usize>> {
+    let first_line = memmem::find(text, b"\r\n").map(|end| &text[..end]);
+    let Some(boundary) = first_line.filter(|line| line.starts_with(b"--")) else {
+        return std::iter::once(0..text.len()).collect();
+    };
+    let delimiter = [b"\r\n", boundary].concat();
+    let mut parts = Vec::new();
+    let mut start = 0;
+    for end in memmem::find_iter(text, &delimiter) {
+        if let Some(headers) = memmem::find(&text[start..end], b"\r\n\r\n") {
+            parts.push(start + headers + 4..end);
+        }
+        start = end;
+    }
+    parts
+}
+
+/// Chooses the blank for the file at `range`, and corrects the media type that stands beside it.
+fn choose_blank(
+    text: &[u8],
+    range: Range<usize>,
+    file: &[u8],
+    replacements: &mut Replacements,
+) -> BlankFile {
+    let mut before = range.start.saturating_sub(TYPE_DISTANCE)..range.start;
+    if let Some(brace) = memchr::memrchr(b'{', &text[before.clone()]) {
+        before.start += brace;
+    }
+    let mut after = range.end..text.len().min(range.end + TYPE_DISTANCE);
+    if let Some(end) = memchr::memchr2(b'}', b'\r', &text[after.clone()]) {
+        after.end = after.start + end;
+    }
+    let mut is_pdf = file.starts_with(b"%PDF");
+    for window in [before, after] {
+        let find = |prefix: &str, subtype: &str| {
+            let spellings = [
+                format!("{prefix}/{subtype}"),
+                format!("{prefix}\\/{subtype}"),
+            ];
+            spellings.iter().find_map(|media_type| {
+                let at = memmem::rfind(&text[window.clone()], media_type.as_bytes())?;
+                Some(window.start + at + media_type.len())
+            })
+        };
+        is_pdf |= find("application", "pdf").is_some();
+        for subtype in OTHER_IMAGE_TYPES {
+            if let Some(end) = find("image", subtype) {
+                let start = end - subtype.len();
+                replacements.insert(start, (start..end, b"png".into()));
+            }
+        }
+    }
+    blank::file(is_pdf)
+}

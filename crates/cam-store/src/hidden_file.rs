@@ -1,0 +1,72 @@
+//! The copy of the list of hidden files that is kept beside the database.
+
+use std::{
+    fs,
+    io::{self, Write},
+    path::Path,
+    sync::Arc,
+    time::SystemTime,
+};
+
+use cam_core::access::HiddenList;
+use parking_lot::Mutex;
+
+use crate::folder::Folder;
+
+/// The list of hidden files in one data folder. It can be read whatever state the database is in.
+#[derive(Default)]
+pub struct HiddenFile {
+    /// A simulation has no folder, and keeps the list in memory alone.
+    folder: Option<Folder>,
+    loaded: Mutex<Loaded>,
+}
+
+#[derive(Default)]
+struct Loaded {
+    list: Arc<HiddenList>,
+    /// The time and the size of the file when it was read.
+    version: Option<(SystemTime, u64)>,
+}
+
+impl HiddenFile {
+    /// Returns the list of a data folder, without reading it yet.
+    pub fn in_dir(dir: &Path) -> Self {
+        Self {
+            folder: Some(Folder(dir.to_owned())),
+            loaded: Mutex::default(),
+        }
+    }
+
+    /// Returns the list as it stands. While the file cannot be read, the last that was read holds.
+    pub fn list(&self) -> Arc<HiddenList> {
+        let mut loaded = self.loaded.lock();
+        if let Some(path) = self.folder.as_ref().map(Folder::hidden_list) {
+            let metadata = fs::metadata(&path).ok();
+            let version = metadata.and_then(|file| Some((file.modified().ok()?, file.len())));
+            if version != loaded.version
+                && let Ok(bytes) = fs::read(&path)
+                && let Some(list) = HiddenList::from_bytes(&bytes)
+            {
+                let list = Arc::new(list);
+                *loaded = Loaded { list, version };
+            }
+        }
+        loaded.list.clone()
+    }
+
+    /// Replaces the list, so that no crash can leave half of it.
+    pub(crate) fn save(&self, list: HiddenList) -> io::Result<()> {
+        if list.fingerprints == self.list().fingerprints {
+            return Ok(());
+        }
+        let mut loaded = self.loaded.lock();
+        if let Some(folder) = &self.folder {
+            let mut file = folder.new_temporary_file()?;
+            file.write_all(&list.to_bytes())?;
+            file.as_file().sync_data()?;
+            file.persist(folder.hidden_list())?;
+        }
+        loaded.list = Arc::new(list);
+        Ok(())
+    }
+}
