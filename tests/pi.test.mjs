@@ -169,6 +169,8 @@ test('installed pi does not go direct with a forgotten image', async (t) => {
   const provider = await chatProvider(box);
   setUpPi(box, { chat: piProvider(provider) });
   await box.cam('install', 'pi');
+  const chat = pi(box, { installed: true });
+  await chat.turn('Look.', box.file('a.png', png(1)));
   await box.cam('forget', 'last', 'IMG-001', '--yes');
   await chat.restart({
     installed: true,
