@@ -201,7 +201,11 @@ impl<'a> Deleter<'a> {
         };
         let is_forgetting = self.cause == Cause::Forgetting;
         if is_forgetting && let Some(state) = self.rows.state(conversation.key)? {
-            selection.forgotten.add_all(&state.progress.attachments);
+            let mut own = self.rows.attachments(conversation.family)?;
+            own.retain(|attachment| state.progress.attachments.contains(attachment.id));
+            let own: Vec<_> = own.iter().map(|attachment| attachment.id).collect();
+            let with_twins = self.rows.with_twins(conversation.family, &own)?;
+            selection.forgotten.extend(with_twins);
         }
         for table in CONVERSATION_TABLES {
             let sql = format!("DELETE FROM {table} WHERE conversation = ?");

@@ -45,6 +45,11 @@ pub enum RequestKind {
 }
 
 impl Caller {
+    /// Returns whether the request says that it is a subagent's.
+    pub fn is_subagent(&self) -> bool {
+        self.is_unnamed_subagent || matches!(self.parent, Some((_, Relation::Subagent)))
+    }
+
     /// Reads `cam`'s own headers, and then lets the dialect add what the agent says.
     pub fn of(
         dialect: &'static dyn Dialect,

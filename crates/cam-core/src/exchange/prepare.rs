@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use base64::{Engine as _, engine::general_purpose::STANDARD};
+use cam_api::Relation;
 
 use super::{
     Environment,
@@ -147,6 +148,8 @@ fn bring_up_to_date(
         keys,
         record_keys: &record_keys(joiner.history, keys, fingerprints),
         kind: joiner.caller.kind,
+        is_from_subagent: conversation.relation == Relation::Subagent
+            || joiner.caller.is_subagent(),
         conversation,
         fingerprints,
     };

@@ -6,7 +6,7 @@ mod timeline;
 
 use std::collections::BTreeMap;
 
-use cam_api::{Reference, Relation, Turn};
+use cam_api::{Reference, Turn};
 pub use timeline::Timeline;
 
 use crate::{
@@ -55,6 +55,8 @@ pub struct Sighting<'a> {
     pub record_keys: &'a [Option<RecordKey>],
     /// What the request is for.
     pub kind: RequestKind,
+    /// Whether a subagent makes it. Its parent may stand in for it as the conversation.
+    pub is_from_subagent: bool,
     /// The conversation.
     pub conversation: &'a Conversation,
     /// The key for the fingerprints of its files.
@@ -153,7 +155,7 @@ impl Sighting<'_> {
     /// brings a forgotten picture back. What a subagent is given comes from the model.
     pub fn is_users_act(&self, occurrence: &Occurrence) -> bool {
         self.kind != RequestKind::Side
-            && self.conversation.relation != Relation::Subagent
+            && !self.is_from_subagent
             && self.history.is_new_upload(occurrence)
     }
 
