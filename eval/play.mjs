@@ -13,15 +13,34 @@ import { ScriptedModel } from './scripted-model.mjs';
 import { draw, feedbackOn, FRAMES, isRight, QUESTIONS, TURNS } from './storyboard.mjs';
 
 export const AGENTS = {
-  codex: { start: codex, provider: responsesProvider, args: ['-c', 'approval_policy="never"'] },
-  claude: { start: claude, provider: messagesProvider, args: [] },
+  codex: {
+    start: codex,
+    provider: responsesProvider,
+    args: ['-c', 'approval_policy="never"'],
+    pointAt: ({ baseUrl, model }) => ({
+      args: [
+        ...(baseUrl ? ['-c', `openai_base_url=${JSON.stringify(baseUrl)}`] : []),
+        ...(model ? ['-c', `model=${JSON.stringify(model)}`] : []),
+      ],
+    }),
+  },
+  claude: {
+    start: claude,
+    provider: messagesProvider,
+    args: [],
+    pointAt: ({ baseUrl, model }) => ({
+      args: model ? [`--model=${model}`] : [],
+      env: baseUrl ? { ANTHROPIC_BASE_URL: baseUrl } : {},
+    }),
+  },
 };
 
 /**
  * Returns `{ agent, cam, answers }`, and without `live` also `bytes`: the size of three requests.
+ * A live run may be given a `baseUrl` and a `model` in place of the agent's own.
  * An answer's `passed` means "right" with `live`, and else "the facts reached the model".
  */
-export async function play(agent, { cam, live }) {
+export async function play(agent, { cam, live, ...endpoint }) {
   const cleanUps = [];
   try {
     // Notes are on, as in the desktop apps; the headless clients used here would go without.
@@ -29,7 +48,11 @@ export async function play(agent, { cam, live }) {
       { after: (cleanUp) => cleanUps.push(cleanUp) },
       { config: cam && 'notes = true' },
     );
-    return { agent, cam, ...(await (live ? playLive : playScripted)(box, AGENTS[agent], cam)) };
+    return {
+      agent,
+      cam,
+      ...(await (live ? playLive : playScripted)(box, AGENTS[agent], cam, endpoint)),
+    };
   } finally {
     for (const cleanUp of cleanUps) await cleanUp();
   }
@@ -53,10 +76,15 @@ async function playScripted(box, { start, provider: startProvider, args }, cam) 
 }
 
 /** The agent gets the user's own home, environment and sign-in. Only the project folder and cam's data are scratch. */
-async function playLive(box, { start, args }, cam) {
+async function playLive(box, { start, args, pointAt }, cam, endpoint) {
   const { PATH, CAM_DATA_DIR, CAM_PORT } = box.env;
   box.env = { ...process.env, PATH: PATH + delimiter + process.env.PATH, CAM_DATA_DIR, CAM_PORT };
-  const chat = await start(box, undefined, { installed: !cam, args });
+  const chosen = pointAt(endpoint);
+  const chat = await start(box, undefined, {
+    installed: !cam,
+    args: [...args, ...chosen.args],
+    env: chosen.env,
+  });
   return { answers: await storyboard(box, chat, undefined, isRight) };
 }
 

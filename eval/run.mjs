@@ -3,8 +3,8 @@
 import { parseArgs } from 'node:util';
 import { AGENTS, play } from './play.mjs';
 
-const USAGE = 'Usage: eval/run [--live] [--json] [codex] [claude]';
-const { live, json, agents } = readArguments();
+const USAGE = 'Usage: eval/run [--live [--base-url URL] [--model NAME]] [--json] [codex] [claude]';
+const { live, json, agents, model, 'base-url': baseUrl } = readArguments();
 
 const results = [];
 for (const agent of agents) {
@@ -14,7 +14,11 @@ for (const agent of agents) {
     );
     // A conversation that dies is a result too, and the others were paid for.
     results.push(
-      await play(agent, { cam, live }).catch((error) => ({ agent, cam, error: error.message })),
+      await play(agent, { cam, live, baseUrl, model }).catch((error) => ({
+        agent,
+        cam,
+        error: error.message,
+      })),
     );
   }
 }
@@ -24,9 +28,16 @@ if (results.some(({ error }) => error)) process.exitCode = 1;
 function readArguments() {
   try {
     const { values, positionals } = parseArgs({
-      options: { live: { type: 'boolean' }, json: { type: 'boolean' } },
+      options: {
+        live: { type: 'boolean' },
+        json: { type: 'boolean' },
+        'base-url': { type: 'string' },
+        model: { type: 'string' },
+      },
       allowPositionals: true,
     });
+    if (!values.live && (values['base-url'] || values.model))
+      throw new Error('--base-url and --model need --live.');
     const unknown = positionals.find((name) => !Object.hasOwn(AGENTS, name));
     if (unknown) throw new Error(`No agent "${unknown}".`);
     return { ...values, agents: positionals.length > 0 ? positionals : Object.keys(AGENTS) };

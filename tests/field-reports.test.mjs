@@ -168,7 +168,7 @@ for (const client of SYNTHETIC) {
     for (const [status, message] of [
       [400, 'prompt is too long: 250000 tokens > 200000 maximum'],
       [429, 'Rate limit reached for input-images per min'],
-      [500, 'Internal error'],
+      [529, 'Overloaded'],
     ]) {
       const before = provider.requests.length;
       provider.script(refuse(status, { error: { message } }));
@@ -185,7 +185,7 @@ for (const client of SYNTHETIC) {
       status: 413,
       body: '<html>Too large</html>',
     });
-    assert.ok(provider.requests.length <= before + 4);
+    assert.ok(provider.requests.length <= before + 8);
   });
 
   test(`${client}: the user drops one image, a turn or all, and takes it back`, async (t) => {

@@ -48,6 +48,8 @@ jobs:
           node-version: 24
       - run: rustup toolchain install stable --profile minimal --component clippy,rustfmt --no-self-update
       - if: runner.os == 'Linux'
+        uses: mamba-org/setup-micromamba@v2
+      - if: runner.os == 'Linux'
         run: |
           sudo apt-get update
           sudo apt-get install --yes fonts-noto-cjk libglib2.0-bin poppler-utils

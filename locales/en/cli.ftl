@@ -111,5 +111,7 @@ cli-stats-cost-saved = Input cost saved
 cli-stats-cost-added = Input cost added (a loss)
 cli-stats-estimate = estimate
 cli-stats-legend = Bytes are measured before compression. Tokens without ~ are the provider's count.
+cli-column-scope = Conversation
+cli-scope-all = all
 cli-no-limits = No limits have been learned. One is learned when a provider refuses an attachment.
 cli-limits-reset = The learned limits are forgotten.

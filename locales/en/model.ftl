@@ -9,7 +9,13 @@ reminder = [cam] You saw the images left out above; your answers stand.
 
 label-restored = put back by cam
 label-encoded = re-encoded copy, { $size }
+label-padded = padded copy, { $size }: the picture is the top left { $original }
+label-first-frame = only the first frame of an animation
 label-fitted = fitted copy, { $size } of { $original }: multiply coordinates by { $factor }
+
+moved = [{ $id } is shown after this result]
+moved-to-prompt = [{ $id } is shown above, with the user's prompt]
+dead-link = [A linked file stood here. The provider cannot load it, so it is not visible]
 
 placeholder = [{ $id } left out: { $about }. { $why }]
 placeholder-duplicate = [{ $id } left out here: same picture as the one labelled { $other }, which is visible]
@@ -32,6 +38,11 @@ why-no-pdf = This model takes no PDFs. { $recall ->
     }
 why-broken = You have not seen it: the file is { $defect }
 why-refused = The provider refused it; say so rather than guess
+why-refused-pdf = The provider refused it. { $recall ->
+        [tool] cam_view_image gives the pages' text
+       *[ask] Say so rather than guess
+    }
+why-unseen = You have not seen it. { way-back }
 
 index-heading = [cam index] Images from before the summary, no longer shown. { $recall ->
         [tool] cam_view_image shows any of them; cam_find_images searches { $more ->

@@ -206,6 +206,7 @@ panel-needed = The model asks for
 panel-notice-not-rewritten = A request went out unchanged, with all its images: { $detail }
 panel-notice-not-stored = An attachment could not be stored, so it stays in every request: { $detail }
 panel-notice-recovered = The provider refused a request, so cam adjusted it and sent it again: { $detail }
+panel-notice-refused = The provider refused a request, and nothing that cam tried helped. If { $detail } is at fault, forget it or rewind to before it. Otherwise compact the conversation or choose another model.
 panel-notice-thinking-dropped = The provider would not take the model's earlier thinking once images were left out, so { $count ->
         [one] 1 block was
        *[other] { $count } blocks were

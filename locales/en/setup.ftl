@@ -141,3 +141,14 @@ finding-claude-disabled = The plugin is turned off in Claude Code.
 remedy-claude-disabled = Turn it on with `claude plugin enable cam@skills-dir`.
 finding-claude-mods-off = Claude Code's settings turn hooks off, so its requests go direct.
 remedy-claude-mods-off = Remove `disableAllHooks`, or use `cam run claude`.
+
+## cam doctor --live
+
+live-question = This sends three short prompts and one small picture through { $agent }, on your own account. The conversation stays in its history. Go ahead? [y/N]
+live-needs-yes = This check uses your account. Run it in a terminal, or add --yes.
+live-declined = Nothing was sent.
+live-completed = The agent answers all three prompts
+live-edits = The provider accepts the requests as cam edits them
+live-fetched = The model fetches the picture back
+live-answered = The model reads the right number
+live-cache = The provider reports a cache hit

@@ -105,5 +105,7 @@ cli-stats-cost-saved = 节省输入成本
 cli-stats-cost-added = 多花输入成本（损失）
 cli-stats-estimate = 估算
 cli-stats-legend = 流量按压缩前实测。不带 ~ 的 token 数来自服务商。
+cli-column-scope = 对话
+cli-scope-all = 全部
 cli-no-limits = 还没有学到任何限制。服务商拒绝附件时，cam 会记下相应的限制。
 cli-limits-reset = 已清除学到的限制。

@@ -9,7 +9,13 @@ reminder = [cam] 上面省略的图片你看过，此前的回答依然成立。
 
 label-restored = 由 cam 放回
 label-encoded = 重新编码的副本，{ $size }
+label-padded = 补边副本，{ $size }：原图是左上角的 { $original }
+label-first-frame = 仅为动图的第一帧
 label-fitted = 缩小的副本，{ $size }，原图 { $original }：坐标需乘以 { $factor }
+
+moved = [{ $id } 显示在本结果之后]
+moved-to-prompt = [{ $id } 显示在上文用户的提示中]
+dead-link = [此处原有一个链接文件。服务商无法加载，因此看不到]
 
 placeholder = [{ $id } 已省略：{ $about }。{ $why }]
 placeholder-duplicate = [{ $id } 已省略：与标有 { $other } 的可见图片相同]
@@ -31,6 +37,11 @@ why-no-pdf = 此模型不接受 PDF。{ $recall ->
        *[ask] 请如实说明，不要猜测
     }
 why-broken = 你没有看过它，该文件实为：{ $defect }
+why-unseen = 你没有看过它。{ way-back }
+why-refused-pdf = 服务商拒收了它。{ $recall ->
+        [tool] 可用 cam_view_image 读取各页文字
+       *[ask] 请如实说明，不要猜测
+    }
 why-refused = 服务商拒收了它；请如实说明，不要猜测
 
 index-heading = [cam index] 摘要之前的图片，现已不再显示。{ $recall ->

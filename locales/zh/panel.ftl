@@ -188,6 +188,7 @@ panel-needed = 模型需要
 panel-notice-not-rewritten = 有一个请求带着全部图片原样发出：{ $detail }
 panel-notice-not-stored = 有一个附件无法保存，因此每次请求都会带上它：{ $detail }
 panel-notice-recovered = 服务商拒绝了一个请求，cam 已调整后重发：{ $detail }
+panel-notice-refused = 服务商拒绝了一个请求，cam 的各种尝试都无效。如果问题出在 { $detail }，请删除它，或回退到它之前；否则请压缩对话或换一个模型。
 panel-notice-thinking-dropped = 省略图片后，服务商不再接受模型之前的思考内容，因此丢弃了 { $count } 个思考块。模型的回复不受影响。
 panel-stopped = 引擎没有运行，更改未生效。
 panel-stopped-browser = 引擎已停止。启动代理或运行“cam panel”即可重新启动，本页面会自动恢复。

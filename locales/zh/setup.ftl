@@ -141,3 +141,14 @@ finding-claude-disabled = 插件在 Claude Code 中已关闭。
 remedy-claude-disabled = 运行 `claude plugin enable cam@skills-dir` 可将其打开。
 finding-claude-mods-off = Claude Code 的设置关闭了钩子，因此请求是直连的。
 remedy-claude-mods-off = 请去掉 `disableAllHooks`，或改用 `cam run claude`。
+
+## cam doctor --live
+
+live-question = 这会用你自己的账号，通过 { $agent } 发送三条简短的提示和一张小图片。该对话会留在它的历史中。是否继续？[y/N]
+live-needs-yes = 此检查会使用你的账号。请在终端中运行，或加上 --yes。
+live-declined = 没有发送任何内容。
+live-completed = 智能体回答了全部三条提示
+live-edits = 服务商接受 cam 修改后的请求
+live-fetched = 模型取回了图片
+live-answered = 模型读出了正确的数字
+live-cache = 服务商报告了缓存命中

@@ -5,6 +5,8 @@ import type { Detail, Notice as Event } from './api';
 import { IdButtons, Notice } from './controls';
 import { t } from './strings';
 
+const WARNINGS: Event['kind'][] = ['not_rewritten', 'not_stored', 'refused'];
+
 export const noticeText = ({ kind, detail }: Event) =>
   t(`notice-${kind}`, { detail, count: Number(detail) || 0 });
 
@@ -23,9 +25,7 @@ export function Notices({ detail, onJump }: { detail: Detail; onJump(id: string)
         .map((notice) => (
           <Notice
             key={notice.kind}
-            tone={
-              notice.kind === 'not_rewritten' || notice.kind === 'not_stored' ? 'warning' : 'info'
-            }
+            tone={WARNINGS.includes(notice.kind) ? 'warning' : 'info'}
             onDismiss={() => setDismissed({ ...dismissed, [notice.kind]: notice.at })}
           >
             {noticeText(notice)}

@@ -325,7 +325,11 @@ value: number,
 /**
  * When it will be tested again.
  */
-expires: number, };
+expires: number,
+/**
+ * The only conversation that it applies to, while it is a guess that has not been confirmed.
+ */
+conversation?: string, };
 
 export type Level = "ok" | "note" | "warning" | "error";
 
@@ -362,7 +366,7 @@ kind: NoticeKind,
  */
 detail: string, };
 
-export type NoticeKind = "not_rewritten" | "not_stored" | "thinking_dropped" | "recovered";
+export type NoticeKind = "not_rewritten" | "not_stored" | "thinking_dropped" | "recovered" | "refused";
 
 export type PanelRequest = { "op": "revision" } | { "op": "binding" } | { "op": "bind",
 /**

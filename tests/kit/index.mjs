@@ -30,7 +30,7 @@ export { assertDirect, assertManaged, engineStatus, filesIn, stranger } from './
 export { messagesProvider } from './messages.mjs';
 export { opencode, opencodeProvider, setUpOpencode } from './opencode.mjs';
 export { pi, piProvider, setUpPi } from './pi.mjs';
-export { jpeg, pdf, photo, png } from './pictures.mjs';
+export { gif, jpeg, pdf, photo, png } from './pictures.mjs';
 export { Refusal } from './provider.mjs';
 export { qwen, qwenModel, setUpQwen } from './qwen.mjs';
 export { responsesProvider } from './responses.mjs';

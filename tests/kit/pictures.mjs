@@ -115,3 +115,19 @@ function chunk(type, data) {
   bytes.writeUInt32BE(crc32(bytes.subarray(4, -4)), bytes.length - 4);
   return bytes;
 }
+
+/** A GIF of 64x64 grey pixels, with as many frames as are asked for. */
+export function gif(seed, { frames = 1 } = {}) {
+  const edge = 64;
+  const random = generator(seed);
+  const palette = Array.from({ length: 128 * 3 }, (_, index) => Math.floor(index / 3) * 2);
+  const bytes = [...Buffer.from('GIF89a'), edge, 0, edge, 0, 0xf6, 0, 0, ...palette];
+  for (let frame = 0; frame < frames; frame++) {
+    bytes.push(0x2c, 0, 0, 0, 0, edge, 0, edge, 0, 0, 7);
+    // Clearing the code table before each row keeps every code one byte long.
+    for (let row = 0; row < edge; row++)
+      bytes.push(edge + 1, 128, ...Array.from({ length: edge }, () => random() & 127));
+    bytes.push(1, 129, 0);
+  }
+  return Buffer.from([...bytes, 0x3b]);
+}

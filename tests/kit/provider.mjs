@@ -131,6 +131,8 @@ export class Provider {
   otherwise = 'ok';
   /** A test's own rule: a function of the request that may throw a `Refusal`. */
   screen;
+  /** The `server` header of its streamed replies, if they are to have one. */
+  serverHeader;
   #script = [];
   #faults = [];
   #sockets = [];
@@ -227,7 +229,7 @@ export class Provider {
         throw new Refusal('The request body is not valid JSON.');
       }
       this.read(request, channel);
-      this.screen?.(request);
+      await this.screen?.(request);
       const reply = await steps(this.#nextReply(request), request);
       const [first] = reply;
       if (first?.type === 'refuse')
@@ -277,7 +279,7 @@ export class Provider {
     const decoded = DECODERS[headers['content-encoding'] ?? 'identity'](wire);
     await this.handle(
       new Received({ transport: 'http', url, headers, wire, decoded }),
-      httpChannel(response),
+      httpChannel(response, this),
     );
   }
 }
@@ -291,12 +293,15 @@ export function sendBody(response, status, body, headers) {
   response.end(html ? body : JSON.stringify(body));
 }
 
-function httpChannel(response) {
+function httpChannel(response, provider) {
   return {
     target: response,
     left: new Promise((resolve) => response.on('close', resolve)),
     emit(event) {
-      if (!response.headersSent) response.writeHead(200, { 'content-type': 'text/event-stream' });
+      if (!response.headersSent) {
+        if (provider.serverHeader) response.setHeader('server', provider.serverHeader);
+        response.writeHead(200, { 'content-type': 'text/event-stream' });
+      }
       response.write(
         `${event.type ? `event: ${event.type}\n` : ''}data: ${JSON.stringify(event)}\n\n`,
       );

@@ -233,7 +233,7 @@ class Sandbox {
 }
 
 /** Below the ephemeral range, so that no outgoing connection takes it while the engine is down. */
-async function freePort() {
+export async function freePort() {
   for (;;) {
     const port = randomInt(20_000, 32_000);
     const probe = createServer();

@@ -72,7 +72,7 @@ class PlainResponses extends SyntheticClient {
 
   absorb(events) {
     const text = events.map(({ delta }) => delta ?? '').join('');
-    this.history.push({ role: 'assistant', content: text });
+    this.history.push({ type: 'message', role: 'assistant', content: text });
     return { text, calls: [] };
   }
 }

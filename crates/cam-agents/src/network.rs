@@ -21,11 +21,13 @@ pub const PROXIES: [&str; 6] = [
     "ALL_PROXY",
     "all_proxy",
 ];
-const CERTIFICATES: [&str; 4] = [
+const CERTIFICATES: [&str; 6] = [
     "SSL_CERT_FILE",
     "SSL_CERT_DIR",
     "NODE_EXTRA_CA_CERTS",
     "CODEX_CA_CERTIFICATE",
+    "CLAUDE_CODE_CLIENT_CERT",
+    "CLAUDE_CODE_CLIENT_KEY",
 ];
 
 /// Returns the name of every variable about proxies or certificates.

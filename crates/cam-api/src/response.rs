@@ -302,6 +302,8 @@ pub enum NoticeKind {
     ThinkingDropped,
     /// The endpoint refused the request, and it went again with other limits.
     Recovered,
+    /// The endpoint refused the request whatever was tried. The detail names the suspects.
+    Refused,
 }
 
 /// The totals of some requests.
@@ -344,6 +346,10 @@ pub struct LearnedLimit {
     pub value: u64,
     /// When it will be tested again.
     pub expires: u64,
+    /// The only conversation that it applies to, while it is a guess that has not been confirmed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional))]
+    pub conversation: Option<String>,
 }
 
 /// The file of an attachment, or of its thumbnail.

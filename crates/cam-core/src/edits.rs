@@ -29,6 +29,8 @@ pub struct MessageEdit {
     pub blocks: BTreeMap<usize, BlockEdit>,
     /// Parts to add after its own, in the user's role.
     pub appended: Vec<NewPart>,
+    /// Parts to add after a tool's result, in a message that is the user's and no part of a result.
+    pub user_parts: Vec<NewPart>,
     /// Texts to add after the message, in a privileged role.
     pub system_texts: Vec<String>,
 }
@@ -110,6 +112,7 @@ impl MessageEdit {
             }
         }
         texts.extend(self.appended.iter().filter_map(NewPart::text));
+        texts.extend(self.user_parts.iter().filter_map(NewPart::text));
         texts.extend(self.system_texts.iter().map(String::as_str));
         texts
     }
@@ -134,6 +137,7 @@ impl MessageEdit {
             }
         }
         key = self.appended.iter().fold(key, fold_part);
+        key = self.user_parts.iter().fold(key, fold_part);
         key = self.system_texts.iter().fold(key, fold);
         EditKey(key)
     }

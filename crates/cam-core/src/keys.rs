@@ -33,6 +33,8 @@ hashed_keys! {
     EditKey,
     /// Names a tool and its main argument, so that a call is recognised when it arrives over MCP.
     CallKey,
+    /// Names the URL or the file id by which a request links to a file.
+    LinkKey,
 }
 
 impl From<SummaryKey> for PlaceKey {

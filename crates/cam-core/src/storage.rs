@@ -17,8 +17,9 @@ use crate::{
     plan::CopyRequest,
     profiles::Limit,
     state::{
-        Compaction, Conversation, ConversationState, FileInfo, FittedCopy, KnownFile, LastAccepted,
-        OccurrenceRecord, Planned, Progress, RecordKey, Selection, StoredAttachment,
+        Compaction, Conversation, ConversationState, EndpointRecord, FileInfo, FittedCopy,
+        KnownFile, LastAccepted, OccurrenceRecord, Planned, Progress, RecordKey, Selection,
+        StoredAttachment,
     },
     units::Timestamp,
 };
@@ -335,7 +336,16 @@ pub trait JournalRows {
         detail: &str,
         now: Timestamp,
     ) -> Result<()>;
-    /// Returns the limits that refusals have shown for a model at an upstream.
+    /// Returns what requests have shown of a model at an upstream. It is empty at first.
+    fn endpoint_record(&self, upstream: &str, model: &str) -> Result<EndpointRecord>;
+    /// Inserts or replaces such a record.
+    fn save_endpoint_record(
+        &self,
+        upstream: &str,
+        model: &str,
+        record: &EndpointRecord,
+    ) -> Result<()>;
+    /// Returns the limits that refusals have confirmed for a model at an upstream.
     fn learned_limits(
         &self,
         upstream: &str,

@@ -103,9 +103,46 @@ impl Wording {
         Some(format!("[{}]", words.join(" ")))
     }
 
+    /// Returns a label that only names an attachment.
+    pub fn bare_label(&self, id: Option<AttachmentId>) -> String {
+        format!("[{}]", subject(id))
+    }
+
+    /// Returns the text that stands in a tool's result for a file that is in a user message.
+    pub fn moved(&self, id: Option<AttachmentId>, is_with_prompt: bool) -> String {
+        let key = if is_with_prompt {
+            "moved-to-prompt"
+        } else {
+            "moved"
+        };
+        say!(self.strings, key, id = subject(id))
+    }
+
+    /// Returns the text that stands for a link that the provider could not follow.
+    pub fn dead_link(&self) -> String {
+        say!(self.strings, "dead-link")
+    }
+
     /// Says how a copy differs from its original. It states the scale, since coordinates matter to
     /// a model that clicks.
     pub fn describe_copy(&self, original: &FileInfo, copy: &FileInfo) -> String {
+        let words = self.describe_size(original, copy);
+        if original.animated {
+            return format!("{words}, {}", say!(self.strings, "label-first-frame"));
+        }
+        words
+    }
+
+    fn describe_size(&self, original: &FileInfo, copy: &FileInfo) -> String {
+        let is_padded = copy.width > original.width || copy.height > original.height;
+        if is_padded && copy.edge() >= original.edge() {
+            return say!(
+                self.strings,
+                "label-padded",
+                size = dimensions(copy),
+                original = dimensions(original)
+            );
+        }
         if copy.edge() == original.edge() {
             return say!(self.strings, "label-encoded", size = dimensions(copy));
         }
@@ -144,6 +181,7 @@ impl Wording {
         let is_pdf = file.kind() == Kind::Pdf;
         let why = match reason {
             Reason::Forgotten => return say!(self.strings, "placeholder-forgotten", id = id),
+            Reason::EarlierTurn | Reason::Shed if record.was_never_sent() => "why-unseen",
             Reason::EarlierTurn | Reason::Shed if record.kind == OccurrenceKind::Fetched => {
                 return say!(self.strings, "placeholder-view", id = id);
             }
@@ -154,6 +192,7 @@ impl Wording {
             Reason::NoVision if is_pdf => "why-no-pdf",
             Reason::NoVision => "why-no-vision",
             Reason::Broken => "why-broken",
+            Reason::Refused if is_pdf => "why-refused-pdf",
             Reason::Refused => "why-refused",
         };
         let why = say!(

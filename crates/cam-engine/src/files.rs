@@ -53,8 +53,9 @@ impl Files for RequestFiles<'_> {
 
     fn fit(&mut self, request: CopyRequest) -> Option<FittedCopy> {
         let original = self.store.blobs.read(request.digest).ok()?;
-        let copy =
-            cam_media::fit(&original, fit_within(request.max_edge, request.max_size)).ok()?;
+        let fit = fit_within(request.max_edge, request.max_size);
+        let fitted = cam_media::fit(&original, fit).ok()?;
+        let copy = cam_media::pad(fitted, request.min_edge, fit).ok()?;
         Some(FittedCopy {
             digest: self.intake.put(&copy.bytes).ok()?,
             file: info_of(&copy),

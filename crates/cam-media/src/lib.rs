@@ -23,7 +23,7 @@ pub use file_type::extension;
 pub use inspect::{Inspection, inspect};
 pub use pdf::{pdf_text, render_page};
 pub use picture::Picture;
-pub use rendition::{clip_region, crop, fit, thumbnail};
+pub use rendition::{clip_region, crop, fit, pad, thumbnail};
 pub use sheet::{MAX_TILES, contact_sheet};
 
 /// The limits that a copy has to stay within.

@@ -22,6 +22,23 @@ pub fn fit(bytes: &[u8], fit: Fit) -> Result<Rendition> {
     crop(bytes, [0, 0, u32::MAX, u32::MAX], fit)
 }
 
+/// Adds white at the right and at the bottom until both edges have `min_edge` pixels. The picture keeps its
+/// coordinates.
+pub fn pad(copy: Rendition, min_edge: u32, fit: Fit) -> Result<Rendition> {
+    if copy.width.min(copy.height) >= min_edge {
+        return Ok(copy);
+    }
+    catch_panic(|| {
+        let region = [0, 0, copy.width, copy.height];
+        let size = (copy.width, copy.height);
+        let picture = Picture::decode(Decoder::open(&copy.bytes)?, region, size)?;
+        let padded_size = (copy.width.max(min_edge), copy.height.max(min_edge));
+        let mut padded = Picture::filled(padded_size, [255; 3]);
+        padded.paste(&picture, 0, 0);
+        padded.encode_within(fit)
+    })
+}
+
 /// Returns the part `[x, y, width, height]` of the picture as displayed, pixel for pixel if `fit` allows.
 pub fn crop(bytes: &[u8], region: [u32; 4], fit: Fit) -> Result<Rendition> {
     catch_panic(|| {

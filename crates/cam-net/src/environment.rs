@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, ffi::OsString, path::PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use crate::trust::CA_VARIABLES;
+use crate::trust::{CA_VARIABLES, IDENTITY_VARIABLES};
 
 /// The environment variables about proxies and certificates.
 ///
@@ -81,7 +81,9 @@ impl<K: Into<String>, V: Into<OsString>> Extend<(K, V)> for Environment {
     fn extend<I: IntoIterator<Item = (K, V)>>(&mut self, variables: I) {
         for (name, value) in variables {
             let name: String = name.into();
-            if is_about_proxies(&name) || CA_VARIABLES.contains(&name.as_str()) {
+            let names_a_file = CA_VARIABLES.contains(&name.as_str())
+                || IDENTITY_VARIABLES.contains(&name.as_str());
+            if is_about_proxies(&name) || names_a_file {
                 self.0.insert(name, value.into());
             }
         }

@@ -17,6 +17,9 @@ pub(crate) const CA_VARIABLES: [&str; 3] = [
     "CODEX_CA_CERTIFICATE",
     "SSL_CERT_FILE",
 ];
+/// The variables in which Claude Code looks for a client certificate, and for its key.
+pub(crate) const IDENTITY_VARIABLES: [&str; 2] =
+    ["CLAUDE_CODE_CLIENT_CERT", "CLAUDE_CODE_CLIENT_KEY"];
 
 /// The certificates of one client, which are loaded when a connection first needs them.
 pub struct Trust {
@@ -92,10 +95,17 @@ impl Trust {
             .dangerous()
             .with_custom_certificate_verifier(Arc::new(verifier.map_err(failed)?));
         let config = match &self.settings.client_certificate {
-            None => builder.with_no_client_auth(),
+            None => match self.agents_identity(builder.clone()) {
+                Ok(Some(config)) => config,
+                Ok(None) => builder.with_no_client_auth(),
+                Err(error) => {
+                    warnings.push(format!("{} is ignored: {error}", IDENTITY_VARIABLES[0]));
+                    builder.with_no_client_auth()
+                }
+            },
             Some(path) => {
                 let refuse = |error: BoxError| unusable("client certificate", path, &error);
-                let (chain, key) = identity(path).map_err(refuse)?;
+                let (chain, key) = identity(path, path).map_err(refuse)?;
                 builder
                     .with_client_auth_cert(chain, key)
                     .map_err(|error| refuse(error.into()))?
@@ -106,6 +116,19 @@ impl Trust {
             http1_only: with_alpn(&config, &["http/1.1"]),
             warnings,
         })
+    }
+
+    /// Finishes a configuration with the client certificate that the agent's variables name, if they name one.
+    fn agents_identity(
+        &self,
+        builder: rustls::ConfigBuilder<ClientConfig, rustls::client::WantsClientCert>,
+    ) -> Result<Option<ClientConfig>, BoxError> {
+        let [certificate, key] = IDENTITY_VARIABLES.map(|name| self.environment.path(name));
+        let Some(certificate) = certificate else {
+            return Ok(None);
+        };
+        let (chain, key) = identity(&certificate, key.as_ref().unwrap_or(&certificate))?;
+        Ok(Some(builder.with_client_auth_cert(chain, key)?))
     }
 
     /// On Linux the verifier reads `SSL_CERT_FILE` instead of the system's store, where agents add it to theirs.
@@ -156,12 +179,13 @@ fn is_anchor(certificate: &CertificateDer<'_>) -> bool {
     RootCertStore::empty().add(certificate.clone()).is_ok()
 }
 
-/// Reads a client certificate's chain and its private key from one PEM file.
+/// Reads a client certificate's chain and its private key from PEM files, which may be the same one.
 fn identity(
-    path: &Path,
+    chain_path: &Path,
+    key_path: &Path,
 ) -> Result<(Vec<CertificateDer<'static>>, PrivateKeyDer<'static>), BoxError> {
-    let bytes = read_without_bom(path)?;
-    let key = PrivateKeyDer::from_pem_slice(&bytes)
+    let bytes = read_without_bom(chain_path)?;
+    let key = PrivateKeyDer::from_pem_slice(&read_without_bom(key_path)?)
         .map_err(|_| "it holds no unencrypted private key in PEM form")?;
     let chain = CertificateDer::pem_slice_iter(&bytes).flatten().collect();
     Ok((chain, key))

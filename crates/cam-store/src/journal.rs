@@ -1,10 +1,11 @@
-//! The tables `requests`, `totals`, `notices` and `limits`. They say what happened to requests, and
-//! hold no content.
+//! The tables `requests`, `totals`, `notices`, `limits` and `endpoints`. They say what happened to
+//! requests, and hold no content.
 
 use cam_api::{LearnedLimit, Notice, NoticeKind, RequestSize, Stats};
 use cam_core::{
     keys::ConversationKey,
     profiles::Limit,
+    state::EndpointRecord,
     storage::{JournalRows, Result},
     units::Timestamp,
 };
@@ -67,8 +68,49 @@ impl Rows<'_> {
         })
     }
 
-    /// Returns every learned limit that has not expired.
+    /// Returns every learned limit that has not expired: the confirmed ones, and then the guesses.
     pub fn all_learned_limits(&self, now: Timestamp) -> Result<Vec<LearnedLimit>> {
+        let mut limits = self.confirmed_limits(now)?;
+        for guess in self.guessed_limits(now)? {
+            let covers_it = |other: &LearnedLimit| {
+                other.conversation.is_none()
+                    && other.upstream == guess.upstream
+                    && other.model == guess.model
+                    && other.limit == guess.limit
+                    && other.value <= guess.value
+            };
+            if !limits.iter().any(covers_it) {
+                limits.push(guess);
+            }
+        }
+        Ok(limits)
+    }
+
+    fn guessed_limits(&self, now: Timestamp) -> Result<Vec<LearnedLimit>> {
+        let sql = "SELECT upstream, model, record FROM endpoints";
+        let records: Vec<(String, String, EndpointRecord)> = self.all(sql, [], |row| {
+            Ok((row.get(0)?, row.get(1)?, from_json(row, 2)?))
+        })?;
+        let mut limits = Vec::new();
+        for (upstream, model, record) in records {
+            for guess in record.guesses.iter().filter(|guess| guess.expires > now) {
+                let sql = "SELECT id FROM conversations WHERE key = ?";
+                let id: Option<String> = self.first(sql, [guess.conversation], |row| row.get(0))?;
+                let Some(id) = id else { continue };
+                limits.extend(guess.limits.iter().map(|(limit, &value)| LearnedLimit {
+                    upstream: upstream.clone(),
+                    model: model.clone(),
+                    limit: limit.name().to_owned(),
+                    value,
+                    expires: guess.expires.0,
+                    conversation: Some(id.clone()),
+                }));
+            }
+        }
+        Ok(limits)
+    }
+
+    fn confirmed_limits(&self, now: Timestamp) -> Result<Vec<LearnedLimit>> {
         let sql = "SELECT upstream, model, name, value, expires FROM limits WHERE expires > ?";
         self.all(sql, [now.0 as i64], |row| {
             Ok(LearnedLimit {
@@ -77,13 +119,15 @@ impl Rows<'_> {
                 limit: row.get(2)?,
                 value: unsigned(row, 3)?,
                 expires: unsigned(row, 4)?,
+                conversation: None,
             })
         })
     }
 
-    /// Deletes every learned limit.
+    /// Deletes every learned limit, and all else that was learned of endpoints.
     pub fn reset_learned_limits(&self) -> Result<()> {
         self.execute("DELETE FROM limits", [])?;
+        self.execute("DELETE FROM endpoints", [])?;
         Ok(())
     }
 }
@@ -128,6 +172,23 @@ impl JournalRows for Rows<'_> {
     ) -> Result<()> {
         let row = params![conversation.0, to_json(&kind), now.0 as i64, detail];
         self.execute("INSERT OR REPLACE INTO notices VALUES (?, ?, ?, ?)", row)?;
+        Ok(())
+    }
+
+    fn endpoint_record(&self, upstream: &str, model: &str) -> Result<EndpointRecord> {
+        let sql = "SELECT record FROM endpoints WHERE upstream = ? AND model = ?";
+        let record = self.first(sql, [upstream, model], |row| from_json(row, 0))?;
+        Ok(record.unwrap_or_default())
+    }
+
+    fn save_endpoint_record(
+        &self,
+        upstream: &str,
+        model: &str,
+        record: &EndpointRecord,
+    ) -> Result<()> {
+        let row = params![upstream, model, to_json(record)];
+        self.execute("INSERT OR REPLACE INTO endpoints VALUES (?, ?, ?)", row)?;
         Ok(())
     }
 

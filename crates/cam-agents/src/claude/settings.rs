@@ -154,7 +154,8 @@ impl Settings {
     /// Fails if an administrator has fixed the base URL, or if the original TypeScript tool is on.
     pub fn ensure_ours_to_change(&self) -> Result<()> {
         for (file, layer) in &self.managed {
-            if sets_base_url(layer) {
+            // Such a list admits no address that the administrator has not named, and so not ours.
+            if sets_base_url(layer) || layer["allowedProviders"].is_array() {
                 bail!(t!("agent-managed", file = file.display().to_string()));
             }
         }

@@ -2,24 +2,30 @@
 
 use std::{collections::HashSet, ops::Range, sync::Arc};
 
-use cam_api::{AttachmentId, RequestSize};
+use cam_api::{AttachmentId, Kind, RequestSize};
 
-use super::decide::{Conditions, Incoming, Known, first_edit};
+use super::{
+    Blame,
+    conditions::Conditions,
+    decide::{Incoming, Known, first_edit},
+    learn::Evidence,
+};
 use crate::{
     cost::{CachePrice, Difference, file_tokens},
     dialects::{Caller, Dialect, RequestKind},
     edits::Edits,
+    formats::places_breakpoints,
     hash::Digest,
-    keys::{EditKey, HistoryKey},
+    keys::{EditKey, HistoryKey, LinkKey},
     observe::Tracked,
     plan::Plan,
-    profiles::Limits,
-    render::edit_keys_after,
+    profiles::{Limit, Limits},
+    render::{ToolFiles, edit_keys_after, has_voided_thinking, link_key, place_in_tool_result},
     request::Role,
     splice::Spliced,
     state::{
-        CacheEntry, Catalog, Compaction, Conversation, FileInfo, LastAccepted, OccurrenceRecord,
-        Planned, Presence, Workarounds,
+        CacheEntry, Catalog, Compaction, Conversation, FileInfo, LastAccepted, OccurrenceKind,
+        OccurrenceRecord, Planned, Presence, VoidedThinking, Workarounds,
     },
     text::count_tokens,
     units::{Timestamp, Tokens},
@@ -33,13 +39,28 @@ pub struct Attempt {
     /// Whether the conversation's rows are its own and up to date, so that more may be saved to them.
     pub is_saved: bool,
     pub upstream: String,
+    /// The `server` header of the response.
+    pub server: String,
     pub history_key: HistoryKey,
     /// The body that went out, unless it went as it came.
     pub body: Option<Arc<Spliced>>,
     pub size: RequestSize,
     pub limits: Limits,
     pub workarounds: Workarounds,
+    pub evidence: Evidence,
+    /// Whether it went as it came, less what is hidden.
+    pub hides_only: bool,
+    /// Whether anything was changed in it.
+    pub is_edited: bool,
     pub has_breakpoints: bool,
+    /// Whether `cam` added a privileged message.
+    pub has_system_messages: bool,
+    /// Whether `cam` added a user message for a tool's files.
+    pub has_user_message_after_tool: bool,
+    /// Whether it has thinking that was written under other edits than its own.
+    pub has_voided_thinking: bool,
+    /// The links to files that went out.
+    pub links: Vec<SentLink>,
     /// The files that went out and that `cam` could have left out.
     pub sent: Vec<SentFile>,
     /// The request's files that are stored or forgotten.
@@ -64,7 +85,28 @@ pub struct SentFile {
     pub file: FileInfo,
     /// Its bytes in the agent's request. The range is empty for one that `cam` added.
     pub span: Range<usize>,
+    /// The attachment that it shows. An overview of many has none.
+    pub id: Option<AttachmentId>,
+    /// Whether our fetch tool made it.
+    pub is_fetched: bool,
+    /// Whether it is sent for the first time.
+    pub is_new: bool,
+    /// Whether this turn is about it, so that withholding it would be felt.
+    pub is_wanted: bool,
+    pub is_in_tool_result: bool,
+}
+
+/// A link to a file that went out.
+pub struct SentLink {
+    pub key: LinkKey,
     pub is_answered: bool,
+}
+
+impl Tracked {
+    /// Returns whether it is an upload of this turn, or a picture that the model has yet to answer.
+    pub(super) fn is_wanted(&self) -> bool {
+        self.is_current && (!self.is_answered || self.record.kind == OccurrenceKind::Upload)
+    }
 }
 
 /// The rows that a plan changes.
@@ -90,6 +132,7 @@ pub struct Outcome<'a> {
     pub plan: &'a Plan,
     pub edits: &'a Edits,
     pub thinking_removed: u64,
+    pub is_retry: bool,
     pub now: Timestamp,
     pub cache_time: Timestamp,
 }
@@ -104,6 +147,7 @@ impl Attempt {
             ..
         } = outcome;
         let last = &known.earlier.last_accepted;
+        let has_breakpoints = places_breakpoints(incoming.history.request, edits);
         let sent = sent_files(outcome, &known);
         let difference = Difference {
             saved_tokens: saved_tokens(outcome, &known.catalog),
@@ -136,12 +180,27 @@ impl Attempt {
             dialect: incoming.history.dialect,
             is_saved: known.is_saved,
             upstream: incoming.head.upstream.clone(),
+            server: conditions.evidence.server.clone(),
             history_key: incoming.keys.whole,
             body: None,
             size,
             limits: conditions.settings.limits,
             workarounds: conditions.workarounds,
-            has_breakpoints: !edits.cache_breakpoints.is_empty(),
+            evidence: conditions.evidence.clone(),
+            hides_only: conditions.hides_only,
+            is_edited: edits.key() != EditKey::default() || has_breakpoints,
+            has_breakpoints,
+            has_system_messages: edits
+                .messages
+                .values()
+                .any(|edit| !edit.system_texts.is_empty()),
+            has_voided_thinking: conditions.workarounds.voided_thinking != VoidedThinking::Removed
+                && has_voided_thinking(incoming.history.request, last, edits),
+            has_user_message_after_tool: edits
+                .messages
+                .values()
+                .any(|edit| !edit.user_parts.is_empty()),
+            links: sent_links(outcome),
             sent,
             tracked_files: files
                 .filter(|&digest| known.catalog.known_file(digest).is_some())
@@ -157,6 +216,87 @@ impl Attempt {
             conversation: known.conversation,
         }
     }
+
+    /// Returns whether a refusal could be about a file, a link or an edit of ours.
+    pub fn may_be_at_fault(&self) -> bool {
+        self.last_accepted.was_ever_edited || !self.sent.is_empty() || !self.links.is_empty()
+    }
+
+    /// Returns whether the same request has lately failed in this way, and nothing cured it.
+    pub fn is_known_incurable(&self, status: u16) -> bool {
+        let mut incurable = self.evidence.incurable.iter();
+        incurable.any(|known| known.history == self.history_key && known.status == status)
+    }
+
+    pub fn images(&self) -> impl Iterator<Item = &SentFile> {
+        let files = self.sent.iter();
+        files.filter(|sent| sent.file.kind() == Kind::Image)
+    }
+
+    pub fn wanted_images(&self) -> u64 {
+        self.images().filter(|sent| sent.is_wanted).count() as u64
+    }
+
+    pub fn has_files_in_tool_results(&self) -> bool {
+        self.sent.iter().any(|sent| sent.is_in_tool_result)
+    }
+
+    /// Returns how much it used of what a limit counts. It is zero if `cam` could not use less.
+    pub fn amount(&self, limit: Limit) -> u64 {
+        let images = self.images().map(|sent| &sent.file);
+        match limit {
+            Limit::RequestBytes if self.sent.is_empty() => 0,
+            Limit::RequestBytes => self.size.bytes_out,
+            Limit::Images => images.count() as u64,
+            Limit::ImageBytes => images.map(|file| file.encoded_size().0).max().unwrap_or(0),
+            Limit::ImageEdge => images.map(FileInfo::edge).max().unwrap_or(0),
+            Limit::PdfPages => {
+                let pages = self.sent.iter().filter_map(|sent| sent.file.pages);
+                pages.map(u64::from).sum()
+            }
+        }
+    }
+
+    /// Returns the files that could be at fault, likeliest first: those that the error points to,
+    /// and those that the endpoint has not accepted before. If there are none, it returns all.
+    pub fn suspects(&self, blame: Option<&Blame>) -> Vec<&SentFile> {
+        let accepted = &self.evidence.accepted;
+        let is_blamed = |sent: &SentFile| blame.is_some_and(|blame| blame.overlaps(&sent.span));
+        let has_known_type = |sent: &SentFile| accepted.media_types.contains(&sent.file.media_type);
+        let mut suspects: Vec<_> = self
+            .sent
+            .iter()
+            .filter(|sent| sent.is_new || is_blamed(sent) || !has_known_type(sent))
+            .collect();
+        if suspects.is_empty() {
+            suspects = self.sent.iter().collect();
+        }
+        suspects.sort_by_key(|sent| {
+            let is_fitting = sent.file.edge() <= self.limits.image_edge;
+            let is_image = sent.file.kind() == Kind::Image;
+            (!is_blamed(sent), is_fitting, has_known_type(sent), is_image)
+        });
+        let mut seen = HashSet::new();
+        suspects.retain(|sent| seen.insert(sent.digest));
+        suspects
+    }
+}
+
+fn sent_links(outcome: Outcome<'_>) -> Vec<SentLink> {
+    let messages = &outcome.incoming.history.request.messages;
+    let last_reply = messages
+        .iter()
+        .rposition(|message| message.role == Role::Assistant);
+    let mut links = Vec::new();
+    for (index, message) in messages.iter().enumerate() {
+        for key in message.blocks.iter().filter_map(link_key) {
+            if !outcome.conditions.dead_links.contains(&key) {
+                let is_answered = last_reply.is_some_and(|reply| index < reply);
+                links.push(SentLink { key, is_answered });
+            }
+        }
+    }
+    links
 }
 
 fn sent_files(outcome: Outcome<'_>, known: &Known) -> Vec<SentFile> {
@@ -164,17 +304,25 @@ fn sent_files(outcome: Outcome<'_>, known: &Known) -> Vec<SentFile> {
         return Vec::new();
     }
     let messages = &outcome.incoming.history.request.messages;
+    let this_request = known.earlier.last_accepted.requests + 1;
     let describe = |tracked: &Tracked| {
         let position = tracked.record.position;
         let block = position
             .block
             .map(|block| &messages[position.message].blocks[block]);
         let (_, file) = tracked.outgoing(&known.catalog)?;
+        let decision = tracked.record.decision.as_ref()?;
+        let place = place_in_tool_result(outcome.incoming.history, tracked);
         Some(SentFile {
             digest: tracked.record.digest?,
             file: file.clone(),
             span: block.map_or(0..0, |block| block.node.span()),
-            is_answered: tracked.is_answered,
+            id: tracked.record.id,
+            is_fetched: tracked.record.kind == OccurrenceKind::Fetched,
+            is_new: decision.since == this_request && !tracked.is_answered,
+            is_wanted: tracked.is_wanted(),
+            is_in_tool_result: place.is_some()
+                && outcome.conditions.forms.tool_files == ToolFiles::InResult,
         })
     };
     let occurrences = outcome.plan.occurrences.iter();
@@ -234,7 +382,8 @@ fn commit(outcome: Outcome<'_>, known: &Known) -> Commit {
         }
     }
     planned.workarounds = outcome.conditions.workarounds;
-    if planned != known.earlier.planned {
+    planned.refused = outcome.conditions.refused.clone();
+    if planned != known.earlier.planned || outcome.is_retry {
         commit.planned = Some(planned);
     }
     commit

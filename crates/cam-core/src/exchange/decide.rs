@@ -1,34 +1,26 @@
 //! Plans a request whose conversation is up to date, and turns the plan into edits.
 
-use std::time::Duration;
-
 use cam_api::AttachmentId;
 
 use super::{
     Environment,
     attempt::{Attempt, Outcome},
+    conditions::Conditions,
     load,
     retry::RetryState,
 };
 use crate::{
-    cost::{CachePrice, cache_lifetime},
     dialects::Caller,
     edits::Edits,
-    formats::Format,
     history::{History, HistoryKeys},
     notes::needed_ids,
     observe::Observation,
     plan::{FileFindings, Plan, PlanInput, Situation, WarmCache, plan, wanted_attachments},
-    profiles::{Endpoint, Profile},
-    render::{cache_breakpoints, remove_voided_thinking, render},
+    render::{cache_breakpoints, remove_voided_thinking, render, replace_links},
     request::{Position, RequestHead, Role},
-    state::{
-        Catalog, Conversation, ConversationState, FetchMethod, LastAccepted, PlanSettings,
-        VoidedThinking, Workarounds,
-    },
+    state::{Catalog, Conversation, ConversationState, FetchMethod, LastAccepted, VoidedThinking},
     storage::{self, CopyKind, NewCopy, Result},
     units::ByteSize,
-    wording::FETCH_TOOL,
 };
 
 /// A request that has been read.
@@ -53,28 +45,14 @@ pub struct Known {
     pub is_saved: bool,
 }
 
-/// How the endpoint will treat this request.
-pub struct Conditions {
-    pub profile: Profile,
-    pub settings: PlanSettings,
-    pub workarounds: Workarounds,
-    pub cache_lifetime: Duration,
-    pub price: CachePrice,
-    /// Whether the provider still has the last accepted request in its cache.
-    pub is_cached: bool,
-    pub binds_thinking: bool,
-    pub takes_system_messages: bool,
-    pub takes_breakpoints: bool,
-}
-
 pub fn decide(
     incoming: Incoming<'_>,
     mut known: Known,
     retry: &RetryState,
     environment: &mut Environment<'_>,
 ) -> Result<(Edits, Attempt)> {
-    let conditions = Conditions::of(incoming, &known, retry, environment)?;
-    let plan = make_plan(incoming, &mut known, &conditions, retry, environment)?;
+    let conditions = Conditions::of(incoming, &known, &retry.cures, environment)?;
+    let plan = make_plan(incoming, &mut known, &conditions, environment)?;
 
     // Nothing is left out before it is safe from a power cut.
     let left_out = plan.occurrences.iter().filter(|tracked| !tracked.is_sent());
@@ -86,13 +64,19 @@ pub fn decide(
     let history = incoming.history;
     let last = &known.earlier.last_accepted;
     let anchors = known.observation.anchors;
+    let wording = environment.settings.wording;
     let mut edits = render(
         history,
         &plan,
         &known.catalog,
         anchors,
-        conditions.takes_system_messages,
+        conditions.forms,
+        wording,
     );
+    if !conditions.dead_links.is_empty() {
+        let line = wording.dead_link();
+        replace_links(history.request, &conditions.dead_links, &line, &mut edits);
+    }
     if conditions.takes_breakpoints && known.conversation.is_managed() {
         edits.cache_breakpoints =
             cache_breakpoints(&plan, first_edit(&plan, last), &known.conversation);
@@ -107,7 +91,7 @@ pub fn decide(
             thinking_removed = remove_voided_thinking(
                 history.request,
                 last,
-                retry.removes_all_thinking,
+                retry.cures.removes_all_thinking,
                 &mut edits,
             );
         }
@@ -119,6 +103,7 @@ pub fn decide(
         plan: &plan,
         edits: &edits,
         thinking_removed,
+        is_retry: !retry.is_first_attempt(),
         now: environment.now,
         cache_time: environment.cache_time,
     };
@@ -132,82 +117,11 @@ pub fn first_edit(plan: &Plan, last: &LastAccepted) -> Option<Position> {
         .filter(|position| position.message < last.messages)
 }
 
-impl Conditions {
-    fn of(
-        incoming: Incoming<'_>,
-        known: &Known,
-        retry: &RetryState,
-        environment: &Environment<'_>,
-    ) -> Result<Self> {
-        let history = incoming.history;
-        let request = history.request;
-        let endpoint = Endpoint {
-            format: request.format,
-            upstream: &incoming.head.upstream,
-            vendor_host: history.dialect.vendor_host(request),
-            model: request.model,
-        };
-        let profile = Profile::of(endpoint, environment.settings.endpoint_rules);
-        let mut limits = profile.limits();
-        let learned = storage::read(environment.database, |rows| {
-            rows.learned_limits(endpoint.upstream, endpoint.model, environment.now)
-        })?;
-        for (limit, value) in learned.into_iter().chain(retry.limits.clone()) {
-            limits.lower(limit, value);
-        }
-
-        let is_tool_listed = request.tools_mention(&format!("{FETCH_TOOL}\""));
-        let is_fetch_scripted = !is_tool_listed
-            && (incoming.caller.has_scripted_fetch || request.tools_mention(FETCH_TOOL));
-        let settings = PlanSettings {
-            format: request.format,
-            model: request.model.to_owned(),
-            limits,
-            fetch_method: if is_tool_listed || is_fetch_scripted {
-                FetchMethod::Tool
-            } else {
-                FetchMethod::Ask
-            },
-            is_fetch_scripted,
-            revision: known.conversation.selection.revision,
-        };
-
-        let workarounds = retry
-            .workarounds
-            .unwrap_or(known.earlier.planned.workarounds);
-        let last = &known.earlier.last_accepted;
-        let is_same_history = last.summary == history.turns.summary.map(|summary| summary.key);
-        let checks_thinking =
-            profile.binds_thinking || workarounds.voided_thinking != VoidedThinking::Sent;
-        // What the agent sends itself, the endpoint evidently takes.
-        let allows_system_messages = profile.system_messages || request.has_late_system_message();
-        let cache_lifetime = cache_lifetime(&profile, request.caching);
-        Ok(Self {
-            settings,
-            workarounds,
-            cache_lifetime,
-            price: CachePrice::of(&profile, cache_lifetime),
-            is_cached: environment.cache_time < last.cached_until
-                && last.model == request.model
-                && is_same_history,
-            binds_thinking: checks_thinking && request.has_thinking(),
-            takes_system_messages: allows_system_messages
-                && !workarounds.no_system_messages
-                && request.format != Format::Gemini,
-            takes_breakpoints: profile.cache_needs_breakpoints
-                && profile.accepts_breakpoints
-                && !workarounds.no_breakpoints,
-            profile,
-        })
-    }
-}
-
 /// Plans until the plan asks nothing more of the store: its copies exist, and its files are there.
 fn make_plan(
     incoming: Incoming<'_>,
     known: &mut Known,
     conditions: &Conditions,
-    retry: &RetryState,
     environment: &mut Environment<'_>,
 ) -> Result<Plan> {
     let conversation = &known.conversation;
@@ -252,6 +166,7 @@ fn make_plan(
         .notes
         .unwrap_or(incoming.caller.hides_notes);
     let text_bytes = incoming.text_bytes + untracked_size(incoming.history, &known.catalog);
+    let suspects = conditions.suspects(known);
     let mut findings = FileFindings::default();
     loop {
         let plan = plan(PlanInput {
@@ -260,11 +175,12 @@ fn make_plan(
             profile: &conditions.profile,
             wording: environment.settings.wording,
             wants_notes: wants_notes && !conversation.is_child(),
-            takes_system_messages: conditions.takes_system_messages,
+            takes_system_messages: conditions.forms.system_messages,
             text_bytes,
             cache: conditions.is_cached.then_some(cache),
             binds_thinking: conditions.binds_thinking,
-            suspects: &retry.suspects,
+            suspects: &suspects,
+            hides_only: conditions.hides_only,
             findings: &findings,
             fingerprints: environment.database.fingerprint_key(),
             request_number: last.requests + 1,

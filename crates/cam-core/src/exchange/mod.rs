@@ -15,15 +15,22 @@
 mod admit;
 mod attempt;
 mod blame;
+mod conditions;
+mod cures;
 mod decide;
+mod experiments;
+mod failure;
 mod join;
+mod learn;
 mod load;
 mod numbering;
+mod opening;
 mod prepare;
 mod record;
 mod refusal;
 mod retry;
 mod save;
+mod shortcuts;
 
 use std::{
     collections::HashSet,
@@ -34,15 +41,20 @@ use std::{
 use attempt::Attempt;
 pub use blame::Blame;
 use cam_api::NoticeKind;
+use failure::Failure;
+pub use failure::{NO_STATUS, is_unexplained};
+pub use opening::{Opening, opening_error};
 use prepare::{Prepared, Unplanned};
 pub use record::ReplyRecorder;
-pub use refusal::{Refusal, opening_error};
+pub use refusal::Refusal;
+pub use retry::MAX_ATTEMPTS;
 use retry::RetryState;
 
 use crate::{
     access::Screen,
     dialects,
     edits::Edits,
+    formats::socket::has_breakpoint,
     hash::Digest,
     keys::EditKey,
     lift::Skeleton,
@@ -89,6 +101,8 @@ pub struct Exchange {
     /// The frame that the body is, if it came over a WebSocket.
     frame: Option<WholeFrame>,
     retry: RetryState,
+    /// Whether the words of a known error may choose a cure.
+    uses_shortcuts: bool,
     /// The attempt that is under way, unless it went out without a plan.
     attempt: Option<Attempt>,
 }
@@ -125,6 +139,7 @@ impl Exchange {
             body,
             frame: None,
             retry: RetryState::default(),
+            uses_shortcuts: true,
             attempt: None,
         }
     }
@@ -134,6 +149,14 @@ impl Exchange {
         Self {
             frame: Some(frame.clone()),
             ..Self::over_http(head, frame.skeleton)
+        }
+    }
+
+    /// Makes it find every cure by experiment, as it must for an error that it has never met.
+    pub fn without_shortcuts(self) -> Self {
+        Self {
+            uses_shortcuts: false,
+            ..self
         }
     }
 
@@ -187,6 +210,11 @@ impl Exchange {
                 .as_ref()
                 .map_or(size_in.0, |body| body.skeleton.length());
             attempt.body = body.clone();
+            if self.frame.is_some() {
+                // One that falls on an item which the server already holds is never sent.
+                let frame = body.as_ref().map(|body| &body.skeleton);
+                attempt.has_breakpoints &= frame.is_some_and(has_breakpoint);
+            }
         }
         self.attempt = attempt;
         Outgoing {
@@ -200,16 +228,7 @@ impl Exchange {
     /// Returns whether a refusal of this attempt could be about an attachment or an edit of ours.
     /// If it could not, the driver need not read the error.
     pub fn may_be_at_fault(&self) -> bool {
-        let attempt = self.attempt.as_ref();
-        attempt.is_some_and(|attempt| {
-            attempt.last_accepted.was_ever_edited || !attempt.sent.is_empty()
-        })
-    }
-
-    /// Returns whether this attempt has a file that the model has not replied to yet.
-    pub fn has_new_files(&self) -> bool {
-        let mut sent = self.attempt.iter().flat_map(|attempt| &attempt.sent);
-        sent.any(|file| !file.is_answered)
+        self.attempt.as_ref().is_some_and(Attempt::may_be_at_fault)
     }
 
     /// Returns the files of the request that are accounted for, because they are stored or forgotten.
@@ -217,27 +236,36 @@ impl Exchange {
         self.attempt.as_ref().map(|attempt| &attempt.tracked_files)
     }
 
-    /// Decides what to do about the provider's refusal. A WebSocket's close code may be the status.
+    /// Notes the `server` header of the response to this attempt, or that it has none.
+    pub fn handle_server_header(&mut self, server: Option<&str>) {
+        const LONGEST: usize = 64;
+        if let Some(attempt) = &mut self.attempt {
+            attempt.server = server.unwrap_or_default().chars().take(LONGEST).collect();
+        }
+    }
+
+    /// Decides what to do about the provider's refusal. The status may be a WebSocket's close
+    /// code, or [`NO_STATUS`].
     pub fn handle_refusal(
         &mut self,
         database: &dyn Database,
         status: u16,
         error: &str,
+        now: Timestamp,
     ) -> AfterRefusal {
-        let Some(attempt) = self.attempt.take() else {
+        let Some(mut attempt) = self.attempt.take() else {
             return AfterRefusal::Relay { translated: None };
         };
         let blame = attempt
             .body
-            .as_ref()
-            .and_then(|sent| Blame::find(error, &self.body.text, sent));
-        if let Some(refusal) = Refusal::of(status, error)
-            && self.retry.adapt(refusal, &attempt, blame.as_ref())
-        {
+            .take()
+            .and_then(|sent| Blame::find(error, &self.body.text, &sent));
+        let failure = Failure::of(status, error, self.uses_shortcuts);
+        if self.retry.adapt(attempt, status, failure, blame.as_ref()) {
             return AfterRefusal::Retry;
         }
         if !refusal::is_about_account(status) {
-            _ = save::save_refusal(database, &attempt);
+            _ = save::save_refusal(database, &self.retry, now);
         }
         AfterRefusal::Relay {
             translated: blame.and_then(|blame| blame.translated),

@@ -3,7 +3,7 @@
 use regex_lite::Regex;
 
 use crate::{
-    json::{Json, Value},
+    json::Json,
     pattern::{captures, pattern},
     profiles::Limit,
 };
@@ -28,6 +28,8 @@ pub enum Refusal {
     Breakpoints,
     /// It takes no privileged message in the middle of the history.
     SystemMessages,
+    /// It takes no file inside a tool's result.
+    FilesInToolResults,
 }
 
 impl Refusal {
@@ -51,6 +53,8 @@ impl Refusal {
             Self::Breakpoints
         } else if says!(NO_SYSTEM_MESSAGES) {
             Self::SystemMessages
+        } else if says!(NO_FILES_IN_TOOL_RESULTS) {
+            Self::FilesInToolResults
         } else if says!(NO_IMAGES) {
             Self::OverLimit(Limit::Images, Some(0))
         } else if says!(NO_PDFS) {
@@ -74,9 +78,9 @@ impl Refusal {
     }
 }
 
-/// Returns whether a status is about the sign-in or a rate limit, which no edit can cure.
+/// Returns whether a status is about the sign-in, the bill or a rate limit, which no edit can cure.
 pub fn is_about_account(status: u16) -> bool {
-    matches!(status, 401 | 429)
+    matches!(status, 401 | 402 | 407 | 429)
 }
 
 /// These may speak of images too, but fewer images are not the cure.
@@ -91,7 +95,7 @@ const UNRELATED: &[&str] = &[
     r"name resolution",
 ];
 
-const VOID_THINKING: &[&str] = &["the block is bound"];
+const VOID_THINKING: &[&str] = &["the block is bound", r"invalid .signature. in .thinking"];
 const NO_THINKING_CONTROL: &[&str] = &[r"block_binding", r"thinking-binding-controls"];
 const NO_BREAKPOINTS: &[&str] = &["prompt_cache_breakpoint"];
 
@@ -99,6 +103,14 @@ const NO_SYSTEM_MESSAGES: &[&str] = &[
     r"(unexpected|unsupported|unknown|invalid) (message )?role\W+(system|developer)",
     r"(system|developer)\W+(role|messages?) (is |are )?(not (allowed|supported)|must be (at|the))",
     r"messages\.\d+\.role: input should be",
+    r"role .(system|developer). is not supported",
+    r"unknown variant .(system|developer)",
+];
+
+const NO_FILES_IN_TOOL_RESULTS: &[&str] = &[
+    r"only (supported|allowed) (in|for) (messages with role .)?user",
+    r"only text tool_result",
+    r"output of tool call should be",
 ];
 
 const NO_IMAGES: &[&str] = &[
@@ -164,7 +176,7 @@ const UNREADABLE: &[&str] = &[
 
 /// Returns what an error says, in lower case. Its keys and its generic type are taken out, since
 /// they would pass for words about the request.
-fn own_words(body: &str) -> String {
+pub fn own_words(body: &str) -> String {
     let mut error = body.to_owned();
     // A failed response repeats the request's instructions and tools around its error.
     if let Ok(json) = Json::parse(body.as_bytes())
@@ -207,19 +219,4 @@ fn stated_bytes(text: &str) -> Option<u64> {
 fn first_number(pattern: &Regex, text: &str) -> Option<u64> {
     let digits = captures(pattern, text).first()?.replace(',', "");
     digits.parse::<u32>().ok().map(u64::from)
-}
-
-/// Returns the error with which a successful response opens, as its body or among its first events.
-pub fn opening_error(opening: &str) -> Option<&str> {
-    const FIRST_EVENTS: usize = 3;
-    let events = opening
-        .lines()
-        .filter_map(|line| line.strip_prefix("data:"));
-    let mut candidates = events.take(FIRST_EVENTS).chain([opening]);
-    candidates.find(|text| Json::parse(text.as_bytes()).is_ok_and(|json| is_error(json.root())))
-}
-
-fn is_error(event: Value<'_>) -> bool {
-    let error = event.get("error").or(event.get("response").get("error"));
-    error.exists() || event.get("type").word() == "error"
 }

@@ -1,181 +1,205 @@
 //! Chooses what to try after a refusal.
 
-use std::collections::BTreeMap;
-
-use cam_api::Kind;
+use std::{collections::VecDeque, mem::discriminant};
 
 use super::{
     Blame, Refusal,
-    attempt::{Attempt, SentFile},
+    attempt::Attempt,
+    cures::Cures,
+    experiments::{Diagnosis, drop_additions},
+    failure::{Failure, may_pass},
+    shortcuts::{Shortcut, shed_answered},
 };
-use crate::{
-    hash::Digest,
-    keys::ConversationKey,
-    plan::Suspicion,
-    profiles::Limit,
-    state::{FileInfo, VoidedThinking, Workarounds},
-};
+use crate::{keys::ConversationKey, profiles::Limit};
 
-const MAX_RETRIES: usize = 3;
+/// The most attempts for one request of the agent's, the first included.
+pub const MAX_ATTEMPTS: usize = 8;
 
-// A limit that the error does not state is sought in ever larger steps, as there are only three.
-/// The share of a refused request's size that each retry may have, in per cent.
-const SIZE_STEPS: [u64; MAX_RETRIES] = [70, 35, 14];
-/// The number by which each retry divides a refused count, or the size of one image.
-const DIVISORS: [u64; MAX_RETRIES] = [2, 4, 8];
-/// The longest edge that each retry may have, in pixels.
-const EDGE_STEPS: [u64; MAX_RETRIES] = [8000, 2000, 512];
-const SMALLEST_EDGE: u64 = 512;
-
-/// The guesses that the refusals of one request have led to. They are saved only if a retry succeeds.
+/// What the refusals of one request have led to so far.
 #[derive(Default)]
 pub struct RetryState {
     /// The conversation of the first attempt. By its history alone, a retry would look like another
     /// conversation that begins alike.
     pub conversation: Option<ConversationKey>,
-    pub limits: BTreeMap<Limit, u64>,
-    pub suspects: BTreeMap<Digest, Suspicion>,
-    /// The workarounds to use in place of the stored ones.
-    pub workarounds: Option<Workarounds>,
-    pub removes_all_thinking: bool,
-    retries: usize,
+    /// What the next attempt does otherwise than the first.
+    pub cures: Cures,
+    /// The attempts that were refused, in order.
+    pub refused: Vec<Refused>,
+    /// The experiments that are still to be made. It is `None` until an error needs them.
+    experiments: Option<VecDeque<Cures>>,
+}
+
+/// An attempt that was refused.
+pub struct Refused {
+    pub attempt: Attempt,
+    /// The cures that it was made with.
+    pub cures: Cures,
+    pub status: u16,
+    pub failure: Failure,
+    /// Whether its words chose the next attempt.
+    pub took_shortcut: bool,
 }
 
 impl RetryState {
     pub fn is_first_attempt(&self) -> bool {
-        self.retries == 0
+        self.refused.is_empty()
     }
 
-    /// Changes the guesses for the next attempt. Returns false when there is nothing left to try.
-    pub fn adapt(&mut self, refusal: Refusal, attempt: &Attempt, blame: Option<&Blame>) -> bool {
-        if self.retries == MAX_RETRIES {
+    /// Notes a refusal, and changes the cures for the next attempt. Returns false when there is
+    /// nothing left to try.
+    pub fn adapt(
+        &mut self,
+        attempt: Attempt,
+        status: u16,
+        failure: Failure,
+        blame: Option<&Blame>,
+    ) -> bool {
+        let mut refused = Refused {
+            attempt,
+            cures: self.cures.clone(),
+            status,
+            failure,
+            took_shortcut: false,
+        };
+        let next = self.next_cures(&mut refused, blame);
+        self.refused.push(refused);
+        let Some(cures) = next else {
             return false;
-        }
-        let has_new_guess = match refusal {
-            Refusal::OverLimit(limit, stated) => self.lower_limit(limit, stated, attempt),
-            Refusal::UnreadableFile => self.suspect_files(attempt, blame),
-            Refusal::VoidedThinking
-                if attempt.workarounds.voided_thinking == VoidedThinking::Removed =>
-            {
-                // Removing the blocks that looked void was not enough.
-                !std::mem::replace(&mut self.removes_all_thinking, true)
-            }
-            _ => self.work_around(refusal, attempt),
         };
-        self.retries += usize::from(has_new_guess);
-        has_new_guess
+        self.cures = cures;
+        true
     }
 
-    /// Avoids an edit of ours that the endpoint has refused.
-    fn work_around(&mut self, refusal: Refusal, attempt: &Attempt) -> bool {
-        let was_edited = attempt.last_accepted.was_ever_edited;
-        let earlier = attempt.workarounds;
-        let mut next = earlier;
-        match (refusal, earlier.voided_thinking) {
-            (Refusal::SystemMessages, _) => next.no_system_messages |= was_edited,
-            (Refusal::Breakpoints, _) => next.no_breakpoints |= attempt.has_breakpoints,
-            // The thinking was void without any edit of ours, which is the agent's to deal with.
-            (_, VoidedThinking::Sent) if !was_edited => {}
-            (Refusal::VoidedThinking, VoidedThinking::Sent) => {
-                next.voided_thinking = VoidedThinking::ProviderDrops
-            }
-            _ => next.voided_thinking = VoidedThinking::Removed,
+    fn next_cures(&mut self, refused: &mut Refused, blame: Option<&Blame>) -> Option<Cures> {
+        let attempt = &refused.attempt;
+        let budget = MAX_ATTEMPTS - self.refused.len() - 1;
+        if budget == 0 || refused.failure == Failure::Unrelated {
+            return None;
         }
-        self.workarounds = Some(next);
-        next != earlier
-    }
+        if self.is_first_attempt() {
+            if !attempt.may_be_at_fault() || attempt.is_known_incurable(refused.status) {
+                return None;
+            }
+            if may_have_passed(refused) {
+                return Some(Cures::default());
+            }
+        }
+        if let Some(cures) = self.shortcut(refused, blame) {
+            refused.took_shortcut = true;
+            self.experiments = None;
+            return Some(cures);
+        }
+        if refused.failure == Failure::ContextLength {
+            // The agent cures this itself, by compacting.
+            return None;
+        }
 
-    fn lower_limit(&mut self, limit: Limit, stated: Option<u64>, attempt: &Attempt) -> bool {
-        let used = amount_used(limit, attempt);
-        if used == 0 {
-            return false;
+        // Once a filter has fallen silent, what it objected to is out, and another cause is left.
+        let is_filtered = refused.failure == Failure::Filtered;
+        let was_filtered = self
+            .refused
+            .last()
+            .is_some_and(|last| last.failure == Failure::Filtered);
+        if is_filtered != was_filtered && (is_filtered || !may_pass(refused.status)) {
+            self.experiments = None;
         }
-        let guess = match limit {
-            Limit::RequestBytes => {
-                used.min(attempt.limits.request_bytes.0) * SIZE_STEPS[self.retries] / 100
-            }
-            Limit::ImageEdge => (used * 2 / 3).clamp(SMALLEST_EDGE, EDGE_STEPS[self.retries]),
-            Limit::Images | Limit::ImageBytes | Limit::PdfPages => used / DIVISORS[self.retries],
+        let diagnosis = Diagnosis {
+            attempt: &refused.attempt,
+            blame,
+            cures: &self.cures,
+            budget,
         };
-        let value = match stated {
-            Some(stated) if stated < used => stated,
-            _ => guess,
-        };
-        self.limits.insert(limit, value);
-        value < used
+        if self.experiments.is_none() && is_filtered {
+            self.experiments = Some(diagnosis.experiments_for_filter().into());
+        } else if self.experiments.is_none() {
+            let mut experiments = VecDeque::from(diagnosis.experiments());
+            // Nothing is withheld on the strength of one error, if an attempt can be spared.
+            let begins_with_loss = experiments.front().is_some_and(withholds);
+            if self.is_first_attempt() && begins_with_loss && experiments.len() < budget {
+                experiments.push_front(Cures::default());
+            }
+            self.experiments = Some(experiments);
+        } else if refused.failure == Failure::Unexplained {
+            self.avoid_side_effects(&refused.attempt);
+        }
+        self.experiments.as_mut()?.pop_front()
     }
 
-    /// Tries a clean copy of each suspected image before it sets the image aside.
-    fn suspect_files(&mut self, attempt: &Attempt, blame: Option<&Blame>) -> bool {
-        let suspects = likeliest_suspects(&attempt.sent, blame);
-        let is_last_retry = self.retries + 1 == MAX_RETRIES;
-        let tried_before = self.suspects.clone();
-        for sent in &suspects {
-            let may_reencode = sent.file.kind() == Kind::Image
-                && !tried_before.contains_key(&sent.digest)
-                && !is_last_retry;
-            let suspicion = if may_reencode {
-                Suspicion::Reencode
-            } else {
-                Suspicion::SetAside
-            };
-            self.suspects.insert(sent.digest, suspicion);
-        }
-        !suspects.is_empty()
-    }
-
-    /// Says for the user, in English, what was changed about the attachments.
-    pub fn summary(&self) -> Option<String> {
-        let mut parts = Vec::new();
-        for (limit, value) in &self.limits {
-            parts.push(format!("{} is now {value}", limit.name()));
-        }
-        for (suspicion, action) in [
-            (Suspicion::Reencode, "encoded again"),
-            (Suspicion::SetAside, "set aside"),
-        ] {
-            let count = self
-                .suspects
-                .values()
-                .filter(|&&other| other == suspicion)
-                .count();
-            if count > 0 {
-                parts.push(format!("{count} {action}"));
+    /// An experiment is an edit, which can bring a cache breakpoint or void thinking where the first
+    /// attempt did neither. That must not be what makes the remaining ones fail.
+    fn avoid_side_effects(&mut self, attempt: &Attempt) {
+        let was_voided = self
+            .refused
+            .iter()
+            .any(|earlier| earlier.attempt.has_voided_thinking);
+        let is_newly_voided = attempt.has_voided_thinking
+            && !was_voided
+            && !attempt.evidence.accepted.voided_thinking;
+        for cures in self.experiments.iter_mut().flatten() {
+            if let Some(plainer) = drop_additions(cures, attempt) {
+                *cures = plainer;
+            }
+            if is_newly_voided {
+                *cures = cures.without_voided_thinking();
             }
         }
-        if parts.is_empty() {
-            None
-        } else {
-            Some(parts.join(", "))
+    }
+
+    fn shortcut(&self, refused: &Refused, blame: Option<&Blame>) -> Option<Cures> {
+        let mut earlier = self.refused.iter();
+        let was_filtered = earlier.any(|earlier| earlier.failure == Failure::Filtered);
+        if was_filtered && refused.failure == Failure::Worded(Refusal::UnreadableFile) {
+            return None;
+        }
+        let earlier = self.refused.iter();
+        let alike: Vec<_> = earlier
+            .filter(|earlier| is_alike(earlier.failure, refused.failure))
+            .collect();
+        // Words that have led nowhere once must not start the experiments afresh.
+        if self.experiments.is_some() && !alike.is_empty() {
+            return None;
+        }
+        let step = alike.iter().filter(|earlier| earlier.took_shortcut).count();
+        match refused.failure {
+            Failure::ContextLength if step == 0 => shed_answered(&self.cures, &refused.attempt),
+            Failure::Worded(refusal) => Shortcut {
+                refusal,
+                attempt: &refused.attempt,
+                blame,
+                cures: &self.cures,
+                step,
+            }
+            .next_cures(),
+            _ => None,
         }
     }
 }
 
-/// Returns how much the attempt used of what a limit counts. It is zero if `cam` could not use less.
-fn amount_used(limit: Limit, attempt: &Attempt) -> u64 {
-    let files = attempt.sent.iter().map(|sent| &sent.file);
-    let images = files.clone().filter(|file| file.kind() == Kind::Image);
-    match limit {
-        Limit::RequestBytes if attempt.sent.is_empty() => 0,
-        Limit::RequestBytes => attempt.size.bytes_out,
-        Limit::Images => images.count() as u64,
-        Limit::ImageBytes => images.map(|file| file.encoded_size().0).max().unwrap_or(0),
-        Limit::ImageEdge => images.map(FileInfo::edge).max().unwrap_or(0),
-        Limit::PdfPages => files.filter_map(|file| file.pages).map(u64::from).sum(),
+/// Returns whether the same request should be sent once more before anything is concluded.
+fn may_have_passed(refused: &Refused) -> bool {
+    match refused.failure {
+        Failure::Unexplained => may_pass(refused.status),
+        Failure::Worded(Refusal::OverLimit(Limit::RequestBytes, _)) => refused.status == 413,
+        Failure::Worded(_) => refused.status == 404,
+        _ => false,
     }
 }
 
-/// Returns the files that the error points to, or else those that the provider has not accepted
-/// before, or else all.
-fn likeliest_suspects<'a>(sent: &'a [SentFile], blame: Option<&Blame>) -> Vec<&'a SentFile> {
-    let is_blamed = |file: &&SentFile| blame.is_some_and(|blame| blame.overlaps(&file.span));
-    let blamed: Vec<_> = sent.iter().filter(is_blamed).collect();
-    if !blamed.is_empty() {
-        return blamed;
+fn withholds(cures: &Cures) -> bool {
+    !cures.suspects.is_empty()
+        || !cures.dead_links.is_empty()
+        || cures.limits.contains_key(&Limit::Images)
+        || cures.hides_only == Some(true)
+}
+
+/// Returns whether two failures are about the same thing, whatever figures they state.
+fn is_alike(one: Failure, other: Failure) -> bool {
+    match (one, other) {
+        (
+            Failure::Worded(Refusal::OverLimit(one, _)),
+            Failure::Worded(Refusal::OverLimit(other, _)),
+        ) => one == other,
+        (Failure::Worded(one), Failure::Worded(other)) => one == other,
+        _ => discriminant(&one) == discriminant(&other),
     }
-    let new: Vec<_> = sent.iter().filter(|file| !file.is_answered).collect();
-    if !new.is_empty() {
-        return new;
-    }
-    sent.iter().collect()
 }

@@ -1,10 +1,13 @@
 //! Writes what an exchange has learned, each part at the moment when it becomes true.
 
-use std::time::Duration;
-
 use cam_api::NoticeKind;
 
-use super::{attempt::Attempt, retry::RetryState};
+use super::{
+    attempt::Attempt,
+    failure::Failure,
+    learn::{Lesson, save_incurable},
+    retry::RetryState,
+};
 use crate::{
     dialects::RequestKind,
     observe::{Observation, RowChange},
@@ -12,9 +15,6 @@ use crate::{
     storage::{self, Database, Result, Transaction},
     units::Timestamp,
 };
-
-/// A limit may have been raised since it was learned, and finding out costs one refused request.
-const LEARNED_LIMIT_LIFETIME: Duration = Duration::from_secs(7 * 24 * 3600);
 
 /// What a request has shown, beside what was stored before it.
 pub struct ObservedChanges<'a> {
@@ -105,25 +105,25 @@ fn write_observation(rows: &dyn Transaction, changes: &ObservedChanges<'_>) -> R
     Ok(())
 }
 
-/// Saves the plan that the provider has accepted, and the limits that it took to get there.
+/// Saves the plan that the provider has accepted, and what was learned on the way there.
 pub fn save_acceptance(
     database: &dyn Database,
     attempt: &Attempt,
     retry: &RetryState,
     now: Timestamp,
 ) -> Result<()> {
-    if attempt.commit.is_empty() && retry.is_first_attempt() {
+    let lesson = Lesson {
+        attempt,
+        retry,
+        now,
+    };
+    let is_lesson_new = lesson.is_new();
+    if attempt.commit.is_empty() && !is_lesson_new {
         return Ok(());
     }
     storage::write(database, |rows| {
-        let expires = now.plus(LEARNED_LIMIT_LIFETIME);
-        for (&limit, &value) in &retry.limits {
-            rows.learn_limit(
-                &attempt.upstream,
-                &attempt.last_accepted.model,
-                (limit, value),
-                expires,
-            )?;
+        if is_lesson_new {
+            lesson.save(rows)?;
         }
         let key = attempt.conversation.key;
         if !attempt.is_saved
@@ -133,7 +133,9 @@ pub fn save_acceptance(
         {
             return Ok(());
         }
-        if let Some(summary) = retry.summary() {
+        if let Some(first) = retry.refused.first()
+            && let Some(summary) = retry.cures.summary(&first.attempt)
+        {
             rows.add_notice(key, NoticeKind::Recovered, &summary, now)?;
         }
         let commit = &attempt.commit;
@@ -147,14 +149,24 @@ pub fn save_acceptance(
             rows.save_compaction(key, compaction)?;
         }
         if let Some(planned) = &commit.planned {
-            rows.save_planned(key, planned)?;
+            let mut planned = planned.clone();
+            lesson.amend(&mut planned);
+            rows.save_planned(key, &planned)?;
         }
         Ok(())
     })
 }
 
 /// Notes that the agent is about to see a refusal, so that what it drops next is not put back.
-pub fn save_refusal(database: &dyn Database, attempt: &Attempt) -> Result<()> {
+pub fn save_refusal(database: &dyn Database, retry: &RetryState, now: Timestamp) -> Result<()> {
+    let (Some(first), Some(last)) = (retry.refused.first(), retry.refused.last()) else {
+        return Ok(());
+    };
+    // A diagnosis that a rate limit has cut short may be taken up again.
+    if retry.refused.len() > 1 && last.failure != Failure::Unrelated {
+        storage::write(database, |rows| save_incurable(rows, first, now))?;
+    }
+    let attempt = &first.attempt;
     if !attempt.is_saved || attempt.caller.kind != RequestKind::Turn || attempt.sent.is_empty() {
         return Ok(());
     }

@@ -103,6 +103,11 @@ pub(super) fn encode(request: &ParsedRequest<'_>, edits: &Edits, splices: &mut S
         SYNTAX.edit_blocks(message, edit, &[], splices);
         let appended = Additions::at_end(SYNTAX.parts(&edit.appended));
         SYNTAX.add_parts(message, edit, appended, splices);
+        if !edit.user_parts.is_empty() {
+            let parts = SYNTAX.parts(&edit.user_parts);
+            let added = Skeleton::list(r#"{"role":"user","content":["#, parts, "]}");
+            splices.after(message.node, [added]);
+        }
         for text in &edit.system_texts {
             splices.after(message.node, [system_message(text)]);
         }

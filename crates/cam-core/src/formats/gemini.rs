@@ -150,6 +150,7 @@ fn encode_content(message: &Message<'_>, edit: &MessageEdit, splices: &mut Splic
     }
     parts::remove(message.content, message, &removed, splices);
     moved.extend_from_slice(&edit.appended);
+    moved.extend_from_slice(&edit.user_parts);
     let moved = SYNTAX.parts(&moved);
     match first_result {
         Some(_) if moved.is_empty() => {}

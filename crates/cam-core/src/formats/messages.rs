@@ -187,6 +187,12 @@ fn encode_message(
     {
         additions.first = SYNTAX.texts(&earlier.system_texts);
     }
+    if !edit.user_parts.is_empty() {
+        // Servers that translate this format put a message's own parts before its tool results.
+        let parts = SYNTAX.parts(&edit.user_parts);
+        let added = Skeleton::list(r#"{"role":"user","content":["#, parts, "]}");
+        splices.after(message.node, [added]);
+    }
     if !edit.system_texts.is_empty() && !takes_our_texts(request, index + 1) {
         let texts = SYNTAX.texts(&edit.system_texts);
         let next_role = request.messages.get(index + 1).map(|next| next.role);
@@ -212,7 +218,7 @@ fn remove_blocks(message: &Message<'_>, edit: &MessageEdit, splices: &mut Splice
 
 /// Returns our breakpoints by message. Each copies the agent's next one, because longer lifetimes
 /// must come before shorter ones.
-fn place_breakpoints<'a>(
+pub(super) fn place_breakpoints<'a>(
     request: &ParsedRequest<'a>,
     wanted: &[Position],
     splices: &mut Splices,

@@ -10,6 +10,7 @@ mod responses;
 pub mod socket;
 
 pub use messages::THINKING_BETA;
+pub(crate) use responses::has_in_namespace;
 use serde::{Deserialize, Serialize};
 
 use crate::{
@@ -117,6 +118,20 @@ pub fn encode(request: &ParsedRequest<'_>, edits: &Edits) -> Splices {
         Format::Gemini => gemini::encode(request, edits, &mut splices),
     }
     splices
+}
+
+/// Returns whether the request has a place for any of the cache breakpoints that the edits ask for.
+pub(crate) fn places_breakpoints(request: &ParsedRequest<'_>, edits: &Edits) -> bool {
+    let wanted = &edits.cache_breakpoints;
+    match request.format {
+        Format::Responses => wanted
+            .iter()
+            .any(|position| responses::last_breakpoint_block(request, position.message).is_some()),
+        Format::Messages => {
+            !messages::place_breakpoints(request, wanted, &mut Splices::default()).is_empty()
+        }
+        Format::Chat | Format::Gemini => false,
+    }
 }
 
 /// Returns the request's system prompt, for the formats that keep it outside the history.

@@ -17,6 +17,7 @@ use crate::{
 };
 
 pub(super) const PREVIOUS_RESPONSE: &str = "previous_response_id";
+pub(super) const BREAKPOINT: &str = "prompt_cache_breakpoint";
 const METADATA: &str = "internal_chat_message_metadata_passthrough";
 /// The arrays in an item's metadata that have one entry for each of its parts.
 const PARALLEL_ARRAYS: [&str; 2] = ["content_item_kinds", "content_item_metadata"];
@@ -24,7 +25,7 @@ const PARALLEL_ARRAYS: [&str; 2] = ["content_item_kinds", "content_item_metadata
 const SYNTAX: PartSyntax = PartSyntax {
     text_start: r#"{"type":"input_text","text":"#,
     file: file_part,
-    kept_member: "prompt_cache_breakpoint",
+    kept_member: BREAKPOINT,
 };
 
 fn file_part(file: &StoredFile) -> Skeleton {
@@ -56,6 +57,12 @@ pub(super) fn read(root: Value<'_>) -> ParsedRequest<'_> {
     }
 }
 
+/// Returns whether the request offers a tool inside a namespace.
+pub(crate) fn has_in_namespace(request: &ParsedRequest<'_>, name: &str) -> bool {
+    let mut tools = request.tool_lists.iter().flat_map(|list| list.items());
+    tools.any(|tool| tool.get("type").word() == "namespace" && tool.contains(name))
+}
+
 fn read_item(item: Value<'_>) -> Message<'_> {
     let mut message = Message::new(item, Role::Assistant, Value::default());
     message.id = item.get("id").word();
@@ -78,7 +85,9 @@ fn read_item(item: Value<'_>) -> Message<'_> {
             message.push(item, fixed_media(item.get("result")), None);
         }
         "compaction" | "compaction_summary" => message.role = Role::Summary,
-        "additional_tools" | "compaction_trigger" | "item_reference" => message.role = Role::System,
+        "additional_tools" | "compaction_trigger" => message.role = Role::System,
+        // It stands for an item that the server has kept, which clients do with the model's output.
+        "item_reference" => {}
         kind if kind.ends_with("_output") => read_tool_output(item, &mut message),
         _ => {
             message.push(item, Part::Other, None);
@@ -210,6 +219,7 @@ fn encode_item(
     } else {
         add_item_after(message, "user", appended, splices);
     }
+    add_item_after(message, "user", SYNTAX.parts(&edit.user_parts), splices);
     add_item_after(
         message,
         "developer",
@@ -226,7 +236,10 @@ fn add_item_after(message: &Message<'_>, role: &str, parts: Vec<Skeleton>, splic
 }
 
 /// Cached prefixes end where requests ended, and so never at something that the model wrote.
-fn last_breakpoint_block(request: &ParsedRequest<'_>, before: usize) -> Option<BlockIndex> {
+pub(super) fn last_breakpoint_block(
+    request: &ParsedRequest<'_>,
+    before: usize,
+) -> Option<BlockIndex> {
     let message = request.messages[..before]
         .iter()
         .rposition(|message| message.role != Role::Assistant && message.content.at(0).exists())?;

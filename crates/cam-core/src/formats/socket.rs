@@ -1,7 +1,7 @@
 //! The frames of the Responses API on a WebSocket.
 
-use super::responses::PREVIOUS_RESPONSE;
-use crate::{json::Value, splice::Splices};
+use super::responses::{BREAKPOINT, PREVIOUS_RESPONSE};
+use crate::{json::Value, lift::Skeleton, splice::Splices};
 
 /// The error that makes Codex send its whole history again, without a word to the user.
 pub const ASK_TO_RESEND: &str = r#"{"type":"error","status":400,"error":{"type":"invalid_request_error","code":"previous_response_not_found","message":"Previous response not found."}}"#;
@@ -70,4 +70,9 @@ impl<'a> RequestFrame<'a> {
 /// Makes a frame build on no earlier response.
 pub(crate) fn remove_previous_response(frame: Value<'_>, splices: &mut Splices) {
     splices.remove_member(frame, PREVIOUS_RESPONSE);
+}
+
+/// Returns whether a frame has a cache breakpoint.
+pub(crate) fn has_breakpoint(frame: &Skeleton) -> bool {
+    memchr::memmem::find(&frame.text, BREAKPOINT.as_bytes()).is_some()
 }

@@ -176,7 +176,11 @@ fn repair(draft: &mut Draft<'_>, input: PlanInput<'_>, copier: &mut Copier<'_>) 
     let is_suspected = draft.copy.is_none() && draft.suspicion(input) == Some(Suspicion::Reencode);
     let is_unreadable = file.flawed || !input.profile.accepts_type_of(file);
     let is_too_large = file.edge() > limits.image_edge || file.encoded_size() > limits.image_bytes;
-    if file.kind() == Kind::Image && (is_suspected || is_unreadable || is_too_large) {
+    let is_too_small = file
+        .short_edge()
+        .is_some_and(|edge| edge < input.profile.image_short_edge);
+    let needs_copy = is_suspected || is_unreadable || is_too_large || is_too_small;
+    if file.kind() == Kind::Image && needs_copy {
         // With no copy to be had, it goes as it came.
         draft.copy = copier.copy(draft, limits.image_bytes);
     }
@@ -268,6 +272,7 @@ impl<'a> Copier<'a> {
         let request = CopyRequest {
             digest: draft.record().digest?,
             max_edge: self.input.situation.settings.limits.image_edge,
+            min_edge: self.input.profile.image_short_edge,
             max_size,
         };
         if let Some(outcome) = self.input.findings.copies.get(&request) {

@@ -69,6 +69,11 @@ impl<'a> Draft<'a> {
             Some(Fate::LeftOut(reason)) => Some(reason),
             _ => None,
         };
+        let is_set_aside = self.suspicion(input) == Some(Suspicion::SetAside);
+        // One that is waiting to leave is still sent, so it can be at fault too.
+        if is_set_aside && self.was_sent() {
+            return Some(Reason::Refused);
+        }
         if !self.stays(input) {
             return match earlier_reason {
                 // Its placeholder keeps its words when the turn ends.
@@ -76,11 +81,11 @@ impl<'a> Draft<'a> {
                 _ => Some(Reason::EarlierTurn),
             };
         }
-        if self.suspicion(input) == Some(Suspicion::SetAside) {
+        if is_set_aside {
             return Some(Reason::Refused);
         }
         let still_applies = match earlier_reason {
-            Some(Reason::Refused) => situation.is_unchanged(),
+            Some(Reason::Refused) => situation.has_same_model_and_choices(),
             Some(Reason::Budget) => situation.is_unchanged() && !self.is_pinned,
             Some(Reason::Shed) => situation.conversation.is_auto() && !self.is_pinned,
             _ => false,
@@ -200,7 +205,7 @@ impl<'a> Draft<'a> {
                     text,
                 });
             }
-        } else if !input.situation.conversation.is_managed() {
+        } else if !input.is_managed() {
             decision.copy = None;
             decision.label = None;
         } else if decision.label.is_none() || decision.copy != self.copy {

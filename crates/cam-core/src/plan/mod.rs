@@ -83,6 +83,8 @@ pub struct PlanInput<'a> {
     pub binds_thinking: bool,
     /// The files that the provider has refused, although they look sound.
     pub suspects: &'a BTreeMap<Digest, Suspicion>,
+    /// Whether the endpoint takes the request only as it came, less what is hidden.
+    pub hides_only: bool,
     /// What the store has said about files so far.
     pub findings: &'a FileFindings,
     /// The key for the fingerprints of files that are put back.
@@ -116,6 +118,8 @@ pub struct CopyRequest {
     pub digest: Digest,
     /// The longest edge of the copy, in pixels.
     pub max_edge: u64,
+    /// The shortest edge of the copy, which is padded to reach it.
+    pub min_edge: u32,
     /// The largest size of the copy's base64.
     pub max_size: ByteSize,
 }
@@ -141,7 +145,7 @@ pub struct Plan {
 /// Plans one request.
 pub fn plan(input: PlanInput<'_>) -> Plan {
     let situation = input.situation;
-    if !situation.conversation.is_managed() {
+    if !input.is_managed() {
         return plan_hiding_only(input);
     }
     let restored = restore::put_back(input);
@@ -201,10 +205,24 @@ fn briefing(input: PlanInput<'_>) -> Option<Briefing> {
     })
 }
 
+impl PlanInput<'_> {
+    /// Returns whether the plan may do more than withhold what is hidden.
+    fn is_managed(&self) -> bool {
+        self.situation.conversation.is_managed() && !self.hides_only
+    }
+}
+
 impl Situation<'_> {
     /// Returns whether the last accepted plan was made for the same settings and choices.
     fn is_unchanged(&self) -> bool {
         self.planned.settings.as_ref() == Some(self.settings)
+    }
+
+    /// Returns the same, whatever has become of the limits.
+    fn has_same_model_and_choices(&self) -> bool {
+        self.planned.settings.as_ref().is_some_and(|earlier| {
+            earlier.model == self.settings.model && earlier.revision == self.settings.revision
+        })
     }
 }
 

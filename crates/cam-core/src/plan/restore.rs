@@ -1,5 +1,7 @@
 //! Puts back what the history has lost and the model should still have.
 
+use cam_api::Kind;
+
 use super::{PlanInput, Situation, index};
 use crate::{
     access::Access,
@@ -169,7 +171,11 @@ impl<'a> Restorer<'a> {
             .is_ok()
             && attachment.file.defect.is_none()
             && !input.findings.missing.contains(&attachment.digest);
-        if !can_be_sent || self.visible.contains(attachment.id) || self.used + tokens > ALLOWANCE {
+        // A model without the fetch tool has no other way to a PDF's pages.
+        let is_needed_pdf =
+            attachment.id.kind == Kind::Pdf && situation.needed.contains(&attachment.id);
+        let has_room = is_needed_pdf || self.used + tokens <= ALLOWANCE;
+        if !can_be_sent || self.visible.contains(attachment.id) || !has_room {
             return;
         }
         let key = RecordKey {

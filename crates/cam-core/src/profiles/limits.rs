@@ -20,7 +20,8 @@ pub struct Limits {
 }
 
 /// Names one of the fields of [`Limits`].
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Limit {
     /// The size of a request.
     RequestBytes,
@@ -62,6 +63,17 @@ impl Limit {
 }
 
 impl Limits {
+    /// Returns one limit.
+    pub fn get(&self, limit: Limit) -> u64 {
+        match limit {
+            Limit::RequestBytes => self.request_bytes.0,
+            Limit::Images => self.images,
+            Limit::ImageBytes => self.image_bytes.0,
+            Limit::ImageEdge => self.image_edge,
+            Limit::PdfPages => self.pdf_pages,
+        }
+    }
+
     /// Lowers one limit to `value`, unless it is lower already.
     pub fn lower(&mut self, limit: Limit, value: u64) {
         let field = match limit {

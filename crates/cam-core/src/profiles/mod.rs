@@ -19,6 +19,11 @@ use crate::{
     units::{ByteSize, Tokens},
 };
 
+/// The media types that every model with vision reads.
+pub const PLAIN_IMAGE_TYPES: [&str; 2] = ["image/png", "image/jpeg"];
+/// No endpoint is known to refuse an image whose edges have at least this many pixels.
+pub const PLAIN_SHORT_EDGE: u32 = 32;
+
 /// Declares [`Profile`] with its defaults, and [`Rule`] with an optional copy of each field.
 macro_rules! profile {
     ($($(#[$doc:meta])* $field:ident: $type:ty = $default:expr,)*) => {
@@ -64,6 +69,8 @@ macro_rules! profile {
 profile! {
     /// The largest request. 16 MB also fits ChatGPT's WebSocket messages of 16 MiB.
     request_bytes: ByteSize = ByteSize(16_000_000),
+    /// The largest request that has a PDF of the current turn, since a PDF cannot be shrunk.
+    pdf_request_bytes: ByteSize = ByteSize(50_000_000),
     /// The most images in a request. It is zero for a model without vision.
     images: u64 = 1500,
     /// The largest image, in base64.
@@ -75,6 +82,12 @@ profile! {
     /// The media types of the images that are accepted as they are.
     image_types: Vec<String> =
         ["image/png", "image/jpeg", "image/webp", "image/gif"].map(String::from).into(),
+    /// The shortest edge of an image, in pixels. A smaller image is padded.
+    image_short_edge: u32 = 1,
+    /// Whether a file inside a tool's result reaches the model. If not, it goes in a user message.
+    files_in_tool_results: bool = true,
+    /// Whether the model is shown the tools that a request groups in a namespace.
+    namespace_tools: bool = true,
     /// Whether a GIF may have several frames.
     animated_gifs: bool = false,
     /// Whether a privileged message may stand in the middle of the history.
@@ -127,6 +140,9 @@ impl Profile {
         for rule in BUILTIN.iter().chain(user_rules) {
             if rule.is_for_server(endpoint) && rule.is_for_model(&model, version) {
                 rule.apply(&mut profile);
+                if let (Some(size), None) = (rule.request_bytes, rule.pdf_request_bytes) {
+                    profile.pdf_request_bytes = size;
+                }
             }
         }
         profile
@@ -141,6 +157,21 @@ impl Profile {
             image_edge: self.image_edge,
             pdf_pages: self.pdf_pages,
         }
+    }
+
+    /// Adjusts to the program that names itself in the `server` header of the upstream's responses.
+    /// llama-server answers to any model's name, so only this gives it away.
+    pub fn adapt_to_server(&mut self, server: &str, format: Format) {
+        if server.starts_with("llama.cpp") {
+            self.namespace_tools = false;
+            self.files_in_tool_results &= format == Format::Chat;
+        }
+    }
+
+    /// Narrows the images that are accepted to those that every model with vision reads.
+    pub fn keep_to_plain_images(&mut self) {
+        self.image_types = PLAIN_IMAGE_TYPES.map(String::from).into();
+        self.image_short_edge = self.image_short_edge.max(PLAIN_SHORT_EDGE);
     }
 
     /// Returns whether the endpoint reads files of this type as they are.

@@ -67,7 +67,7 @@ fn add_reminders(request: &ParsedRequest<'_>, plan: &Plan, reminder: &str, edits
 
 /// Returns the last message of the run that `message` is in. Nothing of ours may part a call from
 /// its results, and in Anthropic's format a system entry may not precede a user's message.
-fn last_before_reply(request: &ParsedRequest<'_>, message: usize) -> usize {
+pub fn last_before_reply(request: &ParsedRequest<'_>, message: usize) -> usize {
     let continues_run =
         |role| role == Role::Tool || role == Role::User && request.format == Format::Messages;
     let later = request.messages[message + 1..].iter();

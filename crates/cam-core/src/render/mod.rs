@@ -1,9 +1,11 @@
 //! Turns a plan into the edits to one request.
 
 mod briefing;
+mod moved;
 mod thinking;
 
-pub use thinking::{edit_keys_after, remove_voided_thinking};
+pub use moved::{ToolFiles, link_key, replace_links};
+pub use thinking::{edit_keys_after, has_voided_thinking, remove_voided_thinking};
 
 use crate::{
     edits::{BlockEdit, Edits, NewPart, StoredFile},
@@ -11,9 +13,19 @@ use crate::{
     lift::Blob,
     observe::{Anchors, Tracked},
     plan::Plan,
-    request::{PDF, Position},
+    request::{BlockIndex, PDF, Position},
     state::{Catalog, Conversation, Fate, Presence},
+    wording::Wording,
 };
+
+/// The forms of an edit that the endpoint takes.
+#[derive(Clone, Copy)]
+pub struct Forms {
+    /// Whether a privileged message may stand in the middle of the history.
+    pub system_messages: bool,
+    /// Where the files that tools return are to stand.
+    pub tool_files: ToolFiles,
+}
 
 /// Returns the edits that give the model the labels, placeholders, index and briefing of a plan.
 pub fn render(
@@ -21,7 +33,8 @@ pub fn render(
     plan: &Plan,
     catalog: &Catalog,
     anchors: Option<Anchors>,
-    takes_system_messages: bool,
+    forms: Forms,
+    wording: &Wording,
 ) -> Edits {
     let mut edits = Edits::default();
     if let Some(anchors) = anchors
@@ -33,13 +46,24 @@ pub fn render(
     for tracked in &plan.occurrences {
         if tracked.record.presence == Presence::Fixed {
             render_fixed(tracked, &mut edits);
+        } else if tracked.is_sent()
+            && forms.tool_files != ToolFiles::InResult
+            && let Some(at) = place_in_tool_result(history, tracked)
+            && let Some(file) = stored_file(tracked, catalog)
+        {
+            let label = label_of(tracked).unwrap_or_else(|| wording.bare_label(tracked.record.id));
+            let parts = vec![NewPart::Text(label), NewPart::File(file)];
+            let is_with_prompt = forms.tool_files == ToolFiles::WithPrompt;
+            let pointer = NewPart::Text(wording.moved(tracked.record.id, is_with_prompt));
+            put_parts(at.into(), vec![pointer], &mut edits);
+            moved::add_elsewhere(history, at.message, forms.tool_files, parts, &mut edits);
         } else if tracked.is_sent() {
             render_sent(history, tracked, catalog, &mut edits);
         } else {
             render_left_out(history, tracked, &mut edits);
         }
     }
-    briefing::add(history.request, plan, takes_system_messages, &mut edits);
+    briefing::add(history.request, plan, forms.system_messages, &mut edits);
     edits
 }
 
@@ -55,22 +79,36 @@ fn render_fixed(tracked: &Tracked, edits: &mut Edits) {
     }
 }
 
-fn render_sent(history: &History<'_>, tracked: &Tracked, catalog: &Catalog, edits: &mut Edits) {
-    let Some((digest, info)) = tracked.outgoing(catalog) else {
-        return;
+/// Returns the block of an occurrence that stands inside a tool's result.
+pub fn place_in_tool_result(history: &History<'_>, tracked: &Tracked) -> Option<BlockIndex> {
+    let position = tracked.record.position;
+    let at = BlockIndex {
+        message: position.message,
+        block: position.block?,
     };
-    let file = StoredFile {
+    history.request.block(at).within.map(|_| at)
+}
+
+fn stored_file(tracked: &Tracked, catalog: &Catalog) -> Option<StoredFile> {
+    let (digest, info) = tracked.outgoing(catalog)?;
+    Some(StoredFile {
         blob: Blob {
             digest,
             length: info.encoded_size().0,
         },
         media_type: info.media_type.clone(),
+    })
+}
+
+fn label_of(tracked: &Tracked) -> Option<String> {
+    tracked.record.decision.as_ref()?.label.clone()
+}
+
+fn render_sent(history: &History<'_>, tracked: &Tracked, catalog: &Catalog, edits: &mut Edits) {
+    let Some(file) = stored_file(tracked, catalog) else {
+        return;
     };
-    let label = tracked
-        .record
-        .decision
-        .as_ref()
-        .and_then(|decision| decision.label.clone());
+    let label = label_of(tracked);
     let position = tracked.record.position;
 
     if let Some(block) = position.block

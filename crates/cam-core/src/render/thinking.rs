@@ -36,6 +36,24 @@ pub fn remove_voided_thinking(
     removed
 }
 
+/// Returns whether a thinking block was written under other edits than these.
+pub fn has_voided_thinking(
+    request: &ParsedRequest<'_>,
+    last: &LastAccepted,
+    edits: &Edits,
+) -> bool {
+    let mut key_so_far = edits.key_before(0);
+    for (index, message) in request.messages.iter().enumerate() {
+        if key_so_far != last.edit_key_at(index) && message.blocks.iter().any(Block::is_thinking) {
+            return true;
+        }
+        if let Some(edit) = edits.messages.get(&index) {
+            key_so_far = edit.extend_key(key_so_far, index);
+        }
+    }
+    false
+}
+
 /// Returns the edit keys to remember once this request is accepted: those that the thinking in its
 /// history was written under, and the one that the reply will be written under.
 pub fn edit_keys_after(

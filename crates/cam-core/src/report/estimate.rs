@@ -57,6 +57,7 @@ impl Snapshot {
             cache: (now < last.cached_until).then_some(cache),
             binds_thinking: last.binds_thinking,
             suspects: &BTreeMap::new(),
+            hides_only: false,
             findings: &FileFindings::default(),
             // No record of this plan is saved, so any key will do.
             fingerprints: FingerprintKey([0; 32]),

@@ -95,6 +95,11 @@ impl FileInfo {
     pub fn edge(&self) -> u64 {
         self.width.max(self.height).into()
     }
+
+    /// Returns its shorter edge in pixels, if it is an image of a known size.
+    pub fn short_edge(&self) -> Option<u32> {
+        Some(self.width.min(self.height)).filter(|&edge| edge > 0)
+    }
 }
 
 impl Catalog {

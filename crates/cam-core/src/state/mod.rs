@@ -7,6 +7,7 @@
 mod catalog;
 mod compaction;
 mod conversation;
+mod endpoint;
 mod id_set;
 mod last_accepted;
 mod occurrence;
@@ -17,6 +18,7 @@ mod selection;
 pub use catalog::{Catalog, FileInfo, KnownFile, StoredAttachment};
 pub use compaction::{Compaction, Index, InterruptedTurn};
 pub use conversation::{Conversation, ConversationState, Parent};
+pub use endpoint::{Accepted, EndpointRecord, Guess, Incurable};
 pub use id_set::IdSet;
 pub use last_accepted::{CacheEntry, LastAccepted};
 pub use occurrence::{

@@ -158,6 +158,13 @@ impl OccurrenceRecord {
         self.decision.as_ref().map(|decision| decision.fate)
     }
 
+    /// Returns whether it has been left out from the start, for a model that could not read it.
+    pub fn was_never_sent(&self) -> bool {
+        self.decision.as_ref().is_some_and(|decision| {
+            decision.fate == Fate::LeftOut(Reason::NoVision) && decision.label.is_none()
+        })
+    }
+
     /// Erases all that was stored of its file. The row stays, so that the place stays empty.
     pub fn forget(&mut self) {
         self.digest = None;

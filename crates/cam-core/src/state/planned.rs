@@ -1,9 +1,13 @@
 //! What was decided for a conversation as a whole.
 
+use std::collections::BTreeSet;
+
 use serde::{Deserialize, Serialize};
 
+use super::IdSet;
 use crate::{
     formats::Format,
+    keys::LinkKey,
     profiles::{Endpoint, Limits, Profile, Rule},
     units::Revision,
 };
@@ -20,6 +24,11 @@ pub struct Planned {
     pub briefing: Option<Briefing>,
     /// What refusals have shown of the conversation's account and endpoint.
     pub workarounds: Workarounds,
+    /// The attachments that this model has refused. Neither they nor copies of them go to it again,
+    /// unless the user pins them.
+    pub refused: IdSet,
+    /// The links that the provider could not follow.
+    pub dead_links: BTreeSet<LinkKey>,
 }
 
 impl Planned {
@@ -90,10 +99,64 @@ pub struct Workarounds {
     pub no_breakpoints: bool,
     /// Whether the endpoint refuses a privileged message in the middle of the history.
     pub no_system_messages: bool,
+    /// Whether the endpoint refuses a file inside a tool's result.
+    pub no_files_in_tool_results: bool,
+    /// Whether it also refuses a user message that follows a tool's result.
+    pub no_user_message_after_tool: bool,
+    /// Whether the endpoint takes only PNGs and JPEGs that are not tiny.
+    pub plain_images: bool,
+}
+
+impl Workarounds {
+    /// Returns the workarounds that are in either.
+    pub fn with(self, other: Self) -> Self {
+        Self {
+            voided_thinking: self.voided_thinking.max(other.voided_thinking),
+            no_breakpoints: self.no_breakpoints || other.no_breakpoints,
+            no_system_messages: self.no_system_messages || other.no_system_messages,
+            no_files_in_tool_results: self.no_files_in_tool_results
+                || other.no_files_in_tool_results,
+            no_user_message_after_tool: self.no_user_message_after_tool
+                || other.no_user_message_after_tool,
+            plain_images: self.plain_images || other.plain_images,
+        }
+    }
+
+    /// Returns the workarounds that `other` lacks.
+    pub fn without(self, other: Self) -> Self {
+        let mut voided_thinking = self.voided_thinking;
+        if voided_thinking <= other.voided_thinking {
+            voided_thinking = VoidedThinking::Sent;
+        }
+        Self {
+            voided_thinking,
+            no_breakpoints: self.no_breakpoints && !other.no_breakpoints,
+            no_system_messages: self.no_system_messages && !other.no_system_messages,
+            no_files_in_tool_results: self.no_files_in_tool_results
+                && !other.no_files_in_tool_results,
+            no_user_message_after_tool: self.no_user_message_after_tool
+                && !other.no_user_message_after_tool,
+            plain_images: self.plain_images && !other.plain_images,
+        }
+    }
+
+    /// Returns whether these have all that `other` has.
+    pub fn includes(self, other: Self) -> bool {
+        self.with(other) == self
+    }
+
+    /// Returns those that hold for everyone at an endpoint. Whether thinking is checked depends on
+    /// the account.
+    pub fn of_endpoint(self) -> Self {
+        Self {
+            voided_thinking: VoidedThinking::Sent,
+            ..self
+        }
+    }
 }
 
 /// What becomes of signed thinking that an edit voids.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum VoidedThinking {
     /// It is sent, since the provider has not objected.

@@ -44,6 +44,8 @@ pub struct Chat {
     pub attempts: Vec<Received>,
     /// Why the last of those attempts could not be planned, if it could not.
     pub failure: Option<String>,
+    /// Whether `cam` may take a cure from the words of an error.
+    pub uses_shortcuts: bool,
 }
 
 /// Reads an ID such as `IMG-001`.
@@ -71,6 +73,7 @@ impl Chat {
             sent_by_agent: String::new(),
             attempts: Vec::new(),
             failure: None,
+            uses_shortcuts: true,
         }
     }
 

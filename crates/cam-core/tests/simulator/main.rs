@@ -7,6 +7,7 @@
 //!
 //! - [`rules`] has a short script for each rule.
 //! - [`random`] plays seeded conversations, and holds each step against the [`promises`].
+//! - [`random_endpoints`] plays them against providers with seeded rules, which explain nothing.
 
 mod agent;
 mod chat;
@@ -15,6 +16,7 @@ mod picture;
 mod promises;
 mod provider;
 mod random;
+mod random_endpoints;
 mod rules;
 mod secrets;
 mod transport;

@@ -31,6 +31,8 @@ pub enum Encoding {
     Png,
     /// A sound image of a type that no endpoint takes.
     Bitmap,
+    /// A sound image of a type that most endpoints take.
+    Webp,
     /// A copy that `cam` has encoded.
     Copy,
     /// A web page that was saved under an image's name.
@@ -83,6 +85,7 @@ impl Picture {
     pub fn declared_type(self) -> &'static str {
         match self.encoding {
             Encoding::Pdf(_) => PDF,
+            Encoding::Webp => "image/webp",
             _ => "image/png",
         }
     }
@@ -140,7 +143,7 @@ impl Picture {
                 return info;
             }
             Encoding::Bitmap => info.media_type = "image/bmp".to_owned(),
-            Encoding::Png | Encoding::Copy => {}
+            Encoding::Png | Encoding::Webp | Encoding::Copy => {}
         }
         info.width = self.width;
         info.height = self.height;

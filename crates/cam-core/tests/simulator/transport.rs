@@ -54,6 +54,9 @@ impl Chat {
     pub fn request(&mut self, purpose: Purpose) -> Result<Received, Refusal> {
         self.end_reply(None);
         let (mut exchange, frame, body) = self.begin_exchange(purpose);
+        if !self.uses_shortcuts {
+            exchange = exchange.without_shortcuts();
+        }
         let machine = self.machine.clone();
         for _ in 0..MAX_ATTEMPTS {
             let outgoing = machine.next_attempt(&mut exchange);
@@ -86,7 +89,12 @@ impl Chat {
                 }
             };
             *socket = Socket::default();
-            let next = exchange.handle_refusal(&machine.database, refusal.status, &refusal.error);
+            let next = exchange.handle_refusal(
+                &machine.database,
+                refusal.status,
+                &refusal.error,
+                machine.now(),
+            );
             if let AfterRefusal::Relay { translated } = next {
                 let error = translated.unwrap_or(refusal.error);
                 return Err(Refusal { error, ..refusal });

@@ -87,7 +87,7 @@ impl Driver {
         status: u16,
         error: &str,
     ) -> AfterRefusal {
-        let next = exchange.handle_refusal(&self.store.database, status, error);
+        let next = exchange.handle_refusal(&self.store.database, status, error, now());
         if next == AfterRefusal::Retry {
             tracing::info!(status, "refused; trying again");
         }

@@ -116,3 +116,12 @@ pub fn add_beta(headers: &mut HeaderMap, beta: &str) {
     let joined = HeaderValue::from_bytes(&values.join(&b',')).expect("header values, joined");
     headers.insert(NAME, joined);
 }
+
+/// GitHub Copilot refuses images without this header. Its clients set it only while their own
+/// history has images, and `cam` may have put one back.
+pub fn announce_images(headers: &mut HeaderMap) {
+    if headers.contains_key("copilot-integration-id") {
+        let entry = headers.entry("copilot-vision-request");
+        entry.or_insert(HeaderValue::from_static("true"));
+    }
+}

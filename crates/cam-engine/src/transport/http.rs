@@ -1,33 +1,40 @@
 //! Drives the exchange of one model request over HTTP.
 
-use std::{io, sync::Arc, time::Duration};
+use std::{
+    io,
+    sync::Arc,
+    time::{Duration, Instant},
+};
 
 use cam_core::{
-    exchange::{AfterRefusal, Exchange, Outgoing, opening_error},
+    exchange::{AfterRefusal, Exchange, NO_STATUS, Opening, Outgoing, opening_error},
     formats::{Format, THINKING_BETA},
     lift::Skeleton,
 };
 use cam_host::t;
 use cam_net::Body;
-use cam_store::Store;
-use http::{Request, Response, StatusCode, header, request::Parts};
+use cam_store::{Intake, Store};
+use http::{HeaderValue, Request, Response, StatusCode, header, request::Parts};
 use http_body_util::BodyExt;
 use hyper::body::Incoming;
 
 use super::{
     coding::Encoding,
     driver::Driver,
-    headers::{add_beta, request_head, upstream_request},
+    headers::{add_beta, announce_images, request_head, upstream_request},
     outgoing,
     relayed::RelayedResponse,
     request_body::{BodyError, Compressed, RequestBody},
     unreachable_upstream,
+    waiting::relay_while_waiting,
 };
 use crate::{Busy, Engine, response::refusal};
 
 /// The rest of a refused body is read for this long. Otherwise a client that is still sending would
 /// get a reset and no answer.
 const LINGER: Duration = Duration::from_secs(10);
+/// A connection that is cut after this long has timed out, and the model may have been at work.
+const MAX_REFUSAL_DELAY: Duration = Duration::from_secs(20);
 
 impl Engine {
     pub(super) async fn exchange_over_http(
@@ -41,7 +48,7 @@ impl Engine {
         let (head, mut incoming) = request.into_parts();
         let RequestBody {
             skeleton,
-            mut intake,
+            intake,
             compressed,
         } = match RequestBody::read(&mut incoming, encoding, &store).await {
             Ok(body) => body,
@@ -55,44 +62,145 @@ impl Engine {
             store: store.clone(),
             head: Arc::new(request_head(format, &head)),
         };
-        let mut original = Original {
+        let original = Original {
             head,
             encoding,
             skeleton: Arc::new(skeleton),
             compressed,
             store,
         };
-        let mut exchange = Exchange::over_http(driver.head.clone(), original.skeleton.clone());
+        let mut exchange = HttpExchange {
+            exchange: Exchange::over_http(driver.head.clone(), original.skeleton.clone()),
+            driver,
+            original,
+            intake,
+            busy,
+            sent_at: Instant::now(),
+        };
+        match exchange.send().await {
+            Sent::Accepted(response) => exchange.accept(response),
+            Sent::Waiting(response) => relay_while_waiting(exchange, response),
+            Sent::Refused(response) => exchange.relay(response),
+            Sent::Failed(response) => response,
+        }
+    }
+}
 
+/// One request of the agent's, with all that its attempts need.
+pub struct HttpExchange {
+    exchange: Exchange,
+    driver: Driver,
+    original: Original,
+    intake: Intake,
+    busy: Busy,
+    /// When the latest attempt began.
+    sent_at: Instant,
+}
+
+/// How a run of attempts has ended.
+pub enum Sent {
+    /// The model is answering.
+    Accepted(RelayedResponse),
+    /// The status is good, but the body has said nothing yet.
+    Waiting(RelayedResponse),
+    /// This is the provider's error, and nothing is left to try.
+    Refused(RelayedResponse),
+    /// No response came, and this is our own error.
+    Failed(Response<Body>),
+}
+
+impl HttpExchange {
+    /// Makes attempts until one is not refused at once, or until nothing is left to try.
+    pub async fn send(&mut self) -> Sent {
         loop {
-            let outgoing = driver.next_attempt(&mut exchange, &mut intake);
-            let request = match original.build_request(outgoing) {
+            let driver = &self.driver;
+            let outgoing = driver.next_attempt(&mut self.exchange, &mut self.intake);
+            let request = match self.original.build_request(outgoing) {
                 Ok(request) => request,
-                Err(error) => return refuse_body(&error.into()),
+                Err(error) => return Sent::Failed(refuse_body(&error.into())),
             };
-            let mut response = match self.client(request.uri()).send(request).await {
-                Ok(response) => RelayedResponse::new(response, busy.clone()),
-                Err(error) => return unreachable_upstream(&error),
-            };
-            let Some(error) = read_refusal(&mut response, &exchange).await else {
-                if let Some(recording) = driver.handle_acceptance(exchange) {
-                    response.record(recording, format);
-                }
-                // A server may answer before it has read all of the request.
-                response.keep_files(intake);
-                return response.into_response();
-            };
-            match driver.handle_refusal(&mut exchange, response.status().as_u16(), &error) {
-                AfterRefusal::Retry => {}
-                AfterRefusal::Relay { translated } => {
-                    if let Some(text) = translated {
-                        response.replace_body(text);
+            self.sent_at = Instant::now();
+            let mut response = match driver.engine.client(request.uri()).send(request).await {
+                Ok(response) => RelayedResponse::new(response, self.busy.clone()),
+                Err(error) => {
+                    // Some servers hang up on a request that they will not take.
+                    let may_be_refusal = !error.never_arrived() && self.was_quick();
+                    if may_be_refusal && self.handle_refusal(NO_STATUS, "") == AfterRefusal::Retry {
+                        continue;
                     }
-                    response.keep_files(intake);
-                    return response.into_response();
+                    return Sent::Failed(unreachable_upstream(&error));
                 }
+            };
+            let Some((status, error)) = self.read_refusal(&mut response).await else {
+                return self.judge_opening(response);
+            };
+            if let AfterRefusal::Relay { translated } = self.handle_refusal(status, &error) {
+                if let Some(text) = translated.filter(|_| status != NO_STATUS) {
+                    response.replace_body(text);
+                }
+                return Sent::Refused(response);
             }
         }
+    }
+
+    /// Returns the status and the text of the provider's error, if it has come. An error that
+    /// cannot be about anything that we did is not read, and its text is empty.
+    async fn read_refusal(&self, response: &mut RelayedResponse) -> Option<(u16, String)> {
+        let status = response.status();
+        if !self.exchange.may_be_at_fault() {
+            return (!status.is_success()).then(|| (status.as_u16(), String::new()));
+        }
+        if !status.is_success() {
+            return Some((status.as_u16(), response.peek_error().await));
+        }
+        // Some gateways refuse with a 200, and an error as the first event.
+        let opening = response.peek_opening().await;
+        opening_error(&opening).map(|error| (NO_STATUS, error.to_owned()))
+    }
+
+    fn judge_opening(&self, response: RelayedResponse) -> Sent {
+        let may_be_refused = self.exchange.may_be_at_fault()
+            && response.can_be_continued()
+            && Opening::of(&response.peeked_bytes()) != Opening::Answer;
+        if may_be_refused {
+            Sent::Waiting(response)
+        } else {
+            Sent::Accepted(response)
+        }
+    }
+
+    /// Returns whether the latest attempt is so recent that a cut can be a refusal of it.
+    pub fn was_quick(&self) -> bool {
+        self.sent_at.elapsed() < MAX_REFUSAL_DELAY
+    }
+
+    pub fn handle_refusal(&mut self, status: u16, error: &str) -> AfterRefusal {
+        self.driver
+            .handle_refusal(&mut self.exchange, status, error)
+    }
+
+    /// Asks for the coming responses without a content encoding, so that they can continue a stream.
+    pub fn ask_for_plain_responses(&mut self) {
+        let identity = HeaderValue::from_static("identity");
+        let headers = &mut self.original.head.headers;
+        headers.insert(header::ACCEPT_ENCODING, identity);
+    }
+
+    /// Saves the plan, and returns the reply for the agent.
+    pub fn accept(mut self, mut response: RelayedResponse) -> Response<Body> {
+        self.exchange.handle_server_header(response.server());
+        if let Some(recording) = self.driver.handle_acceptance(self.exchange) {
+            response.record(recording, self.driver.head.format);
+        }
+        // A server may answer before it has read all of the request.
+        response.keep_files(self.intake);
+        response.into_response()
+    }
+
+    /// Returns the provider's error for the agent.
+    pub fn relay(self, mut response: RelayedResponse) -> Response<Body> {
+        response.keep_files(self.intake);
+        response.into_response()
     }
 }
 
@@ -102,23 +210,6 @@ pub fn discard_rest(body: Incoming) {
 
 async fn discard(mut body: Incoming) {
     while let Some(Ok(_)) = body.frame().await {}
-}
-
-/// Returns the text of the provider's error, or `None` if it has accepted the request. An error
-/// that cannot be about anything that we did is not read, and its text is empty.
-async fn read_refusal(response: &mut RelayedResponse, exchange: &Exchange) -> Option<String> {
-    if !response.status().is_success() {
-        if !exchange.may_be_at_fault() {
-            return Some(String::new());
-        }
-        return Some(response.peek_error().await);
-    }
-    if !exchange.has_new_files() {
-        return None;
-    }
-    // Some gateways refuse with a 200, and an error as the first event.
-    let opening = response.peek_opening().await;
-    opening_error(&opening).map(str::to_owned)
 }
 
 /// The request as the agent sent it.
@@ -136,6 +227,7 @@ impl Original {
             return Ok(self.unchanged());
         };
         let length = edited.skeleton.length();
+        let has_files = !edited.skeleton.holes.is_empty();
         let pieces = outgoing::pieces(edited, self.store.clone());
         let mut request = if self.encoding == Encoding::Identity {
             self.with_body(length, outgoing::body(pieces))
@@ -144,6 +236,9 @@ impl Original {
             let encoded = self.encoding.encode(pieces)?;
             self.with_body(encoded.len() as u64, cam_net::full(encoded))
         };
+        if has_files {
+            announce_images(request.headers_mut());
+        }
         if outgoing.needs_thinking_beta {
             add_beta(request.headers_mut(), THINKING_BETA);
         }

@@ -10,6 +10,7 @@ mod relayed;
 mod request_body;
 mod screened;
 mod socket;
+mod waiting;
 
 use std::sync::Arc;
 

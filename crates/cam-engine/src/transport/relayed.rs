@@ -15,7 +15,7 @@ use cam_store::Intake;
 use http::{Response, StatusCode, Version, header, response::Parts};
 use http_body_util::BodyExt;
 use hyper::body::{Frame, Incoming};
-use tokio::time::{Instant, timeout_at};
+use tokio::time::{Instant, timeout, timeout_at};
 
 use super::{
     coding::{Decoder, Encoding},
@@ -27,10 +27,10 @@ use crate::Busy;
 /// The most that is read of an error, before and after decoding. Those about attachments are far shorter.
 const MAX_ERROR_BYTES: usize = 256 << 10;
 const ERROR_WAIT: Duration = Duration::from_secs(10);
-/// An error in place of the first event comes with the headers, or not at all.
+/// An error that follows the headers within this time can still be relayed with its own headers.
 const OPENING_WAIT: Duration = Duration::from_millis(50);
 
-type FrameResult = Result<Frame<Bytes>, BoxError>;
+pub type FrameResult = Result<Frame<Bytes>, BoxError>;
 
 pub struct RelayedResponse {
     head: Parts,
@@ -64,6 +64,11 @@ impl RelayedResponse {
         self.head.status
     }
 
+    /// Returns the name that the server gives itself.
+    pub fn server(&self) -> Option<&str> {
+        self.head.headers.get(header::SERVER)?.to_str().ok()
+    }
+
     /// Returns the text of an error. The agent can still be given all of it.
     pub async fn peek_error(&mut self) -> String {
         self.peek(MAX_ERROR_BYTES, ERROR_WAIT).await
@@ -74,6 +79,60 @@ impl RelayedResponse {
         self.peek(1, OPENING_WAIT).await
     }
 
+    /// Reads one more frame ahead, for at most `wait`. Returns whether one with data came.
+    pub async fn peek_more(&mut self, wait: Option<Duration>) -> bool {
+        let Some(rest) = &mut self.body.rest else {
+            return false;
+        };
+        let frame = match wait {
+            Some(wait) => match timeout(wait, rest.frame()).await {
+                Ok(frame) => frame,
+                Err(_) => return false,
+            },
+            None => rest.frame().await,
+        };
+        let has_data = matches!(&frame, Some(Ok(frame)) if frame.is_data());
+        self.body.hold(frame);
+        has_data
+    }
+
+    /// Returns the bytes that were read ahead of the agent.
+    pub fn peeked_bytes(&self) -> Vec<u8> {
+        let frames = self.body.peeked.iter().flatten();
+        let chunks: Vec<&[u8]> = frames
+            .filter_map(Frame::data_ref)
+            .map(|chunk| &chunk[..])
+            .collect();
+        chunks.concat()
+    }
+
+    /// Takes the first `count` of those bytes, so that they can be relayed ahead of the rest.
+    pub fn take_peeked(&mut self, count: usize) -> Bytes {
+        let mut rest = Bytes::from(self.peeked_bytes());
+        let taken = rest.split_to(count);
+        let peeked = &mut self.body.peeked;
+        peeked.retain(|frame| !frame.as_ref().is_ok_and(Frame::is_data));
+        if !rest.is_empty() {
+            peeked.push_front(Ok(Frame::data(rest)));
+        }
+        taken
+    }
+
+    /// Returns whether the connection broke while the body was read ahead.
+    pub fn is_cut(&self) -> bool {
+        self.body.peeked.iter().any(Result::is_err)
+    }
+
+    /// Returns whether the body has no content encoding.
+    pub fn is_plain(&self) -> bool {
+        Encoding::of(&self.head.headers) == Some(Encoding::Identity)
+    }
+
+    /// Returns whether the body of another response could take the place of the rest of this one.
+    pub fn can_be_continued(&self) -> bool {
+        self.is_plain() && !self.head.headers.contains_key(header::CONTENT_LENGTH)
+    }
+
     async fn peek(&mut self, wanted_bytes: usize, wait: Duration) -> String {
         let deadline = Instant::now() + wait;
         let mut raw = Vec::new();
@@ -81,15 +140,10 @@ impl RelayedResponse {
             && let Some(rest) = &mut self.body.rest
             && let Ok(frame) = timeout_at(deadline, rest.frame()).await
         {
-            match &frame {
-                Some(Ok(frame)) => {
-                    raw.extend_from_slice(frame.data_ref().map_or(&[], |chunk| chunk))
-                }
-                Some(Err(_)) | None => self.body.rest = None,
+            if let Some(Ok(frame)) = &frame {
+                raw.extend_from_slice(frame.data_ref().map_or(&[], |chunk| chunk));
             }
-            self.body
-                .peeked
-                .extend(frame.map(|frame| frame.map_err(Into::into)));
+            self.body.hold(frame);
         }
         self.decode(&raw).unwrap_or_default()
     }
@@ -130,14 +184,29 @@ impl RelayedResponse {
         self.body._files = Some(intake);
     }
 
-    pub fn into_response(mut self) -> Response<Body> {
-        remove_hop_headers(&mut self.head.headers);
-        self.head.version = Version::HTTP_11;
-        Response::from_parts(self.head, self.body.boxed_unsync())
+    /// Returns the status and the headers as the agent is to get them.
+    pub fn head_for_agent(&self) -> Parts {
+        let mut head = self.head.clone();
+        remove_hop_headers(&mut head.headers);
+        head.version = Version::HTTP_11;
+        head
+    }
+
+    pub fn into_response(self) -> Response<Body> {
+        Response::from_parts(self.head_for_agent(), self.body.boxed_unsync())
     }
 }
 
 impl RelayedBody {
+    /// Keeps what a read ahead has returned, which is `None` at the end of the body.
+    fn hold(&mut self, frame: Option<hyper::Result<Frame<Bytes>>>) {
+        if !matches!(frame, Some(Ok(_))) {
+            self.rest = None;
+        }
+        self.peeked
+            .extend(frame.map(|frame| frame.map_err(Into::into)));
+    }
+
     /// Returns whether there is nothing more to record.
     fn record_chunk(&mut self, chunk: &[u8]) -> bool {
         let Some((recording, decoder)) = &mut self.recording else {

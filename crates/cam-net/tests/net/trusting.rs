@@ -123,3 +123,18 @@ async fn a_client_certificate_is_presented() {
     );
     assert_eq!(post(&client, &url, "hi").await.unwrap().body(), "hi");
 }
+
+#[tokio::test]
+async fn claude_codes_client_certificate_is_presented() {
+    let files = Files::new();
+    let url = secure_url(Security::MutualTls).await;
+    let (certificate, key) = issue();
+    let certificate = files.write("me.crt", certificate.pem());
+    let key = files.write("me.key", key.serialize_pem());
+    let variables = [
+        ("CLAUDE_CODE_CLIENT_CERT", certificate.to_str().unwrap()),
+        ("CLAUDE_CODE_CLIENT_KEY", key.to_str().unwrap()),
+    ];
+    let client = client(files.trusting_the_ca(), &variables);
+    assert_eq!(post(&client, &url, "hi").await.unwrap().body(), "hi");
+}

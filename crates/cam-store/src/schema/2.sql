@@ -87,3 +87,11 @@ CREATE TABLE turns (
     words TEXT NOT NULL,
     PRIMARY KEY (conversation, number)
 ) WITHOUT ROWID;
+
+-- What each model has accepted, and what single conversations have guessed from its refusals.
+CREATE TABLE endpoints (
+    upstream TEXT NOT NULL,
+    model TEXT NOT NULL,
+    record TEXT NOT NULL,                 -- JSON
+    PRIMARY KEY (upstream, model)
+);

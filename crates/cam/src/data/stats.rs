@@ -113,14 +113,17 @@ pub fn limits(api: &Api, reset: bool, output: Output) -> Result<()> {
             (Word, t!("cli-column-limit")),
             (Figure, t!("cli-column-value")),
             (Figure, t!("cli-column-expires")),
+            (Prose, t!("cli-column-scope")),
         ]);
         for limit in &limits {
+            let scope = limit.conversation.clone();
             table.row([
                 (NORMAL, limit.upstream.clone()),
                 (NORMAL, limit.model.clone()),
                 (NORMAL, limit.limit.clone()),
                 (STRONG, number(limit.value)),
                 (FAINT, time_span(limit.expires)),
+                (FAINT, scope.unwrap_or_else(|| t!("cli-scope-all"))),
             ]);
         }
         table.print()

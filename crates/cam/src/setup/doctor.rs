@@ -9,7 +9,10 @@ use cam_host::{client::EngineClient, home::Home, log, program, route::Upstream, 
 use clap::Args;
 use serde_json::json;
 
-use super::probe;
+use super::{
+    live::{self, LiveAgent},
+    probe,
+};
 
 #[derive(Args)]
 pub struct Arguments {
@@ -21,10 +24,19 @@ pub struct Arguments {
     /// Send nothing to the providers
     #[arg(long)]
     offline: bool,
+    /// Play a tiny conversation through this agent and your own account, and report what worked
+    #[arg(long, value_name = "AGENT", conflicts_with_all = ["offline", "report"])]
+    live: Option<LiveAgent>,
+    /// Do not ask first
+    #[arg(long, short, requires = "live")]
+    yes: bool,
 }
 
 /// Prints the findings, and fails if any of them is an error.
 pub fn run(home: &Home, arguments: &Arguments) -> Result<ExitCode> {
+    if let Some(agent) = arguments.live {
+        return live::run(home, agent, arguments.yes, arguments.json);
+    }
     let setup = Setup {
         agents: health::statuses(),
         findings: examine(home, arguments.offline),

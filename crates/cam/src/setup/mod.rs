@@ -10,6 +10,7 @@ macro_rules! out {
 
 mod doctor;
 mod install;
+mod live;
 mod probe;
 mod purge;
 mod status;

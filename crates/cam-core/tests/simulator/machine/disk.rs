@@ -124,9 +124,10 @@ impl Files for &Disk {
         let original = self.read(request.digest)?;
         let edge = u64::from(original.width.max(original.height));
         let scale = |pixels: u32| (u64::from(pixels) * request.max_edge.min(edge) / edge) as u32;
+        let fitted = |pixels: u32| scale(pixels).max(request.min_edge);
         let copy = original
             .encoded_as(Encoding::Copy)
-            .sized(scale(original.width), scale(original.height))
+            .sized(fitted(original.width), fitted(original.height))
             .weighing(original.bytes.min(request.max_size.decoded().0));
         Some(FittedCopy {
             digest: self.store(copy)?,

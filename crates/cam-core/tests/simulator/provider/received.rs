@@ -124,6 +124,24 @@ impl Received {
         self.blocks.iter().filter_map(file_of).collect()
     }
 
+    /// Returns whether a file stands inside a tool's result.
+    pub fn has_file_in_tool_result(&self) -> bool {
+        fn has_file(value: &Value, is_in_result: bool) -> bool {
+            let kind = value["type"].as_str().unwrap_or_default();
+            let is_result = matches!(kind, "tool_result" | "function_call_output")
+                || value["functionResponse"].is_object();
+            let is_file = kind.ends_with("image") || value["inlineData"].is_object();
+            let inner: Vec<_> = match value {
+                Value::Array(items) => items.iter().collect(),
+                Value::Object(object) => object.values().collect(),
+                _ => Vec::new(),
+            };
+            let is_inside = is_in_result || is_result;
+            is_file && is_in_result || inner.into_iter().any(|value| has_file(value, is_inside))
+        }
+        has_file(&serde_json::from_str(&self.body).unwrap(), false)
+    }
+
     /// Returns what its files show, in order.
     pub fn subjects(&self) -> Vec<u32> {
         self.files().iter().map(|file| file.subject).collect()

@@ -102,7 +102,7 @@ fn a_pin_that_the_agent_has_pruned_is_put_back() {
 #[test]
 fn a_picture_that_the_agent_withdraws_after_a_refusal_stays_out() {
     with_every_agent_and(manual(), |mut chat| {
-        let error = "The request breaks our content policy.";
+        let error = "The prompt is too long.";
         chat.refuse(refuse_if(400, error, |sent| sent.subjects().contains(&3)));
         chat.prompt(&[picture(1)]);
         let call = chat.call("shell", serde_json::json!({}));

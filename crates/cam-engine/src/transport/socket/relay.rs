@@ -10,7 +10,7 @@ use std::{
 
 use bytes::Bytes;
 use cam_core::{
-    exchange::{AfterRefusal, Exchange},
+    exchange::{AfterRefusal, Exchange, NO_STATUS, is_unexplained},
     formats::{
         Format,
         socket::{ASK_TO_RESEND, ServerEvent},
@@ -99,7 +99,11 @@ impl Relay {
             let draining = async { _ = is_draining.wait_for(|&is_draining| is_draining).await };
             let flow = tokio::select! {
                 event = self.agent.next() => self.handle_agent_event(event?).await?,
-                event = self.upstream.reader.next() => self.handle_upstream_event(event?).await?,
+                event = self.upstream.reader.next() => match event {
+                    Ok(event) => self.handle_upstream_event(event).await?,
+                    Err(_) if self.retry(NO_STATUS, "").await? => Continue(()),
+                    Err(error) => return Err(error),
+                },
                 () = tokio::time::sleep(KEEP_ALIVE) => Continue(self.send_upstream(Event::Ping(Bytes::new())).await?),
                 () = draining, if is_idle => self.close(Event::close(CLOSE_RESTARTING, "")).await,
             };
@@ -168,7 +172,6 @@ impl Relay {
     }
 
     async fn handle_agent_frame(&mut self, frame: Skeleton, intake: Intake) -> io::Result<()> {
-        let is_codex = self.driver.head.header("x-codex-turn-metadata").is_some();
         match self.history.read(frame) {
             AgentFrame::Request(frame) => {
                 self.end_reply();
@@ -193,7 +196,7 @@ impl Relay {
                 .await
             }
             // Its attachments could never be taken out again, and Codex has no other cause to be here.
-            AgentFrame::UnknownBase(frame) if is_codex && !frame.holes.is_empty() => {
+            AgentFrame::UnknownBase(frame) if self.is_codex() && !frame.holes.is_empty() => {
                 self.ask_to_resend().await
             }
             AgentFrame::UnknownBase(frame) | AgentFrame::Other(frame) => {
@@ -202,6 +205,10 @@ impl Relay {
                 self.send_message(pieces).await?
             }
         }
+    }
+
+    fn is_codex(&self) -> bool {
+        self.driver.head.header("x-codex-turn-metadata").is_some()
     }
 
     async fn ask_to_resend(&mut self) -> io::Result<()> {
@@ -289,8 +296,11 @@ impl Relay {
             Event::Ping(bytes) => self.send_upstream(Event::Pong(bytes.clone())).await?,
             Event::Pong(_) => {}
             Event::Close(reason) => {
-                let is_too_big = reason.starts_with(&CLOSE_TOO_BIG.to_be_bytes());
-                if !is_too_big || !self.retry(CLOSE_TOO_BIG, "").await? {
+                let (code, words) = match reason.split_first_chunk() {
+                    Some((code, words)) => (u16::from_be_bytes(*code), words),
+                    None => (NO_STATUS, &[][..]),
+                };
+                if !self.retry(code, &String::from_utf8_lossy(words)).await? {
                     return Ok(self.close(event).await);
                 }
             }
@@ -298,7 +308,7 @@ impl Relay {
         Ok(Continue(()))
     }
 
-    /// Returns whether the message was a refusal, and the request has gone again.
+    /// Returns whether the message was a refusal, and the request goes again.
     async fn handle_upstream_message(&mut self, text: &[u8], may_retry: bool) -> io::Result<bool> {
         let Ok(json) = Json::parse(text) else {
             return Ok(false);
@@ -307,7 +317,13 @@ impl Relay {
         match event {
             ServerEvent::Prelude => return Ok(false),
             ServerEvent::Refused { status } => {
-                if may_retry && self.retry(status, &String::from_utf8_lossy(text)).await? {
+                let error = String::from_utf8_lossy(text);
+                if may_retry && self.needs_agents_history(status, &error) {
+                    self.end_reply();
+                    self.ask_to_resend().await?;
+                    return Ok(true);
+                }
+                if may_retry && self.retry(status, &error).await? {
                     return Ok(true);
                 }
             }
@@ -327,6 +343,18 @@ impl Relay {
             _ => {}
         }
         Ok(false)
+    }
+
+    /// A retry of an increment would replay the server's own output items, and those may be what it
+    /// refuses. So an unexplained refusal is diagnosed on the history that Codex itself sends.
+    fn needs_agents_history(&self, status: u16, error: &str) -> bool {
+        let Stage::Asked(request) = &self.stage else {
+            return false;
+        };
+        self.is_codex()
+            && request.frame.held_files().is_some()
+            && request.exchange.may_be_at_fault()
+            && is_unexplained(status, error)
     }
 
     /// Returns the request that awaits its first answer, and leaves the relay idle if there is one.

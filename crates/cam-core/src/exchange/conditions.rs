@@ -1,0 +1,269 @@
+//! Works out how the endpoint will treat a request, from its profile and from what refusals have shown.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    time::Duration,
+};
+
+use cam_api::Kind;
+
+use super::{
+    Environment,
+    cures::Cures,
+    decide::{Incoming, Known},
+    learn::Evidence,
+};
+use crate::{
+    cost::{CachePrice, cache_lifetime},
+    formats::{Format, has_in_namespace},
+    hash::Digest,
+    keys::LinkKey,
+    plan::Suspicion,
+    profiles::{Endpoint, Limit, Limits, Profile},
+    render::{Forms, ToolFiles},
+    state::{
+        EndpointRecord, FetchMethod, FileInfo, Guess, IdSet, PlanSettings, VoidedThinking,
+        Workarounds,
+    },
+    storage::{self, Result},
+    units::{ByteSize, Timestamp},
+    wording::FETCH_TOOL,
+};
+
+/// How the endpoint will treat this request.
+pub struct Conditions {
+    pub profile: Profile,
+    pub settings: PlanSettings,
+    pub workarounds: Workarounds,
+    pub evidence: Evidence,
+    /// Whether the request is to go as it came, less what is hidden.
+    pub hides_only: bool,
+    /// The attachments that this model has refused.
+    pub refused: IdSet,
+    pub dead_links: BTreeSet<LinkKey>,
+    pub cache_lifetime: Duration,
+    pub price: CachePrice,
+    /// Whether the provider still has the last accepted request in its cache.
+    pub is_cached: bool,
+    pub binds_thinking: bool,
+    pub forms: Forms,
+    pub takes_breakpoints: bool,
+    /// The files that this attempt experiments with.
+    tried_suspects: BTreeMap<Digest, Suspicion>,
+}
+
+impl Conditions {
+    pub fn of(
+        incoming: Incoming<'_>,
+        known: &Known,
+        cures: &Cures,
+        environment: &Environment<'_>,
+    ) -> Result<Self> {
+        let history = incoming.history;
+        let request = history.request;
+        let now = environment.now;
+        let endpoint = Endpoint {
+            format: request.format,
+            upstream: &incoming.head.upstream,
+            vendor_host: history.dialect.vendor_host(request),
+            model: request.model,
+        };
+        let (confirmed, mut record) = storage::read(environment.database, |rows| {
+            let confirmed = rows.learned_limits(endpoint.upstream, endpoint.model, now)?;
+            let record = rows.endpoint_record(endpoint.upstream, endpoint.model)?;
+            Ok((confirmed, record))
+        })?;
+        let guess = record.guess(known.conversation.key, now);
+        let hides_only = cures.hides_only.unwrap_or(guess.hides_only);
+        let workarounds = stored_workarounds(known, &record, now).with(cures.workarounds);
+        let mut profile = Profile::of(endpoint, environment.settings.endpoint_rules);
+        profile.adapt_to_server(&record.server, request.format);
+        if workarounds.plain_images {
+            profile.keep_to_plain_images();
+        }
+
+        let mut limits = profile.limits();
+        limits.request_bytes = request_bytes(incoming, known, &profile);
+        for (limit, value) in confirmed {
+            limits.lower(limit, value);
+        }
+        apply_guess(&mut limits, &guess, &record, known);
+        record.incurable.retain(|incurable| now < incurable.until);
+        let evidence = Evidence {
+            server: record.server,
+            incurable: record.incurable,
+            accepted: record.accepted,
+            guess,
+            limits,
+        };
+        for (&limit, &value) in &cures.limits {
+            limits.lower(limit, value);
+        }
+
+        if let Some(cap) = cures.image_cap {
+            limits.lower(Limit::Images, cap);
+        }
+
+        let mut dead_links = BTreeSet::new();
+        if !hides_only {
+            dead_links = &known.earlier.planned.dead_links | &cures.dead_links;
+        }
+        let last = &known.earlier.last_accepted;
+        let is_same_history = last.summary == history.turns.summary.map(|summary| summary.key);
+        let checks_thinking =
+            profile.binds_thinking || workarounds.voided_thinking != VoidedThinking::Sent;
+        // What the agent sends itself, the endpoint evidently takes.
+        let allows_system_messages = profile.system_messages || request.has_late_system_message();
+        let mut tool_files = ToolFiles::InResult;
+        if known.conversation.is_managed() && !hides_only {
+            tool_files = place_of_tool_files(&profile, workarounds);
+        }
+        let cache_lifetime = cache_lifetime(&profile, request.caching);
+        Ok(Self {
+            settings: plan_settings(incoming, known, &profile, limits),
+            workarounds,
+            evidence,
+            hides_only,
+            refused: still_refused(known, endpoint),
+            dead_links,
+            cache_lifetime,
+            price: CachePrice::of(&profile, cache_lifetime),
+            is_cached: environment.cache_time < last.cached_until
+                && last.model == request.model
+                && is_same_history,
+            binds_thinking: checks_thinking && request.has_thinking(),
+            forms: Forms {
+                system_messages: allows_system_messages
+                    && !workarounds.no_system_messages
+                    && request.format != Format::Gemini,
+                tool_files,
+            },
+            takes_breakpoints: profile.cache_needs_breakpoints
+                && profile.accepts_breakpoints
+                && !workarounds.no_breakpoints
+                && !hides_only,
+            tried_suspects: cures.suspects.clone(),
+            profile,
+        })
+    }
+
+    /// Returns the files that are suspected in this attempt or were refused before. A picture that
+    /// the fetch tool made of a refused image is an altered copy, and must not slip past a filter.
+    pub fn suspects(&self, known: &Known) -> BTreeMap<Digest, Suspicion> {
+        let mut suspects = self.tried_suspects.clone();
+        for number in self.refused.numbers() {
+            if let Some(attachment) = known.catalog.attachment_numbered(number) {
+                suspects.insert(attachment.digest, Suspicion::SetAside);
+            }
+        }
+        for tracked in &known.observation.occurrences {
+            if let (Some(id), Some(digest)) = (tracked.record.id, tracked.record.digest)
+                && id.kind == Kind::Image
+                && self.refused.contains(id)
+            {
+                suspects.insert(digest, Suspicion::SetAside);
+            }
+        }
+        suspects
+    }
+}
+
+/// The usual limit keeps well below the published one, since images can shrink to fit. A PDF cannot,
+/// so the limit rises as far as this turn's PDFs need.
+fn request_bytes(incoming: Incoming<'_>, known: &Known, profile: &Profile) -> ByteSize {
+    /// The room for the turn's text to grow, and for a few images beside the PDFs.
+    const SPARE: ByteSize = ByteSize(1_000_000);
+    let occurrences = known.observation.occurrences.iter();
+    let pdfs: ByteSize = occurrences
+        .filter(|tracked| tracked.is_current)
+        .filter_map(|tracked| known.catalog.file_info(tracked.record.digest?))
+        .filter(|file| file.kind() == Kind::Pdf)
+        .map(FileInfo::encoded_size)
+        .sum();
+    if pdfs > ByteSize::ZERO && incoming.text_bytes + pdfs + SPARE > profile.request_bytes {
+        return profile.pdf_request_bytes.max(profile.request_bytes);
+    }
+    profile.request_bytes
+}
+
+fn plan_settings(
+    incoming: Incoming<'_>,
+    known: &Known,
+    profile: &Profile,
+    limits: Limits,
+) -> PlanSettings {
+    let request = incoming.history.request;
+    let is_tool_listed = request.tools_mention(&format!("{FETCH_TOOL}\""));
+    let is_fetch_scripted = !is_tool_listed
+        && (incoming.caller.has_scripted_fetch || request.tools_mention(FETCH_TOOL));
+    let is_tool_dropped = !profile.namespace_tools && has_in_namespace(request, FETCH_TOOL);
+    PlanSettings {
+        format: request.format,
+        model: request.model.to_owned(),
+        limits,
+        fetch_method: if (is_tool_listed || is_fetch_scripted) && !is_tool_dropped {
+            FetchMethod::Tool
+        } else {
+            FetchMethod::Ask
+        },
+        is_fetch_scripted,
+        revision: known.conversation.selection.revision,
+    }
+}
+
+fn place_of_tool_files(profile: &Profile, workarounds: Workarounds) -> ToolFiles {
+    if workarounds.no_user_message_after_tool {
+        ToolFiles::WithPrompt
+    } else if workarounds.no_files_in_tool_results || !profile.files_in_tool_results {
+        ToolFiles::AfterResults
+    } else {
+        ToolFiles::InResult
+    }
+}
+
+/// A conversation takes over the endpoint's workarounds only until its first attachment. Later they
+/// would change what the provider has cached.
+fn stored_workarounds(known: &Known, record: &EndpointRecord, now: Timestamp) -> Workarounds {
+    let planned = &known.earlier.planned;
+    if planned.briefing.is_none() && now < record.workarounds_expire {
+        return planned.workarounds.with(record.workarounds);
+    }
+    planned.workarounds
+}
+
+fn apply_guess(limits: &mut Limits, guess: &Guess, record: &EndpointRecord, known: &Known) {
+    for (&limit, &guessed) in &guess.limits {
+        let accepted = record.accepted.amount(limit);
+        let value = match (limit, guess.too_many_images) {
+            // Another conversation has shown that the model reads such files after all.
+            _ if guessed == 0 && accepted > 0 => continue,
+            // The real limit lies anywhere below the count that was refused, and is worth seeking
+            // where a picture of this turn would otherwise be withheld.
+            (Limit::Images, Some(too_many)) if guessed > 0 => {
+                let occurrences = known.observation.occurrences.iter();
+                let wanted = occurrences.filter(|tracked| tracked.is_wanted()).count() as u64;
+                guessed.max(wanted.min(too_many - 1))
+            }
+            _ => guessed,
+        };
+        limits.lower(limit, value);
+    }
+}
+
+/// Returns the refused attachments that still stay out. Another model gets to try them all, and a
+/// pin since the last request asks for one to be tried again.
+fn still_refused(known: &Known, endpoint: Endpoint<'_>) -> IdSet {
+    let planned = &known.earlier.planned;
+    let Some(settings) = &planned.settings else {
+        return IdSet::default();
+    };
+    if planned.upstream != endpoint.upstream || settings.model != endpoint.model {
+        return IdSet::default();
+    }
+    let selection = &known.conversation.selection;
+    if settings.revision == selection.revision {
+        return planned.refused.clone();
+    }
+    let pinned = selection.pinned.iter().copied().collect();
+    planned.refused.without(&pinned)
+}

@@ -1,0 +1,97 @@
+//! Sorts a failed attempt by what may be done about it.
+
+use super::refusal::{Refusal, is_about_account, own_words};
+use crate::pattern::pattern;
+
+/// The status of a failure that has none: a closed socket, or an error inside a successful response.
+pub const NO_STATUS: u16 = 0;
+
+/// What a failed attempt calls for.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Failure {
+    /// It is about the account or the provider's health, so no other request would do better.
+    Unrelated,
+    /// The request is longer than the model's context.
+    ContextLength,
+    /// A content filter has objected. It must never be shown an altered copy.
+    Filtered,
+    /// Its words are known, and suggest a cure.
+    Worded(Refusal),
+    /// Only experiments can tell.
+    Unexplained,
+}
+
+impl Failure {
+    /// Reads an error. Without `uses_shortcuts`, the words that suggest a cure count for nothing.
+    pub fn of(status: u16, body: &str, uses_shortcuts: bool) -> Self {
+        let text = &own_words(body);
+        if is_about_account(status) || pattern!(&UNRELATED.join("|")).is_match(text) {
+            return Self::Unrelated;
+        }
+        if pattern!(&CONTEXT_LENGTH.join("|")).is_match(text) {
+            return Self::ContextLength;
+        }
+        if pattern!(&FILTERED.join("|")).is_match(text) {
+            return Self::Filtered;
+        }
+        match Refusal::of(status, body) {
+            Some(refusal) if uses_shortcuts => Self::Worded(refusal),
+            None if !may_be_about_request(status) => Self::Unrelated,
+            _ => Self::Unexplained,
+        }
+    }
+}
+
+/// Returns whether an error gives no hint of its cause, although the request may be at fault.
+pub fn is_unexplained(status: u16, body: &str) -> bool {
+    Failure::of(status, body, true) == Failure::Unexplained
+}
+
+/// Returns whether a failure with this status often passes by itself. A gateway answers 404 while
+/// it has no server for a model, and 413 from one of several servers.
+pub fn may_pass(status: u16) -> bool {
+    matches!(status, 404 | 413) || !(400..500).contains(&status)
+}
+
+/// Redirects, missing rights, timeouts and overload say nothing about what a request holds.
+fn may_be_about_request(status: u16) -> bool {
+    !matches!(status, 300..400 | 403 | 408 | 504 | 522..=524 | 529)
+}
+
+const UNRELATED: &[&str] = &[
+    r"tokens? per",
+    r"rate.?limit",
+    r"too many requests",
+    r"quota",
+    r"usage.(limit|not.included)",
+    r"billing",
+    r"(credit|insufficient).(balance|credits|funds)",
+    r"api.?key",
+    r"authenticat",
+    r"unauthori[sz]ed",
+    r"overloaded",
+    r"loading model",
+    r"name resolution",
+    r"model.not.found",
+    r"previous.response.not.found",
+    r"connection.limit",
+    r"余额|限流|配额",
+];
+
+const CONTEXT_LENGTH: &[&str] = &[
+    r"context.(length|window|size|limit)",
+    r"(prompt|input) is too long",
+    r"too many tokens",
+    r"token count.{0,30}exceeds",
+];
+
+const FILTERED: &[&str] = &[
+    r"polic(y|ies)",
+    r"safety",
+    r"\bsensitive",
+    r"moderat(ion|ed)",
+    r"content.?(filter|management|exists risk)",
+    r"inappropriate|prohibited|flagged|\bunsafe|nsfw",
+    r"data.?inspection",
+    r"敏感|违规|不安全|审核",
+];

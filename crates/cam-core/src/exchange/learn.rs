@@ -1,0 +1,270 @@
+//! Decides what is remembered of a diagnosis, and for whom.
+//!
+//! A cure is a guess, and holds for an hour in its own conversation. It spreads to the others only
+//! if the error stated it, or if it has twice been the one change that got a request accepted.
+
+use std::{collections::BTreeMap, time::Duration};
+
+use cam_api::{Kind, NoticeKind};
+
+use super::{
+    Refusal,
+    attempt::{Attempt, SentFile},
+    cures::list_ids,
+    failure::{Failure, may_pass},
+    retry::{Refused, RetryState},
+};
+use crate::{
+    profiles::{Limit, Limits},
+    state::{Accepted, EndpointRecord, Guess, Incurable, Planned, Workarounds},
+    storage::{Result, Transaction},
+    units::Timestamp,
+};
+
+const GUESS_LIFETIME: Duration = Duration::from_secs(3600);
+/// What experiments have confirmed may still be lower than the real limit.
+const CONFIRMED_LIFETIME: Duration = Duration::from_secs(24 * 3600);
+/// A stated limit may have been raised since, and finding out costs one refused request.
+const STATED_LIFETIME: Duration = Duration::from_secs(7 * 24 * 3600);
+/// Agents give up retrying within this time.
+const INCURABLE_LIFETIME: Duration = Duration::from_secs(600);
+
+/// What was known of the endpoint when an attempt was planned.
+#[derive(Clone)]
+pub struct Evidence {
+    pub server: String,
+    pub accepted: Accepted,
+    /// The guess of the attempt's conversation.
+    pub guess: Guess,
+    /// The requests that nothing could cure a short while ago.
+    pub incurable: Vec<Incurable>,
+    /// The limits that were in force before any cure.
+    pub limits: Limits,
+}
+
+/// An accepted attempt, and the refusals that led to it.
+pub struct Lesson<'a> {
+    pub attempt: &'a Attempt,
+    pub retry: &'a RetryState,
+    pub now: Timestamp,
+}
+
+impl Lesson<'_> {
+    /// Returns whether the endpoint's record would change.
+    pub fn is_new(&self) -> bool {
+        let mut accepted = self.attempt.evidence.accepted.clone();
+        add_accepted(&mut accepted, self.attempt);
+        let evidence = &self.attempt.evidence;
+        let is_new_server = self.attempt.server != evidence.server;
+        !self.retry.is_first_attempt() || is_new_server || accepted != evidence.accepted
+    }
+
+    /// Saves what was learned of the endpoint.
+    pub fn save(&self, rows: &dyn Transaction) -> Result<()> {
+        let attempt = self.attempt;
+        let model = &attempt.last_accepted.model;
+        let mut record = rows.endpoint_record(&attempt.upstream, model)?;
+        record.server = attempt.server.clone();
+        add_accepted(&mut record.accepted, attempt);
+        if let Some(last) = self.retry.refused.last() {
+            let mut guess = record.guess(attempt.conversation.key, self.now);
+            self.update_guess(&mut guess, last, &record.accepted);
+            for (limit, lifetime) in self.confirm(&mut record, &mut guess, last) {
+                let expires = self.now.plus(lifetime);
+                rows.learn_limit(&attempt.upstream, model, limit, expires)?;
+            }
+            record.set_guess(guess);
+        }
+        rows.save_endpoint_record(&attempt.upstream, model, &record)
+    }
+
+    /// Adds what was learned of the conversation's own files and links to its plan.
+    pub fn amend(&self, planned: &mut Planned) {
+        let Some(last) = self.retry.refused.last() else {
+            return;
+        };
+        planned.dead_links.extend(&self.retry.cures.dead_links);
+        let set_aside = self.set_aside();
+        let is_proven = set_aside.len() == 1 && !may_pass(last.status) && !self.may_be_count();
+        if is_proven || self.was_filtered() {
+            // A refused page or region says nothing against the whole.
+            let originals = set_aside.iter().filter(|file| !file.is_fetched);
+            planned.refused.extend(originals.filter_map(|file| file.id));
+        }
+        // What was left out stays out only while the next plan finds the same limits.
+        if let Some(settings) = &mut planned.settings {
+            let mut limits = self.attempt.evidence.limits;
+            for (limit, value) in self.kept_limits(last) {
+                limits.lower(limit, value);
+            }
+            settings.limits = limits;
+        }
+    }
+
+    fn set_aside(&self) -> Vec<&SentFile> {
+        let first = self.retry.refused.first();
+        first.map_or(Vec::new(), |first| {
+            self.retry.cures.set_aside(&first.attempt.sent)
+        })
+    }
+
+    fn was_filtered(&self) -> bool {
+        let mut refused = self.retry.refused.iter();
+        refused.any(|refused| refused.failure == Failure::Filtered)
+    }
+
+    /// Returns whether the cure may have worked by lowering the number of images. That is so if no
+    /// refused attempt had as few, and the endpoint has never accepted more.
+    fn may_be_count(&self) -> bool {
+        let count = self.attempt.amount(Limit::Images);
+        let accepted = self.attempt.evidence.accepted.amount(Limit::Images);
+        let fewest = self.fewest_refused_images();
+        let is_about_a_file = self.retry.refused.iter().any(|refused| {
+            matches!(
+                refused.failure,
+                Failure::Filtered | Failure::Worded(Refusal::UnreadableFile)
+            )
+        });
+        0 < count && count < fewest && accepted < fewest && !is_about_a_file
+    }
+
+    fn fewest_refused_images(&self) -> u64 {
+        let refused = self.retry.refused.iter();
+        let counts = refused.map(|refused| refused.attempt.amount(Limit::Images));
+        counts.min().unwrap_or(0)
+    }
+
+    /// Returns the limits that the accepted attempt lowered beyond the last refused one.
+    fn last_lowered(&self, last: &Refused) -> BTreeMap<Limit, u64> {
+        let mut limits = self.retry.cures.limits.clone();
+        limits.retain(|limit, value| last.cures.limits.get(limit) != Some(value));
+        limits
+    }
+
+    /// Returns the limits that stay in force. One on a whole request could withhold files later, so
+    /// it is not kept merely for having been tried on the way.
+    fn kept_limits(&self, last: &Refused) -> BTreeMap<Limit, u64> {
+        let last_lowered = self.last_lowered(last);
+        let is_named = |limit| {
+            self.retry.refused.iter().any(|refused| {
+                matches!(refused.failure, Failure::Worded(Refusal::OverLimit(named, _)) if named == limit)
+            })
+        };
+        let mut limits = self.retry.cures.limits.clone();
+        limits.retain(|&limit, _| {
+            let is_on_whole_request = matches!(limit, Limit::RequestBytes | Limit::Images);
+            !is_on_whole_request || last_lowered.contains_key(&limit) || is_named(limit)
+        });
+        limits
+    }
+
+    fn update_guess(&self, guess: &mut Guess, last: &Refused, accepted: &Accepted) {
+        let cures = &self.retry.cures;
+        guess.limits.extend(self.kept_limits(last));
+        guess.hides_only = cures.hides_only.unwrap_or(guess.hides_only);
+        if !cures.limits.is_empty() || cures.hides_only.is_some() {
+            guess.expires = self.now.plus(GUESS_LIFETIME);
+        }
+        if self.may_be_count() {
+            guess.too_many_images = Some(self.fewest_refused_images());
+        }
+        if self.was_filtered() {
+            return;
+        }
+        for file in self.set_aside() {
+            let kind = file.file.kind();
+            match kind {
+                _ if accepted.has_kind(kind) => {}
+                Kind::Image => guess.may_lack_vision = true,
+                Kind::Pdf => guess.may_lack_pdfs = true,
+            }
+        }
+    }
+
+    /// Spreads the workaround that is now confirmed, and returns the limits that are.
+    fn confirm(
+        &self,
+        record: &mut EndpointRecord,
+        guess: &mut Guess,
+        last: &Refused,
+    ) -> Vec<((Limit, u64), Duration)> {
+        let cures = &self.retry.cures;
+        let mut confirmed = Vec::new();
+        for refused in &self.retry.refused {
+            if let Failure::Worded(Refusal::OverLimit(limit, Some(stated))) = refused.failure
+                && stated > 0
+                && cures.limits.get(&limit) == Some(&stated)
+            {
+                confirmed.push(((limit, stated), STATED_LIFETIME));
+            }
+        }
+        // A long context is the conversation's own, and so is a count that was never narrowed down.
+        let is_rough_count = cures
+            .limits
+            .get(&Limit::Images)
+            .is_some_and(|&count| count > 0 && count + 1 < self.fewest_refused_images());
+        if !confirmed.is_empty() || last.failure == Failure::ContextLength || is_rough_count {
+            return confirmed;
+        }
+
+        let lowered = Vec::from_iter(self.last_lowered(last));
+        let added = cures.workarounds.without(last.cures.workarounds);
+        match lowered[..] {
+            [] if cures.suspects == last.cures.suspects => {
+                let mut earlier = record.guesses.iter();
+                if added != Workarounds::default()
+                    && earlier.any(|other| other.isolated_workarounds.includes(added))
+                {
+                    record.workarounds = record.workarounds.with(added.of_endpoint());
+                    record.workarounds_expire = self.now.plus(CONFIRMED_LIFETIME);
+                }
+                guess.isolated_workarounds = guess.isolated_workarounds.with(added);
+            }
+            [(limit, value)] if added == Workarounds::default() => {
+                let mut earlier = record.guesses.iter();
+                if let Some(&other) = earlier.find_map(|other| other.isolated_limits.get(&limit)) {
+                    confirmed.push(((limit, value.max(other)), CONFIRMED_LIFETIME));
+                }
+                guess.isolated_limits.insert(limit, value);
+            }
+            _ => {}
+        }
+        confirmed
+    }
+}
+
+fn add_accepted(accepted: &mut Accepted, attempt: &Attempt) {
+    for limit in Limit::ALL {
+        accepted.add_amount(limit, attempt.amount(limit));
+    }
+    for sent in &attempt.sent {
+        accepted.add_file(&sent.file);
+    }
+    accepted.files_in_tool_results |= attempt.has_files_in_tool_results();
+    accepted.user_message_after_tool |= attempt.has_user_message_after_tool;
+    accepted.breakpoints |= attempt.has_breakpoints;
+    accepted.system_messages |= attempt.has_system_messages;
+    accepted.voided_thinking |= attempt.has_voided_thinking;
+}
+
+/// Notes that every experiment has failed, and tells the user which files were suspected. Nothing
+/// is concluded about the endpoint.
+pub fn save_incurable(rows: &dyn Transaction, first: &Refused, now: Timestamp) -> Result<()> {
+    let attempt = &first.attempt;
+    let key = attempt.conversation.key;
+    let model = &attempt.last_accepted.model;
+    let mut record = rows.endpoint_record(&attempt.upstream, model)?;
+    record.incurable.retain(|incurable| now < incurable.until);
+    record.incurable.push(Incurable {
+        history: attempt.history_key,
+        status: first.status,
+        until: now.plus(INCURABLE_LIFETIME),
+    });
+    rows.save_endpoint_record(&attempt.upstream, model, &record)?;
+
+    let suspects = attempt.suspects(None);
+    if attempt.is_saved && !suspects.is_empty() && first.failure != Failure::ContextLength {
+        rows.add_notice(key, NoticeKind::Refused, &list_ids(&suspects), now)?;
+    }
+    Ok(())
+}

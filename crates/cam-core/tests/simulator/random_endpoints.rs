@@ -1,0 +1,322 @@
+//! Seeded conversations with endpoints whose rules are seeded too, and that `cam` knows nothing of.
+//!
+//! Each endpoint has one, two or three rules. Every rule can be met by some plan, so every
+//! conversation must go on. `CAM_SIM_SEEDS` chooses the seeds, and `--nocapture` shows the figures.
+
+use std::{collections::BTreeSet, fmt, ops::Range, rc::Rc};
+
+use cam_core::exchange::MAX_ATTEMPTS;
+use fastrand::Rng;
+
+use crate::{
+    agent::{Agent, Item, Purpose},
+    chat::Chat,
+    machine::Config,
+    picture::{Encoding, Picture, picture},
+    provider::{Received, refusals::Refusal},
+    random::seeds,
+};
+
+const DEFAULT_SEEDS: Range<u64> = 0..30;
+const TURNS: usize = 6;
+const MOST_NEW_PICTURES: usize = 3;
+/// At an endpoint that has bad files, this share of the steps brings one.
+const BAD_STEP_CHANCE: f32 = 0.3;
+/// The subjects from this one on are the bad files.
+const FIRST_BAD_SUBJECT: u32 = 1001;
+const MOST_WITHHELD_PERCENT: usize = 3;
+const MOST_REPEATED_PERCENT: usize = 20;
+
+#[test]
+fn errors_that_say_nothing_are_diagnosed() {
+    play_all(Errors::Silent);
+}
+
+#[test]
+fn errors_in_known_words_are_diagnosed() {
+    play_all(Errors::Worded);
+}
+
+#[test]
+fn errors_in_known_words_are_diagnosed_without_the_shortcuts() {
+    play_all(Errors::WordedButUnread);
+}
+
+/// What the endpoint's errors say, and whether `cam` may act on that.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Errors {
+    Silent,
+    Worded,
+    WordedButUnread,
+}
+
+fn play_all(errors: Errors) {
+    for rule_count in 1..=3 {
+        let mut total = Tally::default();
+        for seed in seeds(DEFAULT_SEEDS) {
+            let mut play = Play::new(seed, rule_count, errors);
+            for _ in 0..TURNS {
+                play.turn();
+            }
+            total.add(&play.tally);
+        }
+        println!("{errors:?}, {rule_count} of the rules: {total}");
+        assert!(total.refused_requests > 0);
+        assert!(total.most_attempts <= MAX_ATTEMPTS);
+        // Neither can be zero: one accepted attempt cannot tell a bad file from one image too many,
+        // nor where between two sizes a limit lies.
+        assert!(total.withheld * 100 <= total.pictures * MOST_WITHHELD_PERCENT);
+        assert!(total.repeated_causes * 100 <= total.refused_requests * MOST_REPEATED_PERCENT);
+    }
+}
+
+/// One way in which an endpoint refuses requests.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Rule {
+    MaxImages(usize),
+    MaxEdge(u32),
+    MinEdge(u32),
+    MaxImageBytes(u64),
+    MaxRequestBytes(u64),
+    NoWebp,
+    NoFilesInToolResults,
+    NoLateSystemMessages,
+    NoBreakpoints,
+    BadFiles,
+}
+
+impl Rule {
+    fn pick(random: &mut Rng, count: usize) -> Vec<Self> {
+        let mut rules = vec![
+            Self::MaxImages(random.usize(1..=6)),
+            Self::MaxEdge(random.u32(1000..3000)),
+            Self::MinEdge(random.u32(10..=32)),
+            Self::MaxImageBytes(random.u64(500_000..4_000_000)),
+            Self::MaxRequestBytes(random.u64(1_000_000..8_000_000)),
+            Self::NoWebp,
+            Self::NoFilesInToolResults,
+            Self::NoLateSystemMessages,
+            Self::NoBreakpoints,
+            Self::BadFiles,
+        ];
+        random.shuffle(&mut rules);
+        rules.truncate(count);
+        rules
+    }
+
+    fn is_broken_by(self, request: &Received) -> bool {
+        let files = request.files();
+        let any_file = |is_wrong: &dyn Fn(&Picture) -> bool| files.iter().any(is_wrong);
+        match self {
+            Self::MaxImages(most) => files.len() > most,
+            Self::MaxEdge(most) => any_file(&|file| file.width.max(file.height) > most),
+            Self::MinEdge(least) => any_file(&|file| file.width.min(file.height) < least),
+            Self::MaxImageBytes(most) => any_file(&|file| file.encoded_size() > most),
+            Self::MaxRequestBytes(most) => request.size > most,
+            Self::NoWebp => any_file(&|file| file.encoding == Encoding::Webp),
+            Self::NoFilesInToolResults => request.has_file_in_tool_result(),
+            Self::NoLateSystemMessages => request.blocks.iter().any(|block| {
+                block.message > Some(0) && matches!(&*block.role, "system" | "developer")
+            }),
+            Self::NoBreakpoints => request.body.contains("prompt_cache_breakpoint"),
+            Self::BadFiles => any_file(&|file| file.subject >= FIRST_BAD_SUBJECT),
+        }
+    }
+
+    fn words(self) -> String {
+        match self {
+            Self::MaxImages(most) => format!("At most {most} images may be provided."),
+            Self::MaxEdge(most) => format!("Image dimensions exceed the maximum of {most} pixels."),
+            Self::MinEdge(_) => "The image does not meet the model's restrictions.".to_owned(),
+            Self::MaxImageBytes(most) => format!("The image exceeds its size: > {most} bytes"),
+            Self::MaxRequestBytes(_) => "Request too large.".to_owned(),
+            Self::NoWebp => "Failed to load image or audio file".to_owned(),
+            Self::NoFilesInToolResults => "Images are only supported in user messages".to_owned(),
+            Self::NoLateSystemMessages => "Unexpected role \"system\".".to_owned(),
+            Self::NoBreakpoints => "Unknown parameter: 'prompt_cache_breakpoint'.".to_owned(),
+            Self::BadFiles => "The image is sensitive.".to_owned(),
+        }
+    }
+}
+
+/// One conversation with one endpoint.
+struct Play {
+    seed: u64,
+    random: Rng,
+    chat: Chat,
+    rules: Vec<Rule>,
+    /// The rules that have refused an earlier request. Each bad file is a cause of its own.
+    met_rules: BTreeSet<Rule>,
+    /// How many pictures the user has uploaded in this turn.
+    uploads: usize,
+    next_subject: u32,
+    tally: Tally,
+}
+
+impl Play {
+    fn new(seed: u64, rule_count: usize, errors: Errors) -> Self {
+        let mut random = Rng::with_seed(seed * 4 + rule_count as u64);
+        let config = Config {
+            auto: random.u32(..4) > 0,
+            ..Config::default()
+        };
+        let mut chat = Chat::with(random.choice(Agent::ALL).unwrap(), config);
+        chat.uses_shortcuts = errors != Errors::WordedButUnread;
+        let rules = Rule::pick(&mut random, rule_count);
+        for &rule in &rules {
+            let error = match errors {
+                Errors::Silent => "error".to_owned(),
+                _ => rule.words(),
+            };
+            let refusal = Refusal { status: 400, error };
+            chat.refuse(Rc::new(move |request| {
+                rule.is_broken_by(request).then(|| refusal.clone())
+            }));
+        }
+        Self {
+            seed,
+            random,
+            chat,
+            rules,
+            met_rules: BTreeSet::new(),
+            uploads: 0,
+            next_subject: 1,
+            tally: Tally::default(),
+        }
+    }
+
+    fn turn(&mut self) {
+        let uploads = self.new_pictures();
+        let prompt = format!("Prompt {}.", self.chat.machine.next_number());
+        self.chat.history.push(Item::prompt(&prompt, &uploads));
+        self.uploads = 0;
+        self.send(&uploads);
+        self.uploads = uploads.len();
+        for _ in 0..self.random.usize(..3) {
+            let returned = self.new_pictures();
+            let call = self.chat.call("shell", serde_json::json!({}));
+            self.chat.add_result(call, "Done.", &returned);
+            self.send(&returned);
+        }
+        self.chat.reply("Done.");
+    }
+
+    fn new_pictures(&mut self) -> Vec<Picture> {
+        let count = self.random.usize(..=MOST_NEW_PICTURES);
+        let mut pictures: Vec<_> = (0..count).map(|_| self.new_picture()).collect();
+        let has_bad_files = self.rules.contains(&Rule::BadFiles);
+        if count > 0 && has_bad_files && self.random.f32() < BAD_STEP_CHANCE {
+            pictures[self.random.usize(..count)].subject += FIRST_BAD_SUBJECT;
+        }
+        pictures
+    }
+
+    fn new_picture(&mut self) -> Picture {
+        self.next_subject += 1;
+        let small = picture(self.next_subject).weighing(30_000);
+        match self.random.u32(..10) {
+            0 => small.sized(200, 8),
+            1 => small.encoded_as(Encoding::Webp),
+            2 | 3 => small.sized(1920, 1080).weighing(600_000),
+            4 => small.sized(2880, 1800).weighing(2_500_000),
+            _ => small,
+        }
+    }
+
+    /// Sends the history, in which these pictures are new, and counts what that took.
+    fn send(&mut self, new: &[Picture]) {
+        let outcome = self.chat.request(Purpose::Turn);
+        let context = format!("seed {} with {:?}", self.seed, self.rules);
+        let accepted = outcome.unwrap_or_else(|error| {
+            for attempt in &self.chat.attempts {
+                let is_broken = |rule: &&Rule| rule.is_broken_by(attempt);
+                let broken: Vec<_> = self.rules.iter().filter(is_broken).collect();
+                println!("An attempt with {:?} broke {broken:?}.", attempt.subjects());
+            }
+            panic!("{context} ended in {error:?}")
+        });
+        self.count_attempts();
+        self.count_pictures(new, &accepted);
+    }
+
+    fn count_attempts(&mut self) {
+        let attempts = &self.chat.attempts;
+        self.tally.requests += 1;
+        self.tally.attempts += attempts.len();
+        self.tally.most_attempts = self.tally.most_attempts.max(attempts.len());
+        if attempts.len() == 1 {
+            return;
+        }
+        let rules = self.rules.iter().copied();
+        let broken: Vec<_> = rules
+            .filter(|rule| rule.is_broken_by(&attempts[0]))
+            .collect();
+        let is_new = |rule: &Rule| *rule == Rule::BadFiles || !self.met_rules.contains(rule);
+        self.tally.refused_requests += 1;
+        self.tally.repeated_causes += usize::from(!broken.iter().any(is_new));
+        self.met_rules.extend(broken);
+    }
+
+    /// A sound picture is withheld needlessly if the limit on their number had room for it beside
+    /// this turn's uploads. Every other rule can be met without withholding one.
+    fn count_pictures(&mut self, new: &[Picture], accepted: &Received) {
+        let is_sound = |file: &&Picture| file.subject < FIRST_BAD_SUBJECT;
+        let mut possible = new.iter().filter(is_sound).count();
+        for rule in &self.rules {
+            if let Rule::MaxImages(most) = rule {
+                possible = possible.min(most.saturating_sub(self.uploads));
+            }
+        }
+        let subjects = accepted.subjects();
+        let is_sent = |file: &&Picture| subjects.contains(&file.subject);
+        let sent = new.iter().filter(is_sent).count();
+        self.tally.pictures += possible;
+        self.tally.withheld += possible.saturating_sub(sent);
+    }
+}
+
+/// What the requests of some conversations took.
+#[derive(Default)]
+struct Tally {
+    requests: usize,
+    attempts: usize,
+    most_attempts: usize,
+    /// The requests whose first attempt was refused.
+    refused_requests: usize,
+    /// Those of them that broke only rules which had been met before.
+    repeated_causes: usize,
+    /// The new sound pictures that some plan could have sent.
+    pictures: usize,
+    /// Those of them that were not sent.
+    withheld: usize,
+}
+
+impl Tally {
+    fn add(&mut self, other: &Self) {
+        self.requests += other.requests;
+        self.attempts += other.attempts;
+        self.most_attempts = self.most_attempts.max(other.most_attempts);
+        self.refused_requests += other.refused_requests;
+        self.repeated_causes += other.repeated_causes;
+        self.pictures += other.pictures;
+        self.withheld += other.withheld;
+    }
+}
+
+impl fmt::Display for Tally {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let retries = self.attempts - self.requests;
+        let mean = 1.0 + retries as f64 / self.refused_requests as f64;
+        write!(
+            f,
+            "{} of {} requests refused, {} for a cause that was met before; \
+             {mean:.2} attempts for each of those, and {} at most; {} of {} pictures withheld needlessly",
+            self.refused_requests,
+            self.requests,
+            self.repeated_causes,
+            self.most_attempts,
+            self.withheld,
+            self.pictures,
+        )
+    }
+}

@@ -1,0 +1,99 @@
+//! Watches a successful response until the model begins to answer.
+//!
+//! Some servers send their headers and keep-alive comments at once, and an error seconds later. The
+//! agent gets all that says nothing as it arrives, so a healthy reply is never delayed. If an error
+//! follows, the reply to a retry continues the same stream.
+
+use std::time::Duration;
+
+use cam_core::exchange::{AfterRefusal, NO_STATUS, Opening};
+use cam_net::Body;
+use http::Response;
+use http_body_util::{BodyExt, StreamBody};
+use hyper::body::Frame;
+
+use super::{
+    http::{HttpExchange, Sent},
+    relayed::{FrameResult, RelayedResponse},
+};
+
+/// The rest of an event follows its start at once. What takes longer is a reply that trickles in.
+const EVENT_WAIT: Duration = Duration::from_millis(50);
+/// No error is longer than this, with the request's instructions and tools that it may repeat.
+const MAX_HELD_BYTES: usize = 256 << 10;
+
+enum Stream {
+    Waiting(Box<Waiting>),
+    Relaying(Body),
+}
+
+struct Waiting {
+    exchange: HttpExchange,
+    response: RelayedResponse,
+}
+
+/// Returns the response for the agent, whose body may come from later attempts.
+pub fn relay_while_waiting(exchange: HttpExchange, response: RelayedResponse) -> Response<Body> {
+    let head = response.head_for_agent();
+    let start = Stream::Waiting(Box::new(Waiting { exchange, response }));
+    let frames = futures_util::stream::unfold(start, Stream::next_frame);
+    Response::from_parts(head, StreamBody::new(frames).boxed_unsync())
+}
+
+impl Stream {
+    async fn next_frame(mut self) -> Option<(FrameResult, Self)> {
+        loop {
+            let mut waiting = match self {
+                Self::Waiting(waiting) => waiting,
+                Self::Relaying(mut body) => {
+                    let frame = body.frame().await?;
+                    return Some((frame, Self::Relaying(body)));
+                }
+            };
+            let held = waiting.response.peeked_bytes();
+            self = match Opening::of(&held) {
+                Opening::Waiting { idle_bytes } | Opening::Error { idle_bytes, .. }
+                    if idle_bytes > 0 =>
+                {
+                    let idle = waiting.response.take_peeked(idle_bytes);
+                    return Some((Ok(Frame::data(idle)), Self::Waiting(waiting)));
+                }
+                Opening::Waiting { .. } => waiting.read_on(held.len()).await,
+                Opening::Error { text, .. } => waiting.retry(&String::from_utf8_lossy(text)).await,
+                Opening::Answer => waiting.accept(),
+            };
+        }
+    }
+}
+
+impl Waiting {
+    async fn read_on(mut self: Box<Self>, held_bytes: usize) -> Stream {
+        let wait = (held_bytes > 0).then_some(EVENT_WAIT);
+        if held_bytes < MAX_HELD_BYTES && self.response.peek_more(wait).await {
+            return Stream::Waiting(self);
+        }
+        if held_bytes == 0 && self.response.is_cut() && self.exchange.was_quick() {
+            return self.retry("").await;
+        }
+        self.accept()
+    }
+
+    fn accept(self) -> Stream {
+        Stream::Relaying(self.exchange.accept(self.response).into_body())
+    }
+
+    async fn retry(mut self: Box<Self>, error: &str) -> Stream {
+        if self.exchange.handle_refusal(NO_STATUS, error) == AfterRefusal::Retry {
+            self.exchange.ask_for_plain_responses();
+            match self.exchange.send().await {
+                Sent::Accepted(next) | Sent::Waiting(next) if next.is_plain() => {
+                    self.response = next;
+                    return Stream::Waiting(self);
+                }
+                // The agent has had its status, so only an error in the form of this stream will do.
+                _ => {}
+            }
+        }
+        Stream::Relaying(self.exchange.relay(self.response).into_body())
+    }
+}
