@@ -339,3 +339,47 @@ test("a picture that is put back gets Copilot's header", async (t) => {
   assertSends(provider.last, [1]);
   assert.equal(provider.last.headers['copilot-vision-request'], 'true');
 });
+
+test("this turn's PDF is sent up to the published size and pages", async (t) => {
+  const { box, provider, chat } = await open(t, 'synthetic Claude', {
+    provider: { limits: { pdfPages: 600, requestBytes: 32_000_000 } },
+  });
+  for (const bytes of [pdf(1, { pages: 101 }), pdf(2, { pages: 5, padding: 13_000_000 })]) {
+    await chat.turn('Read this.', box.file('report.pdf', bytes));
+    assert.ok(provider.last.has(bytes));
+  }
+});
+
+test('a model without tools gets back the long PDF that it needs', async (t) => {
+  const { box, provider, chat } = await open(t, 'plain Messages', {
+    provider: { thinking: 'unchecked' },
+  });
+  const report = pdf(1, { pages: 20 });
+  await chat.turn('Read this.', box.file('report.pdf', report));
+  provider.script('need PDF-001');
+  await chat.turn('What is on page 20?');
+  assertSends(provider.last, []);
+  await chat.turn('Go on.');
+  assertSends(provider.last, [report]);
+});
+
+test('images leave for a client whose replies are references to items', async (t) => {
+  const { provider, chat, upload } = await open(t, 'plain Responses');
+  await chat.turn('Look.', upload(1));
+  chat.history[1] = { type: 'item_reference', id: 'msg_1' };
+  await chat.turn('Go on.');
+  assert.deepEqual(provider.last.placeholders, ids(1));
+});
+
+test('a picture that cannot be fitted is set aside when it is refused', async (t) => {
+  const { box, provider, chat, upload } = await open(t, 'synthetic OpenCode');
+  // Its header promises 64 megapixels, which is more of a GIF than cam will decode.
+  const huge = gif(1);
+  for (const offset of [6, 8]) huge.writeUInt16LE(8000, offset);
+  refuseIf(provider, (request) => request.has(huge), {
+    message: 'Image dimensions exceed the maximum of 6000 pixels.',
+  });
+  await chat.turn('Look.', upload(2), box.file('huge.gif', huge));
+  assertSends(provider.last, [2]);
+  assert.match(provider.last.placeholder('IMG-002'), /refused/);
+});

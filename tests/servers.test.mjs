@@ -57,7 +57,7 @@ test('llama-server with Qwen 2.5, for real agents and awkward files', async (t) 
 
   await t.test("Claude Code, under a Claude model's name", async (t) => {
     const { provider, chat, upload } = await converse(t, 'Claude Code', {
-      provider: { thinking: 'free' },
+      provider: { thinking: 'unchecked' },
     });
     server.judgeFor(provider);
     await assertModelGetsPictureBack(provider, chat, upload(1));

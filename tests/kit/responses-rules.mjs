@@ -22,6 +22,7 @@ const OPAQUE_ITEMS = [
   'agent_message',
   'compaction',
   'compaction_trigger',
+  'item_reference',
   'reasoning',
   'tool_search_call',
   'tool_search_output',

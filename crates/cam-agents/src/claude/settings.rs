@@ -225,3 +225,21 @@ fn read_managed() -> Result<Vec<(PathBuf, Value)>> {
     }
     Ok(managed)
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_managed_list_of_providers_leaves_the_endpoint_alone() {
+        let managed_by = |layer| Settings {
+            layers: Vec::new(),
+            managed: vec![(PathBuf::from("managed-settings.json"), layer)],
+        };
+        let restricted = managed_by(json!({"allowedProviders": ["anthropic"]}));
+        assert!(restricted.ensure_ours_to_change().is_err());
+        assert!(managed_by(json!({})).ensure_ours_to_change().is_ok());
+    }
+}

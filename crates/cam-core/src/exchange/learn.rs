@@ -68,7 +68,7 @@ impl Lesson<'_> {
         add_accepted(&mut record.accepted, attempt);
         if let Some(last) = self.retry.refused.last() {
             let mut guess = record.guess(attempt.conversation.key, self.now);
-            self.update_guess(&mut guess, last, &record.accepted);
+            self.update_guess(&mut guess, &record.accepted);
             for (limit, lifetime) in self.confirm(&mut record, &mut guess, last) {
                 let expires = self.now.plus(lifetime);
                 rows.learn_limit(&attempt.upstream, model, limit, expires)?;
@@ -91,10 +91,10 @@ impl Lesson<'_> {
             let originals = set_aside.iter().filter(|file| !file.is_fetched);
             planned.refused.extend(originals.filter_map(|file| file.id));
         }
-        // What was left out stays out only while the next plan finds the same limits.
+        // What the budget left out stays out only while the next plan finds the same limits.
         if let Some(settings) = &mut planned.settings {
             let mut limits = self.attempt.evidence.limits;
-            for (limit, value) in self.kept_limits(last) {
+            for (limit, value) in self.kept_limits() {
                 limits.lower(limit, value);
             }
             settings.limits = limits;
@@ -134,17 +134,25 @@ impl Lesson<'_> {
         counts.min().unwrap_or(0)
     }
 
-    /// Returns the limits that the accepted attempt lowered beyond the last refused one.
-    fn last_lowered(&self, last: &Refused) -> BTreeMap<Limit, u64> {
+    /// Returns the limits that were lowered after the last refusal that a limit could explain.
+    fn last_lowered(&self) -> BTreeMap<Limit, u64> {
+        let may_be_about_limit = |refused: &&Refused| match refused.failure {
+            Failure::Worded(refusal) => {
+                matches!(refusal, Refusal::OverLimit(..) | Refusal::UnreadableFile)
+            }
+            _ => true,
+        };
         let mut limits = self.retry.cures.limits.clone();
-        limits.retain(|limit, value| last.cures.limits.get(limit) != Some(value));
+        if let Some(last) = self.retry.refused.iter().rfind(may_be_about_limit) {
+            limits.retain(|limit, value| last.cures.limits.get(limit) != Some(value));
+        }
         limits
     }
 
     /// Returns the limits that stay in force. One on a whole request could withhold files later, so
     /// it is not kept merely for having been tried on the way.
-    fn kept_limits(&self, last: &Refused) -> BTreeMap<Limit, u64> {
-        let last_lowered = self.last_lowered(last);
+    fn kept_limits(&self) -> BTreeMap<Limit, u64> {
+        let last_lowered = self.last_lowered();
         let is_named = |limit| {
             self.retry.refused.iter().any(|refused| {
                 matches!(refused.failure, Failure::Worded(Refusal::OverLimit(named, _)) if named == limit)
@@ -158,9 +166,9 @@ impl Lesson<'_> {
         limits
     }
 
-    fn update_guess(&self, guess: &mut Guess, last: &Refused, accepted: &Accepted) {
+    fn update_guess(&self, guess: &mut Guess, accepted: &Accepted) {
         let cures = &self.retry.cures;
-        guess.limits.extend(self.kept_limits(last));
+        guess.limits.extend(self.kept_limits());
         guess.hides_only = cures.hides_only.unwrap_or(guess.hides_only);
         if !cures.limits.is_empty() || cures.hides_only.is_some() {
             guess.expires = self.now.plus(GUESS_LIFETIME);
@@ -207,7 +215,7 @@ impl Lesson<'_> {
             return confirmed;
         }
 
-        let lowered = Vec::from_iter(self.last_lowered(last));
+        let lowered = Vec::from_iter(self.last_lowered());
         let added = cures.workarounds.without(last.cures.workarounds);
         match lowered[..] {
             [] if cures.suspects == last.cures.suspects => {
