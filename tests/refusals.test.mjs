@@ -216,6 +216,7 @@ test('errors about the account or the load are relayed at once', async (t) => {
     [401, 'error'],
     [402, 'error'],
     [403, 'error'],
+    [403, 'Denied by a policy of your organisation.'],
     [429, 'error'],
     [529, 'error'],
     [400, 'Your credit balance is too low.'],
@@ -227,6 +228,13 @@ test('errors about the account or the load are relayed at once', async (t) => {
     assert.equal(provider.requests.length, before + 1, `${status} ${message}`);
     chat.rewind();
   }
+});
+
+test("a CDN's challenge is relayed at once", async (t) => {
+  const { provider, chat, upload } = await open(t, 'synthetic Codex');
+  provider.otherwise = refuse(503, '<html>Just a moment</html>', { 'cf-mitigated': 'challenge' });
+  await assert.rejects(chat.turn('Look.', upload(1)), { status: 503 });
+  assert.equal(provider.requests.length, 1);
 });
 
 test('a failure that passes costs no picture and teaches nothing', async (t) => {

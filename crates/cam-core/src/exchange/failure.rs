@@ -31,7 +31,7 @@ impl Failure {
         if pattern!(&CONTEXT_LENGTH.join("|")).is_match(text) {
             return Self::ContextLength;
         }
-        if pattern!(&FILTERED.join("|")).is_match(text) {
+        if is_filters_objection(status, text) {
             return Self::Filtered;
         }
         match Refusal::of(status, body) {
@@ -51,6 +51,15 @@ pub fn is_unexplained(status: u16, body: &str) -> bool {
 /// it has no server for a model, and 413 from one of several servers.
 pub fn may_pass(status: u16) -> bool {
     matches!(status, 404 | 413) || !(400..500).contains(&status)
+}
+
+fn is_filters_objection(status: u16, text: &str) -> bool {
+    // A gateway's error page has such words in its markup and its footer.
+    if text.contains("<html") || !pattern!(&FILTERED.join("|")).is_match(text) {
+        return false;
+    }
+    // A policy that forbids something is more often about the account.
+    may_be_about_request(status) || pattern!("image|content|moderat|flagged").is_match(text)
 }
 
 /// Redirects, missing rights, timeouts and overload say nothing about what a request holds.

@@ -131,6 +131,11 @@ impl HttpExchange {
                     return Sent::Failed(unreachable_upstream(&error));
                 }
             };
+            // Another attempt would be a try at getting round it.
+            if response.is_challenge() {
+                tracing::warn!("the upstream's CDN has challenged the request");
+                return Sent::Refused(response);
+            }
             let Some((status, error)) = self.read_refusal(&mut response).await else {
                 return self.judge_opening(response);
             };

@@ -64,6 +64,11 @@ impl RelayedResponse {
         self.head.status
     }
 
+    /// Returns whether the host's CDN demands proof that a browser is asking.
+    pub fn is_challenge(&self) -> bool {
+        self.head.headers.contains_key("cf-mitigated")
+    }
+
     /// Returns the name that the server gives itself.
     pub fn server(&self) -> Option<&str> {
         self.head.headers.get(header::SERVER)?.to_str().ok()
