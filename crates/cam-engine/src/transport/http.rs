@@ -2,7 +2,10 @@
 
 use std::{
     io,
-    sync::Arc,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
     time::{Duration, Instant},
 };
 
@@ -68,6 +71,7 @@ impl Engine {
             skeleton: Arc::new(skeleton),
             compressed,
             store,
+            has_unreadable_file: Arc::default(),
         };
         let mut exchange = HttpExchange {
             exchange: Exchange::over_http(driver.head.clone(), original.skeleton.clone()),
@@ -124,7 +128,9 @@ impl HttpExchange {
                 Ok(response) => RelayedResponse::new(response, self.busy.clone()),
                 Err(error) => {
                     // Some servers hang up on a request that they will not take.
-                    let may_be_refusal = !error.never_arrived() && self.was_quick();
+                    let is_our_fault = self.original.has_unreadable_file.load(Ordering::Relaxed);
+                    let may_be_refusal =
+                        !error.never_arrived() && !is_our_fault && self.was_quick();
                     if may_be_refusal && self.handle_refusal(NO_STATUS, "") == AfterRefusal::Retry {
                         continue;
                     }
@@ -224,9 +230,18 @@ struct Original {
     skeleton: Arc<Skeleton>,
     compressed: Option<Compressed>,
     store: Arc<Store>,
+    /// Whether a stored file could not be read while a body went out.
+    has_unreadable_file: Arc<AtomicBool>,
 }
 
 impl Original {
+    fn stream(&self, pieces: outgoing::Pieces) -> Body {
+        let has_unreadable_file = self.has_unreadable_file.clone();
+        outgoing::body(pieces.inspect(move |piece| {
+            has_unreadable_file.fetch_or(piece.is_err(), Ordering::Relaxed);
+        }))
+    }
+
     fn build_request(&mut self, outgoing: Outgoing) -> io::Result<Request<Body>> {
         let Some(edited) = outgoing.body else {
             return Ok(self.unchanged());
@@ -235,7 +250,7 @@ impl Original {
         let has_files = !edited.skeleton.holes.is_empty();
         let pieces = outgoing::pieces(edited, self.store.clone());
         let mut request = if self.encoding == Encoding::Identity {
-            self.with_body(length, outgoing::body(pieces))
+            self.with_body(length, self.stream(pieces))
         } else {
             // It is compressed whole, since some gateways demand its length. The budget bounds it.
             let encoded = self.encoding.encode(pieces)?;
@@ -258,7 +273,7 @@ impl Original {
             );
         }
         let pieces = outgoing::pieces(self.skeleton.clone(), self.store.clone());
-        let mut request = self.with_body(self.skeleton.length(), outgoing::body(pieces));
+        let mut request = self.with_body(self.skeleton.length(), self.stream(pieces));
         if self.encoding != Encoding::Identity {
             request.headers_mut().remove(header::CONTENT_ENCODING);
         }
