@@ -18,11 +18,11 @@ const ACCOUNTS = [
     thinking: 'bound',
     ttl: '1h',
   },
-  { format: 'openai', write: 1.25, read: 0.1, model: 'gpt-6.3-astra' },
-  { format: 'openai', write: 1.25, read: 0.05, model: 'gpt-6.1-sol' },
-  { format: 'openai', write: 2, read: 0.05, model: 'gpt-6.1-sol' },
-  { format: 'openai', write: 1.25, read: 0.1, model: 'gpt-6.3-astra', refusesMarks: true },
-  { format: 'openai', write: 1.25, read: 0.05, model: 'gpt-6.1-sol', refusesMarks: true },
+  { format: 'openai', write: 1.25, read: 0.1, model: 'gpt-6-astra' },
+  { format: 'openai', write: 1.25, read: 0.05, model: 'gpt-6.3-astra' },
+  { format: 'openai', write: 2, read: 0.05, model: 'gpt-6.3-astra' },
+  { format: 'openai', write: 1.25, read: 0.1, model: 'gpt-6-astra', refusesMarks: true },
+  { format: 'openai', write: 1.25, read: 0.05, model: 'gpt-6.3-astra', refusesMarks: true },
 ];
 const PROVIDERS = { anthropic: 'Anthropic', openai: 'OpenAI' };
 

@@ -54,3 +54,46 @@ fn a_date_in_a_models_name_is_not_its_version() {
         [false, false, false, true, true]
     );
 }
+
+#[test]
+fn a_model_has_its_own_price_for_cached_tokens_in_every_format() {
+    for (model, price) in [
+        ("gpt-6-astra", 0.1),
+        ("gpt-6.3-astra", 0.05),
+        ("gpt-4.1-mini", 0.25),
+        ("gpt-4o", 0.5),
+        ("deepseek-flash", 0.02),
+        ("gemini-3-pro", 0.1),
+        ("gemini-4-pro", 0.05),
+    ] {
+        let found = profile(Format::Chat, "example.com", model);
+        assert_eq!(found.cache_read, price, "{model}");
+    }
+    let claude = profile(Format::Chat, "example.com", "anthropic/claude-opus-4.8");
+    assert_eq!((claude.cache_write, claude.max_patches), (1.25, 4784));
+}
+
+#[test]
+fn an_openai_request_says_for_how_long_it_is_cached() {
+    use std::time::Duration;
+
+    use cam_core::{json::Json, request::Caching};
+
+    let hours = |count: u64| Caching::For(Duration::from_secs(count * 3600));
+    for (member, caching) in [
+        (r#""prompt_cache_retention":"24h""#, hours(24)),
+        (r#""prompt_cache_retention":"in_memory""#, Caching::Default),
+        (r#""prompt_cache_options":{"ttl":"12h"}"#, hours(12)),
+        (r#""prompt_cache_options":{"ttl":"60m"}"#, hours(1)),
+        (
+            r#""prompt_cache_options":{"mode":"explicit"}"#,
+            Caching::Off,
+        ),
+    ] {
+        let body = format!(r#"{{"input":[],"messages":[],{member}}}"#);
+        let json = Json::parse(body.as_bytes()).unwrap();
+        for format in [Format::Responses, Format::Chat] {
+            assert_eq!(format.read(json.root(), "").unwrap().caching, caching);
+        }
+    }
+}

@@ -9,7 +9,7 @@ use crate::{
     json::{Value, quote},
     lift::Skeleton,
     reply::{Reply, ToolCall, Usage},
-    request::{Caching, Message, ParsedRequest, Part, Role},
+    request::{Message, ParsedRequest, Part, Role},
     splice::Splices,
     units::Tokens,
 };
@@ -39,7 +39,7 @@ pub(super) fn read(root: Value<'_>) -> ParsedRequest<'_> {
         model: root.get("model").word(),
         is_increment: false,
         tool_lists: vec![root.get("tools")],
-        caching: Caching::Default,
+        caching: super::responses::read_caching(root),
     }
 }
 

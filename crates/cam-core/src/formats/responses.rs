@@ -1,6 +1,6 @@
 //! OpenAI Responses, with the metadata that Codex adds to its items.
 
-use std::collections::BTreeSet;
+use std::{collections::BTreeSet, time::Duration};
 
 use super::{
     Format,
@@ -53,7 +53,7 @@ pub(super) fn read(root: Value<'_>) -> ParsedRequest<'_> {
         model: root.get("model").word(),
         is_increment: root.get(PREVIOUS_RESPONSE).exists() || root.get("conversation").exists(),
         tool_lists,
-        caching: Caching::Default,
+        caching: read_caching(root),
     }
 }
 
@@ -61,6 +61,27 @@ pub(super) fn read(root: Value<'_>) -> ParsedRequest<'_> {
 pub(crate) fn has_in_namespace(request: &ParsedRequest<'_>, name: &str) -> bool {
     let mut tools = request.tool_lists.iter().flat_map(|list| list.items());
     tools.any(|tool| tool.get("type").word() == "namespace" && tool.contains(name))
+}
+
+/// Reads what a request says about the cache. Chat Completions has the same members.
+pub(super) fn read_caching(root: Value<'_>) -> Caching {
+    let options = root.get("prompt_cache_options");
+    let is_explicit = options.get("mode").word() == "explicit";
+    if is_explicit && !root.contains("\"prompt_cache_breakpoint\"") {
+        return Caching::Off;
+    }
+    let lifetime = options.get("ttl").or(root.get("prompt_cache_retention"));
+    read_duration(lifetime.word()).map_or(Caching::Default, Caching::For)
+}
+
+/// Reads a duration such as `30m` or `24h`.
+fn read_duration(text: &str) -> Option<Duration> {
+    let (count, seconds) = match text.strip_suffix('h') {
+        Some(hours) => (hours, 3600),
+        None => (text.strip_suffix('m')?, 60),
+    };
+    let count: u32 = count.parse().ok()?;
+    Some(Duration::from_secs(u64::from(count) * seconds))
 }
 
 fn read_item(item: Value<'_>) -> Message<'_> {
@@ -160,8 +181,12 @@ pub(super) fn encode(request: &ParsedRequest<'_>, edits: &Edits, splices: &mut S
     if let Some(text) = &edits.system_prompt {
         add_to_instructions(request, text, splices);
     }
-    let breakpoints: BTreeSet<BlockIndex> = edits
-        .cache_breakpoints
+    // A client that has turned the cache off would pay for what our breakpoints write.
+    let wanted = match request.caching {
+        Caching::Off => &[][..],
+        _ => &edits.cache_breakpoints,
+    };
+    let breakpoints: BTreeSet<BlockIndex> = wanted
         .iter()
         .filter_map(|position| last_breakpoint_block(request, position.message))
         .collect();
