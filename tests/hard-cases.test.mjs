@@ -75,8 +75,8 @@ for (const client of SYNTHETIC) {
     assertSends(provider.last, [2], 'asking is not enough');
   });
 
-  test(`${client}: without the tool, none is named, and "need" brings the image back for one turn`, async (t) => {
-    const { provider, chat, upload } = await converse(t, client, { client: { tools: false } });
+  test(`${client}: without the tool, none is named, and "need" brings the image back`, async (t) => {
+    const { box, provider, chat, upload } = await converse(t, client, { client: { tools: false } });
     await chat.turn('A picture.', upload(1));
     provider.script('I need IMG-001 to answer that.');
     await chat.turn('What colour was it?');
@@ -84,6 +84,9 @@ for (const client of SYNTHETIC) {
     assert.match(provider.last.text, /need IMG-/);
     await chat.turn('Go ahead.');
     assertSends(provider.last, [1]);
+    await chat.turn('And its shape?');
+    assertSends(provider.last, [1], 'it stays like a fetched one');
+    await box.cam('drop', chat.id, 'IMG-001');
     await chat.turn('Thank you.');
     assertSends(provider.last, []);
   });

@@ -69,7 +69,9 @@ for (const [agent, signIn] of [
     await chat.turn('Look at two of them again.');
     assertSends(provider.last, [expected[1][0], expected[5][0]], 'the fetch');
     await chat.turn('Thank you.');
-    assertSends(provider.last, [], 'a turn after the fetch');
+    // Claude Code has shrunk them, so that they are light enough to stay.
+    const stillInUse = agent === 'Codex' ? [] : [expected[1][0], expected[5][0]];
+    assertSends(provider.last, stillInUse, 'a turn after the fetch');
     assert.deepEqual(chat.notices, []);
     assert.deepEqual(
       (await box.json('list', chat.id)).map(({ id, turn }) => [id, turn]),

@@ -82,6 +82,7 @@ test('OpenCode', async (t) => {
       assert.ok(!other.turns.at(-2).has(story.upload));
       assert.ok(other.turns.at(-2).has(story.read), 'the pin holds');
       assert.ok(other.last.has(story.upload), other.last.toolOutput);
+      await box.cam('drop', story.id, 'IMG-001');
     });
   }
 

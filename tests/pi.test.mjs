@@ -122,6 +122,7 @@ test('pi switches among providers of every wire format, and a WebSocket', async 
       assert.equal(provider.turns.at(-2).placeholders[0], 'IMG-001');
       assert.equal(provider.turns.at(-2).images.length, 0);
       assert.ok(provider.last.has(png(1)), provider.last.toolOutput);
+      await box.cam('drop', 'last', 'IMG-001');
     });
   }
   assert.equal(providers.chatgpt.last.transport, 'ws');

@@ -1,4 +1,5 @@
 // Seeded random lives of a family of conversations, checked at each turn against a model of the rules.
+// They prefer size, so that a picture's turn alone says whether it is sent.
 // For a longer search: CAM_LIVES=50 CAM_LIVES_CLIENTS='Codex,Claude Code' scripts/node-test tests/random-lives.test.mjs
 
 import assert from 'node:assert/strict';
@@ -171,7 +172,8 @@ class Life {
 for (const client of CLIENTS) {
   for (let seed = 1; seed <= LIVES; seed++) {
     test(`${client}: life ${seed} sends what the rules say, under IDs that keep their content`, async (t) => {
-      const life = new Life(await converse(t, client, { client: { screenshots: true } }), seed);
+      const options = { config: 'prefer = "size"', client: { screenshots: true } };
+      const life = new Life(await converse(t, client, options), seed);
       for (let step = 0; step < STEPS; step++) await life.step();
       for (const { chat } of life.branches) {
         assert.deepEqual(await bypasses(life.box, chat.id), []);

@@ -35,7 +35,8 @@ test('a store of format 1 shows all that it showed, also after a restart', async
 });
 
 test('the conversations in a store of format 1 go on as they would have', async (t) => {
-  const copy = await openCopy(t, FORMAT_1, recording.recordedAt);
+  // The version that made the recording kept no fetched picture past its turn.
+  const copy = await openCopy(t, FORMAT_1, recording.recordedAt, 'prefer = "size"');
   for (const [conversation, requests] of Object.entries(recording.requests)) {
     await t.test(conversation, async (t) => {
       for (const [index, request] of requests.entries()) {

@@ -1,6 +1,6 @@
 // Generated from crates/cam-api by `UPDATE=1 cargo test -p cam-api`.
 
-export type Action = "pin" | "unpin" | "check" | "uncheck";
+export type Action = "pin" | "unpin" | "drop" | "check" | "uncheck";
 
 export type AgentStatus = {
 /**
@@ -89,6 +89,10 @@ status: Status | null,
  * Why it was left out.
  */
 reason: Reason | null,
+/**
+ * Why it is still sent, if it is waiting.
+ */
+wait_reason: WaitReason | null,
 /**
  * The copy that is sent in its stead.
  */
@@ -240,7 +244,11 @@ budget_bytes: number,
 /**
  * The pins that the budget would leave out.
  */
-pins_over_budget: Array<AttachmentId>, };
+pins_over_budget: Array<AttachmentId>,
+/**
+ * Whether the user's latest choices will cost the model some of its earlier thinking.
+ */
+voids_thinking: boolean, };
 
 export type Failure = {
 /**
@@ -623,3 +631,5 @@ number: number,
  * The first words of the prompt.
  */
 words: string, };
+
+export type WaitReason = "unfinished" | "fetched" | "like_fetched" | "cache" | "thinking";

@@ -43,14 +43,18 @@ export async function playStory(t, { box, provider, chat, agent }) {
     assert.equal(after.sharedParts(before), before.parts.length, 'the prompt cache holds');
   });
 
-  await t.test('a pinned image is sent again, and the fetched copy is not', async () => {
-    await box.cam('pin', story.id, 'IMG-002');
-    // Long enough for a compaction to be worth the agent's while.
-    provider.script(`By way of ${Array.from({ length: 7000 }, (_, n) => n).join(' ')}`);
-    await chat.turn('Now the route.');
-    assert.ok(provider.last.has(story.read));
-    assert.equal(provider.last.images.length, 1);
-  });
+  await t.test(
+    'a pinned image is sent again, and a fetched copy that is dropped is not',
+    async () => {
+      await box.cam('pin', story.id, 'IMG-002');
+      await box.cam('drop', story.id, 'IMG-001');
+      // Long enough for a compaction to be worth the agent's while.
+      provider.script(`By way of ${Array.from({ length: 7000 }, (_, n) => n).join(' ')}`);
+      await chat.turn('Now the route.');
+      assert.ok(provider.last.has(story.read));
+      assert.equal(provider.last.images.length, 1);
+    },
+  );
 
   await t.test('list, search, stats and the panel know the conversation', async () => {
     const attachments = await box.json('list', story.id);
@@ -98,6 +102,7 @@ export async function playStory(t, { box, provider, chat, agent }) {
     },
   );
 
+  await box.cam('drop', story.id, 'IMG-001');
   return story;
 }
 

@@ -52,8 +52,8 @@ export async function startProviders(box, options) {
 }
 
 /** A sandbox whose data folder is a copy of the store in `folder`, which was written at the time `recordedAt`. */
-export async function openCopy(t, folder, recordedAt) {
-  const box = await sandbox(t, { config: CONFIG });
+export async function openCopy(t, folder, recordedAt, settings = '') {
+  const box = await sandbox(t, { config: `${settings}\n${CONFIG}` });
   const providers = await startProviders(box, { replay: true });
   for (const name of ['cam.db', 'blobs'])
     cpSync(join(folder, name), join(box.dataDir, name), { recursive: true });

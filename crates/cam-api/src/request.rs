@@ -140,6 +140,8 @@ pub enum Action {
     Pin,
     /// Takes a pin back.
     Unpin,
+    /// Makes it leave once its turn is over, whatever that costs. The model can still fetch it.
+    Drop,
     /// Takes an uncheck back.
     Check,
     /// Hides it from the model while Auto-select is off.

@@ -109,6 +109,8 @@ pub struct Attachment {
     pub status: Option<Status>,
     /// Why it was left out.
     pub reason: Option<Reason>,
+    /// Why it is still sent, if it is waiting.
+    pub wait_reason: Option<WaitReason>,
     /// The copy that is sent in its stead.
     pub same_as: Option<AttachmentId>,
     /// How often it stands in the history.
@@ -161,6 +163,23 @@ pub enum Status {
     Gone,
     /// Its turn was rewound.
     Abandoned,
+}
+
+/// Why an attachment is still sent after its turn.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub enum WaitReason {
+    /// Its turn ended in a question of the model's, or in an interrupt.
+    Unfinished,
+    /// The model had to fetch it.
+    Fetched,
+    /// The model had to fetch another picture of its kind straight after that had left.
+    LikeFetched,
+    /// Leaving now would cost more prompt cache than it saves.
+    Cache,
+    /// Leaving now would cost the model its thinking since.
+    Thinking,
 }
 
 /// Why an occurrence is a placeholder.
@@ -246,6 +265,8 @@ pub struct Estimate {
     pub budget_bytes: u64,
     /// The pins that the budget would leave out.
     pub pins_over_budget: Vec<AttachmentId>,
+    /// Whether the user's latest choices will cost the model some of its earlier thinking.
+    pub voids_thinking: bool,
 }
 
 /// The size of one request.

@@ -140,6 +140,12 @@ impl WholeFrame {
         Some(self.skeleton.holes_in(held.range.clone()))
     }
 
+    /// Returns how many of its items the server holds, and the key of the edits that they have there.
+    pub(crate) fn held_items(&self) -> Option<(usize, EditKey)> {
+        let held = self.held.as_ref()?;
+        Some((held.count, held.edit_key))
+    }
+
     /// Returns the size of the frame as the agent sent it.
     pub(crate) fn original_size(&self) -> ByteSize {
         let held_text = self.held.as_ref().map_or(0, |held| held.range.len() as u64);

@@ -11,14 +11,16 @@ export interface Mark {
 }
 
 /** What became of it in the latest request. Search results from other conversations do not know. */
-export function fate({ status, reason, same_as, defect }: Attachment) {
+export function fate({ status, reason, wait_reason, same_as, defect }: Attachment) {
   if (!status) return null;
   const id = same_as ?? '';
   const tone =
     { sent: 'sent', waiting: 'sent', not_removable: 'sent' }[status as string] ?? 'unsent';
   const label = status === 'duplicate' && same_as ? t('same-as', { id }) : t(`status-${status}`);
-  const explanation =
-    status === 'left_out' && reason ? t(`reason-${reason}`) : t(`about-${status}`);
+  let about = `about-${status}`;
+  if (status === 'left_out' && reason) about = `reason-${reason}`;
+  if (status === 'waiting') about = `wait-${wait_reason ?? 'dropped'}`;
+  const explanation = t(about);
   return { tone: defect || reason === 'refused' ? 'troubled' : tone, label, explanation };
 }
 

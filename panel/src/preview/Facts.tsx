@@ -12,6 +12,8 @@ export function Facts({ attachment }: { attachment: Attachment }) {
   const { id, conversation, turn, width, height, pages, media_type, occurrences, defect } =
     attachment;
   const outcome = fate(attachment);
+  const { change } = useEngine();
+  const drop = () => change({ op: 'select', conversation, action: 'drop', target: { ids: [id] } });
   return (
     <>
       {defect && <Notice tone="warning">{t('defect', { defect })}</Notice>}
@@ -20,7 +22,14 @@ export function Facts({ attachment }: { attachment: Attachment }) {
         {outcome && (
           <>
             <dt class={`fate ${outcome.tone}`}>{outcome.label}</dt>
-            <dd>{outcome.explanation}</dd>
+            <dd>
+              {outcome.explanation}
+              {attachment.wait_reason && (
+                <button class="link" onClick={drop}>
+                  {t('drop')}
+                </button>
+              )}
+            </dd>
           </>
         )}
         {marks(attachment).flatMap(({ icon, label, explanation }) => [

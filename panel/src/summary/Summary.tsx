@@ -42,6 +42,7 @@ export function Summary({ detail, choices, roomy, onJump, onOpen }: Props) {
           <IdButtons ids={estimate.pins_over_budget} onJump={onJump} />
         </Notice>
       )}
+      {estimate.voids_thinking && <Notice tone="warning">{t('voids-thinking')}</Notice>}
       {(roomy || unfolded) && (
         <div class="figures" tabIndex={0} role="group" aria-label={t('figures')}>
           {requests.length > 0 && <Chart requests={requests} />}

@@ -149,12 +149,17 @@ impl Attempt {
         let last = &known.earlier.last_accepted;
         let has_breakpoints = places_breakpoints(incoming.history.request, edits);
         let sent = sent_files(outcome, &known);
+        let own_share = incoming.history.own_share();
+        let is_briefing_new = plan.briefing != known.earlier.planned.briefing;
         let difference = Difference {
-            saved_tokens: saved_tokens(outcome, &known.catalog),
+            saved_tokens: saved_tokens(outcome, &known.catalog) - own_share.text.0 as i64,
             earlier_saved_tokens: last.saved_tokens,
             earlier_direct_tokens: last.direct_tokens,
             was_cached: conditions.is_cached,
-            edited_cache: first_edit(plan, last).is_some(),
+            has_reported_cache: last.has_reported_cache,
+            edited_cache: first_edit(plan, last).is_some()
+                || is_briefing_new && edits.system_prompt.is_some(),
+            is_extra_request: own_share.is_whole_request,
         };
         let sent_count = plan
             .occurrences
@@ -338,7 +343,9 @@ fn saved_tokens(outcome: Outcome<'_>, catalog: &Catalog) -> i64 {
     let mut came_in = Tokens::ZERO;
     let mut go_out: Tokens = outcome.edits.texts().map(count_tokens).sum();
     for tracked in &outcome.plan.occurrences {
+        // Without `cam` there would be no fetched copies.
         if tracked.record.presence != Presence::PlaceOnly
+            && tracked.record.own_id().is_some()
             && let Some(file) = tracked
                 .record
                 .digest
@@ -413,6 +420,11 @@ fn next_last_accepted(
         cache_entries: cache_entries(outcome, last),
         direct_tokens: last.direct_tokens,
         saved_tokens,
+        cost: last.cost,
+        direct_cost: last.direct_cost,
+        has_reported_cache: last.has_reported_cache,
+        was_on_socket: incoming.frame.is_some(),
+        unfinished_turns: history.unfinished_turns(),
         binds_thinking: conditions.binds_thinking,
         thinking_dropped: last.thinking_dropped,
         was_ever_edited: last.was_ever_edited || edit_key != EditKey::default(),

@@ -10,6 +10,7 @@ use super::{
     retry::RetryState,
 };
 use crate::{
+    cost::Outlook,
     dialects::Caller,
     edits::Edits,
     history::{History, HistoryKeys},
@@ -18,6 +19,7 @@ use crate::{
     plan::{FileFindings, Plan, PlanInput, Situation, WarmCache, plan, wanted_attachments},
     render::{cache_breakpoints, remove_voided_thinking, render, replace_links},
     request::{Position, RequestHead, Role},
+    socket_history::WholeFrame,
     state::{Catalog, Conversation, ConversationState, FetchMethod, LastAccepted, VoidedThinking},
     storage::{self, CopyKind, NewCopy, Result},
     units::ByteSize,
@@ -32,9 +34,12 @@ pub struct Incoming<'a> {
     pub keys: &'a HistoryKeys,
     /// Its size without its attachments.
     pub text_bytes: ByteSize,
+    /// The frame that it is, if it came over a WebSocket.
+    pub frame: Option<&'a WholeFrame>,
 }
 
 /// What is known of the request's conversation.
+#[derive(Clone)]
 pub struct Known {
     pub conversation: Conversation,
     /// Its state before this request.
@@ -45,14 +50,40 @@ pub struct Known {
     pub is_saved: bool,
 }
 
+/// On a WebSocket only the new items are uploaded, and only they have to fit the byte limit. That
+/// ends with any edit of the items that the server holds, so such a request is planned again.
 pub fn decide(
     incoming: Incoming<'_>,
+    known: Known,
+    retry: &RetryState,
+    environment: &mut Environment<'_>,
+) -> Result<(Edits, Attempt)> {
+    if retry.is_first_attempt()
+        && let Some((held, edit_key)) = incoming.frame.and_then(WholeFrame::held_items)
+    {
+        let (edits, attempt) = decide_with(incoming, known.clone(), held, retry, environment)?;
+        if edits.key_before(held) == edit_key {
+            return Ok((edits, attempt));
+        }
+    }
+    decide_with(incoming, known, 0, retry, environment)
+}
+
+fn decide_with(
+    incoming: Incoming<'_>,
     mut known: Known,
+    held_messages: usize,
     retry: &RetryState,
     environment: &mut Environment<'_>,
 ) -> Result<(Edits, Attempt)> {
     let conditions = Conditions::of(incoming, &known, &retry.cures, environment)?;
-    let plan = make_plan(incoming, &mut known, &conditions, environment)?;
+    let plan = make_plan(
+        incoming,
+        &mut known,
+        held_messages,
+        &conditions,
+        environment,
+    )?;
 
     // Nothing is left out before it is safe from a power cut.
     let left_out = plan.occurrences.iter().filter(|tracked| !tracked.is_sent());
@@ -121,6 +152,7 @@ pub fn first_edit(plan: &Plan, last: &LastAccepted) -> Option<Position> {
 fn make_plan(
     incoming: Incoming<'_>,
     known: &mut Known,
+    held_messages: usize,
     conditions: &Conditions,
     environment: &mut Environment<'_>,
 ) -> Result<Plan> {
@@ -137,6 +169,7 @@ fn make_plan(
         progress: &observation.progress,
         has_new_losses: !observation.departed.is_empty(),
         turn: observation.turn,
+        unfinished_turns: incoming.history.unfinished_turns(),
         compaction: observation.compaction.as_ref(),
         anchors: observation.anchors,
         planned: &known.earlier.planned,
@@ -156,10 +189,14 @@ fn make_plan(
     }
 
     let cache = WarmCache {
-        price: conditions.price,
         tokens: last.text_tokens.min(incoming.history.tokens()),
-        requests: last.requests,
         entries: &last.cache_entries,
+    };
+    let outlook = Outlook {
+        is_cached: conditions.is_cached,
+        binds_thinking: conditions.binds_thinking,
+        is_on_socket: incoming.frame.and_then(WholeFrame::held_items).is_some(),
+        ..Outlook::after(last, conditions.price)
     };
     let wants_notes = environment
         .settings
@@ -178,7 +215,9 @@ fn make_plan(
             takes_system_messages: conditions.forms.system_messages,
             text_bytes,
             cache: conditions.is_cached.then_some(cache),
-            binds_thinking: conditions.binds_thinking,
+            outlook,
+            prefer: environment.settings.prefer,
+            held_messages,
             suspects: &suspects,
             hides_only: conditions.hides_only,
             findings: &findings,

@@ -58,6 +58,7 @@ use crate::{
     hash::Digest,
     keys::EditKey,
     lift::Skeleton,
+    plan::Prefer,
     profiles::Rule,
     request::RequestHead,
     socket_history::WholeFrame,
@@ -74,6 +75,8 @@ pub struct Settings<'a> {
     pub auto: bool,
     /// Whether the model is asked for notes. If it is unset, that depends on the client.
     pub notes: Option<bool>,
+    /// What the user would rather keep small.
+    pub prefer: Prefer,
     /// The words for the model.
     pub wording: &'a Wording,
     /// The user's own rules about endpoints.
@@ -163,16 +166,9 @@ impl Exchange {
     /// Plans the request, with all that earlier refusals have shown. A request that cannot be
     /// planned goes out as it came, less what is hidden.
     pub fn next_attempt(&mut self, environment: &mut Environment<'_>) -> Outgoing {
-        let is_whole = self.frame.is_some();
-        let prepare = || {
-            prepare::prepare(
-                &self.head,
-                &self.body,
-                is_whole,
-                &mut self.retry,
-                environment,
-            )
-        };
+        let frame = self.frame.as_ref();
+        let prepare =
+            || prepare::prepare(&self.head, &self.body, frame, &mut self.retry, environment);
         let outcome = catch_unwind(AssertUnwindSafe(prepare)).unwrap_or(Err(Unplanned::Panicked));
 
         let mut failure = None;

@@ -25,6 +25,7 @@ use crate::{
     lift::{Hole, Skeleton},
     observe::{Sighting, Timeline, observe, record_keys},
     request::{Media, Message, RequestHead},
+    socket_history::WholeFrame,
     splice::Splices,
     state::Catalog,
     storage::{self, Files, StoreError},
@@ -58,17 +59,17 @@ pub enum Unplanned {
     Panicked,
 }
 
-/// `is_whole` says that the body has the whole history, even if it names an earlier response.
+/// With a `frame`, the body has the whole history, even if it names an earlier response.
 pub fn prepare(
     head: &RequestHead,
     body: &Skeleton,
-    is_whole: bool,
+    frame: Option<&WholeFrame>,
     retry: &mut RetryState,
     environment: &mut Environment<'_>,
 ) -> Result<Prepared, Unplanned> {
     let json = Json::parse(&body.text)?;
     let request = head.format.read(json.root(), &head.path)?;
-    if request.is_increment && !is_whole {
+    if request.is_increment && frame.is_none() {
         if request.tools_mention(FETCH_TOOL) && head.header("x-cam-run").is_none() {
             _ = storage::write(environment.database, |rows| {
                 await_unseen_calls(rows, environment.now)
@@ -114,6 +115,7 @@ pub fn prepare(
         history: &history,
         keys,
         text_bytes,
+        frame,
     };
     let (edits, attempt) = decide(incoming, known, retry, environment)?;
     let mut splices = formats::encode(&request, &edits);

@@ -4,15 +4,15 @@ use cam_api::{NoticeKind, RequestSize, Stats};
 
 use super::{admit::apply_notes, attempt::Attempt};
 use crate::{
-    cost::direct_usage,
+    cost::{direct_cost, direct_usage},
     dialects::RequestKind,
-    history::{join_key, reply_words},
+    history::{ends_with_question, join_key, reply_words},
     keys::{ConversationKey, JoinKey},
     notes::{needed_ids, note_lines},
     reply::Reply,
     storage::{self, AwaitedCall, Database, Result, Transaction},
     tool_calls::{key_of_reply_call, subagent_call_key},
-    units::Timestamp,
+    units::{Timestamp, Tokens},
 };
 
 /// Follows the reply to an accepted request. A write that fails here never disturbs the reply.
@@ -87,6 +87,12 @@ fn record(rows: &dyn Transaction, attempt: &Attempt, reply: &Reply, now: Timesta
         )?;
     }
     let direct = direct_usage(reply.usage, attempt.difference);
+    let cost = attempt.price.of_usage(reply.usage);
+    let direct_cost = direct_cost(reply.usage, attempt.difference, attempt.price);
+    let mut tokens_saved = attempt.difference.saved_tokens;
+    if attempt.difference.is_extra_request {
+        tokens_saved = -(reply.usage.input.0 as i64);
+    }
     let stats = Stats {
         requests: 1,
         bytes_in: attempt.size.bytes_in,
@@ -94,9 +100,9 @@ fn record(rows: &dyn Transaction, attempt: &Attempt, reply: &Reply, now: Timesta
         input_tokens: reply.usage.input.0,
         cache_read_tokens: reply.usage.read.0,
         cache_write_tokens: reply.usage.written.0,
-        cost: attempt.price.of_usage(reply.usage),
-        estimated_tokens_saved: attempt.difference.saved_tokens,
-        estimated_direct_cost: attempt.price.of_usage(direct),
+        cost,
+        estimated_tokens_saved: tokens_saved,
+        estimated_direct_cost: direct_cost,
         thinking_dropped: newly_dropped,
     };
     rows.add_stats(key, stats)?;
@@ -113,6 +119,14 @@ fn record(rows: &dyn Transaction, attempt: &Attempt, reply: &Reply, now: Timesta
 
     let mut last_accepted = attempt.last_accepted.clone();
     last_accepted.direct_tokens = direct.input;
+    last_accepted.cost += cost;
+    last_accepted.direct_cost += direct_cost;
+    last_accepted.has_reported_cache |= reply.usage.read > Tokens::ZERO;
+    last_accepted.unfinished_turns = if ends_with_question(&reply.text) {
+        last_accepted.unfinished_turns + 1
+    } else {
+        0
+    };
     last_accepted.thinking_dropped = dropped;
     last_accepted.needed = needed_ids(&reply.text);
     rows.save_last_accepted(key, &last_accepted)?;

@@ -3,8 +3,10 @@
 mod format_1_keys;
 mod keys;
 mod origin;
+mod own_share;
 mod tool_results;
 mod turns;
+mod unfinished;
 
 use std::collections::HashMap;
 
@@ -12,8 +14,10 @@ use cam_api::AttachmentId;
 pub use keys::{HistoryKeys, KeyScheme, join_key};
 pub use origin::{Origin, UploadOrigin, reply_words};
 pub(crate) use origin::{opening_of, texts_of};
+pub use own_share::OwnShare;
 use tool_results::ToolResults;
 pub use turns::{Summary, Turns};
+pub use unfinished::ends_with_question;
 
 use crate::{
     dialects::{Dialect, RequestKind, TextKind},

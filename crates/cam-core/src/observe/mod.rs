@@ -64,7 +64,7 @@ pub struct Sighting<'a> {
 }
 
 /// What a request has shown. It is true whether or not the provider accepts the request.
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub struct Observation {
     /// The conversation's progress after this request.
     pub progress: Progress,

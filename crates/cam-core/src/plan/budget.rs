@@ -33,7 +33,11 @@ impl Load {
     fn as_planned(draft: &Draft<'_>) -> Self {
         let file = draft.outgoing();
         Self {
-            bytes: file.encoded_size(),
+            bytes: if draft.is_held {
+                ByteSize::ZERO
+            } else {
+                file.encoded_size()
+            },
             images: u64::from(file.kind() == Kind::Image),
             pages: file.pages.unwrap_or(0).into(),
         }
@@ -149,6 +153,7 @@ fn room_for_files(drafts: &[Draft<'_>], input: PlanInput<'_>, index_size: ByteSi
     let fixed_files: ByteSize = drafts
         .iter()
         .filter(|draft| draft.record().presence == Presence::Fixed && draft.fate.is_sent())
+        .filter(|draft| !draft.is_held)
         .map(|draft| draft.file.encoded_size())
         .sum();
     let our_text = index_size + BRIEFING_SIZE + TEXT_PER_OCCURRENCE * drafts.len() as u64;
@@ -219,7 +224,7 @@ fn shrink(drafts: &mut [Draft<'_>], room: ByteSize, copier: &mut Copier<'_>) {
     let target = room / 10 * 9;
     let mut images: Vec<_> = drafts
         .iter_mut()
-        .filter(|draft| draft.is_movable() && draft.file.kind() == Kind::Image)
+        .filter(|draft| draft.is_movable() && !draft.is_held && draft.file.kind() == Kind::Image)
         .collect();
     let sizes: Vec<_> = images
         .iter()

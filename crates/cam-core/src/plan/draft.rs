@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use cam_api::{Kind, Reason};
+use cam_api::{Kind, Reason, WaitReason};
 
 use super::{PlanInput, Suspicion};
 use crate::{
@@ -24,6 +24,9 @@ pub struct Draft<'a> {
     pub fate: Fate,
     pub copy: Option<FittedCopy>,
     pub is_pinned: bool,
+    /// Whether the server holds it as it is, so that its bytes do not have to be uploaded.
+    pub is_held: bool,
+    wait_reason: Option<WaitReason>,
 }
 
 impl<'a> Draft<'a> {
@@ -56,6 +59,8 @@ impl<'a> Draft<'a> {
             file: file.unwrap_or(&UNKNOWN_FILE),
             fate,
             copy: None,
+            wait_reason: None,
+            is_held: tracked.is_sent() && record.position.message < input.held_messages,
             is_pinned: record.own_id().is_some_and(|id| conversation.is_pinned(id)),
         }
     }
@@ -136,6 +141,22 @@ impl<'a> Draft<'a> {
         self.tracked.is_sent()
     }
 
+    /// Returns whether it could go on being sent, once its turn is over. What the user has taken
+    /// out, and what the provider may have refused, leaves at once.
+    pub fn may_wait(&self, input: PlanInput<'_>) -> bool {
+        let record = self.record();
+        let decision = record.decision.as_ref();
+        let was_kept = decision.is_some_and(|decision| decision.is_kept);
+        let is_dropped = input.situation.conversation.selection.has_dropped(record);
+        self.was_sent() && !was_kept && !is_dropped && self.suspicion(input).is_none()
+    }
+
+    /// Keeps sending it although its turn is over.
+    pub fn wait(&mut self, reason: WaitReason) {
+        self.fate = Fate::Waiting;
+        self.wait_reason = Some(reason);
+    }
+
     /// Returns whether it is sent so far, and could be left out.
     pub fn is_movable(&self) -> bool {
         self.fate.is_sent() && self.record().presence != Presence::Fixed
@@ -174,11 +195,16 @@ impl<'a> Draft<'a> {
             fate: self.fate,
             since: 0,
             is_kept: false,
+            wait_reason: None,
             copy: None,
             label: None,
             placeholder: None,
         });
         decision.fate = self.fate;
+        decision.wait_reason = match self.fate {
+            Fate::Waiting => self.wait_reason,
+            _ => None,
+        };
         // A duplicate that waits is sent for the sake of the cache, and not by the user's choice.
         decision.is_kept =
             self.stays(input) && !self.tracked.is_current && self.fate != Fate::Waiting;

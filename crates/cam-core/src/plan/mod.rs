@@ -7,6 +7,7 @@
 mod budget;
 mod draft;
 mod duplicates;
+mod in_use;
 mod index;
 mod restore;
 mod timing;
@@ -16,9 +17,11 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use cam_api::AttachmentId;
 use draft::Draft;
 pub use restore::wanted_attachments;
+use serde::Deserialize;
 pub use timing::WarmCache;
 
 use crate::{
+    cost::Outlook,
     hash::Digest,
     hash::FingerprintKey,
     observe::{Anchors, RowChange, Tracked},
@@ -32,8 +35,19 @@ use crate::{
     wording::Wording,
 };
 
-/// How much cached history may be written again for the sake of a place in the system prompt.
-const CHEAP_REWRITE: Tokens = Tokens(8000);
+/// How much of the cache may be written again for the sake of a place in the system prompt.
+const CHEAP_REWRITE: Tokens = Tokens(4000);
+
+/// What the user would rather keep small.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Prefer {
+    /// The bill. Pictures stay while they are in use, and until leaving is worth its price.
+    #[default]
+    Cost,
+    /// The requests. Earlier turns' pictures and fetched copies always leave at the next prompt.
+    Size,
+}
 
 /// Where a conversation stands, for the purpose of one plan.
 #[derive(Clone, Copy)]
@@ -48,6 +62,8 @@ pub struct Situation<'a> {
     pub has_new_losses: bool,
     /// The number of the turn that the request ends in.
     pub turn: u32,
+    /// How many turns in a row, back from the one before this, ended in a question or an interrupt.
+    pub unfinished_turns: u32,
     /// The compaction whose summary the request has.
     pub compaction: Option<&'a Compaction>,
     /// The places after which attachments can be added.
@@ -79,8 +95,12 @@ pub struct PlanInput<'a> {
     pub text_bytes: ByteSize,
     /// What the provider has cached of this request, if anything.
     pub cache: Option<WarmCache<'a>>,
-    /// Whether an edit would cost the model the thinking that follows it.
-    pub binds_thinking: bool,
+    /// What an edit is weighed against.
+    pub outlook: Outlook,
+    /// What the user would rather keep small.
+    pub prefer: Prefer,
+    /// How many of the messages do not have to be uploaded, because the server holds them.
+    pub held_messages: usize,
     /// The files that the provider has refused, although they look sound.
     pub suspects: &'a BTreeMap<Digest, Suspicion>,
     /// Whether the endpoint takes the request only as it came, less what is hidden.
@@ -159,8 +179,13 @@ pub fn plan(input: PlanInput<'_>) -> Plan {
         .map(|tracked| Draft::new(tracked, input))
         .collect();
     duplicates::point_to_one_copy(&mut drafts);
+    if input.prefer == Prefer::Cost {
+        in_use::keep(&mut drafts, input);
+    }
     timing::shed_long_turn(&mut drafts, input);
-    timing::wait_for_cheap_moment(&mut drafts, input);
+    if input.prefer == Prefer::Cost {
+        timing::wait_for_cheap_moment(&mut drafts, input);
+    }
     let wanted_copies = budget::enforce(&mut drafts, input, ByteSize::of(&index_text));
     duplicates::drop_dangling_pointers(&mut drafts);
 
@@ -195,13 +220,13 @@ fn briefing(input: PlanInput<'_>) -> Option<Briefing> {
     if is_current || !has_attachments {
         return earlier.clone();
     }
-    let is_rewrite_cheap = input.cache.is_none_or(|cache| cache.tokens < CHEAP_REWRITE);
+    let is_rewrite_cheap = input.cache.is_none() || input.outlook.context < CHEAP_REWRITE;
     Some(Briefing {
         fetch_method,
         text: input.wording.briefing(fetch_method, input.wants_notes),
         reminder: input.wording.reminder(),
         as_system_message: input.takes_system_messages,
-        in_system_prompt: is_rewrite_cheap && !input.binds_thinking,
+        in_system_prompt: is_rewrite_cheap && !input.outlook.binds_thinking,
     })
 }
 

@@ -1,17 +1,20 @@
 //! Estimates the first request of the next turn, by planning it.
 
-use std::{collections::BTreeMap, time::Duration};
+use std::{
+    collections::{BTreeMap, HashMap},
+    time::Duration,
+};
 
 use cam_api::{AttachmentId, Estimate, Reason};
 
 use super::Snapshot;
 use crate::{
-    cost::CachePrice,
+    cost::{CachePrice, Outlook},
     exchange::Settings,
     hash::FingerprintKey,
     observe::{Anchors, RowChange, Tracked},
     plan::{FileFindings, Plan, PlanInput, Situation, WarmCache, plan},
-    state::{Fate, IdSet, Presence},
+    state::{Fate, IdSet, PlanSettings, Presence},
     units::{ByteSize, Timestamp},
 };
 
@@ -30,10 +33,14 @@ impl Snapshot {
         let mut anchors = Anchors::default();
         anchors.prompt.tokens_before = last.text_tokens;
         let cache = WarmCache {
-            price: CachePrice::of(&profile, Duration::from_secs(last.cache_seconds)),
             tokens: last.text_tokens,
-            requests: last.requests,
             entries: &last.cache_entries,
+        };
+        let price = CachePrice::of(&profile, Duration::from_secs(last.cache_seconds));
+        let outlook = Outlook {
+            is_cached: now < last.cached_until,
+            is_on_socket: last.was_on_socket,
+            ..Outlook::after(last, price)
         };
         let plan = plan(PlanInput {
             situation: Situation {
@@ -42,6 +49,7 @@ impl Snapshot {
                 progress: &self.state.progress,
                 has_new_losses: false,
                 turn: self.state.progress.turn + 1,
+                unfinished_turns: last.unfinished_turns,
                 compaction: self.compaction.as_ref(),
                 anchors: Some(anchors),
                 planned,
@@ -54,8 +62,10 @@ impl Snapshot {
             wants_notes: false,
             takes_system_messages: false,
             text_bytes: last.text_bytes,
-            cache: (now < last.cached_until).then_some(cache),
-            binds_thinking: last.binds_thinking,
+            cache: outlook.is_cached.then_some(cache),
+            outlook,
+            prefer: settings.prefer,
+            held_messages: 0,
             suspects: &BTreeMap::new(),
             hides_only: false,
             findings: &FileFindings::default(),
@@ -68,7 +78,32 @@ impl Snapshot {
             full_bytes: (last.text_bytes + self.full_size(&plan)).0,
             budget_bytes: plan_settings.limits.request_bytes.0,
             pins_over_budget: self.pins_without_room(&plan),
+            voids_thinking: last.binds_thinking && self.follows_from_choices(&plan, &plan_settings),
         }
+    }
+
+    /// Returns whether a choice that the user has made since the last request changes what the
+    /// model has seen, where it would otherwise have stayed as it is.
+    fn follows_from_choices(&self, plan: &Plan, settings: &PlanSettings) -> bool {
+        if self.state.planned.settings.as_ref() == Some(settings) {
+            return false;
+        }
+        let selection = &self.conversation.selection;
+        let present = self.records.iter().filter(|record| record.is_present());
+        let earlier: HashMap<_, _> = present
+            .filter_map(|record| Some((record.key, record.decision.as_ref()?)))
+            .collect();
+        plan.occurrences.iter().any(|tracked| {
+            let record = &tracked.record;
+            let Some(earlier) = earlier.get(&record.key) else {
+                return tracked.is_restored();
+            };
+            let is_dropped = selection.has_dropped(record);
+            let leaves_by_itself = tracked.fate() == Some(Fate::LeftOut(Reason::EarlierTurn))
+                && !earlier.is_kept
+                && !is_dropped;
+            earlier.fate.is_sent() != tracked.is_sent() && !leaves_by_itself
+        })
     }
 
     fn occurrences_after_this_turn(&self) -> Vec<Tracked> {

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use cam_api::{Attachment, AttachmentId, Fitted, Status, Turn};
+use cam_api::{Attachment, AttachmentId, Fitted, Status, Turn, WaitReason};
 
 use super::Snapshot;
 use crate::{
@@ -44,6 +44,7 @@ pub fn describe_attachment(
         checked: selection.is_checked(stored.id),
         status: None,
         reason: None,
+        wait_reason: None,
         same_as: None,
         occurrences: 1,
         fetched: false,
@@ -98,7 +99,7 @@ impl Snapshot {
         let most_visible = records
             .iter()
             .rev()
-            .filter(|record| record.is_present() && record.own_id().is_some())
+            .filter(|record| record.is_present() && speaks_for_attachment(record))
             .min_by_key(|record| {
                 MOST_VISIBLE_FIRST
                     .iter()
@@ -121,10 +122,14 @@ impl Snapshot {
             Some(Fate::SameAs(other)) => shown.same_as = Some(other),
             _ => {}
         }
-        let copy = record
-            .decision
-            .as_ref()
-            .and_then(|decision| decision.copy.as_ref());
+        let decision = record.decision.as_ref();
+        if !conversation.selection.has_dropped(record) {
+            let stored = decision.and_then(|decision| decision.wait_reason);
+            // In a store of format 1, pictures waited only for the cache.
+            let is_waiting = record.fate() == Some(Fate::Waiting);
+            shown.wait_reason = stored.or(is_waiting.then_some(WaitReason::Cache));
+        }
+        let copy = decision.and_then(|decision| decision.copy.as_ref());
         shown.fitted = copy.map(|copy| Fitted {
             media_type: copy.file.media_type.clone(),
             bytes: copy.file.bytes.0,
@@ -180,6 +185,11 @@ fn is_from_agent(record: &OccurrenceRecord) -> bool {
         record.kind,
         OccurrenceKind::Upload | OccurrenceKind::ToolOutput
     )
+}
+
+/// A fetched copy has a mark of its own during its turn, and counts only if it outlasts that.
+fn speaks_for_attachment(record: &OccurrenceRecord) -> bool {
+    record.own_id().is_some() || record.fate() == Some(Fate::Waiting)
 }
 
 fn status_of(record: &OccurrenceRecord) -> Status {

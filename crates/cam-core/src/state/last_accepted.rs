@@ -34,6 +34,17 @@ pub struct LastAccepted {
     pub direct_tokens: Tokens,
     /// The tokens of the files that were left out, less those of the text that was added.
     pub saved_tokens: i64,
+    /// What the conversation's turns have cost so far, in plain input tokens.
+    pub cost: f64,
+    /// What they would have cost without `cam`.
+    pub direct_cost: f64,
+    /// Whether the provider has read any of them from its cache.
+    pub has_reported_cache: bool,
+    /// Whether it came over a WebSocket.
+    pub was_on_socket: bool,
+    /// How many turns in a row have been left unfinished, its own included if the reply asked
+    /// a question.
+    pub unfinished_turns: u32,
     /// Whether it had thinking that an edit would void.
     pub binds_thinking: bool,
     /// How many of its thinking blocks were dropped.
@@ -56,6 +67,18 @@ pub struct CacheEntry {
 }
 
 impl LastAccepted {
+    /// Returns its size with the system prompt and the tools, as far as the provider has told.
+    pub fn context(&self) -> Tokens {
+        let reported = self
+            .direct_tokens
+            .0
+            .saturating_add_signed(-self.saved_tokens);
+        if self.direct_tokens == Tokens::ZERO {
+            return self.text_tokens;
+        }
+        self.text_tokens.max(Tokens(reported))
+    }
+
     /// Returns the key of the edits under which the model wrote a message.
     pub fn edit_key_at(&self, message: usize) -> EditKey {
         let count = self.edit_keys.partition_point(|&(from, _)| from <= message);

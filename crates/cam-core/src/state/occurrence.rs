@@ -1,6 +1,6 @@
 //! What is stored of each place where an attachment stands in a conversation.
 
-use cam_api::{AttachmentId, Reason};
+use cam_api::{AttachmentId, Reason, WaitReason};
 use serde::{Deserialize, Serialize};
 
 use super::{FetchMethod, FileInfo};
@@ -87,6 +87,9 @@ pub struct Decision {
     /// Whether it stayed past its turn by the user's choice. The user's choice then takes it out
     /// at once.
     pub is_kept: bool,
+    /// Why it is still sent, if it is waiting.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub wait_reason: Option<WaitReason>,
     /// The copy that is sent in place of the original.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub copy: Option<FittedCopy>,
@@ -104,7 +107,7 @@ pub struct Decision {
 pub enum Fate {
     /// It is sent.
     Sent,
-    /// It is due to leave, and is sent until a moment when leaving costs little.
+    /// Its turn is over, and it is sent until it is out of use and leaving costs little.
     Waiting,
     /// A placeholder stands in its place.
     LeftOut(Reason),

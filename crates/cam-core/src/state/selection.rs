@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use cam_api::{Action, AttachmentId};
 use serde::{Deserialize, Serialize};
 
-use super::IdSet;
+use super::{IdSet, OccurrenceRecord};
 use crate::units::Revision;
 
 /// A conversation's mode, pins and checks. Pins and checks are kept apart, so that switching modes
@@ -23,6 +23,10 @@ pub struct Selection {
     /// The attachments that were forgotten with the conversation, and that a relative still has.
     #[serde(default, skip_serializing_if = "IdSet::is_empty")]
     pub forgotten: IdSet,
+    /// The revision at which the user last dropped each attachment. What stood in the history
+    /// before that does not wait to leave.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub dropped: BTreeMap<AttachmentId, Revision>,
     /// The revision at which an attachment of the family was last forgotten.
     pub last_forgetting: Revision,
     /// Counts the changes.
@@ -47,6 +51,7 @@ impl Selection {
             pinned: BTreeSet::new(),
             unchecked: BTreeMap::new(),
             forgotten: IdSet::default(),
+            dropped: BTreeMap::new(),
             last_forgetting: Revision::default(),
             revision: Revision::default(),
         }
@@ -59,7 +64,13 @@ impl Selection {
             .is_none_or(|uncheck| uncheck.lifted.is_some())
     }
 
-    /// Pins, unpins, checks or unchecks an attachment.
+    /// Returns whether the user has dropped an occurrence's attachment since it was supplied.
+    pub fn has_dropped(&self, record: &OccurrenceRecord) -> bool {
+        let dropped = record.id.and_then(|id| self.dropped.get(&id));
+        dropped.is_some_and(|&dropped| record.seen < dropped)
+    }
+
+    /// Pins, unpins, drops, checks or unchecks an attachment.
     pub fn apply(&mut self, action: Action, id: AttachmentId) {
         let made = self.advance();
         match action {
@@ -68,6 +79,10 @@ impl Selection {
             }
             Action::Unpin => {
                 self.pinned.remove(&id);
+            }
+            Action::Drop => {
+                self.pinned.remove(&id);
+                self.dropped.insert(id, made);
             }
             Action::Check => {
                 self.unchecked.remove(&id);

@@ -8,9 +8,11 @@
 //! - [`rules`] has a short script for each rule.
 //! - [`random`] plays seeded conversations, and holds each step against the [`promises`].
 //! - [`random_endpoints`] plays them against providers with seeded rules, which explain nothing.
+//! - [`costs`] measures what generated conversations cost, beside other policies.
 
 mod agent;
 mod chat;
+mod costs;
 mod machine;
 mod picture;
 mod promises;

@@ -10,7 +10,8 @@ use std::{
     time::Duration,
 };
 
-use cam_api::{Action, AttachmentId};
+use cam_api::{Action, AttachmentId, WaitReason};
+use cam_core::storage::StateRows;
 use fastrand::Rng;
 
 use crate::{
@@ -193,13 +194,24 @@ impl Life {
             }
             latest = next;
         }
-        if self.random.u32(..4) == 0 {
+        // What waits may leave with any request, since each one adds to the bill and its allowance.
+        if self.random.u32(..4) == 0 && !self.has_pictures_that_wait_for_a_cheap_moment() {
             self.log.push("send again".to_owned());
             assert_same_request(&latest, &self.send());
         }
         let reply = self.random.choice(["Done.", "Done.", "Like this?"]);
         self.log.push(format!("reply {reply:?}"));
         self.chat().reply(reply.unwrap());
+    }
+
+    fn has_pictures_that_wait_for_a_cheap_moment(&mut self) -> bool {
+        let key = self.chat().conversation().key;
+        let records = self.chat().read(|rows| rows.present_records(key));
+        let mut decisions = records.into_iter().filter_map(|record| record.decision);
+        decisions.any(|decision| {
+            let reason = decision.wait_reason;
+            matches!(reason, Some(WaitReason::Cache | WaitReason::Thinking))
+        })
     }
 
     fn use_tool(&mut self) {
@@ -223,14 +235,20 @@ impl Life {
 
     fn select(&mut self) {
         let Some(id) = self.some_id() else { return };
-        let actions = [Action::Pin, Action::Unpin, Action::Check, Action::Uncheck];
+        let actions = [
+            Action::Pin,
+            Action::Unpin,
+            Action::Drop,
+            Action::Check,
+            Action::Uncheck,
+        ];
         let action = self.random.choice(actions).unwrap();
         self.log.push(format!("{action:?} {id}"));
         self.chat().select(action, id);
         let choices = self.choices();
         match action {
             Action::Pin => choices.pinned.insert(id),
-            Action::Unpin => choices.pinned.remove(&id),
+            Action::Unpin | Action::Drop => choices.pinned.remove(&id),
             Action::Check => choices.unchecked.remove(&id),
             Action::Uncheck => choices.unchecked.insert(id),
         };

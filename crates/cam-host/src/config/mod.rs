@@ -5,7 +5,9 @@ mod limits;
 use std::{io, ops::Range, path::Path};
 
 use anyhow::{Result, anyhow};
-use cam_core::{exchange::Settings, profiles::Rule, strings::Language, wording::Wording};
+use cam_core::{
+    exchange::Settings, plan::Prefer, profiles::Rule, strings::Language, wording::Wording,
+};
 use serde::Deserialize;
 
 use self::limits::LimitTable;
@@ -24,6 +26,8 @@ pub struct Config {
     pub auto: bool,
     /// Whether the model is asked for notes. If it is unset, that depends on the client.
     pub notes: Option<bool>,
+    /// What the user would rather keep small: the bill, or the requests.
+    pub prefer: Prefer,
     /// Whether Codex may use its WebSocket.
     pub websocket: bool,
     /// The engine's port. `CAM_PORT` overrides it.
@@ -47,6 +51,7 @@ impl Default for Config {
             language: None,
             auto: true,
             notes: None,
+            prefer: Prefer::Cost,
             websocket: true,
             port: 17893,
             // Long, because a client on `cam route` cannot start the engine again.
@@ -124,6 +129,7 @@ impl Config {
         Settings {
             auto: self.auto,
             notes: self.notes,
+            prefer: self.prefer,
             wording: Wording::of(self.language.unwrap_or_else(text::language)),
             endpoint_rules: &self.endpoints,
         }

@@ -1,4 +1,4 @@
-//! `cam pin`, `unpin`, `check`, `uncheck`, `auto` and `note`.
+//! `cam pin`, `unpin`, `drop`, `check`, `uncheck`, `auto` and `note`.
 
 use anyhow::{Context, Result};
 use cam_api::{Action, AttachmentId};
@@ -13,7 +13,7 @@ use crate::{
 /// Beyond this, a sentence gives their number instead.
 const MAX_LISTED_IDS: usize = 12;
 
-/// Runs `cam pin`, `unpin`, `check` or `uncheck`, and warns if that has no effect in this mode.
+/// Runs `cam pin`, `unpin`, `drop`, `check` or `uncheck`, and warns if that has no effect in this mode.
 pub fn select(api: &Api, action: Action, selection: &Selection) -> Result<()> {
     let conversation = api.detail(&selection.conversation)?.conversation.id;
     let ids = api.select(&conversation, action, selection.target())?;
@@ -30,12 +30,16 @@ pub fn select(api: &Api, action: Action, selection: &Selection) -> Result<()> {
     })?;
     match (action, detail.conversation.auto) {
         (Action::Pin | Action::Unpin, false) => warn(&t!("cli-pins-idle", id = conversation)),
+        (Action::Drop, false) => warn(&t!("cli-drop-idle", id = conversation)),
         (Action::Uncheck, true) => {
             warn(&t!("cli-checks-idle", id = conversation.as_str()));
             warn(&t!("cli-uncheck-is-no-hiding", id = conversation));
         }
         (Action::Check, true) => warn(&t!("cli-checks-idle", id = conversation)),
         _ => warn_of_budget(&detail),
+    }
+    if detail.estimate.voids_thinking {
+        warn(&t!("panel-voids-thinking"));
     }
     Ok(())
 }

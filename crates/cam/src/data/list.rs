@@ -160,6 +160,9 @@ fn state(attachment: &Attachment, auto: bool) -> Cell {
     if let Some(status) = attachment.status {
         words.push(name_of("panel-status", status));
     }
+    if let Some(reason) = attachment.wait_reason {
+        words.push(name_of("cli-wait", reason));
+    }
     if auto && attachment.pinned {
         words.push(t!("cli-mark-pinned"));
     }

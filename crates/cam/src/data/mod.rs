@@ -30,6 +30,8 @@ pub enum Command {
     Pin(Selection),
     /// Undo `pin`
     Unpin(Selection),
+    /// Stop sending attachments that have outlasted their turn; the model can still fetch them
+    Drop(Selection),
     /// Undo `uncheck`
     Check(Selection),
     /// Leave attachments out while Auto-select is off
@@ -143,6 +145,7 @@ pub fn run(command: Command, home: &Home) -> Result<()> {
         } => list::attachments(api, &named, output),
         Command::Pin(selection) => change::select(api, Action::Pin, &selection),
         Command::Unpin(selection) => change::select(api, Action::Unpin, &selection),
+        Command::Drop(selection) => change::select(api, Action::Drop, &selection),
         Command::Check(selection) => change::select(api, Action::Check, &selection),
         Command::Uncheck(selection) => change::select(api, Action::Uncheck, &selection),
         Command::Auto {

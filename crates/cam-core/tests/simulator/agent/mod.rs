@@ -93,6 +93,8 @@ pub struct Session {
     pub instructions: String,
     /// Whether it offers the model the fetch tool.
     pub has_fetch_tool: bool,
+    /// The description of that tool.
+    pub tool_description: String,
     /// The lifetime that Claude Code asks for in its cache breakpoints.
     pub cache_ttl: &'static str,
 }
@@ -217,6 +219,7 @@ impl Session {
             model,
             instructions: "You are an agent.".to_owned(),
             has_fetch_tool: true,
+            tool_description: String::new(),
             cache_ttl: "5m",
         }
     }

@@ -11,7 +11,7 @@ pub fn body(session: &Session, history: &[Item]) -> Value {
     let format = session.agent.format();
     let mut tools = vec![json!({"name": "shell"})];
     if session.has_fetch_tool {
-        tools.push(json!({"name": FETCH_TOOL}));
+        tools.push(json!({"name": FETCH_TOOL, "description": session.tool_description}));
     }
     let mut body = json!({"model": session.model, "tools": tools});
     let mut messages = messages(format, history);

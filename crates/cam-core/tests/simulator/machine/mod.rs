@@ -8,6 +8,7 @@ use std::{cell::Cell, time::Duration};
 
 use cam_core::{
     exchange::{Environment, Exchange, Outgoing, Settings},
+    plan::Prefer,
     profiles::Rule,
     strings::Language,
     units::Timestamp,
@@ -30,6 +31,8 @@ pub struct Config {
     pub auto: bool,
     /// Whether the model is asked for notes.
     pub notes: Option<bool>,
+    /// What the user would rather keep small.
+    pub prefer: Prefer,
     /// The language of what the model reads.
     pub language: Language,
     /// The user's own rules about endpoints.
@@ -41,6 +44,7 @@ impl Default for Config {
         Self {
             auto: true,
             notes: Some(false),
+            prefer: Prefer::Cost,
             language: Language::En,
             endpoint_rules: Vec::new(),
         }
@@ -89,6 +93,7 @@ impl Machine {
         Settings {
             auto: self.config.auto,
             notes: self.config.notes,
+            prefer: self.config.prefer,
             wording: Wording::of(self.config.language),
             endpoint_rules: &self.config.endpoint_rules,
         }

@@ -39,15 +39,16 @@ impl Cache {
 
     /// Reads the longest prefix that is cached, and caches the rest.
     ///
-    /// With Anthropic a prefix ends at a breakpoint. With OpenAI's Responses it ends there or with
-    /// the request. The others cache every prefix, and charge nothing for it.
+    /// With Anthropic a prefix ends at a breakpoint. With OpenAI's Responses it also ends with the
+    /// instructions and with the request. The others cache every prefix, and charge nothing for it.
     pub fn serve(&mut self, format: Format, blocks: &[&Block], now: Timestamp) -> Usage {
         let caches_every_prefix = matches!(format, Format::Chat | Format::Gemini);
         let ends_entry = |index: usize| {
             let is_last = index + 1 == blocks.len();
+            let ends_preamble = blocks[index].role == "system" && blocks[index].message.is_none();
             caches_every_prefix
                 || blocks[index].has_breakpoint
-                || format == Format::Responses && is_last
+                || format == Format::Responses && (is_last || ends_preamble)
         };
         let is_searched = |index: usize| {
             let end = blocks.len().min(index + LOOK_BACK + 1);

@@ -5,7 +5,7 @@ mod received;
 pub mod refusals;
 mod response;
 
-pub use cache::Cache;
+pub use cache::{Cache, tokens};
 use cam_core::{formats::Format, reply::Usage, units::Timestamp};
 pub use received::{Block, Content, Received};
 use refusals::{Refusal, RefusalRule};

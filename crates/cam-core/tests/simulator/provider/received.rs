@@ -83,6 +83,9 @@ impl Received {
     pub fn read(format: Format, body: String, held: &[Block]) -> Self {
         let json: Value = serde_json::from_str(&body).expect("the body is JSON");
         let mut reader = Reader::default();
+        for tool in json["tools"].as_array().into_iter().flatten() {
+            reader.read_message(None, "tools", &tool["description"]);
+        }
         for key in SYSTEM_KEYS {
             reader.read_message(None, "system", &json[key]);
         }

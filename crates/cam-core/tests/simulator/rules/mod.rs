@@ -6,15 +6,19 @@ mod compaction;
 mod duplicates;
 mod families;
 mod faults;
+mod in_use;
 mod notes;
 mod retries;
 mod timing;
 mod turns;
 
 use cam_api::Status;
-use cam_core::profiles::{Limit, Rule};
+use cam_core::{
+    plan::Prefer,
+    profiles::{Limit, Rule},
+};
 
-use crate::{agent::Agent, chat::Chat, machine::Config};
+use crate::{agent::Agent, chat::Chat, costs::filler, machine::Config};
 
 fn with_every_agent(script: impl Fn(Chat)) {
     with_every_agent_and(Config::default(), script);
@@ -45,9 +49,12 @@ fn limited(limit: Limit, value: u64) -> Config {
     }
 }
 
-/// Returns a text of this many tokens.
-fn filler(tokens: usize) -> String {
-    "word".repeat(tokens)
+/// Returns the settings with which pictures always leave at the next prompt.
+fn strict() -> Config {
+    Config {
+        prefer: Prefer::Size,
+        ..Config::default()
+    }
 }
 
 fn statuses(chat: &Chat) -> Vec<Status> {

@@ -40,7 +40,7 @@ fn a_note_cannot_pass_for_our_text() {
 
 #[test]
 fn a_picture_that_the_model_asks_for_goes_with_the_next_prompt() {
-    with_every_agent(|mut chat| {
+    with_every_agent_and(super::strict(), |mut chat| {
         chat.session.has_fetch_tool = false;
         chat.turn(&[1, 3].map(picture));
         chat.prompt(&[]);

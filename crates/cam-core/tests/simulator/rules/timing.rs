@@ -1,6 +1,6 @@
 //! When pictures leave, given what that costs in cache and in thinking.
 
-use cam_api::{Action, Status};
+use cam_api::{Action, Status, WaitReason};
 use cam_core::units::Tokens;
 
 use super::{filler, statuses, with_every_agent};
@@ -87,4 +87,78 @@ fn an_edit_keeps_the_cache_of_what_precedes_it() {
         let usage = chat.provider.borrow().receipts.last().unwrap().usage;
         assert!(usage.read > Tokens(30_000), "{usage:?}");
     });
+}
+
+#[test]
+fn one_large_picture_is_no_reason_to_rewrite_a_long_fix() {
+    with_every_agent(|mut chat| {
+        chat.prompt(&[picture(1).sized(1920, 1080).weighing(1_400_000)]);
+        chat.tool(&filler(60_000), &[]);
+        chat.reply("Fixed.");
+        assert_eq!(chat.turn(&[]).subjects(), [1]);
+        assert_eq!(chat.attachments()[0].wait_reason, Some(WaitReason::Cache));
+    });
+}
+
+#[test]
+fn an_edit_that_would_pay_off_waits_until_the_conversation_can_afford_it() {
+    let mut chat = Chat::new(Agent::ClaudeCode);
+    chat.session.instructions = filler(20_000);
+    chat.prompt(&[picture(1).sized(1920, 1920)]);
+    chat.tool(&filler(5000), &[]);
+    chat.reply("Done.");
+    let turns_kept = (0..100).take_while(|_| chat.turn(&[]).subjects() == [1]);
+    assert!((5..100).contains(&turns_kept.count()));
+}
+
+#[test]
+fn nine_large_pictures_leave_after_long_work_too() {
+    with_every_agent(|mut chat| {
+        let large = |subject| picture(subject).sized(1536, 1024).weighing(1_200_000);
+        chat.prompt(&(1..=9).map(large).collect::<Vec<_>>());
+        chat.tool(&filler(30_000), &[]);
+        chat.reply("Done.");
+        // On a socket they stay with the server, and cost no upload there.
+        assert!(chat.turn(&[]).size < 130_000);
+    });
+}
+
+#[test]
+fn a_long_turn_of_large_pictures_uploads_each_once_over_a_socket() {
+    let mut chat = Chat::new(Agent::CodexSocket);
+    let frame = |subject| picture(subject).sized(1536, 1024).weighing(2_500_000);
+    let mut uploaded = chat.prompt(&[]).size;
+    for subject in 1..=30 {
+        let sent = chat.tool("Generated.", &[frame(subject)]);
+        assert_eq!(sent.files(), (1..=subject).map(frame).collect::<Vec<_>>());
+        uploaded += sent.size;
+    }
+    assert!(uploaded < 30 * frame(1).encoded_size() + 50_000);
+
+    // Without the socket's history the whole request has to fit.
+    let mut reconnected = chat.clone();
+    assert!(reconnected.send().size < 16_000_000);
+}
+
+#[test]
+fn an_edit_of_what_a_socket_holds_makes_the_whole_request_fit() {
+    let mut chat = Chat::new(Agent::CodexSocket);
+    chat.prompt(&[]);
+    for subject in 1..=12 {
+        chat.tool("Generated.", &[picture(subject).weighing(2_500_000)]);
+    }
+    chat.forget(id("IMG-001"));
+    assert!(chat.tool("Fine.", &[]).size < 16_000_000);
+}
+
+#[test]
+fn the_estimate_warns_of_a_choice_that_voids_thinking() {
+    let mut chat = Chat::new(Agent::ClaudeCode);
+    chat.session.model = "claude-opus-5-5";
+    chat.turn(&[picture(1)]);
+    chat.turn(&[picture(3)]);
+    chat.select(Action::Pin, id("IMG-002"));
+    assert!(!chat.estimate().voids_thinking);
+    chat.select(Action::Pin, id("IMG-001"));
+    assert!(chat.estimate().voids_thinking);
 }

@@ -36,7 +36,7 @@ fn what_the_model_reads_in_each_format() {
 
 #[test]
 fn a_picture_is_sent_for_its_turn_and_can_be_fetched_pinned_and_indexed() {
-    with_every_agent(|mut chat| {
+    with_every_agent_and(super::strict(), |mut chat| {
         chat.prompt(&[picture(1)]);
         let sent = chat.tool("Taken.", &[picture(2), picture(3)]);
         assert_eq!(sent.files(), [1, 2, 3].map(picture));

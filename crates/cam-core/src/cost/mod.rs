@@ -2,7 +2,11 @@
 //!
 //! A cost is measured in plain input tokens: one token that is not cached costs 1.
 
+mod outlook;
+
 use std::time::Duration;
+
+pub use outlook::{Edit, Outlook};
 
 use crate::{profiles::Profile, reply::Usage, request::Caching, state::FileInfo, units::Tokens};
 
@@ -34,14 +38,17 @@ impl CachePrice {
 
     /// Returns the cost of a request with this usage.
     pub fn of_usage(self, usage: Usage) -> f64 {
-        usage.uncached().0 as f64
-            + self.of_reading(usage.read)
-            + usage.written.0 as f64 * self.write
+        usage.uncached().0 as f64 + self.of_reading(usage.read) + self.of_writing(usage.written)
     }
 
     /// Returns the cost of reading tokens from the cache.
     pub fn of_reading(self, tokens: Tokens) -> f64 {
         tokens.0 as f64 * self.read
+    }
+
+    /// Returns the cost of writing tokens to the cache.
+    pub fn of_writing(self, tokens: Tokens) -> f64 {
+        tokens.0 as f64 * self.write
     }
 
     /// Returns how much more it costs to write cached tokens again than to read them.
@@ -85,8 +92,20 @@ pub struct Difference {
     pub earlier_direct_tokens: Tokens,
     /// Whether the provider still had the request before in its cache.
     pub was_cached: bool,
+    /// Whether the provider has read from its cache earlier in the conversation.
+    pub has_reported_cache: bool,
     /// Whether an edit changed a part of that cached request.
     pub edited_cache: bool,
+    /// Whether the request only delivers a fetch, and so would not have been made at all.
+    pub is_extra_request: bool,
+}
+
+/// Estimates what a request would have cost without `cam`.
+pub fn direct_cost(usage: Usage, difference: Difference, price: CachePrice) -> f64 {
+    if difference.is_extra_request {
+        return 0.0;
+    }
+    price.of_usage(direct_usage(usage, difference))
 }
 
 /// Estimates the usage that a request would have had without `cam`. A cache miss counts against
@@ -96,7 +115,8 @@ pub fn direct_usage(usage: Usage, difference: Difference) -> Usage {
         return usage;
     }
     let input = Tokens(usage.input.0.saturating_add_signed(difference.saved_tokens));
-    let reports_cache = usage.read > Tokens::ZERO || usage.written > Tokens::ZERO;
+    let reports_cache =
+        difference.has_reported_cache || usage.read > Tokens::ZERO || usage.written > Tokens::ZERO;
     let read = if !difference.was_cached || !reports_cache {
         usage.read
     } else if difference.edited_cache {

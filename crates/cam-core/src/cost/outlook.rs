@@ -1,0 +1,162 @@
+//! Weighs an edit: what it costs now, against what it saves over the rest of the conversation.
+//!
+//! An edit is made if it is slight. Any other edit has to pay off, and the conversation has to be
+//! able to afford it. Nobody knows how long a conversation will last, so the second test is what
+//! bounds the loss when it ends soon after an edit.
+
+use std::ops::RangeInclusive;
+
+use super::CachePrice;
+use crate::{
+    state::LastAccepted,
+    units::{ByteSize, Tokens},
+};
+
+/// An edit that affects no more tokens than this is slight.
+const SLIGHT: Tokens = Tokens(1500);
+/// In a short history, a slight edit may affect this much text. Agents put their own context after
+/// the first prompt, Claude Code about 2,600 tokens, and that alone must not keep a picture in.
+const SLIGHT_TEXT_AT_START: Tokens = Tokens(4000);
+/// A history with no more text than this is short.
+const SHORT_HISTORY: Tokens = Tokens(6000);
+/// A conversation is taken to go on for as many requests as it has had, within this range.
+/// Beyond it, a break or a compaction is likely to bring a free moment first.
+const REMAINING_REQUESTS: RangeInclusive<u64> = 20..=40;
+/// An edit may count on this many more requests, which is about one turn of work.
+const NEXT_REQUESTS: u64 = 5;
+/// The share of the bill so far that edits may spend, beyond what `cam` has saved.
+const MARGIN: f64 = 0.04;
+/// The chance that the model fetches one of the pictures that an edit takes out.
+const FETCH_CHANCE: f64 = 0.2;
+/// What the model loses with its thinking, for each token of the work that the thinking was about.
+const THINKING_WORTH: f64 = 0.5;
+/// Uploading this many bytes counts as one token. A megabyte, or half a second on a slow link, is
+/// then worth 500.
+const BYTES_PER_TOKEN: f64 = 2000.0;
+/// So many bytes slow every request down, so an edit that pays off need not be affordable too.
+const HEAVY: ByteSize = ByteSize(8_000_000);
+
+/// What an edit is weighed against.
+#[derive(Debug, Clone, Copy)]
+pub struct Outlook {
+    /// What the cache costs.
+    pub price: CachePrice,
+    /// Whether the provider still has the last accepted request in its cache.
+    pub is_cached: bool,
+    /// Whether an edit would cost the model the thinking that follows it.
+    pub binds_thinking: bool,
+    /// Whether the server holds the history, so that only an edit makes it travel again.
+    pub is_on_socket: bool,
+    /// How many more requests the conversation is likely to make.
+    pub remaining_requests: u64,
+    /// The size of a request.
+    pub context: Tokens,
+    /// The part of that which is the text of the history.
+    pub history: Tokens,
+    /// What edits may spend. It is unknown where the provider reports no usage.
+    pub allowance: Option<f64>,
+}
+
+/// An edit that takes attachments out of what the provider has seen.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Edit {
+    /// The tokens of the attachments that leave.
+    pub leaving_tokens: Tokens,
+    /// Their size.
+    pub leaving_bytes: ByteSize,
+    /// The tokens of the largest of them.
+    pub largest_leaving: Tokens,
+    /// The text after the edit, which has to be written to the cache again.
+    pub rewritten_text: Tokens,
+    /// The attachments after the edit that stay, likewise.
+    pub rewritten_files: Tokens,
+    /// What a WebSocket has to upload again.
+    pub uploaded_bytes: ByteSize,
+}
+
+impl Outlook {
+    /// Returns the outlook of an HTTP request that follows `last` while that is still cached.
+    pub fn after(last: &LastAccepted, price: CachePrice) -> Self {
+        let mut allowance = None;
+        if last.direct_cost > 0.0 {
+            allowance = Some(last.direct_cost * (1.0 + MARGIN) - last.cost);
+        }
+        Self {
+            price,
+            is_cached: true,
+            binds_thinking: last.binds_thinking,
+            is_on_socket: false,
+            remaining_requests: last
+                .requests
+                .clamp(*REMAINING_REQUESTS.start(), *REMAINING_REQUESTS.end()),
+            context: last.context(),
+            history: last.text_tokens,
+            allowance,
+        }
+    }
+
+    /// Returns whether an edit costs next to nothing.
+    pub fn is_slight(self, edit: Edit) -> bool {
+        if self.history <= SHORT_HISTORY {
+            return edit.rewritten_text <= SLIGHT_TEXT_AT_START && edit.rewritten_files <= SLIGHT;
+        }
+        edit.rewritten_text + edit.rewritten_files <= SLIGHT
+    }
+
+    /// Returns whether an edit is likely to save more than it costs.
+    pub fn pays_off(self, edit: Edit) -> bool {
+        let saved = self.saved_per_request(edit) * self.remaining_requests as f64;
+        let fetches = FETCH_CHANCE * self.of_fetch(edit.largest_leaving);
+        saved >= self.cost_now(edit) + fetches + self.thinking_lost(edit)
+    }
+
+    /// Returns whether the conversation could end soon after this edit without a noticeable loss.
+    pub fn can_afford(self, edit: Edit) -> bool {
+        let Some(allowance) = self.allowance else {
+            return true;
+        };
+        let soon_saved = self.price.of_reading(edit.leaving_tokens * NEXT_REQUESTS);
+        edit.leaving_bytes >= HEAVY || self.cost_now(edit) - soon_saved <= allowance.max(0.0)
+    }
+
+    fn saved_per_request(self, edit: Edit) -> f64 {
+        self.price.of_reading(edit.leaving_tokens) + self.bytes_saved(edit)
+    }
+
+    /// Returns how much more this request costs with the edit. It is negative for a saving.
+    fn cost_now(self, edit: Edit) -> f64 {
+        let mut cost = if self.is_cached {
+            let rewritten = edit.rewritten_text + edit.rewritten_files;
+            self.price.of_rewriting(rewritten) - self.price.of_reading(edit.leaving_tokens)
+        } else {
+            -self.price.of_writing(edit.leaving_tokens)
+        };
+        if self.is_on_socket {
+            cost += of_upload(edit.uploaded_bytes);
+        }
+        cost - self.bytes_saved(edit)
+    }
+
+    fn bytes_saved(self, edit: Edit) -> f64 {
+        if self.is_on_socket {
+            return 0.0;
+        }
+        of_upload(edit.leaving_bytes)
+    }
+
+    /// A fetch is a whole extra request, which writes the picture to the cache again.
+    fn of_fetch(self, picture: Tokens) -> f64 {
+        self.price.of_reading(self.context) + self.price.of_writing(picture)
+    }
+
+    fn thinking_lost(self, edit: Edit) -> f64 {
+        if !self.binds_thinking {
+            return 0.0;
+        }
+        edit.rewritten_text.0 as f64 * THINKING_WORTH
+    }
+}
+
+fn of_upload(bytes: ByteSize) -> f64 {
+    bytes.0 as f64 / BYTES_PER_TOKEN
+}

@@ -1,0 +1,138 @@
+//! A picture that is still under discussion outlasts its turn.
+
+use cam_api::{Action, WaitReason};
+
+use super::{strict, with_every_agent, with_every_agent_and};
+use crate::{
+    agent::Agent,
+    chat::{Chat, id},
+    picture::picture,
+};
+
+fn wait_reasons(chat: &Chat) -> Vec<Option<WaitReason>> {
+    let attachments = chat.attachments();
+    attachments.iter().map(|shown| shown.wait_reason).collect()
+}
+
+#[test]
+fn an_upload_stays_while_the_model_asks_about_it() {
+    with_every_agent(|mut chat| {
+        chat.say("Build this.", &[picture(1)]);
+        chat.reply("Tailwind?");
+        assert!(chat.estimate().bytes > picture(1).bytes);
+        assert_eq!(chat.say("Yes.", &[]).subjects(), [1]);
+        assert_eq!(wait_reasons(&chat), [Some(WaitReason::Unfinished)]);
+        chat.reply("**Which theme?**\n\n1. Dark\n2. Light");
+        assert_eq!(chat.say("Dark.", &[]).subjects(), [1]);
+        assert_eq!(chat.tool("Written.", &[]).subjects(), [1]);
+        chat.reply("It is at /page?theme=dark, and uses `a ? b : c`.");
+        assert!(chat.estimate().bytes < picture(1).bytes);
+        assert_eq!(chat.turn(&[]).files(), []);
+    });
+}
+
+#[test]
+fn an_upload_stays_across_an_interrupt() {
+    for agent in [Agent::Codex, Agent::CodexSocket, Agent::ClaudeCode] {
+        let mut chat = Chat::new(agent);
+        chat.say("Build this.", &[picture(1)]);
+        chat.tool("Taken.", &[picture(3)]);
+        chat.interrupt();
+        assert_eq!(chat.say("Continue.", &[]).subjects(), [1]);
+        chat.reply("Built.");
+        assert_eq!(chat.turn(&[]).files(), []);
+    }
+}
+
+#[test]
+fn heavy_uploads_leave_in_spite_of_a_question() {
+    with_every_agent(|mut chat| {
+        chat.prompt(&[1, 2, 3].map(|subject| picture(subject).weighing(1_200_000)));
+        chat.reply("Anything else?");
+        assert_eq!(chat.turn(&[]).files(), []);
+    });
+}
+
+#[test]
+fn a_question_after_every_picture_does_not_keep_them_all() {
+    with_every_agent(|mut chat| {
+        for subject in 1..=5 {
+            chat.take_a_break();
+            let sent = chat.prompt(&[picture(subject)]);
+            assert!(sent.files().len() <= 2, "{sent}");
+            chat.reply("Anything else?");
+        }
+    });
+}
+
+#[test]
+fn a_fetched_picture_stays_for_ten_turns() {
+    with_every_agent(|mut chat| {
+        chat.turn(&[picture(1)]);
+        chat.prompt(&[]);
+        chat.fetch("IMG-001");
+        chat.reply("Seen.");
+        for _ in 0..10 {
+            assert_eq!(chat.turn(&[]).subjects(), [1]);
+            assert_eq!(wait_reasons(&chat), [Some(WaitReason::Fetched)]);
+        }
+        assert_eq!(chat.turn(&[]).files(), []);
+    });
+}
+
+#[test]
+fn a_picture_that_the_model_asked_for_stays_like_a_fetched_one() {
+    with_every_agent(|mut chat| {
+        chat.session.has_fetch_tool = false;
+        chat.turn(&[picture(1)]);
+        chat.prompt(&[]);
+        chat.reply("I need IMG-001.");
+        chat.turn(&[]);
+        assert_eq!(chat.turn(&[]).subjects(), [1]);
+    });
+}
+
+#[test]
+fn after_a_wrong_guess_pictures_of_that_kind_stay_until_newer_ones_come() {
+    with_every_agent(|mut chat| {
+        chat.turn(&[picture(1)]);
+        chat.prompt(&[]);
+        chat.fetch("IMG-001");
+        chat.reply("Seen.");
+        chat.prompt(&[picture(2)]);
+        chat.tool("Taken.", &[picture(3)]);
+        chat.reply("Done.");
+        assert_eq!(chat.turn(&[]).subjects(), [1, 2]);
+        assert_eq!(wait_reasons(&chat)[1], Some(WaitReason::LikeFetched));
+        chat.take_a_break();
+        assert_eq!(chat.turn(&[picture(4)]).subjects(), [4]);
+    });
+}
+
+#[test]
+fn the_user_can_drop_what_is_still_sent_and_the_model_can_fetch_it() {
+    with_every_agent(|mut chat| {
+        chat.prompt(&[picture(1)]);
+        chat.tool(&super::filler(40_000), &[]);
+        chat.reply("Anything else?");
+        assert_eq!(chat.turn(&[]).subjects(), [1]);
+        chat.select(Action::Drop, id("IMG-001"));
+        assert_eq!(chat.prompt(&[]).files(), []);
+        chat.fetch("IMG-001");
+        chat.reply("Seen.");
+        assert_eq!(chat.turn(&[]).subjects(), [1]);
+    });
+}
+
+#[test]
+fn preferring_size_makes_everything_leave_at_the_next_prompt() {
+    with_every_agent_and(strict(), |mut chat| {
+        chat.prompt(&[picture(1)]);
+        chat.tool(&super::filler(40_000), &[]);
+        chat.reply("Tailwind?");
+        assert_eq!(chat.prompt(&[]).files(), []);
+        chat.fetch("IMG-001");
+        chat.reply("Seen.");
+        assert_eq!(chat.turn(&[]).files(), []);
+    });
+}
