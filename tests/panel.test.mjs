@@ -42,6 +42,23 @@ test('Claude Code: a click changes what the next request carries', async (t) => 
   );
 });
 
+test('a picture under discussion says why it is still sent, and can be dropped', async (t) => {
+  const { box, provider, chat, upload } = await converse(t, 'synthetic Claude');
+  provider.script('Tailwind?', 'Which theme?');
+  await chat.turn('Build this.', upload(1));
+  await chat.turn('Yes.');
+  assertSends(provider.last, [1]);
+  assert.match(await box.cam('list', chat.id), /Still sent, under discussion/);
+
+  const page = await openPanel(browser, box, chat.id);
+  await tile(page, 'IMG-001').locator('img').click();
+  await page.getByText('it is still under discussion').waitFor();
+  await button(page, 'Stop sending it').click();
+  await page.getByText('It leaves with the next request.').waitFor();
+  await chat.turn('Dark.');
+  assertSends(provider.last, []);
+});
+
 test('a turn appears by itself, with its marks, and an idle page asks nothing', async (t) => {
   const { box, provider, chat, upload } = await converse(t, 'synthetic Codex');
   const page = await openPanel(browser, box, chat.id);

@@ -29,6 +29,24 @@ test('two images and 20 steps upload no more than they do without cam', async (t
   assert.ok(proxied <= direct * MAX_UPLOAD_RATIO, `${proxied} bytes against ${direct}`);
 });
 
+test('twelve large pictures in one turn are uploaded once, and none is left out', async (t) => {
+  const frame = (seed) => screenshot(seed, { width: 1024, height: 1024, grain: 6 });
+  async function play(direct) {
+    const { provider, chat } = await converse(t, 'Codex', {
+      client: { direct, screenshots: true },
+    });
+    provider.script(...Array.from({ length: 12 }, (_, index) => frame(index + 1)));
+    await chat.turn('Make twelve frames.');
+    assert.deepEqual([provider.last.images.length, transports(provider)], [12, ['ws']]);
+    return provider.uploaded;
+  }
+  const direct = await play(true);
+  const proxied = await play(false);
+  t.diagnostic(`uploaded ${proxied} bytes, against ${direct} in a direct run`);
+  assert.ok(direct > 16_000_000, 'the history is over the limit for one request');
+  assert.ok(proxied <= direct * MAX_UPLOAD_RATIO, `${proxied} bytes against ${direct}`);
+});
+
 test('prewarm, increments, edits, steering, interrupts and a lost socket all pass unnoticed', async (t) => {
   const { box, provider, chat, upload } = await converse(t, 'Codex', {
     provider: { signIn: 'chatgpt', deflate: true },
