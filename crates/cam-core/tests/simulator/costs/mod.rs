@@ -1,6 +1,6 @@
 //! What generated conversations cost through `cam`, as a share of what they cost without it.
 //!
-//! The policy was tuned on seeds below 1,000. The report plays [`REPORTED_SEEDS`]:
+//! The policy was tuned on seeds below 160. The report plays [`REPORTED_SEEDS`]:
 //!
 //! ```sh
 //! cargo test --release -p cam-core --test simulator cost_report -- --ignored --nocapture
@@ -90,7 +90,7 @@ impl Outcome {
 }
 
 #[test]
-#[ignore = "it prints a report, and takes a minute in a release build"]
+#[ignore = "it prints a report, and plays 2,000 conversations"]
 fn cost_report() {
     for account in ACCOUNTS {
         let play = |seed| Outcome::of(account, seed);
