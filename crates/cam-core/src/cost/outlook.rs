@@ -12,13 +12,13 @@ use crate::{
     units::{ByteSize, Tokens},
 };
 
-/// An edit that affects no more tokens than this is slight.
+/// An edit that affects no more tokens than this is always slight.
 const SLIGHT: Tokens = Tokens(1500);
-/// In a short history, a slight edit may affect this much text. Agents put their own context after
-/// the first prompt, Claude Code about 2,600 tokens, and that alone must not keep a picture in.
-const SLIGHT_TEXT_AT_START: Tokens = Tokens(4000);
-/// A history with no more text than this is short.
-const SHORT_HISTORY: Tokens = Tokens(6000);
+/// Usually a slight edit may affect this much text besides. Agents put their own context after a
+/// prompt, Claude Code about 2,600 tokens, and that alone must not keep a picture in.
+const SLIGHT_TEXT: Tokens = Tokens(4000);
+/// That ends once a conversation is this far over its allowance, which takes two such edits.
+const MAX_OVERDRAFT: f64 = 8000.0;
 /// A conversation is taken to go on for as many requests as it has had, within this range.
 /// Beyond it, a break or a compaction is likely to bring a free moment first.
 const REMAINING_REQUESTS: RangeInclusive<u64> = 20..=40;
@@ -51,8 +51,6 @@ pub struct Outlook {
     pub remaining_requests: u64,
     /// The size of a request.
     pub context: Tokens,
-    /// The part of that which is the text of the history.
-    pub history: Tokens,
     /// What edits may spend. It is unknown where the provider reports no usage.
     pub allowance: Option<f64>,
 }
@@ -90,17 +88,16 @@ impl Outlook {
                 .requests
                 .clamp(*REMAINING_REQUESTS.start(), *REMAINING_REQUESTS.end()),
             context: last.context(),
-            history: last.text_tokens,
             allowance,
         }
     }
 
     /// Returns whether an edit costs next to nothing.
     pub fn is_slight(self, edit: Edit) -> bool {
-        if self.history <= SHORT_HISTORY {
-            return edit.rewritten_text <= SLIGHT_TEXT_AT_START && edit.rewritten_files <= SLIGHT;
+        if self.allowance.is_some_and(|left| left < -MAX_OVERDRAFT) {
+            return edit.rewritten_text + edit.rewritten_files <= SLIGHT;
         }
-        edit.rewritten_text + edit.rewritten_files <= SLIGHT
+        edit.rewritten_text <= SLIGHT_TEXT && edit.rewritten_files <= SLIGHT
     }
 
     /// Returns whether an edit is likely to save more than it costs.
