@@ -56,6 +56,8 @@ async function strangerTakesThePort(t, box) {
 }
 
 async function crashMidReply(box, provider, chat) {
+  // A picture that was just fetched would stay in.
+  await box.cam('drop', 'last', 'IMG-001');
   provider.script(['Half a', pause()], 'Healed.');
   const turn = chat.turn('Go on.');
   await until(() => provider.requests.at(-1).paused);

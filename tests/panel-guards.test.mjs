@@ -205,7 +205,7 @@ test('every string that the page names exists, and every value of the API has it
     /\.tsx?$/.test(name),
   );
   const named = files.flatMap((name) =>
-    [...read('panel/src', name).matchAll(/\bt\("([\w-]+)"/g)].map(([, key]) => key),
+    [...read('panel/src', name).matchAll(/\bt\('([\w-]+)'/g)].map(([, key]) => key),
   );
   const values = (type, prefix) =>
     [...read('panel/src/api.ts').match(`export type ${type} = (.*);`)[1].matchAll(/\w+/g)].map(
@@ -217,7 +217,12 @@ test('every string that the page names exists, and every value of the API has it
     ['Status', 'about'],
     ['Reason', 'reason'],
     ['NoticeKind', 'notice'],
-  ].flatMap((pair) => values(...pair));
+    ['WaitReason', 'wait'],
+  ]
+    .flatMap((pair) => values(...pair))
+    // A picture that waits is explained by its reason.
+    .filter((key) => key !== 'about-waiting');
+  assert.ok(named.length > 0);
   const keys = (language) =>
     [...read('locales', language, 'panel.ftl').matchAll(/^panel-([\w-]+) =/gm)].map(
       ([, key]) => key,
