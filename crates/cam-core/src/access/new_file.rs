@@ -41,11 +41,12 @@ impl Access<'_> {
         }
         let family = self.conversation.family;
         let is_copied = arrival == Arrival::Copied;
+        // This answers only other families. A twin may have been forgotten here again since.
         let is_lifted = hidings.contains(&Hiding::Lifted(family));
         let mut verdict = Ok(());
         for &hiding in hidings {
             match hiding {
-                Hiding::Forgotten(of) if !is_lifted && (is_copied || of == Some(family)) => {
+                Hiding::Forgotten(of) if of == Some(family) || is_copied && !is_lifted => {
                     return Err(Hidden::Forgotten);
                 }
                 Hiding::Unchecked(owner, of)

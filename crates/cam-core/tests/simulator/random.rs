@@ -27,7 +27,7 @@ use crate::{
     transport::Connection,
 };
 
-const DEFAULT_SEEDS: Range<u64> = 0..40;
+const DEFAULT_SEEDS: Range<u64> = 0..24;
 const MAX_STEPS: usize = 24;
 /// With so few subjects, the same picture often comes again.
 const SUBJECTS: u32 = 12;

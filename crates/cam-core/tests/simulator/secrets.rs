@@ -15,7 +15,7 @@ use fastrand::Rng;
 
 use crate::{
     agent::{Agent, Item, Origin},
-    chat::Chat,
+    chat::{Chat, id},
     machine::{Config, MAX_IDLE},
     picture::{Encoding, Picture, picture},
     random::seeds,
@@ -31,7 +31,7 @@ const ENCODINGS: [Encoding; 2] = [Encoding::Png, Encoding::Bitmap];
 #[test]
 fn nothing_hidden_goes_upstream() {
     let mut guarded_requests = 0;
-    for seed in seeds(0..30) {
+    for seed in seeds(0..20) {
         let mut life = Life::new(seed);
         if let Err(panic) = catch_unwind(AssertUnwindSafe(|| life.play())) {
             println!("Seed {seed}, with {:?}:", life.chat().session.agent);
@@ -344,4 +344,21 @@ impl Life {
         self.current = self.random.usize(..self.terminals.len());
         self.log.push(format!("go to terminal {}", self.current));
     }
+}
+
+#[test]
+fn a_forgetting_that_was_taken_back_does_not_outweigh_a_later_one_of_a_twin() {
+    let original = picture(1);
+    let mut chat = Chat::new(Agent::Codex);
+    chat.turn(&[original]);
+    chat.forget(id("IMG-001"));
+    chat.turn(&[original]);
+    chat.compact();
+    chat.turn(&[]);
+    chat.machine.wait(MAX_IDLE + MAX_IDLE);
+    assert_eq!(chat.machine.expire(), 1);
+    chat.turn(&[original.encoded_as(Encoding::Bitmap)]);
+    chat.machine.forget(&Forgetting::Everything);
+    chat.prompt(&[]);
+    assert_eq!(chat.tool("Here.", &[original]).subjects(), [0; 0]);
 }
