@@ -110,3 +110,31 @@ fn expiry_spares_a_conversation_that_is_being_answered() {
         assert_eq!(chat.fetch("IMG-001").subjects(), [1]);
     });
 }
+
+#[test]
+fn a_subagent_gets_what_the_user_has_uploaded_again_in_its_parent() {
+    for agent in [Agent::Codex, Agent::ClaudeCode] {
+        let mut parent = Chat::with(agent, manual());
+        parent.turn(&[picture(1)]);
+        parent.select(Action::Uncheck, id("IMG-001"));
+        let mut child = parent.subagent();
+        child.turn(&[]);
+        parent.turn(&[picture(1)]);
+        child.prompt(&[]);
+        assert_eq!(child.fetch("IMG-001").subjects(), [1]);
+    }
+}
+
+#[test]
+fn a_prompt_in_a_second_terminal_costs_the_first_no_pin_and_no_index() {
+    let mut first = Chat::new(Agent::ClaudeCode);
+    first.turn(&[]);
+    let mut second = first.clone();
+    first.turn(&[1, 2].map(picture));
+    first.select(Action::Pin, id("IMG-001"));
+    second.turn(&[]);
+    first.compact();
+    let received = first.prompt(&[]);
+    assert_eq!(received.subjects(), [1]);
+    assert!(received.says("IMG-002"));
+}

@@ -219,6 +219,17 @@ fn a_screenshot_that_a_script_takes_after_a_fetch_is_an_attachment() {
 }
 
 #[test]
+fn a_screenshot_that_a_script_takes_before_a_fetch_is_an_attachment() {
+    let mut chat = Chat::new(Agent::Codex);
+    chat.turn(&[picture(1)]);
+    chat.prompt(&[]);
+    let call = chat.call("exec", json!("await tools.mcp__cam__cam_view_image()"));
+    chat.add_result(call, "[IMG-001 fetched]", &[picture(3), picture(1)]);
+    chat.send();
+    assert_eq!(chat.call_fetch_tool(id("IMG-002")), Ok(picture(3)));
+}
+
+#[test]
 fn a_socket_gets_only_new_items_until_an_old_one_changes() {
     let mut chat = Chat::new(Agent::CodexSocket);
     chat.prompt(&[picture(1)]);
