@@ -1,8 +1,9 @@
 // What `cam forget` takes from whom, what it tells the user, and what outlives the store.
 
 import assert from 'node:assert/strict';
+import { once } from 'node:events';
 import { existsSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
-import { createServer } from 'node:http';
+import { createServer, request as httpRequest } from 'node:http';
 import { join } from 'node:path';
 import { DatabaseSync } from 'node:sqlite';
 import { buffer } from 'node:stream/consumers';
@@ -174,6 +175,11 @@ async function routeWithForgotten(t, secret) {
   const route = await box.route(await box.listen(server));
   const post = async (path, body, headers) => {
     received = undefined;
+    // `fetch` cannot offer an upgrade.
+    if (headers?.upgrade) {
+      await once(httpRequest(route + path, { method: 'POST', headers }).end(body), 'response');
+      return { received };
+    }
     const response = await fetch(route + path, { method: 'POST', body, headers });
     return { received, status: response.status, text: await response.text() };
   };
@@ -212,6 +218,15 @@ test('a request without a plan loses a hidden file in any spelling, and nothing 
   const unreadable = await post('/v1/other', harmless, { 'content-encoding': 'compress' });
   assert.deepEqual([unreadable.status, unreadable.received], [415, undefined]);
   assert.match(unreadable.text, /cam refused/);
+});
+
+test('an offer to upgrade carries no hidden file past the engine', async (t) => {
+  const post = await routeWithForgotten(t, png(1));
+  const body = JSON.stringify({ data: png(1).toString('base64') });
+  for (const upgrade of ['h2c', 'TLS/1.2', 'other']) {
+    const { received } = await post('/v1/other', body, { connection: 'upgrade', upgrade });
+    assert.match(JSON.parse(received).data, /^iVBOR.{20,200}$/, upgrade);
+  }
 });
 
 test('a hidden file stays out of a place that no wire format knows', async (t) => {

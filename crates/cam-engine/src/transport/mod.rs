@@ -37,12 +37,15 @@ impl Engine {
     ) -> Response<Body> {
         *request.uri_mut() = target;
         let format = Format::of_path(request.uri().path());
+        let needs_screen = screened::may_hold_files(&request) && !self.hidden.list().is_empty();
         match (Upgrade::of(&request), format) {
             (Upgrade::WebSocket, Some(Format::Responses)) => {
                 return self.open_socket(request, busy).await;
             }
-            (Upgrade::WebSocket | Upgrade::Other, None) => return self.tunnel(request, busy).await,
-            // An upgrade is only an offer. Taking it would carry model requests past the engine.
+            (Upgrade::WebSocket | Upgrade::Other, None) if !needs_screen => {
+                return self.tunnel(request, busy).await;
+            }
+            // An upgrade is only an offer. Taking it would carry a body past the engine.
             _ => headers::decline_upgrade(request.headers_mut()),
         }
         if request.method() == Method::POST
@@ -57,7 +60,7 @@ impl Engine {
         if format.is_some() && request.method() == Method::POST {
             tracing::warn!("a request goes out unread: the store or its encoding cannot be used");
         }
-        if screened::may_hold_files(&request) && !self.hidden.list().is_empty() {
+        if needs_screen {
             return self.forward_screened(request, busy).await;
         }
         match self.forward(request).await {
