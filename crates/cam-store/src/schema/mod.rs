@@ -10,12 +10,13 @@ pub const CURRENT: u32 = STEPS.len() as u32;
 
 type Step = fn(&Connection, FingerprintKey) -> rusqlite::Result<()>;
 
-const STEPS: [Step; 2] = [
+const STEPS: [Step; 3] = [
     |connection, _| connection.execute_batch(include_str!("1.sql")),
     |connection, key| {
         connection.execute_batch(include_str!("2.sql"))?;
         from_format_1::move_data(connection, key.0)
     },
+    |connection, _| connection.execute_batch(include_str!("3.sql")),
 ];
 
 /// Returns the format that a database has. A new one has format 0.

@@ -1,0 +1,1 @@
+-- Format 3 adds what reaches across conversations, and the log of requests.

@@ -1,0 +1,1 @@
+### What `cam import` says.

@@ -1,0 +1,1 @@
+### What the commands for a project's library say.

@@ -1,0 +1,1 @@
+### What `cam ocr` says.
