@@ -2,7 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use crate::{formats::Format, json::Json, units::Tokens};
+use crate::{
+    formats::Format,
+    json::{Json, quote},
+    units::{ByteSize, Tokens},
+};
 
 /// Longer events are pictures, which say nothing that we need.
 const MAX_EVENT_BYTES: usize = 8 << 20;
@@ -20,6 +24,8 @@ pub struct Reply {
     open_calls: BTreeMap<u64, ToolCall>,
     /// The signatures of its thinking blocks.
     pub signatures: Vec<String>,
+    /// The size of its thinking, in the form in which the agent will send that back.
+    pub(crate) thinking_bytes: usize,
     /// The provider's count of the request's tokens.
     pub usage: Usage,
     /// How many thinking blocks the provider dropped from the request.
@@ -71,6 +77,14 @@ impl Usage {
 }
 
 impl Reply {
+    /// Returns roughly how much it will add to the next request.
+    pub(crate) fn size(&self) -> ByteSize {
+        let calls = self.calls.iter().map(|call| call.arguments.len());
+        let signatures = self.signatures.iter().map(String::len);
+        let others: usize = calls.chain(signatures).sum();
+        ByteSize((quote(&self.text).len() + self.thinking_bytes + others) as u64)
+    }
+
     pub(crate) fn has_output(&self) -> bool {
         !self.text.is_empty() || !self.calls.is_empty()
     }

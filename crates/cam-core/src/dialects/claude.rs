@@ -2,7 +2,7 @@
 
 use cam_api::Relation;
 
-use super::{Caller, Dialect, Markers, RequestKind, TextKind};
+use super::{Caller, Dialect, Markers, RequestKind, TextKind, without_fork_rules};
 use crate::{
     history::UploadOrigin,
     pattern::pattern,
@@ -87,7 +87,7 @@ impl Dialect for ClaudeCode {
     /// A command that it ran by itself is no prompt, and the terminal tags each pasted image.
     fn typed_words(&self, prompt: &str) -> String {
         let added = pattern!(r"(?s)^<command-name>.*|\[Image #\d+\]");
-        added.replace_all(prompt, "").into_owned()
+        without_fork_rules(&added.replace_all(prompt, ""))
     }
 
     fn describe_upload(&self, request: &ParsedRequest<'_>, at: BlockIndex) -> UploadOrigin {

@@ -127,6 +127,10 @@ impl Dialect for Codex {
         summaries.last()
     }
 
+    fn keeps_prompts_after_compaction(&self) -> bool {
+        true
+    }
+
     fn names_parent_of_fork(&self) -> bool {
         true
     }
@@ -140,7 +144,10 @@ impl Dialect for Codex {
     }
 
     /// The desktop app lists files and comments before the prompt, and the terminal tags each image.
+    /// A subagent's task may be sealed, so its name is taken too.
     fn typed_words(&self, prompt: &str) -> String {
+        let task = pattern!(r"(?s)^Message Type: NEW_TASK\nTask name: (?:\S*/)?(\S*).*?Payload:");
+        let prompt = &task.replace(prompt, "$1");
         let added = pattern!(r"(?s)^.*## My request[^\n]*\n|\[Image #\d+\]");
         added.replace_all(prompt, "").into_owned()
     }

@@ -19,6 +19,7 @@ use crate::{
     history::{Summary, UploadOrigin},
     json::Value,
     keys::SummaryKey,
+    pattern::pattern,
     request::{BlockIndex, Message, ParsedRequest, RequestHead, Role},
 };
 
@@ -142,6 +143,11 @@ pub trait Dialect: Sync {
         None
     }
 
+    /// Returns whether the user's earlier prompts stay in the history beside a summary.
+    fn keeps_prompts_after_compaction(&self) -> bool {
+        false
+    }
+
     /// Returns whether a fork always says what it was forked from.
     fn names_parent_of_fork(&self) -> bool {
         false
@@ -204,4 +210,11 @@ fn classify_by(markers: Markers, text: Value<'_>) -> TextKind {
         .iter()
         .find(|(opening, _)| raw.starts_with(opening.as_bytes()));
     marker.map_or(TextKind::Typed, |&(_, kind)| kind)
+}
+
+/// Removes the standing rules that Claude Code and Qwen Code put before a forked subagent's task.
+fn without_fork_rules(prompt: &str) -> String {
+    let rules =
+        pattern!(r"(?s)^<fork-boilerplate>.*?(</fork-boilerplate>\s*([\w ]*[Dd]irective:)?|$)");
+    rules.replace(prompt, "").into_owned()
 }

@@ -88,6 +88,10 @@ impl Dialect for QwenCode {
         &["orking directory: ", "working in the directory: "]
     }
 
+    fn typed_words(&self, prompt: &str) -> String {
+        super::without_fork_rules(prompt)
+    }
+
     fn describe_upload(&self, request: &ParsedRequest<'_>, at: BlockIndex) -> UploadOrigin {
         gemini::describe_mentioned_file(request, at)
     }

@@ -28,7 +28,7 @@ use crate::{
         OccurrenceRecord, Planned, Presence, VoidedThinking, Workarounds,
     },
     text::count_tokens,
-    units::{Timestamp, Tokens},
+    units::{ByteSize, Timestamp, Tokens},
 };
 
 /// What is kept of one attempt, in order to learn from a refusal or to record the reply.
@@ -71,6 +71,8 @@ pub struct Attempt {
     pub difference: Difference,
     /// How many thinking blocks `cam` removed.
     pub thinking_removed: u64,
+    /// How much text its reply will replace, if it asks for a summary.
+    pub summarised_size: ByteSize,
     /// What to save when the provider accepts.
     pub commit: Commit,
     /// What to save when the reply ends. The reply adds its own figures.
@@ -216,8 +218,12 @@ impl Attempt {
             price: conditions.price,
             difference,
             thinking_removed: outcome.thinking_removed,
+            summarised_size: match incoming.caller.kind {
+                RequestKind::Compaction => incoming.history.summarised_size(),
+                _ => ByteSize::ZERO,
+            },
             commit: commit(outcome, &known),
-            last_accepted: next_last_accepted(outcome, last, difference.saved_tokens),
+            last_accepted: next_last_accepted(outcome, &known, difference.saved_tokens),
             conversation: known.conversation,
         }
     }
@@ -396,18 +402,19 @@ fn commit(outcome: Outcome<'_>, known: &Known) -> Commit {
     commit
 }
 
-fn next_last_accepted(
-    outcome: Outcome<'_>,
-    last: &LastAccepted,
-    saved_tokens: i64,
-) -> LastAccepted {
+fn next_last_accepted(outcome: Outcome<'_>, known: &Known, saved_tokens: i64) -> LastAccepted {
     let Outcome {
         incoming,
         conditions,
         ..
     } = outcome;
     let history = incoming.history;
+    let last = &known.earlier.last_accepted;
     let edit_key = outcome.edits.key();
+    let mut needed = Vec::new();
+    if !history.turns.awaits_first_reply {
+        needed.clone_from(&last.needed);
+    }
     LastAccepted {
         requests: last.requests + 1,
         model: history.request.model.to_owned(),
@@ -415,6 +422,8 @@ fn next_last_accepted(
         summary: history.turns.summary.map(|summary| summary.key),
         text_tokens: history.tokens(),
         text_bytes: incoming.text_bytes,
+        sizes: history.sizes(),
+        was_unmanaged: conditions.hides_only || !known.conversation.is_managed(),
         cached_until: outcome.cache_time.plus(conditions.cache_lifetime),
         cache_seconds: conditions.cache_lifetime.as_secs(),
         cache_entries: cache_entries(outcome, last),
@@ -429,7 +438,7 @@ fn next_last_accepted(
         thinking_dropped: last.thinking_dropped,
         was_ever_edited: last.was_ever_edited || edit_key != EditKey::default(),
         edit_keys: edit_keys_after(history.request, last, edit_key),
-        needed: Vec::new(),
+        needed,
     }
 }
 

@@ -16,11 +16,13 @@ use crate::{
     history::{History, HistoryKeys},
     notes::needed_ids,
     observe::Observation,
-    plan::{FileFindings, Plan, PlanInput, Situation, WarmCache, plan, wanted_attachments},
+    plan::{
+        FileFindings, Plan, PlanInput, Situation, WarmCache, heeds_need, plan, wanted_attachments,
+    },
     render::{cache_breakpoints, remove_voided_thinking, render, replace_links},
     request::{Position, RequestHead, Role},
     socket_history::WholeFrame,
-    state::{Catalog, Conversation, ConversationState, FetchMethod, LastAccepted, VoidedThinking},
+    state::{Catalog, Conversation, ConversationState, LastAccepted, VoidedThinking},
     storage::{self, CopyKind, NewCopy, Result},
     units::ByteSize,
 };
@@ -160,7 +162,7 @@ fn make_plan(
     let observation = &known.observation;
     let last = &known.earlier.last_accepted;
     let mut needed = Vec::new();
-    if conversation.is_auto() && conditions.settings.fetch_method == FetchMethod::Ask {
+    if heeds_need(conversation, conditions.settings.fetch_method) {
         needed = needed_before_this_turn(incoming.history);
     }
     let situation = Situation {
@@ -285,17 +287,14 @@ fn untracked_size(history: &History<'_>, catalog: &Catalog) -> ByteSize {
     untracked.map(|file| ByteSize(file.blob.length)).sum()
 }
 
-/// Returns what the model asked for in its last words before this turn.
+/// Returns what the model asked for in the turn before this one.
 fn needed_before_this_turn(history: &History<'_>) -> Vec<AttachmentId> {
-    let earlier = &history.request.messages[..history.turns.last_prompt()];
-    let Some(reply) = earlier
+    let turns = &history.turns;
+    let start = turns.prompts.iter().nth_back(1).copied().unwrap_or(0);
+    history.request.messages[start..turns.last_prompt()]
         .iter()
-        .rfind(|message| message.role == Role::Assistant)
-    else {
-        return Vec::new();
-    };
-    reply
-        .texts()
+        .filter(|message| message.role == Role::Assistant)
+        .flat_map(|reply| reply.texts())
         .flat_map(|text| needed_ids(&text.text()))
         .collect()
 }

@@ -10,6 +10,7 @@ use crate::{
     keys::{ConversationKey, JoinKey},
     notes::{needed_ids, note_lines},
     reply::Reply,
+    state::AfterCompaction,
     storage::{self, AwaitedCall, Database, Result, Transaction},
     tool_calls::{key_of_reply_call, subagent_call_key},
     units::{Timestamp, Tokens},
@@ -79,12 +80,8 @@ fn record(rows: &dyn Transaction, attempt: &Attempt, reply: &Reply, now: Timesta
         newly_dropped = dropped.saturating_sub(attempt.last_accepted.thinking_dropped);
     }
     if newly_dropped > 0 {
-        rows.add_notice(
-            key,
-            NoticeKind::ThinkingDropped,
-            &newly_dropped.to_string(),
-            now,
-        )?;
+        // It takes the place of the earlier notice, so it counts the earlier blocks too.
+        rows.add_notice(key, NoticeKind::ThinkingDropped, &dropped.to_string(), now)?;
     }
     let direct = direct_usage(reply.usage, attempt.difference);
     let cost = attempt.price.of_usage(reply.usage);
@@ -113,6 +110,9 @@ fn record(rows: &dyn Transaction, attempt: &Attempt, reply: &Reply, now: Timesta
     {
         rows.add_join_keys(key, &[summary.into()])?;
     }
+    if attempt.caller.kind == RequestKind::Compaction && attempt.is_saved && reply.is_done {
+        record_summary(rows, attempt, reply)?;
+    }
     if !is_turn {
         return Ok(());
     }
@@ -128,7 +128,10 @@ fn record(rows: &dyn Transaction, attempt: &Attempt, reply: &Reply, now: Timesta
         0
     };
     last_accepted.thinking_dropped = dropped;
-    last_accepted.needed = needed_ids(&reply.text);
+    last_accepted.sizes.reply = reply.size();
+    last_accepted.needed.extend(needed_ids(&reply.text));
+    last_accepted.needed.sort();
+    last_accepted.needed.dedup();
     rows.save_last_accepted(key, &last_accepted)?;
     rows.mark_in_use(key, conversation.run.as_deref(), now)?;
     rows.add_request_size(key, &attempt.size)?;
@@ -143,6 +146,24 @@ fn record(rows: &dyn Transaction, attempt: &Attempt, reply: &Reply, now: Timesta
         }
     }
     Ok(())
+}
+
+/// Notes what the history will be once the agent has put this summary in its place.
+fn record_summary(rows: &dyn Transaction, attempt: &Attempt, summary: &Reply) -> Result<()> {
+    let key = attempt.conversation.key;
+    let Some(state) = rows.state(key)? else {
+        return Ok(());
+    };
+    let mut last = state.last_accepted;
+    let before = last.text_bytes + last.sizes.reply;
+    let kept = before.saturating_sub(attempt.summarised_size);
+    // Codex keeps its prompts' uploads only beside a summary that the provider has sealed.
+    let is_sealed = summary.text.is_empty();
+    last.sizes.after_compaction = Some(AfterCompaction {
+        text_bytes: kept.max(last.sizes.envelope) + summary.size(),
+        keeps_uploads: is_sealed && attempt.dialect.keeps_prompts_after_compaction(),
+    });
+    rows.save_last_accepted(key, &last)
 }
 
 fn join_keys(attempt: &Attempt, reply: &Reply) -> Vec<JoinKey> {

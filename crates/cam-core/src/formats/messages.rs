@@ -323,6 +323,7 @@ pub(super) fn read_event(reply: &mut Reply, event: Value<'_>) {
 fn read_delta(reply: &mut Reply, delta: Value<'_>) {
     match delta.get("type").word() {
         "text_delta" => reply.push_text(&delta.get("text").text()),
+        "thinking_delta" => reply.thinking_bytes += delta.get("thinking").raw().len(),
         "input_json_delta" => reply.push_arguments(0, &delta.get("partial_json").text()),
         "signature_delta" => reply
             .signatures

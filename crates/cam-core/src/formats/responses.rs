@@ -338,6 +338,9 @@ pub(super) fn read_event(reply: &mut Reply, event: Value<'_>) {
 }
 
 fn read_reply_item(reply: &mut Reply, item: Value<'_>) {
+    if matches!(item.get("type").word(), "reasoning" | "compaction") {
+        reply.thinking_bytes += item.source().len();
+    }
     let message = read_item(item);
     for block in message.own_blocks() {
         match block.part {

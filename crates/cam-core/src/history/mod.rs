@@ -4,6 +4,7 @@ mod format_1_keys;
 mod keys;
 mod origin;
 mod own_share;
+mod sizes;
 mod tool_results;
 mod turns;
 mod unfinished;

@@ -23,6 +23,7 @@ pub struct Draft<'a> {
     pub file: &'a FileInfo,
     pub fate: Fate,
     pub copy: Option<FittedCopy>,
+    /// Whether it is pinned, or has the same priority.
     pub is_pinned: bool,
     /// Whether the server holds it as it is, so that its bytes do not have to be uploaded.
     pub is_held: bool,
@@ -61,7 +62,9 @@ impl<'a> Draft<'a> {
             copy: None,
             wait_reason: None,
             is_held: tracked.is_sent() && record.position.message < input.held_messages,
-            is_pinned: record.own_id().is_some_and(|id| conversation.is_pinned(id)),
+            is_pinned: record
+                .own_id()
+                .is_some_and(|id| input.situation.has_priority(id)),
         }
     }
 

@@ -16,7 +16,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use cam_api::AttachmentId;
 use draft::Draft;
-pub use restore::wanted_attachments;
+pub use restore::{ALLOWANCE as RESTORE_ALLOWANCE, heeds_need, wanted_attachments};
 use serde::Deserialize;
 pub use timing::WarmCache;
 
@@ -238,6 +238,13 @@ impl PlanInput<'_> {
 }
 
 impl Situation<'_> {
+    /// Returns whether an attachment is among the last to give way: a pin, or with Auto-select off
+    /// one that the model has just asked for.
+    fn has_priority(&self, id: AttachmentId) -> bool {
+        let is_asked_for = !self.conversation.is_auto() && self.needed.contains(&id);
+        self.conversation.is_pinned(id) || is_asked_for
+    }
+
     /// Returns whether the last accepted plan was made for the same settings and choices.
     fn is_unchanged(&self) -> bool {
         self.planned.settings.as_ref() == Some(self.settings)

@@ -8,12 +8,21 @@ use crate::{
     cost::file_tokens,
     observe::{Anchor, RowChange, Tracked},
     request::Position,
-    state::{Fate, IdSet, OccurrenceKind, OccurrenceRecord, Presence, RecordKey},
+    state::{
+        Conversation, Fate, FetchMethod, IdSet, OccurrenceKind, OccurrenceRecord, Presence,
+        RecordKey,
+    },
     units::Tokens,
 };
 
 /// The most that restored attachments may take. It is far too little to set off another compaction.
-const ALLOWANCE: Tokens = Tokens(32_000);
+pub const ALLOWANCE: Tokens = Tokens(32_000);
+
+/// Returns whether `need IMG-004` brings an attachment with the next prompt. Under Auto-select,
+/// a model that has the fetch tool is to use that.
+pub fn heeds_need(conversation: &Conversation, fetch_method: FetchMethod) -> bool {
+    !conversation.is_auto() || fetch_method == FetchMethod::Ask
+}
 
 /// Returns the numbers of the attachments that a plan may look at beyond those in the request.
 /// Only the first request after a compaction or a change of the selection needs many.
@@ -107,6 +116,8 @@ pub fn put_back(input: PlanInput<'_>) -> Vec<Tracked> {
     restorer.restored.sort_by_key(|tracked| tracked.record.id);
 
     // What the model asked for follows the new prompt, where it will look and no cache is lost.
+    // It has an allowance of its own, which pins and checks cannot use up.
+    restorer.used = Tokens::ZERO;
     for id in situation.needed {
         let candidate = Candidate {
             number: id.number,

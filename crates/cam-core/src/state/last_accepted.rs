@@ -3,6 +3,7 @@
 use cam_api::AttachmentId;
 use serde::{Deserialize, Serialize};
 
+use super::Sizes;
 use crate::{
     keys::{EditKey, SummaryKey},
     units::{ByteSize, Timestamp, Tokens},
@@ -24,6 +25,10 @@ pub struct LastAccepted {
     pub text_tokens: Tokens,
     /// Its size without its attachments.
     pub text_bytes: ByteSize,
+    /// The sizes of its parts.
+    pub sizes: Sizes,
+    /// Whether it went as it came, less what is hidden.
+    pub was_unmanaged: bool,
     /// When the provider's cache of it expires.
     pub cached_until: Timestamp,
     /// The lifetime of that cache, which decides its price.
@@ -53,7 +58,7 @@ pub struct LastAccepted {
     pub was_ever_edited: bool,
     /// The edits under which replies were written: each key holds from that message index on.
     pub edit_keys: Vec<(usize, EditKey)>,
-    /// What the reply asked for with `need IMG-004`.
+    /// What the replies of its turn asked for with `need IMG-004`.
     pub needed: Vec<AttachmentId>,
 }
 

@@ -14,6 +14,7 @@ mod occurrence;
 mod planned;
 mod progress;
 mod selection;
+mod sizes;
 
 pub use catalog::{Catalog, FileInfo, KnownFile, StoredAttachment};
 pub use compaction::{Compaction, Index, InterruptedTurn};
@@ -27,3 +28,4 @@ pub use occurrence::{
 pub use planned::{Briefing, FetchMethod, PlanSettings, Planned, VoidedThinking, Workarounds};
 pub use progress::{PendingCompaction, Progress};
 pub use selection::{Selection, Uncheck};
+pub use sizes::{AfterCompaction, Sizes};
