@@ -116,7 +116,11 @@ fitted: Fitted | null,
 /**
  * What the bytes really are, in English, when no endpoint would take them.
  */
-defect: string | null, };
+defect: string | null,
+/**
+ * A name for the defect that is the same in every language, such as `html` or `cut-off`.
+ */
+defect_kind: string | null, };
 
 export type AttachmentId = string;
 

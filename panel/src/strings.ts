@@ -1,7 +1,9 @@
 // The strings of locales/*/panel.ftl, and figures as each language writes them.
 
 import { FluentBundle, FluentResource, type FluentVariable } from '@fluent/bundle';
+import enFiles from '../../locales/en/files.ftl';
 import en from '../../locales/en/panel.ftl';
+import zhFiles from '../../locales/zh/files.ftl';
 import zh from '../../locales/zh/panel.ftl';
 
 let language: 'en' | 'zh';
@@ -14,6 +16,7 @@ export function setLanguage(locale: string) {
   language = /^zh/i.test(locale) ? 'zh' : 'en';
   bundle = new FluentBundle(language, { useIsolating: false });
   bundle.addResource(new FluentResource({ en, zh }[language]));
+  bundle.addResource(new FluentResource({ en: enFiles, zh: zhFiles }[language]));
   formats = {
     plain: new Intl.NumberFormat(language, { maximumFractionDigits: 1 }),
     short: new Intl.NumberFormat(language, { notation: 'compact', maximumSignificantDigits: 3 }),
@@ -28,6 +31,12 @@ export function setLanguage(locale: string) {
 export function t(key: string, values?: Record<string, FluentVariable>): string {
   const pattern = bundle.getMessage(`panel-${key.replaceAll('_', '-')}`)?.value;
   return pattern ? bundle.formatPattern(pattern, values) : key;
+}
+
+/** Says what is wrong with a file. `defect` is the engine's English, for a kind that has no translation. */
+export function formatDefect(defect: string, kind: string | null): string {
+  const pattern = bundle.getMessage('file-defect')?.value;
+  return pattern ? bundle.formatPattern(pattern, { defect, kind: kind ?? '' }) : defect;
 }
 
 export function formatBytes(bytes: number): string {

@@ -123,6 +123,8 @@ pub struct Attachment {
     pub fitted: Option<Fitted>,
     /// What the bytes really are, in English, when no endpoint would take them.
     pub defect: Option<String>,
+    /// A name for the defect that is the same in every language, such as `html` or `cut-off`.
+    pub defect_kind: Option<String>,
 }
 
 /// How an attachment entered a conversation.

@@ -13,8 +13,10 @@ use cam_core::{
     storage::{AttachmentRows, CopyKind, Files, NewCopy, Result},
     units::ByteSize,
 };
-use cam_media::{Fit, Rendition};
+use cam_media::{DECODER_VERSION, Fit, Rendition};
 use cam_store::{Intake, Store};
+
+use crate::media::{self, Source};
 
 /// The stored files, as one request uses them.
 pub struct RequestFiles<'a> {
@@ -32,19 +34,7 @@ impl Files for RequestFiles<'_> {
     }
 
     fn inspect(&self, digest: Digest) -> Option<FileInfo> {
-        let bytes = self.store.blobs.read(digest).ok()?;
-        let found = cam_media::inspect(&bytes);
-        Some(FileInfo {
-            media_type: found.media_type.to_owned(),
-            bytes: ByteSize::of(&bytes),
-            width: found.width,
-            height: found.height,
-            pages: found.pages,
-            animated: found.animated,
-            flawed: found.flawed,
-            pixels: found.pixels.map(Digest),
-            defect: found.defect,
-        })
+        inspect(self.store, digest)
     }
 
     fn has(&self, digest: Digest, file: &FileInfo) -> bool {
@@ -52,10 +42,9 @@ impl Files for RequestFiles<'_> {
     }
 
     fn fit(&mut self, request: CopyRequest) -> Option<FittedCopy> {
-        let original = self.store.blobs.read(request.digest).ok()?;
+        let original = Source::Stored(self.store, request.digest);
         let fit = fit_within(request.max_edge, request.max_size);
-        let fitted = cam_media::fit(&original, fit).ok()?;
-        let copy = cam_media::pad(fitted, request.min_edge, fit).ok()?;
+        let copy = media::fit(original, fit, request.min_edge).ok()?;
         Some(FittedCopy {
             digest: self.intake.put(&copy.bytes).ok()?,
             file: info_of(&copy),
@@ -78,12 +67,37 @@ pub struct Decoder<'a>(pub Option<&'a Store>);
 
 impl PixelReader for Decoder<'_> {
     fn pixels(&self, digest: Digest, bytes: Option<&[u8]>) -> Option<Digest> {
-        let found = match bytes {
-            Some(bytes) => cam_media::inspect(bytes),
-            None => cam_media::inspect(&self.0?.blobs.read(digest).ok()?),
+        let source = match bytes {
+            Some(bytes) => Source::InMemory(bytes),
+            None => Source::Stored(self.0?, digest),
         };
-        found.pixels.map(Digest)
+        media::inspect(source).ok()?.pixels.map(Digest)
     }
+}
+
+/// Decodes a stored file to find out what it is. Returns `None` if the store has lost it.
+///
+/// A file that the decoder could not finish gets the benefit of the doubt, and no decoder's version,
+/// so that it is checked again later.
+pub fn inspect(store: &Store, digest: Digest) -> Option<FileInfo> {
+    let source = Source::Stored(store, digest);
+    let (found, decoder) = match media::inspect(source) {
+        Ok(found) => (found, DECODER_VERSION),
+        Err(_) => (media::inspect_header(source).ok()?, 0),
+    };
+    Some(FileInfo {
+        media_type: found.file_type.media_type().to_owned(),
+        bytes: ByteSize(source.length().ok()?),
+        width: found.width,
+        height: found.height,
+        pages: found.pages,
+        animated: found.animated,
+        flawed: found.flawed,
+        pixels: found.pixels.map(Digest),
+        defect: found.defect.map(|defect| defect.to_string()),
+        defect_kind: found.defect.map(|defect| defect.name().to_owned()),
+        decoder,
+    })
 }
 
 /// Stores a picture that was made from an attachment, so that it is known again and is deleted with it.
@@ -111,6 +125,7 @@ pub fn info_of(copy: &Rendition) -> FileInfo {
         bytes: ByteSize::of(&copy.bytes),
         width: copy.width,
         height: copy.height,
+        decoder: DECODER_VERSION,
         ..FileInfo::default()
     }
 }

@@ -8,6 +8,7 @@
 
 mod api;
 mod files;
+mod media;
 mod networks;
 pub mod response;
 mod store_handle;
@@ -27,6 +28,7 @@ use cam_host::config::{self, Config};
 use cam_net::Environment;
 use cam_store::{HiddenFile, Retention};
 use http::Uri;
+pub use media::{MEDIA_WORKER, serve_media_jobs};
 pub use networks::{Claim, Networks};
 use parking_lot::Mutex;
 use store_handle::StoreHandle;

@@ -36,6 +36,7 @@ fn load(language: Language) -> Strings {
                 include_str!(concat!("../../../locales/", $code, "/cli.ftl")),
                 include_str!(concat!("../../../locales/", $code, "/demo.ftl")),
                 include_str!(concat!("../../../locales/", $code, "/engine.ftl")),
+                include_str!(concat!("../../../locales/", $code, "/files.ftl")),
                 include_str!(concat!("../../../locales/", $code, "/import.ftl")),
                 include_str!(concat!("../../../locales/", $code, "/library.ftl")),
                 include_str!(concat!("../../../locales/", $code, "/log.ftl")),

@@ -17,8 +17,8 @@ use zune_jpeg::{
 };
 
 use crate::{
-    Error, Result,
-    file_type::{BMP, FileType, GIF, JPEG, PNG, WEBP},
+    Defect, Error, Result,
+    file_type::FileType,
     geometry::{Size, Transform},
 };
 
@@ -27,7 +27,7 @@ const MAX_PIXELS: u64 = 150_000_000;
 /// This is ten times a very long page capture. It keeps a row, and a resampler's tables, small.
 const MAX_EDGE: u32 = 200_000;
 /// The most memory for GIF, WebP, BMP, interlaced PNG and progressive JPEG, which cannot be decoded row by row.
-const MAX_HELD_BYTES: u64 = 200_000_000;
+const MAX_HELD_BYTES: u64 = 800_000_000;
 /// The tallest band of rows that a JPEG is coded in.
 const JPEG_BAND_ROWS: usize = 32;
 const JPEG_END: &[u8] = &[0xff, 0xd9];
@@ -73,12 +73,12 @@ impl<'a> Decoder<'a> {
     pub fn open(bytes: &'a [u8]) -> Result<Self> {
         let file_type = FileType::of(bytes);
         let opened = match file_type {
-            PNG => Self::png(bytes),
-            JPEG => Self::jpeg(bytes),
-            GIF => Self::gif(bytes),
-            WEBP => Self::webp(bytes),
-            BMP => Self::bmp(bytes),
-            _ => return Err(Error::Unreadable(file_type.description.into())),
+            FileType::Png => Self::png(bytes),
+            FileType::Jpeg => Self::jpeg(bytes),
+            FileType::Gif => Self::gif(bytes),
+            FileType::Webp => Self::webp(bytes),
+            FileType::Bmp => Self::bmp(bytes),
+            _ => return Err(Error::Unreadable(Defect::WrongType(file_type))),
         };
         let decoder = opened.map_err(|damage| damage.of(file_type))?;
         let width = decoder.width;
@@ -87,10 +87,8 @@ impl<'a> Decoder<'a> {
             return Err(Damage::Corrupt.of(file_type));
         }
         if decoder.pixels() > MAX_PIXELS || width.max(height) > MAX_EDGE {
-            let what = file_type.description;
-            return Err(Error::Unreadable(format!(
-                "{what} that claims {width}x{height} pixels, too many to decode"
-            )));
+            let defect = Defect::TooManyPixels(file_type, (width, height));
+            return Err(Error::Unreadable(defect));
         }
         Ok(decoder)
     }
@@ -100,9 +98,14 @@ impl<'a> Decoder<'a> {
         Transform::of(self.orientation).size((self.width, self.height))
     }
 
+    /// Returns the memory that the codec takes for the whole frame, if it cannot decode row by row.
+    pub fn held_bytes(&self) -> u64 {
+        self.held_per_pixel * self.pixels()
+    }
+
     /// Calls `take` with each of the first `count` RGBA rows of the first frame, from the top. Call it only once.
     pub fn read_rows(&mut self, count: u32, mut take: impl FnMut(&[u8])) -> Result<()> {
-        if self.held_per_pixel * self.pixels() > MAX_HELD_BYTES {
+        if self.held_bytes() > MAX_HELD_BYTES {
             return Err(Error::TooLargeToHold {
                 width: self.width,
                 height: self.height,
@@ -142,7 +145,7 @@ impl<'a> Decoder<'a> {
         };
         // The checksum of the last pixels comes after them.
         match reader.next_row().map_err(Damage::from) {
-            Err(Damage::Corrupt) => Err(Damage::Corrupt.of(PNG)),
+            Err(Damage::Corrupt) => Err(Damage::Corrupt.of(FileType::Png)),
             _ => Ok(reader.finish().is_ok()),
         }
     }
@@ -159,7 +162,7 @@ impl<'a> Decoder<'a> {
         let reader = decoder.read_info()?;
         let info = reader.info();
         Ok(Self {
-            file_type: PNG,
+            file_type: FileType::Png,
             width: info.width,
             height: info.height,
             orientation: orientation(info.exif_metadata.as_deref()),
@@ -201,7 +204,7 @@ impl<'a> Decoder<'a> {
             4 * u64::from(info.components) + 1
         };
         Ok(Self {
-            file_type: JPEG,
+            file_type: FileType::Jpeg,
             width: info.width.into(),
             height: info.height.into(),
             orientation: orientation(decoder.exif().map(Vec::as_slice)),
@@ -220,7 +223,11 @@ impl<'a> Decoder<'a> {
         let mut frames = options.read_info(bytes).map_err(|_| Damage::Corrupt)?;
         let mut has_frame = || matches!(frames.next_frame_info(), Ok(Some(_)));
         let animated = has_frame() && has_frame();
-        Self::whole(GIF, GifDecoder::new(Cursor::new(bytes))?, animated)
+        Self::whole(
+            FileType::Gif,
+            GifDecoder::new(Cursor::new(bytes))?,
+            animated,
+        )
     }
 
     fn webp(bytes: &'a [u8]) -> Decoded<Self> {
@@ -231,11 +238,11 @@ impl<'a> Decoder<'a> {
         }
         let decoder = WebPDecoder::new(Cursor::new(bytes))?;
         let animated = decoder.has_animation();
-        Self::whole(WEBP, decoder, animated)
+        Self::whole(FileType::Webp, decoder, animated)
     }
 
     fn bmp(bytes: &'a [u8]) -> Decoded<Self> {
-        Self::whole(BMP, BmpDecoder::new(Cursor::new(bytes))?, false)
+        Self::whole(FileType::Bmp, BmpDecoder::new(Cursor::new(bytes))?, false)
     }
 
     fn whole(
@@ -341,11 +348,10 @@ fn orientation(exif: Option<&[u8]>) -> Orientation {
 
 impl Damage {
     fn of(self, file_type: FileType) -> Error {
-        let how = match self {
-            Self::CutOff => "that is cut off before its end",
-            Self::Corrupt => "with corrupt data",
-        };
-        Error::Unreadable(format!("{} {how}", file_type.description))
+        Error::Unreadable(match self {
+            Self::CutOff => Defect::CutOff(file_type),
+            Self::Corrupt => Defect::Corrupt(file_type),
+        })
     }
 }
 

@@ -6,7 +6,7 @@ use image::{ImageBuffer, Rgba, codecs::jpeg::JpegEncoder};
 
 use crate::{
     Error, Fit, Rendition, Result,
-    file_type::{JPEG, PNG},
+    file_type::FileType,
     geometry::{Size, scale, shrink_into},
     picture::Picture,
 };
@@ -31,6 +31,14 @@ pub enum Prefer {
     Jpeg,
 }
 
+/// Returns the size that [`within`] tries first.
+pub fn largest_size(fit: Fit, natural: Size) -> Size {
+    let edge = fit.max_edge.min(MAX_OUTPUT_EDGE);
+    let size = shrink_into(natural, (edge, edge));
+    let pixels = f64::from(size.0) * f64::from(size.1);
+    scale(size, (MAX_OUTPUT_PIXELS / pixels).sqrt().min(1.0))
+}
+
 /// Encodes a picture as large and as exactly as `fit` allows. `draw` makes the picture at a given size, which is
 /// `natural` or smaller.
 pub fn within(
@@ -39,10 +47,8 @@ pub fn within(
     prefer: Prefer,
     mut draw: impl FnMut(Size) -> Result<Picture>,
 ) -> Result<Rendition> {
-    let edge = fit.max_edge.min(MAX_OUTPUT_EDGE);
-    let largest = shrink_into(natural, (edge, edge));
-    let largest_pixels = f64::from(largest.0) * f64::from(largest.1);
-    let mut factor = (MAX_OUTPUT_PIXELS / largest_pixels).sqrt().min(1.0);
+    let largest = largest_size(fit, natural);
+    let mut factor = 1.0;
     let mut attempt = |factor, qualities: &[u8]| -> Result<Rendition> {
         let picture = draw(scale(largest, factor))?;
         Ok(first_within(fit, picture, prefer, qualities))
@@ -86,7 +92,7 @@ fn first_within(fit: Fit, mut picture: Picture, prefer: Prefer, qualities: &[u8]
         if fits(&bytes) {
             return Rendition {
                 bytes,
-                media_type: PNG.media_type,
+                media_type: FileType::Png.media_type(),
                 width,
                 height,
             };
@@ -102,7 +108,7 @@ fn first_within(fit: Fit, mut picture: Picture, prefer: Prefer, qualities: &[u8]
     }
     Rendition {
         bytes,
-        media_type: JPEG.media_type,
+        media_type: FileType::Jpeg.media_type(),
         width,
         height,
     }

@@ -1,149 +1,178 @@
 //! Tells what a file is from its first bytes, whatever it was called.
 
+use std::fmt;
+
 use memchr::memmem;
-
-/// A kind of file that may arrive as an attachment, whether or not it is a picture.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct FileType {
-    /// The media type, such as `image/png`.
-    pub media_type: &'static str,
-    /// The usual file name extension, without its dot.
-    pub extension: &'static str,
-    /// The words that complete "the file is ...".
-    pub description: &'static str,
-}
-
-const fn file_type(
-    media_type: &'static str,
-    extension: &'static str,
-    description: &'static str,
-) -> FileType {
-    FileType {
-        media_type,
-        extension,
-        description,
-    }
-}
-
-/// A PNG image, which may be animated.
-pub const PNG: FileType = file_type("image/png", "png", "a PNG image");
-/// A baseline or progressive JPEG image.
-pub const JPEG: FileType = file_type("image/jpeg", "jpg", "a JPEG image");
-/// A GIF image, which may be animated.
-pub const GIF: FileType = file_type("image/gif", "gif", "a GIF image");
-/// A WebP image, which may be animated.
-pub const WEBP: FileType = file_type("image/webp", "webp", "a WebP image");
-/// A Windows bitmap.
-pub const BMP: FileType = file_type("image/bmp", "bmp", "a BMP image");
-/// A PDF document.
-pub const PDF: FileType = file_type("application/pdf", "pdf", "a PDF");
-
-const HEIC: FileType = file_type(
-    "image/heic",
-    "heic",
-    "a HEIC photo, which has to be converted to PNG or JPEG first",
-);
-const AVIF: FileType = file_type(
-    "image/avif",
-    "avif",
-    "an AVIF image, which has to be converted to PNG or JPEG first",
-);
-const TIFF: FileType = file_type(
-    "image/tiff",
-    "tiff",
-    "a TIFF image, which has to be converted to PNG or JPEG first",
-);
-const JXL: FileType = file_type(
-    "image/jxl",
-    "jxl",
-    "a JPEG XL image, which has to be converted to PNG or JPEG first",
-);
-const ICON: FileType = file_type(
-    "image/x-icon",
-    "ico",
-    "a Windows icon, which has to be converted to PNG or JPEG first",
-);
-const PSD: FileType = file_type(
-    "image/vnd.adobe.photoshop",
-    "psd",
-    "a Photoshop document, not a plain picture",
-);
-const SVG: FileType = file_type(
-    "image/svg+xml",
-    "svg",
-    "an SVG drawing, which has to be read as text or rendered first",
-);
-const VIDEO: FileType = file_type("video/mp4", "mp4", "a video, not a picture");
-const ZIP: FileType = file_type("application/zip", "zip", "a ZIP archive, not a picture");
-const GZIP: FileType = file_type(
-    "application/gzip",
-    "gz",
-    "gzip-compressed data, not a picture",
-);
-const HTML: FileType = file_type("text/html", "html", "an HTML page, not a picture");
-const XML: FileType = file_type("application/xml", "xml", "XML text, not a picture");
-const JSON: FileType = file_type("application/json", "json", "JSON text, not a picture");
-const TEXT: FileType = file_type("text/plain", "txt", "plain text, not a picture");
-const LFS_POINTER: FileType = FileType {
-    description: "a Git LFS pointer, not the picture that it points to",
-    ..TEXT
-};
-const BASE64: FileType = FileType {
-    description: "the base64 text of a picture, which has to be decoded first",
-    ..TEXT
-};
-const UNKNOWN: FileType = file_type(
-    "application/octet-stream",
-    "bin",
-    "binary data in no known picture format",
-);
-const EMPTY: FileType = FileType {
-    description: "empty (0 bytes)",
-    ..UNKNOWN
-};
+use serde::{Deserialize, Serialize};
 
 /// How far a signature is looked for. PDF readers accept this much junk before theirs.
 const HEAD_BYTES: usize = 1024;
 
+/// A kind of file that may arrive as an attachment, whether or not it is a picture. Its text
+/// completes "the file is ...".
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum FileType {
+    /// A PNG image, which may be animated.
+    Png,
+    /// A baseline or progressive JPEG image.
+    Jpeg,
+    /// A GIF image, which may be animated.
+    Gif,
+    /// A WebP image, which may be animated.
+    Webp,
+    /// A Windows bitmap.
+    Bmp,
+    /// A PDF document.
+    Pdf,
+    /// A TIFF image, which may have several pages.
+    Tiff,
+    /// A Windows icon.
+    Icon,
+    /// An SVG drawing.
+    Svg,
+    /// A HEIC photo.
+    Heic,
+    /// An AVIF image.
+    Avif,
+    /// A JPEG XL image.
+    JpegXl,
+    /// A Photoshop document.
+    Photoshop,
+    /// An MP4 video, or one of its relatives.
+    Video,
+    /// A ZIP archive.
+    Zip,
+    /// Anything that is compressed with gzip.
+    Gzip,
+    /// An HTML page.
+    Html,
+    /// XML other than SVG.
+    Xml,
+    /// JSON text.
+    Json,
+    /// Any other text.
+    Text,
+    /// The text that Git LFS leaves in the place of a file.
+    LfsPointer,
+    /// A picture that has been encoded as base64 once too often.
+    Base64,
+    /// Any other binary data.
+    #[default]
+    Unknown,
+    /// A file without any bytes.
+    Empty,
+}
+
+/// A type with its name in `locales/`, its media type, its usual extension and its description.
+struct Names(
+    FileType,
+    &'static str,
+    &'static str,
+    &'static str,
+    &'static str,
+);
+
+#[rustfmt::skip]
+static NAMES: [Names; 24] = [
+    Names(FileType::Png, "png", "image/png", "png", "a PNG image"),
+    Names(FileType::Jpeg, "jpeg", "image/jpeg", "jpg", "a JPEG image"),
+    Names(FileType::Gif, "gif", "image/gif", "gif", "a GIF image"),
+    Names(FileType::Webp, "webp", "image/webp", "webp", "a WebP image"),
+    Names(FileType::Bmp, "bmp", "image/bmp", "bmp", "a BMP image"),
+    Names(FileType::Pdf, "pdf", "application/pdf", "pdf", "a PDF"),
+    Names(FileType::Tiff, "tiff", "image/tiff", "tiff", "a TIFF image, which has to be converted to PNG or JPEG first"),
+    Names(FileType::Icon, "icon", "image/x-icon", "ico", "a Windows icon, which has to be converted to PNG or JPEG first"),
+    Names(FileType::Svg, "svg", "image/svg+xml", "svg", "an SVG drawing, which has to be read as text or rendered first"),
+    Names(FileType::Heic, "heic", "image/heic", "heic", "a HEIC photo, which has to be converted to PNG or JPEG first"),
+    Names(FileType::Avif, "avif", "image/avif", "avif", "an AVIF image, which has to be converted to PNG or JPEG first"),
+    Names(FileType::JpegXl, "jpeg-xl", "image/jxl", "jxl", "a JPEG XL image, which has to be converted to PNG or JPEG first"),
+    Names(FileType::Photoshop, "photoshop", "image/vnd.adobe.photoshop", "psd", "a Photoshop document, not a plain picture"),
+    Names(FileType::Video, "video", "video/mp4", "mp4", "a video, not a picture"),
+    Names(FileType::Zip, "zip", "application/zip", "zip", "a ZIP archive, not a picture"),
+    Names(FileType::Gzip, "gzip", "application/gzip", "gz", "gzip-compressed data, not a picture"),
+    Names(FileType::Html, "html", "text/html", "html", "an HTML page, not a picture"),
+    Names(FileType::Xml, "xml", "application/xml", "xml", "XML text, not a picture"),
+    Names(FileType::Json, "json", "application/json", "json", "JSON text, not a picture"),
+    Names(FileType::Text, "text", "text/plain", "txt", "plain text, not a picture"),
+    Names(FileType::LfsPointer, "lfs-pointer", "text/plain", "txt", "a Git LFS pointer, not the picture that it points to"),
+    Names(FileType::Base64, "base64", "text/plain", "txt", "the base64 text of a picture, which has to be decoded first"),
+    Names(FileType::Unknown, "unknown", "application/octet-stream", "bin", "binary data in no known picture format"),
+    Names(FileType::Empty, "empty", "application/octet-stream", "bin", "empty (0 bytes)"),
+];
+
 /// Returns the usual file name extension, without its dot, for a media type that [`inspect`](crate::inspect()) gave. An
 /// unknown type gets `bin`.
 pub fn extension(media_type: &str) -> &'static str {
-    let known = [
-        PNG, JPEG, GIF, WEBP, BMP, PDF, HEIC, AVIF, TIFF, JXL, ICON, PSD, SVG, VIDEO, ZIP, GZIP,
-        HTML, XML, JSON, TEXT,
-    ];
-    let found = known
-        .into_iter()
-        .find(|file_type| file_type.media_type == media_type);
-    found.unwrap_or(UNKNOWN).extension
+    for &Names(_, _, known, extension, _) in &NAMES {
+        if known == media_type {
+            return extension;
+        }
+    }
+    "bin"
+}
+
+impl fmt::Display for FileType {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Names(.., description) = self.names();
+        out.write_str(description)
+    }
 }
 
 impl FileType {
+    /// Returns the media type, such as `image/png`.
+    pub fn media_type(self) -> &'static str {
+        let Names(_, _, media_type, ..) = self.names();
+        media_type
+    }
+
+    /// Returns whether it is an image whose header tells how much time and memory decoding it takes.
+    pub fn is_plain_image(self) -> bool {
+        matches!(
+            self,
+            Self::Png | Self::Jpeg | Self::Gif | Self::Webp | Self::Bmp
+        )
+    }
+
+    /// Returns whether a small file of this type can take any amount of time or memory to read.
+    pub fn is_unbounded(self) -> bool {
+        matches!(self, Self::Pdf | Self::Svg | Self::Tiff | Self::Icon)
+    }
+
+    pub(crate) fn name(self) -> &'static str {
+        let Names(_, name, ..) = self.names();
+        name
+    }
+
+    fn names(self) -> &'static Names {
+        let found = NAMES.iter().find(|Names(file_type, ..)| *file_type == self);
+        found.expect("every type is in the table")
+    }
+
     /// Identifies a file by its signature, without checking the rest of it.
     pub fn of(bytes: &[u8]) -> Self {
         let head = &bytes[..bytes.len().min(HEAD_BYTES)];
         match head {
-            [] => EMPTY,
-            [0x89, b'P', b'N', b'G', ..] => PNG,
-            [0xff, 0xd8, 0xff, ..] => JPEG,
-            [b'G', b'I', b'F', b'8', b'7' | b'9', b'a', ..] => GIF,
-            _ if head.starts_with(b"RIFF") && has_at(head, 8, b"WEBP") => WEBP,
+            [] => Self::Empty,
+            [0x89, b'P', b'N', b'G', ..] => Self::Png,
+            [0xff, 0xd8, 0xff, ..] => Self::Jpeg,
+            [b'G', b'I', b'F', b'8', b'7' | b'9', b'a', ..] => Self::Gif,
+            _ if head.starts_with(b"RIFF") && has_at(head, 8, b"WEBP") => Self::Webp,
             // The zeros are the top of the header's length; they keep out text that starts with "BM".
-            _ if head.starts_with(b"BM") && has_at(head, 15, &[0, 0, 0]) => BMP,
+            _ if head.starts_with(b"BM") && has_at(head, 15, &[0, 0, 0]) => Self::Bmp,
             [_, _, _, _, b'f', b't', b'y', b'p', brands @ ..] => {
                 of_brands(&brands[..brands.len().min(32)])
             }
-            [b'I', b'I', 42, 0, ..] | [b'M', b'M', 0, 42, ..] => TIFF,
-            [0xff, 0x0a, ..] | [0, 0, 0, 12, b'J', b'X', b'L', ..] => JXL,
-            [0, 0, 1, 0, ..] => ICON,
-            [b'8', b'B', b'P', b'S', ..] => PSD,
-            [b'P', b'K', 3, 4, ..] => ZIP,
-            [0x1f, 0x8b, ..] => GZIP,
+            [b'I', b'I', 42, 0, ..] | [b'M', b'M', 0, 42, ..] => Self::Tiff,
+            [0xff, 0x0a, ..] | [0, 0, 0, 12, b'J', b'X', b'L', ..] => Self::JpegXl,
+            [0, 0, 1, 0, ..] => Self::Icon,
+            [b'8', b'B', b'P', b'S', ..] => Self::Photoshop,
+            [b'P', b'K', 3, 4, ..] => Self::Zip,
+            [0x1f, 0x8b, ..] => Self::Gzip,
             // UTF-16, as PowerShell writes redirected output.
-            [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => TEXT,
-            _ if memmem::find(head, b"%PDF-").is_some() => PDF,
+            [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => Self::Text,
+            _ if memmem::find(head, b"%PDF-").is_some() => Self::Pdf,
             _ if head.iter().all(is_text_byte) => of_text(head),
-            _ => UNKNOWN,
+            _ => Self::Unknown,
         }
     }
 }
@@ -160,11 +189,11 @@ fn is_text_byte(byte: &u8) -> bool {
 fn of_brands(brands: &[u8]) -> FileType {
     let has = |wanted: &[&[u8]]| brands.chunks(4).any(|brand| wanted.contains(&brand));
     if has(&[b"avif", b"avis"]) {
-        AVIF
+        FileType::Avif
     } else if has(&[b"heic", b"heix", b"hevc", b"mif1", b"msf1"]) {
-        HEIC
+        FileType::Heic
     } else {
-        VIDEO
+        FileType::Video
     }
 }
 
@@ -175,21 +204,21 @@ fn of_text(head: &[u8]) -> FileType {
     if text.starts_with('<') {
         let html_tags = ["<!doctype html", "<html", "<head", "<body"];
         if html_tags.iter().any(|tag| text.contains(tag)) {
-            HTML
+            FileType::Html
         } else if text.contains("<svg") {
-            SVG
+            FileType::Svg
         } else if text.starts_with("<?xml") {
-            XML
+            FileType::Xml
         } else {
-            HTML
+            FileType::Html
         }
     } else if starts(&["{\"", "{\n", "{\r", "{ ", "[{"]) {
-        JSON
+        FileType::Json
     } else if starts(&["version https://git-lfs"]) {
-        LFS_POINTER
+        FileType::LfsPointer
     } else if starts(&["data:image/", "ivborw0kggo", "/9j/"]) {
-        BASE64
+        FileType::Base64
     } else {
-        TEXT
+        FileType::Text
     }
 }

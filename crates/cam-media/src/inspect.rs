@@ -2,21 +2,18 @@
 
 use std::io::{BufWriter, Write};
 
-use crate::{
-    Error, Result, catch_panic,
-    decode::Decoder,
-    file_type::{FileType, PDF},
-    pdf,
-};
+use serde::{Deserialize, Serialize};
+
+use crate::{Defect, Error, Result, catch_panic, decode::Decoder, file_type::FileType, pdf};
 
 /// BLAKE3 uses its widest instructions only on runs much longer than a row.
 const HASH_RUN_BYTES: usize = 128 << 10;
 
 /// What [`inspect`] found out about a file.
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Inspection {
-    /// The media type that the content shows, whatever the file was labelled as.
-    pub media_type: &'static str,
+    /// The type that the content shows, whatever the file was labelled as.
+    pub file_type: FileType,
     /// The width as displayed, in pixels. It is zero when unknown, and for a PDF.
     pub width: u32,
     /// The height as displayed, in pixels. It is zero when unknown, and for a PDF.
@@ -30,20 +27,19 @@ pub struct Inspection {
     /// A hash that is equal for still images with the same pixels, however they are encoded. Animations, PDFs and
     /// images that were not decoded have none.
     pub pixels: Option<[u8; 32]>,
-    /// The reason why no endpoint would take the file, if there is one. It is in English, completes "the file is ...",
-    /// and never quotes the file.
-    pub defect: Option<String>,
+    /// The reason why no endpoint would take the file, if there is one.
+    pub defect: Option<Defect>,
 }
 
 /// Identifies and checks a file, by decoding the whole of an image's first frame or a PDF's structure.
 pub fn inspect(bytes: &[u8]) -> Inspection {
     let file_type = FileType::of(bytes);
     let mut found = Inspection {
-        media_type: file_type.media_type,
+        file_type,
         ..Inspection::default()
     };
     let checked = catch_panic(|| {
-        if file_type == PDF {
+        if file_type == FileType::Pdf {
             found.pages = Some(pdf::count_pages(bytes)?);
             Ok(())
         } else {
@@ -53,6 +49,20 @@ pub fn inspect(bytes: &[u8]) -> Inspection {
     // A picture that is only too large for us to hold gets the benefit of the doubt.
     if let Err(Error::Unreadable(defect)) = checked {
         found.defect = Some(defect);
+    }
+    found
+}
+
+/// Says what a file's first bytes tell of it, for one that could not be checked. It finds no defect.
+pub fn inspect_header(head: &[u8]) -> Inspection {
+    let mut found = Inspection {
+        file_type: FileType::of(head),
+        ..Inspection::default()
+    };
+    if found.file_type.is_plain_image()
+        && let Ok(decoder) = catch_panic(|| Decoder::open(head))
+    {
+        (found.width, found.height) = decoder.upright_size();
     }
     found
 }

@@ -2,15 +2,19 @@
 //!
 //! Invariants: the same input gives the same output; no file makes a function here panic; and memory follows the size
 //! of the result, since PNG and JPEG files are decoded a few rows at a time.
+//!
+//! Nothing here bounds the time or the memory that a PDF takes, so the engine sends each such [`Job`] to a child process.
 
 #![warn(missing_docs)]
 
 mod decode;
+mod defect;
 mod encode;
 mod file_type;
 mod font;
 mod geometry;
 mod inspect;
+mod job;
 mod pdf;
 mod picture;
 mod rendition;
@@ -19,15 +23,22 @@ mod sheet;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-pub use file_type::extension;
-pub use inspect::{Inspection, inspect};
-pub use pdf::{pdf_text, render_page};
+pub use defect::Defect;
+pub use file_type::{FileType, extension};
+pub use inspect::{Inspection, inspect, inspect_header};
+pub use job::{Answer, Job};
+pub use pdf::{page_pixels, pdf_text, render_page};
 pub use picture::Picture;
-pub use rendition::{clip_region, crop, fit, pad, thumbnail};
-pub use sheet::{MAX_TILES, contact_sheet};
+pub use rendition::{clip_region, crop, fit, pad, pixels, thumbnail, tile};
+use serde::{Deserialize, Serialize};
+pub use sheet::{MAX_TILES, contact_sheet, tile_size};
+
+/// The version of the decoders, which is stored with each verdict. Raise it whenever a file that was
+/// found broken, or could not be checked, may get another verdict.
+pub const DECODER_VERSION: u32 = 1;
 
 /// The limits that a copy has to stay within.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Fit {
     /// The most pixels that the longer edge may have.
     pub max_edge: u32,
@@ -50,11 +61,11 @@ pub struct Rendition {
 
 /// The reason why a file could not be read or a picture could not be made. The messages are in English, for the model,
 /// and never quote the file.
-#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
 pub enum Error {
-    /// The file is damaged or is of another kind. The text says what it really is, as in [`Inspection::defect`].
+    /// The file is damaged or is of another kind.
     #[error("the file is {0}")]
-    Unreadable(String),
+    Unreadable(Defect),
     #[error(
         "the picture may be sound, but its {width}x{height} pixels are too many to decode in its format"
     )]
@@ -101,9 +112,6 @@ pub type Result<T> = std::result::Result<T, Error>;
 fn catch_panic<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
     match catch_unwind(AssertUnwindSafe(work)) {
         Ok(result) => result,
-        Err(_) => {
-            let defect = "damaged in a way that stops the decoder";
-            Err(Error::Unreadable(defect.into()))
-        }
+        Err(_) => Err(Error::Unreadable(Defect::StopsDecoder)),
     }
 }

@@ -45,6 +45,16 @@ impl Picture {
         }
     }
 
+    /// Returns the width and the height.
+    pub fn size(&self) -> (u32, u32) {
+        (self.width, self.height)
+    }
+
+    /// Returns the RGBA pixels, row by row from the top.
+    pub fn into_pixels(self) -> Vec<[u8; 4]> {
+        self.pixels
+    }
+
     /// Paints the rectangle `[left, top, width, height]`. What falls outside the picture is dropped.
     pub fn fill(&mut self, [left, top, width, height]: [u32; 4], [red, green, blue]: [u8; 3]) {
         let start = left.min(self.width) as usize;

@@ -4,7 +4,7 @@ use crate::{
     Error, Fit, Rendition, Result, catch_panic,
     decode::Decoder,
     encode::{self, Prefer},
-    file_type::{FileType, JPEG, PDF},
+    file_type::FileType,
     geometry::{Size, shrink_into},
     pdf,
     picture::Picture,
@@ -45,7 +45,7 @@ pub fn crop(bytes: &[u8], region: [u32; 4], fit: Fit) -> Result<Rendition> {
         let decoder = Decoder::open(bytes)?;
         let region = clip_region(region, decoder.upright_size())?;
         let [_, _, width, height] = region;
-        let prefer = if decoder.file_type == JPEG {
+        let prefer = if decoder.file_type == FileType::Jpeg {
             Prefer::Jpeg
         } else {
             Prefer::Png
@@ -88,10 +88,31 @@ pub fn thumbnail(bytes: &[u8]) -> Result<Rendition> {
     })
 }
 
+/// Returns a picture for one tile of a contact sheet, within `bounds`.
+pub fn tile(bytes: &[u8], bounds: (u32, u32)) -> Result<Rendition> {
+    catch_panic(|| {
+        let picture = preview(bytes, bounds)?;
+        Ok(Rendition::from_parts(picture.size(), picture.to_png()))
+    })
+}
+
+/// Returns the pixels of the part `[x, y, width, height]` of an image as displayed, shrunk into
+/// `bounds`. What is transparent is filled in, so that the picture looks as it would on a page.
+pub fn pixels(bytes: &[u8], region: [u32; 4], bounds: (u32, u32)) -> Result<Picture> {
+    catch_panic(|| {
+        let decoder = Decoder::open(bytes)?;
+        let region = clip_region(region, decoder.upright_size())?;
+        let [_, _, width, height] = region;
+        let mut picture = Picture::decode(decoder, region, shrink_into((width, height), bounds))?;
+        picture.flatten();
+        Ok(picture)
+    })
+}
+
 /// Draws enough of an attachment to recognise it by, within `bounds`.
 pub(crate) fn preview(bytes: &[u8], bounds: Size) -> Result<Picture> {
-    if FileType::of(bytes) == PDF {
-        return pdf::draw(bytes, 1, bounds);
+    if FileType::of(bytes) == FileType::Pdf {
+        return pdf::page_pixels(bytes, 1, bounds);
     }
     let decoder = Decoder::open(bytes)?;
     let (width, height) = decoder.upright_size();

@@ -33,6 +33,13 @@ pub fn contact_sheet<Label: AsRef<str>, Bytes: AsRef<[u8]>>(
     sheet.picture.encode_within(fit)
 }
 
+/// Returns the room for each picture on a contact sheet of `count` tiles.
+pub fn tile_size(count: usize, fit: Fit) -> Result<(u32, u32)> {
+    let sheet = Sheet::new(count, fit)?;
+    let (width, height) = sheet.cell;
+    Ok((width, height - label_height(sheet.dot)))
+}
+
 struct Sheet {
     picture: Picture,
     columns: u32,

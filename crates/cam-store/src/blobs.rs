@@ -77,7 +77,7 @@ impl Blobs {
     /// Reads a whole blob. It never returns other bytes than were stored.
     pub fn read(&self, digest: Digest) -> io::Result<Vec<u8>> {
         let mut reader = self.open(digest)?;
-        let mut bytes = Vec::with_capacity(reader.file.metadata()?.len() as usize);
+        let mut bytes = Vec::with_capacity(reader.length()? as usize);
         reader.read_to_end(&mut bytes)?;
         Ok(bytes)
     }
@@ -157,6 +157,13 @@ pub struct BlobReader {
     path: PathBuf,
     digest: Digest,
     hasher: blake3::Hasher,
+}
+
+impl BlobReader {
+    /// Returns the blob's length, in bytes.
+    pub fn length(&self) -> io::Result<u64> {
+        Ok(self.file.metadata()?.len())
+    }
 }
 
 impl Read for BlobReader {

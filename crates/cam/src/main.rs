@@ -7,12 +7,16 @@ mod panel;
 mod setup;
 mod table;
 mod terminal;
+mod worker;
 
 use std::{io, process::ExitCode};
 
 use anyhow::Result;
 use cam_host::home::Home;
 use clap::{Parser, Subcommand};
+
+#[global_allocator]
+static ALLOCATOR: cam_worker::Allocator = cam_worker::Allocator;
 
 /// Keeps image-heavy conversations with coding agents small, fast and cheap.
 #[derive(Parser)]
@@ -44,6 +48,7 @@ enum Command {
 }
 
 fn main() -> ExitCode {
+    worker::serve_if_asked();
     execute(Cli::parse().command).unwrap_or_else(|error| {
         // As in `cam list | head`: the reader has all that it wants.
         if error

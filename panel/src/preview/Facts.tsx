@@ -6,7 +6,7 @@ import { Icon, Notice, useFocusOnChange } from '../controls';
 import { Forget } from '../controls/Forget';
 import { fate, marks, origin } from '../gallery/wording';
 import { useEngine } from '../state/engine';
-import { dotted, formatBytes, t } from '../strings';
+import { dotted, formatBytes, formatDefect, t } from '../strings';
 
 export function Facts({ attachment }: { attachment: Attachment }) {
   const { id, conversation, turn, width, height, pages, media_type, occurrences, defect } =
@@ -16,7 +16,11 @@ export function Facts({ attachment }: { attachment: Attachment }) {
   const drop = () => change({ op: 'select', conversation, action: 'drop', target: { ids: [id] } });
   return (
     <>
-      {defect && <Notice tone="warning">{t('defect', { defect })}</Notice>}
+      {defect && (
+        <Notice tone="warning">
+          {t('defect', { defect: formatDefect(defect, attachment.defect_kind) })}
+        </Notice>
+      )}
       <NoteEditor attachment={attachment} />
       <dl class="facts">
         {outcome && (

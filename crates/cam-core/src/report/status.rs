@@ -51,6 +51,7 @@ pub fn describe_attachment(
         before_compaction: false,
         fitted: None,
         defect: file.defect.clone(),
+        defect_kind: file.defect_kind.clone(),
     }
 }
 

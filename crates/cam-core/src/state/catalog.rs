@@ -74,6 +74,12 @@ pub struct FileInfo {
     pub pixels: Option<Digest>,
     /// Why no endpoint would take it, in words that complete "the file is".
     pub defect: Option<String>,
+    /// The name by which the defect is translated. Verdicts from before format 3 have none.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub defect_kind: Option<String>,
+    /// The version of the decoders that gave this verdict. It is zero for a verdict from before
+    /// format 3, and for a file that could not be decoded to its end.
+    pub decoder: u32,
 }
 
 impl FileInfo {

@@ -13,7 +13,10 @@ use cam_host::t;
 use cam_store::{BASE64, Store};
 
 use super::Error;
-use crate::files::keep_copy;
+use crate::{
+    files::keep_copy,
+    media::{self, Source},
+};
 
 pub(super) fn original(store: &Store, attachment: StoredAttachment) -> Result<Picture, Error> {
     match store.blobs.read(attachment.digest) {
@@ -50,8 +53,7 @@ pub(super) fn thumbnail(
     if attachment.file.defect.is_some() {
         return None;
     }
-    let original = store.blobs.read(attachment.digest).ok()?;
-    let thumbnail = cam_media::thumbnail(&original).ok()?;
+    let thumbnail = media::thumbnail(Source::Stored(store, attachment.digest)).ok()?;
     // If it cannot be kept, it is made again next time.
     _ = keep_copy(store, family, Some(id), CopyKind::Thumbnail, &thumbnail);
     Some(picture(id, thumbnail.media_type, &thumbnail.bytes))

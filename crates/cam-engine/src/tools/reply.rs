@@ -22,7 +22,10 @@ use cam_store::{BASE64, Store};
 use serde_json::Value;
 
 use super::text_block;
-use crate::files::{fit_within, info_of, keep_copy};
+use crate::{
+    files::{fit_within, info_of, keep_copy},
+    media::{self, Source},
+};
 
 /// The most base64 in one reply. Agents drop a message of 16 MB.
 const MAX_BYTES: ByteSize = ByteSize(14_500_000);
@@ -100,20 +103,21 @@ impl<'a> FetchReply<'a> {
             self.left_over.push(attachment.id.to_string());
             return Ok(());
         }
-        let bytes = self.read(attachment)?;
+        let source = self.source(attachment)?;
         let label = |detail: String| {
             let mut words = vec![fetched_label(attachment.id)];
             words.extend(quoted_name(attachment));
             format!("{} {detail}]", words.join(" "))
         };
         if is_sent_whole {
+            let bytes = self.store.blobs.read(attachment.digest)?;
             self.push_picture(label(dimensions(file)), &file.media_type, &bytes);
             return Ok(());
         }
         let (copy, detail) = match region {
-            Some(region) => self.crop(&bytes, file, region)?,
+            Some(region) => self.crop(source, file, region)?,
             None => {
-                let copy = cam_media::fit(&bytes, self.fit(u64::MAX))?;
+                let copy = media::fit(source, self.fit(u64::MAX), 0)?;
                 let detail = self.wording.describe_copy(file, &info_of(&copy));
                 (copy, detail)
             }
@@ -131,9 +135,14 @@ impl<'a> FetchReply<'a> {
     }
 
     /// Returns a region of an image, with words that say which it is.
-    fn crop(&self, bytes: &[u8], file: &FileInfo, region: [u32; 4]) -> Result<(Rendition, String)> {
+    fn crop(
+        &self,
+        source: Source<'_>,
+        file: &FileInfo,
+        region: [u32; 4],
+    ) -> Result<(Rendition, String)> {
         let region = cam_media::clip_region(region, (file.width, file.height))?;
-        let copy = cam_media::crop(bytes, region, self.fit(u64::MAX))?;
+        let copy = media::crop(source, region, self.fit(u64::MAX))?;
         let [left, top, width, height] = region;
         let mut detail = say!(
             self.wording.strings,
@@ -164,7 +173,7 @@ impl<'a> FetchReply<'a> {
         let strings = &self.wording.strings;
         let id = attachment.id;
         let page_count = attachment.file.pages.unwrap_or(0);
-        let bytes = self.read(attachment)?;
+        let source = self.source(attachment)?;
         let pages: Vec<u32> = match wanted {
             // A range may run past the end, but one that starts there is an error.
             Some(pages) => pages
@@ -174,16 +183,14 @@ impl<'a> FetchReply<'a> {
                 .collect(),
             None => (1..=page_count).collect(),
         };
-        // One more is read than can fit, so that the rest is named.
-        let most = (MAX_TOKENS.0 / IMAGE_TOKENS.0) as usize + 1;
-        let texts = cam_media::pdf_text(&bytes, &pages[..pages.len().min(most)])?;
-        for (index, (&page, mut text)) in pages.iter().zip(texts).enumerate() {
+        for (index, &page) in pages.iter().enumerate() {
+            let mut text = media::pdf_text(source, page)?;
             if count_tokens(&text) > MAX_PAGE_TEXT {
                 text = clip(&text, MAX_PAGE_TEXT);
             }
             let mut picture = None;
             if self.limits.images > 0 {
-                picture = cam_media::render_page(&bytes, page, self.fit(PAGE_EDGE)).ok();
+                picture = media::render_page(source, page, self.fit(PAGE_EDGE)).ok();
             }
             let size = picture
                 .as_ref()
@@ -216,11 +223,14 @@ impl<'a> FetchReply<'a> {
 
     pub fn add_overview(&mut self, attachments: &[StoredAttachment]) -> Result<()> {
         let (shown, rest) = attachments.split_at(attachments.len().min(MAX_TILES));
+        let fit = self.fit(OVERVIEW_EDGE);
+        let bounds = cam_media::tile_size(shown.len(), fit)?;
         let tiles = shown.iter().map(|attachment| {
-            let bytes = self.store.blobs.read(attachment.digest).unwrap_or_default();
+            let tile = media::tile(Source::Stored(self.store, attachment.digest), bounds);
+            let bytes = tile.map(|tile| tile.bytes).unwrap_or_default();
             (attachment.id.to_string(), bytes)
         });
-        let sheet = cam_media::contact_sheet(tiles, self.fit(OVERVIEW_EDGE))?;
+        let sheet = cam_media::contact_sheet(tiles, fit)?;
         let detail = say!(self.wording.strings, "tool-overview", count = shown.len());
         self.push_copy(None, format!("{OVERVIEW_LABEL} {detail}]"), &sheet);
         if let (Some(first), Some(last)) = (rest.first(), rest.last()) {
@@ -271,11 +281,11 @@ impl<'a> FetchReply<'a> {
         true
     }
 
-    fn read(&self, attachment: &StoredAttachment) -> Result<Vec<u8>> {
+    fn source(&self, attachment: &StoredAttachment) -> Result<Source<'a>> {
         if let Some(defect) = &attachment.file.defect {
             bail!("the file is {defect}");
         }
-        Ok(self.store.blobs.read(attachment.digest)?)
+        Ok(Source::Stored(self.store, attachment.digest))
     }
 
     fn push_picture(&mut self, label: String, media_type: &str, bytes: &[u8]) {

@@ -1,4 +1,4 @@
-//! Processes and signals, where the systems differ. The only place for `unsafe`.
+//! Processes and signals, where the systems differ. Besides `cam-worker`, the only place for `unsafe`.
 #![allow(unsafe_code)]
 
 #[cfg(unix)]

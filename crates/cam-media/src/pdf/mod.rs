@@ -1,6 +1,5 @@
 //! Counts, reads and draws the pages of a PDF.
 
-mod limits;
 mod text;
 
 use hayro::{
@@ -10,9 +9,11 @@ use hayro::{
     vello_cpu::color::palette::css::WHITE,
 };
 
+use memchr::memmem;
+
 use crate::{
-    Error, Fit, Rendition, Result, catch_panic,
-    file_type::{FileType, PDF},
+    Defect, Error, Fit, Rendition, Result, catch_panic,
+    file_type::FileType,
     geometry::{Size, scale, shrink_into},
     picture::Picture,
 };
@@ -37,7 +38,7 @@ pub fn pdf_text(bytes: &[u8], pages: &[u32]) -> Result<Vec<String>> {
 /// Returns a picture of one page, counted from 1, within `fit`.
 pub fn render_page(bytes: &[u8], number: u32, fit: Fit) -> Result<Rendition> {
     let edge = fit.max_edge.min(MAX_PAGE_EDGE);
-    catch_panic(|| draw(bytes, number, (edge, edge))?.encode_within(fit))
+    catch_panic(|| page_pixels(bytes, number, (edge, edge))?.encode_within(fit))
 }
 
 /// Checks a PDF's structure, and returns how many pages it has.
@@ -46,12 +47,13 @@ pub(crate) fn count_pages(bytes: &[u8]) -> Result<u32> {
 }
 
 /// Draws one page, counted from 1, on white and within `bounds`.
-pub(crate) fn draw(bytes: &[u8], number: u32, bounds: Size) -> Result<Picture> {
+pub fn page_pixels(bytes: &[u8], number: u32, bounds: (u32, u32)) -> Result<Picture> {
+    catch_panic(|| draw(bytes, number, bounds))
+}
+
+fn draw(bytes: &[u8], number: u32, bounds: Size) -> Result<Picture> {
     let pdf = open(bytes)?;
     let page = page(&pdf, number)?;
-    if let Some((width, height)) = limits::oversized_image(&pdf) {
-        return Err(Error::TooLargeToHold { width, height });
-    }
     let (width, height) = page.render_dimensions();
     let size_in_points = (width.round() as u32, height.round() as u32);
     let size = shrink_into(scale(size_in_points, PIXELS_PER_POINT), bounds);
@@ -78,18 +80,24 @@ pub(crate) fn draw(bytes: &[u8], number: u32, bounds: Size) -> Result<Picture> {
 }
 
 fn open(bytes: &[u8]) -> Result<Pdf> {
-    let refuse = |what: &str| Error::Unreadable(what.into());
-    match FileType::of(bytes) {
-        PDF => limits::check(bytes).map_err(refuse)?,
-        other => return Err(refuse(other.description)),
-    }
-    // A PDF that only restricts printing or copying opens without a password, and counts as sound.
-    match Pdf::new(bytes.to_vec()) {
-        Ok(pdf) if pdf.pages().is_empty() => Err(refuse("a PDF without any pages")),
-        Ok(pdf) => Ok(pdf),
-        Err(LoadPdfError::Decryption(_)) => Err(refuse("an encrypted PDF that needs a password")),
-        Err(LoadPdfError::Invalid) => Err(refuse("a PDF with corrupt data")),
-    }
+    let defect = match FileType::of(bytes) {
+        FileType::Pdf if is_cut_off(bytes) => Defect::CutOff(FileType::Pdf),
+        // A PDF that only restricts printing or copying opens without a password, and counts as sound.
+        FileType::Pdf => match Pdf::new(bytes.to_vec()) {
+            Ok(pdf) if pdf.pages().is_empty() => Defect::NoPages,
+            Ok(pdf) => return Ok(pdf),
+            Err(LoadPdfError::Decryption(_)) => Defect::Encrypted,
+            Err(LoadPdfError::Invalid) => Defect::Corrupt(FileType::Pdf),
+        },
+        other => Defect::WrongType(other),
+    };
+    Err(Error::Unreadable(defect))
+}
+
+/// The library would repair such a file silently, but endpoints refuse it.
+fn is_cut_off(bytes: &[u8]) -> bool {
+    let last_end_marker = memmem::rfind(bytes, b"%%EOF").unwrap_or(0);
+    memmem::find(&bytes[last_end_marker..], b" obj").is_some()
 }
 
 fn page(pdf: &Pdf, number: u32) -> Result<&Page<'_>> {

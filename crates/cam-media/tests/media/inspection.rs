@@ -11,7 +11,7 @@ fn sound_images_pass() {
     for format in FORMATS {
         let found = inspect(&save(&stripes(70, 45), format));
         assert_eq!(
-            (found.media_type, found.width, found.height),
+            (found.file_type.media_type(), found.width, found.height),
             (format.to_mime_type(), 70, 45)
         );
         assert_eq!(
@@ -79,8 +79,11 @@ fn other_files_are_named_for_what_they_are() {
     ];
     for (bytes, expected_extension, words) in cases {
         let found = inspect(bytes);
-        assert_eq!(extension(found.media_type), expected_extension);
-        assert!(found.defect.as_ref().unwrap().contains(words), "{found:?}");
+        assert_eq!(extension(found.file_type.media_type()), expected_extension);
+        assert!(
+            found.defect.unwrap().to_string().contains(words),
+            "{found:?}"
+        );
         assert_eq!(
             fit(bytes, ROOMY),
             Err(Error::Unreadable(found.defect.unwrap()))
@@ -95,14 +98,14 @@ fn a_half_written_file_is_a_defect() {
         for percent in [1, 30, 60, 97] {
             let found = inspect(&file[..file.len() * percent / 100]);
             assert_eq!(
-                (found.media_type, found.pixels),
+                (found.file_type.media_type(), found.pixels),
                 (format.to_mime_type(), None)
             );
             let defect = found
                 .defect
                 .unwrap_or_else(|| panic!("{format:?} at {percent}%"));
             assert!(
-                format == ImageFormat::Gif || defect.contains("cut off"),
+                format == ImageFormat::Gif || defect.to_string().contains("cut off"),
                 "{defect} at {percent}%"
             );
         }
@@ -114,7 +117,10 @@ fn one_wrong_byte_in_a_png_is_noticed() {
     let mut file = save(&noise(64, 64), ImageFormat::Png);
     file[5000] ^= 0x10;
     assert_eq!(
-        inspect(&file).defect.as_deref(),
+        inspect(&file)
+            .defect
+            .map(|defect| defect.to_string())
+            .as_deref(),
         Some("a PNG image with corrupt data")
     );
 }
@@ -213,6 +219,7 @@ fn a_pixel_bomb_is_refused_on_its_header() {
             inspect(&file)
                 .defect
                 .unwrap()
+                .to_string()
                 .contains("claims 40000x40000 pixels")
         );
         assert!(thumbnail(&file).is_err());
@@ -222,17 +229,17 @@ fn a_pixel_bomb_is_refused_on_its_header() {
 #[test]
 fn a_picture_too_large_to_hold_is_not_called_broken() {
     let mut gif = save(&stripes(8, 8), ImageFormat::Gif);
-    gif[6..10].copy_from_slice(&[0x70, 0x17, 0x70, 0x17]);
+    gif[6..10].copy_from_slice(&[0xe0, 0x2e, 0xe0, 0x2e]);
     let found = inspect(&gif);
     assert_eq!(
         (found.width, found.pixels, found.defect),
-        (6000, None, None)
+        (12_000, None, None)
     );
     assert_eq!(
         fit(&gif, ROOMY),
         Err(Error::TooLargeToHold {
-            width: 6000,
-            height: 6000
+            width: 12_000,
+            height: 12_000
         })
     );
 }

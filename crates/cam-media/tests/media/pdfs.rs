@@ -1,8 +1,5 @@
-use std::io::Write;
-
 use cam_media::{Error, Fit, inspect, pdf_text, render_page, thumbnail};
 use cam_samples::document;
-use flate2::{Compression, write::ZlibEncoder};
 
 use crate::{ROOMY, open};
 
@@ -21,12 +18,15 @@ fn edited(from: &str, to: &str) -> Vec<u8> {
 
 fn defect(bytes: &[u8]) -> String {
     let found = inspect(bytes);
-    assert_eq!((found.media_type, found.pages), ("application/pdf", None));
+    assert_eq!(
+        (found.file_type.media_type(), found.pages),
+        ("application/pdf", None)
+    );
     assert_eq!(
         pdf_text(bytes, &[1]),
-        Err(Error::Unreadable(found.defect.clone().unwrap()))
+        Err(Error::Unreadable(found.defect.unwrap()))
     );
-    found.defect.unwrap()
+    found.defect.unwrap().to_string()
 }
 
 #[test]
@@ -105,19 +105,6 @@ fn a_giant_page_is_drawn_within_the_limit() {
 }
 
 #[test]
-fn a_pixel_bomb_inside_stops_the_drawing_but_not_the_reading() {
-    let file = edited("<< /Length", "<< /Width 30000 /Height 30000 /Length");
-    assert_eq!(
-        render_page(&file, 1, ROOMY),
-        Err(Error::TooLargeToHold {
-            width: 30_000,
-            height: 30_000
-        })
-    );
-    assert_eq!(pdf_text(&file, &[1]).unwrap(), [PAGES[0]]);
-}
-
-#[test]
 fn broken_and_encrypted_files_say_so() {
     let file = document(&PAGES);
     assert!(defect(&file[..file.len() / 2]).contains("cut off"));
@@ -127,24 +114,4 @@ fn broken_and_encrypted_files_say_so() {
         "/Encrypt << /Filter /Standard /V 1 /R 2 /P -4 /O <{key}> /U <{key}> >> /ID [<01> <01>] /Root"
     );
     assert!(defect(&edited("/Root", &lock)).contains("password"));
-}
-
-#[test]
-fn a_stream_that_inflates_without_end_is_refused() {
-    let deflate = |piece: &[u8], times| {
-        let mut encoder = ZlibEncoder::new(Vec::new(), Compression::fast());
-        (0..times).for_each(|_| encoder.write_all(piece).unwrap());
-        encoder.finish().unwrap()
-    };
-    let once = deflate(&vec![0; 1 << 20], 129);
-    for stream in [deflate(&once, 1), once] {
-        let file = [
-            &document(&PAGES)[..],
-            b"99 0 obj\n<<>>\nstream\r\n",
-            &stream,
-            b"\nendstream\nendobj\n%%EOF",
-        ]
-        .concat();
-        assert!(defect(&file).contains("too much data"));
-    }
 }

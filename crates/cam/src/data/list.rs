@@ -138,7 +138,10 @@ fn attachment_table(
     ]);
     for attachment in attachments {
         let note = match (&attachment.defect, &attachment.note) {
-            (Some(defect), _) => (BAD, defect.clone()),
+            (Some(defect), _) => {
+                let kind = attachment.defect_kind.as_deref().unwrap_or_default();
+                (BAD, t!("file-defect", kind = kind, defect = defect))
+            }
             (None, note) => (NORMAL, note.as_ref().map(describe).unwrap_or_default()),
         };
         table.row([

@@ -1,0 +1,3 @@
+# What is wrong with a file. $defect says it in English, and $kind names it for the translations.
+
+file-defect = { $defect }
