@@ -26,6 +26,14 @@ const OPENINGS: [&str; 8] = [
     "data:image/",
 ];
 
+/// No pattern's length divides a block's, so blocks that change places are noticed.
+const PATTERNS: [&str; 4] = [
+    "0123456789+/abc",
+    "0123456789+\\/ab",
+    "0123456789-_abc",
+    "0123456789+/a\\n",
+];
+
 #[derive(Debug, Arbitrary)]
 struct Input {
     parts: Vec<Part>,
@@ -45,6 +53,7 @@ enum Part {
         opening: u8,
         length: Size,
         closed: bool,
+        pattern: u8,
     },
 }
 
@@ -73,12 +82,13 @@ fn build_body(input: &Input) -> Vec<u8> {
                 opening,
                 length,
                 closed,
+                pattern,
             } => {
                 let opening = OPENINGS[usize::from(*opening) % OPENINGS.len()];
                 body.push(b'"');
                 body.extend_from_slice(opening.as_bytes());
-                // The pattern's length does not divide a block's, so blocks that change places are noticed.
-                body.append(&mut repeat_to(b"0123456789+/abc", length.bytes()));
+                let pattern = PATTERNS[usize::from(*pattern) % PATTERNS.len()];
+                body.append(&mut repeat_to(pattern.as_bytes(), length.bytes()));
                 if *closed {
                     body.push(b'"');
                 }
@@ -104,7 +114,7 @@ fn lift(chunks: &[&[u8]], failing_block: Option<u8>) -> (Skeleton, MemorySink) {
     (skeleton, sink)
 }
 
-/// Keeps runs in memory. It treats `!` as the only byte that is not base64, since decoding would take most of the time.
+/// Keeps runs in memory. It treats only a few bytes as not base64, since decoding would take most of the time.
 #[derive(Default)]
 struct MemorySink {
     run: Vec<u8>,
@@ -118,7 +128,8 @@ impl MemorySink {
         assert!(block.len() <= BLOCK);
         assert!(memchr::memchr(b'"', block).is_none());
         self.blocks_seen += 1;
-        if self.failing_block == Some(self.blocks_seen) || memchr::memchr(b'!', block).is_some() {
+        let is_untidy = memchr::memchr3(b'!', b'\\', b'_', block).is_some();
+        if self.failing_block == Some(self.blocks_seen) || is_untidy {
             return false;
         }
         self.run.extend_from_slice(block);
@@ -131,9 +142,11 @@ impl MemorySink {
         let mut copied = 0;
         for (index, hole) in skeleton.holes.iter().enumerate() {
             assert_eq!(hole.blob.digest, digest_of_blob(index));
-            assert_eq!(hole.blob.length, self.blobs[index].len() as u64);
+            let mut text = hole.spelling.spell(self.blobs[index].clone(), 0);
+            text.extend(hole.spelling.ending());
+            assert_eq!(hole.blob.length, text.len() as u64);
             body.extend_from_slice(&skeleton.text[copied..hole.at]);
-            body.extend_from_slice(&self.blobs[index]);
+            body.extend(text);
             copied = hole.at;
         }
         body.extend_from_slice(&skeleton.text[copied..]);

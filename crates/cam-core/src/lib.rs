@@ -24,6 +24,7 @@ pub mod hash;
 pub mod history;
 pub mod json;
 pub mod keys;
+pub mod lenient_base64;
 pub mod lift;
 pub mod notes;
 pub mod observe;

@@ -5,14 +5,22 @@
 //! the text `{"url":"data:image/png;base64,"}` with a hole before the last quote.
 //!
 //! Invariant: the skeleton with its holes filled is the body, byte for byte, whatever the body is. So the lifter needs
-//! no notion of JSON beyond the quote that starts and ends a run, and chunk boundaries never matter.
+//! no notion of JSON beyond the quote that starts and ends a run, and chunk boundaries never matter. A run with
+//! escapes or line breaks reaches the sink without them, and its hole keeps the [`Spelling`] that puts them back.
+
+mod run;
+mod spelling;
 
 use std::{
     io::{self, Write},
+    mem,
     ops::Range,
 };
 
-use crate::hash::Digest;
+use run::{Declined, Run};
+pub use spelling::Spelling;
+
+use crate::{hash::Digest, lenient_base64};
 
 /// A run reaches the sink in blocks of this many characters, which stay in the processor's cache.
 pub const BLOCK: usize = 64 * 1024;
@@ -32,8 +40,22 @@ pub const MAX_BODY: u64 = 4 << 30;
 /// The most runs that are lifted from one request. No provider takes a sixth as many, and each may cost a file.
 pub const MAX_ATTACHMENTS: usize = 20_000;
 
-/// How PNG, JPEG, GIF, WebP and PDF files begin in base64.
-const MAGIC: [&str; 5] = ["iVBORw0KGgo", "/9j/", "R0lGOD", "UklGR", "JVBERi0"];
+/// How PNG, JPEG, GIF, WebP, TIFF and PDF files begin in base64.
+const MAGIC: [&str; 7] = [
+    "iVBORw0KGgo",
+    "/9j/",
+    "R0lGOD",
+    "UklGR",
+    "SUkqA",
+    "TU0AK",
+    "JVBERi0",
+];
+/// How the data URL of an image or a PDF begins. The slash in its media type may be escaped.
+const DATA_URLS: [&str; 3] = [
+    "data:image",
+    "data:application/pdf",
+    "data:application\\/pdf",
+];
 
 /// The limit that a body exceeds. The [`Lifter`] returns it inside an [`io::Error`].
 #[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
@@ -75,7 +97,7 @@ pub trait Sink {
 pub struct Blob {
     /// The digest of the decoded bytes, by which the store finds them.
     pub digest: Digest,
-    /// The length of the base64, in characters.
+    /// The length of the base64 in bytes, as it is written in the body.
     pub length: u64,
 }
 
@@ -86,6 +108,8 @@ pub struct Hole {
     pub at: usize,
     /// The run that belongs here.
     pub blob: Blob,
+    /// The way in which the body has written it.
+    pub spelling: Spelling,
 }
 
 /// A body, or a part of one, without its long base64. The text is valid JSON if the body is.
@@ -122,11 +146,12 @@ impl Skeleton {
         self.text.extend_from_slice(text);
     }
 
-    /// Appends a hole for `blob`.
+    /// Appends a hole for `blob`, which is filled with canonical base64.
     pub fn push_blob(&mut self, blob: Blob) {
         self.holes.push(Hole {
             at: self.text.len(),
             blob,
+            spelling: Spelling::default(),
         });
     }
 
@@ -135,7 +160,7 @@ impl Skeleton {
         for hole in other.holes_in(range.clone()) {
             self.holes.push(Hole {
                 at: self.text.len() + (hole.at - range.start),
-                blob: hole.blob,
+                ..*hole
             });
         }
         self.text.extend_from_slice(&other.text[range]);
@@ -149,6 +174,8 @@ pub struct Lifter<S> {
     sink: S,
     skeleton: Skeleton,
     state: State,
+    /// The run that is being lifted, in [`State::Run`].
+    run: Run,
     /// The bytes after the latest quote that have gone neither to the skeleton nor to the sink.
     pending: Vec<u8>,
     body_length: u64,
@@ -160,8 +187,8 @@ enum State {
     Text,
     /// A quote has just passed, and too little has followed it to tell whether a run begins.
     Opening,
-    /// Bytes go to the sink, which has `taken` this many of the run so far.
-    Run { taken: u64 },
+    /// Bytes go to the sink.
+    Run,
 }
 
 impl<S: Sink> Lifter<S> {
@@ -171,6 +198,7 @@ impl<S: Sink> Lifter<S> {
             sink,
             skeleton: Skeleton::default(),
             state: State::Text,
+            run: Run::default(),
             pending: Vec::new(),
             body_length: 0,
         }
@@ -216,7 +244,7 @@ impl<S: Sink> Lifter<S> {
             match base64_start(&self.pending) {
                 Some(start) => {
                     self.skeleton.text.extend(self.pending.drain(..start));
-                    self.state = State::Run { taken: 0 };
+                    self.state = State::Run;
                 }
                 None => self.decline()?,
             }
@@ -225,7 +253,7 @@ impl<S: Sink> Lifter<S> {
     }
 
     /// Collects the run's next block, and hands it to the sink once it is complete.
-    fn read_run(&mut self, chunk: &[u8], taken: u64) -> io::Result<usize> {
+    fn read_run(&mut self, chunk: &[u8]) -> io::Result<usize> {
         // One byte past the block tells whether the block is the last.
         let room = BLOCK - self.pending.len();
         let window = &chunk[..chunk.len().min(room + 1)];
@@ -246,7 +274,8 @@ impl<S: Sink> Lifter<S> {
             &self.pending
         };
 
-        let length = taken + block.len() as u64;
+        let accepted = self.run.length;
+        let length = accepted + block.len() as u64;
         let is_worth_lifting = length >= MIN_RUN as u64;
         if length > MAX_ATTACHMENT {
             return Err(io::Error::other(TooLarge::Attachment));
@@ -255,18 +284,33 @@ impl<S: Sink> Lifter<S> {
             return Err(io::Error::other(TooLarge::Count));
         }
 
-        if !is_last && self.sink.take(block) {
-            self.state = State::Run { taken: length };
-        } else if is_last
-            && is_worth_lifting
-            && let Some(digest) = self.sink.finish(block)
-        {
-            self.skeleton.push_blob(Blob { digest, length });
-            self.state = State::Text;
+        let outcome = if !is_last {
+            self.run.take(block, &mut self.sink).map(|()| None)
+        } else if is_worth_lifting {
+            self.run.finish(block, &mut self.sink).map(Some)
         } else {
-            self.decline()?;
-            // A block that was never copied has not reached the skeleton, so it is read again as text.
-            return Ok(if is_in_chunk { 0 } else { used });
+            Err(Declined)
+        };
+        match outcome {
+            Ok(None) => {}
+            Ok(Some(digest)) => {
+                self.skeleton.holes.push(Hole {
+                    at: self.skeleton.text.len(),
+                    blob: Blob { digest, length },
+                    spelling: mem::take(&mut self.run).spelling,
+                });
+                self.state = State::Text;
+            }
+            // The run accepted the block before it was declined, and gives it back with the rest.
+            Err(Declined) if self.run.length > accepted => {
+                self.pending.clear();
+                self.decline()?;
+            }
+            Err(Declined) => {
+                self.decline()?;
+                // A block that was never copied has not reached the skeleton, so it is read again as text.
+                return Ok(if is_in_chunk { 0 } else { used });
+            }
         }
         self.pending.clear();
         Ok(used)
@@ -274,8 +318,8 @@ impl<S: Sink> Lifter<S> {
 
     /// Gives up on the current string, and puts all that was held back into the skeleton.
     fn decline(&mut self) -> io::Result<()> {
-        if matches!(self.state, State::Run { .. }) {
-            self.sink.give_back(&mut self.skeleton.text)?;
+        if matches!(self.state, State::Run) {
+            mem::take(&mut self.run).give_back(&mut self.sink, &mut self.skeleton.text)?;
         }
         self.skeleton.text.append(&mut self.pending);
         self.state = State::Text;
@@ -291,7 +335,7 @@ impl<S: Sink> Write for Lifter<S> {
             let used = match self.state {
                 State::Text => self.read_text(rest),
                 State::Opening => self.read_opening(rest)?,
-                State::Run { taken } => self.read_run(rest, taken)?,
+                State::Run => self.read_run(rest)?,
             };
             rest = &rest[used..];
         }
@@ -325,14 +369,19 @@ fn after_possible_opening_quote(chunk: &[u8]) -> Option<usize> {
 
 /// Returns where the base64 begins in the first bytes of a string, if they are those of an image or a PDF.
 fn base64_start(opening: &[u8]) -> Option<usize> {
-    if opening.starts_with(b"data:image/") || opening.starts_with(b"data:application/pdf") {
+    if DATA_URLS
+        .iter()
+        .any(|url| opening.starts_with(url.as_bytes()))
+    {
         let separator = b";base64,";
         let at = memchr::memmem::find(opening, separator)?;
         return Some(at + separator.len());
     }
+    let mut characters = Vec::new();
+    lenient_base64::read_run(opening, &mut characters);
     let is_bare_base64 = MAGIC
         .iter()
-        .any(|magic| opening.starts_with(magic.as_bytes()));
+        .any(|magic| characters.starts_with(magic.as_bytes()));
     if is_bare_base64 { Some(0) } else { None }
 }
 

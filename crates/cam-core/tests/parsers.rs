@@ -46,10 +46,10 @@ impl Memory {
     fn fill(&self, skeleton: &Skeleton) -> Vec<u8> {
         let mut body = skeleton.text.clone();
         for hole in skeleton.holes.iter().rev() {
-            body.splice(
-                hole.at..hole.at,
-                self.kept[&hole.blob.digest].iter().copied(),
-            );
+            let mut text = hole.spelling.spell(self.kept[&hole.blob.digest].clone(), 0);
+            text.extend(hole.spelling.ending());
+            assert_eq!(text.len() as u64, hole.blob.length);
+            body.splice(hole.at..hole.at, text);
         }
         body
     }
@@ -233,6 +233,47 @@ fn long_pictures_are_lifted_and_other_text_is_not() {
         [long.len() as u64; 2]
     );
     assert!(skeleton.text.len() < 5100);
+}
+
+/// Writes base64 for a JSON string as one of the common encoders does.
+fn written_by(encoder: usize, base64: &str) -> String {
+    let wrapped = |width: usize, line_break: &str| {
+        let lines = base64.as_bytes().chunks(width);
+        let lines: Vec<_> = lines.map(String::from_utf8_lossy).collect();
+        lines.join(line_break)
+    };
+    match encoder {
+        0 => base64.replace('/', "\\/"),
+        1 => base64.replace('+', "\\u002B"),
+        2 => base64.replace('=', "\\u003d"),
+        3 => wrapped(76, "\\n") + "\\n",
+        4 => wrapped(64, "\\r\\n").replace('/', "\\/"),
+        5 => base64.replace('/', "_").replace('+', "-").replace('=', ""),
+        _ => format!("{base64}\\n"),
+    }
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 80, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+
+    #[test]
+    fn escaped_and_wrapped_base64_is_lifted_as_the_same_file(encoder in 0..7usize, size in 1000..3 * BLOCK, seed: u8, cuts in vec(any::<Index>(), 0..5)) {
+        let base64 = png_base64(size, seed | 1);
+        let body = format!(r#"["data:image\/png;base64,{0}","{0}"]"#, written_by(encoder, &base64));
+        let (skeleton, memory) = lift(chunks(body.as_bytes(), &cuts));
+        prop_assert_eq!(&skeleton.text[..], br#"["data:image\/png;base64,",""]"#);
+        prop_assert!(memory.kept.values().eq([base64.as_bytes()]));
+        prop_assert!(memory.fill(&skeleton) == body.as_bytes());
+    }
+
+    #[test]
+    fn base64_that_changes_its_spelling_keeps_its_bytes(encoders in [0..7usize, 0..7usize], size in 1000..3 * BLOCK, turn: Index, end in r"(\\|\\n|\\u00|=|!){0,2}") {
+        let base64 = png_base64(size, 7);
+        let (first, second) = base64.split_at(turn.index(base64.len()));
+        let body = format!("\"{}{}{end}\"", written_by(encoders[0], first), written_by(encoders[1], second));
+        let (skeleton, memory) = lift([body.as_bytes()]);
+        prop_assert!(memory.fill(&skeleton) == body.as_bytes());
+    }
 }
 
 #[test]

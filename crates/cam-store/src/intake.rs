@@ -10,13 +10,11 @@ use std::{
     sync::Arc,
 };
 
-use base64::{
-    Engine as _, alphabet,
-    engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig},
-};
+use base64::Engine as _;
 use cam_core::{
     hash::Digest,
     history::HeldFile,
+    lenient_base64,
     lift::{BLOCK, Blob, Sink, lift_whole},
     units::ByteSize,
 };
@@ -29,9 +27,6 @@ use crate::{Store, blobs::BASE64};
 const DECODED_BLOCK: usize = BLOCK / 4 * 3;
 /// This many blocks stand for about 6 GB of base64, and take 8 MB. Past it the table starts afresh.
 const MAX_SEEN_BLOCKS: usize = 100_000;
-/// The most base64 that is tidied, which takes several copies in memory. No provider takes an image
-/// of this size.
-const MAX_UNTIDY: usize = 32 << 20;
 
 /// The fast hash of a run's blocks up to some point.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
@@ -136,7 +131,7 @@ impl Intake {
         }
     }
 
-    /// Stores base64 that the lifter left because it is short, escaped or untidy. What is not
+    /// Stores base64 that the lifter left because it is short, or untidy in no regular way. What is not
     /// base64 at all is stored as it is.
     pub fn hold(&mut self, text: &str) -> Option<HeldFile> {
         if let Some(blob) = lift_whole(self, text.as_bytes()) {
@@ -145,10 +140,7 @@ impl Intake {
                 is_canonical: true,
             });
         }
-        if text.len() > MAX_UNTIDY {
-            return None;
-        }
-        let decoded = decode_leniently(text);
+        let decoded = lenient_base64::decode(text);
         let bytes = decoded.as_deref().unwrap_or(text.as_bytes());
         let digest = Digest::of(bytes);
         if let Err(error) = self.put(bytes) {
@@ -159,13 +151,10 @@ impl Intake {
                 return None;
             }
         }
-        let canonical = BASE64.encode(bytes);
+        let length = ByteSize::of(bytes).encoded().0;
         Some(HeldFile {
-            blob: Blob {
-                digest,
-                length: canonical.len() as u64,
-            },
-            is_canonical: canonical == text,
+            blob: Blob { digest, length },
+            is_canonical: length == text.len() as u64 && BASE64.encode(bytes) == text,
         })
     }
 
@@ -310,15 +299,6 @@ impl Intake {
             .remember(&self.run.hashes, blob);
         Some(blob.digest)
     }
-}
-
-fn decode_leniently(text: &str) -> Option<Vec<u8>> {
-    const LENIENT: GeneralPurposeConfig = GeneralPurposeConfig::new()
-        .with_decode_padding_mode(DecodePaddingMode::Indifferent)
-        .with_decode_allow_trailing_bits(true);
-    let compact: String = text.split_ascii_whitespace().collect();
-    let decode = |alphabet| GeneralPurpose::new(alphabet, LENIENT).decode(&compact).ok();
-    decode(&alphabet::STANDARD).or_else(|| decode(&alphabet::URL_SAFE))
 }
 
 /// A run that is declined for a fault of the disk comes to [`Intake::hold`] next, which notes why.

@@ -5,16 +5,14 @@
 
 use std::{collections::BTreeMap, ops::Range, sync::Arc};
 
-use base64::{
-    Engine as _, alphabet,
-    engine::{GeneralPurpose, GeneralPurposeConfig, general_purpose::STANDARD},
-};
+use base64::{Engine as _, engine::general_purpose::STANDARD};
 use memchr::memmem;
 
 use super::{Access, HiddenList};
 use crate::{
     blank::{self, BlankFile},
     hash::Digest,
+    lenient_base64,
     lift::{Hole, Skeleton},
     splice::Splices,
     storage::{self, Database},
@@ -27,17 +25,6 @@ const TYPE_DISTANCE: usize = 200;
 /// The blank picture is a PNG, so a request must no longer call it one of these.
 const OTHER_IMAGE_TYPES: [&str; 9] = [
     "jpeg", "jpg", "gif", "webp", "bmp", "heic", "heif", "avif", "tiff",
-];
-/// The ways in which JSON writers spell the characters of base64, and the line breaks in it.
-const ESCAPES: [(&str, &str); 8] = [
-    ("\\/", "/"),
-    ("\\u002f", "/"),
-    ("\\u002b", "+"),
-    ("\\u003d", "="),
-    ("\\n", ""),
-    ("\\r", ""),
-    ("\n", ""),
-    ("\r", ""),
 ];
 
 /// Decodes files, so that one is recognised also when the same pixels come in other bytes.
@@ -165,28 +152,24 @@ impl<'a> Screen<'a> {
 
     /// Finds the base64 that the lifter has left, or that has not been through it.
     fn find_base64(&self, text: &[u8], replacements: &mut Replacements) {
-        let lenient = GeneralPurposeConfig::new()
-            .with_decode_padding_mode(base64::engine::DecodePaddingMode::Indifferent)
-            .with_decode_allow_trailing_bits(true);
-        let decoder = GeneralPurpose::new(&alphabet::STANDARD, lenient);
         let mut characters = Vec::new();
         let mut start = 0;
         while start < text.len() {
+            let gap = lenient_base64::gap_at(&text[start..]);
+            if gap > 0 {
+                start += gap;
+                continue;
+            }
             characters.clear();
-            let end = start + read_base64(&text[start..], &mut characters);
+            let end = start + lenient_base64::read_run(&text[start..], &mut characters);
             if characters.len() >= MIN_BASE64
-                && let Ok(file) = decoder.decode(&characters)
+                && let Some(file) = lenient_base64::decode_run(&characters)
                 && self.hides(Digest::of(&file), Some(&file))
             {
                 let blank = choose_blank(text, start..end, &file, replacements);
                 replacements.insert(start, (start..end, blank.base64.into()));
             }
-            start = if end > start {
-                end
-            } else {
-                // A line break before a run is no part of it.
-                start + escape_at(&text[start..]).map_or(1, |(length, _)| length)
-            };
+            start = end;
         }
     }
 
@@ -210,46 +193,6 @@ fn add_splices(replacements: Replacements, splices: &mut Splices) -> bool {
         splices.replace(range, Skeleton { text, holes });
     }
     has_any
-}
-
-/// Reads the run of base64 that a text begins with into `characters`, and returns its length.
-fn read_base64(text: &[u8], characters: &mut Vec<u8>) -> usize {
-    let mut at = 0;
-    let mut end = 0;
-    while let Some(&byte) = text.get(at) {
-        let (length, character) = match escape_at(&text[at..]) {
-            Some((length, None)) if end > 0 => {
-                at += length;
-                continue;
-            }
-            Some((length, Some(character))) => (length, character),
-            _ => (1, byte),
-        };
-        let is_padded = characters.last() == Some(&b'=');
-        match character {
-            b'=' if end > 0 => characters.push(character),
-            _ if is_padded => break,
-            b'-' => characters.push(b'+'),
-            b'_' => characters.push(b'/'),
-            b'+' | b'/' | b'0'..=b'9' | b'A'..=b'Z' | b'a'..=b'z' => characters.push(character),
-            _ => break,
-        }
-        at += length;
-        end = at;
-    }
-    end
-}
-
-/// Returns the length of the escape that a text begins with, and its character. A line break has none.
-fn escape_at(text: &[u8]) -> Option<(usize, Option<u8>)> {
-    if !matches!(text.first(), Some(b'\\' | b'\n' | b'\r')) {
-        return None;
-    }
-    let (escape, meaning) = ESCAPES.into_iter().find(|(escape, _)| {
-        let start = text.get(..escape.len());
-        start.is_some_and(|start| start.eq_ignore_ascii_case(escape.as_bytes()))
-    })?;
-    Some((escape.len(), meaning.bytes().next()))
 }
 
 /// Returns the contents of a multipart form's parts, or else the whole body.

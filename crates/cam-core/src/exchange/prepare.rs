@@ -221,7 +221,7 @@ fn hold(media: Media<'_>, body: &Skeleton, files: &mut dyn Files) -> Option<Held
     match body.holes_in(media.data.span()) {
         [hole] if data.is_empty() => Some(HeldFile {
             blob: hole.blob,
-            is_canonical: true,
+            is_canonical: hole.spelling.is_canonical(),
         }),
         [] if url_head.is_empty() || url_head.ends_with(";base64") => files.hold(data),
         // A data URL may hold its file as text.

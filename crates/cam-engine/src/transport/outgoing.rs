@@ -8,7 +8,7 @@ use std::{
 
 use base64::Engine as _;
 use bytes::Bytes;
-use cam_core::lift::{Hole, Skeleton};
+use cam_core::lift::{Hole, Skeleton, Spelling};
 use cam_net::Body;
 use cam_store::{BASE64, BlobReader, Store};
 use http_body_util::{BodyExt, StreamBody};
@@ -24,8 +24,15 @@ pub struct Pieces {
     offset: usize,
     holes: iter::Peekable<std::vec::IntoIter<Hole>>,
     /// The blob that is being read.
-    blob: Option<BlobReader>,
+    blob: Option<OpenBlob>,
     store: Arc<Store>,
+}
+
+struct OpenBlob {
+    reader: BlobReader,
+    spelling: Spelling,
+    /// How many characters of its base64 have been given out.
+    offset: u64,
 }
 
 /// Lends a shared skeleton's text to `Bytes`, which spares a copy.
@@ -54,13 +61,24 @@ impl Pieces {
     fn next_piece(&mut self) -> io::Result<Option<Bytes>> {
         loop {
             if let Some(blob) = &mut self.blob
-                && let Some(piece) = read_piece(blob)?
+                && let Some(piece) = read_piece(&mut blob.reader)?
             {
-                return Ok(Some(BASE64.encode(piece).into()));
+                let base64 = BASE64.encode(piece).into_bytes();
+                let offset = blob.offset;
+                blob.offset += base64.len() as u64;
+                return Ok(Some(blob.spelling.spell(base64, offset).into()));
             }
-            self.blob = None;
+            if let Some(blob) = self.blob.take()
+                && !blob.spelling.ending().is_empty()
+            {
+                return Ok(Some(blob.spelling.ending().into()));
+            }
             if let Some(hole) = self.holes.next_if(|hole| hole.at == self.offset) {
-                self.blob = Some(self.store.blobs.open(hole.blob.digest)?);
+                self.blob = Some(OpenBlob {
+                    reader: self.store.blobs.open(hole.blob.digest)?,
+                    spelling: hole.spelling,
+                    offset: 0,
+                });
                 continue;
             }
             let end = self.holes.peek().map_or(self.text.len(), |hole| hole.at);
