@@ -36,6 +36,9 @@ jobs:
       - run: cargo build --release --locked --target ${{ matrix.target }}
       - name: Check the version against the tag, and play the demo
         run: test "$("$PROGRAM" --version)" = "cam ${GITHUB_REF_NAME#v}" && "$PROGRAM" demo
+      - name: Check that the program needs no Visual C++ runtime
+        if: runner.os == 'Windows'
+        run: if grep -qai vcruntime140.dll "$PROGRAM"; then exit 1; fi
       - run: scripts/package archive dist "$PROGRAM" ${{ matrix.name }}
       - uses: actions/upload-artifact@v4
         with:

@@ -32,7 +32,14 @@ jobs:
           cargo run --locked -- demo
           cargo run --locked -- install codex claude
           cargo run --locked -- doctor --offline
-          cargo run --locked -- uninstall --purge
+          cargo run --locked -- uninstall --purge --yes
+
+  workflows:
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v4
+      - uses: mamba-org/setup-micromamba@v2
+      - run: scripts/check-workflows
 
   # The test kit needs a Unix shell and process groups.
   agents:
