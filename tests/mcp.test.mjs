@@ -3,9 +3,9 @@
 import assert from 'node:assert/strict';
 import { createServer } from 'node:http';
 import test from 'node:test';
-import { Client } from '@modelcontextprotocol/client';
+import { Client, StreamableHTTPClientTransport } from '@modelcontextprotocol/client';
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
-import { CAM, converse, ids, png, sandbox } from './kit/index.mjs';
+import { CAM, converse, ids, png, sandbox, standIn } from './kit/index.mjs';
 
 const MODEL_TOOLS = ['cam_view_image', 'cam_find_images'];
 const APPS = {
@@ -124,6 +124,56 @@ test('each revision is answered in kind, and bad lines cost only themselves', as
     'c',
   ]);
   assert.equal(code, 0);
+});
+
+test('over HTTP, 2026-07-28 gets its statuses and the earlier revisions keep theirs', async (t) => {
+  const box = await sandbox(t);
+  standIn(box, 'codex', 'echo "$CAM_MCP_TOKEN"');
+  const authorization = `Bearer ${(await box.cam('run', 'codex')).trim()}`;
+  const url = new URL(`http://127.0.0.1:${box.port}/mcp`);
+  for (const mode of Object.values(REVISIONS)) {
+    await using client = closing(
+      new Client({ name: 'test', version: '1' }, { versionNegotiation: { mode } }),
+    );
+    await client.connect(
+      new StreamableHTTPClientTransport(url, { requestInit: { headers: { authorization } } }),
+    );
+    assert.deepEqual(await names(client), MODEL_TOOLS);
+  }
+
+  const NEW = '2026-07-28';
+  const meta = (version) => ({
+    _meta: {
+      'io.modelcontextprotocol/protocolVersion': version,
+      'io.modelcontextprotocol/clientCapabilities': {},
+    },
+  });
+  const search = { ...meta(NEW), name: 'cam_find_images' };
+  for (const [method, params, headers, expected] of [
+    ['tools/list', meta(NEW), {}, [200, undefined]],
+    ['prompts/list', meta(NEW), {}, [404, -32601]],
+    ['ping', meta(NEW), {}, [404, -32601]],
+    ['tools/list', meta('2099-01-01'), { 'mcp-protocol-version': '2099-01-01' }, [400, -32022]],
+    ['tools/list', {}, { 'mcp-protocol-version': 'soon' }, [400, -32022]],
+    ['tools/list', {}, {}, [400, -32602]],
+    ['tools/list', meta(NEW), { 'mcp-protocol-version': '2025-11-25' }, [400, -32020]],
+    ['tools/list', meta(NEW), { 'mcp-method': 'tools/call' }, [400, -32020]],
+    ['tools/call', search, {}, [400, -32020]],
+    ['tools/call', search, { 'mcp-name': `=?base64?${btoa(search.name)}?=` }, [200, undefined]],
+    ['prompts/list', {}, { 'mcp-protocol-version': '2025-11-25' }, [200, -32601]],
+  ]) {
+    const response = await fetch(url, {
+      method: 'POST',
+      headers: { authorization, 'mcp-protocol-version': NEW, 'mcp-method': method, ...headers },
+      body: JSON.stringify({ jsonrpc: '2.0', id: 7, method, params }),
+    });
+    const { id, error } = await response.json();
+    assert.deepEqual(
+      [id, response.status, error?.code],
+      [7, ...expected],
+      JSON.stringify([method, headers]),
+    );
+  }
 });
 
 test('a fetch right after the engine was killed is answered by its successor', async (t) => {

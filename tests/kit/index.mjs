@@ -26,7 +26,14 @@ export {
 } from './engine.mjs';
 export { gemini, setUpGemini } from './gemini-cli.mjs';
 export { geminiProvider } from './gemini.mjs';
-export { assertDirect, assertManaged, engineStatus, filesIn, stranger } from './managed.mjs';
+export {
+  assertDirect,
+  assertManaged,
+  engineStatus,
+  filesIn,
+  standIn,
+  stranger,
+} from './managed.mjs';
 export { messagesProvider } from './messages.mjs';
 export { opencode, opencodeProvider, setUpOpencode } from './opencode.mjs';
 export { pi, piProvider, setUpPi } from './pi.mjs';

@@ -2,9 +2,9 @@
 
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
-import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { chmodSync, existsSync, readdirSync, readFileSync } from 'node:fs';
 import { createServer } from 'node:http';
-import { join, relative } from 'node:path';
+import { delimiter, join, relative } from 'node:path';
 import { assertSends, fetchImages } from './conversation.mjs';
 import { png } from './pictures.mjs';
 
@@ -53,4 +53,10 @@ export async function stranger(t, box) {
 
 export async function engineStatus(box) {
   return (await box.json('status')).engine;
+}
+
+/** Puts a shell script on the PATH under an agent's name. */
+export function standIn(box, name, script) {
+  chmodSync(box.file(join(box.home, 'bin', name), `#!/bin/sh\n${script}\n`), 0o755);
+  box.env.PATH = join(box.home, 'bin') + delimiter + box.env.PATH;
 }

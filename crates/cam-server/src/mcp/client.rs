@@ -5,6 +5,8 @@ use base64::{Engine as _, engine::general_purpose::URL_SAFE_NO_PAD};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::protocol::CAPABILITIES_KEY;
+
 /// The capability by which a client says that it can show an MCP App.
 pub const APPS_EXTENSION: &str = "io.modelcontextprotocol/ui";
 /// The header that carries [`McpClient::session`].
@@ -36,7 +38,7 @@ impl McpClient {
             let meta = &params["_meta"];
             (
                 &meta["io.modelcontextprotocol/clientInfo"],
-                meta.get("io.modelcontextprotocol/clientCapabilities")?,
+                meta.get(CAPABILITIES_KEY)?,
             )
         };
         let name = info["name"].as_str();

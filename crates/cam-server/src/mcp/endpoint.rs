@@ -5,6 +5,7 @@ use hyper::body::Incoming;
 
 use super::{
     client::{McpClient, SESSION_HEADER},
+    headers,
     protocol::{self, Responder},
 };
 use crate::{
@@ -27,6 +28,12 @@ pub async fn handle(daemon: &Daemon, request: Request<Incoming>) -> Response<cam
         Err(reply) => return json(StatusCode::BAD_REQUEST, &reply),
     };
 
+    // `cam mcp` passes on what came over stdio, where there are neither headers nor statuses.
+    let is_from_stdio = query_parameter(&head, "session").is_some();
+    if !is_from_stdio && let Err(reply) = headers::check(&head.headers, &message) {
+        return json(StatusCode::BAD_REQUEST, &reply);
+    }
+
     let client = McpClient::introduced_by(&message)
         .or_else(|| client_of_session(&head))
         .unwrap_or_default();
@@ -39,7 +46,12 @@ pub async fn handle(daemon: &Daemon, request: Request<Incoming>) -> Response<cam
     let Some(reply) = responder.answer(&message) else {
         return empty(StatusCode::ACCEPTED);
     };
-    let mut response = json(StatusCode::OK, &reply);
+    let status = if is_from_stdio {
+        StatusCode::OK
+    } else {
+        headers::status(&message, &reply)
+    };
+    let mut response = json(status, &reply);
     if message["method"] == "initialize" {
         let session = client.session().try_into().expect("base64");
         response.headers_mut().insert(SESSION_HEADER, session);

@@ -6,6 +6,7 @@
 mod app;
 mod client;
 mod endpoint;
+mod headers;
 mod protocol;
 mod stdio;
 

@@ -11,16 +11,20 @@ use super::{
 use crate::daemon::Daemon;
 
 /// Each request names this revision and the client's capabilities.
-const STATELESS: &str = "2026-07-28";
+pub const STATELESS: &str = "2026-07-28";
 /// These begin with `initialize`. Newest first.
 const WITH_HANDSHAKE: [&str; 4] = ["2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"];
+/// The member of a stateless request's `_meta` that has the client's capabilities.
+pub const CAPABILITIES_KEY: &str = "io.modelcontextprotocol/clientCapabilities";
 
+// The error codes of JSON-RPC and of MCP.
 const PARSE_ERROR: i32 = -32700;
-const INVALID_REQUEST: i32 = -32600;
-const METHOD_NOT_FOUND: i32 = -32601;
-const INVALID_PARAMS: i32 = -32602;
+pub const INVALID_REQUEST: i32 = -32600;
+pub const METHOD_NOT_FOUND: i32 = -32601;
+pub const INVALID_PARAMS: i32 = -32602;
 const INTERNAL_ERROR: i32 = -32603;
-const UNSUPPORTED_VERSION: i32 = -32022;
+pub const HEADER_MISMATCH: i32 = -32020;
+pub const UNSUPPORTED_VERSION: i32 = -32022;
 
 /// Answers the messages of one client.
 pub struct Responder<'a> {
@@ -58,16 +62,16 @@ impl Responder<'_> {
         };
         let id = message.get("id")?;
         let params = &message["params"];
-        let outcome = match params["_meta"]["io.modelcontextprotocol/protocolVersion"].as_str() {
+        let outcome = match version_of(message) {
             None => self.perform(method, params),
+            // That revision has dropped these two.
+            Some(STATELESS) if matches!(method, "initialize" | "ping") => {
+                Err(error(METHOD_NOT_FOUND, "Method not found"))
+            }
             Some(STATELESS) => self
                 .perform(method, params)
                 .map(|result| as_stateless(method, result)),
-            Some(other) => {
-                let mut error = error(UNSUPPORTED_VERSION, "Unsupported protocol version");
-                error["data"] = json!({ "supported": versions(), "requested": other });
-                Err(error)
-            }
+            Some(other) => Err(unsupported_version(other)),
         };
         Some(reply(id, outcome))
     }
@@ -174,7 +178,20 @@ fn as_stateless(method: &str, mut result: Value) -> Value {
     result
 }
 
-fn versions() -> Vec<&'static str> {
+/// Returns the revision that a message names, which only a stateless one does.
+pub fn version_of(message: &Value) -> Option<&str> {
+    message["params"]["_meta"]["io.modelcontextprotocol/protocolVersion"].as_str()
+}
+
+/// Returns the error for a revision that this server does not speak.
+pub fn unsupported_version(requested: &str) -> Value {
+    let mut error = error(UNSUPPORTED_VERSION, "Unsupported protocol version");
+    error["data"] = json!({ "supported": versions(), "requested": requested });
+    error
+}
+
+/// Returns the revisions that this server speaks, newest first.
+pub fn versions() -> Vec<&'static str> {
     [STATELESS].into_iter().chain(WITH_HANDSHAKE).collect()
 }
 
@@ -190,7 +207,8 @@ fn tool_error(text: &str) -> Value {
     json!({ "content": [{ "type": "text", "text": text }], "isError": true })
 }
 
-fn error(code: i32, message: &str) -> Value {
+/// Returns a JSON-RPC error.
+pub fn error(code: i32, message: &str) -> Value {
     json!({ "code": code, "message": message })
 }
 
@@ -205,7 +223,8 @@ pub fn refusal(message: &Value, cause: &str) -> Option<Value> {
     Some(reply(message.get("id")?, Err(error(code, cause))))
 }
 
-fn reply(id: &Value, outcome: Result<Value, Value>) -> Value {
+/// Returns the reply to the request with this `id`.
+pub fn reply(id: &Value, outcome: Result<Value, Value>) -> Value {
     let (key, value) = match outcome {
         Ok(result) => ("result", result),
         Err(error) => ("error", error),
