@@ -20,12 +20,11 @@ use rusqlite::{Connection, ErrorCode, config::DbConfig};
 
 use crate::{
     hidden_file::HiddenFile,
+    journal_mode::JournalMode,
     rows::{Rows, store_error},
     schema,
 };
 
-/// Another process holds the lock only for an instant, and a request must not wait on one that hangs.
-const LOCK_WAIT: Duration = Duration::from_millis(300);
 /// One reader can serve requests while the other serves a long query of the panel's.
 const READERS: usize = 2;
 
@@ -35,6 +34,7 @@ pub struct Sqlite {
     readers: Vec<Mutex<Connection>>,
     fingerprint_key: FingerprintKey,
     hidden: HiddenFile,
+    lock_wait: Duration,
     /// Once damage has shown, what is left is only read.
     is_damaged: AtomicBool,
     latest_failure: Mutex<Option<StoreError>>,
@@ -42,13 +42,13 @@ pub struct Sqlite {
 
 impl Sqlite {
     /// Opens a database file, and brings its format up to date. Also returns the format that it had.
-    pub(crate) fn open(path: &Path, hidden: HiddenFile) -> Result<(Self, u32)> {
+    pub(crate) fn open(path: &Path, hidden: HiddenFile, mode: JournalMode) -> Result<(Self, u32)> {
         let writer = Connection::open(path).map_err(store_error)?;
-        let (mut database, format) = Self::on(writer, hidden)?;
+        let (mut database, format) = Self::on(writer, hidden, mode)?;
         // They are opened now, because the path may later name another file.
         for _ in 0..READERS {
             let reader = Connection::open(path)
-                .and_then(configure)
+                .and_then(|reader| configure(reader, mode))
                 .map_err(store_error)?;
             // A connection opens the write-ahead log only at its first read.
             check_format(&reader)?;
@@ -77,15 +77,16 @@ impl Sqlite {
     /// Returns an empty database that touches no file, for simulations.
     pub fn in_memory() -> Result<Self> {
         let writer = Connection::open_in_memory().map_err(store_error)?;
-        let (database, _) = Self::on(writer, HiddenFile::default())?;
+        let (database, _) = Self::on(writer, HiddenFile::default(), JournalMode::WriteAhead)?;
         Ok(database)
     }
 
-    fn on(writer: Connection, hidden: HiddenFile) -> Result<(Self, u32)> {
-        let mut writer = configure(writer).map_err(store_error)?;
+    fn on(writer: Connection, hidden: HiddenFile, mode: JournalMode) -> Result<(Self, u32)> {
+        let mut writer = configure(writer, mode).map_err(store_error)?;
         let format = check_format(&writer)?;
+        mode.apply(&writer).map_err(store_error)?;
         // Secure deletion overwrites what is forgotten.
-        let pragmas = "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;
+        let pragmas = "PRAGMA synchronous = NORMAL;
             PRAGMA secure_delete = ON; PRAGMA temp_store = MEMORY;";
         writer.execute_batch(pragmas).map_err(store_error)?;
         if format < schema::CURRENT {
@@ -95,6 +96,7 @@ impl Sqlite {
         let database = Self {
             fingerprint_key: FingerprintKey(key.map_err(store_error)?),
             hidden,
+            lock_wait: mode.lock_wait(),
             writer: Mutex::new(writer),
             readers: Vec::new(),
             is_damaged: AtomicBool::new(false),
@@ -123,7 +125,11 @@ impl Sqlite {
         let begun = begin(&connection, "BEGIN IMMEDIATE");
         // A lock that has outlasted one wait is not waited for by every write of every conversation.
         let is_locked = matches!(&begun, Err(error) if error.sqlite_error_code() == Some(ErrorCode::DatabaseBusy));
-        _ = connection.busy_timeout(if is_locked { Duration::ZERO } else { LOCK_WAIT });
+        _ = connection.busy_timeout(if is_locked {
+            Duration::ZERO
+        } else {
+            self.lock_wait
+        });
         let result = begun.map_err(store_error).and_then(|transaction| {
             // A newer engine may have taken over since this one opened the database.
             check_format(&connection)?;
@@ -204,8 +210,8 @@ fn choose_key(list: &HiddenList) -> FingerprintKey {
     FingerprintKey(key)
 }
 
-fn configure(connection: Connection) -> rusqlite::Result<Connection> {
-    connection.busy_timeout(LOCK_WAIT)?;
+fn configure(connection: Connection, mode: JournalMode) -> rusqlite::Result<Connection> {
+    connection.busy_timeout(mode.lock_wait())?;
     connection.set_prepared_statement_cache_capacity(96);
     // Otherwise SQLite plans a statement again each time that it gets other values.
     connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;

@@ -54,6 +54,18 @@ impl HiddenFile {
         loaded.list.clone()
     }
 
+    /// Returns whether it is certain that nothing is hidden. A list that cannot be read may hide
+    /// anything.
+    pub fn is_surely_empty(&self) -> bool {
+        let Some(folder) = &self.folder else {
+            return self.list().is_empty();
+        };
+        match fs::read(folder.hidden_list()) {
+            Ok(bytes) => HiddenList::from_bytes(&bytes).is_some_and(|list| list.is_empty()),
+            Err(_) => !folder.hidden_list().exists(),
+        }
+    }
+
     /// Replaces the list, so that no crash can leave half of it.
     pub(crate) fn save(&self, list: HiddenList) -> io::Result<()> {
         if list.fingerprints == self.list().fingerprints {

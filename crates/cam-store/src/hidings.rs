@@ -112,6 +112,12 @@ impl Rows<'_> {
         self.exists(sql, [conversation.family.0, conversation.owner.0])
     }
 
+    /// Returns whether anything is forgotten in all conversations, future ones included.
+    pub fn hides_everywhere(&self) -> Result<bool> {
+        let sql = "SELECT 1 FROM forgotten_files WHERE family = 0 AND NOT lifted";
+        self.exists(sql, [])
+    }
+
     /// Returns the agent of each conversation, listed or not, in which something is hidden.
     pub fn agents_of_hiding_conversations(&self) -> Result<Vec<String>> {
         let sql = "SELECT agent FROM conversations WHERE owner IS NULL

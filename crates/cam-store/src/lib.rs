@@ -12,6 +12,7 @@ mod calls;
 mod conversations;
 mod database;
 mod expiry;
+mod file_system;
 mod folder;
 mod forget;
 mod hidden_file;
@@ -19,6 +20,7 @@ mod hidings;
 mod holders;
 mod intake;
 mod journal;
+mod journal_mode;
 mod rows;
 mod schema;
 mod search;
@@ -42,6 +44,7 @@ use cam_core::{
 };
 pub use database::Sqlite;
 pub use expiry::Retention;
+pub use file_system::is_on_network;
 use folder::Folder;
 pub use folder::{DATABASE, create_private_dir, last_forgetting, purge};
 pub use forget::{Deleted, Forgetting};
@@ -49,6 +52,7 @@ pub use hidden_file::HiddenFile;
 pub use holders::Holders;
 pub use intake::Intake;
 pub use journal::KEPT_REQUESTS;
+use journal_mode::JournalMode;
 pub use rows::Rows;
 
 /// A younger file without a row may belong to another engine that is still finishing its requests.
@@ -81,7 +85,8 @@ impl Store {
             // A request may still use a database that was moved away, and the two must not share this.
             folder::ignore_missing(fs::remove_file(folder.database("-shm")))?;
         }
-        let (database, earlier_format) = Sqlite::open(&path, HiddenFile::in_dir(dir))?;
+        let mode = JournalMode::for_file(&path);
+        let (database, earlier_format) = Sqlite::open(&path, HiddenFile::in_dir(dir), mode)?;
         if earlier_format == 1 {
             folder.delete_format_1_copies();
         }
