@@ -342,3 +342,13 @@ test('install explains and changes nothing where it must not', async (t) => {
     rmSync(dir, { recursive: true });
   }
 });
+
+test("purge names Codex's background server when that is what holds the engine", async (t) => {
+  const { box } = await codexWithGateway(t);
+  await box.cam('install', 'codex');
+  const purge = async () => (await box.run(CAM, ['uninstall', '--purge', '--yes'])).stderr;
+  await box.spawn(CAM, ['mcp', '--agent', 'codex']).request('ping');
+  assert.match(await purge(), /An open agent still uses/);
+  box.spawn('codex', ['app-server', '--listen', 'unix://']);
+  await until(async () => /codex app-server daemon stop/.test(await purge()));
+});

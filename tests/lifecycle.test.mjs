@@ -2,7 +2,7 @@
 
 import assert from 'node:assert/strict';
 import { chmodSync, readFileSync, rmSync, statSync, utimesSync } from 'node:fs';
-import { createServer, get } from 'node:http';
+import { Agent, createServer, get } from 'node:http';
 import { delimiter, join } from 'node:path';
 import test from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -140,6 +140,30 @@ for (const agent of ['Codex', 'Claude Code']) {
     );
   });
 }
+
+test('no request fails while engines replace each other under load', async (t) => {
+  const box = await sandbox(t, OLDER);
+  const route = await box.route(await echo(box));
+  const outcomes = new Set();
+  const done = new AbortController();
+  async function load(keepAlive) {
+    const agent = new Agent({ keepAlive });
+    while (!done.signal.aborted) {
+      const outcome = new Promise((resolve) => {
+        const read = (response) => response.resume().on('end', () => resolve(response.statusCode));
+        get(route, { agent }, read).on('error', ({ code }) => resolve(code));
+      });
+      outcomes.add(await outcome);
+    }
+    agent.destroy();
+  }
+  const clients = Promise.all([true, true, false, false].map(load));
+  for (const version of ['0.0.2', '0.0.3', '0.0.4', '0.0.5'])
+    await box.run(CAM, ['route', route], { env: { CAM_TEST_VERSION: version } });
+  done.abort();
+  await clients;
+  assert.deepEqual([[...outcomes], (await engineStatus(box)).version], [[200], '0.0.5']);
+});
 
 test('a stranger on the port is reported, and nothing is pointed at it', async (t) => {
   const box = await sandbox(t);

@@ -59,12 +59,15 @@ test('the scripts install, upgrade, refuse a wrong checksum, and uninstall with 
 test('the uninstall script restores Codex and Claude Code with cam itself gone', async (t) => {
   const box = await sandbox(t);
   const { piped } = await release(box);
+  const pasted = await box.route('http://127.0.0.1:9');
   for (const text of [
     '# mine\r\nmodel = "x"\r\n\r\n[tui]\r\n',
     "model_provider = 'm'\n[model_providers.m]\nbase_url = 'http://a/$1&' # why\n",
+    `#:schema x.json\n[marketplaces.cam]\nsource = 'mine'\n[model_providers.p]\nbase_url = "${pasted}"\n`,
   ]) {
     const config = box.file('../.codex/config.toml', text);
     await box.cam('install', 'codex', 'claude');
+    box.file(config, readFileSync(config, 'utf8').replace(/^# .*cam /gm, '  $&'));
     assert.equal((await piped('uninstall.sh')).code, 0);
     assert.equal(readFileSync(config, 'utf8'), text);
     assert.equal(existsSync(join(box.home, '.claude/skills/cam')), false);

@@ -1,32 +1,31 @@
 // `cam run`: it finds the upstream that the agent would have used, and is otherwise not there.
 
 import assert from 'node:assert/strict';
-import { chmodSync, readdirSync, readFileSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import { createServer } from 'node:http';
-import { delimiter, join } from 'node:path';
+import { join } from 'node:path';
 import test from 'node:test';
 import {
   assertDirect,
   assertManaged,
   CAM,
   claude,
+  claudeEnv,
   codex,
   codexExec,
   converse,
   fetchImages,
+  filesIn,
   messagesProvider,
+  png,
   responsesProvider,
   sandbox,
   screenshot,
   SCREENSHOT_SERVER,
+  standIn,
+  syntheticClaude,
   until,
 } from './kit/index.mjs';
-
-/** Puts a shell script on the PATH under an agent's name. */
-function standIn(box, name, script) {
-  chmodSync(box.file(join(box.home, 'bin', name), `#!/bin/sh\n${script}\n`), 0o755);
-  box.env.PATH = join(box.home, 'bin') + delimiter + box.env.PATH;
-}
 
 test("Codex: the user's profile and -c flags choose a custom provider, past an outbound proxy", async (t) => {
   const box = await sandbox(t, { env: { NO_PROXY: undefined } });
@@ -176,8 +175,11 @@ test('arguments, stdio and the exit code pass through, and no secret is an argum
     input: 'typed',
   });
   assert.equal(code, 42);
-  const [mcp, settings, ...rest] = stdout.split('\n');
-  assert.match(`${mcp} ${settings}`, /^--mcp-config=\S+\.json --settings=\S+\.json$/);
+  const [mcp, plugin, settings, ...rest] = stdout.split('\n');
+  assert.match(
+    `${mcp} ${plugin} ${settings}`,
+    /^--mcp-config=\S+\.json --plugin-dir=\S+ --settings=\S+\.json$/,
+  );
   assert.deepEqual(rest, [...args, 'typed']);
   assert.deepEqual(readdirSync(box.env.TMPDIR), [], 'the scratch files are gone');
 
@@ -206,5 +208,69 @@ test('an unknown or missing agent gets an error that says what exists', async (t
   assert.match(
     (await box.run(CAM, ['run', 'codex'], { env: { PATH: box.project } })).stderr,
     /no `codex` on the PATH/,
+  );
+});
+
+test('a signal that cam run was told to ignore is ignored by the agent too', async (t) => {
+  const box = await sandbox(t);
+  standIn(box, 'codex', 'kill -HUP $$; echo survived');
+  assert.equal((await box.run('nohup', [CAM, 'run', 'codex'])).stdout, 'survived\n');
+});
+
+test("an agent's name in place of a command leads to cam run", async (t) => {
+  const box = await sandbox(t);
+  const { code, stderr } = await box.run(CAM, ['claude']);
+  assert.equal(code, 2);
+  assert.match(stderr, /cam run claude\n/);
+});
+
+test('in a terminal, the run ends with the command that resumes it through cam', async (t) => {
+  const box = await sandbox(t);
+  const provider = await messagesProvider(box);
+  const inTerminal = (...args) => {
+    const command = [CAM, 'run', 'claude', ...args].join(' ');
+    // The two systems' `script` take their command differently.
+    const flags =
+      process.platform === 'linux'
+        ? ['-qec', command, '/dev/null']
+        : ['-q', '/dev/null', 'sh', '-c', command];
+    return box.run('script', flags, { env: claudeEnv(provider) });
+  };
+  const { stdout } = await inTerminal('-p', 'Hello');
+  const [{ id }] = await box.json('list');
+  assert.match(stdout, new RegExp(`"project: Hello" through cam: cam run claude --resume ${id}`));
+  assert.doesNotMatch((await inTerminal('--version')).stdout, /through cam/);
+});
+
+test('/cam lists, pins and forgets without the model, and cam statusline tells of the session', async (t) => {
+  const { box, provider, chat, upload } = await converse(t, 'Claude Code');
+  const statusline = async (input) => box.run(CAM, ['statusline'], { input });
+  assert.equal((await statusline('{"session_id":"new"}')).stdout, 'cam: no request yet\n');
+  assert.match((await statusline('oops')).stderr, /no session_id/);
+  await chat.turn('Look.', upload(1), upload(2), upload(3));
+  const other = await syntheticClaude(box, provider);
+  await other.turn('Another window.', upload(4));
+
+  const before = provider.requests.length;
+  for (const command of ['/cam list', `/cam pin ${chat.id} 1`, '/cam forget 3']) await chat.turn(command);
+  assert.equal(provider.requests.length, before);
+  assert.match(chat.child.stdout, /IMG-002.*Pinned.*Deleted/s);
+  await chat.turn('Go on.');
+  assert.deepEqual(
+    [1, 2, 3].map((seed) => provider.last.has(png(seed))),
+    [true, false, false],
+  );
+  assert.doesNotMatch(provider.last.text, /Deleted/);
+  assert.equal((await box.json('list', other.id))[0].pinned, false);
+  assert.match(
+    (await statusline(JSON.stringify({ session_id: chat.id }))).stdout,
+    /^cam: 1 of 2 sent · 1 pinned( · .* saved)?\n$/,
+  );
+
+  await chat.child.finish();
+  const written = Object.keys(filesIn(join(box.home, '.claude')));
+  assert.deepEqual(
+    written.filter((path) => /(^|\/)cam[\W_]/.test(path)),
+    [],
   );
 });

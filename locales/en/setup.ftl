@@ -10,6 +10,7 @@ port-taken = Port { $port } is taken by another program, or by the engine of ano
 port-refused = Cannot listen on port { $port }: { $cause }. Choose another with CAM_PORT or with `port` in config.toml.
 engine-already-running = The engine is already running on port { $port } (process { $pid }). Run `cam stop` first.
 engine-silent = The engine is running but does not answer. Its process id is in engine.json in the data folder: end that process and try again.
+engine-elsewhere = The data folder { $dir } is on a network, and cam is using it on another computer. Set CAM_DATA_DIR to a folder on this one, and run `cam install` again.
 engine-gone = The engine has stopped. Try again.
 engine-not-started = The engine did not start
 engine-stopped = The engine has stopped. It starts again when an agent needs it.
@@ -32,11 +33,21 @@ agent-missing = { $agent } is not installed: there is no `{ $name }` on the PATH
 agent-managed = An administrator fixes its endpoint in { $file }. Ask them about using cam.
 agent-suspended = { $cause } { $agent } now connects directly: start a new conversation. Once that is mended, run `cam install { $name }`.
 agent-paused = { $cause } { $agent } now connects directly, until the port can be used again: start a new conversation.
+agent-blocked = { $cause } { $agent } has conversations with pictures that you have hidden, so it must not connect directly. It sends nothing until cam works again, and then reconnects by itself.
+agent-reconnecting = { $agent } was kept offline because of pictures that you have hidden. cam works again and is reconnecting it: start a new conversation in a few seconds. If this message stays, run `cam install { $name }`.
+run-refused = { $agent } was not started, because cam cannot follow it and some of its conversations have pictures that you have hidden. To start it without cam, which sends them if you resume those conversations, run `{ $name }` yourself. The cause: { $cause }
+run-resume = To continue "{ $title }" through cam: { $command }
+run-resume-any = To continue a conversation through cam: { $command }
+run-suggestion = "{ $name }" is an agent, not a command. To start it through cam: { $command }
+host-challenged = { $host } does not accept connections from cam. cam tries again after a day, or after `cam install`.
+challenge-direct = { $host } has challenged cam's connection, and cam does not try to get round that. For a day, agents connect to it directly, with every image: restart yours. A client that uses `cam route` needs its own base URL back.
+challenge-hidden = { $host } has challenged cam's connection, and cam does not try to get round that. For a day, agents connect to it directly after a restart, unless they have pictures that you have hidden. Those stay with cam, and fail for as long as the challenge lasts. To connect directly all the same, which sends the hidden pictures again, run `cam uninstall` or leave out `cam run`.
 run-direct = { $agent } runs without cam: { $cause }
 provider-unsupported = It uses { $provider }, which cam leaves alone.
 flag-unsupported = cam cannot follow it when it is started with { $flag }.
 original-tool-active = The original Context Attachment Manager (the TypeScript tool) is active, and the two would rewrite the same requests. Uninstall that one first.
 codex-dotenv-proxied = NO_PROXY in { $file } would send requests for the engine to your proxy. Add 127.0.0.1 to it, or run `cam install codex`.
+codex-marketplace-taken = Its settings have a marketplace called "cam" from which other plugins come, and cam needs that name. Rename the marketplace, or use `cam run codex`.
 codex-installed =
     Restart Codex if it is open. The panel is the Context Assets tab, or `cam panel`.
     Behind a proxy, a workspace bound to a region needs its own address in `openai_base_url`, and the terminal app takes about two seconds longer to exit.
@@ -49,9 +60,11 @@ claude-from-marketplace = The plugin comes from a marketplace, so Claude Code lo
 claude-mods-off = Its settings turn hooks off (disableAllHooks or allowManagedHooksOnly), and the plugin needs them. Use `cam run claude` instead.
 claude-folder-taken = { $dir } holds something else. Rename it and try again.
 claude-untrusted = { $file } sets a base URL, and you have not yet trusted this folder. cam follows it from the next start.
-claude-command = Open the panel of this conversation's images
+claude-command = Open the panel of this conversation's images, or run a cam command on it
+claude-argument-hint = [list | pin ID | unpin ID | forget ID | log | pause | …]
+claude-needs-terminal = That command needs a terminal of its own.
 claude-link = Open the panel:
-claude-stopped = cam cannot reach its engine, and this conversation has pictures that you have hidden, so nothing is sent until it can: { $cause }
+claude-stopped = This conversation has pictures that you have hidden, so nothing is sent until it can go through cam again: { $cause }
 
 ## Files
 
@@ -76,8 +89,10 @@ uninstall-failed = { $agent } was not disconnected: { $cause }
 uninstall-nothing = No agent was connected.
 uninstall-data-kept = Stored attachments stay in { $dir }. `cam uninstall --purge` deletes them.
 bypass-refused = cam cannot reach its engine, and some of this agent's conversations have pictures that you have hidden, so nothing is sent until it can. Run "cam doctor".
+bypass-refused-request = cam cannot edit requests to this provider, and this one holds a picture that you have hidden, so it was not sent. Choose another provider, or start a new conversation.
 uninstall-hidden = Some conversations have pictures that you forgot or unchecked. The agents' own histories still hold them, so resuming those conversations without cam sends them again.
 purge-in-use = An open agent still uses the engine, so the data was kept. Close it and run this again.
+purge-in-use-codex = Codex's background server still uses the engine, so the data was kept. Close Codex, run `codex app-server daemon stop`, and run this again.
 purge-question = Delete all stored attachments and the settings in { $dir }?
 purge-foreign = { $dir } is not a data folder of cam's, so nothing in it was deleted.
 purge-done = Deleted { $dir }.
@@ -92,6 +107,15 @@ connect-hint = { $name ->
     }
 status-not-connected = not connected: use { connect-hint }
 status-not-found = not found
+
+## cam statusline
+
+statusline-idle = cam: no request yet
+statusline-empty = cam: no images
+statusline-sent = cam: { $sent } of { $count } sent
+statusline-pinned = { $count } pinned
+statusline-saved = { $size } saved
+statusline-invalid = cam statusline reads the JSON that Claude Code passes to a status line command, and found no session_id in it.
 
 ## Findings
 
@@ -127,8 +151,12 @@ finding-codex-no-plugin = Codex points at the engine, but the plugin that starts
 remedy-codex-no-plugin = Run `cam install codex` to bring it back, or `cam uninstall codex`.
 finding-codex-disabled = The plugin is in Codex, but its requests go direct.
 remedy-codex-disabled = Choose "Enable plugin" in the panel, or run `cam install codex`.
-finding-codex-paused = Codex goes direct for now, because another program has the engine's port.
-remedy-codex-paused = Stop that program, and Codex is connected again by itself. Or set another `port` in config.toml.
+finding-challenged = { $detail } has challenged cam's connection. For a day, agents connect to it directly, unless they have pictures that you have hidden.
+remedy-challenged = `cam install` tries again at once. An agent with hidden pictures fails while the challenge lasts. `cam uninstall` connects it directly, which sends those pictures again.
+finding-blocked = { $agent } sends nothing for now, because the engine cannot serve it and it has pictures that you have hidden.
+remedy-blocked = Free the engine's port, or set another `port` in config.toml. { $agent } is connected again once the engine runs.
+finding-codex-paused = Codex goes direct for now, because another program has the engine's port or the provider has challenged cam.
+remedy-codex-paused = Codex is connected again by itself once that is over. For a port that stays taken, set another `port` in config.toml.
 finding-codex-no-standby = The standby is not running, so nothing holds Codex's port once the engine exits.
 remedy-codex-no-standby = Run `cam install codex`.
 finding-codex-no-login-item = The standby will not start at login, as { $detail } is missing.

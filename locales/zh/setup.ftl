@@ -10,6 +10,7 @@ port-taken = 端口 { $port } 已被其他程序占用，或被其他用户、�
 port-refused = 无法监听端口 { $port }：{ $cause }。请通过 CAM_PORT 或 config.toml 中的 `port` 另选端口。
 engine-already-running = 引擎已在端口 { $port } 上运行（进程 { $pid }）。请先运行 `cam stop`。
 engine-silent = 引擎在运行，但没有响应。它的进程号在数据文件夹的 engine.json 中：请结束该进程后重试。
+engine-elsewhere = 数据文件夹 { $dir } 位于网络上，另一台电脑上的 cam 正在使用它。请把 CAM_DATA_DIR 设为本机的文件夹，然后重新运行 `cam install`。
 engine-gone = 引擎已停止。请重试。
 engine-not-started = 引擎未能启动
 engine-stopped = 引擎已停止。智能体需要时它会再次启动。
@@ -32,11 +33,21 @@ agent-missing = 未安装 { $agent }：PATH 中没有 `{ $name }`。
 agent-managed = 管理员在 { $file } 中固定了它的服务地址。如需使用 cam，请联系管理员。
 agent-suspended = { $cause } { $agent } 已改为直连：请新开一个对话。问题解决后，请运行 `cam install { $name }`。
 agent-paused = { $cause } { $agent } 已改为直连，端口可用后会自动恢复：请新开一个对话。
+agent-blocked = { $cause } { $agent } 的一些对话中有你已隐藏的图片，因此不能改为直连。在 cam 恢复之前它不会发送任何内容，恢复后会自动重新接入。
+agent-reconnecting = 由于有你已隐藏的图片，{ $agent } 此前一直保持离线。cam 已恢复，正在重新接入它：请过几秒再新开一个对话。如果此消息一直出现，请运行 `cam install { $name }`。
+run-refused = 没有启动 { $agent }：cam 无法接管它的请求，而它的一些对话中有你已隐藏的图片。如要不经过 cam 启动，请自行运行 `{ $name }`，但继续那些对话时会发送这些图片。原因：{ $cause }
+run-resume = 要通过 cam 继续“{ $title }”：{ $command }
+run-resume-any = 要通过 cam 继续某个对话：{ $command }
+run-suggestion = “{ $name }”是智能体，不是命令。要通过 cam 启动它：{ $command }
+host-challenged = { $host } 不接受来自 cam 的连接。cam 会在一天后或运行 `cam install` 后重试。
+challenge-direct = { $host } 对 cam 的连接发起了人机验证，cam 不会尝试绕过。一天之内，智能体会直连该主机并发送所有图片：请重启你的智能体。使用 `cam route` 的客户端需要改回原来的基础 URL。
+challenge-hidden = { $host } 对 cam 的连接发起了人机验证，cam 不会尝试绕过。一天之内，智能体重启后会直连该主机，但有你已隐藏图片的智能体除外：它们仍经过 cam，验证持续期间请求都会失败。如果仍要直连（这会再次发送已隐藏的图片），请运行 `cam uninstall`，或不使用 `cam run`。
 run-direct = { $agent } 本次不经过 cam：{ $cause }
 provider-unsupported = 它使用 { $provider }，cam 不接管这种服务。
 flag-unsupported = 以 { $flag } 启动时，cam 无法接管。
 original-tool-active = 原版 Context Attachment Manager（TypeScript 版）正在使用，两者会改写同一批请求。请先卸载它。
 codex-dotenv-proxied = { $file } 中的 NO_PROXY 会让发往引擎的请求走你的代理。请在其中加上 127.0.0.1，或运行 `cam install codex`。
+codex-marketplace-taken = 它的设置中已有名为“cam”的插件市场，且其他插件来自该市场，而 cam 需要这个名称。请重命名该市场，或改用 `cam run codex`。
 codex-installed =
     如果 Codex 已打开，请重启它。面板在“上下文素材”标签页，也可运行 `cam panel`。
     经过代理后，绑定区域的工作区需要在 `openai_base_url` 中填写自己的地址；终端版退出会慢约两秒。
@@ -49,9 +60,11 @@ claude-from-marketplace = 插件来自插件市场，由 Claude Code 自己管�
 claude-mods-off = 它的设置关闭了钩子（disableAllHooks 或 allowManagedHooksOnly），而插件需要钩子。请改用 `cam run claude`。
 claude-folder-taken = { $dir } 中已有别的内容。请将其改名后重试。
 claude-untrusted = { $file } 设置了基础 URL，而你尚未信任此文件夹。信任后，cam 会从下次启动起接管。
-claude-command = 打开本对话的图片面板
+claude-command = 打开此对话的图片面板，或对它运行 cam 命令
+claude-argument-hint = [list | pin ID | unpin ID | forget ID | log | pause | …]
+claude-needs-terminal = 该命令需要在单独的终端中运行。
 claude-link = 打开面板：
-claude-stopped = cam 无法连接到引擎，而此对话中有你已隐藏的图片，因此在连接恢复前不会发送任何内容：{ $cause }
+claude-stopped = 此对话中有你已隐藏的图片，因此在能重新经过 cam 之前不会发送任何内容：{ $cause }
 
 ## Files
 
@@ -76,8 +89,10 @@ uninstall-failed = { $agent } 未能断开：{ $cause }
 uninstall-nothing = 没有已接入的智能体。
 uninstall-data-kept = 已保存的附件仍在 { $dir }。运行 `cam uninstall --purge` 可删除。
 bypass-refused = cam 无法连接到引擎，而此智能体的一些对话中有你已隐藏的图片，因此在连接恢复前不会发送任何内容。请运行“cam doctor”。
+bypass-refused-request = cam 无法修改发往此服务商的请求，而此请求中有你已隐藏的图片，因此没有发送。请换一个服务商，或新开一个对话。
 uninstall-hidden = 有些对话中有你已遗忘或取消勾选的图片。智能体自己的历史中仍保留着它们，在没有 cam 的情况下继续这些对话会再次发送它们。
 purge-in-use = 仍有打开的智能体在使用引擎，因此保留了数据。请关闭它后重新运行。
+purge-in-use-codex = Codex 的后台服务仍在使用引擎，因此保留了数据。请关闭 Codex，运行 `codex app-server daemon stop`，然后重新运行。
 purge-question = 删除 { $dir } 中存储的所有附件和设置？
 purge-foreign = { $dir } 不是 cam 的数据文件夹，因此没有删除其中任何内容。
 purge-done = 已删除 { $dir }。
@@ -94,6 +109,13 @@ status-not-connected = 未接入：可用 { connect-hint }
 status-not-found = 未找到
 
 ## Findings
+
+statusline-idle = cam：尚无请求
+statusline-empty = cam：没有图片
+statusline-sent = cam：已发送 { $sent }/{ $count }
+statusline-pinned = 已固定 { $count }
+statusline-saved = 节省 { $size }
+statusline-invalid = cam statusline 读取 Claude Code 传给状态栏命令的 JSON，但其中没有 session_id。
 
 probe-proxy-refused = 你的代理要求提供凭据。
 finding-engine-works = { $detail } 上的引擎能正常转发请求。
@@ -127,8 +149,12 @@ finding-codex-no-plugin = Codex 指向引擎，但负责启动引擎的插件已
 remedy-codex-no-plugin = 运行 `cam install codex` 恢复插件，或运行 `cam uninstall codex`。
 finding-codex-disabled = Codex 中装有插件，但请求是直连的。
 remedy-codex-disabled = 请在面板中选择“启用插件”，或运行 `cam install codex`。
-finding-codex-paused = 引擎的端口被其他程序占用，Codex 暂时改为直连。
-remedy-codex-paused = 停止该程序后，Codex 会自动重新接入。也可以在 config.toml 中另设 `port`。
+finding-challenged = { $detail } 对 cam 的连接发起了人机验证。一天之内，智能体会直连该主机，但有你已隐藏图片的智能体除外。
+remedy-challenged = `cam install` 会立即重试。验证持续期间，有已隐藏图片的智能体的请求都会失败。`cam uninstall` 可让它直连，但会再次发送那些图片。
+finding-blocked = 引擎无法为 { $agent } 提供服务，而它有你已隐藏的图片，因此它暂时不会发送任何内容。
+remedy-blocked = 请释放引擎的端口，或在 config.toml 中另设 `port`。引擎运行后，{ $agent } 会自动重新接入。
+finding-codex-paused = 引擎的端口被其他程序占用，或服务商对 cam 发起了人机验证，Codex 暂时改为直连。
+remedy-codex-paused = 问题消失后，Codex 会自动重新接入。如果端口一直被占用，请在 config.toml 中另设 `port`。
 finding-codex-no-standby = 值守进程未运行，引擎退出后 Codex 的端口将无人占用。
 remedy-codex-no-standby = 请运行 `cam install codex`。
 finding-codex-no-login-item = 缺少 { $detail }，值守进程不会在登录时启动。

@@ -22,7 +22,11 @@ connected: boolean,
 /**
  * Whether this request changed something that the agent's open conversations only pick up on a restart.
  */
-restart_needed: boolean, };
+restart_needed: boolean,
+/**
+ * Whether it can be connected permanently. If not, only `cam run` connects it.
+ */
+installable: boolean, };
 
 export type Attachment = {
 /**
@@ -564,6 +568,14 @@ export type Setup = {
  */
 agents: Array<AgentStatus>,
 /**
+ * The names of those whose files hold anything of `cam`'s.
+ */
+removable: Array<string>,
+/**
+ * The names of the removable ones that could send hidden pictures without `cam`.
+ */
+hiding: Array<string>,
+/**
  * The results of the checks.
  */
 findings: Array<Finding>, };
@@ -576,7 +588,11 @@ agent: string,
 /**
  * Whether it is to be on.
  */
-on: boolean, };
+on: boolean, } | { "op": "remove",
+/**
+ * The name of the agent, as in `cam run NAME`.
+ */
+agent: string, };
 
 export type Source = "upload" | "viewed" | "generated" | "tool" | "web_screenshot" | "pdf_page";
 

@@ -9,7 +9,7 @@ use cam_host::{
     route::{Route, Upstream},
 };
 
-use crate::{Edits, Launch, Link};
+use crate::{Edits, Launch, Link, Suspension};
 
 /// A coding agent that `cam` can connect to the engine, for one run or permanently.
 pub trait Agent: Sync {
@@ -23,6 +23,15 @@ pub trait Agent: Sync {
     /// agent's files. After an error, which should say why in one line, the agent runs as it would
     /// without `cam`.
     fn launch(&self, link: &Link, launch: &mut Launch) -> Result<()>;
+
+    /// Returns the arguments that resume a conversation. Without its id, they resume the latest or
+    /// let the user choose.
+    fn resume_args(&self, conversation: Option<&str>) -> String;
+
+    /// Returns whether `cam install` can ever connect the agent.
+    fn is_installable(&self) -> bool {
+        true
+    }
 
     /// Plans the edits that connect the agent permanently. They must make it run
     /// [`Link::mcp_args`], because that is what starts the engine. Installing twice gives the same
@@ -56,11 +65,32 @@ pub trait Agent: Sync {
         Ok(())
     }
 
-    /// Plans the edits that take the routes out of the agent's files when the engine cannot start.
-    /// Returns whether the agent will be connected again without the user's help.
-    fn suspend(&self, _home: &Home, _cause: &anyhow::Error, edits: &mut Edits) -> Result<bool> {
+    /// Returns the routes that `cam install` has written in the agent's files. Most agents have
+    /// none, because they ask for a route as they run.
+    fn installed_routes(&self) -> Vec<Route> {
+        Vec::new()
+    }
+
+    /// Plans to replace [`Self::installed_routes`], or those that were paused, by routes of `link`.
+    fn reroute(&self, _link: &Link, _edits: &mut Edits) -> Result<()> {
+        Ok(())
+    }
+
+    /// Plans the edits that take the routes out of the agent's files, so that it connects directly.
+    /// The caller has made sure that nothing hidden can leak.
+    fn suspend(
+        &self,
+        _home: &Home,
+        _cause: &anyhow::Error,
+        edits: &mut Edits,
+    ) -> Result<Suspension> {
         self.uninstall(edits)?;
-        Ok(false)
+        Ok(Suspension::Disconnected)
+    }
+
+    /// Returns whether the agent is [`Suspension::Paused`].
+    fn is_paused(&self) -> bool {
+        false
     }
 
     /// Returns whether the agent may still be using a route that [`Self::suspend`] has taken out of
@@ -73,6 +103,12 @@ pub trait Agent: Sync {
     /// every second while the engine runs.
     fn repair(&self, _edits: &mut Edits) -> Result<()> {
         Ok(())
+    }
+
+    /// Returns what to tell the user if a background process of the agent's is running, which
+    /// keeps the engine in use after every window is closed.
+    fn background_process_advice(&self) -> Option<String> {
+        None
     }
 
     /// Returns the variables that the agent's own settings define. Those about proxies and

@@ -1,10 +1,10 @@
-//! Keeps an installed agent off a dead port: starts the engine for it, and restores its direct
-//! connection when that fails.
+//! Keeps an installed agent off a dead port: starts the engine for it, and suspends its routes
+//! when that fails.
 
 use anyhow::{Result, bail};
 use cam_host::{client::EngineClient, control::Lease, home::Home, route::Route, text::t};
 
-use crate::{Agent, Edits, Link, network, seen};
+use crate::{Agent, Edits, Link, Suspension, bypass::agent_may_leak, network, seen, suspension};
 
 /// Has the engine serve the agent's routes for as long as this process lives. This is the first
 /// step of `cam mcp`.
@@ -12,7 +12,12 @@ use crate::{Agent, Edits, Link, network, seen};
 /// It fails only if the agent has already read a route that nothing of ours can serve. Codex then
 /// starts no thread, and so sends no conversation to whatever has the port.
 pub fn attach(home: &Home, agent: Option<&dyn Agent>) -> Result<()> {
-    let routes = agent.map(installed_routes).unwrap_or_default();
+    if let Some(agent) = agent {
+        block_if_paused_with_hidden(home, agent)?;
+    }
+    // The engine may unblock the agent as soon as it runs, but the agent has read its files by then.
+    let blocked_agent = agent.filter(|&agent| suspension::is_blocked(agent));
+    let routes = agent.map(all_routes).unwrap_or_default();
     let routed_agent = agent.filter(|agent| !routes.is_empty() || agent.may_hold_old_route());
     if let Some(agent) = routed_agent {
         seen::note(home, agent);
@@ -20,6 +25,13 @@ pub fn attach(home: &Home, agent: Option<&dyn Agent>) -> Result<()> {
     let upstreams = agent.map(Agent::upstreams).unwrap_or_default();
     match keep_engine_alive(home, network::lease(agent, &routes, &upstreams)) {
         Ok(engine) => {
+            if let Some(agent) = blocked_agent {
+                bail!(t!(
+                    "agent-reconnecting",
+                    agent = agent.title(),
+                    name = agent.name()
+                ));
+            }
             if let Some(agent) = agent
                 && let Ok(link) = Link::to(home, &engine)
             {
@@ -35,7 +47,17 @@ pub fn attach(home: &Home, agent: Option<&dyn Agent>) -> Result<()> {
     Ok(())
 }
 
-fn installed_routes(agent: &dyn Agent) -> Vec<Route> {
+/// The user may have hidden something since the agent was let go.
+fn block_if_paused_with_hidden(home: &Home, agent: &dyn Agent) -> Result<()> {
+    let mut edits = Edits::default();
+    if agent.is_paused() && agent_may_leak(home, agent.name()) {
+        suspension::block(home, agent, &mut edits)?;
+    }
+    edits.apply()
+}
+
+/// Also returns those that the user has pasted in.
+fn all_routes(agent: &dyn Agent) -> Vec<Route> {
     match agent.connection() {
         Ok(Some(connection)) => connection.routes,
         _ => Vec::new(),
@@ -48,16 +70,15 @@ fn keep_engine_alive(home: &Home, lease: Lease) -> Result<EngineClient> {
     Ok(engine)
 }
 
-/// Takes the agent's routes out, and then fails with the message for the user.
+/// Suspends the agent's routes, and then fails with the message for the user.
 fn suspend(home: &Home, agent: &dyn Agent, cause: &anyhow::Error) -> Result<()> {
     let mut edits = Edits::default();
-    let will_resume = agent.suspend(home, cause, &mut edits)?;
-    edits.apply()?;
-    let key = if will_resume {
-        "agent-paused"
-    } else {
-        "agent-suspended"
+    let key = match suspension::suspend(home, agent, cause, &mut edits)? {
+        Suspension::Blocked => "agent-blocked",
+        Suspension::Paused => "agent-paused",
+        Suspension::Disconnected => "agent-suspended",
     };
+    edits.apply()?;
     bail!(t!(
         key,
         agent = agent.title(),

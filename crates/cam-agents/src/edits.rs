@@ -2,7 +2,7 @@
 //! differ.
 //!
 //! Each file is replaced atomically, through symbolic links, with its permissions, and only if
-//! nobody else has changed it since it was read. Steps apply in the order given: put the one that
+//! nobody else has changed it since it was read. One with hard links is written in place. Steps apply in the order given: put the one that
 //! redirects the agent last.
 
 use std::{
@@ -13,7 +13,7 @@ use std::{
 };
 
 use anyhow::{Context, Result, ensure};
-use cam_host::text::t;
+use cam_host::{os, text::t};
 
 /// An ordered plan of changes to files. Nothing is written until [`Self::apply`].
 #[derive(Default)]
@@ -262,6 +262,10 @@ fn follow_links(path: &Path) -> PathBuf {
 
 fn replace(path: &Path, text: &str) -> io::Result<()> {
     let target = follow_links(path);
+    // A new file would leave the other names with the old text.
+    if os::link_count(&target).is_ok_and(|count| count > 1) {
+        return overwrite(&target, text);
+    }
     let dir = target.parent().ok_or(io::ErrorKind::InvalidInput)?;
     fs::create_dir_all(dir)?;
     let mut file = tempfile::NamedTempFile::new_in(dir)?;
@@ -279,9 +283,30 @@ fn replace(path: &Path, text: &str) -> io::Result<()> {
     Ok(())
 }
 
+/// The file is never empty meanwhile, as it would be if it were truncated first.
+fn overwrite(path: &Path, text: &str) -> io::Result<()> {
+    let mut file = fs::OpenOptions::new().write(true).open(path)?;
+    file.write_all(text.as_bytes())?;
+    file.set_len(text.len() as u64)?;
+    file.sync_all()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn keeps_hard_links() {
+        let dir = tempfile::tempdir().unwrap();
+        let path = dir.path().join("config");
+        let other_name = dir.path().join("dotfile");
+        fs::write(&path, "a long first text\n").unwrap();
+        fs::hard_link(&path, &other_name).unwrap();
+        let mut edits = Edits::default();
+        edits.change(&path, |_| Ok("short\n".to_owned())).unwrap();
+        edits.apply().unwrap();
+        assert_eq!(fs::read_to_string(&other_name).unwrap(), "short\n");
+    }
 
     #[test]
     fn leaves_a_file_that_changed_after_it_was_read() {

@@ -5,7 +5,7 @@
 //! URL before anything starts the engine.
 
 use anyhow::{Result, bail};
-use cam_host::text::t;
+use cam_host::{home::env_dir_or, text::t};
 
 use crate::{Agent, Connection, Edits, Launch, Link, RunOnly, script};
 
@@ -28,8 +28,22 @@ impl Agent for Gemini {
         if launch.starts_with(&SUBCOMMANDS) {
             return Ok(());
         }
-        script::ensure_no_sandbox(launch, "GEMINI_SANDBOX")?;
+        let user_dir = env_dir_or("GEMINI_CLI_HOME", "")?.join(".gemini");
+        let files = [
+            user_dir.join("settings.json"),
+            ".gemini/settings.json".into(),
+        ];
+        script::ensure_no_sandbox(launch, "GEMINI_SANDBOX", &files)?;
         script::preload(include_str!("scripts/gemini.mjs"), link, launch)
+    }
+
+    /// Its requests carry no id, so the one that `cam` has means nothing to it.
+    fn resume_args(&self, _conversation: Option<&str>) -> String {
+        "--resume latest".to_owned()
+    }
+
+    fn is_installable(&self) -> bool {
+        false
     }
 
     fn install(&self, _link: &Link, _edits: &mut Edits) -> Result<()> {

@@ -7,10 +7,10 @@ use std::{
     time::{Duration, SystemTime},
 };
 
-use cam_api::{AgentStatus, Conversation, Finding, Level};
-use cam_host::{config::Config, home::Home};
+use cam_api::{AgentStatus, Conversation, Finding, Level, Setup};
+use cam_host::{challenges::Challenges, config::Config, home::Home};
 
-use crate::{AGENTS, Agent, Connection, finding, seen};
+use crate::{AGENTS, Agent, Connection, Edits, bypass, finding, seen, suspension};
 
 /// An agent also writes to a transcript after a long tool call.
 const BYPASS_SLACK: Duration = Duration::from_secs(10 * 60);
@@ -29,8 +29,33 @@ pub fn statuses() -> Vec<AgentStatus> {
         found: agent.is_present(),
         connected: matches!(agent.connection(), Ok(Some(_))),
         restart_needed: false,
+        installable: agent.is_installable(),
     };
     AGENTS.iter().map(status).collect()
+}
+
+/// Returns how the agents stand, together with `findings`.
+pub fn setup(home: &Home, findings: Vec<Finding>) -> Setup {
+    let mut setup = Setup {
+        agents: statuses(),
+        findings,
+        ..Setup::default()
+    };
+    for &agent in AGENTS {
+        if !is_removable(agent) {
+            continue;
+        }
+        setup.removable.push(agent.name().to_owned());
+        if bypass::agent_may_leak(home, agent.name()) {
+            setup.hiding.push(agent.name().to_owned());
+        }
+    }
+    setup
+}
+
+fn is_removable(agent: &dyn Agent) -> bool {
+    let mut edits = Edits::default();
+    agent.uninstall(&mut edits).is_ok() && !edits.is_empty()
 }
 
 /// Returns the faults in the settings and in the agents' files. Only with the engine's
@@ -40,6 +65,9 @@ pub fn findings(home: &Home, conversations: Option<&[Conversation]>) -> Vec<Find
     if let Err(error) = Config::load(home.dir()) {
         findings.push(finding(Level::Error, "config", None, &error.to_string()));
     }
+    for host in Challenges::load(home.dir()).hosts() {
+        findings.push(finding(Level::Warning, "challenged", None, host));
+    }
     for &agent in AGENTS {
         let mut report =
             |level, code, detail: &str| findings.push(finding(level, code, Some(agent), detail));
@@ -47,6 +75,9 @@ pub fn findings(home: &Home, conversations: Option<&[Conversation]>) -> Vec<Find
             Err(error) => report(Level::Warning, "unreadable", &format!("{error:#}")),
             Ok(None) => {}
             Ok(Some(connection)) => {
+                if suspension::is_blocked(agent) {
+                    report(Level::Error, "blocked", "");
+                }
                 if let Some(program) = &connection.program
                     && !program.exists()
                 {

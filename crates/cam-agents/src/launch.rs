@@ -70,6 +70,9 @@ impl Launch {
     /// line.
     pub fn file(&mut self, name: &str, text: &str) -> Result<PathBuf> {
         let path = self.scratch()?.join(name);
+        if let Some(dir) = path.parent() {
+            fs::create_dir_all(dir)?;
+        }
         fs::write(&path, text)?;
         Ok(path)
     }

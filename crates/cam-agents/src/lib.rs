@@ -27,6 +27,7 @@ mod run;
 mod script;
 pub mod seen;
 pub mod standby;
+mod suspension;
 
 use anyhow::{Result, bail};
 use cam_host::text::t;
@@ -40,6 +41,7 @@ pub use crate::{
     link::Link,
     repair::repair_during,
     run::run,
+    suspension::Suspension,
 };
 
 /// Every agent that `cam` supports, in the order in which they are shown.

@@ -7,7 +7,7 @@ use cam_host::{
     client::EngineClient,
     home::Home,
     program,
-    route::{Audience, Route, Upstream},
+    route::{Audience, DEAD_END_PORT, Route, Upstream},
     secrets::{Secrets, Token},
     text::t,
 };
@@ -51,6 +51,12 @@ impl Link {
     /// Makes a link to a running engine.
     pub fn to(home: &Home, engine: &EngineClient) -> Result<Self> {
         Self::new(home, engine.secrets().clone(), engine.port())
+    }
+
+    /// Makes a link whose routes lead nowhere.
+    pub fn dead_end(home: &Home) -> Result<Self> {
+        let secrets = home.saved_secrets().unwrap_or_else(Secrets::random);
+        Self::new(home, secrets, DEAD_END_PORT)
     }
 
     /// Returns the base URL to use in place of `url`, which may be a route already. It must stay

@@ -49,6 +49,7 @@ pub fn lease(agent: Option<&dyn Agent>, routes: &[Route], upstreams: &[Upstream]
         routes: routes.iter().map(Route::to_string).collect(),
         upstreams,
         environment,
+        agent: agent.map(|agent| agent.name().to_owned()),
     }
 }
 

@@ -54,13 +54,20 @@ impl Agent for OpenCode {
             .as_array()
             .cloned()
             .unwrap_or_default();
-        plugins.push(json!(file_url(&PLUGIN.for_run(link, launch)?)));
+        plugins.push(json!(file_url(&PLUGIN.for_run(link, launch)?)?));
         jsonc::set(&mut config, "/plugin", &json!(plugins)).context(CONFIG)?;
         launch.env(CONFIG, config);
         if !has_npm_package()? && env::var_os(NPM_RETRIES).is_none() {
             launch.env(NPM_RETRIES, "0");
         }
         Ok(())
+    }
+
+    fn resume_args(&self, conversation: Option<&str>) -> String {
+        match conversation {
+            Some(id) => format!("--session {id}"),
+            None => "--continue".to_owned(),
+        }
     }
 
     fn install(&self, link: &Link, edits: &mut Edits) -> Result<()> {

@@ -47,6 +47,13 @@ impl Agent for Pi {
         Ok(())
     }
 
+    fn resume_args(&self, conversation: Option<&str>) -> String {
+        match conversation {
+            Some(id) => format!("--session {id}"),
+            None => "--resume".to_owned(),
+        }
+    }
+
     fn install(&self, link: &Link, edits: &mut Edits) -> Result<()> {
         EXTENSION.install(link, edits)
     }

@@ -1,10 +1,13 @@
-//! Takes a route out of an agent's files once the plugin that would start the engine is gone.
+//! Keeps the routes in the agents' files right while the engine runs. A route goes once the plugin
+//! that would start the engine is gone or its host has challenged the engine, and a dead end leads
+//! to the engine again.
 
 use std::{thread, time::Duration};
 
 use anyhow::Result;
+use cam_host::{challenges::Challenges, home::Home, lock::EngineRecord};
 
-use crate::{Agent, Edits};
+use crate::{Agent, Edits, bypass, suspension};
 
 /// Often enough that a plugin's removal is noticed before the agent is next started.
 pub const INTERVAL: Duration = Duration::from_secs(1);
@@ -12,16 +15,45 @@ pub const INTERVAL: Duration = Duration::from_secs(1);
 const RECHECK_DELAY: Duration = Duration::from_millis(300);
 
 /// Runs `work`, and repairs the files of `agents` every second meanwhile and once more afterwards.
-pub fn repair_during<T>(agents: &'static [&dyn Agent], work: impl FnOnce() -> T) -> T {
+pub fn repair_during<T>(home: Home, agents: &'static [&dyn Agent], work: impl FnOnce() -> T) -> T {
     thread::spawn(move || {
+        let mut handled = Challenges::default();
         loop {
             repair_all(agents);
             thread::sleep(INTERVAL);
+            let challenges = Challenges::load(home.dir());
+            for &agent in agents {
+                _ = unblock(&home, agent);
+                if challenges != handled {
+                    _ = suspend_if_challenged(&home, agent);
+                }
+            }
+            handled = challenges;
         }
     });
     let outcome = work();
     repair_all(agents);
     outcome
+}
+
+fn unblock(home: &Home, agent: &dyn Agent) -> Result<()> {
+    let mut edits = Edits::default();
+    if suspension::is_blocked(agent)
+        && let Some(engine) = EngineRecord::of_running_engine(home)
+        && engine.pid == std::process::id()
+    {
+        suspension::unblock(home, agent, engine.port, &mut edits)?;
+    }
+    edits.apply()
+}
+
+fn suspend_if_challenged(home: &Home, agent: &dyn Agent) -> Result<()> {
+    let may_leak = || bypass::agent_may_leak(home, agent.name());
+    let mut edits = Edits::default();
+    if let Err(cause) = bypass::ensure_not_challenged(home, &agent.installed_routes(), may_leak) {
+        agent.suspend(home, &cause.into(), &mut edits)?;
+    }
+    edits.apply()
 }
 
 fn repair_all(agents: &[&dyn Agent]) {

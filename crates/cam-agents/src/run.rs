@@ -1,29 +1,35 @@
 //! `cam run`: one agent process, through the engine if that is possible and directly if not.
+//! An agent that could then send something hidden is not started.
 
-use std::{ffi::OsString, process::ExitCode};
+use std::{ffi::OsString, process::ExitStatus};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use cam_host::{client::EngineClient, config::Config, home::Home, os, text::t};
 
-use crate::{Agent, Launch, Link, network};
+use crate::{Agent, Launch, Link, bypass, network};
 
-/// Runs the agent with the user's `args`, and ends in the same way as the agent does.
-pub fn run(agent: &dyn Agent, home: &Home, args: Vec<OsString>) -> Result<ExitCode> {
+/// Runs the agent with the user's `args`, and returns how it ended.
+pub fn run(agent: &dyn Agent, home: &Home, args: Vec<OsString>) -> Result<ExitStatus> {
     let program = which::which(agent.name())
         .ok()
         .with_context(|| t!("agent-missing", agent = agent.title(), name = agent.name()))?;
     let mut launch = Launch::new(program.clone(), args.clone());
     if let Err(error) = connect(agent, home, &mut launch) {
         let cause = format!("{error:#}");
+        ensure!(
+            !bypass::agent_may_leak(home, agent.name()),
+            t!(
+                "run-refused",
+                agent = agent.title(),
+                name = agent.name(),
+                cause = cause
+            )
+        );
         let notice = t!("run-direct", agent = agent.title(), cause = cause);
         eprintln!("cam: {notice}");
         launch = Launch::new(program, args);
     }
-    let status = os::run_in_foreground(launch.command())
-        .with_context(|| launch.program.display().to_string())?;
-    // The temporary files must go now, because ending by the agent's signal runs no destructor.
-    drop(launch);
-    Ok(os::exit_like(status))
+    os::run_in_foreground(launch.command()).with_context(|| launch.program.display().to_string())
 }
 
 fn connect(agent: &dyn Agent, home: &Home, launch: &mut Launch) -> Result<()> {
@@ -40,5 +46,7 @@ fn connect(agent: &dyn Agent, home: &Home, launch: &mut Launch) -> Result<()> {
         launch.env(name, &exceptions);
     }
     agent.launch(&link, launch)?;
+    let may_leak = || bypass::agent_may_leak(home, agent.name());
+    bypass::ensure_not_challenged(home, &link.routes(), may_leak)?;
     engine.keep_alive(network::lease(Some(agent), &link.routes(), &[]))
 }

@@ -8,11 +8,12 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, anyhow, ensure};
 use cam_host::text::t;
 use serde_json::{Value, json};
+use url::Url;
 
-use crate::{Connection, Edits, Launch, Link, edits};
+use crate::{Connection, Edits, Launch, Link, edits, jsonc};
 
 const REROUTE: &str = include_str!("scripts/reroute.mjs");
 const PRELOAD: &str = include_str!("scripts/preload.mjs");
@@ -84,36 +85,44 @@ pub fn preload(source: &str, link: &Link, launch: &mut Launch) -> Result<()> {
     let theirs = env::var("NODE_OPTIONS").unwrap_or_default();
     launch.env(
         "NODE_OPTIONS",
-        format!("{theirs} --import={}", file_url(&path)).trim_start(),
+        format!("{theirs} --import={}", file_url(&path)?).trim_start(),
     );
     Ok(())
 }
 
-/// An agent that starts itself again inside a sandbox leaves the preloaded script behind.
-pub fn ensure_no_sandbox(launch: &Launch, variable: &str) -> Result<()> {
-    let by_variable =
-        env::var(variable).is_ok_and(|value| !matches!(value.as_str(), "" | "0" | "false"));
-    ensure!(
-        !by_variable && launch.has(&["-s", "--sandbox"]).is_none(),
-        t!("agent-sandboxed")
-    );
+/// An agent that starts itself again inside a sandbox leaves the preloaded script behind. Its
+/// `variable` outranks its flag, and that its `settings` files, of which the last is the strongest.
+pub fn ensure_no_sandbox(launch: &Launch, variable: &str, settings: &[PathBuf]) -> Result<()> {
+    let by_variable = env::var(variable).unwrap_or_default();
+    let is_sandboxed = if !by_variable.is_empty() {
+        !matches!(by_variable.as_str(), "0" | "false")
+    } else if launch.has(&["-s", "--sandbox"]).is_some() {
+        true
+    } else {
+        launch.has(&["--no-sandbox"]).is_none() && settings_ask_for_sandbox(settings)
+    };
+    ensure!(!is_sandboxed, t!("agent-sandboxed"));
     Ok(())
 }
 
-/// Returns the `file:` URL of an absolute path.
-pub fn file_url(path: &Path) -> String {
-    let path = path
-        .to_string_lossy()
-        .replace(std::path::MAIN_SEPARATOR, "/");
-    let mut url = "file:///".to_owned();
-    for byte in path.trim_start_matches('/').bytes() {
-        if byte.is_ascii_alphanumeric() || b"/:-._".contains(&byte) {
-            url.push(char::from(byte));
-        } else {
-            url.push_str(&format!("%{byte:02X}"));
-        }
+fn settings_ask_for_sandbox(files: &[PathBuf]) -> bool {
+    let setting = files.iter().rev().find_map(|file| {
+        let settings = jsonc::read(file).ok()?;
+        settings.pointer("/tools/sandbox").cloned()
+    });
+    match setting {
+        Some(Value::Bool(is_on)) => is_on,
+        Some(Value::String(command)) => !command.is_empty(),
+        Some(options) => options["enabled"] == true,
+        None => false,
     }
-    url
+}
+
+/// Returns the `file:` URL of a path.
+pub fn file_url(path: &Path) -> Result<String> {
+    let url = Url::from_file_path(std::path::absolute(path)?)
+        .map_err(|()| anyhow!(t!("file-unreadable", file = path.display().to_string())))?;
+    Ok(url.into())
 }
 
 /// Joins `reroute.mjs` and `modules` into one script. Only the last module keeps its exports,

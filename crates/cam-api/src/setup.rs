@@ -16,14 +16,24 @@ pub enum SetupRequest {
         /// Whether it is to be on.
         on: bool,
     },
+    /// Removes all that `cam` has put in an agent's files, as `cam uninstall` does.
+    Remove {
+        /// The name of the agent, as in `cam run NAME`.
+        agent: String,
+    },
 }
 
 /// Which agents are connected, and what is wrong.
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Setup {
     /// Every agent that `cam` knows.
     pub agents: Vec<AgentStatus>,
+    /// The names of those whose files hold anything of `cam`'s.
+    pub removable: Vec<String>,
+    /// The names of the removable ones that could send hidden pictures without `cam`.
+    pub hiding: Vec<String>,
     /// The results of the checks.
     pub findings: Vec<Finding>,
 }
@@ -42,6 +52,8 @@ pub struct AgentStatus {
     pub connected: bool,
     /// Whether this request changed something that the agent's open conversations only pick up on a restart.
     pub restart_needed: bool,
+    /// Whether it can be connected permanently. If not, only `cam run` connects it.
+    pub installable: bool,
 }
 
 /// The result of one check.

@@ -1,7 +1,7 @@
 //! Finds, starts, replaces and talks to the engine. Every call blocks, so none may be made from
 //! async code.
 
-use std::{io::Read, process::Child, thread, time::Duration};
+use std::{io::Read, net::TcpListener, process::Child, thread, time::Duration};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use bytes::Bytes;
@@ -10,8 +10,9 @@ use semver::Version;
 
 pub use crate::request::OpenResponse;
 use crate::{
-    control::{self, Hello, Lease},
+    control::{self, Hello, Lease, Retirement},
     home::Home,
+    listeners::Mailbox,
     lock::{EngineRecord, Lock, wait_for, wait_until},
     port::{PortClosed, PortTaken, connect, wanted_port},
     program, request,
@@ -124,16 +125,20 @@ impl EngineClient {
         let _start_lock = Lock::Start
             .take(home, TIMEOUT)
             .with_context(|| t!("engine-silent"))?;
-        if let Some(engine) = Self::running(home)? {
-            if !engine.should_be_replaced() {
-                return Ok(engine);
+        let mut args = args.to_vec();
+        let mut replaced_pid = None;
+        match Self::running(home)? {
+            Some(engine) if !engine.should_be_replaced() => return Ok(engine),
+            Some(engine) => {
+                args.push("--replace");
+                replaced_pid = Some(engine.pid());
             }
-            engine.shut_down("retire")?;
+            None => ensure_not_used_elsewhere(home)?,
         }
         let mut child =
-            program::spawn_detached(args, home, env).with_context(|| t!("engine-not-started"))?;
+            program::spawn_detached(&args, home, env).with_context(|| t!("engine-not-started"))?;
         let outcome = wait_for(TIMEOUT, || match Self::running(home) {
-            Ok(Some(engine)) => Some(Ok(engine)),
+            Ok(Some(engine)) if Some(engine.pid()) != replaced_pid => Some(Ok(engine)),
             _ => start_failure(&mut child).map(Err),
         });
         let engine = outcome.with_context(|| t!("engine-silent"))??;
@@ -159,6 +164,11 @@ impl EngineClient {
     /// Returns whether an agent was open when the engine was found.
     pub fn is_in_use(&self) -> bool {
         self.hello.leases > 0
+    }
+
+    /// Returns whether the agent called `name` was open when the engine was found.
+    pub fn is_used_by(&self, name: &str) -> bool {
+        self.hello.agents.iter().any(|agent| agent == name)
     }
 
     /// Returns the secrets that the engine has proved to know.
@@ -225,7 +235,23 @@ impl EngineClient {
 
     /// Stops the engine, and returns once it has gone.
     pub fn stop(&self) -> Result<()> {
-        self.shut_down("stop")
+        self.command("stop", Vec::new())?;
+        self.await_end()
+    }
+
+    /// Has the engine give way to one in this process. Returns its listening sockets, if it could
+    /// pass them on, and otherwise waits until it has closed them.
+    pub fn retire(&self) -> Result<Vec<TcpListener>> {
+        let mailbox = Mailbox::open().ok();
+        let retirement = Retirement {
+            mailbox: mailbox.as_ref().map(Mailbox::path),
+        };
+        self.command("retire", serde_json::to_vec(&retirement)?)?;
+        let listeners = mailbox.map(Mailbox::collect).unwrap_or_default();
+        if listeners.is_empty() {
+            self.await_end()?;
+        }
+        Ok(listeners)
     }
 
     /// Holds `lease` for the rest of this process, and starts the engine again whenever it exits.
@@ -278,8 +304,7 @@ impl EngineClient {
         theirs < ours || (theirs == ours && self.hello.provisional)
     }
 
-    fn shut_down(&self, command: &str) -> Result<()> {
-        self.command(command, Vec::new())?;
+    fn await_end(&self) -> Result<()> {
         ensure!(wait_until(TIMEOUT, || self.has_gone()), t!("engine-silent"));
         Ok(())
     }
@@ -308,6 +333,17 @@ impl EngineClient {
         let message = refusal["error"]["message"].as_str().unwrap_or_default();
         bail!(message.to_owned())
     }
+}
+
+/// Fails if an engine that does not answer here has the lock of a folder on a network.
+fn ensure_not_used_elsewhere(home: &Home) -> Result<()> {
+    if cam_store::is_on_network(home.dir()) && Lock::Engine.is_held(home) {
+        bail!(t!(
+            "engine-elsewhere",
+            dir = home.dir().display().to_string()
+        ));
+    }
+    Ok(())
 }
 
 fn say_hello(port: u16, challenge: &str, timeout: Duration) -> Result<Hello> {

@@ -3,6 +3,8 @@
 //! The two sides may be different versions. Every later version must understand [`Hello`] and the
 //! `retire` command, or it could not replace this one.
 
+use std::path::PathBuf;
+
 use cam_net::Environment;
 use serde::{Deserialize, Serialize};
 
@@ -18,6 +20,9 @@ pub struct Hello {
     /// The number of leases that are held, which is one for each open agent.
     #[serde(default)]
     pub leases: usize,
+    /// The names of the agents that hold those leases, where they gave one.
+    #[serde(default)]
+    pub agents: Vec<String>,
     /// Whether the standby started this engine, so that it lacks an agent's own environment.
     #[serde(default)]
     pub provisional: bool,
@@ -36,6 +41,16 @@ pub struct Lease {
     pub upstreams: Vec<String>,
     /// The agent's proxy and certificate variables.
     pub environment: Environment,
+    /// The agent's name.
+    #[serde(default)]
+    pub agent: Option<String>,
+}
+
+/// The body of a `retire` command.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Retirement {
+    /// Where the new engine wants the [listening sockets](crate::listeners).
+    pub mailbox: Option<PathBuf>,
 }
 
 /// Computes the token by which an engine shows that it knows the data folder's secrets. It covers

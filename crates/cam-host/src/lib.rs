@@ -4,11 +4,13 @@
 //! and a [`client`] trusts a port only once it has proved that it knows the folder's [`secrets`].
 #![warn(missing_docs)]
 
+pub mod challenges;
 pub mod client;
 pub mod config;
 pub mod control;
 pub mod handover;
 pub mod home;
+pub mod listeners;
 pub mod lock;
 pub mod log;
 pub mod os;

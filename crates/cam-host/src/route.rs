@@ -19,6 +19,10 @@ use crate::{
 /// Some of Codex's features only work when its base URL ends like this.
 const CODEX_PATH: &str = "/backend-api/codex";
 
+/// Nothing can listen on this port. A route on it sends nothing anywhere, and still names its
+/// upstream.
+pub const DEAD_END_PORT: u16 = 0;
+
 /// The provider's base URL that a route forwards to.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Upstream {
@@ -171,6 +175,11 @@ impl Route {
             signature: signature.to_owned(),
         };
         Some((route, rest))
+    }
+
+    /// Returns whether the route is on [`DEAD_END_PORT`].
+    pub fn is_dead_end(&self) -> bool {
+        self.port == DEAD_END_PORT
     }
 
     /// Returns who may use the route, or `None` if `secrets` did not sign it.

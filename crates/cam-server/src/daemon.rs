@@ -2,6 +2,7 @@
 
 use std::{
     collections::HashSet,
+    net::TcpListener,
     sync::Arc,
     time::{Duration, Instant},
 };
@@ -27,14 +28,17 @@ pub struct Daemon {
     pub activity: Gauge,
     /// Counts the open connections.
     pub connections: Gauge,
-    /// Counts the open agents.
-    pub leases: Gauge,
+    /// Has an entry for each open agent, with its name if it gave one.
+    pub leases: Mutex<Vec<Option<String>>>,
     /// Holds `Some` once the engine has begun to exit.
     pub exit: watch::Sender<Option<Exit>>,
     /// The identities of routes that open agents were given before the secret was lost.
     pub adopted_routes: Mutex<HashSet<blake3::Hash>>,
     /// Every port that the engine listens on: its own, and those of older routes.
     pub ports: Mutex<HashSet<u16>>,
+    /// Copies of the sockets on those ports, for a successor. They go when the engine begins to
+    /// exit.
+    pub listeners: Mutex<Vec<TcpListener>>,
     /// Tokens that each open the panel once, with the times when they were issued.
     pub tickets: Mutex<Vec<(Token, Instant)>>,
 }
@@ -59,6 +63,7 @@ impl Daemon {
     /// Makes the engine stop taking connections and exit.
     pub fn begin_exit(&self, why: Exit) {
         self.exit.send_replace(Some(why));
+        self.listeners.lock().clear();
     }
 }
 

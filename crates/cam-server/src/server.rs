@@ -1,6 +1,6 @@
 //! An engine's life, from binding its port to its last reply.
 
-use std::{collections::HashSet, future::pending, path::Path, sync::Arc, time::Duration};
+use std::{future::pending, net::TcpListener, path::Path, sync::Arc, time::Duration};
 
 use anyhow::{Context, Result};
 use cam_engine::Engine;
@@ -27,8 +27,8 @@ use crate::{
 const LOCK_TIMEOUT: Duration = Duration::from_secs(10);
 
 /// Runs this user's engine until it is stopped or replaced. One that was started on demand also
-/// exits when idle.
-pub fn serve(home: Home, on_demand: bool, kind: EngineKind) -> Result<()> {
+/// exits when idle. With `replace`, it takes over from an engine that is running.
+pub fn serve(home: Home, on_demand: bool, replace: bool, kind: EngineKind) -> Result<()> {
     if !on_demand && let Some(engine) = EngineClient::running(&home)? {
         anyhow::bail!(t!(
             "engine-already-running",
@@ -43,7 +43,11 @@ pub fn serve(home: Home, on_demand: bool, kind: EngineKind) -> Result<()> {
     // Zero, and anything else that is not a duration, means that the engine never exits by itself.
     let idle = Duration::try_from_secs_f64(config.idle_minutes * 60.0).unwrap_or_default();
     let port = wanted_port(&home)?;
-    let server = Server::start(home, config, port, kind)?;
+    let mut inherited = Vec::new();
+    if replace && let Some(predecessor) = EngineClient::running(&home)? {
+        inherited = predecessor.retire()?;
+    }
+    let server = Server::start_with(home, config, port, kind, inherited)?;
     if on_demand && !idle.is_zero() {
         let daemon = server.daemon.clone();
         server.runtime.spawn(async move {
@@ -77,6 +81,17 @@ pub struct Server {
 impl Server {
     /// Takes the engine's lock and begins to serve on `port`. Port 0 means any that is free.
     pub fn start(home: Home, config: Config, port: u16, kind: EngineKind) -> Result<Self> {
+        Self::start_with(home, config, port, kind, Vec::new())
+    }
+
+    /// Does the same as [`Self::start`], and also serves the sockets of the engine that it replaces.
+    fn start_with(
+        home: Home,
+        config: Config,
+        port: u16,
+        kind: EngineKind,
+        mut inherited: Vec<TcpListener>,
+    ) -> Result<Self> {
         let secrets = home
             .secrets()
             .inspect_err(|error| tracing::warn!("{error:#}"))
@@ -84,7 +99,13 @@ impl Server {
         let lock = Lock::Engine
             .take(&home, LOCK_TIMEOUT)
             .with_context(|| t!("engine-silent"))?;
-        let listener = handover::take_over(&home, port)?;
+        let is_wanted = |listener: &TcpListener| {
+            port == 0 || listener.local_addr().is_ok_and(|own| own.port() == port)
+        };
+        let listener = match inherited.iter().position(is_wanted) {
+            Some(index) => inherited.remove(index),
+            None => handover::take_over(&home, port)?,
+        };
         handover::set_stopped(&home, false);
         let port = listener.local_addr()?.port();
         EngineRecord {
@@ -112,10 +133,14 @@ impl Server {
             tickets: Default::default(),
             exit: Default::default(),
             adopted_routes: Default::default(),
-            ports: HashSet::from([port]).into(),
+            ports: Default::default(),
+            listeners: Default::default(),
         });
         daemon.engine.start();
         front::accept(&daemon, listener)?;
+        for listener in inherited {
+            front::accept(&daemon, listener)?;
+        }
         drop(context);
         tracing::info!(
             port,

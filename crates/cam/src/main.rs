@@ -49,7 +49,11 @@ enum Command {
 
 fn main() -> ExitCode {
     worker::serve_if_asked();
-    execute(Cli::parse().command).unwrap_or_else(|error| {
+    let cli = Cli::try_parse().unwrap_or_else(|error| match setup::suggest_run() {
+        Some(advice) => clap::Error::raw(error.kind(), advice + "\n").exit(),
+        None => error.exit(),
+    });
+    execute(cli.command).unwrap_or_else(|error| {
         // As in `cam list | head`: the reader has all that it wants.
         if error
             .downcast_ref::<io::Error>()

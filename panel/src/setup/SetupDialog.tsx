@@ -7,7 +7,8 @@ import { useEngine, useLive } from '../state/engine';
 import type { SetupState } from '../state/setup';
 import { dotted, formatBytes, t } from '../strings';
 import { Toast } from '../Toast';
-import { Found, PluginButton, Restart } from './findings';
+import { AgentRow } from './AgentRow';
+import { Found, Restart } from './findings';
 
 interface Props {
   setup: SetupState;
@@ -27,18 +28,10 @@ export function SetupDialog({ setup, conversation, onClose }: Props) {
       </header>
       <div class="setup">
         {setup.agents.map((agent) => (
-          <div key={agent.name} class="agent" role="group" aria-label={agent.title}>
-            <span>
-              <b>{agent.title}</b>
-              <small class={`fate ${agent.connected ? 'sent' : 'unsent'}`}>
-                {t(agent.connected ? 'connected' : 'not-connected')}
-              </small>
-            </span>
-            <PluginButton agent={agent} setup={setup} />
-          </div>
+          <AgentRow key={agent.name} agent={agent} setup={setup} />
         ))}
         {setup.agents.length === 0 && <p>{t('no-agents')}</p>}
-        <Restart agent={setup.toRestart} />
+        <Restart setup={setup} />
         {findings.map((finding) => (
           <Found key={finding.message} finding={finding} />
         ))}

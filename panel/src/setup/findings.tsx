@@ -1,11 +1,12 @@
 // What is wrong with the set-up, and the switch that may mend it.
 
 import { useState } from 'preact/hooks';
-import type { AgentStatus, Finding } from '../api';
+import type { Finding } from '../api';
 import { Notice } from '../controls';
 import { useEngine } from '../state/engine';
 import type { SetupState } from '../state/setup';
 import { t } from '../strings';
+import { ActionButton } from './AgentRow';
 
 /** What needs attention. `agent` is the one whose conversation is shown. */
 export function SetupNotices({ setup, agent }: { setup: SetupState; agent: string | undefined }) {
@@ -25,11 +26,11 @@ export function SetupNotices({ setup, agent }: { setup: SetupState; agent: strin
   );
   return (
     <>
-      <Restart agent={setup.toRestart} />
+      <Restart setup={setup} />
       {disabled && (
         <Notice tone="warning">
           <p>{t('plugin-off', { agent: disabled.title })}</p>
-          <PluginButton agent={disabled} setup={setup} />
+          <ActionButton label={t('enable-plugin')} action={() => setup.connect(disabled, true)} />
         </Notice>
       )}
       {urgent
@@ -45,21 +46,13 @@ export function SetupNotices({ setup, agent }: { setup: SetupState; agent: strin
   );
 }
 
-export function PluginButton({ agent, setup }: { agent: AgentStatus; setup: SetupState }) {
-  const [busy, setBusy] = useState(false);
-  function toggle() {
-    setBusy(true);
-    void setup.toggle(agent).finally(() => setBusy(false));
-  }
+export function Restart({ setup }: { setup: SetupState }) {
+  if (!setup.toRestart) return null;
   return (
-    <button class="button" aria-disabled={busy} onClick={() => busy || toggle()}>
-      {t(agent.connected ? 'disable-plugin' : 'enable-plugin')}
-    </button>
+    <Notice tone="info" onDismiss={setup.dismissRestart}>
+      {t('restart', { agent: setup.toRestart.title })}
+    </Notice>
   );
-}
-
-export function Restart({ agent }: { agent: AgentStatus | null }) {
-  return agent && <Notice tone="info">{t('restart', { agent: agent.title })}</Notice>;
 }
 
 export function Found({ finding, onDismiss }: { finding: Finding; onDismiss?(): void }) {

@@ -1,7 +1,7 @@
 // Which agents are connected, and what `cam doctor` finds.
 
 import { useEffect, useState } from 'preact/hooks';
-import type { AgentStatus } from '../api';
+import type { AgentStatus, SetupRequest } from '../api';
 import { useEngine, useLive } from './engine';
 
 /** The checks read the agents' files, which seldom change. */
@@ -23,13 +23,22 @@ export function useSetup() {
     return () => removeEventListener('focus', recheck);
   }, []);
 
-  async function toggle({ name, connected }: AgentStatus) {
-    const answer = await transport.call({ op: 'connect', agent: name, on: !connected }).catch(say);
+  async function change(request: Exclude<SetupRequest, { op: 'setup' }>) {
+    const answer = await transport.call(request).catch(say);
     if (!answer) return;
     setSetup(answer);
     setToRestart(answer.agents.find((agent) => agent.restart_needed) ?? null);
   }
 
-  const agents = setup?.agents.filter(({ found }) => found) ?? [];
-  return { agents, findings: setup?.findings ?? [], toRestart, toggle, recheck };
+  return {
+    agents: setup?.agents.filter(({ found }) => found) ?? [],
+    findings: setup?.findings ?? [],
+    toRestart,
+    dismissRestart: () => setToRestart(null),
+    isRemovable: ({ name }: AgentStatus) => setup?.removable.includes(name) ?? false,
+    hides: ({ name }: AgentStatus) => setup?.hiding.includes(name) ?? false,
+    connect: ({ name }: AgentStatus, on: boolean) => change({ op: 'connect', agent: name, on }),
+    remove: ({ name }: AgentStatus) => change({ op: 'remove', agent: name }),
+    recheck,
+  };
 }

@@ -14,6 +14,7 @@ interface Answers {
   limits: api.LearnedLimit[];
   setup: api.Setup;
   connect: api.Setup;
+  remove: api.Setup;
   revision: string;
   binding: api.Binding;
   save: string;

@@ -1,19 +1,22 @@
-// The mod: points this one Claude Code process at the engine while that is healthy, and opens the panel.
+// The mod: points this one Claude Code process at the engine while that is healthy, runs `/cam`, and opens the panel.
 // What to set is decided by `cam hook`. No settings file is touched, and the model never sees the panel's address.
 
+import { argumentsFor, wordsOf } from './command.js';
 import { decide, LAST_LOOK_MS, tabsIn } from './panel.js';
-import { env, program } from './program.js';
+import { env, program, run } from './program.js';
 
 const BROWSER = 'Claude_Browser';
 /** Long enough for the launcher to download cam. */
 const PATIENCE_MS = 120_000;
+/** The exit code with which the launcher says that cam is not on this machine. */
+const NOT_INSTALLED = 127;
 /** How many sessions with a closed panel are remembered. */
 const DISMISSALS = 200;
 
 /** The variables that we changed, as they were. */
 let undo = {};
 /** The latest answer of `cam hook`; `null` once cam has turned out to be missing. */
-let hook;
+let hook = run ?? undefined;
 /** Whether each session of this process began with a history. */
 const resumed = new Map();
 let shownFor;
@@ -24,7 +27,10 @@ let panelWork = Promise.resolve();
 export function register(on) {
   on('session.start', async ($, event, next) => {
     await redirect($, 0);
-    if (hook) await $.command.register({ name: 'cam', description: hook.command, immediate: true });
+    if (hook?.texts) {
+      const { command: description, argumentHint } = hook.texts;
+      await $.command.register({ name: 'cam', description, argumentHint, immediate: true });
+    }
     return next(event);
   });
 
@@ -39,7 +45,7 @@ export function register(on) {
   on('session.end', async ($, event, next) => {
     // After /clear and /resume the process goes on.
     if (event.reason !== 'clear' && event.reason !== 'resume') await restore($);
-    if (hook && !hook.notice) await cam($, 'hook', '--end').catch(() => {});
+    if (!run && hook && !hook.notice) await cam($, 'hook', '--end').catch(() => {});
     return next(event);
   });
 
@@ -50,11 +56,19 @@ export function register(on) {
     approve(await next(event)),
   );
 
-  on('command.run', { command: 'cam' }, async ($) => {
+  on('command.run', { command: 'cam' }, async ($, event) => {
     await redirect($);
-    await openOnRequest($).catch((error) => $.ui.log(error.message));
+    const words = wordsOf(event.args ?? '');
+    const work = words.length > 0 ? runCommand($, words) : openOnRequest($);
+    await work.catch((error) => $.ui.log(error.message));
     // Any text here would be sent to the model.
     return {};
+  });
+
+  // A command such as /compact sends the history without a turn, and something may have been hidden since the last.
+  on('command.run', async ($, event, next) => {
+    if (hook?.notice) await redirect($, 0);
+    return next(event);
   });
 
   on('turn.start', async ($, event, next) => {
@@ -86,17 +100,30 @@ async function cam($, ...args) {
     env,
     timeoutMs: PATIENCE_MS,
   });
-  if (exitCode !== 0) throw new Error(stderr.trim().replace(/^cam: /, ''));
-  return stdout.trim();
+  if (exitCode === 0) return stdout.trim();
+  throw Object.assign(new Error(stderr.trim().replace(/^cam: /, '')), { exitCode });
+}
+
+/** Runs one of cam's commands as if in this session's shell, and shows its output to the user alone. */
+async function runCommand($, words) {
+  const session = await $.session.id();
+  const args = argumentsFor(words, session);
+  if (!args) return $.ui.log(hook.texts.needsTerminal);
+  const { stdout, stderr } = await $.process.run([...program($.plugin.root), ...args], {
+    // Claude Code may itself have been started in the shell of a Codex.
+    env: { ...env, CLAUDE_CODE_SESSION_ID: session, CODEX_THREAD_ID: '' },
+    timeoutMs: PATIENCE_MS,
+  });
+  return $.ui.log((stdout + stderr.replace(/^cam: /, '')).trimEnd());
 }
 
 /** `ownTurns` is how many turns a new session has at this moment. One with more began with a history. */
 async function redirect($, ownTurns = 1) {
-  if (hook === null) return;
+  if (run || hook === null) return;
   const told = hook?.notice;
+  const session = await $.session.id();
+  if (!resumed.has(session)) resumed.set(session, (await $.session.turns()) > ownTurns);
   try {
-    const session = await $.session.id();
-    if (!resumed.has(session)) resumed.set(session, (await $.session.turns()) > ownTurns);
     hook = JSON.parse(
       await cam($, 'hook', `--session=${session}`, `--resumed=${resumed.get(session)}`),
     );
@@ -104,11 +131,20 @@ async function redirect($, ownTurns = 1) {
     await setVariables($, hook.set);
     if (hook.notice && (hook.stop || hook.notice !== told)) $.ui.log(hook.notice);
   } catch (error) {
-    await restore($);
-    // Where it has worked before, the next request tries again: cam may be in the middle of an upgrade.
-    hook ??= null;
     $.ui.log(error.message);
+    if (isMissing(error)) {
+      await restore($);
+      // Where it has worked before, the next request tries again: cam may be in the middle of an upgrade.
+      hook = hook ? { texts: hook.texts } : null;
+    } else if (!hook || hook.notice) {
+      // cam is there, but cannot say what is hidden. A process that has a route keeps it.
+      hook = { ...hook, notice: error.message, stop: hook?.stop || resumed.get(session) };
+    }
   }
+}
+
+function isMissing(error) {
+  return error.exitCode === NOT_INSTALLED || /ENOENT|not found/i.test(error.message);
 }
 
 async function restore($) {
@@ -161,9 +197,10 @@ async function show($, session, url) {
 async function openOnRequest($) {
   const session = await $.session.id();
   const url = await cam($, 'panel', '--print', session);
-  await setDismissed($, session, false);
+  // `cam run` writes nothing in Claude Code's folder.
+  if (!run) await setDismissed($, session, false);
   const old = (await survey($))?.tab;
-  if (!(await show($, session, url))) $.ui.log(`${hook.link} ${url}`);
+  if (!(await show($, session, url))) $.ui.log(`${hook.texts.link} ${url}`);
   else if (old) await browser($, 'tabs_close', { tabId: old.tabId });
 }
 
@@ -180,7 +217,7 @@ function tendLater($, delayMs, pauseMs, since) {
 }
 
 async function tend($, pauseMs, since) {
-  const seen = hook && !hook.notice && (await survey($));
+  const seen = !run && hook && !hook.notice && (await survey($));
   if (!seen) return;
   const { session, url, tab } = seen;
   // The machine may have slept through the timer.

@@ -11,7 +11,7 @@ if exist "%CAM_PROGRAM%" goto run
 echo The cam program is not on this machine. Install it and run `cam install`. 1>&2
 rem Codex would be left with a dead port, and with a required server that never starts.
 if "%~3"=="codex" powershell -NoProfile -ExecutionPolicy Bypass -File "%~dp0uninstall.ps1" -Codex <nul 1>&2
-exit /b 1
+exit /b 127
 
 :run
 rem Windows cannot delete a plugin's folder while a process works in it.

@@ -17,11 +17,17 @@ param([switch]$Purge, [switch]$Codex)
     function Disconnect-Codex {
         $route = '"http://127\.0\.0\.1:\d+/r/[0-9a-f]+/'
         Edit-Text (Join-Path $codexHome 'config.toml') {
-            $args[0] -replace "(?m)^# cam route was: ([^\r\n]*)\r?\n(.*?)$route[^`"]*`"", '$2$1' `
-                -replace "(?m)^.*${route}codex/.*\n?" `
-                -replace "$route(https?)/", '"$1://' `
-                -replace '(?m)^# ((>>>|<<<) cam (route|plugin)|cam route was: ).*\n?' `
-                -replace '(?m)^\[(marketplaces\.cam|plugins\."cam@cam")[\].].*\n?(^[ \t]*[^\s\[#].*\n?)*'
+            $text = $args[0]
+            # A route outside our markers is the user's own, unless another tool has dropped every comment.
+            # So is a marketplace that does not lead to our folder.
+            $marked = if ($text.Contains('# >>> cam')) { '(?<=# >>> cam route(?:(?!# <<< cam route)[\s\S])*)' } else { '' }
+            $marketplace = if ($text.Contains('cam-marketplace')) { 'marketplaces\.cam|' } else { '' }
+            $text -replace "(?m)^.*# >>> cam route.*\n[ \t]*# cam route was: ([^\r\n]*)\r?\n(.*?)$route[^`"]*`"", '$2$1' `
+                -replace "(?m)^(?![ \t]*#).*${route}codex/$marked.*\n?" `
+                -replace "$route(https?)/$marked", '"$1://' `
+                -replace '(?m)^[ \t]*# ((>>>|<<<) cam (route|plugin)|cam route was: ).*\n?' `
+                -replace ('(?m)^[ \t]*\[(' + $marketplace + 'plugins\."cam@cam")[\].].*\n?(^[ \t]*[^\s\[#].*\n?)*') `
+                -replace '(?m)^[ \t]*# cam set aside: '
         }
         Edit-Text (Join-Path $codexHome '.env') { $args[0] -replace '(?m)^.* # added by cam.*\n?' }
         $standby = Join-Path $codexHome 'cam-standby'

@@ -11,14 +11,24 @@ filter() {
   printf %s "${kept%.}" >"$1"
 }
 
+# Prints 1 if Codex's settings lack a text, and 0 if they have it.
+lacks() {
+  if grep -qsF "$1" "$codex/config.toml"; then echo 0; else echo 1; fi
+}
+
 # shellcheck disable=SC2016 # The programs are awk's.
 disconnect_codex() {
-  filter "$codex/config.toml" 'cam route\|cam@cam' '
-    /^# cam route was: / { was = substr($0, 18); sub(/\r$/, "", was); next }
-    /# (>>>|<<<) cam (route|plugin)/ { next }
-    /^[ \t]*\[/ { ours = /^[ \t]*\[(marketplaces\.cam|plugins\."cam@cam")[].]/ }
+  # A route outside our markers is the user's own, unless another tool has dropped every comment.
+  # So is a marketplace that does not lead to our folder.
+  facts="BEGIN { unmarked = $(lacks '# >>> cam'); foreign = $(lacks cam-marketplace) }"
+  filter "$codex/config.toml" 'cam route\|cam@cam' "$facts"'
+    sub(/^[ \t]*# cam set aside: /, "") { print; next }
+    sub(/^[ \t]*# cam route was: /, "") { was = $0; sub(/\r$/, "", was); next }
+    /# (>>>|<<<) cam (route|plugin)/ { marked = />>> cam route/; next }
+    /^[ \t]*\[/ { ours = /^[ \t]*\[plugins\."cam@cam"[].]/ || (!foreign && /^[ \t]*\[marketplaces\.cam[].]/) }
     ours && !/^[ \t]*(#|\r?$)/ { next }
-    match($0, /"http:\/\/127\.0\.0\.1:[0-9]+\/r\/[0-9a-f]+\/[^"]*"/) {
+    (marked || unmarked) && match($0, /"http:\/\/127\.0\.0\.1:[0-9]+\/r\/[0-9a-f]+\/[^"]*"/) {
+      marked = 0
       if (was == "" && /\/r\/[0-9a-f]+\/codex\//) next
       if (was == "") { was = substr($0, RSTART, RLENGTH); sub(/http:[^r]*r\/[0-9a-f]+\//, "", was); sub(/\//, "://", was) }
       $0 = substr($0, 1, RSTART - 1) was substr($0, RSTART + RLENGTH)

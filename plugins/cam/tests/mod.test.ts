@@ -13,10 +13,10 @@ function machine(on, { desktop = false } = {}) {
     hook: {
       set: { ANTHROPIC_BASE_URL: ROUTE },
       undo: { ANTHROPIC_BASE_URL: null },
-      command: 'Panel',
-      link: 'Open:',
+      texts: { command: 'Panel', link: 'Open:', needsTerminal: 'Not here.' },
     } as object,
-    missing: false,
+    exitCode: 0,
+    commands: [] as string[][],
     images: [] as object[],
     session: 'one',
     tabs: [] as string[],
@@ -30,15 +30,16 @@ function machine(on, { desktop = false } = {}) {
   on('session.id', () => ({ value: state.session }));
   on('session.turns', () => ({ value: 0 }));
   on('process.run', (_, { argv }) => {
+    state.commands.push(argv.slice(1));
     const answers = {
       hook: JSON.stringify(state.hook),
       panel: `${ORIGIN}/panel/secret/#${argv[3]}`,
       list: JSON.stringify(state.images),
     };
     return {
-      value: state.missing
-        ? { exitCode: 1, stdout: '', stderr: 'No cam.' }
-        : { exitCode: 0, stdout: answers[argv[1]], stderr: '' },
+      value: state.exitCode
+        ? { exitCode: state.exitCode, stdout: '', stderr: 'No cam.' }
+        : { exitCode: 0, stdout: answers[argv[1]] ?? 'Done.', stderr: '' },
     };
   });
   on('mcp.call', (_, { tool, args }) => {
@@ -62,7 +63,7 @@ function machine(on, { desktop = false } = {}) {
 
 const start = ($) => $.session.start({ cwd: '/project', surface: null, isInteractive: false });
 const end = ($, reason) => $.session.end({ reason, sessionId: 'one', resume: { id: 'one' } });
-const slashCam = ($) => $.command.run({ command: 'cam', args: '' });
+const slashCam = ($, args = '') => $.command.run({ command: 'cam', args });
 
 async function turn($, { clock }) {
   await $.turn.start({ turnId: 't', text: '' });
@@ -82,7 +83,7 @@ test('redirects at the start, stays through /clear and restores at the end', asy
 
 test('leaves the process alone without a healthy engine, and says so once', async ($, on) => {
   const state = machine(on);
-  state.hook = { set: {}, undo: {}, notice: 'The port is taken.', command: 'Panel' };
+  state.hook = { set: {}, undo: {}, notice: 'The port is taken.' };
   await start($);
   await start($);
   expect(state.env).toEqual({});
@@ -92,10 +93,36 @@ test('leaves the process alone without a healthy engine, and says so once', asyn
 test('goes direct when cam disappears', async ($, on) => {
   const state = machine(on);
   await start($);
-  state.missing = true;
+  state.exitCode = 127;
   await start($);
   expect(state.env.ANTHROPIC_BASE_URL).toBeUndefined();
   expect(state.log).toEqual(['No cam.']);
+});
+
+test('keeps its route when cam is there but fails', async ($, on) => {
+  const state = machine(on);
+  await start($);
+  state.exitCode = 101;
+  await start($);
+  expect(state.env).toEqual({ ANTHROPIC_BASE_URL: ROUTE });
+});
+
+test('/cam passes a command on, and confirms only the forgetting of single pictures', async ($, on) => {
+  const state = machine(on);
+  await start($);
+  for (const [typed, expected] of [
+    ['list', ['list', 'one']],
+    [`note 3 it's  "very red"`, ['note', '3', "it's", 'very red']],
+    ['forget 3 IMG-004', ['forget', 'one', '3', 'IMG-004', '--yes']],
+    ['forget', ['forget']],
+    ['forget --all', ['forget', '--all']],
+    ['forget last', ['forget', 'last']],
+  ] as const) {
+    expect((await slashCam($, typed)).text).toBeUndefined();
+    expect(state.commands.at(-1)).toEqual(expected);
+  }
+  await slashCam($, 'serve');
+  expect(state.log.at(-1)).toBe('Not here.');
 });
 
 test("approves our tools, but not against the user's rules", async ($, on) => {

@@ -2,7 +2,7 @@
 //!
 //! Installed, it has one folder more and no setting changed: a plugin whose mod asks `cam hook`
 //! before each request where to send it. Without the plugin, the binary or a healthy engine, Claude
-//! Code simply bypasses `cam`.
+//! Code bypasses `cam`, unless its conversation has something hidden.
 
 mod redirect;
 mod run;
@@ -28,7 +28,8 @@ pub use redirect::hook;
 /// [`plugin::ID`].
 const INSTALLED_ID: &str = "cam@skills-dir";
 const MANIFEST: PluginFile = embed!(".claude-plugin/plugin.json");
-const MOD: [PluginFile; 3] = [
+const MOD: [PluginFile; 4] = [
+    embed!("claude/command.js"),
     embed!("claude/hooks.json"),
     embed!("claude/register.js"),
     embed!("claude/panel.js"),
@@ -52,6 +53,16 @@ fn installed_manifest() -> Result<Option<Value>> {
     Ok(manifest.filter(|manifest| manifest["mcpServers"]["cam"]["args"][0] == "mcp"))
 }
 
+/// Returns the text of [`PROGRAM_FILE`]. With `run`, the mod takes that for the answer of
+/// `cam hook`, and so redirects nothing.
+fn program_script(link: &Link, run: &Value) -> String {
+    let path = json!(link.program);
+    let env = json!(link.env());
+    format!(
+        "export const program = () => [{path}];\nexport const env = {env};\nexport const run = {run};\n"
+    )
+}
+
 impl Agent for Claude {
     fn name(&self) -> &'static str {
         "claude"
@@ -68,6 +79,13 @@ impl Agent for Claude {
 
     fn launch(&self, link: &Link, launch: &mut Launch) -> Result<()> {
         run::prepare(link, launch)
+    }
+
+    fn resume_args(&self, conversation: Option<&str>) -> String {
+        match conversation {
+            Some(id) => format!("--resume {id}"),
+            None => "--resume".to_owned(),
+        }
     }
 
     fn install(&self, link: &Link, edits: &mut Edits) -> Result<()> {
@@ -90,9 +108,7 @@ impl Agent for Claude {
         plugin::write(&dir, &MOD, edits)?;
         let path = json!(link.program);
         let env = json!(link.env());
-        let program =
-            format!("export const program = () => [{path}];\nexport const env = {env};\n");
-        edits.write(&dir.join(PROGRAM_FILE), &program)?;
+        edits.write(&dir.join(PROGRAM_FILE), &program_script(link, &Value::Null))?;
         let mut manifest: Value = serde_json::from_str(MANIFEST.text)?;
         manifest["mcpServers"]["cam"] =
             json!({"command": path, "args": link.mcp_args(self.name()), "env": env});

@@ -4,11 +4,11 @@
 use std::collections::BTreeMap;
 
 use anyhow::{Result, bail};
-use cam_host::{client::EngineClient, home::Home, route::Route, secrets::Secrets, text::t};
+use cam_host::{client::EngineClient, home::Home, route::Route, text::t};
 use serde_json::{Value, json};
 
 use super::settings::Settings;
-use crate::{Link, bypass::session_may_leak, network, seen};
+use crate::{Link, bypass, network, seen};
 
 /// The variable that says where Claude Code sends its requests.
 pub const BASE_URL: &str = "ANTHROPIC_BASE_URL";
@@ -81,21 +81,22 @@ pub fn variables(link: &Link, variable: impl Fn(&str) -> Option<String>) -> Resu
 /// the variables lead nowhere.
 pub fn hook(home: &Home, session: Option<&str>, is_resumed: bool) -> Value {
     let mut stop = false;
-    let (mut set, notice) = match redirect(home) {
+    let may_leak = || session.is_some_and(|id| bypass::session_may_leak(home, id, is_resumed));
+    let (mut set, notice) = match redirect(home, may_leak) {
         Ok(set) => (set, None),
+        Err(error) if may_leak() => {
+            stop = true;
+            let notice = t!("claude-stopped", cause = format!("{error:#}"));
+            // A cloud provider has no base URL to change, and then only the stop holds it back.
+            (dead_end_variables(home).unwrap_or_default(), Some(notice))
+        }
         Err(error) => {
-            let cause = format!("{error:#}");
-            let may_leak = session.is_some_and(|id| session_may_leak(home, id, is_resumed));
-            match dead_end_variables(home) {
-                Ok(set) if may_leak => {
-                    stop = true;
-                    (set, Some(t!("claude-stopped", cause = cause)))
-                }
-                _ => {
-                    let notice = t!("run-direct", agent = "Claude Code", cause = cause);
-                    (direct_variables(), Some(notice))
-                }
-            }
+            let notice = t!(
+                "run-direct",
+                agent = "Claude Code",
+                cause = format!("{error:#}")
+            );
+            (direct_variables(), Some(notice))
         }
     };
     set.retain(|name, value| own_variable(name).as_ref() != Some(value));
@@ -108,12 +109,21 @@ pub fn hook(home: &Home, session: Option<&str>, is_resumed: bool) -> Value {
         "undo": undo,
         "notice": notice,
         "stop": stop,
-        "command": t!("claude-command"),
-        "link": t!("claude-link"),
+        "texts": mod_texts(),
     })
 }
 
-fn redirect(home: &Home) -> Result<Variables> {
+/// Returns the words that the mod shows to the user.
+pub fn mod_texts() -> Value {
+    json!({
+        "command": t!("claude-command"),
+        "argumentHint": t!("claude-argument-hint"),
+        "link": t!("claude-link"),
+        "needsTerminal": t!("claude-needs-terminal"),
+    })
+}
+
+fn redirect(home: &Home, may_leak: impl FnOnce() -> bool) -> Result<Variables> {
     // An unsupported provider is reported before an engine is started for nothing.
     base_url(own_variable)?;
     // The hook runs before every request, so the settings are checked only until it has a route.
@@ -124,13 +134,13 @@ fn redirect(home: &Home) -> Result<Variables> {
     }
     let link = Link::to(home, &EngineClient::ensure(home)?)?;
     let variables = variables(&link, own_variable)?;
+    bypass::ensure_not_challenged(home, &link.routes(), may_leak)?;
     seen::note(home, &super::Claude);
     Ok(variables)
 }
 
-/// Nothing can listen on port 0, and the route still says where the upstream is.
 fn dead_end_variables(home: &Home) -> Result<Variables> {
-    variables(&Link::new(home, Secrets::random(), 0)?, own_variable)
+    variables(&Link::dead_end(home)?, own_variable)
 }
 
 /// Returns the variables that take the process off its route, if it has one.

@@ -1,5 +1,5 @@
 //! `cam run claude`: a settings file and an MCP file for this process. Both hold secrets, so
-//! neither is an argument.
+//! neither is an argument. A temporary copy of the mod adds `/cam`.
 
 use std::{ffi::OsString, io::IsTerminal, path::Path};
 
@@ -9,7 +9,7 @@ use cam_host::text::t;
 use serde_json::{Map, Value, json};
 
 use super::{
-    INSTALLED_ID, redirect,
+    INSTALLED_ID, MANIFEST, MOD, PROGRAM_FILE, program_script, redirect,
     settings::{self, Settings},
 };
 use crate::{Launch, Link, plugin};
@@ -70,6 +70,13 @@ pub fn prepare(link: &Link, launch: &mut Launch) -> Result<()> {
     allow_our_tools(&mut merged)?;
     pass(launch, "settings", &merged)?;
 
+    // Where an administrator forbids such flags, Claude Code refuses to start with one.
+    if settings.forbids_sideloading() {
+        return Ok(());
+    }
+    if !settings.forbids_mods() {
+        pass_mod(link, launch)?;
+    }
     // Where an administrator fixes the list of servers, Claude Code refuses to start with another.
     if !settings::managed_dir().join("managed-mcp.json").exists() {
         let headers = json!({"Authorization": format!("Bearer {}", link.mcp_token())});
@@ -81,6 +88,22 @@ pub fn prepare(link: &Link, launch: &mut Launch) -> Result<()> {
             &json!({"mcpServers": {"cam": server}}),
         )?;
     }
+    Ok(())
+}
+
+/// Adds the plugin without its MCP server, for the sake of its command.
+fn pass_mod(link: &Link, launch: &mut Launch) -> Result<()> {
+    let mut manifest: Map<String, Value> = serde_json::from_str(MANIFEST.text)?;
+    manifest.remove("mcpServers");
+    let program = program_script(link, &json!({"texts": redirect::mod_texts()}));
+    let mut write = |path: &str, text: &str| launch.file(&format!("{}/{path}", plugin::NAME), text);
+    write(MANIFEST.path, &json!(manifest).to_string())?;
+    write(PROGRAM_FILE, &program)?;
+    for file in MOD {
+        write(file.path, file.text)?;
+    }
+    let dir = launch.scratch()?.join(plugin::NAME);
+    launch.args.insert(0, argument("plugin-dir", &dir));
     Ok(())
 }
 

@@ -151,6 +151,12 @@ impl Settings {
         on("disableAllHooks") || on("allowManagedHooksOnly")
     }
 
+    /// Returns whether an administrator forbids plugins and MCP servers on the command line.
+    pub fn forbids_sideloading(&self) -> bool {
+        let mut layers = self.managed.iter();
+        layers.any(|(_, layer)| layer["disableSideloadFlags"] == true)
+    }
+
     /// Fails if an administrator has fixed the base URL, or if the original TypeScript tool is on.
     pub fn ensure_ours_to_change(&self) -> Result<()> {
         for (file, layer) in &self.managed {

@@ -1,26 +1,33 @@
-//! Our lines in Codex's `config.toml`, and the marker comments around them. Text is spliced and the
-//! parser only finds and verifies, so that every other byte stays as it was.
+//! Our route in Codex's `config.toml`, and the marker comments around it.
 //!
 //! Codex rewrites this file too: it moves comments about and puts its own keys between our markers.
-//! So two markers are never taken to cover a range. Only the markers themselves, routes, and the
-//! plugin's two tables are removed. `uninstall.sh` and `uninstall.ps1` undo the same lines when
-//! there is no binary left.
+//! So what stands between two markers is never removed as a whole. Only the markers themselves and
+//! our one route are. `uninstall.sh` and `uninstall.ps1` undo the same lines when there is no binary
+//! left.
 
-use std::{ops::Range, path::Path};
+use std::ops::Range;
 
 use anyhow::{Context, Result, ensure};
-use cam_host::{route::Route, text::t};
+use cam_host::{
+    route::{Route, Upstream},
+    text::t,
+};
 use toml_edit::{Document, Item};
 
-use super::config::{BUILT_IN_KEY, PROVIDERS, invalid};
-use crate::{edits::line_ending, plugin};
+use super::{
+    config::{BUILT_IN_KEY, PROVIDERS},
+    folder::MARKETPLACE_DIR,
+    plugin_tables,
+    toml_text::{lookup, parse, splice, whole_lines, with_final_newline, without_lines},
+};
+use crate::plugin;
 
 const ROUTE_BEGIN: &str = "# >>> cam route: `cam uninstall` undoes this";
 /// The user's own value follows this, exactly as it was written.
 const ROUTE_WAS: &str = "# cam route was: ";
 const ROUTE_END: &str = "# <<< cam route";
-const PLUGIN_BEGIN: &str = "# >>> cam plugin";
-const PLUGIN_END: &str = "# <<< cam plugin";
+/// Starts a comment such as `#:schema`, which editors heed only at the top of a file.
+const DIRECTIVE: &str = "#:";
 
 /// Returns whether `cam install` put a route here. One that the user pasted in has no markers, and
 /// is theirs to look after.
@@ -31,20 +38,6 @@ pub fn is_marked(text: &str) -> bool {
 /// Returns whether the file has anything of ours in it.
 pub fn has_any(text: &str) -> bool {
     is_marked(text) || text.contains(plugin::ID)
-}
-
-/// Runs `edit` on the text with its last line ended, and takes that ending away again if it was not
-/// there. `edit` also gets the file's line ending.
-pub fn with_final_newline(
-    text: &str,
-    edit: impl FnOnce(&str, &str) -> Result<String>,
-) -> Result<String> {
-    let eol = line_ending(text);
-    if text.is_empty() || text.ends_with('\n') {
-        return edit(text, eol);
-    }
-    let edited = edit(&format!("{text}{eol}"), eol)?;
-    Ok(edited.strip_suffix(eol).unwrap_or(&edited).to_owned())
 }
 
 /// Sets the value at `key` to `route`, between marker lines that remember the user's own value.
@@ -76,7 +69,9 @@ fn route_lines(
     let (name, table) = key.split_last().context("an empty key")?;
     let Some(value) = lookup(&document, key).and_then(Item::span) else {
         // A new setting goes right below its table's header, or else at the top of the file.
-        let mut at = 0;
+        let lines = text.split_inclusive('\n');
+        let directives = lines.take_while(|line| line.trim_start().starts_with(DIRECTIVE));
+        let mut at = directives.map(str::len).sum();
         if !table.is_empty()
             && let Some(header) = lookup(&document, table).and_then(Item::span)
         {
@@ -97,24 +92,15 @@ fn route_lines(
     Ok((lines, format!("{comment}{before}{route}{after}")))
 }
 
-/// Replaces every route with what was there before it, and removes the marker lines.
+/// Replaces our route with what was there before it, and removes the marker lines.
 pub fn unset_routes(text: &str) -> Result<String> {
     if !text.contains("/r/") && !text.contains(ROUTE_BEGIN) && !text.contains(ROUTE_END) {
         return Ok(text.to_owned());
     }
     with_final_newline(text, |text, _| {
         let document = parse(text)?;
-        let mut urls = Vec::new();
-        if let Some(providers) = document.get(PROVIDERS).and_then(Item::as_table_like) {
-            urls.extend(
-                providers
-                    .iter()
-                    .filter_map(|(_, provider)| provider.get("base_url")),
-            );
-        }
-        urls.extend(document.get(BUILT_IN_KEY));
-        let splices = urls.into_iter().filter_map(|url| undo_route(text, url));
-        let restored = splice(text, splices.collect());
+        let undoing = own_url(text, &document).and_then(|url| undo_route(text, url));
+        let restored = splice(text, Vec::from_iter(undoing));
         Ok(without_lines(
             &restored,
             &[ROUTE_BEGIN, ROUTE_WAS, ROUTE_END],
@@ -122,13 +108,59 @@ pub fn unset_routes(text: &str) -> Result<String> {
     })
 }
 
+/// Returns the route that stands between our markers.
+pub fn marked_route(text: &str) -> Result<Option<Route>> {
+    if !is_marked(text) {
+        return Ok(None);
+    }
+    Ok(own_url(text, &parse(text)?).and_then(route_in))
+}
+
+/// Finds the setting that holds our route. Any other route is one that the user has pasted in.
+fn own_url<'a>(text: &str, document: &'a Document<&str>) -> Option<&'a Item> {
+    let provider = document.get("model_provider").and_then(Item::as_str);
+    let in_use = provider.and_then(|name| lookup(document, &[PROVIDERS, name, "base_url"]));
+    let mut urls = Vec::from_iter(in_use);
+    urls.extend(document.get(BUILT_IN_KEY));
+    let likeliest = urls.iter().copied().find(|url| route_in(url).is_some());
+    if let Some(providers) = document.get(PROVIDERS).and_then(Item::as_table_like) {
+        urls.extend(
+            providers
+                .iter()
+                .filter_map(|(_, table)| table.get("base_url")),
+        );
+    }
+    urls.retain(|url| route_in(url).is_some());
+
+    if let Some(begin) = text.find(ROUTE_BEGIN) {
+        let length = text[begin..].find(ROUTE_END).unwrap_or(text.len() - begin);
+        let marked = begin..begin + length;
+        let is_inside = |url: &&Item| url.span().is_some_and(|at| marked.contains(&at.start));
+        return urls.into_iter().find(is_inside).or(likeliest);
+    }
+    // Another tool may have dropped every comment. `cam route` never makes a route of Codex's kind.
+    let has_plugin = text.contains(plugin::ID) || text.contains(MARKETPLACE_DIR);
+    let has_lost_markers = has_plugin && !text.contains(plugin_tables::BEGIN);
+    let is_of_codex = likeliest
+        .and_then(route_in)
+        .is_some_and(|route| route.upstream == Upstream::Codex);
+    if has_lost_markers || is_of_codex {
+        return likeliest;
+    }
+    None
+}
+
+fn route_in(url: &Item) -> Option<Route> {
+    Route::parse(url.as_str()?)
+}
+
 /// Returns the splice that takes the route out of `url`, if it holds one.
 fn undo_route(text: &str, url: &Item) -> Option<(Range<usize>, String)> {
     let value = url.span()?;
-    let route = Route::parse(url.as_str()?)?;
+    let route = route_in(url)?;
     let lines = whole_lines(text, value.clone());
     let line_above = text[..lines.start].lines().next_back().unwrap_or_default();
-    if let Some(own) = line_above.strip_prefix(ROUTE_WAS) {
+    if let Some(own) = line_above.trim_start().strip_prefix(ROUTE_WAS) {
         return Some((value, own.to_owned()));
     }
     // Another tool may have dropped the comment, but the route still names its upstream.
@@ -138,106 +170,12 @@ fn undo_route(text: &str, url: &Item) -> Option<(Range<usize>, String)> {
     }
 }
 
-/// Appends the tables that enable the plugin from the local `marketplace`, in place of any earlier
-/// ones.
-pub fn add_plugin(text: &str, marketplace: &Path) -> Result<String> {
-    let source = toml_edit::Value::from(marketplace.to_string_lossy().as_ref());
-    let lines = [
-        PLUGIN_BEGIN,
-        &format!("[marketplaces.{}]", plugin::NAME),
-        "source_type = \"local\"",
-        &format!("source = {source}"),
-        &format!("[plugins.\"{}\"]", plugin::ID),
-        "enabled = true",
-        PLUGIN_END,
-    ];
-    let edited = with_final_newline(&remove_plugin(text)?, |text, eol| {
-        Ok(format!("{text}{}{eol}", lines.join(eol)))
-    })?;
-    ensure!(parse(&edited).is_ok(), t!("file-unusual", key = "plugins"));
-    Ok(edited)
-}
-
-/// Removes the tables of the plugin and of its marketplace, whoever wrote them.
-pub fn remove_plugin(text: &str) -> Result<String> {
-    if !text.contains(plugin::NAME) {
-        return Ok(text.to_owned());
-    }
-    with_final_newline(text, |text, _| {
-        let document = parse(text)?;
-        let mut spans = Vec::new();
-        for key in [["marketplaces", plugin::NAME], ["plugins", plugin::ID]] {
-            if let Some(item) = lookup(&document, &key) {
-                spans_within(item, &mut spans);
-            }
-        }
-        let splices = spans
-            .into_iter()
-            .map(|span| (whole_lines(text, span), String::new()));
-        Ok(without_lines(
-            &splice(text, splices.collect()),
-            &[PLUGIN_BEGIN, PLUGIN_END],
-        ))
-    })
-}
-
-/// Collects the place of each header and value in `item`.
-fn spans_within(item: &Item, spans: &mut Vec<Range<usize>>) {
-    let Some(table) = item.as_table() else {
-        spans.extend(item.span());
-        return;
-    };
-    if !table.is_implicit()
-        && let Some(header) = table.span()
-    {
-        spans.push(header.start..header.start);
-    }
-    for (_, item) in table {
-        spans_within(item, spans);
-    }
-}
-
-fn parse(text: &str) -> Result<Document<&str>> {
-    Document::parse(text).map_err(|error| invalid(text, error.span()))
-}
-
-fn lookup<'a>(document: &'a Document<&str>, key: &[impl AsRef<str>]) -> Option<&'a Item> {
-    key.iter()
-        .try_fold(document.as_item(), |item, name| item.get(name.as_ref()))
-}
-
-/// Widens `span` to whole lines, with the last line's ending.
-fn whole_lines(text: &str, span: Range<usize>) -> Range<usize> {
-    let start = text[..span.start].rfind('\n').map_or(0, |at| at + 1);
-    let end = text[span.end..]
-        .find('\n')
-        .map_or(text.len(), |at| span.end + at + 1);
-    start..end
-}
-
-fn splice(text: &str, mut splices: Vec<(Range<usize>, String)>) -> String {
-    splices.sort_by_key(|(range, _)| std::cmp::Reverse(range.start));
-    splices.dedup();
-    let mut text = text.to_owned();
-    for (range, with) in splices {
-        text.replace_range(range, &with);
-    }
-    text
-}
-
-fn without_lines(text: &str, markers: &[&str]) -> String {
-    text.split_inclusive('\n')
-        .filter(|line| !markers.iter().any(|marker| line.starts_with(marker)))
-        .collect()
-}
-
 #[cfg(test)]
 mod tests {
+    use std::path::Path;
+
     use super::*;
-    use cam_host::{
-        route::{Audience, Upstream},
-        secrets::Secrets,
-    };
+    use cam_host::{route::Audience, secrets::Secrets};
 
     const OWN_URL: &str = "https://gateway.example/v1";
 
@@ -249,20 +187,24 @@ mod tests {
         };
         let route = Route::new(&Secrets::random(), 9, upstream, Audience::SameUser).to_string();
         let key: Vec<_> = key.split('.').map(str::to_owned).collect();
-        add_plugin(
+        plugin_tables::add(
             &set_route(&unset_routes(text).unwrap(), &key, &route).unwrap(),
-            Path::new(r"C:\用户\it's"),
+            Path::new(r"C:\用户\it's\cam-marketplace"),
         )
         .unwrap()
     }
 
     fn uninstall(text: &str) -> String {
-        remove_plugin(&unset_routes(text).unwrap()).unwrap()
+        plugin_tables::remove(&unset_routes(text).unwrap()).unwrap()
     }
 
     #[test]
     fn uninstall_gives_every_byte_back() {
         let custom = "model_providers.mine.base_url";
+        let upstream = Upstream::parse("https://other.example").unwrap();
+        let route = Route::new(&Secrets::random(), 9, upstream, Audience::AnyoneWithUrl);
+        let pasted = format!("[model_providers.mine]\nbase_url = '{route}'\n");
+        let pasted_in_use = format!("model_provider = 'mine'\n{pasted}");
         for (text, key) in [
             ("", BUILT_IN_KEY),
             (
@@ -293,9 +235,21 @@ mod tests {
                 "[model_providers]\nmine.base_url = 'https://gateway.example/v1'\n",
                 custom,
             ),
+            (
+                "#:schema https://example.com/config.json\nmodel = 'x'\n",
+                BUILT_IN_KEY,
+            ),
+            (
+                "[marketplaces.cam] # mine\nsource_type = 'git'\n  source = 'me/cameras'\n\n[tui]\na = 1\n",
+                BUILT_IN_KEY,
+            ),
+            ("marketplaces.cam.source = 'me/cameras'\n", BUILT_IN_KEY),
+            (&pasted, BUILT_IN_KEY),
+            (&pasted_in_use, custom),
         ] {
             let crlf = text.replace('\n', "\r\n");
             for text in [text, text.trim_end(), &crlf, crlf.trim_end()] {
+                assert_eq!(uninstall(text), text);
                 let installed = install(text, key);
                 assert_eq!(uninstall(&installed), text, "{installed}");
                 assert_eq!(uninstall(&install(&installed, key)), text);
@@ -308,13 +262,41 @@ mod tests {
     }
 
     #[test]
+    fn a_schema_directive_stays_on_the_first_line() {
+        let directive = "#:schema https://example.com/config.json\n";
+        assert!(install(directive, BUILT_IN_KEY).starts_with(directive));
+    }
+
+    #[test]
+    fn uninstall_finds_our_lines_after_a_formatter_has_indented_them() {
+        let own = format!(
+            "[model_providers.mine]\nbase_url = '{OWN_URL}/'\n[marketplaces.cam]\nsource = 'x'\n"
+        );
+        let indent =
+            |text: &str| -> String { text.lines().map(|line| format!("  {line}\n")).collect() };
+        let installed = install(&own, "model_providers.mine.base_url");
+        assert_eq!(uninstall(&indent(&installed)).replace("  ", ""), own);
+    }
+
+    #[test]
+    fn a_marketplace_that_cannot_be_set_aside_stops_the_install() {
+        for text in [
+            "[marketplaces.cam]\nsource = 'x'\n[plugins.'zoom@cam']\nenabled = true\n",
+            "marketplaces = { cam = { source = 'x' }, other = { source = 'y' } }\n",
+        ] {
+            assert!(plugin_tables::add(text, Path::new(MARKETPLACE_DIR)).is_err());
+        }
+    }
+
+    #[test]
     fn keeps_what_others_wrote_between_the_marks() {
         let installed = install("", BUILT_IN_KEY)
             .replace(ROUTE_END, &format!("model = 'x'\n{ROUTE_END}"))
             .replace(
-                PLUGIN_END,
+                plugin_tables::END,
                 &format!(
-                    "[plugins.\"cam@cam\".mcp_servers.cam]\na = 1\n[tui]\nb = 2\n{PLUGIN_END}"
+                    "[plugins.\"cam@cam\".mcp_servers.cam]\na = 1\n[tui]\nb = 2\n{}",
+                    plugin_tables::END
                 ),
             );
         assert_eq!(uninstall(&installed), "model = 'x'\n[tui]\nb = 2\n");

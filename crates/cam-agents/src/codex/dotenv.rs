@@ -5,7 +5,7 @@ use std::{fs, path::Path};
 
 use anyhow::Result;
 
-use super::block::with_final_newline;
+use super::toml_text::with_final_newline;
 use crate::{Edits, network};
 
 /// Ends each line that we add. The second form also says that there was no file before.

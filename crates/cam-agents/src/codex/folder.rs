@@ -10,6 +10,9 @@ use cam_host::home::env_dir_or;
 
 use crate::{edits, plugin};
 
+/// The name of the folder of the local marketplace that offers the plugin.
+pub const MARKETPLACE_DIR: &str = "cam-marketplace";
+
 /// Codex's folder: `CODEX_HOME`, or else `~/.codex`.
 pub struct Folder(PathBuf);
 
@@ -48,7 +51,7 @@ impl Folder {
 
     /// Returns the folder of the local marketplace that offers the plugin.
     pub fn marketplace(&self) -> PathBuf {
-        self.0.join("cam-marketplace")
+        self.0.join(MARKETPLACE_DIR)
     }
 
     /// Returns the folder into which `codex plugin add` would copy each version of the plugin.
@@ -63,6 +66,12 @@ impl Folder {
             return Vec::new();
         };
         entries.flatten().map(|entry| entry.path()).collect()
+    }
+
+    /// Returns the socket that Codex's shared background server has while it runs.
+    pub fn background_server_socket(&self) -> PathBuf {
+        let dir = self.0.join("app-server-control");
+        dir.join("app-server-control.sock")
     }
 
     /// Returns the folder of the standby's files.

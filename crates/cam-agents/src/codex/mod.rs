@@ -8,8 +8,10 @@ mod block;
 mod config;
 mod dotenv;
 mod folder;
+mod plugin_tables;
 mod run;
 pub mod standby;
+mod toml_text;
 
 use std::{
     fs,
@@ -20,6 +22,7 @@ use std::{
 use anyhow::{Result, ensure};
 use cam_api::{Finding, Level};
 use cam_host::{
+    challenges::Challenged,
     home::Home,
     port::PortTaken,
     route::{self, Audience, Route, Upstream},
@@ -29,7 +32,7 @@ use serde_json::{Value, json};
 
 use self::config::CodexConfig;
 use crate::{
-    Agent, Connection, Edits, Evidence, Launch, Link,
+    Agent, Connection, Edits, Evidence, Launch, Link, Suspension,
     finding::finding,
     plugin::{self, PluginFile, embed},
 };
@@ -71,6 +74,13 @@ impl Agent for Codex {
         run::prepare(&Folder::locate()?, link, launch)
     }
 
+    fn resume_args(&self, conversation: Option<&str>) -> String {
+        match conversation {
+            Some(id) => format!("resume {id}"),
+            None => "resume".to_owned(),
+        }
+    }
+
     fn install(&self, link: &Link, edits: &mut Edits) -> Result<()> {
         let folder = Folder::locate()?;
         edits.write(
@@ -88,7 +98,7 @@ impl Agent for Codex {
             edits.write(&dir.join(SERVERS.path), &servers(&folder, link)?)?;
         }
         connect(&folder, link, edits, |text| {
-            block::add_plugin(text, &folder.marketplace())
+            plugin_tables::add(text, &folder.marketplace())
         })?;
         for dir in folder.cached_versions() {
             if dir != current {
@@ -105,7 +115,7 @@ impl Agent for Codex {
     fn uninstall(&self, edits: &mut Edits) -> Result<()> {
         let folder = Folder::locate()?;
         edits.change(&folder.config(), |text| {
-            block::remove_plugin(&block::unset_routes(text)?)
+            plugin_tables::remove(&block::unset_routes(text)?)
         })?;
         dotenv::remove_exception(&folder.dotenv(), edits)?;
         standby::remove(&folder, edits)?;
@@ -134,14 +144,36 @@ impl Agent for Codex {
         standby::ensure(&Folder::locate()?, link)
     }
 
-    fn suspend(&self, home: &Home, cause: &anyhow::Error, edits: &mut Edits) -> Result<bool> {
+    fn installed_routes(&self) -> Vec<Route> {
+        match Folder::locate().and_then(|folder| installed_route(&folder)) {
+            Ok(route) => Vec::from_iter(route),
+            Err(_) => Vec::new(),
+        }
+    }
+
+    fn reroute(&self, link: &Link, edits: &mut Edits) -> Result<()> {
+        set_route(&Folder::locate()?, link, edits, |text| Ok(text.to_owned()))
+    }
+
+    fn suspend(&self, home: &Home, cause: &anyhow::Error, edits: &mut Edits) -> Result<Suspension> {
         let folder = Folder::locate()?;
-        if cause.is::<PortTaken>() && standby::is_running(&folder, home) {
+        let will_pass = cause.is::<PortTaken>() || cause.is::<Challenged>();
+        if will_pass && standby::is_running(&folder, home) {
             standby::pause(&folder, edits)?;
-            return Ok(true);
+            return Ok(Suspension::Paused);
         }
         disconnect(&folder, edits)?;
-        Ok(false)
+        Ok(Suspension::Disconnected)
+    }
+
+    fn is_paused(&self) -> bool {
+        Folder::locate().is_ok_and(|folder| standby::is_paused(&folder))
+    }
+
+    /// The terminal app leaves a server running, and that keeps the plugin's server running.
+    fn background_process_advice(&self) -> Option<String> {
+        let socket = Folder::locate().ok()?.background_server_socket();
+        socket.exists().then(|| t!("purge-in-use-codex"))
     }
 
     /// Codex starts a server a second time when its first handshake fails, without reading its
@@ -170,8 +202,10 @@ impl Agent for Codex {
 
     fn connection(&self) -> Result<Option<Connection>> {
         let folder = Folder::locate()?;
-        let routes = CodexConfig::of_user(&folder)?.routes();
-        if routes.is_empty() {
+        let config = CodexConfig::of_user(&folder)?;
+        let is_in_use = config.endpoint().is_ok_and(|endpoint| endpoint.is_routed);
+        let routes = config.routes();
+        if !is_in_use && installed_route(&folder)?.is_none() {
             return Ok(None);
         }
         Ok(Some(Connection {
@@ -208,7 +242,7 @@ impl Agent for Codex {
         let mut report =
             |level, code, detail: &str| findings.push(finding(level, code, Some(self), detail));
 
-        let is_routed = !config.routes().is_empty();
+        let is_routed = matches!(self.connection(), Ok(Some(_)));
         let has_plugin = has_plugin(&folder, &config);
         if is_routed && !has_plugin {
             report(Level::Error, "codex-no-plugin", "");
@@ -304,9 +338,7 @@ fn servers(folder: &Folder, link: &Link) -> Result<String> {
 /// Returns the route that `cam install` put into the settings. One that the user pasted in does not
 /// count.
 pub fn installed_route(folder: &Folder) -> Result<Option<Route>> {
-    let is_marked = block::is_marked(&folder.config_text()?);
-    let mut routes = CodexConfig::of_user(folder)?.routes();
-    Ok(if is_marked { routes.pop() } else { None })
+    block::marked_route(folder.config_text()?.trim_start_matches('\u{feff}'))
 }
 
 fn installed_program(folder: &Folder) -> Option<PathBuf> {

@@ -27,7 +27,8 @@ use super::{Folder, block, dotenv};
 use crate::{Edits, Link, edits, login::LoginItem, network};
 
 const START: &str = "start.json";
-/// This file exists while the route is out only because another process has its port.
+/// This file exists while the route is out only because another process has its port, or its
+/// host has challenged the engine.
 const PAUSED: &str = "paused";
 /// Names the login item for `uninstall.sh` and `uninstall.ps1`.
 const LOGIN_ITEM: &str = "login-item";
@@ -76,7 +77,7 @@ pub fn remove(folder: &Folder, edits: &mut Edits) -> Result<()> {
     Ok(())
 }
 
-/// Takes the route out until its port can be used again.
+/// Takes the route out until it can be used again.
 pub fn pause(folder: &Folder, edits: &mut Edits) -> Result<()> {
     edits.write(&folder.standby().join(PAUSED), "")?;
     edits.change(&folder.config(), block::unset_routes)
@@ -87,7 +88,7 @@ pub fn unpause(folder: &Folder, edits: &mut Edits) {
     edits.remove(&folder.standby().join(PAUSED));
 }
 
-/// Returns whether the route is out only until its port can be used again.
+/// Returns whether the route is out only until it can be used again.
 pub fn is_paused(folder: &Folder) -> bool {
     folder.standby().join(PAUSED).exists()
 }

@@ -9,6 +9,7 @@ use anyhow::{Result, ensure};
 use cam_api::{Finding, Level};
 use cam_host::{
     home::{Home, agent_dir, env_path},
+    route::Route,
     text::t,
 };
 use serde_json::{Value, json};
@@ -91,7 +92,8 @@ impl Agent for Qwen {
     }
 
     fn launch(&self, link: &Link, launch: &mut Launch) -> Result<()> {
-        script::ensure_no_sandbox(launch, "QWEN_SANDBOX")?;
+        let files = [settings_path()?, ".qwen/settings.json".into()];
+        script::ensure_no_sandbox(launch, "QWEN_SANDBOX", &files)?;
         // A copy of the administrator's file, so that all of it still holds.
         let mut system = jsonc::read(&system_path())?.to_string();
         let args = ["mcp", "--run", &link.run_key].map(str::to_owned);
@@ -109,6 +111,13 @@ impl Agent for Qwen {
             }
         }
         script::preload(include_str!("../scripts/qwen.mjs"), link, launch)
+    }
+
+    fn resume_args(&self, conversation: Option<&str>) -> String {
+        match conversation {
+            Some(id) => format!("--resume {id}"),
+            None => "--resume".to_owned(),
+        }
     }
 
     fn install(&self, link: &Link, edits: &mut Edits) -> Result<()> {
@@ -156,6 +165,14 @@ impl Agent for Qwen {
             program: program.map(PathBuf::from),
             evidence: None,
         }))
+    }
+
+    fn installed_routes(&self) -> Vec<Route> {
+        settings::own_routes(&readable_settings())
+    }
+
+    fn reroute(&self, link: &Link, edits: &mut Edits) -> Result<()> {
+        edits.change(&settings_path()?, |text| settings::reroute(text, link))
     }
 
     fn environment(&self) -> Vec<(String, String)> {

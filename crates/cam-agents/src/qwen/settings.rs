@@ -96,6 +96,26 @@ pub fn routes(settings: &Value) -> Vec<Route> {
         .collect()
 }
 
+/// Returns the routes that [`connect`] wrote.
+pub fn own_routes(settings: &Value) -> Vec<Route> {
+    own_url_pointers(settings)
+        .iter()
+        .filter_map(|pointer| route_at(settings, pointer))
+        .collect()
+}
+
+/// Returns the settings' text with a route of `link` in place of each of [`own_routes`].
+pub fn reroute(text: &str, link: &Link) -> Result<String> {
+    let settings = jsonc::parse(text)?;
+    let mut text = text.to_owned();
+    for pointer in own_url_pointers(&settings) {
+        if let Some(old) = route_at(&settings, &pointer) {
+            jsonc::set(&mut text, &pointer, &json!(link.route(&old.to_string())?))?;
+        }
+    }
+    Ok(text)
+}
+
 /// Returns the ids of the models that are not on a route.
 pub fn unrouted(settings: &Value) -> Vec<String> {
     let direct =
@@ -163,7 +183,7 @@ pub fn disconnect(text: &str, original: &Value) -> Result<String> {
     if has_our_server(&settings) {
         ours.push(SERVER.to_owned());
     }
-    for pointer in url_pointers(&settings) {
+    for pointer in own_url_pointers(&settings) {
         let Some(Route { upstream, .. }) = route_at(&settings, &pointer) else {
             continue;
         };
@@ -279,6 +299,24 @@ fn url_pointers(settings: &Value) -> Vec<String> {
     of_models
         .chain([SELECTED_URL, DASHSCOPE_PROXY].map(str::to_owned))
         .collect()
+}
+
+/// Leaves out the routes that the user has pasted in. A model that [`connect`] has routed also has
+/// our header, and the other settings only repeat such a model's route.
+fn own_url_pointers(settings: &Value) -> Vec<String> {
+    let has_header = |model: &Model| {
+        let header = format!("{}/{SESSION_HEADER}", model.pointer);
+        settings.pointer(&header).is_some()
+    };
+    let mut pointers: Vec<_> = models(settings)
+        .into_iter()
+        .filter(has_header)
+        .map(|model| model.pointer + "/baseUrl")
+        .collect();
+    if has_our_server(settings) || !pointers.is_empty() {
+        pointers.extend([SELECTED_URL, DASHSCOPE_PROXY].map(str::to_owned));
+    }
+    pointers
 }
 
 fn route_at(settings: &Value, pointer: &str) -> Option<Route> {

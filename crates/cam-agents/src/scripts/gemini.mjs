@@ -27,9 +27,11 @@ function wrapRequest(router) {
       const [url, options] = typeof args[0] === 'string' ? args : [args[0]?.href, args[0]];
       const way = options?.method === 'POST' && router.reroute(url, options.headers);
       const callbacks = args.filter((argument) => typeof argument === 'function');
-      return way
-        ? plain(way.url, { method: 'POST', headers: way.headers }, ...callbacks)
-        : request(...args);
+      if (!way) return request(...args);
+      const routed = plain(way.url, { method: 'POST', headers: way.headers }, ...callbacks);
+      return routed.on('response', ({ headers }) =>
+        router.noteResponse(url, 'cf-mitigated' in headers),
+      );
     };
   }
 }

@@ -13,7 +13,10 @@ if (program) {
   if (!process.argv.some((argument) => /^--(experimental-)?acp$/.test(argument))) {
     router.conversation = () => ({ id: process.env.QWEN_CODE_SESSION_ID });
   }
-  await wrapBundledFetch(router).catch((error) => console.error(`cam: ${error.message}`));
+  await wrapBundledFetch(router).catch((error) => {
+    console.error(`cam: ${error.message}`);
+    router.ensureMayGoDirect();
+  });
 }
 
 /** Qwen Code brings its own copy of undici instead of using the global fetch. */

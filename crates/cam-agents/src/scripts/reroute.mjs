@@ -4,6 +4,8 @@
 
 import { execFileSync } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
 
 /** How to run cam, and the run's key if cam has chosen one. Filled in when this file is written out. */
 const CAM = { command: 'cam', env: {}, run: undefined };
@@ -11,6 +13,8 @@ const ROUTE_TIMEOUT_MS = 20_000; // Above the time that cam gives an engine to s
 const MODEL_PATH =
   /(\/chat\/completions|\/responses(\/compact)?|:(streamGenerateContent|generateContent|countTokens))$/;
 const MESSAGES_PATH = /\/messages$/;
+/** Amazon Bedrock, and other vendors' models on Vertex AI. */
+const CLOUD_PATH = /(\/model\/.+\/(converse|invoke)[\w-]*|:(streamRawPredict|rawPredict))$/;
 const ROUTE = /^http:\/\/127\.0\.0\.1:\d+\/r\/[^/]+\/https?\//;
 const REFUSED = new Set(['ECONNREFUSED', 'ConnectionRefused']); // As Node.js and Bun say it.
 
@@ -40,10 +44,17 @@ class Router {
     return { command: CAM.command, env: CAM.env, args: ['mcp', '--run', this.#run] };
   }
 
-  /** `{ url, headers }` of a model request's way through the engine, or undefined for any other request. */
-  reroute(target, ownHeaders) {
+  /**
+   * `{ url, headers }` of a model request's way through the engine, or undefined if it goes directly.
+   * Throws if it must not go at all.
+   */
+  reroute(target, ownHeaders, body) {
     const url = URL.canParse(target) ? new URL(String(target).replace(/^ws/, 'http')) : undefined;
     if (!url || !isModelRequest(url, ownHeaders)) return undefined;
+    if (!canGoThroughEngine(url, ownHeaders)) {
+      this.ensureNothingHidden(body, new Headers(ownHeaders).get('x-opencode-session-id'));
+      return undefined;
+    }
     const route = ROUTE.test(url.href) ? url.origin : this.#route(url.origin);
     if (!route) return undefined;
     const { id, parent } = this.conversation();
@@ -55,11 +66,33 @@ class Router {
     return { url: route + url.pathname + url.search, headers };
   }
 
+  /** Throws if a `body` that bypasses the engine holds a hidden picture. */
+  ensureNothingHidden(body, namedConversation) {
+    if (typeof body !== 'string' && !ArrayBuffer.isView(body)) return;
+    const id = namedConversation ?? this.conversation().id;
+    const flags = id ? ['--request', `--conversation=${id}`] : ['--request'];
+    refuseFor(askWhyNotDirect([this.#agent, ...flags], body));
+  }
+
+  /** Throws unless every request of this agent may bypass the engine. */
+  ensureMayGoDirect() {
+    refuseFor(askWhyNotDirect([this.#agent]));
+  }
+
+  /** After a host has challenged the engine, the next request asks cam again which way to go. */
+  noteResponse(target, isChallenge) {
+    if (isChallenge) this.#routes.delete(new URL(target).origin);
+  }
+
   wrapFetch(owner) {
     const fetch = owner.fetch;
-    const send = (target, init) => {
-      const way = init?.method?.toUpperCase() === 'POST' && this.reroute(target, init.headers);
-      return way ? fetch(way.url, { ...init, headers: way.headers }) : fetch(target, init);
+    const send = async (target, init) => {
+      const isPost = init?.method?.toUpperCase() === 'POST';
+      const way = isPost && this.reroute(target, init.headers, init.body);
+      if (!way) return fetch(target, init);
+      const response = await fetch(way.url, { ...init, headers: way.headers });
+      this.noteResponse(target, response.headers.has('cf-mitigated'));
+      return response;
     };
     const apply = async (_fetch, _this, [target, init]) => {
       try {
@@ -88,31 +121,34 @@ class Router {
   }
 
   #route(origin) {
-    if (!this.#routes.has(origin)) this.#routes.set(origin, askForRoute(origin));
-    const route = this.#routes.get(origin);
-    const refusal = !route && askWhyNotDirect(this.#agent);
-    if (!refusal) return route;
-    // The next request tries the engine again.
+    const route = this.#routes.has(origin)
+      ? this.#routes.get(origin)
+      : askForRoute(this.#agent, origin);
+    // After a refusal, the next request tries the engine again.
     this.#routes.delete(origin);
-    console.error(refusal);
-    throw new Error(refusal);
+    if (!route) this.ensureMayGoDirect();
+    this.#routes.set(origin, route);
+    return route;
   }
 }
 
 function isModelRequest(url, ownHeaders) {
-  const messages = MESSAGES_PATH.test(url.pathname);
-  if (!messages && !MODEL_PATH.test(url.pathname)) return false;
-  const headers = new Headers(ownHeaders);
-  // AWS signs the body, so no edit would get through.
-  if (url.username || headers.get('authorization')?.startsWith('AWS4-')) return false;
+  if (MODEL_PATH.test(url.pathname) || CLOUD_PATH.test(url.pathname)) return true;
   // MCP servers have a /messages too.
-  return !messages || headers.has('anthropic-version');
+  return MESSAGES_PATH.test(url.pathname) && new Headers(ownHeaders).has('anthropic-version');
 }
 
-function runCam(...args) {
+function canGoThroughEngine(url, ownHeaders) {
+  // AWS signs the body, so no edit would get through.
+  const isSigned = new Headers(ownHeaders).get('authorization')?.startsWith('AWS4-');
+  return !isSigned && !url.username && !CLOUD_PATH.test(url.pathname);
+}
+
+function runCam(args, input) {
   const options = {
     env: { ...process.env, ...CAM.env },
     encoding: 'utf8',
+    input,
     stdio: 'pipe',
     timeout: ROUTE_TIMEOUT_MS,
     windowsHide: true,
@@ -120,22 +156,32 @@ function runCam(...args) {
   return execFileSync(CAM.command, args, options).trim();
 }
 
-function askForRoute(origin) {
+const causeOf = (error) => `cam: ${error.stderr?.trim() || error.message}`;
+
+function askForRoute(agent, origin) {
   try {
-    return runCam('route', origin);
+    return runCam(['route', `--agent=${agent}`, origin]);
   } catch (error) {
-    console.error(`cam: ${error.stderr?.trim() || error.message}`);
+    console.error(causeOf(error));
     return undefined;
   }
 }
 
-/** Where cam has been deleted, nothing stands in the way. */
-function askWhyNotDirect(agent) {
+function askWhyNotDirect(args, input) {
+  // cam writes this file when something is first hidden.
+  if (!existsSync(join(CAM.env.CAM_DATA_DIR, 'hidden.bin'))) return '';
   try {
-    return runCam('check-bypass', agent);
-  } catch {
-    return '';
+    return runCam(['check-bypass', ...args], input);
+  } catch (error) {
+    // Where the user has deleted cam, nothing stands in the way.
+    return error.code === 'ENOENT' ? '' : causeOf(error);
   }
+}
+
+function refuseFor(reason) {
+  if (!reason) return;
+  console.error(reason);
+  throw new Error(reason);
 }
 
 /** The engine uses the proxy itself. A proxy could not reach the engine, and must not see a route. */

@@ -7,7 +7,7 @@
 //! 1. Check Codex's settings.
 //! 2. Listen on the route's port, or only reserve it if an engine needs it.
 //! 3. Tell a new engine about the route.
-//! 4. Take the route out if another process has its port, or put it back once the port is usable.
+//! 4. Suspend the route if another process has its port, or put it back once it is usable.
 //! 5. Wait. If a connection comes, start an engine.
 
 use std::time::{Duration, Instant};
@@ -32,7 +32,7 @@ pub struct Observation {
     pub has_own_lock: bool,
     /// Whether `cam stop` has asked for the port to stay free.
     pub is_stopped: bool,
-    /// Whether the route was taken out only because another process had its port.
+    /// Whether the route is suspended: taken out for the time being, or made a dead end.
     pub is_paused: bool,
     /// Whether Codex's folder exists.
     pub codex_dir_exists: bool,
@@ -77,11 +77,14 @@ pub enum Action {
     AwaitPortClosing,
     /// Ask what has the port to prove that it is our engine, and report `Probed`.
     Probe(u16),
-    /// Take the route out of Codex's settings, and report `Edited`.
+    /// Suspend the route, and report `Edited`.
     Pause(u16),
+    /// Make the suspension fit what is hidden by now, and report `PauseReviewed`.
+    ReviewPause,
     /// Find the port that a new engine would use, and report `WantedPort`.
     FindWantedPort,
-    /// Put a route on this port into Codex's settings, and report `Edited`.
+    /// Put a route on this port into Codex's settings, unless its host has challenged the engine,
+    /// and report `Edited`.
     Resume(u16),
     /// Wait for a connection, which ends the listening and is reported as `Connection`. Report
     /// `RoundDue` after this long, or as soon as an engine has exited.
@@ -118,6 +121,7 @@ pub enum Event {
     /// The port is `None` if `CAM_PORT` is not valid, or if any port would do.
     WantedPort(Option<u16>),
     Edited,
+    PauseReviewed,
     Connection,
     EngineFailed,
 }
@@ -193,6 +197,7 @@ impl Standby {
                 }
                 Action::Pause(port)
             }
+            Event::PauseReviewed => Action::FindWantedPort,
             Event::WantedPort(Some(port)) => resume_if_usable(port, seen),
             Event::WantedPort(None) | Event::Edited => wait(),
             // The caller was one of our own processes, asking for the port.
@@ -273,7 +278,7 @@ impl Standby {
         }
         match &self.route {
             Some(route) if !self.is_ours(route.port, seen) => Action::CheckPort(route.port),
-            None if seen.is_paused => Action::FindWantedPort,
+            None if seen.is_paused => Action::ReviewPause,
             _ => wait(),
         }
     }

@@ -1,4 +1,4 @@
-//! The standby's process, which keeps Codex's route answered, or else out of its settings.
+//! The standby's process, which keeps Codex's route answered, or else suspended.
 //!
 //! `machine` makes every decision. This file observes the files and locks for it, and performs its
 //! actions.
@@ -32,9 +32,10 @@ use self::{
 };
 pub use crate::codex::standby::{Process, at_login};
 use crate::{
-    Edits, Link,
+    Agent, Edits, Link, bypass,
     codex::{self, Codex, Folder},
     repair::repair,
+    suspension,
 };
 
 /// What Codex asks for before it starts a plugin.
@@ -65,6 +66,8 @@ struct Driver {
     /// Codex's files as they were last checked. Parsing them every second would be most of what
     /// this process costs.
     checked: Option<CodexFiles>,
+    /// Whether those files had a dead end.
+    is_blocked: bool,
     /// Whether a failure to edit the settings has been logged. It would recur every second.
     has_warned: bool,
 }
@@ -84,6 +87,7 @@ impl Driver {
             home,
             own_lock: None,
             checked: None,
+            is_blocked: false,
             has_warned: false,
         };
         // Whoever started us waits for the pid file, and may then look for the lock.
@@ -107,7 +111,7 @@ impl Driver {
             is_current: self.is_current(),
             has_own_lock: self.own_lock.as_ref().is_some_and(HeldLock::is_on_disk),
             is_stopped: handover::is_stopped(&self.home),
-            is_paused: codex::standby::is_paused(&self.folder),
+            is_paused: self.is_blocked || codex::standby::is_paused(&self.folder),
             codex_dir_exists: self.folder.dir().exists(),
             standby_dir_exists: self.folder.standby().exists(),
             engine,
@@ -162,7 +166,16 @@ impl Driver {
                 port,
                 is_our_engine: matches!(EngineClient::probe(&self.home, port), Ok(Some(_))),
             },
-            Action::Pause(port) => self.edit(self.plan_pause(port)),
+            Action::Pause(port) => {
+                let note =
+                    format!("another program has port {port}, so Codex's route is suspended");
+                self.edit(self.plan_pause(note))
+            }
+            Action::ReviewPause => {
+                let note = "Codex's suspension now fits what is hidden".to_owned();
+                self.edit(self.plan_pause(note));
+                Event::PauseReviewed
+            }
             Action::FindWantedPort => Event::WantedPort(self.find_wanted_port()),
             Action::Resume(port) => self.edit(self.plan_resume(port)),
             Action::Wait(timeout) => {
@@ -204,6 +217,7 @@ impl Driver {
         let mut disconnected = false;
         if self.checked.as_ref() != Some(&files) {
             route = codex::installed_route(&self.folder).unwrap_or(route);
+            self.is_blocked = route.take_if(|route| route.is_dead_end()).is_some();
             // After a failure the files stay unchecked, so the next round tries again.
             if let Ok(repaired) = repair(&Codex) {
                 disconnected = repaired;
@@ -227,6 +241,7 @@ impl Driver {
             routes: vec![route.to_string()],
             upstreams: base_urls.into_iter().map(|url| url + MODELS_PATH).collect(),
             environment: Environment::of_process(),
+            agent: None,
         };
         engine.announce(&lease).is_ok()
     }
@@ -242,10 +257,17 @@ impl Driver {
         }
     }
 
-    fn plan_pause(&self, port: u16) -> Result<Edits> {
+    fn may_leak(&self) -> bool {
+        bypass::agent_may_leak(&self.home, Codex.name())
+    }
+
+    fn plan_pause(&self, note: String) -> Result<Edits> {
         let mut edits = Edits::default();
-        codex::standby::pause(&self.folder, &mut edits)?;
-        let note = format!("another program has port {port}, so Codex bypasses cam for now");
+        if self.may_leak() {
+            suspension::block(&self.home, &Codex, &mut edits)?;
+        } else {
+            codex::standby::pause(&self.folder, &mut edits)?;
+        }
         edits.notes.push(note);
         Ok(edits)
     }
@@ -254,6 +276,9 @@ impl Driver {
         let link = Link::new(&self.home, self.home.secrets()?, port)?;
         let mut edits = Edits::default();
         codex::set_route(&self.folder, &link, &mut edits, |text| Ok(text.to_owned()))?;
+        if bypass::ensure_not_challenged(&self.home, &link.routes(), || self.may_leak()).is_err() {
+            return Ok(Edits::default());
+        }
         let note = format!("port {port} can be used, so Codex is connected again");
         edits.notes.push(note);
         Ok(edits)
@@ -268,7 +293,7 @@ impl Driver {
 
     fn apply(&self, edits: &Edits) -> Result<()> {
         // An uninstall may have come in while the edits were planned.
-        if self.is_current() {
+        if !edits.is_empty() && self.is_current() {
             edits.apply()?;
             for note in &edits.notes {
                 tracing::info!("{note}");

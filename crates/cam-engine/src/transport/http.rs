@@ -139,8 +139,8 @@ impl HttpExchange {
             };
             // Another attempt would be a try at getting round it.
             if response.is_challenge() {
-                tracing::warn!("the upstream's CDN has challenged the request");
-                return Sent::Refused(response);
+                let target = &self.original.head.uri;
+                return Sent::Failed(driver.engine.report_challenge(target, response.status()));
             }
             let Some((status, error)) = self.read_refusal(&mut response).await else {
                 return self.judge_opening(response);

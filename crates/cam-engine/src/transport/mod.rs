@@ -1,6 +1,7 @@
 //! Carries requests between agents and upstreams. Those for a model go through an exchange, and the
 //! rest pass through as they are, less what is hidden.
 
+mod challenge;
 mod coding;
 mod driver;
 mod headers;

@@ -3,6 +3,7 @@
 use std::{
     io,
     os::windows::{io::AsRawHandle, process::CommandExt},
+    path::Path,
     process::{Child, Command, ExitCode, ExitStatus, Stdio},
 };
 
@@ -21,6 +22,12 @@ const START_BY_WMI: &str = "$ErrorActionPreference = 'Stop'; \
       EnvironmentVariables = [string[]](Get-ChildItem Env: | ForEach-Object { $_.Name + '=' + $_.Value }) }; \
     exit (Invoke-CimMethod -ClassName Win32_Process -MethodName Create -Arguments @{ CommandLine = $env:CAM_START; \
       CurrentDirectory = $PWD.Path; ProcessStartupInformation = $startup }).ReturnValue";
+
+/// Returns how many names a file has, which is more than one if it has hard links.
+pub fn link_count(path: &Path) -> io::Result<u64> {
+    let file = winapi_util::Handle::from_path(path)?;
+    Ok(winapi_util::file::information(&file)?.number_of_links())
+}
 
 /// Starts `command` outside our job. Agents run their MCP servers in a job that is killed with
 /// them, and some jobs forbid leaving.

@@ -1,14 +1,17 @@
 //! Accepts connections and serves each on a thread of its own, so that a handler may hash or query
 //! the store inline without stalling another conversation's stream.
 
-use std::{convert::Infallible, io, net::TcpListener, pin::pin, sync::Arc, time::Duration};
+use std::{
+    cell::Cell, convert::Infallible, io, net::TcpListener, pin::pin, sync::Arc, time::Duration,
+};
 
+use http::{HeaderValue, StatusCode, header};
 use hyper::{server::conn::http1, service::service_fn};
 use hyper_util::rt::{TokioIo, TokioTimer};
 use tokio::{net::TcpStream, runtime::Handle};
 
 use super::{dispatch, peer::Peer};
-use crate::daemon::Daemon;
+use crate::daemon::{Daemon, EngineKind, Exit};
 
 /// Far above what dozens of agents open.
 const MAX_CONNECTIONS: usize = 1024;
@@ -18,10 +21,15 @@ const READ_BUFFER: usize = 1 << 20;
 const UNUSED_CONNECTION: Duration = Duration::from_secs(10 * 60);
 /// Out of file descriptors, `accept` fails at once and would spin.
 const ACCEPT_PAUSE: Duration = Duration::from_millis(50);
+/// How long a replaced engine waits for one more request on a connection. A client may be sending
+/// it already, and would take the closing for a failure.
+const LAST_REQUEST_WAIT: Duration = Duration::from_secs(1);
 
 /// Serves `listener` until the engine drains.
 pub fn accept(daemon: &Arc<Daemon>, listener: TcpListener) -> io::Result<()> {
     listener.set_nonblocking(true)?;
+    daemon.ports.lock().insert(listener.local_addr()?.port());
+    daemon.listeners.lock().push(listener.try_clone()?);
     let listener = tokio::net::TcpListener::from_std(listener)?;
     let daemon = daemon.clone();
     tokio::spawn(async move {
@@ -58,8 +66,15 @@ fn start(daemon: &Arc<Daemon>, stream: TcpStream) -> io::Result<()> {
 }
 
 async fn serve(daemon: &Arc<Daemon>, stream: TcpStream, peer: &Peer) {
+    let was_used = Cell::new(false);
     let service = service_fn(|request| async {
-        Ok::<_, Infallible>(dispatch::handle(daemon, peer, request).await)
+        was_used.set(true);
+        let mut response = dispatch::handle(daemon, peer, request).await;
+        if daemon.exit.borrow().is_some() && response.status() != StatusCode::SWITCHING_PROTOCOLS {
+            let close = HeaderValue::from_static("close");
+            response.headers_mut().insert(header::CONNECTION, close);
+        }
+        Ok::<_, Infallible>(response)
     });
     let mut connection = pin!(
         http1::Builder::new()
@@ -70,11 +85,19 @@ async fn serve(daemon: &Arc<Daemon>, stream: TcpStream, peer: &Peer) {
             .serve_connection(TokioIo::new(stream), service)
             .with_upgrades()
     );
+    let closing_time = async {
+        daemon.draining().await;
+        // A provisional engine lacks the agent's network settings, so it must not keep the agent.
+        let may_serve = daemon.kind != EngineKind::Provisional || !was_used.get();
+        if may_serve && *daemon.exit.borrow() == Some(Exit::Replaced) {
+            tokio::time::sleep(LAST_REQUEST_WAIT).await;
+        }
+    };
     // A client that hangs up is normal, and the engine reports what goes wrong upstream.
     tokio::select! {
         biased;
         _ = connection.as_mut() => return,
-        () = daemon.draining() => connection.as_mut().graceful_shutdown(),
+        () = closing_time => connection.as_mut().graceful_shutdown(),
     }
     _ = connection.await;
 }

@@ -10,8 +10,8 @@ use anyhow::Result;
 use bytes::Bytes;
 use cam_engine::response::{refusal, reply};
 use cam_host::{
-    control::{Hello, Lease, proof},
-    port, program,
+    control::{Hello, Lease, Retirement, proof},
+    listeners, port, program,
     route::Route,
     secrets::Token,
     text::t,
@@ -21,6 +21,7 @@ use futures_util::stream;
 use http::{Response, StatusCode, Uri, header};
 use http_body_util::{BodyExt, Limited, StreamBody};
 use hyper::body::{Frame, Incoming};
+use parking_lot::Mutex;
 use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::json;
 
@@ -47,10 +48,12 @@ pub fn hello(daemon: &Daemon, challenge: &str, port: u16) -> Response<Body> {
     if let Err(error) = daemon.home.restore(&daemon.secrets) {
         tracing::warn!(%error, "the secret could not be saved");
     }
+    let leases = daemon.leases.lock().clone();
     let hello = Hello {
         version: program::version(),
         pid: std::process::id(),
-        leases: daemon.leases.count(),
+        leases: leases.len(),
+        agents: leases.into_iter().flatten().collect(),
         provisional: daemon.kind == EngineKind::Provisional,
         proof: proof(&daemon.secrets, challenge, port).to_string(),
     };
@@ -69,9 +72,18 @@ pub async fn run_command(daemon: &Arc<Daemon>, command: &str, body: Incoming) ->
         },
         "ticket" => reply(StatusCode::OK, json!(issue_ticket(daemon))),
         "stop" => exit(daemon, Exit::Stopped),
-        "retire" => exit(daemon, Exit::Replaced),
+        "retire" => retire(daemon, read_json(body).await.unwrap_or_default()),
         _ => refusal(StatusCode::NOT_FOUND, t!("refused-secret")),
     }
+}
+
+fn retire(daemon: &Daemon, retirement: Retirement) -> Response<Body> {
+    if let Some(mailbox) = retirement.mailbox
+        && let Err(error) = listeners::send(&mailbox, &daemon.listeners.lock())
+    {
+        tracing::warn!(%error, "the port could not be handed over, so it closes for a moment");
+    }
+    exit(daemon, Exit::Replaced)
 }
 
 fn exit(daemon: &Daemon, why: Exit) -> Response<Body> {
@@ -143,7 +155,7 @@ async fn grant_lease(daemon: &Arc<Daemon>, body: Incoming) -> Result<Response<Bo
         .lock()
         .claim(&upstreams, lease.environment);
     let busy = daemon.busy();
-    let counted = daemon.leases.enter();
+    let counted = OpenAgent::new(daemon, lease.agent);
     let daemon = daemon.clone();
     // The body owns the guards, so they also go when the caller hangs up.
     let end = stream::once(async move {
@@ -152,6 +164,31 @@ async fn grant_lease(daemon: &Arc<Daemon>, body: Incoming) -> Result<Response<Bo
         Ok(Frame::data(Bytes::from_static(b"\n")))
     });
     Ok(Response::new(StreamBody::new(end).boxed_unsync()))
+}
+
+/// An entry in [`Daemon::leases`], which is there for as long as this lives.
+struct OpenAgent {
+    daemon: Arc<Daemon>,
+    name: Option<String>,
+}
+
+impl OpenAgent {
+    fn new(daemon: &Arc<Daemon>, name: Option<String>) -> Self {
+        daemon.leases.lock().push(name.clone());
+        Self {
+            daemon: daemon.clone(),
+            name,
+        }
+    }
+}
+
+impl Drop for OpenAgent {
+    fn drop(&mut self) {
+        let mut leases = self.daemon.leases.lock();
+        if let Some(index) = leases.iter().position(|name| *name == self.name) {
+            leases.remove(index);
+        }
+    }
 }
 
 /// Prepares for the requests that an agent makes before it takes a lease. The standby sends this,
@@ -176,10 +213,12 @@ fn uris(urls: &[String]) -> Vec<Uri> {
 
 /// Serves `route` from now on, even if it was made for another port or with another secret.
 fn adopt(daemon: &Arc<Daemon>, route: &Route) -> Result<()> {
-    let mut ports = daemon.ports.lock();
-    if !ports.contains(&route.port) {
+    // Two agents may bring the same port at once.
+    static ADOPTING: Mutex<()> = Mutex::new(());
+    let _adopting = ADOPTING.lock();
+    let is_served = daemon.ports.lock().contains(&route.port);
+    if !is_served && !route.is_dead_end() {
         connection::accept(daemon, port::listen(route.port)?)?;
-        ports.insert(route.port);
     }
     if route.audience(&daemon.secrets).is_none() {
         daemon.adopted_routes.lock().insert(route.identity());

@@ -4,35 +4,29 @@
 use anyhow::Result;
 use cam_agents::{Edits, Link, finding, health};
 use cam_api::{Failure, FailureKind, Finding, Level, Setup, SetupRequest};
-use cam_host::port::wanted_port;
+use cam_host::{challenges::Challenges, port::wanted_port};
 
 use crate::daemon::{Daemon, EngineKind};
 
 /// Makes the change that `request` asks for, if any, and returns the state of the agents.
 pub fn answer(daemon: &Daemon, request: SetupRequest) -> Result<Setup, Failure> {
     if daemon.kind == EngineKind::Demo {
-        return Ok(Setup {
-            agents: Vec::new(),
-            findings: Vec::new(),
-        });
+        return Ok(Setup::default());
     }
-    let changed_agent = match request {
-        SetupRequest::Setup => None,
-        SetupRequest::Connect { agent, on } => {
-            set_connected(daemon, &agent, on).map_err(|error| Failure {
-                kind: FailureKind::BadRequest,
-                message: format!("{error:#}"),
-            })?
-        }
+    let change = match request {
+        SetupRequest::Setup => Ok(None),
+        SetupRequest::Connect { agent, on } => set_connected(daemon, &agent, on),
+        SetupRequest::Remove { agent } => remove(&agent),
     };
-    let mut agents = health::statuses();
-    for agent in &mut agents {
+    let changed_agent = change.map_err(|error| Failure {
+        kind: FailureKind::BadRequest,
+        message: format!("{error:#}"),
+    })?;
+    let mut setup = health::setup(&daemon.home, findings(daemon));
+    for agent in &mut setup.agents {
         agent.restart_needed = changed_agent == Some(&agent.name);
     }
-    Ok(Setup {
-        agents,
-        findings: findings(daemon),
-    })
+    Ok(setup)
 }
 
 /// Returns the agent's name if any of its files changed.
@@ -40,6 +34,9 @@ fn set_connected(daemon: &Daemon, name: &str, on: bool) -> Result<Option<&'stati
     let agent = cam_agents::find(name)?;
     let link = Link::new(&daemon.home, daemon.secrets.clone(), daemon.port)?;
     let mut edits = Edits::default();
+    if on {
+        Challenges::clear(daemon.home.dir());
+    }
     agent.set_connected(&link, on, &mut edits)?;
     edits.apply()?;
     agent.start_standby(&link)?;
@@ -47,6 +44,15 @@ fn set_connected(daemon: &Daemon, name: &str, on: bool) -> Result<Option<&'stati
         return Ok(None);
     }
     Ok(Some(agent.name()))
+}
+
+/// Returns the agent's name if any of its files changed.
+fn remove(name: &str) -> Result<Option<&'static str>> {
+    let agent = cam_agents::find(name)?;
+    let mut edits = Edits::default();
+    agent.uninstall(&mut edits)?;
+    edits.apply()?;
+    Ok((!edits.is_empty()).then(|| agent.name()))
 }
 
 fn findings(daemon: &Daemon) -> Vec<Finding> {

@@ -37,10 +37,7 @@ pub fn run(home: &Home, arguments: &Arguments) -> Result<ExitCode> {
     if let Some(agent) = arguments.live {
         return live::run(home, agent, arguments.yes, arguments.json);
     }
-    let setup = Setup {
-        agents: health::statuses(),
-        findings: examine(home, arguments.offline),
-    };
+    let setup = health::setup(home, examine(home, arguments.offline));
     if arguments.json {
         out!("{:#}", json!(setup));
     } else if arguments.report {

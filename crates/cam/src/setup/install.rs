@@ -5,7 +5,8 @@ use std::process::ExitCode;
 use anyhow::{Context, Result, ensure};
 use cam_agents::{AGENTS, Agent, Edits, Link, bypass::agents_may_leak, standby::Process};
 use cam_host::{
-    client::EngineClient, handover, home::Home, port::wanted_port, secrets::Secrets, text::t,
+    challenges::Challenges, client::EngineClient, handover, home::Home, port::wanted_port,
+    secrets::Secrets, text::t,
 };
 use clap::Args;
 
@@ -49,6 +50,7 @@ pub fn install(home: &Home, arguments: &Arguments) -> Result<ExitCode> {
     } else {
         let engine = probe::ensure_engine_for(home, &agents)?;
         probe::forwards(&engine).with_context(|| t!("install-unproven"))?;
+        Challenges::clear(home.dir());
         Link::to(home, &engine)?
     };
     let mut code = ExitCode::SUCCESS;
@@ -150,10 +152,18 @@ fn stop_unused_engine(home: &Home, purge: bool) -> Result<()> {
     };
     if engine.is_in_use() {
         // Open conversations still point at it. It exits by itself once they have ended.
-        ensure!(!purge, t!("purge-in-use"));
+        ensure!(!purge, why_in_use(&engine));
         return Ok(());
     }
     engine.stop()
+}
+
+fn why_in_use(engine: &EngineClient) -> String {
+    let mut users = AGENTS
+        .iter()
+        .filter(|agent| engine.is_used_by(agent.name()));
+    let advice = users.find_map(|agent| agent.background_process_advice());
+    advice.unwrap_or_else(|| t!("purge-in-use"))
 }
 
 fn report_failure(key: &str, agent: &dyn Agent, error: &anyhow::Error) {

@@ -35,6 +35,9 @@ const PROMPTS: [&str; 3] = [
 pub enum LiveAgent {
     Codex,
     Claude,
+    Opencode,
+    Qwen,
+    Pi,
 }
 
 /// What the conversation has shown.
@@ -145,6 +148,9 @@ impl LiveAgent {
         match self {
             Self::Codex => "codex",
             Self::Claude => "claude",
+            Self::Opencode => "opencode",
+            Self::Qwen => "qwen",
+            Self::Pi => "pi",
         }
     }
 
@@ -152,9 +158,14 @@ impl LiveAgent {
     fn take_turn(self, folder: &Path, prompt: &str, context: Context<'_>) -> Result<Option<Turn>> {
         let mut command = Command::new(std::env::current_exe()?);
         command.args(["run", self.name()]).current_dir(folder);
+        // OpenCode goes by this variable, and not by the folder that it is started in.
+        command.env("PWD", folder);
         let input = match self {
             Self::Codex => ask_codex(&mut command, prompt, context),
             Self::Claude => ask_claude(&mut command, prompt, context),
+            Self::Opencode => ask_opencode(&mut command, prompt, context),
+            Self::Qwen => ask_qwen(&mut command, prompt, context),
+            Self::Pi => ask_pi(&mut command, prompt, context),
         };
         let mut child = command
             .stdin(Stdio::piped())
@@ -183,7 +194,20 @@ impl LiveAgent {
                 let message = items.rfind(|item| item["type"] == "agent_message")?;
                 (&start["thread_id"], &message["text"])
             }
-            Self::Claude => {
+            Self::Opencode => {
+                let text = events.iter().rfind(|event| event["type"] == "text")?;
+                (&text["sessionID"], &text["part"]["text"])
+            }
+            Self::Pi => {
+                let session = events.iter().find(|event| event["type"] == "session")?;
+                let end = events
+                    .iter()
+                    .rfind(|event| event["type"] == "message_end")?;
+                let blocks = end["message"]["content"].as_array()?;
+                let text = blocks.iter().rfind(|block| block["type"] == "text")?;
+                (&session["id"], &text["text"])
+            }
+            Self::Claude | Self::Qwen => {
                 let result = events.iter().rfind(|event| event["type"] == "result")?;
                 (&result["session_id"], &result["result"])
             }
@@ -222,6 +246,38 @@ fn ask_claude(command: &mut Command, prompt: &str, context: Context<'_>) -> Stri
     }
     let message = json!({"type": "user", "message": {"role": "user", "content": content}});
     format!("{message}\n")
+}
+
+/// Adds OpenCode's arguments, and returns its input.
+fn ask_opencode(command: &mut Command, prompt: &str, context: Context<'_>) -> String {
+    command.args(["run", "--format=json"]);
+    match context {
+        Context::Picture(_) => command.args(["--file", PICTURE_FILE]),
+        Context::Resume(id) => command.args(["--session", id]),
+    };
+    prompt.to_owned()
+}
+
+/// Adds Qwen Code's arguments, and returns its input.
+fn ask_qwen(command: &mut Command, prompt: &str, context: Context<'_>) -> String {
+    command.arg("--output-format=stream-json");
+    match context {
+        Context::Picture(_) => format!("{prompt} @{PICTURE_FILE}"),
+        Context::Resume(id) => {
+            command.args(["--resume", id]);
+            prompt.to_owned()
+        }
+    }
+}
+
+/// Adds pi's arguments, and returns its input.
+fn ask_pi(command: &mut Command, prompt: &str, context: Context<'_>) -> String {
+    command.args(["--mode", "json"]);
+    match context {
+        Context::Picture(_) => command.arg(format!("@{PICTURE_FILE}")),
+        Context::Resume(id) => command.args(["--session", id]),
+    };
+    prompt.to_owned()
 }
 
 impl Report {

@@ -13,13 +13,15 @@ mod install;
 mod live;
 mod probe;
 mod purge;
+mod run;
 mod status;
+mod statusline;
 
-use std::{ffi::OsString, path::PathBuf, process::ExitCode};
+use std::{ffi::OsString, io::Read, path::PathBuf, process::ExitCode};
 
-use crate::terminal::confirm;
+use crate::terminal::{Output, confirm};
 use anyhow::Result;
-use cam_agents::seen;
+use cam_agents::{bypass, seen};
 use cam_host::{
     client::EngineClient,
     handover,
@@ -29,6 +31,7 @@ use cam_host::{
 };
 use cam_server::EngineKind;
 use clap::{CommandFactory, Subcommand};
+pub use run::suggest_run;
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -58,10 +61,15 @@ pub enum Command {
         #[arg(long)]
         json: bool,
     },
+    /// Print one line for Claude Code's status line, from the JSON that it passes on stdin
+    Statusline(Output),
     /// Print a base URL that forwards to URL, for any other client
     Route {
         /// The base URL that the client would use otherwise
         url: String,
+        /// Fail if this agent is to reach the URL directly for now
+        #[arg(long, hide = true)]
+        agent: Option<String>,
         #[arg(long)]
         json: bool,
     },
@@ -73,6 +81,9 @@ pub enum Command {
         /// Give way to the next engine that is asked for
         #[arg(long, hide = true)]
         provisional: bool,
+        /// Take over from the engine that is running
+        #[arg(long, hide = true)]
+        replace: bool,
     },
     /// Stop the engine
     Stop {
@@ -103,16 +114,21 @@ pub enum Command {
     },
     /// Print why an agent must not go to its provider directly, if it must not
     #[command(hide = true)]
-    CheckBypass { agent: String },
+    CheckBypass {
+        agent: String,
+        /// Ask only about the request whose body is on stdin
+        #[arg(long)]
+        request: bool,
+        /// The id of that request's conversation
+        #[arg(long)]
+        conversation: Option<String>,
+    },
 }
 
 /// Runs one of these commands.
 pub fn run(command: Command, home: Home) -> Result<ExitCode> {
     match command {
-        Command::Run { mut command } => {
-            let agent = cam_agents::find(&command.remove(0).to_string_lossy())?;
-            return cam_agents::run(agent, &home, command);
-        }
+        Command::Run { command } => return run::run(&home, command),
         Command::Install(arguments) => return install::install(&home, &arguments),
         Command::Uninstall {
             arguments,
@@ -130,18 +146,20 @@ pub fn run(command: Command, home: Home) -> Result<ExitCode> {
         }
         Command::Doctor(arguments) => return doctor::run(&home, &arguments),
         Command::Status { json } => status::show(&home, json)?,
-        Command::Route { url, json } => route(&home, &url, json)?,
+        Command::Statusline(output) => statusline::show(&home, output)?,
+        Command::Route { url, agent, json } => route(&home, &url, agent.as_deref(), json)?,
         Command::Serve {
             on_demand,
             provisional,
+            replace,
         } => {
             let kind = if provisional {
                 EngineKind::Provisional
             } else {
                 EngineKind::Regular
             };
-            cam_agents::repair_during(cam_agents::AGENTS, || {
-                cam_server::serve(home, on_demand, kind)
+            cam_agents::repair_during(home.clone(), cam_agents::AGENTS, || {
+                cam_server::serve(home, on_demand, replace, kind)
             })?;
         }
         Command::Stop { all } => stop(&home, all)?,
@@ -154,8 +172,19 @@ pub fn run(command: Command, home: Home) -> Result<ExitCode> {
             clap_complete::generate(shell, &mut super::Cli::command(), "cam", &mut script);
             out!("{}", String::from_utf8_lossy(&script));
         }
-        Command::CheckBypass { agent } => {
-            if cam_agents::bypass::agents_may_leak(&home, |name| name == agent) {
+        Command::CheckBypass {
+            request: true,
+            conversation,
+            ..
+        } => {
+            let mut body = Vec::new();
+            std::io::stdin().read_to_end(&mut body)?;
+            if bypass::request_leaks(&home, conversation.as_deref(), body) {
+                out!("{}", t!("bypass-refused-request"));
+            }
+        }
+        Command::CheckBypass { agent, .. } => {
+            if bypass::agent_may_leak(&home, &agent) {
                 out!("{}", t!("bypass-refused"));
             }
         }
@@ -172,11 +201,14 @@ pub fn run(command: Command, home: Home) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-fn route(home: &Home, url: &str, json: bool) -> Result<()> {
+fn route(home: &Home, url: &str, agent: Option<&str>, json: bool) -> Result<()> {
     let upstream = Upstream::parse(url)?;
-    let route = EngineClient::ensure(home)?
-        .route(upstream, Audience::AnyoneWithUrl)?
-        .to_string();
+    let route = EngineClient::ensure(home)?.route(upstream, Audience::AnyoneWithUrl)?;
+    if let Some(agent) = agent {
+        let may_leak = || bypass::agent_may_leak(home, agent);
+        bypass::ensure_not_challenged(home, std::slice::from_ref(&route), may_leak)?;
+    }
+    let route = route.to_string();
     if json {
         out!("{}", serde_json::json!({"url": route}));
     } else {

@@ -8,7 +8,7 @@ use std::{fs, io};
 use anyhow::{Context, Result, ensure};
 use cam_agents::{AGENTS, seen};
 use cam_host::{
-    config, handover,
+    challenges, config, handover,
     home::{Home, SECRET_FILE},
     lock::{self, EngineRecord},
     log,
@@ -64,6 +64,7 @@ fn delete_files(home: &Home) -> io::Result<()> {
 /// Returns whether `name` is that of the settings, or of a file that our processes write.
 fn is_ours(name: &str) -> bool {
     let names = [
+        challenges::FILE,
         config::FILE,
         EngineRecord::FILE,
         handover::STOP_MARKER,

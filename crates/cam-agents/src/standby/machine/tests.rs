@@ -71,7 +71,8 @@ impl Scene {
             },
             Action::Release,
         );
-        scene.check(Event::PortUpdated, Action::FindWantedPort);
+        scene.check(Event::PortUpdated, Action::ReviewPause);
+        scene.check(Event::PauseReviewed, Action::FindWantedPort);
         scene
     }
 

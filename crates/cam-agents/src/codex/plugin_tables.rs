@@ -1,0 +1,133 @@
+//! The two tables in Codex's `config.toml` that enable the plugin: its own, and its marketplace's.
+
+use std::{ops::Range, path::Path};
+
+use anyhow::{Result, ensure};
+use cam_host::text::t;
+use toml_edit::{Document, Item};
+
+use super::{
+    folder::MARKETPLACE_DIR,
+    toml_text::{lookup, parse, splice, whole_lines, with_final_newline, without_lines},
+};
+use crate::plugin;
+
+/// The marker above the tables.
+pub const BEGIN: &str = "# >>> cam plugin";
+/// The marker below them.
+pub const END: &str = "# <<< cam plugin";
+/// Turns a line of the user's own marketplace of the same name into a comment, until the uninstall.
+const SET_ASIDE: &str = "# cam set aside: ";
+const MARKETPLACE: [&str; 2] = ["marketplaces", plugin::NAME];
+const PLUGIN: [&str; 2] = ["plugins", plugin::ID];
+
+/// Appends the tables that enable the plugin from the local `marketplace`, in place of any earlier
+/// ones.
+pub fn add(text: &str, marketplace: &Path) -> Result<String> {
+    let source = toml_edit::Value::from(marketplace.to_string_lossy().as_ref());
+    let lines = [
+        BEGIN,
+        &format!("[marketplaces.{}]", plugin::NAME),
+        "source_type = \"local\"",
+        &format!("source = {source}"),
+        &format!("[plugins.\"{}\"]", plugin::ID),
+        "enabled = true",
+        END,
+    ];
+    let edited = with_final_newline(&remove(text)?, |text, eol| {
+        let text = set_marketplace_aside(text)?;
+        Ok(format!("{text}{}{eol}", lines.join(eol)))
+    })?;
+    ensure!(parse(&edited).is_ok(), t!("file-unusual", key = "plugins"));
+    Ok(edited)
+}
+
+/// Undoes [`add`]. The plugin's table goes whoever wrote it, and a marketplace only if it is ours.
+pub fn remove(text: &str) -> Result<String> {
+    if !text.contains(plugin::NAME) {
+        return Ok(text.to_owned());
+    }
+    with_final_newline(text, |text, _| {
+        let document = parse(text)?;
+        let mut lines = lines_of(text, &document, PLUGIN)?;
+        if has_our_marketplace(&document) {
+            lines.extend(lines_of(text, &document, MARKETPLACE)?);
+        }
+        let removals = lines.into_iter().map(|range| (range, String::new()));
+        let removed = without_lines(&splice(text, removals.collect()), &[BEGIN, END]);
+        let restored = restore_marketplace(&removed);
+        // The user may have written another marketplace of that name since.
+        if parse(&restored).is_ok() {
+            Ok(restored)
+        } else {
+            Ok(removed)
+        }
+    })
+}
+
+fn has_our_marketplace(document: &Document<&str>) -> bool {
+    let source = lookup(document, &MARKETPLACE).and_then(|table| table.get("source")?.as_str());
+    source.is_some_and(|path| path.ends_with(MARKETPLACE_DIR))
+}
+
+fn set_marketplace_aside(text: &str) -> Result<String> {
+    let document = parse(text)?;
+    let lines = lines_of(text, &document, MARKETPLACE)?;
+    ensure!(
+        lines.is_empty() || !has_other_plugin_from_marketplace(&document),
+        t!("codex-marketplace-taken")
+    );
+    let mut splices = Vec::new();
+    for range in lines {
+        let own_lines = text[range.clone()].split_inclusive('\n');
+        let comments = own_lines.map(|line| format!("{SET_ASIDE}{line}"));
+        splices.push((range, comments.collect()));
+    }
+    Ok(splice(text, splices))
+}
+
+fn has_other_plugin_from_marketplace(document: &Document<&str>) -> bool {
+    let Some(plugins) = document.get("plugins").and_then(Item::as_table_like) else {
+        return false;
+    };
+    let suffix = format!("@{}", plugin::NAME);
+    plugins.iter().any(|(id, _)| id.ends_with(&suffix))
+}
+
+fn restore_marketplace(text: &str) -> String {
+    text.split_inclusive('\n')
+        .map(|line| line.trim_start().strip_prefix(SET_ASIDE).unwrap_or(line))
+        .collect()
+}
+
+/// Returns the lines that hold the table at `key`. Fails if it shares them with other tables.
+fn lines_of(text: &str, document: &Document<&str>, key: [&str; 2]) -> Result<Vec<Range<usize>>> {
+    let mut spans = Vec::new();
+    if let Some(item) = lookup(document, &key) {
+        ensure!(
+            document[key[0]].is_table(),
+            t!("file-unusual", key = key[0])
+        );
+        spans_within(item, &mut spans);
+    }
+    Ok(spans
+        .into_iter()
+        .map(|span| whole_lines(text, span))
+        .collect())
+}
+
+/// Collects the place of each header and value in `item`.
+fn spans_within(item: &Item, spans: &mut Vec<Range<usize>>) {
+    let Some(table) = item.as_table() else {
+        spans.extend(item.span());
+        return;
+    };
+    if !table.is_implicit()
+        && let Some(header) = table.span()
+    {
+        spans.push(header.start..header.start);
+    }
+    for (_, item) in table {
+        spans_within(item, spans);
+    }
+}

@@ -1,0 +1,225 @@
+// When cam lets an agent connect directly, and when it must not because something is hidden.
+
+import assert from 'node:assert/strict';
+import { readFileSync, utimesSync } from 'node:fs';
+import { createServer } from 'node:http';
+import { join } from 'node:path';
+import test from 'node:test';
+import {
+  assertSends,
+  CAM,
+  chatProvider,
+  claude,
+  codexExec,
+  messagesProvider,
+  pi,
+  piProvider,
+  png,
+  refuse,
+  responsesProvider,
+  sandbox,
+  setUpCodex,
+  setUpPi,
+  setUpQwen,
+  standIn,
+  stranger,
+  syntheticCodex,
+  until,
+} from './kit/index.mjs';
+
+const INSTALLED = { installed: true };
+const CHALLENGE = refuse(403, '<html>Just a moment</html>', { 'cf-mitigated': 'challenge' });
+
+/** The port of the route in an agent's settings, or `undefined` if it connects directly. */
+function routedPort(path) {
+  const port = readFileSync(path, 'utf8').match(/127\.0\.0\.1:(\d+)\/r\//)?.[1];
+  return port && Number(port);
+}
+
+/** An installed Codex, and a conversation of Codex's with one picture. */
+async function installedCodex(t, options) {
+  const box = await sandbox(t, options);
+  const provider = await responsesProvider(box);
+  await setUpCodex(box, provider, { config: `openai_base_url = '${provider.url}'` });
+  await box.cam('install', 'codex');
+  const chat = await syntheticCodex(box, provider);
+  await chat.turn('Look.', box.file('secret.png', png(1)));
+  return { box, provider, chat, config: join(box.home, '.codex/config.toml') };
+}
+
+const forget = (box, ...flags) => box.cam('forget', 'last', 'IMG-001', '--yes', ...flags);
+
+async function losePort(t, box) {
+  await box.cam('stop');
+  return until(() => stranger(t, box).catch(() => false), 'the port to be free');
+}
+
+test('an installed Codex sends nothing while its port is taken and a picture is hidden, and then recovers', async (t) => {
+  const { box, provider, chat, config } = await installedCodex(t);
+  const { seen, server } = await losePort(t, box);
+  await until(() => routedPort(config) === undefined, 'a direct connection');
+  await forget(box);
+  await until(() => routedPort(config) === 0, 'a dead end');
+  await box.cam('forget', '--undo', chat.id);
+  await until(() => routedPort(config) === undefined, 'a direct connection again');
+  await box.cam('auto', chat.id, 'off');
+  server.close();
+  await until(() => routedPort(config) === box.port, 'the route');
+  await box.route(provider.url);
+  await chat.turn('Another.', box.file('second.png', png(2)));
+  await box.cam('uncheck', chat.id, '--all');
+
+  const second = await losePort(t, box);
+  await until(() => routedPort(config) === 0, 'a dead end at once');
+  const before = provider.requests.length;
+  const { stderr } = await codexExec(box, provider, ['Hello'], INSTALLED);
+  assert.match(stderr, /is taken.*pictures that you have hidden.*reconnects by itself/);
+  assert.deepEqual([provider.requests.length, seen, second.seen], [before, [], []]);
+  second.server.close();
+  await until(() => routedPort(config) === box.port, 'the route again');
+  assert.equal((await codexExec(box, provider, ['Hello'], INSTALLED)).text, 'ok');
+});
+
+test('without a standby, the next engine takes Codex and Qwen Code off their dead ends', async (t) => {
+  const { box, config } = await installedCodex(t, { config: 'standby = false' });
+  const files = { codex: config, qwen: setUpQwen(box, await chatProvider(box)) };
+  await box.cam('install', 'qwen');
+  await forget(box, '--everywhere');
+  const { server } = await losePort(t, box);
+  for (const [agent, file] of Object.entries(files)) {
+    const before = readFileSync(file, 'utf8');
+    const { stderr } = await box.run(CAM, ['mcp', '--agent', agent]);
+    assert.match(stderr, /must not connect directly/);
+    assert.equal(routedPort(file), 0);
+    files[agent] = { file, before };
+  }
+  server.close();
+  assert.match((await box.run(CAM, ['mcp', '--agent', 'codex'])).stderr, /is reconnecting it/);
+  for (const { file, before } of Object.values(files))
+    await until(() => readFileSync(file, 'utf8') === before, 'the settings as they were');
+});
+
+test('a Codex that was let go is stopped at its next start once a picture is hidden', async (t) => {
+  const { box, config } = await installedCodex(t);
+  await losePort(t, box);
+  await until(() => routedPort(config) === undefined, 'a direct connection');
+  process.kill(Number(readFileSync(join(box.home, '.codex/cam-standby/pid'), 'utf8')));
+  utimesSync(config, 0, 0);
+  await forget(box);
+  const { stderr } = await box.run(CAM, ['mcp', '--agent', 'codex']);
+  assert.match(stderr, /must not connect directly/);
+  assert.equal(routedPort(config), 0);
+});
+
+test('cam run does not start an agent with hidden pictures that it cannot follow', async (t) => {
+  const { box } = await installedCodex(t, { config: 'standby = false' });
+  for (const agent of ['codex', 'gemini']) standIn(box, agent, 'echo started');
+  box.file('.gemini/settings.json', '{ "tools": { "sandbox": "docker" } } // mine');
+  const run = (...args) => box.run(CAM, ['run', ...args]);
+  const assertRefused = ({ code, stdout, stderr }, cause) => {
+    assert.deepEqual([code, stdout], [1, '']);
+    assert.match(stderr, /was not started.*hidden/);
+    assert.match(stderr, cause);
+  };
+  await forget(box);
+  assertRefused(await run('codex', '--oss'), /--oss/);
+  const other = await run('gemini');
+  assert.deepEqual([other.stdout, /sandbox/.test(other.stderr)], ['started\n', true]);
+
+  await losePort(t, box);
+  assertRefused(await run('codex'), /is taken/);
+  box.file(join(box.dataDir, 'cam.db'), 'A store that cannot be read may hide anything.');
+  assertRefused(await run('gemini'), /is taken/);
+});
+
+test('an installed Claude Code that went direct does not compact a picture forgotten since', async (t) => {
+  const box = await sandbox(t);
+  const provider = await messagesProvider(box);
+  await box.cam('install', 'claude');
+  const chat = claude(box, provider, INSTALLED);
+  await chat.turn('Look.', box.file('secret.png', png(1)));
+  await chat.restart(() => losePort(t, box));
+  await chat.turn('Go on.');
+  assertSends(provider.last, [1]);
+
+  await forget(box);
+  const before = provider.requests.length;
+  chat.compact().catch(() => {});
+  const isStopped = () => /pictures that you have hidden/.test(chat.child.stdout);
+  await until(() => isStopped() || provider.requests.length > before, 'the reason');
+  assert.equal(provider.requests.length, before);
+});
+
+test('pi does not take a forgotten picture to a provider whose requests cam cannot edit', async (t) => {
+  const box = await sandbox(t, { env: { AWS_BEDROCK_FORCE_HTTP1: '1', AWS_REGION: 'us-east-1' } });
+  const provider = await chatProvider(box);
+  let reached = 0;
+  const url = await box.listen(
+    createServer((request, response) => {
+      reached++;
+      request.resume().on('end', () => response.writeHead(400).end('{"message":"A stand-in."}'));
+    }),
+  );
+  setUpPi(box, {
+    chat: piProvider(provider),
+    bedrock: piProvider({ url }, { api: 'bedrock-converse-stream' }),
+    signed: { ...piProvider({ url }), headers: { authorization: 'AWS4-HMAC-SHA256 made-up' } },
+  });
+  const chat = pi(box);
+  await chat.turn('Look.', box.file('secret.png', png(1)));
+  for (const isHidden of [false, true]) {
+    if (isHidden) await forget(box);
+    for (const name of ['bedrock', 'signed']) {
+      reached = 0;
+      await chat.switchTo(name);
+      await assert.rejects(chat.turn('Go on.'));
+      assert.equal(reached > 0, !isHidden, name);
+    }
+  }
+  assert.match(chat.child.stderr, /holds a picture that you have hidden/);
+});
+
+test('after a challenge Codex connects directly, but only while it has nothing hidden', async (t) => {
+  const { box, provider, chat, config } = await installedCodex(t);
+  standIn(box, 'codex', 'echo "$@"');
+  const isRunRouted = async () => (await box.cam('run', 'codex')).includes('/r/');
+  provider.otherwise = CHALLENGE;
+  await assert.rejects(chat.turn('Go on.'), /403.*challenged.*connect to it directly/s);
+  await until(() => routedPort(config) === undefined, 'a direct connection');
+  assert.equal(await isRunRouted(), false);
+  const { findings } = await box.api({ op: 'setup' });
+  assert.ok(findings.some(({ code }) => code === 'challenged'));
+
+  await forget(box);
+  await until(() => routedPort(config) === box.port, 'the route');
+  await assert.rejects(chat.turn('Go on.'), /hidden.*stay with cam/s);
+  assert.equal(await isRunRouted(), true);
+
+  await box.cam('forget', '--undo', chat.id);
+  await box.cam('install', 'codex');
+  assert.equal(await isRunRouted(), true);
+});
+
+for (const [name, start] of Object.entries({
+  async 'installed Claude Code'(box) {
+    const provider = await messagesProvider(box);
+    await box.cam('install', 'claude');
+    return { provider, chat: claude(box, provider, INSTALLED) };
+  },
+  async pi(box) {
+    const provider = await chatProvider(box);
+    setUpPi(box, { chat: piProvider(provider) });
+    return { provider, chat: pi(box) };
+  },
+})) {
+  test(`${name} connects directly after a challenge, without a restart`, async (t) => {
+    const box = await sandbox(t);
+    const { provider, chat } = await start(box);
+    await chat.turn('Look.', box.file('first.png', png(1)));
+    provider.script(CHALLENGE);
+    await assert.rejects(chat.turn('Go on.'), /challenged cam's connection/);
+    await chat.turn('And now?');
+    assertSends(provider.last, [1]);
+    assert.doesNotMatch(provider.last.text, /IMG-001/);
+  });
+}
