@@ -4,8 +4,8 @@
 
 import { execFileSync } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
-import { existsSync } from 'node:fs';
-import { join } from 'node:path';
+// The modules that are joined to this one import it under its own name.
+import { existsSync as fileExists } from 'node:fs';
 
 /** How to run cam, and the run's key if cam has chosen one. Filled in when this file is written out. */
 const CAM = { command: 'cam', env: {}, run: undefined };
@@ -169,7 +169,7 @@ function askForRoute(agent, origin) {
 
 function askWhyNotDirect(args, input) {
   // cam writes this file when something is first hidden.
-  if (!existsSync(join(CAM.env.CAM_DATA_DIR, 'hidden.bin'))) return '';
+  if (!fileExists(`${CAM.env.CAM_DATA_DIR}/hidden.bin`)) return '';
   try {
     return runCam(['check-bypass', ...args], input);
   } catch (error) {
