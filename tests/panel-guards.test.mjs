@@ -139,9 +139,9 @@ test('a request that could not be rewritten says why, until it is dismissed', as
     ),
   );
   await chat.post({ ...chat.request(), url: `${lenient}/responses`, body: '{"input": [' });
-  await page.getByText(/A request went out unchanged, with all its images: \w+/).waitFor();
+  await page.getByText(/A request went out with all its images, except .* hidden: \w+/).waitFor();
   await button(page, 'Dismiss').click();
-  await page.getByText('went out unchanged').waitFor({ state: 'detached' });
+  await page.getByText('went out with all').waitFor({ state: 'detached' });
 });
 
 test('axe finds nothing serious and nothing overflows, in both widths, themes and languages', async (t) => {

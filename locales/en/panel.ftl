@@ -1,6 +1,9 @@
 ## The engine and `cam panel`
 
 panel-bad-request = The engine cannot read this request: { $cause }. If cam was just upgraded, reopen the panel.
+panel-note-too-long = The note was not saved. Each of its parts may have { $most } characters at most.
+panel-too-much-feedback = The note was not saved. It may have { $most } lines of feedback at most.
+panel-page-failed = Page { $page } cannot be shown: { $cause }.
 panel-no-browser = No browser could be opened. Paste the address above into one.
 
 ## The frame
@@ -11,6 +14,9 @@ panel-untitled = Untitled conversation
 panel-other-agent = Other client
 panel-to-parent = Back to the main conversation
 panel-show-more = Show more
+panel-show-text-only = Show { $count } without attachments
+panel-and-more = and { $count } more
+panel-try-again = Try again
 panel-just-now = just now
 panel-close = Close
 panel-cancel = Cancel
@@ -39,7 +45,7 @@ panel-no-images = No images yet
 panel-no-images-hint = Images and PDFs that you attach, or that the model views or makes, appear here turn by turn.
 panel-no-matches = Nothing found
 panel-no-matches-hint = Search looks at IDs, file names, notes, your feedback and the words around each image.
-panel-unreadable = The store cannot be read
+panel-not-shown = This cannot be shown
 panel-search-everywhere = Search all conversations
 panel-show-all-sources = Show all sources
 panel-clear-search = Clear the search
@@ -101,6 +107,7 @@ panel-status-duplicate = Duplicate
 panel-status-not-removable = Not removable
 panel-status-gone = Left out
 panel-status-abandoned = Rewound
+panel-status-undelivered = Not delivered
 panel-same-as = Same as { $id }
 panel-about-sent = The model saw it in the latest request.
 panel-wait-unfinished = Its turn ended in a question or an interrupt, so it is still under discussion.
@@ -115,10 +122,11 @@ panel-about-duplicate = Another copy of the same picture was sent, so this one p
 panel-about-not-removable = The provider's format offers no way to leave it out.
 panel-about-gone = The agent's history no longer has it. cam still does, and can bring it back.
 panel-about-abandoned = Its turn was rewound. It keeps its ID and can still be saved.
+panel-about-undelivered = The model has not seen it: the provider has not yet accepted a request that had it.
 panel-reason-earlier-turn = It is from an earlier turn. The model can fetch it, or you can pin it.
 panel-reason-unchecked = You unchecked it. The model has to ask you for it.
 panel-reason-shed = The model has already looked at it, and newer screenshots followed.
-panel-reason-budget = The request would have been too large with it.
+panel-reason-budget = The provider's limits on size or number left no room for it.
 panel-reason-no-vision = This model takes no images.
 panel-reason-broken = The provider would refuse this file, so the model was told what it is.
 panel-reason-refused = The provider refused it, so the request went again without it.
@@ -147,7 +155,17 @@ panel-saved = Saved as { $path }
 panel-zoom-in = Zoom in
 panel-zoom-out = Zoom out
 panel-zoom-toggle = Switch between fitted and full size
+panel-loading = Loading…
+panel-only-thumbnail = The browser can show only a thumbnail of this file
+panel-previous-page = Previous page
+panel-next-page = Next page
+panel-page-number = Page
 panel-note = Note
+panel-note-name = Name
+panel-note-hint = The model reads the start of a note when it searches, when the picture is next left out, and after a compaction. Placeholders that it already has stay as they are, to keep the prompt cache.
+panel-feedback-line = Feedback { $number }
+panel-remove-feedback = Remove feedback { $number }
+panel-add-feedback = Add feedback
 panel-add-note = Add a note
 panel-edit-note = Edit note
 panel-save-note = Save note
@@ -171,9 +189,18 @@ panel-locate = Show in its conversation
 panel-summary = Size and switches
 panel-next-request = Next request
 panel-about-size = ≈ { $size }
+panel-at-most-size = ≤ { $size }
 panel-instead-of = instead of { $size }
 panel-voids-thinking = With this change, the next request costs the model its thinking since that picture. Undo it before then to keep the thinking.
-panel-pins-over-budget = Your pins no longer fit in { $budget }. These will be left out:
+panel-thinking-title = The model would lose some of its thinking
+panel-thinking-question = This changes a picture that the model has already reasoned about, and the provider then drops its thinking from that point on. Its replies stay.
+panel-thinking-confirm = Change it anyway
+panel-pins-over-budget = Your pins no longer fit in { $budget }, so { $count } will be left out:
+panel-checks-over-budget = The checked images do not fit in { $budget }, so { $count } will be left out:
+panel-limit-request-bytes = { $size }
+panel-limit-images = the limit of { $value } images
+panel-limit-pdf-pages = the limit of { $value } PDF pages
+panel-limit-restored-tokens = the { $value } tokens that cam puts back after a compaction
 panel-chart = Request size
 panel-chart-sent = Sent, up to { $size }
 panel-chart-made = Without cam, up to { $size }
@@ -194,6 +221,9 @@ panel-estimates = ≈ marks an estimate.
 panel-auto = Auto-select
 panel-auto-on = Sends new images and your pins
 panel-auto-off = Sends every image that is checked
+panel-auto-off-short = Sends the checked images that fit
+panel-auto-shared = Auto-select in side tasks
+panel-auto-shared-hint = The main conversation's switch for all its side chats and subagents. They share its pins and checks too.
 panel-auto-children = Auto-select too
 panel-no-request = No request yet
 panel-side-tasks = { $count } side tasks
@@ -210,7 +240,20 @@ panel-subagents = { $count ->
 
 panel-notices = Notices
 panel-needed = The model asks for
-panel-notice-not-rewritten = A request went out unchanged, with all its images: { $detail }
+panel-grant-by-pin = { $count ->
+        [one] Pin it
+       *[other] Pin them
+    } for my next message
+panel-grant-by-check = { $count ->
+        [one] Check it
+       *[other] Check them
+    } for my next message
+panel-granted = { $count ->
+        [one] It goes
+       *[other] They go
+    } with your next message.
+panel-not-grantable = Not all of that can be sent. The picture's preview says why.
+panel-notice-not-rewritten = A request went out with all its images, except those that you have hidden: { $detail }
 panel-notice-not-stored = An attachment could not be stored, so it stays in every request: { $detail }
 panel-notice-recovered = The provider refused a request, so cam adjusted it and sent it again: { $detail }
 panel-notice-refused = The provider refused a request, and nothing that cam tried helped. If { $detail } is at fault, forget it or rewind to before it. Otherwise compact the conversation or choose another model.
@@ -219,7 +262,8 @@ panel-notice-thinking-dropped = The provider would not take the model's earlier 
        *[other] { $count } blocks were
     } dropped. Its replies are intact.
 panel-stopped = The engine is not running, so nothing was changed.
-panel-stopped-browser = The engine has stopped. It starts again with your agent, or with “cam panel”, and this page then carries on.
+panel-unreachable = The engine is not answering. This loads again as soon as it is back.
+panel-stopped-browser = The engine has stopped or is not answering. It starts again with your agent, or with “cam panel”, and this page then carries on.
 panel-stopped-hosted = The engine is not answering. If it is not back in a moment, restart the app.
 
 ## Set-up

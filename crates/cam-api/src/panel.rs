@@ -1,10 +1,10 @@
-//! What the panel asks only inside an MCP host, which gives it less than a browser does.
+//! What only the panel asks. Most of it is for MCP hosts, which give it less than a browser does.
 
 use serde::{Deserialize, Serialize};
 
-use crate::AttachmentId;
+use crate::{AttachmentId, Picture};
 
-/// A request that the panel makes only inside an MCP host.
+/// A request that only the panel makes.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(tag = "op", rename_all = "snake_case")]
 #[cfg_attr(test, derive(ts_rs::TS))]
@@ -17,6 +17,20 @@ pub enum PanelRequest {
     Bind {
         /// The conversation.
         conversation: String,
+    },
+    /// Asks for the [`Download`] of an attachment.
+    Download {
+        /// The conversation.
+        conversation: String,
+        /// The attachment.
+        id: AttachmentId,
+    },
+    /// Lists the set-up's findings that the user has dismissed since the engine started.
+    DismissedFindings,
+    /// Adds a finding to that list.
+    DismissFinding {
+        /// The finding's message.
+        message: String,
     },
     /// Saves a copy in the downloads folder, for hosts that allow no download. The answer is its path.
     Save {
@@ -36,4 +50,14 @@ pub struct Binding {
     pub thread: Option<String>,
     /// The conversation that took its place.
     pub conversation: Option<String>,
+}
+
+/// An original, with the name to save it under.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct Download {
+    /// A name that is safe on every file system.
+    pub file_name: String,
+    /// The file.
+    pub original: Picture,
 }

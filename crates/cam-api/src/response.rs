@@ -59,7 +59,7 @@ pub struct Detail {
     pub references: Vec<Reference>,
     /// The first words of each turn that has an attachment.
     pub turns: Vec<Turn>,
-    /// What the model asked for with `need IMG-004` in its latest reply.
+    /// What the model asked for with `need IMG-004` in the latest turn, and has not fetched.
     pub needed: Vec<AttachmentId>,
     /// How large its next request will be.
     pub estimate: Estimate,
@@ -83,6 +83,10 @@ pub struct Attachment {
     pub conversation: String,
     /// The turn of its first occurrence.
     pub turn: u32,
+    /// The later turns in which it was supplied again.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[cfg_attr(test, ts(as = "Option<Vec<u32>>", optional))]
+    pub later_turns: Vec<u32>,
     /// How its first occurrence entered the conversation.
     pub source: Source,
     /// The file name of its first occurrence.
@@ -165,6 +169,8 @@ pub enum Status {
     Gone,
     /// Its turn was rewound.
     Abandoned,
+    /// The provider has not accepted any request that had it.
+    Undelivered,
 }
 
 /// Why an attachment is still sent after its turn.
@@ -383,6 +389,8 @@ pub struct Picture {
     pub id: AttachmentId,
     /// The media type of the file.
     pub media_type: String,
+    /// The file name that an original came with.
+    pub name: Option<String>,
     /// The file itself.
     pub base64: String,
 }

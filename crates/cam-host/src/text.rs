@@ -1,6 +1,6 @@
 //! The user's language, and `t!` for the strings shown to them.
 
-use std::sync::OnceLock;
+use std::{cell::Cell, sync::LazyLock};
 
 #[doc(hidden)]
 pub use cam_core::say;
@@ -13,19 +13,40 @@ macro_rules! t {
 }
 pub use t;
 
+thread_local! {
+    /// The language of the panel whose request this thread is answering.
+    static PANEL_LANGUAGE: Cell<Option<Language>> = const { Cell::new(None) };
+}
+
 /// Returns the user's language: that of `CAM_LANG`, or else the system's.
 pub fn language() -> Language {
-    let locale = std::env::var("CAM_LANG")
-        .ok()
-        .filter(|locale| !locale.is_empty())
-        .or_else(sys_locale::get_locale);
-    Language::from_locale(&locale.unwrap_or_default())
+    let of_system = || Language::from_locale(&sys_locale::get_locale().unwrap_or_default());
+    chosen_language().unwrap_or_else(of_system)
+}
+
+/// Returns the language of `CAM_LANG`, if that is set.
+pub fn chosen_language() -> Option<Language> {
+    let locale = std::env::var("CAM_LANG").ok()?;
+    (!locale.is_empty()).then(|| Language::from_locale(&locale))
+}
+
+/// Runs `work` with `t!` in the language of a locale, or without one in the user's.
+pub fn in_language<T>(locale: Option<&str>, work: impl FnOnce() -> T) -> T {
+    let before = PANEL_LANGUAGE.replace(locale.map(Language::from_locale));
+    let result = work();
+    PANEL_LANGUAGE.set(before);
+    result
 }
 
 /// Returns the strings in the user's language.
 pub fn strings() -> &'static Strings {
-    static STRINGS: OnceLock<Strings> = OnceLock::new();
-    STRINGS.get_or_init(|| load(language()))
+    static USERS: LazyLock<Language> = LazyLock::new(language);
+    static ENGLISH: LazyLock<Strings> = LazyLock::new(|| load(Language::En));
+    static CHINESE: LazyLock<Strings> = LazyLock::new(|| load(Language::Zh));
+    match PANEL_LANGUAGE.get().unwrap_or(*USERS) {
+        Language::En => &ENGLISH,
+        Language::Zh => &CHINESE,
+    }
 }
 
 fn load(language: Language) -> Strings {

@@ -23,6 +23,12 @@ pub fn save(picture: &Picture, name: Option<&str>, dir: &Path) -> Result<PathBuf
         .with_context(|| t!("cli-export-unwritable", dir = dir.display().to_string()))
 }
 
+/// Returns the name that an original is saved under, unless that is taken.
+pub fn file_name(picture: &Picture) -> String {
+    let extension = cam_media::extension(&picture.media_type);
+    format!("{}.{extension}", stem(picture.id, picture.name.as_deref()))
+}
+
 /// Returns the file's name without its extension. The ID comes first, which also rules out hidden
 /// files, options and the device names of Windows.
 fn stem(id: AttachmentId, name: Option<&str>) -> String {

@@ -68,6 +68,13 @@ impl Rows<'_> {
         })
     }
 
+    /// Deletes a conversation's notice of one kind.
+    pub fn delete_notice(&self, conversation: ConversationKey, kind: NoticeKind) -> Result<()> {
+        let sql = "DELETE FROM notices WHERE conversation = ? AND kind = ?";
+        self.execute(sql, params![conversation.0, to_json(&kind)])?;
+        Ok(())
+    }
+
     /// Returns every learned limit that has not expired: the confirmed ones, and then the guesses.
     pub fn all_learned_limits(&self, now: Timestamp) -> Result<Vec<LearnedLimit>> {
         let mut limits = self.confirmed_limits(now)?;

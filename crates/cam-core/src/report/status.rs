@@ -12,11 +12,12 @@ use crate::{
 };
 
 /// Of an attachment's occurrences, the one that comes first here speaks for it.
-const MOST_VISIBLE_FIRST: [Status; 5] = [
+const MOST_VISIBLE_FIRST: [Status; 6] = [
     Status::Sent,
     Status::Waiting,
     Status::NotRemovable,
     Status::Duplicate,
+    Status::Undelivered,
     Status::LeftOut,
 ];
 
@@ -31,6 +32,7 @@ pub fn describe_attachment(
         id: stored.id,
         conversation: conversation.to_owned(),
         turn: stored.turn,
+        later_turns: Vec::new(),
         source: stored.origin.source,
         name: stored.origin.name.clone(),
         page: stored.origin.page,
@@ -86,12 +88,9 @@ impl Snapshot {
             .map(|record| record.turn)
             .min()
             .unwrap_or(stored.turn);
+        shown.later_turns = self.later_turns(records, shown.turn);
         shown.occurrences = from_agent.filter(|record| record.is_present()).count() as u32;
-        shown.fetched = records.iter().any(|record| {
-            record.kind == OccurrenceKind::Fetched
-                && record.is_present()
-                && record.turn == progress.turn
-        });
+        shown.fetched = records.iter().any(|record| self.is_fetched_now(record));
         shown.before_compaction = self
             .compaction
             .as_ref()
@@ -100,7 +99,7 @@ impl Snapshot {
         let most_visible = records
             .iter()
             .rev()
-            .filter(|record| record.is_present() && speaks_for_attachment(record))
+            .filter(|record| self.was_in_request(record) && speaks_for_attachment(record))
             .min_by_key(|record| {
                 MOST_VISIBLE_FIRST
                     .iter()
@@ -140,20 +139,52 @@ impl Snapshot {
         shown
     }
 
+    /// Returns the turns after `first` that brought the attachment again and were not rewound.
+    fn later_turns(&self, records: &[&OccurrenceRecord], first: u32) -> Vec<u32> {
+        let compaction = self.compaction.as_ref();
+        let compacted_until = compaction.map_or(0, |compaction| compaction.interrupted.turn);
+        let turns: BTreeSet<_> = records
+            .iter()
+            .filter(|record| is_from_agent(record) && record.turn > first)
+            .filter(|record| record.is_present() || record.turn < compacted_until)
+            .map(|record| record.turn)
+            .collect();
+        turns.into_iter().collect()
+    }
+
+    /// Nothing is put back into a request that goes as it came.
+    fn was_in_request(&self, record: &OccurrenceRecord) -> bool {
+        match record.presence {
+            Presence::Absent => false,
+            Presence::PlaceOnly => !self.state.last_accepted.was_unmanaged,
+            Presence::Inline | Presence::Fixed => true,
+        }
+    }
+
+    /// Returns what the model has asked for in the latest turn, and has not fetched by itself.
+    pub fn needed(&self) -> Vec<AttachmentId> {
+        let fetched = self
+            .records
+            .iter()
+            .filter(|record| self.is_fetched_now(record));
+        let fetched: BTreeSet<_> = fetched.filter_map(|record| record.id).collect();
+        let mut needed = self.state.last_accepted.needed.clone();
+        needed.retain(|id| self.catalog.attachment(*id).is_some() && !fetched.contains(id));
+        needed
+    }
+
+    fn is_fetched_now(&self, record: &OccurrenceRecord) -> bool {
+        record.kind == OccurrenceKind::Fetched
+            && record.is_present()
+            && record.turn == self.state.progress.turn
+    }
+
     /// Returns the attachments that occur in each turn.
     pub fn attachments_by_turn(&self) -> BTreeMap<u32, BTreeSet<AttachmentId>> {
         let mut turns = BTreeMap::<u32, BTreeSet<AttachmentId>>::new();
         for attachment in self.attachments() {
-            turns
-                .entry(attachment.turn)
-                .or_default()
-                .insert(attachment.id);
-        }
-        for record in &self.records {
-            if let Some(id) = record.own_id()
-                && self.catalog.attachment(id).is_some()
-            {
-                turns.entry(record.turn).or_default().insert(id);
+            for &turn in attachment.later_turns.iter().chain([&attachment.turn]) {
+                turns.entry(turn).or_default().insert(attachment.id);
             }
         }
         turns
@@ -197,8 +228,9 @@ fn status_of(record: &OccurrenceRecord) -> Status {
     match record.fate() {
         Some(Fate::LeftOut(_)) => Status::LeftOut,
         Some(Fate::SameAs(_)) => Status::Duplicate,
+        None => Status::Undelivered,
         _ if record.presence == Presence::Fixed => Status::NotRemovable,
         Some(Fate::Waiting) => Status::Waiting,
-        Some(Fate::Sent) | None => Status::Sent,
+        Some(Fate::Sent) => Status::Sent,
     }
 }

@@ -1,6 +1,6 @@
-//! Gives the panel and the command line an attachment's file or its thumbnail.
+//! Gives the panel and the command line an attachment's file, thumbnail or pages.
 
-use std::sync::Arc;
+use std::{fmt::Display, sync::Arc};
 
 use base64::Engine as _;
 use cam_api::{AttachmentId, FailureKind, Picture};
@@ -10,6 +10,7 @@ use cam_core::{
     storage::{AttachmentRows, CopyKind},
 };
 use cam_host::t;
+use cam_media::Fit;
 use cam_store::{BASE64, Store};
 
 use super::Error;
@@ -18,18 +19,40 @@ use crate::{
     media::{self, Source},
 };
 
+/// A page is drawn at up to this size, at which its footnotes can be read.
+const PAGE_FIT: Fit = Fit {
+    max_edge: 3000,
+    max_bytes: 4 << 20,
+};
+
 pub(super) fn original(store: &Store, attachment: StoredAttachment) -> Result<Picture, Error> {
-    match store.blobs.read(attachment.digest) {
-        Ok(bytes) => Ok(picture(attachment.id, &attachment.file.media_type, &bytes)),
+    let read = store.blobs.read(attachment.digest);
+    let bytes = read.map_err(|error| missing(attachment.id, error))?;
+    Ok(Picture {
+        name: attachment.origin.name,
+        ..picture(attachment.id, &attachment.file.media_type, &bytes)
+    })
+}
+
+/// Draws one page of a PDF, counted from one.
+pub(super) fn page(store: &Store, pdf: &StoredAttachment, page: u32) -> Result<Picture, Error> {
+    match media::render_page(Source::Stored(store, pdf.digest), page, PAGE_FIT) {
+        Ok(drawn) => Ok(picture(pdf.id, drawn.media_type, &drawn.bytes)),
+        Err(error) if !store.blobs.has(pdf.digest, pdf.file.bytes) => Err(missing(pdf.id, error)),
         Err(error) => {
-            let message = t!(
-                "attachment-missing",
-                id = attachment.id.to_string(),
-                cause = error.to_string()
-            );
-            Err(Error::Failed(FailureKind::Store, message))
+            let message = t!("panel-page-failed", page = page, cause = error.to_string());
+            Err(Error::Failed(FailureKind::BadRequest, message))
         }
     }
+}
+
+fn missing(id: AttachmentId, cause: impl Display) -> Error {
+    let message = t!(
+        "attachment-missing",
+        id = id.to_string(),
+        cause = cause.to_string()
+    );
+    Error::Failed(FailureKind::Store, message)
 }
 
 /// A thumbnail is made when it is first asked for, and so never on a request's path.
@@ -63,6 +86,7 @@ fn picture(id: AttachmentId, media_type: &str, bytes: &[u8]) -> Picture {
     Picture {
         id,
         media_type: media_type.to_owned(),
+        name: None,
         base64: BASE64.encode(bytes),
     }
 }

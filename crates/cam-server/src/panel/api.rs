@@ -2,8 +2,13 @@
 
 use std::{collections::VecDeque, fmt::Display, path::PathBuf};
 
-use cam_api::{Binding, Failure, FailureKind, PanelRequest, Picture, Request, SetupRequest};
-use cam_host::{home, text::t};
+use cam_api::{
+    Binding, Download, Failure, FailureKind, PanelRequest, Picture, Request, SetupRequest,
+};
+use cam_host::{
+    home,
+    text::{self, t},
+};
 use parking_lot::Mutex;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -17,20 +22,31 @@ static BINDINGS: Mutex<VecDeque<(String, String)>> = Mutex::new(VecDeque::new())
 /// Far more than the panels that can be open at once.
 const MAX_BINDINGS: usize = 256;
 
+/// The messages of the findings that the user has dismissed, newest first.
+static DISMISSED_FINDINGS: Mutex<VecDeque<String>> = Mutex::new(VecDeque::new());
+/// Far more than the findings that there can be at once.
+const MAX_DISMISSED_FINDINGS: usize = 64;
+
 /// Answers any request of `cam_api`. `thread` is the one that an MCP host opened the panel on.
+/// The page adds its `language` to each request, since that need not be the engine's.
 pub fn call(daemon: &Daemon, request: &Value, thread: Option<&str>) -> Result<Value, Failure> {
+    let language = request["language"].as_str();
+    text::in_language(language, || dispatch(daemon, request, thread))
+}
+
+fn dispatch(daemon: &Daemon, request: &Value, thread: Option<&str>) -> Result<Value, Failure> {
     if let Ok(request) = SetupRequest::deserialize(request) {
         return Ok(json!(setup::answer(daemon, request)?));
     }
     if let Ok(request) = PanelRequest::deserialize(request) {
-        return for_host(daemon, request, thread);
+        return for_panel(daemon, request, thread);
     }
     let request = Request::deserialize(request).map_err(bad_request)?;
     Ok(json!(daemon.call(request)?))
 }
 
-/// Answers what a panel asks only when it runs inside an MCP host.
-fn for_host(
+/// Answers what only a panel asks.
+fn for_panel(
     daemon: &Daemon,
     request: PanelRequest,
     thread: Option<&str>,
@@ -52,6 +68,21 @@ fn for_host(
             bindings.truncate(MAX_BINDINGS);
             Ok(Value::Null)
         }
+        PanelRequest::DismissedFindings => Ok(json!(*DISMISSED_FINDINGS.lock())),
+        PanelRequest::DismissFinding { message } => {
+            let mut dismissed = DISMISSED_FINDINGS.lock();
+            dismissed.push_front(message);
+            dismissed.truncate(MAX_DISMISSED_FINDINGS);
+            Ok(Value::Null)
+        }
+        PanelRequest::Download { conversation, id } => {
+            let original = daemon.engine.original(&conversation, id)?;
+            let file_name = export::file_name(&original);
+            Ok(json!(Download {
+                file_name,
+                original
+            }))
+        }
         PanelRequest::Save { conversation, id } => {
             let original = daemon.engine.original(&conversation, id)?;
             let path = save_to_downloads(&original).map_err(|error| Failure {
@@ -70,7 +101,11 @@ fn bound_conversation(thread: &str) -> Option<String> {
 }
 
 fn save_to_downloads(original: &Picture) -> anyhow::Result<PathBuf> {
-    export::save(original, None, &home::user_dir()?.join("Downloads"))
+    export::save(
+        original,
+        original.name.as_deref(),
+        &home::user_dir()?.join("Downloads"),
+    )
 }
 
 /// Makes the failure for a request that cannot be understood.

@@ -51,10 +51,12 @@ fn guarded_page() -> Response<Body> {
     let mut nonce = [0; 18];
     getrandom::fill(&mut nonce).expect("the system's random source");
     let nonce = STANDARD.encode(nonce);
+    // Without a language of the user's choice, the page takes the browser's.
+    let language = text::chosen_language().map_or("", |language| language.code());
     let page = page()
         .replacen(
             r#"<html lang="en">"#,
-            &format!(r#"<html lang="{}" data-served>"#, text::language().code()),
+            &format!(r#"<html lang="{language}" data-served>"#),
             1,
         )
         .replacen("<style>", &format!(r#"<style nonce="{nonce}">"#), 1)
