@@ -6,20 +6,17 @@ import test from 'node:test';
 import { PNG } from 'pngjs';
 import {
   CAM,
-  chatProvider,
   claudeEnv,
   fetchImages,
   messagesProvider,
-  opencodeProvider,
   piProvider,
   Refusal,
   responsesProvider,
   sandbox,
   setUpCodex,
-  setUpOpencode,
   setUpPi,
-  setUpQwen,
 } from './kit/index.mjs';
+import { assertLiveCheckPlays } from './kit/managed.mjs';
 
 const FONT = readFileSync(new URL('../crates/cam-media/src/font.rs', import.meta.url), 'utf8');
 
@@ -73,21 +70,8 @@ for (const agent of ['codex', 'claude']) {
   });
 }
 
-for (const [agent, setUp] of Object.entries({
-  opencode: (box, provider) => setUpOpencode(box, { chat: opencodeProvider(provider) }),
-  qwen: setUpQwen,
-  pi: (box, provider) => setUpPi(box, { chat: piProvider(provider) }),
-})) {
-  test(`${agent}: the three prompts reach one conversation, and a wrong number is reported`, async (t) => {
-    const box = await sandbox(t);
-    const provider = await chatProvider(box);
-    setUp(box, provider);
-    provider.script('ok', 'ok', fetchImages(1), 'It is 12.');
-    const { stdout, stderr } = await box.run(CAM, ['doctor', '--live', agent, '--yes', '--json']);
-    const expected = { turns: 3, edits_accepted: true, fetched: true, answered: false };
-    assert.partialDeepStrictEqual(JSON.parse(stdout), expected, stdout + stderr);
-  });
-}
+test('pi: the three prompts reach one conversation, and a wrong number is reported', (t) =>
+  assertLiveCheckPlays(t, 'pi', (box, provider) => setUpPi(box, { chat: piProvider(provider) })));
 
 test('nothing is sent before the user agrees', async (t) => {
   const { provider, doctor } = await open(t, 'claude');

@@ -252,7 +252,8 @@ test('/cam lists, pins and forgets without the model, and cam statusline tells o
   await other.turn('Another window.', upload(4));
 
   const before = provider.requests.length;
-  for (const command of ['/cam list', `/cam pin ${chat.id} 1`, '/cam forget 3']) await chat.turn(command);
+  for (const command of ['/cam list', `/cam pin ${chat.id} 1`, '/cam forget 3'])
+    await chat.turn(command);
   assert.equal(provider.requests.length, before);
   assert.match(chat.child.stdout, /IMG-002.*Pinned.*Deleted/s);
   await chat.turn('Go on.');

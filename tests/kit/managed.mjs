@@ -5,8 +5,10 @@ import { once } from 'node:events';
 import { chmodSync, existsSync, readdirSync, readFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { delimiter, join, relative } from 'node:path';
+import { chatProvider } from './chat.mjs';
 import { assertSends, fetchImages } from './conversation.mjs';
 import { png } from './pictures.mjs';
+import { CAM, sandbox } from './sandbox.mjs';
 
 /** Takes a new conversation through an upload, its placeholder and a fetch, none of which the user may notice. */
 export async function assertManaged(box, provider, chat) {
@@ -25,6 +27,17 @@ export async function assertDirect(box, provider, chat) {
   await chat.turn('And now?');
   assertSends(provider.last, [1]);
   assert.doesNotMatch(provider.last.text, /IMG-001/);
+}
+
+/** Plays `cam doctor --live` through an agent that `setUp` has signed in to a model which fetches, and then guesses. */
+export async function assertLiveCheckPlays(t, agent, setUp) {
+  const box = await sandbox(t);
+  const provider = await chatProvider(box);
+  setUp(box, provider);
+  provider.script('ok', 'ok', fetchImages(1), 'It is 12.');
+  const { stdout, stderr } = await box.run(CAM, ['doctor', '--live', agent, '--yes', '--json']);
+  const expected = { turns: 3, edits_accepted: true, fetched: true, answered: false };
+  assert.partialDeepStrictEqual(JSON.parse(stdout), expected, stdout + stderr);
 }
 
 /** The text of each file below `dir`, and `null` for each folder, by relative path. */
