@@ -258,6 +258,16 @@ pins_over_budget: Array<AttachmentId>,
  */
 voids_thinking: boolean, };
 
+export type Excerpt = {
+/**
+ * The text that it is from.
+ */
+field: SearchField,
+/**
+ * Its pieces in order. An ellipsis stands where the line goes on.
+ */
+pieces: Array<Piece>, };
+
 export type Failure = {
 /**
  * The kind of cause.
@@ -311,6 +321,122 @@ width: number,
  */
 height: number, };
 
+export type Found = {
+/**
+ * The hits from the offset on, best first.
+ */
+hits: Array<Hit>,
+/**
+ * How many hits there are on all pages.
+ */
+total: number,
+/**
+ * Whether nothing has all the words, so that the hits have only some of them.
+ */
+partial: boolean, };
+
+export type Hit = {
+/**
+ * The words that matched, the most telling first.
+ */
+matches: Array<Excerpt>,
+/**
+ * Its ID.
+ */
+id: AttachmentId,
+/**
+ * The id of the conversation.
+ */
+conversation: string,
+/**
+ * The turn of its first occurrence.
+ */
+turn: number,
+/**
+ * How its first occurrence entered the conversation.
+ */
+source: Source,
+/**
+ * The file name of its first occurrence.
+ */
+name: string | null,
+/**
+ * The number of the PDF page that it shows, for a comment on a page.
+ */
+page: number | null,
+/**
+ * Its media type, judged by its bytes.
+ */
+media_type: string,
+/**
+ * The size of its file.
+ */
+bytes: number,
+/**
+ * Its width in pixels. It is zero for a PDF, and where it is unknown.
+ */
+width: number,
+/**
+ * Its height in pixels, likewise.
+ */
+height: number,
+/**
+ * The number of a PDF's pages.
+ */
+pages: number | null,
+/**
+ * What the model or the user has written about it.
+ */
+note: Note | null,
+/**
+ * Whether it is pinned.
+ */
+pinned: boolean,
+/**
+ * Whether its box is ticked.
+ */
+checked: boolean,
+/**
+ * What became of it in the latest request. Search results have no status.
+ */
+status: Status | null,
+/**
+ * Why it was left out.
+ */
+reason: Reason | null,
+/**
+ * Why it is still sent, if it is waiting.
+ */
+wait_reason: WaitReason | null,
+/**
+ * The copy that is sent in its stead.
+ */
+same_as: AttachmentId | null,
+/**
+ * How often it stands in the history.
+ */
+occurrences: number,
+/**
+ * Whether the model fetched it in the latest turn.
+ */
+fetched: boolean,
+/**
+ * Whether it comes from before the latest compaction.
+ */
+before_compaction: boolean,
+/**
+ * The copy that went out in the original's place.
+ */
+fitted: Fitted | null,
+/**
+ * What the bytes really are, in English, when no endpoint would take them.
+ */
+defect: string | null,
+/**
+ * A name for the defect that is the same in every language, such as `html` or `cut-off`.
+ */
+defect_kind: string | null, };
+
 export type Holders = {
 /**
  * Those that lose it too, which are the parent, the forks and copies of the history.
@@ -320,6 +446,70 @@ losing: Array<Conversation>,
  * Those that keep it.
  */
 keeping: Array<Conversation>, };
+
+export type ImportAgent = "codex" | "claude";
+
+export type ImportProgress = {
+/**
+ * Whether it is under way, or how it ended.
+ */
+state: ImportState,
+/**
+ * Whether it only counts, and stores nothing.
+ */
+dry_run: boolean,
+/**
+ * Where it looks.
+ */
+sources: Array<ImportSource>,
+/**
+ * How many history files there are.
+ */
+files: number,
+/**
+ * Their size.
+ */
+total_bytes: number,
+/**
+ * How much of that has been read.
+ */
+read_bytes: number,
+/**
+ * How many of their conversations have attachments.
+ */
+conversations: number,
+/**
+ * How many different images and PDFs were stored, or would be.
+ */
+pictures: number,
+/**
+ * The size of those.
+ */
+bytes: number,
+/**
+ * How many more were stored already.
+ */
+already_stored: number,
+/**
+ * What was passed over, with one entry for each reason.
+ */
+skipped: Array<Skipped>,
+/**
+ * Why it failed, in the user's language.
+ */
+failure: string | null, };
+
+export type ImportSource = {
+/**
+ * The agent.
+ */
+agent: ImportAgent,
+/**
+ * Its folder, such as `/home/me/.codex`.
+ */
+folder: string, };
+
+export type ImportState = "idle" | "running" | "done" | "stopped" | "failed";
 
 export type LearnedLimit = {
 /**
@@ -412,6 +602,16 @@ media_type: string,
  */
 base64: string, };
 
+export type Piece = {
+/**
+ * Its text, which is plain and untrusted.
+ */
+text: string,
+/**
+ * Whether it is what matched, and so is to be highlighted.
+ */
+matched: boolean, };
+
 export type Reason = "earlier_turn" | "unchecked" | "shed" | "budget" | "no_vision" | "broken" | "refused" | "forgotten";
 
 export type Reference = {
@@ -480,9 +680,13 @@ query: string,
  */
 conversation: string | null,
 /**
- * The most matches to give.
+ * The most hits to give, up to 1,000.
  */
-limit: number, } | { "op": "thumbnails",
+limit: number,
+/**
+ * How many of the best hits to pass over.
+ */
+offset?: number, } | { "op": "thumbnails",
 /**
  * The conversation.
  */
@@ -562,6 +766,8 @@ sent: number,
  */
 left_out: number, };
 
+export type SearchField = "id" | "name" | "note" | "feedback" | "recognized_text" | "address" | "prompt" | "tool_call" | "reply";
+
 export type Setup = {
 /**
  * Every agent that `cam` knows.
@@ -593,6 +799,26 @@ on: boolean, } | { "op": "remove",
  * The name of the agent, as in `cam run NAME`.
  */
 agent: string, };
+
+export type SkipReason = "unreadable" | "not_a_history" | "missing_beginning" | "cut_off_line" | "damaged_line" | "huge_line" | "unknown_record" | "forgotten_picture" | "forgotten_conversation" | "no_room";
+
+export type Skipped = {
+/**
+ * The reason.
+ */
+reason: SkipReason,
+/**
+ * How many lines, files, pictures or conversations it concerns.
+ */
+count: number,
+/**
+ * The paths of the first few history files that it concerns.
+ */
+files: Array<string>,
+/**
+ * The count and the reason as a sentence, in the user's language.
+ */
+message: string, };
 
 export type Source = "upload" | "viewed" | "generated" | "tool" | "web_screenshot" | "pdf_page";
 

@@ -106,7 +106,7 @@ class StoreCopy {
       answers[`detail of ${id}`] = { ...detail, stats: measured(stats) };
     }
     for (const query of SEARCHES) {
-      const found = await box.api({ op: 'search', query, limit: 20 });
+      const found = await box.json('search', query);
       answers[`search for ${query}`] = found.map((match) => `${match.conversation} ${match.id}`);
     }
     return answers;

@@ -2,9 +2,7 @@
 
 use serde::Serialize;
 
-use crate::{
-    Attachment, AttachmentId, Conversation, Detail, Holders, LearnedLimit, Picture, Stats,
-};
+use crate::{AttachmentId, Conversation, Detail, Holders, LearnedLimit, Picture, Stats};
 
 /// What a request is answered with. Its JSON is that of the value inside, and each operation says
 /// which that is.
@@ -19,8 +17,8 @@ pub enum Answer {
     Detail(Box<Detail>),
     /// The attachments that a choice applied to.
     Ids(Vec<AttachmentId>),
-    /// The matches of a search.
-    Attachments(Vec<Attachment>),
+    /// One page of a search's hits.
+    Found(crate::Found),
     /// The thumbnails of some attachments.
     Thumbnails(Vec<Picture>),
     /// An attachment's own file.

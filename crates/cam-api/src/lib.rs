@@ -6,16 +6,20 @@
 
 mod answer;
 mod id;
+mod import;
 mod panel;
 mod request;
 mod response;
+mod search;
 mod setup;
 #[cfg(test)]
 mod typescript;
 
 pub use answer::Answer;
 pub use id::{AttachmentId, Kind, NotAnId};
+pub use import::*;
 pub use panel::*;
 pub use request::*;
 pub use response::*;
+pub use search::*;
 pub use setup::*;

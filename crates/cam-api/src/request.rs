@@ -49,14 +49,18 @@ pub enum Request {
         /// The new text.
         text: String,
     },
-    /// Finds attachments, best first.
+    /// Finds attachments. The answer is one page of what was [`Found`](crate::Found).
     Search {
         /// The words to look for.
         query: String,
         /// The conversation whose family is searched. Without one, everything is.
         conversation: Option<String>,
-        /// The most matches to give.
+        /// The most hits to give, up to 1,000.
         limit: u32,
+        /// How many of the best hits to pass over.
+        #[serde(default)]
+        #[cfg_attr(test, ts(optional))]
+        offset: Option<u32>,
     },
     /// Asks for small pictures of attachments. Those that cannot be drawn have none.
     Thumbnails {

@@ -47,6 +47,8 @@ fn the_panels_declarations_are_current() {
         LearnedLimit,
         (Failure, Holders),
     )>::visit_generics(&mut declarations);
+    declarations.visit::<Found>();
+    declarations.visit::<ImportProgress>();
     let body = Vec::from_iter(declarations.by_name.into_values())
         .join("\n")
         .replace(" \n", "\n");

@@ -21,6 +21,7 @@ use crate::{
         KnownFile, LastAccepted, OccurrenceRecord, Planned, Progress, RecordKey, Selection,
         StoredAttachment,
     },
+    surroundings::Surroundings,
     units::Timestamp,
 };
 
@@ -200,8 +201,8 @@ pub struct NewAttachment {
     pub turn: u32,
     /// Where it came from.
     pub origin: Origin,
-    /// The model's next words, where the history has them already.
-    pub reply: String,
+    /// What was said around it, as far as the history has that already.
+    pub surroundings: Surroundings,
     /// Whether it came with a history that the conversation had not had before.
     pub is_copied: bool,
 }
@@ -266,6 +267,8 @@ pub trait AttachmentRows {
     ) -> Result<()>;
     /// Saves the model's first words about an attachment, unless it has some.
     fn add_reply_words(&self, family: FamilyKey, id: AttachmentId, words: &str) -> Result<()>;
+    /// Saves the model's last words in an attachment's turn, unless it has some.
+    fn add_final_words(&self, family: FamilyKey, id: AttachmentId, words: &str) -> Result<()>;
 }
 
 /// The rows that say which files are hidden. They outlive the attachments and the conversations.

@@ -28,6 +28,15 @@ pub fn clip(text: &str, limit: Tokens) -> String {
     clipped.trim_end().to_owned()
 }
 
+/// Puts a text on one line, and cuts it to `limit` characters.
+pub fn on_one_line(text: &str, limit: usize) -> String {
+    let words = text.split(|character: char| character.is_whitespace() || character.is_control());
+    let spaced = words
+        .filter(|word| !word.is_empty())
+        .flat_map(|word| [" ", word]);
+    spaced.flat_map(str::chars).skip(1).take(limit).collect()
+}
+
 fn tenths_of_a_token(character: char) -> u64 {
     if character.is_ascii() { 3 } else { 10 }
 }

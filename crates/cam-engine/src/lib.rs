@@ -8,6 +8,7 @@
 
 mod api;
 mod files;
+mod indexing;
 mod media;
 mod networks;
 pub mod response;
@@ -18,7 +19,7 @@ mod transport;
 use std::{
     any::Any,
     path::{Path, PathBuf},
-    sync::Arc,
+    sync::{Arc, OnceLock, mpsc::SyncSender},
     thread,
     time::{Duration, SystemTime},
 };
@@ -54,6 +55,8 @@ pub struct Engine {
     /// Counts the changes to anything that the API shows.
     changes: watch::Sender<u64>,
     is_draining: watch::Sender<bool>,
+    /// Wakes the thread that updates the search index, once there is one.
+    indexer: OnceLock<SyncSender<()>>,
 }
 
 struct LoadedConfig {
@@ -77,12 +80,14 @@ impl Engine {
             hidden: HiddenFile::in_dir(dir),
             changes: watch::Sender::new(0),
             is_draining: watch::Sender::new(false),
+            indexer: OnceLock::new(),
         })
     }
 
     /// Opens the store ahead of the first request, and expires what is old from now on.
     pub fn start(self: &Arc<Self>) {
         _ = self.store.get();
+        self.start_indexing();
         let engine = Arc::downgrade(self);
         thread::spawn(move || {
             thread::sleep(FIRST_HOUSEKEEPING);
@@ -129,6 +134,7 @@ impl Engine {
 
     fn announce_change(&self) {
         self.changes.send_modify(|count| *count += 1);
+        self.wake_indexer();
     }
 
     /// The file is read again whenever it changes. While it has a mistake, the last good settings hold.

@@ -31,7 +31,7 @@ pub(crate) fn row_keys(family: FamilyKey) -> RangeInclusive<i64> {
 macro_rules! select_attachments {
     ($rest:literal) => {
         concat!(
-            "SELECT key, digest, facts, conversation, turn, source, name, page, words, note FROM attachments ",
+            "SELECT key, digest, facts, conversation, turn, source, name, page, words, note, reply FROM attachments ",
             $rest
         )
     };
@@ -53,6 +53,7 @@ fn read(row: &Row<'_>) -> rusqlite::Result<StoredAttachment> {
             name: row.get(6)?,
             page: row.get(7)?,
             words: row.get(8)?,
+            reply: row.get(10)?,
         },
         note: from_json::<StoredNote>(row, 9)?.note,
     })
@@ -222,11 +223,11 @@ impl AttachmentRows for Rows<'_> {
                 new.origin.name,
                 new.origin.page,
                 new.origin.words,
-                new.reply,
+                new.origin.reply,
                 new.is_copied,
             ],
         )?;
-        self.index_for_search(key)?;
+        self.add_search_texts(key, &new.surroundings)?;
         let kind = new.file.kind();
         Ok(AttachmentId { number, kind })
     }
@@ -277,15 +278,19 @@ impl AttachmentRows for Rows<'_> {
             "UPDATE attachments SET note = ? WHERE key = ?",
             params![to_json(&new), key],
         )?;
-        self.index_for_search(key)
+        self.mark_for_indexing(key)
     }
 
     fn add_reply_words(&self, family: FamilyKey, id: AttachmentId, words: &str) -> Result<()> {
         let key = row_key(family, id.number);
         let sql = "UPDATE attachments SET reply = ? WHERE key = ? AND reply = ''";
-        if self.execute(sql, params![words, key])? == 0 {
+        if self.execute(sql, params![Origin::shorten(words), key])? == 0 {
             return Ok(());
         }
-        self.index_for_search(key)
+        self.save_reply_text(key, words)
+    }
+
+    fn add_final_words(&self, family: FamilyKey, id: AttachmentId, words: &str) -> Result<()> {
+        self.save_final_reply_text(family, id, words)
     }
 }

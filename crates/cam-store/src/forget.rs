@@ -255,7 +255,7 @@ impl<'a> Deleter<'a> {
             [key],
             read_digest,
         )?);
-        rows.execute("DELETE FROM search WHERE rowid = ?", [key])?;
+        rows.delete_from_search(key)?;
         for digest in digests {
             let sql = "DELETE FROM contents WHERE digest = ?1
                 AND NOT EXISTS (SELECT 1 FROM attachments WHERE digest = ?1)

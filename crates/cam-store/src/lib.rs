@@ -54,6 +54,7 @@ pub use intake::Intake;
 pub use journal::KEPT_REQUESTS;
 use journal_mode::JournalMode;
 pub use rows::Rows;
+pub use search::{Scope, Search, SearchHit, SearchPage};
 
 /// A younger file without a row may belong to another engine that is still finishing its requests.
 const LEFT_BEHIND_AFTER: Duration = Duration::from_secs(15 * 60);
@@ -89,6 +90,9 @@ impl Store {
         let (database, earlier_format) = Sqlite::open(&path, HiddenFile::in_dir(dir), mode)?;
         if earlier_format == 1 {
             folder.delete_format_1_copies();
+        }
+        if (1..schema::CURRENT).contains(&earlier_format) {
+            _ = database.update_search_index();
         }
         Ok(Self {
             database,
@@ -153,6 +157,8 @@ impl Store {
         for &digest in &deleted.files {
             self.discard(digest)?;
         }
+        // The deleted words are gone already. This puts back those that were indexed beside them.
+        _ = self.database.update_search_index();
         // Another program that was reading may have kept an earlier deletion from doing this.
         self.database.empty_log()
     }

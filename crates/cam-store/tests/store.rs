@@ -1,18 +1,9 @@
-//! The store by itself: taking blobs in, and searching.
+//! The store by itself, as it takes blobs in.
 
 use std::{io::Write, sync::Arc};
 
 use base64::Engine as _;
-use cam_api::{AttachmentId, Kind, Source};
-use cam_core::{
-    hash::Digest,
-    history::Origin,
-    keys::FamilyKey,
-    lift::{BLOCK, Lifter},
-    state::FileInfo,
-    storage::{AttachmentRows, ConversationRows, NewAttachment, NewConversation},
-    units::Timestamp,
-};
+use cam_core::lift::{BLOCK, Lifter};
 use cam_store::{BASE64, Intake, Store};
 use proptest::{collection::vec, prelude::*, test_runner::RngSeed};
 use tempfile::TempDir;
@@ -21,86 +12,6 @@ fn store() -> (TempDir, Arc<Store>) {
     let dir = tempfile::tempdir().unwrap();
     let store = Arc::new(Store::open(dir.path()).unwrap());
     (dir, store)
-}
-
-/// Adds a family whose attachments have these names, prompts and notes, and returns its key.
-fn family(store: &Store, id: &str, attachments: &[(&str, &str, &str)]) -> FamilyKey {
-    let added = store.database.write(|rows| {
-        let now = Timestamp::default();
-        let conversation = rows.create_conversation(NewConversation {
-            id: Some(id),
-            agent: "other",
-            parent: None,
-            auto: true,
-            now,
-        })?;
-        rows.mark_in_use(conversation.key, None, now)?;
-        for (number, (name, words, note)) in (1..).zip(attachments) {
-            let origin = Origin {
-                source: Source::Upload,
-                name: Some((*name).to_owned()),
-                page: None,
-                words: (*words).to_owned(),
-            };
-            let new = NewAttachment {
-                digest: Digest::of(name.as_bytes()),
-                file: FileInfo::default(),
-                turn: 1,
-                origin,
-                reply: String::new(),
-                is_copied: false,
-            };
-            rows.add_attachment(&conversation, &new)?;
-            rows.change_note(
-                conversation.family,
-                AttachmentId {
-                    number,
-                    kind: Kind::Image,
-                },
-                &|stored| stored.edit(note),
-            )?;
-        }
-        Ok(conversation.family)
-    });
-    added.unwrap()
-}
-
-fn names(store: &Store, query: &str, family: Option<FamilyKey>) -> Vec<String> {
-    store
-        .database
-        .read(|rows| rows.search(query, family, 10))
-        .unwrap()
-        .into_iter()
-        .filter_map(|found| found.origin.name)
-        .collect()
-}
-
-#[test]
-fn search_is_ranked_stemmed_and_right_for_short_chinese_words() {
-    let (_dir, store) = store();
-    let attachments = [
-        ("a.png", "she runs along the harbour", ""),
-        ("b.png", "a second try", "Mira running in a red coat"),
-        ("hero_v2.png", "这张的脸最好看", "雨夜的小巷"),
-        ("d.png", "夜里下雨", ""),
-    ];
-    let ours = Some(family(&store, "ours", &attachments));
-    family(&store, "theirs", &[("other.png", "a red door", "")]);
-    let cases: [(&str, &[&str]); 9] = [
-        ("run", &["b.png", "a.png"]),
-        ("the one with the RED coats", &["b.png"]),
-        ("harb", &["a.png"]),
-        ("hero", &["hero_v2.png"]),
-        ("脸", &["hero_v2.png"]),
-        ("雨夜", &["hero_v2.png"]),
-        ("那张雨夜里的小巷", &["hero_v2.png", "d.png"]),
-        ("IMG-004", &["d.png"]),
-        ("door", &[]),
-    ];
-    for (query, expected) in cases {
-        assert_eq!(names(&store, query, ours), expected, "{query}");
-    }
-    assert_eq!(names(&store, "red", None), ["b.png", "other.png"]);
 }
 
 #[test]
@@ -144,14 +55,5 @@ proptest! {
         drop(intake);
         let files = ["blobs", "tmp"].iter().flat_map(|folder| std::fs::read_dir(dir.path().join(folder))).flatten();
         prop_assert_eq!(files.count(), 0, "what no row names goes with its request");
-    }
-
-    #[test]
-    fn any_text_is_a_query(queries in vec(r#"(["*():^{}+\-'\\\u{0} ]|AND|OR|NOT|NEAR|note|雨|é|①|\PC){0,12}"#, 10)) {
-        let (_dir, store) = store();
-        family(&store, "ours", &[("a.png", "words", "")]);
-        for query in queries {
-            prop_assert!(store.database.read(|rows| rows.search(&query, None, 10)).is_ok(), "{query}");
-        }
     }
 }

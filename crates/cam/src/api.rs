@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use anyhow::{Result, anyhow, bail};
 use cam_api::{
-    Action, Attachment, AttachmentId, Conversation, Detail, Failure, Holders, LearnedLimit,
-    Picture, Request, Stats, Target,
+    Action, AttachmentId, Conversation, Detail, Failure, Found, Holders, LearnedLimit, Picture,
+    Request, Stats, Target,
 };
 use cam_engine::Engine;
 use cam_host::{client::EngineClient, config::Config, home::Home, port::PortTaken, text::t};
@@ -110,12 +110,14 @@ impl Api {
         &self,
         query: String,
         conversation: Option<String>,
+        offset: u32,
         limit: u32,
-    ) -> Result<Vec<Attachment>> {
+    ) -> Result<Found> {
         self.call(Request::Search {
             query,
             conversation,
             limit,
+            offset: Some(offset),
         })
     }
 

@@ -54,9 +54,13 @@ impl Table {
 
     /// Prints the table, narrowed to fit the terminal.
     pub fn print(&self) -> Result<()> {
+        let lines = self.lines();
+        lines.iter().try_for_each(|line| terminal::line(line))
+    }
+
+    /// Returns the lines that [`Self::print`] prints.
+    pub fn lines(&self) -> Vec<Vec<Cell>> {
         self.lay_out(screen_width().unwrap_or(usize::MAX))
-            .iter()
-            .try_for_each(|line| terminal::line(line))
     }
 
     fn lay_out(&self, room: usize) -> Vec<Vec<Cell>> {

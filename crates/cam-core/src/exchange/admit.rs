@@ -228,12 +228,13 @@ fn add_file(
         return rows.add_copy(conversation.family, copy).map(drop);
     }
 
+    let (origin, surroundings) = sighting.history.origin(occurrence);
     let attachment = NewAttachment {
         digest: new.digest,
         file: file.clone(),
         turn: timeline.turn_of(occurrence.at.message),
-        origin: sighting.history.origin(occurrence),
-        reply: sighting.history.next_reply_words(occurrence.at.message),
+        origin,
+        surroundings,
         is_copied: new.arrival == Arrival::Copied,
     };
     let id = rows.add_attachment(conversation, &attachment)?;

@@ -4,16 +4,17 @@ use cam_api::Source;
 use regex_lite::Regex;
 
 use super::{History, Occurrence, Provenance};
+pub use crate::surroundings::reply_words;
+use crate::surroundings::{Surroundings, without_secrets};
 use crate::{
     json::Value,
-    notes,
     pattern::{captures, pattern},
     request::{Block, BlockIndex, Message, ParsedRequest, Part, Role},
-    text::clip,
+    text::{clip, on_one_line},
     units::Tokens,
 };
 
-/// The most that is kept of each of the prompt, the tool call and the reply.
+/// The most that an origin has of each text. Search has more of them.
 const MAX_WORDS: Tokens = Tokens(60);
 const MAX_NAME: Tokens = Tokens(40);
 const MAX_TITLE_FOLDER: Tokens = Tokens(12);
@@ -22,8 +23,6 @@ const MAX_TITLE_WORDS: Tokens = Tokens(20);
 const SEARCHED_BYTES: usize = 4096;
 /// How many blocks of a message are searched. Searching all for each attachment would be quadratic.
 const SEARCHED_BLOCKS: usize = 100;
-/// How many messages are searched for the model's next words, which bounds a long run of calls.
-const SEARCHED_MESSAGES: usize = 12;
 
 /// Where an attachment came from, as its first occurrence shows.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -34,8 +33,36 @@ pub struct Origin {
     pub name: Option<String>,
     /// The number of the PDF page that it shows, for a comment on a page.
     pub page: Option<u32>,
-    /// The user's prompt, and on a second line the tool call that gave it.
+    /// The openings of the user's prompt, the tool call and the page's address, a line for each.
     pub words: String,
+    /// The opening of what the model said next.
+    pub reply: String,
+}
+
+impl Origin {
+    /// Returns the opening of the user's prompt.
+    pub fn prompt(&self) -> &str {
+        self.line(0)
+    }
+
+    /// Returns the opening of the tool call that gave the attachment.
+    pub fn tool_call(&self) -> &str {
+        self.line(1)
+    }
+
+    /// Returns the address of the page that the attachment shows.
+    pub fn address(&self) -> &str {
+        self.line(2)
+    }
+
+    /// Returns as much of a text as an origin has.
+    pub fn shorten(text: &str) -> String {
+        clip(text, MAX_WORDS)
+    }
+
+    fn line(&self, index: usize) -> &str {
+        self.words.lines().nth(index).unwrap_or_default()
+    }
 }
 
 /// What an agent says about an upload.
@@ -83,14 +110,15 @@ impl UploadOrigin {
 }
 
 impl History<'_> {
-    /// Reads where an occurrence came from.
-    pub fn origin(&self, occurrence: &Occurrence) -> Origin {
+    /// Reads where an occurrence came from, and what was said around it.
+    pub fn origin(&self, occurrence: &Occurrence) -> (Origin, Surroundings) {
         let at = occurrence.at;
         let mut origin = Origin {
             source: Source::Tool,
             name: None,
             page: None,
-            words: self.prompt_words(at.message),
+            words: String::new(),
+            reply: String::new(),
         };
         let call = occurrence.call.map(|call| &self.request.block(call).part);
         if let Some(&Part::ToolCall {
@@ -112,7 +140,12 @@ impl History<'_> {
             origin.name = Some(media.name.text().into_owned());
         }
         origin.name = origin.name.map(|path| clip(file_name(&path), MAX_NAME));
-        origin
+
+        let around = self.surroundings(occurrence, origin.source);
+        let lines = [&around.prompt, &around.tool_call, &around.address];
+        origin.words = lines.map(|text| Origin::shorten(text)).join("\n");
+        origin.reply = Origin::shorten(&around.reply);
+        (origin, around)
     }
 
     fn describe_tool_output(
@@ -147,45 +180,39 @@ impl History<'_> {
             origin.source = Source::Viewed;
             origin.name = pick_path(captures(paths, &arguments), message, at.block);
         }
-        origin.words = format!("{}\n{tool} {}", origin.words, clip(&arguments, MAX_WORDS));
     }
 
-    /// Returns what the user typed in a message, or else at the start of its turn.
+    /// Returns the opening of what the user typed in a message, or else at the start of its turn.
     pub fn prompt_words(&self, message: usize) -> String {
-        let own_words = self.typed_words(message);
+        Origin::shorten(&self.prompt_text(message, SEARCHED_BYTES))
+    }
+
+    /// Returns up to `limit` characters of the same.
+    pub(crate) fn prompt_text(&self, message: usize, limit: usize) -> String {
+        let own_words = self.typed_words(message, limit);
         if !own_words.is_empty() {
             return own_words;
         }
         match self.turns.count_until(message) {
             0 => String::new(),
-            turn => self.typed_words(self.turns.prompts[turn - 1]),
+            turn => self.typed_words(self.turns.prompts[turn - 1], limit),
         }
     }
 
-    fn typed_words(&self, index: usize) -> String {
+    fn typed_words(&self, index: usize, limit: usize) -> String {
         let message = &self.request.messages[index];
         if message.role != Role::User || self.dialect.is_carrier(self.request, index) {
             return String::new();
         }
-        let typed: Vec<String> = searched_texts(message)
-            .filter(|&text| self.dialect.classify(text).is_prompt())
-            .map(|text| self.dialect.typed_words(&opening_of(text)))
-            .collect();
-        clip(&typed.join(" "), MAX_WORDS)
-    }
-
-    /// Returns what the model said next in a message's turn.
-    pub fn next_reply_words(&self, message: usize) -> String {
-        let next_prompt = self.turns.prompts.get(self.turns.count_until(message));
-        let end = next_prompt.copied().unwrap_or(self.request.messages.len());
-        self.request.messages[message..end]
-            .iter()
-            .take(SEARCHED_MESSAGES)
-            .filter(|message| message.role == Role::Assistant)
-            .flat_map(Message::texts)
-            .map(|text| reply_words(&text.text()))
-            .find(|words| !words.is_empty())
-            .unwrap_or_default()
+        let mut typed = String::new();
+        for text in searched_texts(message) {
+            if self.dialect.classify(text).is_prompt() && typed.chars().count() < limit {
+                let opening: String = text.text().chars().take(limit).collect();
+                typed += &self.dialect.typed_words(&opening);
+                typed.push(' ');
+            }
+        }
+        on_one_line(&typed, limit)
     }
 
     /// Returns a title for the conversation, made of the project folder and a prompt's first words.
@@ -224,19 +251,8 @@ impl History<'_> {
         let Part::Reference(url) = self.request.block(at).part else {
             return None;
         };
-        let url = opening_of(url);
-        let without_query = url.split(['?', '#']).next()?;
-        let without_user = pattern!(r"//[^/]*@").replace(without_query, "//");
-        Some(clip(&without_user, MAX_WORDS))
+        Some(Origin::shorten(&without_secrets(&opening_of(url))))
     }
-}
-
-/// Returns the opening of a reply, without its notes.
-pub fn reply_words(reply: &str) -> String {
-    const MAX_LINES: usize = 20;
-    let lines = reply.lines().filter(|line| !notes::is_note(line));
-    let opening: Vec<_> = lines.take(MAX_LINES).collect();
-    clip(&opening.join(" "), MAX_WORDS)
 }
 
 /// A wrong name is worse than none, so paths count only when there is one for each attachment of

@@ -1,13 +1,11 @@
 //! Gathers what the API says about conversations.
 
-use std::collections::{HashMap, hash_map::Entry};
-
-use cam_api::{Attachment, Child, Detail, Stats};
+use cam_api::{Child, Detail, Stats};
 use cam_core::{
     exchange::Settings,
-    report::{Snapshot, describe_attachment},
+    report::Snapshot,
     state::Conversation,
-    storage::{ConversationRows, Result, StateRows},
+    storage::{Result, StateRows},
 };
 use cam_store::{KEPT_REQUESTS, Rows, Sqlite};
 
@@ -69,26 +67,4 @@ pub fn stats(rows: &Rows<'_>, conversation: &Conversation) -> Result<Stats> {
         total += rows.stats(child.key)?;
     }
     Ok(total)
-}
-
-/// Searches one conversation's family, or everything. Each match names the conversation in which it
-/// first occurred.
-pub fn search(
-    rows: &Rows<'_>,
-    query: &str,
-    within: Option<&Conversation>,
-    limit: usize,
-) -> Result<Vec<Attachment>> {
-    let family = within.map(|conversation| conversation.family);
-    let mut conversations = HashMap::new();
-    let mut matches = Vec::new();
-    for attachment in rows.search(query, family, limit)? {
-        let first = match conversations.entry(attachment.conversation) {
-            Entry::Occupied(known) => known.into_mut(),
-            Entry::Vacant(new) => new.insert(rows.conversation(attachment.conversation)?),
-        };
-        let selection = &within.unwrap_or(first).selection;
-        matches.push(describe_attachment(&attachment, &first.id, selection));
-    }
-    Ok(matches)
 }

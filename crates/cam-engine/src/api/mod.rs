@@ -4,6 +4,7 @@ mod detail;
 mod forget;
 mod lookup;
 mod pictures;
+mod search;
 
 use std::sync::Arc;
 
@@ -17,9 +18,6 @@ pub use lookup::describe_known_ids;
 use lookup::{find_attachment, find_conversation, resolve_target};
 
 use crate::{Engine, now};
-
-/// The most matches that one search gives.
-const MAX_RESULTS: u32 = 1000;
 
 /// Why a request could not be answered.
 enum Error {
@@ -89,12 +87,13 @@ impl Engine {
                 query,
                 conversation,
                 limit,
+                offset,
             } => {
                 let within = conversation.as_deref().map(find).transpose()?;
-                let limit = limit.min(MAX_RESULTS) as usize;
-                let found =
-                    database.read(|rows| detail::search(rows, &query, within.as_ref(), limit))?;
-                Ok(Answer::Attachments(found))
+                let offset = offset.unwrap_or(0);
+                let found = database
+                    .read(|rows| search::search(rows, &query, within.as_ref(), offset, limit))?;
+                Ok(Answer::Found(found))
             }
             Request::Thumbnails { conversation, ids } => {
                 let family = find(&conversation)?.family;

@@ -7,7 +7,7 @@ use cam_core::{
     storage::AttachmentRows,
     wording::Wording,
 };
-use cam_store::Store;
+use cam_store::{Scope, Search, Store};
 use serde_json::Value;
 
 use super::{Error, text_block};
@@ -35,24 +35,29 @@ pub(super) fn answer(
         None => query.to_owned(),
     };
     let family = conversation.family;
+    let search = Search {
+        query: &query,
+        scope: Scope::family(family),
+        offset: 0,
+        limit: MAX_MATCHES,
+    };
+    let page = store.database.read(|rows| rows.search(search))?;
     let mut lines = Vec::new();
-    for attachment in store
-        .database
-        .read(|rows| rows.search(&query, Some(family), MAX_MATCHES))?
-    {
+    for hit in &page.hits {
+        let attachment = &hit.attachment;
         match Access::of(conversation).attachment(attachment.id) {
-            Ok(()) => lines.push(wording.search_line(&attachment)),
+            Ok(()) => lines.push(wording.search_line(attachment)),
             Err(Hidden::Unchecked) => {
                 lines.push(format!("{} {}", attachment.id, wording.unchecked_words()))
             }
             Err(Hidden::Forgotten) => {}
         }
     }
-    let text = if lines.is_empty() {
+    if lines.is_empty() {
         let count = store.database.read(|rows| rows.attachments(family))?.len();
-        say!(strings, "tool-found-nothing", count = count)
-    } else {
-        format!("{}\n{}", say!(strings, "tool-found"), lines.join("\n"))
-    };
-    Ok(vec![text_block(text)])
+        let text = say!(strings, "tool-found-nothing", count = count);
+        return Ok(vec![text_block(text)]);
+    }
+    lines.insert(0, say!(strings, "tool-found"));
+    Ok(vec![text_block(lines.join("\n"))])
 }

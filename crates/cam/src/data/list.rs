@@ -1,4 +1,4 @@
-//! `cam list` and `cam search`.
+//! `cam list`.
 
 use anyhow::Result;
 use cam_api::{Attachment, Conversation, Detail, Note, Relation, Status};
@@ -13,7 +13,6 @@ use crate::{
     },
     terminal::{
         BAD, FAINT, GOOD, NORMAL, Output, STRONG, bytes, key_of, line, name_of, say, time_span,
-        warn,
     },
 };
 
@@ -84,31 +83,9 @@ pub fn attachments(api: &Api, named: &str, output: Output) -> Result<()> {
         if detail.attachments.is_empty() {
             say(NORMAL, &t!("cli-no-attachments"))?;
         }
-        attachment_table(&detail.attachments, t!("cli-column-state"), |attachment| {
-            state(attachment, conversation.auto)
-        })?;
+        attachment_table(&detail.attachments, conversation.auto)?;
         say(NORMAL, "")?;
         outlook(&detail)
-    })
-}
-
-/// Runs `cam search`.
-pub fn search(
-    api: &Api,
-    query: String,
-    within: Option<&str>,
-    limit: u32,
-    output: Output,
-) -> Result<()> {
-    let found = api.search(query, api.resolve(within)?, limit)?;
-    output.show(&found, || {
-        if found.is_empty() {
-            warn(&t!("cli-no-matches"));
-        }
-        let all = api.conversations()?;
-        attachment_table(&found, t!("cli-column-conversation"), |found| {
-            (NORMAL, short_id(&found.conversation, &all))
-        })
     })
 }
 
@@ -122,17 +99,13 @@ pub fn describe(note: &Note) -> String {
         .join(": ")
 }
 
-fn attachment_table(
-    attachments: &[Attachment],
-    heading: String,
-    cell: impl Fn(&Attachment) -> Cell,
-) -> Result<()> {
+fn attachment_table(attachments: &[Attachment], auto: bool) -> Result<()> {
     let mut table = Table::new([
         (Word, t!("cli-column-id")),
         (Figure, t!("cli-column-turn")),
         (Word, t!("cli-column-source")),
         (Figure, t!("cli-column-size")),
-        (Word, heading),
+        (Word, t!("cli-column-state")),
         (Prose, t!("cli-column-name")),
         (Prose, t!("cli-column-note")),
     ]);
@@ -149,7 +122,7 @@ fn attachment_table(
             (NORMAL, attachment.turn.to_string()),
             (NORMAL, name_of("panel-source", attachment.source)),
             (NORMAL, bytes(attachment.bytes)),
-            cell(attachment),
+            state(attachment, auto),
             (NORMAL, attachment.name.clone().unwrap_or_default()),
             note,
         ]);
@@ -226,7 +199,7 @@ fn outlook(detail: &Detail) -> Result<()> {
 
 /// Returns a prefix that names only this conversation. Scripts get the whole id, so this shortens
 /// it only on a terminal.
-fn short_id(id: &str, all: &[Conversation]) -> String {
+pub fn short_id(id: &str, all: &[Conversation]) -> String {
     if screen_width().is_none() {
         return id.to_owned();
     }

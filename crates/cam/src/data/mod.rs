@@ -4,6 +4,7 @@ mod change;
 mod export;
 mod forget;
 mod list;
+mod search;
 mod stats;
 
 use std::path::PathBuf;
@@ -59,18 +60,7 @@ pub enum Command {
         output: Output,
     },
     /// Find attachments by their notes, names and the words around them
-    Search {
-        #[arg(required = true)]
-        words: Vec<String>,
-        /// Look only in this conversation and its relatives
-        #[arg(long = "in", value_name = "CONV")]
-        conversation: Option<String>,
-        /// The most results to show
-        #[arg(long, value_name = "N", default_value_t = 20, value_parser = clap::value_parser!(u32).range(1..))]
-        limit: u32,
-        #[command(flatten)]
-        output: Output,
-    },
+    Search(search::Arguments),
     /// Write attachments to files, exactly as the agent sent them
     Export {
         #[command(flatten)]
@@ -160,12 +150,7 @@ pub fn run(command: Command, home: &Home) -> Result<()> {
             text,
             output,
         } => change::note(api, &conversation, id, &text, output),
-        Command::Search {
-            words,
-            conversation,
-            limit,
-            output,
-        } => list::search(api, words.join(" "), conversation.as_deref(), limit, output),
+        Command::Search(arguments) => search::run(api, &arguments),
         Command::Export { selection, dir } => export::run(api, &selection, &dir),
         Command::Stats {
             conversation,

@@ -1,0 +1,227 @@
+//! The index of words: the tables `search_words` and `outdated_search_blocks`.
+//!
+//! Entries are indexed in blocks of 64, so that one integer says which of them have a word. A
+//! block's words are spread over rows by their first character. To find a prefix of any length is
+//! therefore to read one short row for each block.
+//!
+//! A block is never edited. A change only marks it as outdated, which is all that a request pays.
+//! It is built again from its texts later, and until then each search does that in memory.
+
+use std::{
+    collections::{BTreeMap, HashMap, HashSet},
+    iter,
+};
+
+use cam_core::{
+    search::{Fit, Place, Term},
+    storage::Result,
+};
+use rusqlite::params;
+
+use super::texts::Entry;
+use crate::{database::Sqlite, rows::Rows};
+
+const BLOCK_SIZE: Entry = 64;
+
+/// The number of a block.
+pub(super) type Block = i64;
+/// Some of a block's entries, with one bit for each.
+pub(super) type EntrySet = u64;
+/// The number of the row that has the words with some first character.
+type Initial = i64;
+
+/// Returns an entry's block, and the set there that has only this entry.
+pub(super) fn locate(entry: Entry) -> (Block, EntrySet) {
+    (entry / BLOCK_SIZE, 1 << (entry % BLOCK_SIZE))
+}
+
+/// Returns the entries in a set, each with the set that has only this entry.
+pub(super) fn entries_in(
+    block: Block,
+    mut set: EntrySet,
+) -> impl Iterator<Item = (Entry, EntrySet)> {
+    iter::from_fn(move || {
+        if set == 0 {
+            return None;
+        }
+        let position = set.trailing_zeros();
+        set &= set - 1;
+        Some((block * BLOCK_SIZE + Entry::from(position), 1 << position))
+    })
+}
+
+/// The entries of one block that match one term, for each place.
+#[derive(Debug, Clone, Copy, Default)]
+pub(super) struct Matches {
+    whole: [EntrySet; Place::ALL.len()],
+    start: [EntrySet; Place::ALL.len()],
+}
+
+impl Matches {
+    pub fn at(&self, place: Place, fit: Fit) -> EntrySet {
+        match fit {
+            Fit::Whole => self.whole[place as usize],
+            Fit::Start => self.start[place as usize],
+        }
+    }
+
+    /// Keeps, for each place, only the entries that `allowed` gives.
+    pub fn restrict(&mut self, allowed: impl Fn(Place) -> EntrySet) {
+        for place in Place::ALL {
+            self.whole[place as usize] &= allowed(place);
+            self.start[place as usize] &= allowed(place);
+        }
+    }
+
+    /// Finds a term in a row of words.
+    fn in_row(mut row: &[u8], term: &Term) -> Self {
+        let mut matches = Self::default();
+        while let Some((word, place, entries)) = read_word(&mut row) {
+            match term.fit(word, place) {
+                Some(Fit::Whole) => matches.whole[place as usize] |= entries,
+                Some(Fit::Start) => matches.start[place as usize] |= entries,
+                None => {}
+            }
+        }
+        matches
+    }
+}
+
+/// A word is stored as its length, its place, its bytes and its entries.
+fn write_word(row: &mut Vec<u8>, word: &str, place: Place, entries: EntrySet) {
+    let length = u8::try_from(word.len()).expect("words are cut to a few dozen characters");
+    row.extend([length, place as u8]);
+    row.extend(word.as_bytes());
+    row.extend(entries.to_le_bytes());
+}
+
+fn read_word<'a>(row: &mut &'a [u8]) -> Option<(&'a [u8], Place, EntrySet)> {
+    let (&[length, place], rest) = row.split_first_chunk()?;
+    let (word, rest) = rest.split_at_checked(length.into())?;
+    let (entries, rest) = rest.split_first_chunk()?;
+    *row = rest;
+    let place = *Place::ALL.get(usize::from(place))?;
+    Some((word, place, EntrySet::from_le_bytes(*entries)))
+}
+
+/// Each ASCII character has a row of its own, and all the others share 128 more.
+fn initial_of(word: &str) -> Initial {
+    match word.chars().next().map_or(0, u32::from) {
+        ascii @ ..128 => ascii.into(),
+        other => (128 + other % 128).into(),
+    }
+}
+
+/// The rows of one initial are neighbours, in the order in which a search reads them.
+fn row_key(initial: Initial, block: Block) -> i64 {
+    initial << 32 | block
+}
+
+impl Rows<'_> {
+    /// Notes that one of an attachment's texts has changed.
+    pub(crate) fn mark_for_indexing(&self, key: i64) -> Result<()> {
+        let sql = "INSERT OR REPLACE INTO outdated_search_blocks
+            SELECT entry / ?, random() FROM search_texts WHERE attachment = ?";
+        self.execute(sql, [BLOCK_SIZE, key])?;
+        Ok(())
+    }
+
+    /// Deletes an attachment's texts, and at once the block that has its words.
+    pub(crate) fn delete_from_search(&self, key: i64) -> Result<()> {
+        self.mark_for_indexing(key)?;
+        let sql = "DELETE FROM search_words
+            WHERE block = (SELECT entry / ? FROM search_texts WHERE attachment = ?)";
+        self.execute(sql, [BLOCK_SIZE, key])?;
+        self.execute("DELETE FROM search_texts WHERE attachment = ?", [key])?;
+        Ok(())
+    }
+
+    pub(super) fn outdated_blocks(&self) -> Result<HashSet<Block>> {
+        let sql = "SELECT block FROM outdated_search_blocks";
+        let blocks = self.all(sql, [], |row| row.get(0))?;
+        Ok(blocks.into_iter().collect())
+    }
+
+    /// Finds each term in a block that is up to date.
+    pub(super) fn matches_in_index(&self, block: Block, terms: &[Term]) -> Result<Vec<Matches>> {
+        let find = |term: &Term| {
+            let key = row_key(initial_of(&term.word), block);
+            let found = self.first(
+                "SELECT words FROM search_words WHERE key = ?",
+                [key],
+                |row| Ok(Matches::in_row(row.get_ref(0)?.as_blob()?, term)),
+            )?;
+            Ok(found.unwrap_or_default())
+        };
+        terms.iter().map(find).collect()
+    }
+
+    /// Finds each term in a block that is outdated.
+    pub(super) fn matches_in_texts(&self, block: Block, terms: &[Term]) -> Result<Vec<Matches>> {
+        let initials: Vec<_> = terms.iter().map(|term| initial_of(&term.word)).collect();
+        let rows = self.build_block(block, |initial| initials.contains(&initial))?;
+        let find = |term: &Term| match rows.get(&initial_of(&term.word)) {
+            Some(row) => Matches::in_row(row, term),
+            None => Matches::default(),
+        };
+        Ok(terms.iter().map(find).collect())
+    }
+
+    /// Makes the wanted rows of a block from its texts.
+    fn build_block(
+        &self,
+        block: Block,
+        is_wanted: impl Fn(Initial) -> bool,
+    ) -> Result<BTreeMap<Initial, Vec<u8>>> {
+        let mut words: [HashMap<String, EntrySet>; Place::ALL.len()] = Default::default();
+        for (entry, alone) in entries_in(block, EntrySet::MAX) {
+            for text in self.texts_of(entry)? {
+                text.for_each_word(|word, place, _| {
+                    if !is_wanted(initial_of(word)) {
+                        return;
+                    }
+                    match words[place as usize].get_mut(word) {
+                        Some(entries) => *entries |= alone,
+                        None => _ = words[place as usize].insert(word.to_owned(), alone),
+                    }
+                });
+            }
+        }
+        let mut rows = BTreeMap::new();
+        for place in Place::ALL {
+            for (word, &entries) in &words[place as usize] {
+                let row = rows.entry(initial_of(word)).or_default();
+                write_word(row, word, place, entries);
+            }
+        }
+        Ok(rows)
+    }
+}
+
+impl Sqlite {
+    /// Builds the outdated blocks of the search index. Search is right without this, but slower.
+    pub fn update_search_index(&self) -> Result<()> {
+        for block in self.read(|rows| rows.outdated_blocks())? {
+            // Requests wait for a write, so the block is built before that begins.
+            let (change, built) = self.read(|rows| {
+                let sql = "SELECT change FROM outdated_search_blocks WHERE block = ?";
+                let change: Option<i64> = rows.first(sql, [block], |row| row.get(0))?;
+                Ok((change, rows.build_block(block, |_| true)?))
+            })?;
+            self.write(|rows| {
+                let sql = "DELETE FROM outdated_search_blocks WHERE block = ? AND change = ?";
+                // It has changed again, and what was built may hold words that are now forgotten.
+                if rows.execute(sql, params![block, change])? == 0 {
+                    return Ok(());
+                }
+                rows.execute("DELETE FROM search_words WHERE block = ?", [block])?;
+                for (&initial, words) in &built {
+                    let row = params![row_key(initial, block), block, words];
+                    rows.execute("INSERT INTO search_words VALUES (?, ?, ?)", row)?;
+                }
+                Ok(())
+            })?;
+        }
+        Ok(())
+    }
+}
