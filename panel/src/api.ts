@@ -42,6 +42,10 @@ conversation: string,
  */
 turn: number,
 /**
+ * The later turns in which it was supplied again.
+ */
+later_turns?: Array<number>,
+/**
  * How its first occurrence entered the conversation.
  */
 source: Source,
@@ -212,7 +216,7 @@ references: Array<Reference>,
  */
 turns: Array<Turn>,
 /**
- * What the model asked for with `need IMG-004` in its latest reply.
+ * What the model asked for with `need IMG-004` in the latest turn, and has not fetched.
  */
 needed: Array<AttachmentId>,
 /**
@@ -352,6 +356,10 @@ conversation: string,
  * The turn of its first occurrence.
  */
 turn: number,
+/**
+ * The later turns in which it was supplied again.
+ */
+later_turns?: Array<number>,
 /**
  * How its first occurrence entered the conversation.
  */
@@ -574,11 +582,80 @@ detail: string, };
 
 export type NoticeKind = "not_rewritten" | "not_stored" | "thinking_dropped" | "recovered" | "refused";
 
+export type OcrState = {
+/**
+ * Whether it is on.
+ */
+on: boolean,
+/**
+ * Whether the model's files are in the data folder, so that turning it on downloads nothing.
+ */
+installed: boolean,
+/**
+ * The address that the model is downloaded from.
+ */
+source: string,
+/**
+ * The size of the model's files.
+ */
+model_bytes: number,
+/**
+ * How many of those bytes have arrived, while the engine downloads them.
+ */
+downloaded: number | null,
+/**
+ * How many files have been read.
+ */
+read: number,
+/**
+ * How many files are still to be read.
+ */
+backlog: number,
+/**
+ * How many files could not be read.
+ */
+failed: number,
+/**
+ * Why the latest download failed, or why nothing can be read.
+ */
+problem: string | null, };
+
+export type PageText = {
+/**
+ * The number of the page, from 1. An image has only that one.
+ */
+page: number,
+/**
+ * The lines in reading order, with their indentation. It is plain and untrusted.
+ */
+text: string,
+/**
+ * Where each line is, as `[x, y, width, height]` in pixels. A blank line has zeros. The list is
+ * empty if the text is a PDF's own, and was not recognised.
+ */
+regions: Array<[number, number, number, number]>,
+/**
+ * Why the page could not be read. No page after it is tried.
+ */
+failure: string | null, };
+
 export type PanelRequest = { "op": "revision" } | { "op": "binding" } | { "op": "bind",
 /**
  * The conversation.
  */
-conversation: string, } | { "op": "save",
+conversation: string, } | { "op": "download",
+/**
+ * The conversation.
+ */
+conversation: string,
+/**
+ * The attachment.
+ */
+id: AttachmentId, } | { "op": "dismissed_findings" } | { "op": "dismiss_finding",
+/**
+ * The finding's message.
+ */
+message: string, } | { "op": "save",
 /**
  * The conversation.
  */
@@ -597,6 +674,10 @@ id: AttachmentId,
  * The media type of the file.
  */
 media_type: string,
+/**
+ * The file name that an original came with.
+ */
+name: string | null,
 /**
  * The file itself.
  */
@@ -738,7 +819,23 @@ conversation: string | null,
 /**
  * The IDs that the attachments had. Without any, it is about all of them.
  */
-ids: Array<AttachmentId>, } | { "op": "forget_all" } | { "op": "limits" } | { "op": "reset_limits" };
+ids: Array<AttachmentId>, } | { "op": "forget_all" } | { "op": "limits" } | { "op": "reset_limits" } | { "op": "ocr" } | { "op": "ocr_on",
+/**
+ * A folder that has the model's files. Without one, they are downloaded.
+ */
+from: string | null, } | { "op": "ocr_off",
+/**
+ * Whether the text and the model are deleted too.
+ */
+delete: boolean, } | { "op": "ocr_hint" } | { "op": "text",
+/**
+ * The conversation.
+ */
+conversation: string,
+/**
+ * The attachment.
+ */
+id: AttachmentId, };
 
 export type RequestSize = {
 /**
@@ -864,7 +961,7 @@ estimated_direct_cost: number,
  */
 thinking_dropped: number, };
 
-export type Status = "sent" | "waiting" | "left_out" | "duplicate" | "not_removable" | "gone" | "abandoned";
+export type Status = "sent" | "waiting" | "left_out" | "duplicate" | "not_removable" | "gone" | "abandoned" | "undelivered";
 
 export type Target = { "ids": Array<AttachmentId> } | { "turn": number } | "all";
 

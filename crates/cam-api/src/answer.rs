@@ -2,7 +2,9 @@
 
 use serde::Serialize;
 
-use crate::{AttachmentId, Conversation, Detail, Holders, LearnedLimit, Picture, Stats};
+use crate::{
+    AttachmentId, Conversation, Detail, Holders, LearnedLimit, OcrState, PageText, Picture, Stats,
+};
 
 /// What a request is answered with. Its JSON is that of the value inside, and each operation says
 /// which that is.
@@ -33,4 +35,10 @@ pub enum Answer {
     Holders(Holders),
     /// The limits that refusals have shown.
     Limits(Vec<LearnedLimit>),
+    /// The state of text recognition.
+    Ocr(OcrState),
+    /// Whether text recognition is to be mentioned.
+    OcrHint(bool),
+    /// The text of an attachment.
+    Text(Vec<PageText>),
 }

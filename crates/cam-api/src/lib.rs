@@ -7,6 +7,7 @@
 mod answer;
 mod id;
 mod import;
+mod ocr;
 mod panel;
 mod request;
 mod response;
@@ -18,6 +19,7 @@ mod typescript;
 pub use answer::Answer;
 pub use id::{AttachmentId, Kind, NotAnId};
 pub use import::*;
+pub use ocr::{OcrState, PageText};
 pub use panel::*;
 pub use request::*;
 pub use response::*;

@@ -116,6 +116,28 @@ pub enum Request {
     Limits,
     /// Forgets every learned limit.
     ResetLimits,
+    /// Asks for the [`OcrState`](crate::OcrState).
+    Ocr,
+    /// Turns text recognition on. A model that is missing is fetched in the background, and the
+    /// [`OcrState`](crate::OcrState) in the answer shows that.
+    OcrOn {
+        /// A folder that has the model's files. Without one, they are downloaded.
+        from: Option<String>,
+    },
+    /// Turns text recognition off. The answer is the [`OcrState`](crate::OcrState).
+    OcrOff {
+        /// Whether the text and the model are deleted too.
+        delete: bool,
+    },
+    /// Asks whether an empty search should mention text recognition. The answer is true only once.
+    OcrHint,
+    /// Asks for the [`PageText`](crate::PageText) of each page of an attachment that has been read.
+    Text {
+        /// The conversation.
+        conversation: String,
+        /// The attachment.
+        id: AttachmentId,
+    },
 }
 
 impl Request {
@@ -131,6 +153,9 @@ impl Request {
                 | Self::Stats { .. }
                 | Self::Holders { .. }
                 | Self::Limits
+                | Self::Ocr
+                | Self::OcrHint
+                | Self::Text { .. }
         )
     }
 }

@@ -48,6 +48,8 @@ fn the_panels_declarations_are_current() {
         (Failure, Holders),
     )>::visit_generics(&mut declarations);
     declarations.visit::<Found>();
+    declarations.visit::<OcrState>();
+    declarations.visit::<PageText>();
     declarations.visit::<ImportProgress>();
     let body = Vec::from_iter(declarations.by_name.into_values())
         .join("\n")

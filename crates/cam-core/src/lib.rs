@@ -29,6 +29,7 @@ pub mod lift;
 pub mod notes;
 pub mod observe;
 mod pattern;
+pub mod picture_text;
 pub mod plan;
 pub mod profiles;
 pub mod render;

@@ -11,6 +11,7 @@ mod files;
 mod indexing;
 mod media;
 mod networks;
+pub mod ocr;
 pub mod response;
 mod store_handle;
 pub mod tools;
@@ -55,6 +56,7 @@ pub struct Engine {
     /// Counts the changes to anything that the API shows.
     changes: watch::Sender<u64>,
     is_draining: watch::Sender<bool>,
+    recognition: ocr::Recognition,
     /// Wakes the thread that updates the search index, once there is one.
     indexer: OnceLock<SyncSender<()>>,
 }
@@ -80,6 +82,7 @@ impl Engine {
             hidden: HiddenFile::in_dir(dir),
             changes: watch::Sender::new(0),
             is_draining: watch::Sender::new(false),
+            recognition: ocr::Recognition::new(dir),
             indexer: OnceLock::new(),
         })
     }
@@ -88,6 +91,7 @@ impl Engine {
     pub fn start(self: &Arc<Self>) {
         _ = self.store.get();
         self.start_indexing();
+        self.start_recognition();
         let engine = Arc::downgrade(self);
         thread::spawn(move || {
             thread::sleep(FIRST_HOUSEKEEPING);
@@ -135,6 +139,7 @@ impl Engine {
     fn announce_change(&self) {
         self.changes.send_modify(|count| *count += 1);
         self.wake_indexer();
+        self.recognition.wake();
     }
 
     /// The file is read again whenever it changes. While it has a mistake, the last good settings hold.

@@ -75,7 +75,7 @@ impl Networks {
 
     /// Requests do not say which of several agents with one upstream they come from. So each one's certificates count,
     /// and a proxy wins over none, since going round it is the worse mistake.
-    fn environment(&self, target: &Uri) -> Environment {
+    pub(crate) fn environment(&self, target: &Uri) -> Environment {
         let open = self.claims.iter().filter_map(Weak::upgrade);
         let mut fitting: Vec<_> = open
             .filter(|claim| {

@@ -31,7 +31,7 @@ pub(crate) fn row_keys(family: FamilyKey) -> RangeInclusive<i64> {
 macro_rules! select_attachments {
     ($rest:literal) => {
         concat!(
-            "SELECT key, digest, facts, conversation, turn, source, name, page, words, note, reply FROM attachments ",
+            "SELECT key, digest, facts, conversation, turn, source, name, page, words, note, reply, headline FROM attachments ",
             $rest
         )
     };
@@ -56,6 +56,7 @@ fn read(row: &Row<'_>) -> rusqlite::Result<StoredAttachment> {
             reply: row.get(10)?,
         },
         note: from_json::<StoredNote>(row, 9)?.note,
+        headline: row.get(11)?,
     })
 }
 

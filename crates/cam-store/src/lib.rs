@@ -25,6 +25,7 @@ mod rows;
 mod schema;
 mod search;
 mod states;
+mod texts;
 mod undo;
 
 use std::{
@@ -55,6 +56,7 @@ pub use journal::KEPT_REQUESTS;
 use journal_mode::JournalMode;
 pub use rows::Rows;
 pub use search::{Scope, Search, SearchHit, SearchPage};
+pub use texts::{TextCounts, TextProgress};
 
 /// A younger file without a row may belong to another engine that is still finishing its requests.
 const LEFT_BEHIND_AFTER: Duration = Duration::from_secs(15 * 60);

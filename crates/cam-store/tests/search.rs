@@ -1,6 +1,6 @@
 //! Search, from the stored texts to the hits.
 
-use cam_api::{AttachmentId, Excerpt, Kind, Source};
+use cam_api::{AttachmentId, Excerpt, Kind, PageText, Source};
 use cam_core::{
     hash::Digest,
     history::Origin,
@@ -304,4 +304,36 @@ proptest! {
             prop_assert_eq!((found.total, found.is_partial), (1, false), "{}", name);
         }
     }
+}
+
+#[test]
+fn small_errors_are_forgiven_in_recognised_text_and_nowhere_else() {
+    const MISREAD: &str = "return 0k(blocks0f(shal))\nConection refuxed on port 80801";
+    let (_dir, store) = store();
+    family(&store, "one", &[("a.png", "", ""), ("b.png", MISREAD, "")]);
+    let digest = Digest::of(b"a.png");
+    let pages = [PageText {
+        page: 1,
+        text: MISREAD.to_owned(),
+        ..PageText::default()
+    }];
+    let database = &store.database;
+    database.write(|rows| rows.turn_recognition_on()).unwrap();
+    database
+        .write(|rows| rows.save_page_texts(digest, 1, &pages))
+        .unwrap();
+    database.publish_text(digest, 1).unwrap();
+    database.update_search_index().unwrap();
+
+    let found = |query| page(&store, query, Scope::Everything, 0);
+    for query in ["Ok", "blocksOf", "sha1", "connection refused"] {
+        let found = found(query);
+        assert_eq!((found.total, found.is_partial), (1, false), "{query}");
+        assert_eq!(found.hits[0].attachment.id, image(1));
+    }
+    for query in ["80802", "part", "collection"] {
+        assert_eq!(found(query).total, 0, "{query}");
+    }
+    database.delete_texts().unwrap();
+    assert_eq!(found("blocksOf").total, 0);
 }

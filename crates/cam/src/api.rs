@@ -183,7 +183,8 @@ impl Api {
         self.call(Request::ResetLimits)
     }
 
-    fn call<T: DeserializeOwned>(&self, request: Request) -> Result<T> {
+    /// Makes any request, and reads the answer as a `T`.
+    pub fn call<T: DeserializeOwned>(&self, request: Request) -> Result<T> {
         match self {
             Self::InProcess(engine) => {
                 let answer = engine.call(request).map_err(error_of)?;

@@ -3,6 +3,7 @@
 mod api;
 mod data;
 mod demo;
+mod ocr;
 mod panel;
 mod setup;
 mod table;
@@ -36,6 +37,8 @@ enum Command {
     Panel(panel::Arguments),
     #[command(flatten)]
     Data(data::Command),
+    /// Turn local text recognition on or off, or show its state
+    Ocr(ocr::Arguments),
     /// Serve the model's tools and the panel over MCP, on stdio
     Mcp {
         /// The agent whose plugin starts this server
@@ -73,6 +76,7 @@ fn execute(command: Command) -> Result<ExitCode> {
         Command::Demo(arguments) => demo::run(arguments),
         Command::Data(command) => data::run(command, &home).map(|()| ExitCode::SUCCESS),
         Command::Panel(arguments) => panel::run(arguments, &home).map(|()| ExitCode::SUCCESS),
+        Command::Ocr(arguments) => ocr::run(arguments, &home).map(|()| ExitCode::SUCCESS),
         Command::Mcp { agent, run } => {
             cam_server::serve_stdio(&home, agent.as_deref(), run.as_deref())
                 .map(|()| ExitCode::SUCCESS)

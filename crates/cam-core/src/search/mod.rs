@@ -2,6 +2,7 @@
 //! shows. The store keeps the index, and applies these rules to it.
 
 mod excerpts;
+mod misreadings;
 mod query;
 mod words;
 
@@ -81,7 +82,14 @@ impl Text {
     /// Calls `visit` with each word that finds this text, its place, and its bytes in `content`.
     pub fn for_each_word(&self, mut visit: impl FnMut(&str, Place, Range<usize>)) {
         let place = Place::of(self.field);
-        words::for_each_word(&self.content, |word, span| visit(word, place, span));
+        words::for_each_word(&self.content, |word, span| {
+            if place == Place::RecognizedText
+                && let Some(meant) = misreadings::with_first_letter(word)
+            {
+                visit(&meant, place, span.clone());
+            }
+            visit(word, place, span);
+        });
         if self.field == SearchField::Name {
             words::for_each_ending(&self.content, |ending, span| {
                 visit(ending, Place::InsideName, span)

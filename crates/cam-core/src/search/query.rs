@@ -4,6 +4,7 @@ use cam_api::AttachmentId;
 
 use super::{
     Place,
+    misreadings::{is_one_letter_off, look_alike},
     words::{MIN_ENDING_LENGTH, fold, pairs, runs},
 };
 
@@ -36,6 +37,8 @@ pub struct Term {
     pub group: usize,
     /// Its other English forms, such as "coats" for "coat". Each has the same first two letters.
     forms: Vec<String>,
+    /// Whether it also finds a recognised word with one wrong letter.
+    forgives_errors: bool,
 }
 
 /// How well a word matches a term.
@@ -114,10 +117,11 @@ impl Query {
         (self.terms.len() > 1).then(|| self.text.to_lowercase())
     }
 
-    /// Lets every term find the words that start with it.
+    /// Lets every term find the words that start with it, and those that were slightly misread.
     pub fn loosen(&mut self) {
         for term in &mut self.terms {
             term.is_prefix = true;
+            term.forgives_errors = true;
         }
     }
 }
@@ -129,12 +133,30 @@ impl Term {
             is_prefix: word.starts_with(char::is_numeric),
             group,
             forms: english_forms(&word),
+            forgives_errors: false,
             word,
         }
     }
 
     /// Compares a folded word at a place with this term, whether or not the term is a prefix.
     pub fn fit(&self, word: &[u8], place: Place) -> Option<Fit> {
+        let fit = self.exact_fit(word, place);
+        if fit.is_some() || place != Place::RecognizedText {
+            return fit;
+        }
+        let own = self.word.as_bytes();
+        // The index can find only the words with the same first character.
+        if word.first() != own.first() {
+            return None;
+        }
+        if look_alike(own, word) {
+            return Some(Fit::Whole);
+        }
+        // A guess counts for as little as the start of a word.
+        (self.forgives_errors && is_one_letter_off(own, word)).then_some(Fit::Start)
+    }
+
+    fn exact_fit(&self, word: &[u8], place: Place) -> Option<Fit> {
         let own = self.word.as_bytes();
         // This rules out most words at the price of two bytes.
         if word.first() != own.first() || (own.len() > 1 && word.get(1) != own.get(1)) {

@@ -50,6 +50,8 @@ pub struct StoredAttachment {
     pub origin: Origin,
     /// What the model or the user has written about it.
     pub note: Option<Note>,
+    /// The most telling line of the text that was recognised in it. It is untrusted.
+    pub headline: Option<String>,
 }
 
 /// What a file really is, which is found by decoding it once.

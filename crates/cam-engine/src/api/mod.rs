@@ -34,7 +34,7 @@ impl From<StoreError> for Error {
 
 impl Engine {
     /// Answers one request of the API.
-    pub fn call(&self, request: Request) -> Result<Answer, Failure> {
+    pub fn call(self: &Arc<Self>, request: Request) -> Result<Answer, Failure> {
         let is_change = request.is_change();
         let answer = self.with_store(|store| self.answer(store, request));
         if is_change {
@@ -68,7 +68,7 @@ impl Engine {
         })
     }
 
-    fn answer(&self, store: &Arc<Store>, request: Request) -> Result<Answer, Error> {
+    fn answer(self: &Arc<Self>, store: &Arc<Store>, request: Request) -> Result<Answer, Error> {
         let database = &store.database;
         let find = |name: &str| find_conversation(database, name);
         let change_selection = |name: &str, change: &dyn Fn(&mut Selection)| {
@@ -166,6 +166,22 @@ impl Engine {
             Request::Holders { conversation, ids } => forget::holders(store, &conversation, ids),
             Request::UndoForget { conversation, ids } => {
                 forget::undo(store, conversation.as_deref(), &ids)
+            }
+            Request::Ocr => Ok(Answer::Ocr(self.ocr_state(store)?)),
+            Request::OcrOn { from } => {
+                self.turn_ocr_on(store, from.map(Into::into))?;
+                Ok(Answer::Ocr(self.ocr_state(store)?))
+            }
+            Request::OcrOff { delete } => {
+                self.turn_ocr_off(store, delete)?;
+                Ok(Answer::Ocr(self.ocr_state(store)?))
+            }
+            Request::OcrHint => Ok(Answer::OcrHint(
+                database.write(|rows| rows.take_recognition_hint())?,
+            )),
+            Request::Text { conversation, id } => {
+                let digest = find_attachment(database, &find(&conversation)?, id)?.digest;
+                Ok(Answer::Text(database.read(|rows| rows.page_texts(digest))?))
             }
             Request::ForgetAll => Ok(Answer::Deleted(store.forget(&Forgetting::Everything)?)),
         }

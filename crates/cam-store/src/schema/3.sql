@@ -29,3 +29,28 @@ CREATE TABLE outdated_search_blocks (block INTEGER PRIMARY KEY, change INTEGER N
 INSERT INTO outdated_search_blocks SELECT DISTINCT entry / 64, 0 FROM search_texts;
 
 CREATE INDEX attachments_by_name ON attachments (name COLLATE NOCASE) WHERE name IS NOT NULL;
+
+-- One row. It says whether text recognition is on, and whether the user has been told of it.
+CREATE TABLE recognition (is_on INTEGER NOT NULL, was_mentioned INTEGER NOT NULL);
+INSERT INTO recognition VALUES (0, 0);
+
+-- The text of each image, and of each page of a PDF.
+CREATE TABLE page_texts (
+    digest BLOB NOT NULL,
+    page INTEGER NOT NULL,
+    version INTEGER NOT NULL,             -- Of the model that read it.
+    failure TEXT,
+    text TEXT NOT NULL,
+    regions TEXT NOT NULL,                -- JSON
+    PRIMARY KEY (digest, page)
+);
+CREATE TRIGGER text_goes_with_its_last_attachment AFTER DELETE ON attachments
+WHEN NOT EXISTS (SELECT 1 FROM attachments WHERE digest = old.digest)
+BEGIN
+    DELETE FROM page_texts WHERE digest = old.digest;
+END;
+
+-- The most telling line of its text, and the version of the model that has dealt with it.
+ALTER TABLE attachments ADD COLUMN headline TEXT;
+ALTER TABLE attachments ADD COLUMN text_version INTEGER NOT NULL DEFAULT 0;
+CREATE INDEX attachments_by_text_version ON attachments (text_version);

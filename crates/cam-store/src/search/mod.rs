@@ -141,10 +141,11 @@ impl Rows<'_> {
         query: &mut Query,
         covered: &Covered,
     ) -> Result<(Vec<Ranked>, Required)> {
-        let blocks = self.find_terms(query, covered)?;
+        let mut blocks = self.find_terms(query, covered)?;
         let mut ranked = rank(query, &blocks, Required::AllWords);
         if ranked.is_empty() {
             query.loosen();
+            blocks = self.find_terms(query, covered)?;
             ranked = rank(query, &blocks, Required::AllWords);
         }
         if ranked.is_empty() && query.id().is_none() {

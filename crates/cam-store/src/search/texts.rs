@@ -60,13 +60,15 @@ impl Rows<'_> {
     /// Returns every text that finds an entry, the most telling first. The index and the excerpts
     /// both come from here. Whatever changes one of these texts calls `mark_for_indexing`.
     pub(super) fn texts_of(&self, entry: Entry) -> Result<Vec<Text>> {
-        let sql = "SELECT a.note, coalesce(a.name, ''), t.address, t.prompt, t.tool_call, t.reply, t.final_reply
+        let sql = "SELECT a.note, coalesce(a.name, ''), t.address, t.prompt, t.tool_call, t.reply, t.final_reply,
+                (SELECT coalesce(group_concat(text, char(10)), '') FROM page_texts WHERE digest = a.digest)
             FROM search_texts t JOIN attachments a ON a.key = t.attachment WHERE t.entry = ?";
         let found = self.first(sql, [entry], |row| {
             let note = from_json::<StoredNote>(row, 0)?.note.unwrap_or_default();
             let mut texts = texts_of_note(note);
             texts.extend([
                 (SearchField::Name, row.get(1)?),
+                (SearchField::RecognizedText, row.get(7)?),
                 (SearchField::Address, row.get(2)?),
                 (SearchField::Prompt, row.get(3)?),
                 (SearchField::ToolCall, row.get(4)?),

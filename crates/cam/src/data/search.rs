@@ -43,6 +43,7 @@ pub fn run(api: &Api, arguments: &Arguments) -> Result<()> {
     arguments.output.show(&found.hits, || {
         if found.total == 0 {
             warn(&t!("cli-no-matches"));
+            crate::ocr::mention_once(api);
         }
         print_hits(api, &found.hits)
     })?;

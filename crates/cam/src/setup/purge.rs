@@ -47,6 +47,7 @@ pub fn delete_data(home: &Home) -> Result<Remains> {
 
 fn delete_files(home: &Home) -> io::Result<()> {
     cam_store::purge(home.dir())?;
+    cam_engine::ocr::model::delete(home.dir())?;
     delete_seen(home)?;
     for entry in fs::read_dir(home.dir())? {
         let entry = entry?;
