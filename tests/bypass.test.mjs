@@ -150,6 +150,23 @@ test('an installed Claude Code that went direct does not compact a picture forgo
   assert.equal(provider.requests.length, before);
 });
 
+test('an installed Claude Code whose cam fails stops only if something is hidden', async (t) => {
+  const box = await sandbox(t);
+  const provider = await messagesProvider(box);
+  await box.cam('install', 'claude');
+  const chat = claude(box, provider, INSTALLED);
+  await chat.turn('Look.', box.file('secret.png', png(1)));
+  const program = join(box.home, '.claude/skills/cam/claude/program.js');
+  await chat.restart(() => box.file(program, readFileSync(program, 'utf8').replace(CAM, 'false')));
+  await chat.turn('Go on.');
+  assertSends(provider.last, [1]);
+
+  await forget(box);
+  const before = provider.requests.length;
+  await chat.turn('Go on.');
+  assert.equal(provider.requests.length, before);
+});
+
 test('pi does not take a forgotten picture to a provider whose requests cam cannot edit', async (t) => {
   const box = await sandbox(t, { env: { AWS_BEDROCK_FORCE_HTTP1: '1', AWS_REGION: 'us-east-1' } });
   const provider = await chatProvider(box);

@@ -138,13 +138,23 @@ async function redirect($, ownTurns = 1) {
       hook = hook ? { texts: hook.texts } : null;
     } else if (!hook || hook.notice) {
       // cam is there, but cannot say what is hidden. A process that has a route keeps it.
-      hook = { ...hook, notice: error.message, stop: hook?.stop || resumed.get(session) };
+      const stop = hook?.stop || (resumed.get(session) && (await mayHaveHidden($)));
+      hook = { ...hook, notice: error.message, stop };
     }
   }
 }
 
 function isMissing(error) {
-  return error.exitCode === NOT_INSTALLED || /ENOENT|not found/i.test(error.message);
+  return error.exitCode ? error.exitCode === NOT_INSTALLED : /ENOENT/.test(error.message);
+}
+
+/** cam writes this file when something is first hidden. A plugin from a marketplace is not told where it is. */
+async function mayHaveHidden($) {
+  if (!env.CAM_DATA_DIR) return true;
+  return $.fs.stat(`${env.CAM_DATA_DIR}/hidden.bin`).then(
+    () => true,
+    (error) => !/ENOENT/.test(error.message),
+  );
 }
 
 async function restore($) {
