@@ -101,20 +101,23 @@ async function cam($, ...args) {
     timeoutMs: PATIENCE_MS,
   });
   if (exitCode === 0) return stdout.trim();
-  throw Object.assign(new Error(stderr.trim().replace(/^cam: /, '')), { exitCode });
+  const cause = stderr.trim().replace(/^cam: /, '') || `It ended with exit code ${exitCode}.`;
+  throw Object.assign(new Error(cause), { exitCode });
 }
 
 /** Runs one of cam's commands as if in this session's shell, and shows its output to the user alone. */
 async function runCommand($, words) {
   const session = await $.session.id();
   const args = argumentsFor(words, session);
-  if (!args) return $.ui.log(hook.texts.needsTerminal);
+  if (!args) throw new Error(hook.texts.needsTerminal);
   const { stdout, stderr } = await $.process.run([...program($.plugin.root), ...args], {
     // Claude Code may itself have been started in the shell of a Codex.
     env: { ...env, CLAUDE_CODE_SESSION_ID: session, CODEX_THREAD_ID: '' },
     timeoutMs: PATIENCE_MS,
   });
-  return $.ui.log((stdout + stderr.replace(/^cam: /, '')).trimEnd());
+  // One entry of the log cannot hold a line break.
+  const lines = (stdout + stderr.replace(/^cam: /, '')).split(/\r?\n/);
+  for (const line of lines.filter(Boolean)) await $.ui.log(line);
 }
 
 /** `ownTurns` is how many turns a new session has at this moment. One with more began with a history. */

@@ -14,6 +14,9 @@ use cam_host::{home::Home, os, text::t};
 
 use crate::{api::Api, terminal::warn};
 
+/// Beyond this, the user is better served by the agent's own list.
+const MAX_NAMED_CONVERSATIONS: usize = 3;
+
 /// Runs the agent that `command` begins with, and ends in the same way as the agent does.
 pub fn run(home: &Home, mut command: Vec<OsString>) -> Result<ExitCode> {
     let agent = cam_agents::find(&command.remove(0).to_string_lossy())?;
@@ -22,35 +25,40 @@ pub fn run(home: &Home, mut command: Vec<OsString>) -> Result<ExitCode> {
     // The command that the agent itself prints would resume without cam.
     if io::stderr().is_terminal()
         && let Ok(conversations) = Api::open(home).and_then(|api| api.conversations())
-        && let Some(advice) = resume_advice(agent, conversations, started)
     {
-        warn(&advice);
+        for line in resume_advice(agent, conversations, started) {
+            warn(&line);
+        }
     }
     Ok(os::exit_like(status))
 }
 
 /// Says how to resume what the agent has worked on since `started`. Another window may have been at
-/// work too, so a conversation is named only if it is the only one.
+/// work too, so each conversation is given with its title.
 fn resume_advice(
     agent: &dyn Agent,
     mut conversations: Vec<Conversation>,
     started: u64,
-) -> Option<String> {
+) -> Vec<String> {
     conversations.retain(|conversation| {
         conversation.agent == agent.name()
             && conversation.updated >= started
             && matches!(conversation.relation, Relation::Root | Relation::Fork)
     });
-    let command = |id| format!("cam run {} {}", agent.name(), agent.resume_args(id));
-    match &conversations[..] {
-        [] => None,
-        [only] if needs_no_quotes(&only.id) => Some(t!(
-            "run-resume",
-            title = only.title.as_str(),
-            command = command(Some(&only.id))
-        )),
-        _ => Some(t!("run-resume-any", command = command(None))),
+    let command = |id: Option<&str>| format!("cam run {} {}", agent.name(), agent.resume_args(id));
+    let can_be_named =
+        |one: &Conversation| needs_no_quotes(&one.id) && command(Some(&one.id)) != command(None);
+    if conversations.len() > MAX_NAMED_CONVERSATIONS || !conversations.iter().all(can_be_named) {
+        return vec![t!("run-resume-any", command = command(None))];
     }
+    let advice = |one: &Conversation| {
+        t!(
+            "run-resume",
+            title = one.title.as_str(),
+            command = command(Some(&one.id))
+        )
+    };
+    conversations.iter().map(advice).collect()
 }
 
 fn needs_no_quotes(word: &str) -> bool {
