@@ -36,13 +36,13 @@ export function hear(client, { text }) {
 }
 
 /** Adds a finished Codex turn without sending it. */
-export function codexTurn(client, text, files) {
+export function codexTurn(client, text, files, reply = prose(1, 60)) {
   prompt(client, text, files);
   const item = {
     type: 'message',
     id: `msg_${randomUUID()}`,
     role: 'assistant',
-    content: [{ type: 'output_text', text: prose(1, 60) }],
+    content: [{ type: 'output_text', text: reply }],
   };
   client.absorb([{ type: 'response.output_item.done', item }]);
 }

@@ -6,6 +6,7 @@ import { COMPACTED_HEADING, compactedInFewTurns, compactedInManyTurns } from './
 import { fetches } from './fetches.mjs';
 import { launches, standby } from './launches.mjs';
 import { largeStore, longConversation } from './scale.mjs';
+import { search, SEARCH_HEADING } from './search.mjs';
 import { crowd, firstSight, webSocket } from './traffic.mjs';
 
 const COMPARED = ['', 'Without cam', 'With cam'];
@@ -20,6 +21,7 @@ const TABLES = {
   },
   compacted: { heading: COMPACTED_HEADING, cases: { compactedInFewTurns, compactedInManyTurns } },
   store: { heading: ['', 'Figure'], cases: { largeStore } },
+  search: { heading: SEARCH_HEADING, cases: { search } },
 };
 
 export async function wide({ only }) {
