@@ -65,6 +65,7 @@ cli-mark-fitted = fitted
 cli-estimate = The next request will be about { $size }; with everything sent, { $full }.
 cli-reference = Turn { $turn } only points to an image, which is left alone: { $name }
 cli-needed = The model asked for { $ids }.
+cli-checks-over-budget = The checked images do not fit in { $budget }, so { $ids } will be left out. Uncheck some to choose which.
 cli-pins-over-budget = The pins no longer fit in { $budget }, so { $ids } will be left out. Unpin some to choose which.
 
 ## Selection and notes

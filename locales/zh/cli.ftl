@@ -62,6 +62,7 @@ cli-mark-fitted = 已缩小
 cli-estimate = 下一次请求约 { $size }；全部发送则为 { $full }。
 cli-reference = 第 { $turn } 轮只引用了一张图片，cam 不会改动它：{ $name }
 cli-needed = 模型索取了 { $ids }。
+cli-checks-over-budget = 勾选的图片超出了 { $budget }，因此 { $ids } 将被省略。取消部分勾选即可自行取舍。
 cli-pins-over-budget = 固定的附件已超出 { $budget }，{ $ids } 将被省略。取消固定其中一些，即可自行取舍。
 
 ## Selection and notes

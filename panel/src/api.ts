@@ -152,6 +152,16 @@ conversation: Conversation,
  */
 last_request: RequestSize | null, };
 
+export type Choice = { "select": {
+/**
+ * What it does.
+ */
+action: Action,
+/**
+ * The attachments.
+ */
+ids: Array<AttachmentId>, } } | { "auto": boolean };
+
 export type Conversation = {
 /**
  * The agent's own id for it.
@@ -240,13 +250,23 @@ notices: Array<Notice>,
  */
 stats: Stats, };
 
+export type Download = {
+/**
+ * A name that is safe on every file system.
+ */
+file_name: string,
+/**
+ * The file.
+ */
+original: Picture, };
+
 export type Estimate = {
 /**
- * Its size.
+ * Its size. On a WebSocket, that is the size of what has to be uploaded.
  */
 bytes: number,
 /**
- * Its size if everything were sent.
+ * Its size without `cam`.
  */
 full_bytes: number,
 /**
@@ -254,7 +274,7 @@ full_bytes: number,
  */
 budget_bytes: number,
 /**
- * The pins that the budget would leave out.
+ * The pins among those.
  */
 pins_over_budget: Array<AttachmentId>,
 /**
@@ -739,7 +759,15 @@ conversation: string,
 /**
  * Whether it is to be on.
  */
-on: boolean, } | { "op": "note",
+on: boolean, } | { "op": "foresee",
+/**
+ * The conversation.
+ */
+conversation: string,
+/**
+ * The choice.
+ */
+choice: Choice, } | { "op": "note",
 /**
  * The conversation.
  */
@@ -751,7 +779,23 @@ id: AttachmentId,
 /**
  * The new text.
  */
-text: string, } | { "op": "search",
+text: string,
+/**
+ * The new name of what it shows.
+ */
+name?: string,
+/**
+ * The new lines of feedback.
+ */
+feedback?: Array<string>, } | { "op": "dismiss_notice",
+/**
+ * The conversation.
+ */
+conversation: string,
+/**
+ * The kind of the notice. A conversation has one of each at most.
+ */
+kind: NoticeKind, } | { "op": "search",
 /**
  * The words to look for.
  */
@@ -783,7 +827,19 @@ conversation: string,
 /**
  * The attachment.
  */
-id: AttachmentId, } | { "op": "stats",
+id: AttachmentId, } | { "op": "page",
+/**
+ * The conversation.
+ */
+conversation: string,
+/**
+ * The PDF.
+ */
+id: AttachmentId,
+/**
+ * The number of the page, counted from one.
+ */
+page: number, } | { "op": "stats",
 /**
  * The conversation, which counts with its children. Without one, everything counts.
  */

@@ -3,7 +3,8 @@
 use serde::Serialize;
 
 use crate::{
-    AttachmentId, Conversation, Detail, Holders, LearnedLimit, OcrState, PageText, Picture, Stats,
+    AttachmentId, Conversation, Detail, Estimate, Holders, LearnedLimit, OcrState, PageText,
+    Picture, Stats,
 };
 
 /// What a request is answered with. Its JSON is that of the value inside, and each operation says
@@ -23,7 +24,9 @@ pub enum Answer {
     Found(crate::Found),
     /// The thumbnails of some attachments.
     Thumbnails(Vec<Picture>),
-    /// An attachment's own file.
+    /// What a choice would make of the next request.
+    Estimate(Estimate),
+    /// An attachment's own file, or a picture of one of its pages.
     Original(Picture),
     /// The totals of some requests.
     Stats(Stats),

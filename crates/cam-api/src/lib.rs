@@ -5,6 +5,7 @@
 #![warn(missing_docs)]
 
 mod answer;
+mod estimate;
 mod id;
 mod import;
 mod ocr;
@@ -17,6 +18,7 @@ mod setup;
 mod typescript;
 
 pub use answer::Answer;
+pub use estimate::*;
 pub use id::{AttachmentId, Kind, NotAnId};
 pub use import::*;
 pub use ocr::{OcrState, PageText};

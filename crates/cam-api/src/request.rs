@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::AttachmentId;
+use crate::{AttachmentId, Choice, NoticeKind};
 
 /// An operation of the API.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -40,7 +40,15 @@ pub enum Request {
         /// Whether it is to be on.
         on: bool,
     },
-    /// Replaces the text of an attachment's note. An empty text removes the note.
+    /// Asks for the [`Estimate`](crate::Estimate) that a choice would give, without making it.
+    Foresee {
+        /// The conversation.
+        conversation: String,
+        /// The choice.
+        choice: Choice,
+    },
+    /// Changes an attachment's note. An empty text removes the description, and with it the name
+    /// unless one is given. The feedback stays unless it is given.
     Note {
         /// The conversation.
         conversation: String,
@@ -48,6 +56,19 @@ pub enum Request {
         id: AttachmentId,
         /// The new text.
         text: String,
+        /// The new name of what it shows.
+        #[cfg_attr(test, ts(optional))]
+        name: Option<String>,
+        /// The new lines of feedback.
+        #[cfg_attr(test, ts(optional))]
+        feedback: Option<Vec<String>>,
+    },
+    /// Removes a conversation's notice.
+    DismissNotice {
+        /// The conversation.
+        conversation: String,
+        /// The kind of the notice. A conversation has one of each at most.
+        kind: NoticeKind,
     },
     /// Finds attachments. The answer is one page of what was [`Found`](crate::Found).
     Search {
@@ -75,6 +96,15 @@ pub enum Request {
         conversation: String,
         /// The attachment.
         id: AttachmentId,
+    },
+    /// Asks for a picture of one page of a PDF, large enough to read.
+    Page {
+        /// The conversation.
+        conversation: String,
+        /// The PDF.
+        id: AttachmentId,
+        /// The number of the page, counted from one.
+        page: u32,
     },
     /// Asks for the [`Stats`](crate::Stats) of some requests.
     Stats {
@@ -150,6 +180,8 @@ impl Request {
                 | Self::Search { .. }
                 | Self::Thumbnails { .. }
                 | Self::Original { .. }
+                | Self::Page { .. }
+                | Self::Foresee { .. }
                 | Self::Stats { .. }
                 | Self::Holders { .. }
                 | Self::Limits

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::AttachmentId;
+use crate::{AttachmentId, Estimate};
 
 /// A thread or a session of an agent, as lists show it.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -259,22 +259,6 @@ pub struct Turn {
     pub number: u32,
     /// The first words of the prompt.
     pub words: String,
-}
-
-/// The first request of the next turn, as the planner would make it now.
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
-#[cfg_attr(test, derive(ts_rs::TS))]
-pub struct Estimate {
-    /// Its size.
-    pub bytes: u64,
-    /// Its size if everything were sent.
-    pub full_bytes: u64,
-    /// The largest size that the endpoint takes.
-    pub budget_bytes: u64,
-    /// The pins that the budget would leave out.
-    pub pins_over_budget: Vec<AttachmentId>,
-    /// Whether the user's latest choices will cost the model some of its earlier thinking.
-    pub voids_thinking: bool,
 }
 
 /// The size of one request.

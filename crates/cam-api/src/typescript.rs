@@ -41,7 +41,7 @@ fn the_panels_declarations_are_current() {
         PanelRequest,
         SetupRequest,
         Detail,
-        Picture,
+        Download,
         Binding,
         Setup,
         LearnedLimit,

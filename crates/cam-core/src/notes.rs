@@ -9,7 +9,8 @@ const KINDS: [&str; 5] = ["character", "place", "screen", "document", "other"];
 const MAX_NAME: Tokens = Tokens(12);
 const MAX_TEXT: Tokens = Tokens(40);
 const MAX_FEEDBACK_TEXT: Tokens = Tokens(24);
-const MAX_USERS_TEXT: Tokens = Tokens(200);
+/// The most characters in each part of a note that the user writes.
+const MAX_USERS_CHARACTERS: usize = 2000;
 /// How many of the latest lines of feedback an attachment keeps.
 const MAX_FEEDBACK_LINES: usize = 6;
 /// How many IDs one line may cover.
@@ -75,6 +76,54 @@ pub struct StoredNote {
     edited: bool,
 }
 
+/// The user's change to a note. It is known to be within the limits.
+#[derive(Debug, Clone)]
+pub struct NoteEdit {
+    text: String,
+    name: Option<String>,
+    feedback: Option<Vec<String>>,
+}
+
+/// A note has more than may be stored.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum NoteTooLong {
+    /// One of its parts has more than this many characters.
+    Characters(usize),
+    /// It has more than this many lines of feedback.
+    FeedbackLines(usize),
+}
+
+impl NoteEdit {
+    /// Checks a new text, and a new name and new feedback if there are any. Each is put on one line.
+    pub fn new(
+        text: &str,
+        name: Option<&str>,
+        feedback: Option<&[String]>,
+    ) -> Result<Self, NoteTooLong> {
+        Ok(Self {
+            text: users_line(text)?,
+            name: name.map(users_line).transpose()?,
+            feedback: feedback.map(users_feedback).transpose()?,
+        })
+    }
+}
+
+fn users_line(text: &str) -> Result<String, NoteTooLong> {
+    if text.chars().count() > MAX_USERS_CHARACTERS {
+        return Err(NoteTooLong::Characters(MAX_USERS_CHARACTERS));
+    }
+    // No character counts as more than one token, so this cuts nothing.
+    Ok(clip(text, Tokens(MAX_USERS_CHARACTERS as u64)))
+}
+
+fn users_feedback(lines: &[String]) -> Result<Vec<String>, NoteTooLong> {
+    let written = lines.iter().filter(|line| !line.trim().is_empty());
+    if written.clone().count() > MAX_FEEDBACK_LINES {
+        return Err(NoteTooLong::FeedbackLines(MAX_FEEDBACK_LINES));
+    }
+    written.map(|line| users_line(line)).collect()
+}
+
 impl StoredNote {
     /// Takes in a line of the model's. Its first description wins unless it corrects that, and
     /// feedback adds up.
@@ -116,15 +165,25 @@ impl StoredNote {
         note.text = clip(text, MAX_TEXT);
     }
 
-    /// Replaces the text by the user's own. An empty text removes the note.
-    pub fn edit(&mut self, text: &str) {
-        let text = clip(text, MAX_USERS_TEXT);
-        self.edited = true;
-        if text.is_empty() {
-            self.note = None;
-        } else {
-            self.note.get_or_insert_default().text = text;
+    /// Takes in the user's change. An empty text takes the name with it, unless a name is given.
+    pub fn edit(&mut self, edit: &NoteEdit) {
+        let before = self.note.take().unwrap_or_default();
+        let mut note = before.clone();
+        note.text.clone_from(&edit.text);
+        match edit.name.as_deref() {
+            Some("") => note.name = None,
+            Some(name) => note.name = Some(name.to_owned()),
+            None if note.text.is_empty() => note.name = None,
+            None => {}
         }
+        if note.text.is_empty() && note.name.is_none() {
+            note.kind = None;
+        }
+        if let Some(feedback) = &edit.feedback {
+            note.feedback.clone_from(feedback);
+        }
+        self.edited |= note.text != before.text || note.name != before.name;
+        self.note = (note != Note::default()).then_some(note);
     }
 }
 
@@ -169,15 +228,40 @@ fn may_mention_id(text: &str) -> bool {
 
 fn asks_for_something(sentence: &str) -> bool {
     let asks = pattern!(concat!(
-        r"(?i)\b(need|require|(is|are) (needed|required)|restore|bring\b.*\bback",
+        r"(?i)\b(need|require|restore|bring\b.*\bback",
         r"|re-?(attach|send|upload|share|include|enable|add|check|select|tick)",
-        r"|(please|could you|can you|would you)\b.*",
+        r"|(please|could you|can you|would you)\b.*?",
         r"\b(attach|send|share|show|provide|include|enable|check|tick|select|pin)",
         r"|(have|like|want) to see)\b",
-        r"|需要|请.*(发|传|附|勾选|提供|恢复)|重新(发|传|上传|附|勾选|提供)",
+        r"|需要|请.*?(发|传|附|勾选|提供|恢复)|重新(发|传|上传|附|勾选|提供)",
     ));
     let denies = pattern!(
         r"(?i)(\bno|\bnot|n['’]t|\bnever|\bno longer|\byou) (need|require)|不再?需要|无需"
     );
-    asks.is_match(sentence) && !denies.is_match(sentence)
+    if denies.is_match(sentence) {
+        return false;
+    }
+    let is_passive = pattern!(r"(?i)\d\W* (is|are) (needed|required)\b").is_match(sentence);
+    let mut verbs = asks.find_iter(sentence);
+    is_passive || verbs.any(|verb| is_about_picture(verb.as_str(), &sentence[verb.end()..]))
+}
+
+/// Returns whether what follows a verb of asking is a picture, and not some work that a picture
+/// bears on, as in "I need to fix the padding that IMG-001 shows".
+fn is_about_picture(verb: &str, rest: &str) -> bool {
+    let mention = pattern!(r"(?i)(IMG|PDF)[-_ ‐‑–]?\d").find(rest);
+    let object = &rest[..mention.map_or(rest.len(), |id| id.start())];
+    let is_to_look = pattern!(concat!(
+        r"(?i)^\W*to (\w+ly )?(see|look|view|check|inspect|examine|compare|review|open|fetch",
+        r"|re-?(view|check|examine|open|visit)|(have|take|get) \w+ (\w+ )?look)\b",
+    ));
+    if pattern!(r"(?i)^\W*to\b").is_match(object) && !is_to_look.is_match(object) {
+        return false;
+    }
+    if verb == "需要" {
+        let is_picture = pattern!(r"^[\s*`:：]*$|看|参考|对比|检查|以下|这些|图片|原图|截图|你");
+        return is_picture.is_match(object);
+    }
+    let only_refers = pattern!(r"(?i)\w \b(that|which|than|like|as|match\w*)\W*$");
+    !only_refers.is_match(object)
 }

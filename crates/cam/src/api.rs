@@ -96,12 +96,14 @@ impl Api {
         })
     }
 
-    /// Replaces an attachment's note. An empty text removes it.
+    /// Replaces an attachment's note. An empty text removes all but its feedback.
     pub fn set_note(&self, conversation: &str, id: AttachmentId, text: String) -> Result<()> {
         self.call(Request::Note {
             conversation: conversation.to_owned(),
             id,
             text,
+            name: None,
+            feedback: None,
         })
     }
 

@@ -1,15 +1,16 @@
 //! Gathers what the API says about conversations.
 
+use std::sync::Arc;
+
 use cam_api::{Child, Detail, Stats};
 use cam_core::{
-    exchange::Settings,
     report::Snapshot,
     state::Conversation,
     storage::{Result, StateRows},
 };
-use cam_store::{KEPT_REQUESTS, Rows, Sqlite};
+use cam_store::{KEPT_REQUESTS, Rows, Store};
 
-use crate::now;
+use crate::Engine;
 
 /// Returns a conversation's line in a list.
 pub fn summary(conversation: &Conversation) -> cam_api::Conversation {
@@ -28,13 +29,10 @@ pub fn summary(conversation: &Conversation) -> cam_api::Conversation {
     }
 }
 
-pub fn detail(
-    database: &Sqlite,
-    conversation: Conversation,
-    settings: Settings<'_>,
-) -> Result<Detail> {
+/// Returns all that the panel shows of a conversation.
+pub fn detail(engine: &Engine, store: &Arc<Store>, conversation: Conversation) -> Result<Detail> {
     let key = conversation.key;
-    database.read(|rows| {
+    store.database.read(|rows| {
         let mut children = Vec::new();
         for child in rows.children(&conversation)? {
             children.push(Child {
@@ -43,15 +41,13 @@ pub fn detail(
             });
         }
         let snapshot = Snapshot::load(rows, conversation)?;
-        let mut needed = snapshot.state.last_accepted.needed.clone();
-        needed.retain(|&id| snapshot.catalog.attachment(id).is_some());
         Ok(Detail {
             conversation: summary(&snapshot.conversation),
             attachments: snapshot.attachments(),
             references: snapshot.state.progress.references.clone(),
             turns: snapshot.turns(rows.turn_words(key)?),
-            needed,
-            estimate: snapshot.estimate(settings, now()),
+            needed: snapshot.needed(),
+            estimate: engine.estimate(store, &snapshot),
             requests: rows.request_sizes(key, KEPT_REQUESTS)?,
             children,
             notices: rows.notices(key)?,

@@ -1,18 +1,17 @@
 //! Answers the API that the panel, the command line and the MCP App share.
 
 mod detail;
+mod estimate;
 mod forget;
 mod lookup;
+mod note;
 mod pictures;
 mod search;
 
 use std::sync::Arc;
 
 use cam_api::{Action, Answer, AttachmentId, Conversation, Failure, FailureKind, Picture, Request};
-use cam_core::{
-    state::Selection,
-    storage::{AttachmentRows, StoreError},
-};
+use cam_core::{notes::NoteEdit, state::Selection, storage::StoreError};
 use cam_store::{Forgetting, Store};
 pub use lookup::describe_known_ids;
 use lookup::{find_attachment, find_conversation, resolve_target};
@@ -79,10 +78,17 @@ impl Engine {
         match request {
             Request::Conversations => Ok(Answer::Conversations(conversations(store)?)),
             Request::Detail { conversation } => {
-                let config = self.config();
-                let detail = detail::detail(database, find(&conversation)?, config.for_requests())?;
+                let detail = detail::detail(self, store, find(&conversation)?)?;
                 Ok(Answer::Detail(Box::new(detail)))
             }
+            Request::Foresee {
+                conversation,
+                choice,
+            } => Ok(Answer::Estimate(self.foresee(
+                store,
+                find(&conversation)?,
+                choice,
+            )?)),
             Request::Search {
                 query,
                 conversation,
@@ -94,6 +100,19 @@ impl Engine {
                 let found = database
                     .read(|rows| search::search(rows, &query, within.as_ref(), offset, limit))?;
                 Ok(Answer::Found(found))
+            }
+            Request::DismissNotice { conversation, kind } => {
+                let key = find(&conversation)?.key;
+                database.write(|rows| rows.delete_notice(key, kind))?;
+                Ok(Answer::Done)
+            }
+            Request::Page {
+                conversation,
+                id,
+                page,
+            } => {
+                let pdf = find_attachment(database, &find(&conversation)?, id)?;
+                Ok(Answer::Original(pictures::page(store, &pdf, page)?))
             }
             Request::Thumbnails { conversation, ids } => {
                 let family = find(&conversation)?.family;
@@ -151,12 +170,11 @@ impl Engine {
                 conversation,
                 id,
                 text,
+                name,
+                feedback,
             } => {
-                let conversation = find(&conversation)?;
-                find_attachment(database, &conversation, id)?;
-                database.write(|rows| {
-                    rows.change_note(conversation.family, id, &|note| note.edit(&text))
-                })?;
+                let edit = NoteEdit::new(&text, name.as_deref(), feedback.as_deref())?;
+                note::change(database, &find(&conversation)?, id, &edit)?;
                 Ok(Answer::Done)
             }
             Request::Forget { conversation, ids } => forget::forget(store, &conversation, ids),
