@@ -171,7 +171,7 @@ test('notes are shown, replaced, searched and removed', async (t) => {
   assert.deepEqual(ids(await box.json('search', 'lighthouse')), ['IMG-002']);
   assert.match(
     await box.cam('search', 'orange', 'fox', '--in', 'last', '--limit', '1'),
-    new RegExp(`^ID.*\nIMG-001 .*${chat.id}.*\n$`),
+    new RegExp(`^ID.*\nIMG-001 .*${chat.id}.*\n +note: .*an orange fox\n$`),
   );
   assert.equal((await box.json('note', chat.id, 'IMG-002', '')).note, null);
   assert.deepEqual(await box.json('search', 'lighthouse'), []);

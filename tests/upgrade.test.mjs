@@ -23,7 +23,10 @@ test('a store of format 1 shows all that it showed, also after a restart', async
   const answers = await copy.answers();
   for (const [question, recorded] of Object.entries(recording.answers)) {
     await t.test(question, () => {
-      assert.deepEqual(withRecordedFields(answers[question], recorded), recorded);
+      // A later version may rank the same hits in another order.
+      if (question.startsWith('search'))
+        assert.deepEqual(answers[question].toSorted(), recorded.toSorted());
+      else assert.deepEqual(withRecordedFields(answers[question], recorded), recorded);
     });
   }
   await t.test('every export has the same bytes', async () => {
