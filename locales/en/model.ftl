@@ -16,6 +16,7 @@ label-fitted = fitted copy, { $size } of { $original }: multiply coordinates by 
 moved = [{ $id } is shown after this result]
 moved-to-prompt = [{ $id } is shown above, with the user's prompt]
 dead-link = [A linked file stood here. The provider cannot load it, so it is not visible]
+test-picture = [A blank picture follows, added by cam to test the provider. Ignore it]
 
 placeholder = [{ $id } left out: { $about }. { $why }]
 placeholder-duplicate = [{ $id } left out here: same picture as the one labelled { $other }, which is visible]
@@ -27,6 +28,7 @@ way-back = { $recall ->
     }
 why-unchecked = The user unchecked it. To ask for it, reply "need { $id }"; it returns to this place
 why-budget = The request had no room for it. { way-back }
+why-budget-unseen = You have not seen it: the request had no room for it then. { way-back }
 why-budget-pdf = The request had no room for it. { $recall ->
         [tool] cam_view_image shows chosen pages
        *[ask] Ask the user for the pages you need

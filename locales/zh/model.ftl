@@ -16,6 +16,7 @@ label-fitted = 缩小的副本，{ $size }，原图 { $original }：坐标需乘
 moved = [{ $id } 显示在本结果之后]
 moved-to-prompt = [{ $id } 显示在上文用户的提示中]
 dead-link = [此处原有一个链接文件。服务商无法加载，因此看不到]
+test-picture = [下面是 cam 为测试服务商而加入的空白图片，请忽略]
 
 placeholder = [{ $id } 已省略：{ $about }。{ $why }]
 placeholder-duplicate = [{ $id } 已省略：与标有 { $other } 的可见图片相同]
@@ -27,6 +28,7 @@ way-back = { $recall ->
     }
 why-unchecked = 用户取消了勾选。如需查看，回复“need { $id }”，它会回到此处
 why-budget = 请求中放不下它。{ way-back }
+why-budget-unseen = 你没有看过它：当时请求中放不下它。{ way-back }
 why-budget-pdf = 请求中放不下它。{ $recall ->
         [tool] 可用 cam_view_image 按页查看
        *[ask] 请向用户索取所需的页

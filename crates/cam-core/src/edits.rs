@@ -60,6 +60,8 @@ pub enum NewPart {
     Text(String),
     /// An image or a PDF.
     File(StoredFile),
+    /// A small picture with nothing on it.
+    BlankPicture,
 }
 
 /// A file from the store that goes into a request.
@@ -156,6 +158,7 @@ fn fold_part(key: u64, part: &NewPart) -> u64 {
     match part {
         NewPart::Text(text) => fold(key, text),
         NewPart::File(file) => fold_file(key, file),
+        NewPart::BlankPicture => fold(key, "blank"),
     }
 }
 
@@ -164,7 +167,7 @@ impl NewPart {
     pub fn text(&self) -> Option<&str> {
         match self {
             Self::Text(text) => Some(text),
-            Self::File(_) => None,
+            Self::File(_) | Self::BlankPicture => None,
         }
     }
 }

@@ -85,6 +85,12 @@ impl Reply {
         ByteSize((quote(&self.text).len() + self.thinking_bytes + others) as u64)
     }
 
+    /// Returns roughly how much it has thought. Where the text is left out, the signatures show that.
+    pub(crate) fn thinking_tokens(&self) -> Tokens {
+        let signed: usize = self.signatures.iter().map(String::len).sum();
+        Tokens::of_bytes(self.thinking_bytes.max(signed))
+    }
+
     pub(crate) fn has_output(&self) -> bool {
         !self.text.is_empty() || !self.calls.is_empty()
     }

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{formats::Format, json::Value};
+use crate::{formats::Format, json::Value, units::Tokens};
 
 /// The media type of a PDF.
 pub const PDF: &str = "application/pdf";
@@ -115,7 +115,7 @@ impl<'a> ParsedRequest<'a> {
         self.messages
             .iter()
             .skip_while(|message| message.role != Role::User)
-            .any(|message| message.role == Role::System && message.content.exists())
+            .any(|message| message.role == Role::System && !message.blocks.is_empty())
     }
 }
 
@@ -238,6 +238,14 @@ impl<'a> Block<'a> {
         matches!(self.part, Part::Thinking { .. })
     }
 
+    /// Returns roughly how much thinking the block holds.
+    pub fn thinking_tokens(&self) -> Tokens {
+        match self.part {
+            Part::Thinking { bytes, .. } => Tokens::of_bytes(bytes),
+            _ => Tokens::ZERO,
+        }
+    }
+
     /// Returns whether the block is the result of a tool call.
     pub fn is_tool_result(&self) -> bool {
         matches!(self.part, Part::ToolResult { .. })
@@ -268,8 +276,11 @@ pub enum Part<'a> {
     },
     /// The model's reasoning, which the provider has signed.
     Thinking {
-        /// The provider's signature.
+        /// The provider's signature. It is empty where replies are not searched for signatures.
         signature: &'a str,
+        /// The length of the reasoning. Where its text is a summary or is missing, the signature
+        /// holds all of it.
+        bytes: usize,
     },
     /// Anything else, which is left alone.
     Other,

@@ -34,6 +34,14 @@ quantity! {
     ByteSize
 }
 
+impl Tokens {
+    /// Returns roughly how many tokens a text of this length has.
+    pub fn of_bytes(bytes: usize) -> Self {
+        const BYTES_PER_TOKEN: usize = 4;
+        Self((bytes / BYTES_PER_TOKEN) as u64)
+    }
+}
+
 impl ByteSize {
     /// Returns the size of a text or a buffer.
     pub fn of(bytes: impl AsRef<[u8]>) -> Self {

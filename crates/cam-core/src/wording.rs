@@ -7,7 +7,9 @@ use std::sync::OnceLock;
 use cam_api::{AttachmentId, Kind, Reason, Source};
 
 use crate::{
+    history::KeyScheme,
     json::quote,
+    observe::Tracked,
     pattern::pattern,
     say,
     state::{
@@ -66,13 +68,13 @@ impl Wording {
     }
 
     /// Returns the message that tells the model what placeholders mean.
-    pub fn briefing(&self, fetch_method: FetchMethod, wants_notes: bool) -> String {
-        let briefing = say!(self.strings, "briefing", recall = selector(fetch_method));
-        if wants_notes {
-            format!("{briefing}\n{}", say!(self.strings, "briefing-notes"))
-        } else {
-            briefing
-        }
+    pub fn briefing(&self, fetch_method: FetchMethod) -> String {
+        say!(self.strings, "briefing", recall = selector(fetch_method))
+    }
+
+    /// Returns the words that ask the model for notes.
+    pub fn notes_instruction(&self) -> String {
+        say!(self.strings, "briefing-notes")
     }
 
     /// Returns the line that follows a batch of placeholders.
@@ -123,6 +125,11 @@ impl Wording {
         say!(self.strings, "dead-link")
     }
 
+    /// Returns the text before the blank picture that tests whether the model takes any.
+    pub fn test_picture(&self) -> String {
+        say!(self.strings, "test-picture")
+    }
+
     /// Says how a copy differs from its original. It states the scale, since coordinates matter to
     /// a model that clicks.
     pub fn describe_copy(&self, original: &FileInfo, copy: &FileInfo) -> String {
@@ -159,12 +166,14 @@ impl Wording {
     /// Returns the text that stands where an attachment was.
     pub fn placeholder(
         &self,
-        record: &OccurrenceRecord,
+        tracked: &Tracked,
         fate: Fate,
         attachment: Option<&StoredAttachment>,
         file: &FileInfo,
         fetch_method: FetchMethod,
+        scheme: KeyScheme,
     ) -> String {
+        let record = &tracked.record;
         let id = subject(record.id);
         let reason = match fate {
             Fate::SameAs(other) => {
@@ -188,7 +197,11 @@ impl Wording {
             Reason::EarlierTurn | Reason::Shed => "way-back",
             Reason::Unchecked => "why-unchecked",
             Reason::Budget if is_pdf => "why-budget-pdf",
-            Reason::Budget => "why-budget",
+            // A conversation goes on in the words that it began with.
+            Reason::Budget if scheme == KeyScheme::Format1 => "why-budget",
+            // The words stay when there is room again, so they must remain true.
+            Reason::Budget if was_seen(tracked) => "way-back",
+            Reason::Budget => "why-budget-unseen",
             Reason::NoVision if is_pdf => "why-no-pdf",
             Reason::NoVision => "why-no-vision",
             Reason::Broken => "why-broken",
@@ -305,6 +318,21 @@ impl Wording {
             }
         }
         parts.join(", ")
+    }
+}
+
+/// Returns whether the model has had an occurrence before it, with `cam` or before `cam` was there.
+fn was_seen(tracked: &Tracked) -> bool {
+    match &tracked.record.decision {
+        Some(decision) => {
+            decision.fate.is_sent()
+                || decision.label.is_some()
+                || matches!(
+                    decision.fate,
+                    Fate::SameAs(_) | Fate::LeftOut(Reason::EarlierTurn | Reason::Shed)
+                )
+        }
+        None => tracked.is_answered,
     }
 }
 

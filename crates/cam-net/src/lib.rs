@@ -39,7 +39,7 @@ pub type Body = UnsyncBoxBody<Bytes, BoxError>;
 
 /// How often a silent connection is pinged. Proxies and NAT gateways commonly drop one after a minute, and a model
 /// can think for much longer.
-pub const KEEP_ALIVE: Duration = Duration::from_secs(20);
+pub const KEEP_ALIVE: Duration = Duration::from_secs(15);
 
 /// Makes a body of bytes that are all in memory.
 pub fn full(bytes: impl Into<Bytes>) -> Body {

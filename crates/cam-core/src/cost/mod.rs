@@ -100,6 +100,14 @@ pub struct Difference {
     pub is_extra_request: bool,
 }
 
+impl Difference {
+    /// Takes thinking that this request has lost out of the comparison. It is missing from the
+    /// provider's count, and losing it is no saving.
+    pub fn discount_dropped_thinking(&mut self, tokens: Tokens) {
+        self.earlier_direct_tokens = self.earlier_direct_tokens.saturating_sub(tokens);
+    }
+}
+
 /// Estimates what a request would have cost without `cam`.
 pub fn direct_cost(usage: Usage, difference: Difference, price: CachePrice) -> f64 {
     if difference.is_extra_request {

@@ -12,11 +12,11 @@ use crate::{
     units::{ByteSize, Tokens},
 };
 
-/// An edit that affects no more tokens than this is always slight.
+/// An edit that affects no more tokens than this always costs little cache.
 const SLIGHT: Tokens = Tokens(1500);
-/// Usually a slight edit may affect this much text besides. Agents put their own context after a
-/// prompt, Claude Code about 2,600 tokens, and that alone must not keep a picture in.
-const SLIGHT_TEXT: Tokens = Tokens(4000);
+/// Usually it may also affect what comes with a prompt, up to this much. Agents put their own
+/// context there, Claude Code about 2,600 tokens, and that alone must not keep a picture in.
+const SLIGHT_PROMPT: Tokens = Tokens(3000);
 /// That ends once a conversation is this far over its allowance, which takes two such edits.
 const MAX_OVERDRAFT: f64 = 8000.0;
 /// A conversation is taken to go on for as many requests as it has had, within this range.
@@ -28,8 +28,13 @@ const NEXT_REQUESTS: u64 = 5;
 const MARGIN: f64 = 0.04;
 /// The chance that the model fetches one of the pictures that an edit takes out.
 const FETCH_CHANCE: f64 = 0.2;
-/// What the model loses with its thinking, for each token of the work that the thinking was about.
-const THINKING_WORTH: f64 = 0.5;
+/// A slight edit may void this much thinking, which is a few sentences.
+const SLIGHT_THINKING: Tokens = Tokens(100);
+/// Any other must take out this many tokens of pictures for each token of thinking that it voids.
+/// That is about what a token of output costs.
+const THINKING_WORTH: u64 = 5;
+/// Undoing an edit changes what the model has read, which a smaller saving does not justify.
+const LEAST_SAVING: f64 = 500.0;
 /// Uploading this many bytes counts as one token. A megabyte, or half a second on a slow link, is
 /// then worth 500.
 const BYTES_PER_TOKEN: f64 = 2000.0;
@@ -51,6 +56,8 @@ pub struct Outlook {
     pub remaining_requests: u64,
     /// The size of a request.
     pub context: Tokens,
+    /// The most text that comes with a prompt.
+    pub prompt: Tokens,
     /// What edits may spend. It is unknown where the provider reports no usage.
     pub allowance: Option<f64>,
 }
@@ -68,6 +75,8 @@ pub struct Edit {
     pub rewritten_text: Tokens,
     /// The attachments after the edit that stay, likewise.
     pub rewritten_files: Tokens,
+    /// The thinking after the edit, which the model loses.
+    pub voided_thinking: Tokens,
     /// What a WebSocket has to upload again.
     pub uploaded_bytes: ByteSize,
 }
@@ -88,23 +97,48 @@ impl Outlook {
                 .requests
                 .clamp(*REMAINING_REQUESTS.start(), *REMAINING_REQUESTS.end()),
             context: last.context(),
+            prompt: last.prompt_tokens,
             allowance,
         }
     }
 
     /// Returns whether an edit costs next to nothing.
     pub fn is_slight(self, edit: Edit) -> bool {
+        self.rewrites_little(edit) && edit.voided_thinking <= SLIGHT_THINKING
+    }
+
+    /// Returns whether an edit costs next to no cache.
+    pub fn rewrites_little(self, edit: Edit) -> bool {
         if self.allowance.is_some_and(|left| left < -MAX_OVERDRAFT) {
             return edit.rewritten_text + edit.rewritten_files <= SLIGHT;
         }
-        edit.rewritten_text <= SLIGHT_TEXT && edit.rewritten_files <= SLIGHT
+        edit.rewritten_text <= SLIGHT + self.prompt.min(SLIGHT_PROMPT)
+            && edit.rewritten_files <= SLIGHT
     }
 
     /// Returns whether an edit is likely to save more than it costs.
     pub fn pays_off(self, edit: Edit) -> bool {
         let saved = self.saved_per_request(edit) * self.remaining_requests as f64;
         let fetches = FETCH_CHANCE * self.of_fetch(edit.largest_leaving);
-        saved >= self.cost_now(edit) + fetches + self.thinking_lost(edit)
+        saved >= self.cost_now(edit) + fetches && is_worth_its_thinking(edit)
+    }
+
+    /// Returns whether putting an edit off has cost as much as the files that it rewrites will.
+    /// Its text does not count, since that is rewritten once however long the edit waits.
+    pub fn is_overdue(self, edit: Edit, read_in_vain: Tokens) -> bool {
+        !self.is_cached
+            || self.price.of_reading(read_in_vain) >= self.price.of_rewriting(edit.rewritten_files)
+    }
+
+    /// Returns whether to read a fetched picture from the cache in its old place. The edit takes
+    /// out the fetched copy, which the provider has not seen.
+    pub fn is_worth_undoing(self, edit: Edit) -> bool {
+        let rewritten = edit.rewritten_text + edit.rewritten_files;
+        let mut cost = self.price.of_rewriting(rewritten);
+        if self.is_on_socket {
+            cost += of_upload(edit.uploaded_bytes);
+        }
+        self.price.of_rewriting(edit.leaving_tokens) - cost >= LEAST_SAVING
     }
 
     /// Returns whether the conversation could end soon after this edit without a noticeable loss.
@@ -145,13 +179,12 @@ impl Outlook {
     fn of_fetch(self, picture: Tokens) -> f64 {
         self.price.of_reading(self.context) + self.price.of_writing(picture)
     }
+}
 
-    fn thinking_lost(self, edit: Edit) -> f64 {
-        if !self.binds_thinking {
-            return 0.0;
-        }
-        edit.rewritten_text.0 as f64 * THINKING_WORTH
-    }
+/// Lost thinking is no saving. One picture is never worth it, and bytes are only if they are heavy.
+fn is_worth_its_thinking(edit: Edit) -> bool {
+    let further_pictures = edit.leaving_tokens - edit.largest_leaving;
+    edit.leaving_bytes >= HEAVY || further_pictures >= edit.voided_thinking * THINKING_WORTH
 }
 
 fn of_upload(bytes: ByteSize) -> f64 {

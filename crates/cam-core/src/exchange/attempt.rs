@@ -25,7 +25,7 @@ use crate::{
     splice::Spliced,
     state::{
         CacheEntry, Catalog, Compaction, Conversation, FileInfo, LastAccepted, OccurrenceKind,
-        OccurrenceRecord, Planned, Presence, VoidedThinking, Workarounds,
+        OccurrenceRecord, Planned, Presence, UneditedCache, Workarounds,
     },
     text::count_tokens,
     units::{ByteSize, Timestamp, Tokens},
@@ -85,6 +85,8 @@ pub struct SentFile {
     pub digest: Digest,
     /// What went out for it, which may be a copy.
     pub file: FileInfo,
+    /// What the agent sent.
+    pub original: FileInfo,
     /// Its bytes in the agent's request. The range is empty for one that `cam` added.
     pub span: Range<usize>,
     /// The attachment that it shows. An overview of many has none.
@@ -201,7 +203,7 @@ impl Attempt {
                 .messages
                 .values()
                 .any(|edit| !edit.system_texts.is_empty()),
-            has_voided_thinking: conditions.workarounds.voided_thinking != VoidedThinking::Removed
+            has_voided_thinking: conditions.may_refuse_thinking
                 && has_voided_thinking(incoming.history.request, last, edits),
             has_user_message_after_tool: edits
                 .messages
@@ -246,6 +248,10 @@ impl Attempt {
 
     pub fn wanted_images(&self) -> u64 {
         self.images().filter(|sent| sent.is_wanted).count() as u64
+    }
+
+    pub fn new_images(&self) -> u64 {
+        self.images().filter(|sent| sent.is_new).count() as u64
     }
 
     pub fn has_files_in_tool_results(&self) -> bool {
@@ -327,6 +333,7 @@ fn sent_files(outcome: Outcome<'_>, known: &Known) -> Vec<SentFile> {
         Some(SentFile {
             digest: tracked.record.digest?,
             file: file.clone(),
+            original: known.catalog.file_info(tracked.record.digest?)?.clone(),
             span: block.map_or(0..0, |block| block.node.span()),
             id: tracked.record.id,
             is_fetched: tracked.record.kind == OccurrenceKind::Fetched,
@@ -415,18 +422,25 @@ fn next_last_accepted(outcome: Outcome<'_>, known: &Known, saved_tokens: i64) ->
     if !history.turns.awaits_first_reply {
         needed.clone_from(&last.needed);
     }
+    let is_cache_edited = conditions.is_cached && first_edit(outcome.plan, last).is_some();
+    let unedited_cache = UneditedCache {
+        tokens: last.text_tokens,
+        until: last.cached_until,
+    };
     LastAccepted {
         requests: last.requests + 1,
         model: history.request.model.to_owned(),
         messages: history.request.messages.len(),
         summary: history.turns.summary.map(|summary| summary.key),
         text_tokens: history.tokens(),
+        prompt_tokens: last.prompt_tokens.max(history.unanswered_prompt_tokens()),
         text_bytes: incoming.text_bytes,
         sizes: history.sizes(),
         was_unmanaged: conditions.hides_only || !known.conversation.is_managed(),
         cached_until: outcome.cache_time.plus(conditions.cache_lifetime),
         cache_seconds: conditions.cache_lifetime.as_secs(),
         cache_entries: cache_entries(outcome, last),
+        unedited_cache: is_cache_edited.then_some(unedited_cache),
         direct_tokens: last.direct_tokens,
         saved_tokens,
         cost: last.cost,
@@ -435,6 +449,7 @@ fn next_last_accepted(outcome: Outcome<'_>, known: &Known, saved_tokens: i64) ->
         was_on_socket: incoming.frame.is_some(),
         unfinished_turns: history.unfinished_turns(),
         binds_thinking: conditions.binds_thinking,
+        thinking: conditions.thinking.clone(),
         thinking_dropped: last.thinking_dropped,
         was_ever_edited: last.was_ever_edited || edit_key != EditKey::default(),
         edit_keys: edit_keys_after(history.request, last, edit_key),

@@ -9,21 +9,22 @@ use cam_api::Kind;
 
 use super::{
     Environment,
-    cures::Cures,
     decide::{Incoming, Known},
     learn::Evidence,
+    retry::RetryState,
+    sizes::room_for_images,
 };
 use crate::{
     cost::{CachePrice, cache_lifetime},
-    formats::{Format, has_in_namespace},
+    formats::{Format, has_in_namespace, has_own_breakpoints},
     hash::Digest,
     keys::LinkKey,
     plan::Suspicion,
     profiles::{Endpoint, Limit, Limits, Profile},
     render::{Forms, ToolFiles},
     state::{
-        EndpointRecord, FetchMethod, FileInfo, Guess, IdSet, PlanSettings, VoidedThinking,
-        Workarounds,
+        BoundThinking, EndpointRecord, FetchMethod, FileInfo, Guess, IdSet, PlanSettings,
+        VoidedThinking, Workarounds,
     },
     storage::{self, Result},
     units::{ByteSize, Timestamp},
@@ -38,6 +39,8 @@ pub struct Conditions {
     pub evidence: Evidence,
     /// Whether the request is to go as it came, less what is hidden.
     pub hides_only: bool,
+    /// Whether the attempt is to find the cause of a refusal by experiment.
+    pub is_experiment: bool,
     /// The attachments that this model has refused.
     pub refused: IdSet,
     pub dead_links: BTreeSet<LinkKey>,
@@ -46,6 +49,10 @@ pub struct Conditions {
     /// Whether the provider still has the last accepted request in its cache.
     pub is_cached: bool,
     pub binds_thinking: bool,
+    /// Whether thinking that an edit has voided is sent, and could explain a refusal.
+    pub may_refuse_thinking: bool,
+    /// The request's thinking, if the endpoint checks thinking.
+    pub thinking: Option<BoundThinking>,
     pub forms: Forms,
     pub takes_breakpoints: bool,
     /// The files that this attempt experiments with.
@@ -56,9 +63,10 @@ impl Conditions {
     pub fn of(
         incoming: Incoming<'_>,
         known: &Known,
-        cures: &Cures,
+        retry: &RetryState,
         environment: &Environment<'_>,
     ) -> Result<Self> {
+        let cures = &retry.cures;
         let history = incoming.history;
         let request = history.request;
         let now = environment.now;
@@ -75,7 +83,12 @@ impl Conditions {
         })?;
         let guess = record.guess(known.conversation.key, now);
         let hides_only = cures.hides_only.unwrap_or(guess.hides_only);
-        let workarounds = stored_workarounds(known, &record, now).with(cures.workarounds);
+        let mut workarounds = stored_workarounds(known, &record, now).with(cures.workarounds);
+        // Only Anthropic's own format has the setting that drops voided thinking.
+        if request.format != Format::Messages && workarounds.voided_thinking != VoidedThinking::Sent
+        {
+            workarounds.voided_thinking = VoidedThinking::Removed;
+        }
         let mut profile = Profile::of(endpoint, environment.settings.endpoint_rules);
         profile.adapt_to_server(&record.server, request.format);
         if workarounds.plain_images {
@@ -87,7 +100,7 @@ impl Conditions {
         for (limit, value) in confirmed {
             limits.lower(limit, value);
         }
-        apply_guess(&mut limits, &guess, &record, known);
+        apply_guess(&mut limits, &guess, &record, incoming, known);
         record.incurable.retain(|incurable| now < incurable.until);
         let evidence = Evidence {
             server: record.server,
@@ -124,6 +137,7 @@ impl Conditions {
             workarounds,
             evidence,
             hides_only,
+            is_experiment: retry.is_experimenting(),
             refused: still_refused(known, endpoint),
             dead_links,
             cache_lifetime,
@@ -132,6 +146,9 @@ impl Conditions {
                 && last.model == request.model
                 && is_same_history,
             binds_thinking: checks_thinking && request.has_thinking(),
+            may_refuse_thinking: (checks_thinking || request.format == Format::Messages)
+                && workarounds.voided_thinking != VoidedThinking::Removed,
+            thinking: checks_thinking.then(|| BoundThinking::of(request)),
             forms: Forms {
                 system_messages: allows_system_messages
                     && !workarounds.no_system_messages
@@ -139,7 +156,7 @@ impl Conditions {
                 tool_files,
             },
             takes_breakpoints: profile.cache_needs_breakpoints
-                && profile.accepts_breakpoints
+                && (profile.accepts_breakpoints || has_own_breakpoints(request))
                 && !workarounds.no_breakpoints
                 && !hides_only,
             tried_suspects: cures.suspects.clone(),
@@ -231,18 +248,36 @@ fn stored_workarounds(known: &Known, record: &EndpointRecord, now: Timestamp) ->
     planned.workarounds
 }
 
-fn apply_guess(limits: &mut Limits, guess: &Guess, record: &EndpointRecord, known: &Known) {
+fn apply_guess(
+    limits: &mut Limits,
+    guess: &Guess,
+    record: &EndpointRecord,
+    incoming: Incoming<'_>,
+    known: &Known,
+) {
+    let occurrences = known.observation.occurrences.iter();
+    let wanted_files = occurrences
+        .filter(|tracked| tracked.is_wanted())
+        .filter_map(|tracked| known.catalog.file_info(tracked.record.digest?));
+    let wanted = wanted_files.clone().count() as u64;
+    let wanted_pages: u32 = wanted_files.filter_map(|file| file.pages).sum();
     for (&limit, &guessed) in &guess.limits {
         let accepted = record.accepted.amount(limit);
         let value = match (limit, guess.too_many_images) {
             // Another conversation has shown that the model reads such files after all.
             _ if guessed == 0 && accepted > 0 => continue,
+            (Limit::Images, _) if guessed > 0 && guess.is_count_in_doubt => {
+                guessed.max(accepted).max(wanted)
+            }
             // The real limit lies anywhere below the count that was refused, and is worth seeking
             // where a picture of this turn would otherwise be withheld.
             (Limit::Images, Some(too_many)) if guessed > 0 => {
-                let occurrences = known.observation.occurrences.iter();
-                let wanted = occurrences.filter(|tracked| tracked.is_wanted()).count() as u64;
-                guessed.max(wanted.min(too_many - 1))
+                guessed.max(accepted).max(wanted.min(too_many - 1))
+            }
+            // Likewise where the text has grown so that it leaves them no room.
+            (Limit::RequestBytes, _) => guessed.max(room_for_images(incoming.text_bytes, wanted)),
+            (Limit::PdfPages, _) if guessed > 0 && guess.are_pages_in_doubt => {
+                guessed.max(wanted_pages.into())
             }
             _ => guessed,
         };

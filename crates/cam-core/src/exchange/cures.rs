@@ -29,6 +29,8 @@ pub struct Cures {
     pub workarounds: Workarounds,
     /// Whether even the thinking that looks valid is removed.
     pub removes_all_thinking: bool,
+    /// Whether a blank picture is added. If that is accepted, the model has vision.
+    pub tests_vision: bool,
     /// Whether the request goes as it came, less what is hidden. `None` leaves that to the guess.
     pub hides_only: Option<bool>,
 }

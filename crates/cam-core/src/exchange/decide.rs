@@ -19,7 +19,7 @@ use crate::{
     plan::{
         FileFindings, Plan, PlanInput, Situation, WarmCache, heeds_need, plan, wanted_attachments,
     },
-    render::{cache_breakpoints, remove_voided_thinking, render, replace_links},
+    render::{add_test_picture, cache_breakpoints, remove_voided_thinking, render, replace_links},
     request::{Position, RequestHead, Role},
     socket_history::WholeFrame,
     state::{Catalog, Conversation, ConversationState, LastAccepted, VoidedThinking},
@@ -78,7 +78,7 @@ fn decide_with(
     retry: &RetryState,
     environment: &mut Environment<'_>,
 ) -> Result<(Edits, Attempt)> {
-    let conditions = Conditions::of(incoming, &known, &retry.cures, environment)?;
+    let conditions = Conditions::of(incoming, &known, retry, environment)?;
     let plan = make_plan(
         incoming,
         &mut known,
@@ -109,6 +109,9 @@ fn decide_with(
     if !conditions.dead_links.is_empty() {
         let line = wording.dead_link();
         replace_links(history.request, &conditions.dead_links, &line, &mut edits);
+    }
+    if retry.cures.tests_vision {
+        add_test_picture(history, wording.test_picture(), &mut edits);
     }
     if conditions.takes_breakpoints && known.conversation.is_managed() {
         edits.cache_breakpoints =
@@ -193,6 +196,7 @@ fn make_plan(
     let cache = WarmCache {
         tokens: last.text_tokens.min(incoming.history.tokens()),
         entries: &last.cache_entries,
+        unedited_tokens: last.unedited_tokens(environment.cache_time),
     };
     let outlook = Outlook {
         is_cached: conditions.is_cached,
@@ -218,9 +222,11 @@ fn make_plan(
             text_bytes,
             cache: conditions.is_cached.then_some(cache),
             outlook,
+            thinking: conditions.thinking.as_ref(),
             prefer: environment.settings.prefer,
             held_messages,
             suspects: &suspects,
+            is_experiment: conditions.is_experiment,
             hides_only: conditions.hides_only,
             findings: &findings,
             fingerprints: environment.database.fingerprint_key(),

@@ -5,27 +5,65 @@
 //! older images leave, suspects are set aside, and at last the request goes as it came. Only what
 //! the endpoint has never accepted before is suspected, which keeps the list short.
 
-use cam_api::Kind;
+use std::ops::Range;
 
 use super::{
     Blame,
     attempt::{Attempt, SentFile},
     cures::Cures,
+    sizes::{LOW_LEVEL, USUAL_LEVELS, has_large_image, shrink},
 };
 use crate::{
     profiles::{Limit, PLAIN_IMAGE_TYPES, PLAIN_SHORT_EDGE},
     state::VoidedThinking,
 };
 
-/// The edges to try, in pixels. No endpoint is known to demand less than the last, so the size of
-/// a smaller image explains nothing, and no copy of it is made.
-const EDGES: [u64; 2] = [2000, 1000];
-/// The same for the base64 of one image.
-const IMAGE_BYTES: [u64; 2] = [3_500_000, 500_000];
-/// The same for a whole request. 1 MiB is the default limit of a common reverse proxy.
-const REQUEST_BYTES: [u64; 2] = [4_000_000, 1_000_000];
-/// The room that a request must keep for each new image, so that a limit on its size withholds none.
-const ROOM_PER_IMAGE: u64 = 150_000;
+/// Up to this many suspects are each tried alone, before anything else gets an attempt to spare.
+const FEW_SUSPECTS: usize = 3;
+
+/// The steps that a diagnosis could take, by kind.
+struct Steps {
+    /// Fewer images than a number that may have been too many before.
+    known_count: Vec<Cures>,
+    /// The steps after which the model still sees all of this turn's pictures.
+    harmless: Vec<Cures>,
+    /// Whether older files leave in the last of those.
+    sheds: bool,
+    /// Fewer of the older images leave. The first that is accepted shows the exact limit.
+    higher_counts: Vec<Cures>,
+    thinking: Vec<Cures>,
+    /// The steps against what the endpoint has accepted before.
+    unlikely: Vec<Cures>,
+    links: Vec<Cures>,
+    /// Images shrink further than most endpoints demand.
+    tiny_copies: Vec<Cures>,
+    /// An image leaves that was accepted before, which tells one too many from a bad one.
+    one_fewer: Vec<Cures>,
+    /// At least two of this turn's images leave.
+    lower_counts: Vec<Cures>,
+    /// All suspects are set aside.
+    all_aside: Vec<Cures>,
+    /// So are the files that are not suspected.
+    everything_aside: Vec<Cures>,
+    as_it_came: Vec<Cures>,
+}
+
+/// The attempts that are not yet given to a step.
+struct Room(usize);
+
+impl Room {
+    /// Takes as many of the wanted attempts as are left, and returns their number.
+    fn take(&mut self, wanted: usize) -> usize {
+        let taken = wanted.min(self.0);
+        self.0 -= taken;
+        taken
+    }
+
+    /// Takes attempts for some steps, and drops the steps that get none.
+    fn fit(&mut self, steps: &mut Vec<Cures>) {
+        steps.truncate(self.take(steps.len()));
+    }
+}
 
 /// A refused attempt, and what is known about it.
 pub struct Diagnosis<'a> {
@@ -33,6 +71,8 @@ pub struct Diagnosis<'a> {
     pub blame: Option<&'a Blame>,
     /// The cures that the attempt was made with. Every experiment keeps them.
     pub cures: &'a Cures,
+    /// Whether the error says that the model takes no images.
+    pub is_said_to_lack_vision: bool,
     /// How many attempts are left.
     pub budget: usize,
 }
@@ -40,26 +80,130 @@ pub struct Diagnosis<'a> {
 impl Diagnosis<'_> {
     /// Returns the experiments for an error that says nothing, in the order in which to make them.
     pub fn experiments(&self) -> Vec<Cures> {
-        let mut gentle = self.gentle_steps();
-        let base = gentle.last().unwrap_or(self.cures).clone();
-        let (thinking, mut unlikely) = self.side_steps(&base);
-        let as_it_came = self.as_it_came();
-        let reserved = usize::from(!gentle.is_empty()) + thinking.len() + as_it_came.len();
-        let mut withholding = self.withholding_steps(&base, self.budget.saturating_sub(reserved));
-        if let (Some(last), Some(_)) = (withholding.last_mut(), thinking.first()) {
-            *last = last.without_voided_thinking();
+        let mut steps = self.all_steps();
+        let suspects = self.attempt.suspects(self.blame);
+        let base = steps.harmless.last().unwrap_or(self.cures).clone();
+        let is_large = has_large_image(self.attempt);
+
+        // There are more steps than attempts. These are the ones without which the conversation
+        // could end.
+        let mut room = Room(self.budget);
+        room.take(steps.known_count.len() + steps.thinking.len() + steps.links.len());
+        room.take(steps.all_aside.len() + steps.as_it_came.len());
+        if self.is_said_to_lack_vision {
+            room.take(steps.everything_aside.len());
+        }
+        let mut harmless = room.take(steps.harmless.len().min(1));
+
+        // Next come those that save a picture from being withheld.
+        let is_small_limit_likely = self.attempt.evidence.guess.may_need_small_images;
+        if is_small_limit_likely {
+            room.fit(&mut steps.tiny_copies);
+        }
+        let for_counts = steps.lower_counts.len().min(2);
+        let groups = room
+            .0
+            .saturating_sub(for_counts)
+            .max(FEW_SUSPECTS)
+            .min(room.0);
+        let each_aside = self.leave_each_out(&base, &suspects, groups);
+        room.take(each_aside.len());
+        let mut lower_counts = room.take(for_counts);
+        if !is_large && suspects.len() < 2 {
+            steps.tiny_copies.clear();
+        } else if !is_small_limit_likely {
+            room.fit(&mut steps.tiny_copies);
+        }
+        if !self.is_said_to_lack_vision {
+            room.fit(&mut steps.everything_aside);
         }
 
-        // Each gentle step includes those before it, so skipping one only makes the cure less exact.
-        let others = thinking.len() + withholding.len() + as_it_came.len();
-        let room = self.budget.saturating_sub(others);
-        while gentle.len() > room.max(1) {
-            gentle.remove(0);
+        // The rest only make the cure more exact.
+        harmless += room.take((steps.harmless.len() - harmless).min(1));
+        room.fit(&mut steps.one_fewer);
+        lower_counts += room.take(steps.lower_counts.len() - lower_counts);
+        let higher_counts = room.take(steps.higher_counts.len());
+        harmless += room.take(steps.harmless.len() - harmless);
+        room.fit(&mut steps.unlikely);
+
+        // Each harmless step includes those before it, so the first ones are the ones to skip.
+        let mut experiments = steps.known_count;
+        experiments.extend(steps.harmless.drain(steps.harmless.len() - harmless..));
+        let shed = experiments.pop_if(|_| steps.sheds && harmless > 0);
+        experiments.extend(spread(&steps.higher_counts, higher_counts));
+        experiments.extend(shed);
+        experiments.extend(steps.thinking);
+        experiments.extend(steps.unlikely);
+        experiments.extend(steps.links);
+        if is_large {
+            experiments.append(&mut steps.tiny_copies);
         }
-        unlikely.truncate(room.saturating_sub(gentle.len()));
-        let mut experiments = [gentle, thinking, unlikely, withholding, as_it_came].concat();
-        experiments.truncate(self.budget);
-        experiments
+        experiments.extend(steps.one_fewer);
+        experiments.extend(each_aside);
+        experiments.extend(spread(&steps.lower_counts, lower_counts));
+        experiments.extend(steps.tiny_copies);
+        experiments.extend(steps.all_aside);
+        experiments.extend(steps.everything_aside);
+        experiments.extend(steps.as_it_came);
+        // The last steps are the likeliest to be accepted.
+        experiments.split_off(experiments.len().saturating_sub(self.budget))
+    }
+
+    fn all_steps(&self) -> Steps {
+        let attempt = self.attempt;
+        let count = attempt.amount(Limit::Images);
+        let accepted = attempt.evidence.accepted.amount(Limit::Images);
+        let wanted = attempt.wanted_images();
+        let mut harmless = self.gentle_steps();
+        let gentle = harmless.last().unwrap_or(self.cures).clone();
+        let with_counts = |counts: Range<u64>| -> Vec<Cures> {
+            let steps = counts
+                .rev()
+                .map(|count| gentle.with_limit(Limit::Images, count));
+            steps.collect()
+        };
+
+        // Older images leave, down to a number that has passed or that this turn needs.
+        let kept = accepted.max(wanted).max(1).min(count);
+        let mut shed = with_counts(kept..(kept + 1).min(count)).pop();
+        if let Some(pages) = self.fewer_pages() {
+            shed = Some(
+                shed.as_ref()
+                    .unwrap_or(&gentle)
+                    .with_limit(Limit::PdfPages, pages),
+            );
+        }
+        let sheds = shed.is_some();
+        harmless.extend(shed);
+        let base = harmless.last().unwrap_or(self.cures).clone();
+        let one_fewer = kept.saturating_sub(1);
+        let least_of_answered = accepted.max(attempt.new_images()).max(1);
+
+        let (thinking, unlikely) = self.side_steps(&base);
+        let suspects = attempt.suspects(self.blame);
+        let mut all_aside = self.set_all_aside(&base, &suspects);
+        let everything_aside = all_aside.split_off(all_aside.len().min(1));
+        if let Some(mut last) = all_aside.pop() {
+            if !thinking.is_empty() {
+                last = last.without_voided_thinking();
+            }
+            all_aside = self.question_kinds(last);
+        }
+        Steps {
+            known_count: self.known_count(),
+            harmless,
+            sheds,
+            higher_counts: with_counts(kept + 1..count),
+            thinking,
+            unlikely,
+            links: self.drop_links(&base),
+            tiny_copies: Vec::from_iter(shrink(&base, attempt, LOW_LEVEL)),
+            one_fewer: with_counts(one_fewer.max(least_of_answered)..kept),
+            lower_counts: with_counts(accepted.max(1)..one_fewer),
+            all_aside,
+            everything_aside,
+            as_it_came: self.as_it_came(),
+        }
     }
 
     /// Returns the experiments for a content filter's objection. None of them alters a picture.
@@ -81,8 +225,8 @@ impl Diagnosis<'_> {
             drop_additions,
             move_files,
             plain_images,
-            |cures, attempt| shrink(cures, attempt, 0),
-            |cures, attempt| shrink(cures, attempt, 1),
+            |cures, attempt| shrink(cures, attempt, USUAL_LEVELS[0]),
+            |cures, attempt| shrink(cures, attempt, USUAL_LEVELS[1]),
         ];
         let mut steps: Vec<Cures> = Vec::new();
         for change in changes {
@@ -127,39 +271,6 @@ impl Diagnosis<'_> {
         }]
     }
 
-    /// Returns at most `room` steps that take something from the model.
-    fn withholding_steps(&self, base: &Cures, room: usize) -> Vec<Cures> {
-        let suspects = self.attempt.suspects(self.blame);
-        let mut first_steps = self.drop_links(base);
-        let shed = self.shed_older(base);
-        first_steps.extend(shed.clone());
-        let base = shed.as_ref().unwrap_or(base);
-        let mut last_steps = self.set_all_aside(base, &suspects);
-        let everything = last_steps.split_off(last_steps.len().min(1));
-        if let Some(last) = last_steps.last_mut() {
-            self.suppose_unreadable_kinds(last);
-        }
-
-        let mut left = room.saturating_sub(first_steps.len() + last_steps.len());
-        let counts = self.smaller_counts();
-        // Up to two attempts go to the count, as long as two remain to look for a bad file.
-        let for_counts = counts.len().min(2).min(left.saturating_sub(2));
-        let each = self.leave_each_out(base, &suspects, left - for_counts);
-        left -= each.len();
-        let counts = spread(&counts, left);
-        left -= counts.len();
-
-        let mut steps = first_steps;
-        steps.extend(each);
-        for count in counts {
-            steps.push(base.with_limit(Limit::Images, count));
-        }
-        steps.extend(last_steps);
-        steps.extend(everything.into_iter().take(left));
-        // The last steps are the likeliest to be accepted.
-        steps.split_off(steps.len().saturating_sub(room))
-    }
-
     /// A link may have expired, which is likelier for one that the model has already answered.
     fn drop_links(&self, base: &Cures) -> Vec<Cures> {
         let mut steps = Vec::new();
@@ -176,42 +287,46 @@ impl Diagnosis<'_> {
         steps
     }
 
-    /// Goes back to a number of images that should pass, at the cost of older ones where possible.
-    fn shed_older(&self, base: &Cures) -> Option<Cures> {
-        let attempt = self.attempt;
-        let count = attempt.amount(Limit::Images);
-        let accepted = attempt.evidence.accepted.amount(Limit::Images);
-        let mut kept = accepted.max(attempt.wanted_images());
-        if let Some(too_many) = attempt.evidence.guess.too_many_images
-            && accepted < too_many
-        {
-            kept = kept.min(too_many - 1);
+    /// Returns the step below a number of images that may have been too many before, if the request
+    /// has reached that number again.
+    fn known_count(&self) -> Vec<Cures> {
+        let evidence = &self.attempt.evidence;
+        let untested =
+            evidence.accepted.amount(Limit::Images) + 1..=self.attempt.amount(Limit::Images);
+        let wanted = self.attempt.wanted_images();
+        match evidence.guess.too_many_images {
+            Some(too_many) if untested.contains(&too_many) && wanted <= too_many => {
+                vec![self.cures.with_limit(Limit::Images, too_many - 1)]
+            }
+            _ => Vec::new(),
         }
-        (0 < kept && kept < count).then(|| base.with_limit(Limit::Images, kept))
     }
 
-    /// Returns the numbers of images that could be the limit, from the largest down. One fewer than
-    /// now is missing, since leaving out any one suspect tests that.
-    fn smaller_counts(&self) -> Vec<u64> {
-        let accepted = self.attempt.evidence.accepted.amount(Limit::Images);
-        let one_fewer = self.attempt.amount(Limit::Images).saturating_sub(1);
-        let untested = self.attempt.wanted_images().min(one_fewer);
-        (accepted.max(1)..untested).rev().collect()
+    /// Returns a number of pages at which older PDFs leave. That cures a limit on their number too.
+    fn fewer_pages(&self) -> Option<u64> {
+        let attempt = self.attempt;
+        let wanted = attempt.sent.iter().filter(|sent| sent.is_wanted);
+        let wanted: u32 = wanted.filter_map(|sent| sent.file.pages).sum();
+        let accepted = attempt.evidence.accepted.amount(Limit::PdfPages);
+        let pages = accepted.max(wanted.into());
+        (0 < pages && pages < attempt.amount(Limit::PdfPages)).then_some(pages)
     }
 
     /// One refused file may be a bad file. If a later one has to go too, and the endpoint has still
-    /// accepted none of their kind, it is taken to read none.
-    fn suppose_unreadable_kinds(&self, cures: &mut Cures) {
+    /// accepted none of their kind, it may read none. For images, a blank one settles that.
+    fn question_kinds(&self, mut set_aside: Cures) -> Vec<Cures> {
         let evidence = &self.attempt.evidence;
-        for (limit, was_refused) in [
-            (Limit::Images, evidence.guess.may_lack_vision),
-            (Limit::PdfPages, evidence.guess.may_lack_pdfs),
-        ] {
-            let is_sent = self.attempt.amount(limit) > 0;
-            if was_refused && is_sent && evidence.accepted.amount(limit) == 0 {
-                cures.limits.insert(limit, 0);
-            }
+        let is_untaken =
+            |limit| self.attempt.amount(limit) > 0 && evidence.accepted.amount(limit) == 0;
+        if evidence.guess.may_lack_pdfs && is_untaken(Limit::PdfPages) {
+            set_aside.limits.insert(Limit::PdfPages, 0);
         }
+        if !evidence.guess.may_lack_vision || !is_untaken(Limit::Images) {
+            return vec![set_aside];
+        }
+        let without_images = set_aside.with_limit(Limit::Images, 0);
+        set_aside.tests_vision = true;
+        vec![set_aside, without_images]
     }
 
     /// Sets the suspects aside, and then every file.
@@ -245,10 +360,10 @@ impl Diagnosis<'_> {
 }
 
 /// Picks at most `room` evenly spaced values, the last among them.
-fn spread(values: &[u64], room: usize) -> Vec<u64> {
+fn spread(values: &[Cures], room: usize) -> Vec<Cures> {
     let count = values.len().min(room);
     (1..=count)
-        .map(|pick| values[pick * values.len() / count - 1])
+        .map(|pick| values[pick * values.len() / count - 1].clone())
         .collect()
 }
 
@@ -298,38 +413,4 @@ pub fn plain_images(cures: &Cures, attempt: &Attempt) -> Option<Cures> {
     let mut next = cures.clone();
     next.workarounds.plain_images = true;
     Some(next)
-}
-
-/// Lowers each size that is above both its value at this level and what the endpoint has accepted.
-fn shrink(cures: &Cures, attempt: &Attempt, level: usize) -> Option<Cures> {
-    let sizes = [
-        (Limit::ImageEdge, EDGES[level]),
-        (Limit::ImageBytes, IMAGE_BYTES[level]),
-        (
-            Limit::RequestBytes,
-            REQUEST_BYTES[level].max(smallest_request(attempt)),
-        ),
-    ];
-    let mut next = cures.clone();
-    for (limit, size) in sizes {
-        let value = size.max(attempt.evidence.accepted.amount(limit));
-        if value < attempt.amount(limit) {
-            next.limits.insert(limit, value);
-        }
-    }
-    (next != *cures).then_some(next)
-}
-
-/// Returns the size to which a request can shrink without losing a file of this turn's.
-fn smallest_request(attempt: &Attempt) -> u64 {
-    let mut size = attempt.size.bytes_out;
-    for sent in &attempt.sent {
-        size = size.saturating_sub(sent.file.encoded_size().0);
-        size += match sent.file.kind() {
-            _ if !sent.is_wanted => 0,
-            Kind::Image => ROOM_PER_IMAGE,
-            Kind::Pdf => sent.file.encoded_size().0,
-        };
-    }
-    size + ROOM_PER_IMAGE
 }

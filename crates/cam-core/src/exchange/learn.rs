@@ -13,10 +13,11 @@ use super::{
     cures::list_ids,
     failure::{Failure, may_pass},
     retry::{Refused, RetryState},
+    sizes::limit_to_keep,
 };
 use crate::{
     profiles::{Limit, Limits},
-    state::{Accepted, EndpointRecord, Guess, Incurable, Planned, Workarounds},
+    state::{Accepted, EndpointRecord, Guess, Incurable, Planned, SpentAttempts, Workarounds},
     storage::{Result, Transaction},
     units::Timestamp,
 };
@@ -66,6 +67,9 @@ impl Lesson<'_> {
         let mut record = rows.endpoint_record(&attempt.upstream, model)?;
         record.server = attempt.server.clone();
         add_accepted(&mut record.accepted, attempt);
+        if self.retry.cures.tests_vision {
+            record.accepted.add_amount(Limit::Images, 1);
+        }
         if let Some(last) = self.retry.refused.last() {
             let mut guess = record.guess(attempt.conversation.key, self.now);
             self.update_guess(&mut guess, &record.accepted);
@@ -118,7 +122,7 @@ impl Lesson<'_> {
     fn may_be_count(&self) -> bool {
         let count = self.attempt.amount(Limit::Images);
         let accepted = self.attempt.evidence.accepted.amount(Limit::Images);
-        let fewest = self.fewest_refused_images();
+        let fewest = self.least_refused(Limit::Images);
         let is_about_a_file = self.retry.refused.iter().any(|refused| {
             matches!(
                 refused.failure,
@@ -128,10 +132,17 @@ impl Lesson<'_> {
         0 < count && count < fewest && accepted < fewest && !is_about_a_file
     }
 
-    fn fewest_refused_images(&self) -> u64 {
+    fn is_count_the_only_change(&self) -> bool {
+        let workarounds = self.retry.cures.workarounds;
+        let last = self.retry.refused.last();
+        self.last_lowered().into_keys().eq([Limit::Images])
+            && last.is_some_and(|last| last.cures.workarounds == workarounds)
+    }
+
+    fn least_refused(&self, limit: Limit) -> u64 {
         let refused = self.retry.refused.iter();
-        let counts = refused.map(|refused| refused.attempt.amount(Limit::Images));
-        counts.min().unwrap_or(0)
+        let amounts = refused.map(|refused| refused.attempt.amount(limit));
+        amounts.min().unwrap_or(0)
     }
 
     /// Returns the limits that were lowered after the last refusal that a limit could explain.
@@ -143,6 +154,10 @@ impl Lesson<'_> {
             _ => true,
         };
         let mut limits = self.retry.cures.limits.clone();
+        // Where files had to be set aside, fewer files alone were no cure.
+        if !self.set_aside().is_empty() {
+            limits.retain(|limit, value| !limit.is_count() || *value == 0);
+        }
         if let Some(last) = self.retry.refused.iter().rfind(may_be_about_limit) {
             limits.retain(|limit, value| last.cures.limits.get(limit) != Some(value));
         }
@@ -160,10 +175,27 @@ impl Lesson<'_> {
         };
         let mut limits = self.retry.cures.limits.clone();
         limits.retain(|&limit, _| {
-            let is_on_whole_request = matches!(limit, Limit::RequestBytes | Limit::Images);
+            let is_on_whole_request = limit == Limit::RequestBytes || limit.is_count();
             !is_on_whole_request || last_lowered.contains_key(&limit) || is_named(limit)
         });
+        let has_shrunk = last_lowered.keys().any(|limit| !limit.is_count());
+        if self.retry.is_experimenting() && has_shrunk {
+            self.narrow_sizes(&mut limits);
+        }
         limits
+    }
+
+    /// Lowers the limit on each size that has fallen, towards what was really accepted.
+    fn narrow_sizes(&self, limits: &mut BTreeMap<Limit, u64>) {
+        for limit in Limit::ALL {
+            let earlier = self.attempt.evidence.accepted.amount(limit);
+            let accepted = self.attempt.amount(limit).max(earlier);
+            if let Some(value) = limit_to_keep(limit, limits.get(&limit).copied(), accepted)
+                && value < self.least_refused(limit)
+            {
+                limits.insert(limit, value);
+            }
+        }
     }
 
     fn update_guess(&self, guess: &mut Guess, accepted: &Accepted) {
@@ -173,13 +205,27 @@ impl Lesson<'_> {
         if !cures.limits.is_empty() || cures.hides_only.is_some() {
             guess.expires = self.now.plus(GUESS_LIFETIME);
         }
+        if cures.limits.contains_key(&Limit::PdfPages) {
+            guess.are_pages_in_doubt = self.retry.is_experimenting();
+        }
         if self.may_be_count() {
-            guess.too_many_images = Some(self.fewest_refused_images());
+            guess.too_many_images = Some(self.least_refused(Limit::Images));
+            guess.is_count_in_doubt = !self.is_count_the_only_change();
         }
         if self.was_filtered() {
             return;
         }
-        for file in self.set_aside() {
+        let set_aside = self.set_aside();
+        let is_oversized = |sent: &&SentFile| {
+            let file = &sent.original;
+            let is_larger = file.edge() > accepted.amount(Limit::ImageEdge)
+                || file.encoded_size().0 > accepted.amount(Limit::ImageBytes);
+            file.kind() == Kind::Image && is_larger
+        };
+        if set_aside.iter().any(is_oversized) {
+            guess.may_need_small_images = true;
+        }
+        for file in set_aside {
             let kind = file.file.kind();
             match kind {
                 _ if accepted.has_kind(kind) => {}
@@ -210,8 +256,10 @@ impl Lesson<'_> {
         let is_rough_count = cures
             .limits
             .get(&Limit::Images)
-            .is_some_and(|&count| count > 0 && count + 1 < self.fewest_refused_images());
-        if !confirmed.is_empty() || last.failure == Failure::ContextLength || is_rough_count {
+            .is_some_and(|&count| count > 0 && count + 1 < self.least_refused(Limit::Images));
+        let is_rough = is_rough_count
+            || guess.are_pages_in_doubt && cures.limits.get(&Limit::PdfPages) > Some(&0);
+        if !confirmed.is_empty() || last.failure == Failure::ContextLength || is_rough {
             return confirmed;
         }
 
@@ -255,6 +303,22 @@ fn add_accepted(accepted: &mut Accepted, attempt: &Attempt) {
     accepted.voided_thinking |= attempt.has_voided_thinking;
 }
 
+/// Notes how many attempts a request has had, before the agent sends it again.
+pub fn save_spent_attempts(
+    rows: &dyn Transaction,
+    attempt: &Attempt,
+    count: usize,
+    now: Timestamp,
+) -> Result<()> {
+    let model = &attempt.last_accepted.model;
+    let mut record = rows.endpoint_record(&attempt.upstream, model)?;
+    let mut guess = record.guess(attempt.conversation.key, now);
+    let request = attempt.last_accepted.requests;
+    guess.spent_attempts = Some(SpentAttempts { request, count });
+    record.set_guess(guess);
+    rows.save_endpoint_record(&attempt.upstream, model, &record)
+}
+
 /// Notes that every experiment has failed, and tells the user which files were suspected. Nothing
 /// is concluded about the endpoint.
 pub fn save_incurable(rows: &dyn Transaction, first: &Refused, now: Timestamp) -> Result<()> {
@@ -263,6 +327,11 @@ pub fn save_incurable(rows: &dyn Transaction, first: &Refused, now: Timestamp) -
     let model = &attempt.last_accepted.model;
     let mut record = rows.endpoint_record(&attempt.upstream, model)?;
     record.incurable.retain(|incurable| now < incurable.until);
+    for guess in &mut record.guesses {
+        guess
+            .spent_attempts
+            .take_if(|_| guess.conversation == key.0);
+    }
     record.incurable.push(Incurable {
         history: attempt.history_key,
         status: first.status,

@@ -31,6 +31,7 @@ mod refusal;
 mod retry;
 mod save;
 mod shortcuts;
+mod sizes;
 
 use std::{
     collections::HashSet,
@@ -43,7 +44,7 @@ pub use blame::Blame;
 use cam_api::NoticeKind;
 use failure::Failure;
 pub use failure::{NO_STATUS, is_unexplained};
-pub use opening::{Opening, opening_error};
+pub use opening::{Opening, find_message_start};
 use prepare::{Prepared, Unplanned};
 pub use record::ReplyRecorder;
 pub use refusal::Refusal;
@@ -266,6 +267,22 @@ impl Exchange {
         AfterRefusal::Relay {
             translated: blame.and_then(|blame| blame.translated),
         }
+    }
+
+    /// Ends the exchange after a refusal, so that the agent can be asked to send the request again.
+    /// The attempts so far count against the exchange for that. Returns false if none would be left.
+    pub fn hand_back(&self, database: &dyn Database, now: Timestamp) -> bool {
+        let Some(attempt) = &self.attempt else {
+            return false;
+        };
+        let attempts = self.retry.attempts_made(attempt);
+        if attempts >= MAX_ATTEMPTS {
+            return false;
+        }
+        _ = storage::write(database, |rows| {
+            learn::save_spent_attempts(rows, attempt, attempts, now)
+        });
+        true
     }
 
     /// Saves the plan that the provider has accepted. Returns a recorder for the reply, unless the

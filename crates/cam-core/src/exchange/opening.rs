@@ -1,5 +1,7 @@
 //! Reads the start of a successful response, which may still turn out to be a refusal.
 
+use std::ops::Range;
+
 use crate::json::{Json, Value};
 
 /// What a response has said so far.
@@ -18,7 +20,10 @@ pub enum Opening<'a> {
         text: &'a [u8],
     },
     /// The model has begun to answer, or the body is of a kind that is not known.
-    Answer,
+    Answer {
+        /// How many bytes come before the answer's first event.
+        idle_bytes: usize,
+    },
 }
 
 impl<'a> Opening<'a> {
@@ -40,8 +45,8 @@ impl<'a> Opening<'a> {
                         return Self::Error { idle_bytes, text };
                     }
                     Ok(json) if is_prelude(json.root()) => {}
-                    Err(_) if !line.ends_with(b"\n") => {}
-                    _ => return Self::Answer,
+                    Err(_) if !line.ends_with(b"\n") || data.trim_ascii().is_empty() => {}
+                    _ => return Self::Answer { idle_bytes },
                 }
             }
             if !line.ends_with(b"\n") {
@@ -59,27 +64,44 @@ impl<'a> Opening<'a> {
         Self::Waiting { idle_bytes }
     }
 
+    /// Returns how many bytes at the start say nothing, so that they can be relayed in any case.
+    pub fn idle_bytes(&self) -> usize {
+        let (Self::Waiting { idle_bytes }
+        | Self::Error { idle_bytes, .. }
+        | Self::Answer { idle_bytes }) = self;
+        *idle_bytes
+    }
+
     fn of_json(text: &'a [u8], idle_bytes: usize) -> Self {
         match Json::parse(text) {
             // Gemini streams one array where it is not asked for events.
             Ok(json) if is_error(json.root().at(0).or(json.root())) => {
                 Self::Error { idle_bytes, text }
             }
-            Ok(_) => Self::Answer,
+            Ok(_) => Self::Answer { idle_bytes },
             Err(_) => Self::Waiting { idle_bytes },
         }
     }
 }
 
-/// Returns the error with which a successful response opens, as its body or among its first events.
-/// The agent must not have been given any of them.
-pub fn opening_error(opening: &str) -> Option<&str> {
-    const FIRST_EVENTS: usize = 3;
-    let events = opening
-        .lines()
-        .filter_map(|line| line.strip_prefix("data:"));
-    let mut candidates = events.take(FIRST_EVENTS).chain([opening]);
-    candidates.find(|text| Json::parse(text.as_bytes()).is_ok_and(|json| is_error(json.root())))
+/// Returns where Anthropic's `message_start` stands among some whole events. A stream may have only
+/// one, so that of a retry must be left out.
+pub fn find_message_start(events: &[u8]) -> Option<Range<usize>> {
+    let mut start = 0;
+    let mut end = 0;
+    let mut is_found = false;
+    for line in events.split_inclusive(|&byte| byte == b'\n') {
+        end += line.len();
+        if let Some(data) = line.strip_prefix(b"data:") {
+            is_found = Json::parse(data).is_ok_and(|json| is_message_start(json.root()));
+        } else if line.trim_ascii().is_empty() {
+            if is_found {
+                return Some(start..end);
+            }
+            start = end;
+        }
+    }
+    None
 }
 
 fn is_error(event: Value<'_>) -> bool {
@@ -87,10 +109,32 @@ fn is_error(event: Value<'_>) -> bool {
     error.exists() || event.get("type").word() == "error"
 }
 
-/// Returns whether an event says nothing, so that an agent can be sent it twice.
+/// Returns whether an event says nothing, so that the reply to a retry can follow it.
 fn is_prelude(event: Value<'_>) -> bool {
-    matches!(
-        event.get("type").word(),
-        "ping" | "keepalive" | "response.created" | "response.in_progress" | "response.queued"
-    )
+    match event.get("type").word() {
+        "ping" | "keepalive" => true,
+        "response.created" | "response.in_progress" | "response.queued" => true,
+        "response.metadata" | "codex.rate_limits" => true,
+        "" => is_empty_chunk(event),
+        _ => is_message_start(event),
+    }
+}
+
+fn is_message_start(event: Value<'_>) -> bool {
+    let content = event.get("message").get("content");
+    event.get("type").word() == "message_start" && !content.at(0).exists()
+}
+
+/// A stream of Chat Completions opens with a chunk that has no choice, or that only names the role.
+fn is_empty_chunk(event: Value<'_>) -> bool {
+    let is_empty = |value: Value<'_>| !value.exists() || value.source() == b"\"\"";
+    let says_nothing = |choice: Value<'_>| {
+        let delta = choice.get("delta");
+        let mut members = delta.members();
+        delta.is_object()
+            && is_empty(choice.get("finish_reason"))
+            && members.all(|(key, value)| key.word() == "role" || is_empty(value))
+    };
+    let choices = event.get("choices");
+    choices.is_array() && choices.items().all(says_nothing)
 }

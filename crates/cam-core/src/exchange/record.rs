@@ -83,9 +83,13 @@ fn record(rows: &dyn Transaction, attempt: &Attempt, reply: &Reply, now: Timesta
         // It takes the place of the earlier notice, so it counts the earlier blocks too.
         rows.add_notice(key, NoticeKind::ThinkingDropped, &dropped.to_string(), now)?;
     }
-    let direct = direct_usage(reply.usage, attempt.difference);
+    let mut difference = attempt.difference;
+    if let Some(thinking) = &attempt.last_accepted.thinking {
+        difference.discount_dropped_thinking(thinking.of_blocks(newly_dropped));
+    }
+    let direct = direct_usage(reply.usage, difference);
     let cost = attempt.price.of_usage(reply.usage);
-    let direct_cost = direct_cost(reply.usage, attempt.difference, attempt.price);
+    let direct_cost = direct_cost(reply.usage, difference, attempt.price);
     let mut tokens_saved = attempt.difference.saved_tokens;
     if attempt.difference.is_extra_request {
         tokens_saved = -(reply.usage.input.0 as i64);
@@ -128,6 +132,11 @@ fn record(rows: &dyn Transaction, attempt: &Attempt, reply: &Reply, now: Timesta
         0
     };
     last_accepted.thinking_dropped = dropped;
+    if let Some(thinking) = &mut last_accepted.thinking
+        && reply.thinking_tokens() > Tokens::ZERO
+    {
+        thinking.add(last_accepted.messages, reply.thinking_tokens());
+    }
     last_accepted.sizes.reply = reply.size();
     last_accepted.needed.extend(needed_ids(&reply.text));
     last_accepted.needed.sort();

@@ -45,6 +45,19 @@ impl RetryState {
         self.refused.is_empty()
     }
 
+    pub fn is_experimenting(&self) -> bool {
+        self.experiments.is_some()
+    }
+
+    /// Counts the attempts at the request up to this one, with those from before it was sent again.
+    pub fn attempts_made(&self, attempt: &Attempt) -> usize {
+        let earlier = match attempt.evidence.guess.spent_attempts {
+            Some(spent) if spent.request == attempt.last_accepted.requests => spent.count,
+            _ => 0,
+        };
+        earlier + self.refused.len() + 1
+    }
+
     /// Notes a refusal, and changes the cures for the next attempt. Returns false when there is
     /// nothing left to try.
     pub fn adapt(
@@ -72,7 +85,7 @@ impl RetryState {
 
     fn next_cures(&mut self, refused: &mut Refused, blame: Option<&Blame>) -> Option<Cures> {
         let attempt = &refused.attempt;
-        let budget = MAX_ATTEMPTS - self.refused.len() - 1;
+        let budget = MAX_ATTEMPTS.saturating_sub(self.attempts_made(attempt));
         if budget == 0 || refused.failure == Failure::Unrelated {
             return None;
         }
@@ -107,6 +120,8 @@ impl RetryState {
             attempt: &refused.attempt,
             blame,
             cures: &self.cures,
+            is_said_to_lack_vision: refused.failure
+                == Failure::Worded(Refusal::OverLimit(Limit::Images, Some(0))),
             budget,
         };
         if self.experiments.is_none() && is_filtered {
@@ -120,14 +135,14 @@ impl RetryState {
             }
             self.experiments = Some(experiments);
         } else if refused.failure == Failure::Unexplained {
-            self.avoid_side_effects(&refused.attempt);
+            self.avoid_side_effects(&refused.attempt, budget);
         }
         self.experiments.as_mut()?.pop_front()
     }
 
     /// An experiment is an edit, which can bring a cache breakpoint or void thinking where the first
     /// attempt did neither. That must not be what makes the remaining ones fail.
-    fn avoid_side_effects(&mut self, attempt: &Attempt) {
+    fn avoid_side_effects(&mut self, attempt: &Attempt, budget: usize) {
         let was_voided = self
             .refused
             .iter()
@@ -135,7 +150,14 @@ impl RetryState {
         let is_newly_voided = attempt.has_voided_thinking
             && !was_voided
             && !attempt.evidence.accepted.voided_thinking;
-        for cures in self.experiments.iter_mut().flatten() {
+        let Some(experiments) = &mut self.experiments else {
+            return;
+        };
+        let is_spoiled = is_newly_voided || drop_additions(&self.cures, attempt).is_some();
+        if is_spoiled && experiments.len() < budget {
+            experiments.push_front(self.cures.clone());
+        }
+        for cures in experiments {
             if let Some(plainer) = drop_additions(cures, attempt) {
                 *cures = plainer;
             }

@@ -1,6 +1,6 @@
 //! Gemini, bare or wrapped in `request` as for a Google sign-in. Keys are in camel or snake case.
 
-use std::collections::BTreeMap;
+use std::{borrow::Cow, collections::BTreeMap};
 
 use super::{
     Format,
@@ -212,20 +212,62 @@ fn encode_result(
         parts::remove(media, message, &removed, splices);
     }
 
-    let lines: Vec<_> = detached
+    let response = function.get("response");
+    let names = removed
         .iter()
-        .filter_map(NewPart::text)
-        .map(quote)
-        .collect();
-    if lines.is_empty() {
+        .filter_map(|&index| message.blocks[index].media());
+    let names: Vec<_> = names.map(|media| media.name.text()).collect();
+    replace_references(response, &names, splices);
+
+    let lines: Vec<_> = detached.iter().filter_map(NewPart::text).collect();
+    if !lines.is_empty() {
+        add_to_response(function, &lines, splices);
+    }
+}
+
+/// A response may point to a part with `{"$ref": NAME}`, which is refused once that part is gone.
+/// The bare name takes its place.
+fn replace_references(response: Value<'_>, names: &[Cow<'_, str>], splices: &mut Splices) {
+    if names.is_empty() || !response.contains("$ref") {
         return;
     }
-    let list = format!("[{}]", lines.join(","));
+    let mut pending = vec![response];
+    while let Some(value) = pending.pop() {
+        let name = value.get("$ref");
+        if !name.is_string() || !names.contains(&name.text()) {
+            pending.extend(value.items());
+            pending.extend(value.members().map(|(_, member)| member));
+        } else if value.span() == response.span() {
+            let (key, _) = value
+                .members()
+                .find(|(key, _)| key.word() == "$ref")
+                .unwrap_or_default();
+            splices.replace(key.span(), quote("name"));
+        } else {
+            splices.replace(value.span(), quote(&name.text()));
+        }
+    }
+}
+
+/// Where a response has an `output`, the model may be shown nothing else of it.
+fn add_to_response(function: Value<'_>, lines: &[&str], splices: &mut Splices) {
     let response = function.get("response");
-    if response.is_object() {
-        splices.set(response, "attachments", list);
+    let output = response.get("output");
+    let quoted: Vec<_> = lines.iter().copied().map(quote).collect();
+    let items = quoted.join(",");
+    if output.is_string() {
+        splices.extend_string(output, &lines.join("\n\n"));
+    } else if output.exists() {
+        splices.insert(output.span().start, "[".to_owned());
+        splices.insert(output.span().end, format!(",{items}]"));
+    } else if response.is_object() {
+        splices.set(response, "attachments", format!("[{items}]"));
     } else {
-        splices.set(function, "response", format!(r#"{{"attachments":{list}}}"#));
+        splices.set(
+            function,
+            "response",
+            format!(r#"{{"attachments":[{items}]}}"#),
+        );
     }
 }
 

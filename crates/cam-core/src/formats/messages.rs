@@ -21,8 +21,8 @@ use crate::{
 
 /// The `anthropic-beta` value that must go with [`Edits::drop_voided_thinking`].
 pub const THINKING_BETA: &str = "thinking-binding-controls-2026-08-01";
-const MAX_BREAKPOINTS: usize = 4;
-const BREAKPOINT: &str = "cache_control";
+pub(super) const MAX_BREAKPOINTS: usize = 4;
+pub(super) const BREAKPOINT: &str = "cache_control";
 
 const SYNTAX: PartSyntax = PartSyntax {
     text_start: r#"{"type":"text","text":"#,
@@ -91,9 +91,11 @@ fn read_part(block: Value<'_>) -> Part<'_> {
         "tool_result" => Part::ToolResult {
             call: block.get("tool_use_id").word(),
         },
-        "thinking" | "redacted_thinking" => Part::Thinking {
-            signature: block.get("signature").or(block.get("data")).word(),
-        },
+        "thinking" | "redacted_thinking" => {
+            let signature = block.get("signature").or(block.get("data")).word();
+            let bytes = block.get("thinking").raw().len().max(signature.len());
+            Part::Thinking { signature, bytes }
+        }
         "image" | "document" => read_file(block),
         _ => Part::Other,
     }
@@ -118,7 +120,7 @@ fn read_file(block: Value<'_>) -> Part<'_> {
 }
 
 /// Returns what carries the agent's own breakpoints, in the order in which the provider reads them.
-fn breakpoint_holders<'a>(request: &ParsedRequest<'a>) -> Vec<Value<'a>> {
+pub(super) fn breakpoint_holders<'a>(request: &ParsedRequest<'a>) -> Vec<Value<'a>> {
     let tools = request.root.get("tools").items();
     let system = request.root.get("system").items();
     let blocks = request.blocks().map(|block| block.node);
@@ -157,12 +159,14 @@ pub(super) fn encode(request: &ParsedRequest<'_>, edits: &Edits, splices: &mut S
     }
 }
 
-/// Returns whether a message is a system entry of the agent's that ours can join.
+/// Returns whether a message is a system entry of the agent's that ours can join. One that only
+/// sets the effort may have no text, and one that is cleared later would take ours with it.
 fn takes_our_texts(request: &ParsedRequest<'_>, index: usize) -> bool {
     let Some(message) = request.messages.get(index) else {
         return false;
     };
-    message.role == Role::System && !message.node.get("clear_at").exists()
+    let is_cleared = message.node.get("clear_at").exists();
+    message.role == Role::System && !message.blocks.is_empty() && !is_cleared
 }
 
 fn encode_message(
@@ -352,7 +356,8 @@ fn read_reply_block(reply: &mut Reply, block: Value<'_>) {
     match read_part(block) {
         Part::Text(text) => reply.push_text(&format!("\n{}", text.text())),
         Part::ToolCall { id, name, .. } => reply.open_call(0, ToolCall::new(id, name)),
-        Part::Thinking { signature } if !signature.is_empty() => {
+        Part::Thinking { signature, .. } if !signature.is_empty() => {
+            reply.thinking_bytes += block.get("thinking").raw().len();
             reply.signatures.push(signature.to_owned());
         }
         _ => {}

@@ -130,7 +130,20 @@ pub(crate) fn places_breakpoints(request: &ParsedRequest<'_>, edits: &Edits) -> 
         Format::Messages => {
             !messages::place_breakpoints(request, wanted, &mut Splices::default()).is_empty()
         }
-        Format::Chat | Format::Gemini => false,
+        Format::Chat => !chat::place_breakpoints(request, wanted).is_empty(),
+        Format::Gemini => false,
+    }
+}
+
+/// Returns whether the agent sends breakpoints in a format where not every server takes them.
+pub(crate) fn has_own_breakpoints(request: &ParsedRequest<'_>) -> bool {
+    let has_breakpoint = |block: &Block<'_>| block.node.get(responses::BREAKPOINT).exists();
+    match request.format {
+        Format::Responses => request.blocks().any(has_breakpoint),
+        Format::Chat => {
+            request.blocks().any(has_breakpoint) || !chat::claudes_breakpoints(request).is_empty()
+        }
+        Format::Messages | Format::Gemini => false,
     }
 }
 

@@ -3,8 +3,9 @@
 use crate::{
     blank,
     edits::{BlockEdit, MessageEdit, NewPart, StoredFile},
+    hash::Digest,
     json::{Value, quote},
-    lift::Skeleton,
+    lift::{Blob, Skeleton},
     request::{Block, Media, Message, PDF, Part},
     splice::Splices,
 };
@@ -58,8 +59,24 @@ impl PartSyntax {
         let encode = |part: &NewPart| match part {
             NewPart::Text(text) => self.text(text),
             NewPart::File(file) => (self.file)(file),
+            NewPart::BlankPicture => self.blank_picture(),
         };
         parts.iter().map(encode).collect()
+    }
+
+    /// The blank is not in the store, so its base64 fills the hole of an empty file at once.
+    fn blank_picture(&self) -> Skeleton {
+        let blank = blank::file(false);
+        let mut part = (self.file)(&StoredFile {
+            blob: Blob {
+                digest: Digest::of(&[]),
+                length: 0,
+            },
+            media_type: blank.media_type.to_owned(),
+        });
+        let hole = part.holes.remove(0);
+        part.text.splice(hole.at..hole.at, blank.base64.bytes());
+        part
     }
 
     /// Encodes the edits to a message's blocks and its new breakpoints, but not its removals.

@@ -11,13 +11,14 @@ use crate::{
     json::{Value, quote},
     lift::Skeleton,
     reply::{Reply, ToolCall, Usage},
-    request::{BlockIndex, Caching, Media, Message, ParsedRequest, Part, Role},
+    request::{Block, BlockIndex, Caching, Media, Message, ParsedRequest, Part, Role},
     splice::Splices,
     units::Tokens,
 };
 
 pub(super) const PREVIOUS_RESPONSE: &str = "previous_response_id";
 pub(super) const BREAKPOINT: &str = "prompt_cache_breakpoint";
+pub(super) const EXPLICIT: &str = r#"{"mode":"explicit"}"#;
 const METADATA: &str = "internal_chat_message_metadata_passthrough";
 /// The arrays in an item's metadata that have one entry for each of its parts.
 const PARALLEL_ARRAYS: [&str; 2] = ["content_item_kinds", "content_item_metadata"];
@@ -104,6 +105,14 @@ fn read_item(item: Value<'_>) -> Message<'_> {
         }
         "image_generation_call" => {
             message.push(item, fixed_media(item.get("result")), None);
+        }
+        "reasoning" => {
+            let sealed = item.get("encrypted_content").or(item.get("signature"));
+            let thinking = Part::Thinking {
+                signature: "",
+                bytes: sealed.raw().len(),
+            };
+            message.push(item, thinking, None);
         }
         "compaction" | "compaction_summary" => message.role = Role::Summary,
         "additional_tools" | "compaction_trigger" => message.role = Role::System,
@@ -199,12 +208,26 @@ pub(super) fn encode(request: &ParsedRequest<'_>, edits: &Edits, splices: &mut S
             .filter(|at| at.message == index)
             .map(|at| Breakpoint {
                 block: at.block,
-                value: r#"{"mode":"explicit"}"#,
+                value: EXPLICIT,
             })
             .collect();
         let edit = edits.messages.get(&index).unwrap_or(&no_edit);
         encode_item(&request.messages[index], edit, &breakpoints, splices);
     }
+    remove_reasoning(request, edits, splices);
+}
+
+/// Thinking is an item of its own here, so the whole item goes.
+fn remove_reasoning(request: &ParsedRequest<'_>, edits: &Edits, splices: &mut Splices) {
+    let entries = request.messages.iter().enumerate().map(|(index, message)| {
+        let is_removed = message.blocks.first().is_some_and(Block::is_thinking)
+            && edits
+                .messages
+                .get(&index)
+                .is_some_and(|edit| !edit.blocks.is_empty());
+        (message.node.span(), is_removed)
+    });
+    splices.remove(entries);
 }
 
 /// Joins the instructions that are there, since many chat templates take only one system message.

@@ -151,7 +151,7 @@ impl HistoryKeys {
                     Part::ToolCall { id, name, .. } if id != name => {
                         keys.extend(join_key(before, id))
                     }
-                    Part::Thinking { signature } => keys.extend(join_key(before, signature)),
+                    Part::Thinking { signature, .. } => keys.extend(join_key(before, signature)),
                     _ => {}
                 }
             }

@@ -133,6 +133,14 @@ impl<'a> History<'a> {
         self.tokens_before[message]
     }
 
+    /// Returns roughly how much text the latest prompt has brought, unless it has been answered.
+    pub fn unanswered_prompt_tokens(&self) -> Tokens {
+        if !self.turns.awaits_first_reply {
+            return Tokens::ZERO;
+        }
+        self.tokens() - self.tokens_before(self.turns.last_prompt())
+    }
+
     /// Returns whether an occurrence belongs to the past, so that nobody has just supplied it.
     pub fn is_old(&self, occurrence: &Occurrence) -> bool {
         occurrence.is_echo || self.turns.is_answered(occurrence.at.message)
@@ -217,7 +225,6 @@ impl<'a> History<'a> {
 }
 
 fn text_tokens(message: &Message<'_>) -> Tokens {
-    const BYTES_PER_TOKEN: usize = 4;
     // Gemini's results are objects, with no text parts.
     let has_only_results = message.blocks.iter().all(Block::is_tool_result);
     let size = |block: &Block<'_>| match block.part {
@@ -229,6 +236,5 @@ fn text_tokens(message: &Message<'_>) -> Tokens {
         Part::ToolResult { .. } if has_only_results => block.node.source().len(),
         _ => 0,
     };
-    let bytes: usize = message.blocks.iter().map(size).sum();
-    Tokens((bytes / BYTES_PER_TOKEN) as u64)
+    Tokens::of_bytes(message.blocks.iter().map(size).sum())
 }

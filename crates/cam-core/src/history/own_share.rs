@@ -5,12 +5,11 @@ use std::collections::HashSet;
 use super::History;
 use crate::{
     notes::is_note,
-    request::{Part, Role},
+    request::{Block, Part, Role},
     units::Tokens,
     wording::{FETCH_TOOL, SEARCH_TOOL},
 };
 
-const BYTES_PER_TOKEN: usize = 4;
 /// A call and its result take about this much beside their arguments and words.
 const FRAME_BYTES: usize = 80;
 
@@ -27,12 +26,14 @@ impl History<'_> {
     /// Returns the part of the request that is due to `cam`'s tools and notes.
     pub fn own_share(&self) -> OwnShare {
         let mut bytes = self.own_definitions();
+        let mut thinking = Tokens::ZERO;
         let mut own_calls = HashSet::new();
         let mut has_own_result = false;
         let mut has_other_input = false;
         for (index, message) in self.request.messages.iter().enumerate() {
             let is_new = !self.turns.is_answered(index) && message.role != Role::Assistant;
             has_other_input |= is_new && self.turns.prompts.last() == Some(&index);
+            let own_calls_before = own_calls.len();
             for block in message.own_blocks() {
                 match block.part {
                     Part::ToolCall {
@@ -57,9 +58,12 @@ impl History<'_> {
                     _ => {}
                 }
             }
+            if own_calls.len() > own_calls_before {
+                thinking += message.blocks.iter().map(Block::thinking_tokens).sum();
+            }
         }
         OwnShare {
-            text: Tokens((bytes / BYTES_PER_TOKEN) as u64),
+            text: Tokens::of_bytes(bytes) + thinking,
             is_whole_request: has_own_result && !has_other_input,
         }
     }

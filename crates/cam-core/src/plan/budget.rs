@@ -17,6 +17,8 @@ const BRIEFING_SIZE: ByteSize = ByteSize(2000);
 const TEXT_PER_OCCURRENCE: ByteSize = ByteSize(300);
 /// A smaller copy than this is no longer worth looking at.
 const SMALLEST_COPY: ByteSize = ByteSize(120_000);
+/// Unless the endpoint's limit is very low. A thumbnail is still better than no picture.
+const SMALLEST_COPY_IN_LITTLE_ROOM: ByteSize = ByteSize(20_000);
 
 /// The three things that the limits count.
 #[derive(Clone, Copy, Default, Add, Sub, Sum)]
@@ -25,9 +27,6 @@ struct Load {
     images: u64,
     pages: u64,
 }
-
-/// A way of measuring a draft.
-type Measure = fn(&Draft<'_>) -> Load;
 
 impl Load {
     fn as_planned(draft: &Draft<'_>) -> Self {
@@ -43,15 +42,15 @@ impl Load {
         }
     }
 
-    fn at_smallest(draft: &Draft<'_>) -> Self {
+    fn at_smallest(draft: &Draft<'_>, room: Self) -> Self {
         let mut load = Self::as_planned(draft);
         if load.images > 0 {
-            load.bytes = load.bytes.min(SMALLEST_COPY);
+            load.bytes = load.bytes.min(smallest_copy(room.bytes));
         }
         load
     }
 
-    fn total(drafts: &[Draft<'_>], measure: Measure) -> Self {
+    fn total(drafts: &[Draft<'_>], measure: impl Fn(&Draft<'_>) -> Self) -> Self {
         drafts
             .iter()
             .filter(|draft| draft.is_movable())
@@ -112,7 +111,7 @@ pub fn enforce(
     for draft in drafts.iter_mut().filter(|draft| draft.is_movable()) {
         repair(draft, input, &mut repairs);
         // What could not go even alone must not push the others out.
-        if Load::at_smallest(draft).exceeds(room) {
+        if Load::at_smallest(draft, room).exceeds(room) {
             draft.fate = Fate::LeftOut(Reason::Budget);
         }
     }
@@ -120,6 +119,29 @@ pub fn enforce(
         return repairs.wanted;
     }
 
+    let at_smallest = |draft: &Draft<'_>| Load::at_smallest(draft, room);
+    if input.is_experiment {
+        // It shows where a limit lies only if it uses all the room. And if files give way that the
+        // endpoint has accepted before, then none of the new ones was at fault.
+        leave_out(drafts, room, at_smallest, |draft| draft.tracked.is_answered);
+    } else {
+        leave_out_finished(drafts, room, input);
+    }
+    leave_out(drafts, room, at_smallest, |_| true);
+    let mut smaller_copies = Copier::new(input);
+    shrink(drafts, room.bytes, &mut smaller_copies);
+    leave_out(drafts, room, Load::as_planned, |_| true);
+
+    // How much has to shrink depends on the real size of the repairs, so those are made first.
+    if repairs.wanted.is_empty() {
+        smaller_copies.wanted
+    } else {
+        repairs.wanted
+    }
+}
+
+/// Leaves out what the model is done with, and leaves room to spare.
+fn leave_out_finished(drafts: &mut [Draft<'_>], room: Load, input: PlanInput<'_>) {
     for draft in drafts
         .iter_mut()
         .filter(|draft| draft.fate == Fate::Waiting)
@@ -135,17 +157,11 @@ pub fn enforce(
     leave_out(drafts, with_headroom, Load::as_planned, |draft| {
         draft.is_answered_tool_image()
     });
-    leave_out(drafts, room, Load::at_smallest, |_| true);
-    let mut smaller_copies = Copier::new(input);
-    shrink(drafts, room.bytes, &mut smaller_copies);
-    leave_out(drafts, room, Load::as_planned, |_| true);
+}
 
-    // How much has to shrink depends on the real size of the repairs, so those are made first.
-    if repairs.wanted.is_empty() {
-        smaller_copies.wanted
-    } else {
-        repairs.wanted
-    }
+fn smallest_copy(room: ByteSize) -> ByteSize {
+    const COPIES_THAT_FIT: u64 = 16;
+    (room / COPIES_THAT_FIT).clamp(SMALLEST_COPY_IN_LITTLE_ROOM, SMALLEST_COPY)
 }
 
 fn room_for_files(drafts: &[Draft<'_>], input: PlanInput<'_>, index_size: ByteSize) -> Load {
@@ -195,7 +211,7 @@ fn repair(draft: &mut Draft<'_>, input: PlanInput<'_>, copier: &mut Copier<'_>) 
 fn leave_out(
     drafts: &mut [Draft<'_>],
     room: Load,
-    measure: Measure,
+    measure: impl Fn(&Draft<'_>) -> Load + Copy,
     may_leave: fn(&Draft<'_>) -> bool,
 ) {
     let mut total = Load::total(drafts, measure);
@@ -231,7 +247,7 @@ fn shrink(drafts: &mut [Draft<'_>], room: ByteSize, copier: &mut Copier<'_>) {
         .map(|draft| draft.outgoing().encoded_size())
         .collect();
     let other_files = total - sizes.iter().copied().sum();
-    let max_size = fair_share(target.saturating_sub(other_files), sizes).max(SMALLEST_COPY);
+    let max_size = fair_share(target.saturating_sub(other_files), sizes).max(smallest_copy(room));
 
     images.sort_by_key(|draft| (draft.was_sent(), Reverse(draft.outgoing().encoded_size())));
     for draft in images {

@@ -12,6 +12,7 @@ use crate::{
         Decision, Fate, FileInfo, FittedCopy, OccurrenceKind, OccurrenceRecord, Placeholder,
         Presence,
     },
+    units::Tokens,
 };
 
 /// Stands for a file of which nothing is stored any more.
@@ -94,7 +95,9 @@ impl<'a> Draft<'a> {
         }
         let still_applies = match earlier_reason {
             Some(Reason::Refused) => situation.has_same_model_and_choices(),
-            Some(Reason::Budget) => situation.is_unchanged() && !self.is_pinned,
+            Some(Reason::Budget) => {
+                situation.is_unchanged() && !self.is_pinned && !self.is_seen_upload_of_this_turn()
+            }
             Some(Reason::Shed) => situation.conversation.is_auto() && !self.is_pinned,
             _ => false,
         };
@@ -121,6 +124,16 @@ impl<'a> Draft<'a> {
             Kind::Pdf => limits.pdf_pages,
         };
         (allowed == 0).then_some(Reason::NoVision)
+    }
+
+    /// One that gave way in an experiment returns as soon as there is room.
+    fn is_seen_upload_of_this_turn(&self) -> bool {
+        let record = self.record();
+        let has_label = record
+            .decision
+            .as_ref()
+            .is_some_and(|made| made.label.is_some());
+        self.tracked.is_current && record.kind == OccurrenceKind::Upload && has_label
     }
 
     fn stays(&self, input: PlanInput<'_>) -> bool {
@@ -182,6 +195,13 @@ impl<'a> Draft<'a> {
         self.copy.as_ref().map_or(self.file, |copy| &copy.file)
     }
 
+    /// Returns how much thinking a change of it would void.
+    pub fn thinking_after(&self, input: PlanInput<'_>) -> Tokens {
+        let message = self.record().position.message;
+        let thinking = input.thinking;
+        thinking.map_or(Tokens::ZERO, |thinking| thinking.after(message))
+    }
+
     /// Returns whether the model would see it otherwise than in the last accepted request.
     pub fn is_change(&self) -> bool {
         if self.fate.is_sent() {
@@ -222,11 +242,12 @@ impl<'a> Draft<'a> {
                 |old: &Placeholder| old.fate == self.fate && old.fetch_method == fetch_method;
             if !decision.placeholder.as_ref().is_some_and(is_fitting) {
                 let text = input.wording.placeholder(
-                    record,
+                    self.tracked,
                     self.fate,
                     attachment,
                     self.file,
                     fetch_method,
+                    input.situation.conversation.key_scheme,
                 );
                 decision.placeholder = Some(Placeholder {
                     fate: self.fate,

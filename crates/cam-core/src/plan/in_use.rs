@@ -49,7 +49,7 @@ pub fn keep(drafts: &mut [Draft<'_>], input: PlanInput<'_>) {
         let files = group.iter().map(|&index| drafts[index].outgoing());
         let bytes: ByteSize = files.clone().map(|file| file.encoded_size()).sum();
         let tokens: Tokens = files.map(|file| file_tokens(input.profile, file)).sum();
-        if kept_bytes + bytes > LIGHT_BYTES || kept_tokens + tokens > LIGHT_TOKENS {
+        if !is_light(kept_bytes + bytes, kept_tokens + tokens) {
             continue;
         }
         kept_bytes += bytes;
@@ -58,6 +58,11 @@ pub fn keep(drafts: &mut [Draft<'_>], input: PlanInput<'_>) {
             drafts[index].wait(reason);
         }
     }
+}
+
+/// Returns whether pictures of this size may stay for being in use.
+pub fn is_light(bytes: ByteSize, tokens: Tokens) -> bool {
+    bytes <= LIGHT_BYTES && tokens <= LIGHT_TOKENS
 }
 
 fn may_stay(draft: &Draft<'_>, input: PlanInput<'_>) -> bool {
@@ -137,13 +142,22 @@ impl<'a> Uses<'a> {
         let record = draft.record();
         let number = record.id?.number;
         let kind = self.kind(number)?;
-        let newer_turns = self.newer_turns(kind, record.turn);
+        let fetches = self.fetches.get(&number);
+        // An original that has returned in place of its fetched copy stays as that would have.
+        let decision = record.decision.as_ref();
+        let has_returned = record.own_id().is_some()
+            && decision.is_some_and(|made| made.wait_reason == Some(WaitReason::Fetched));
+        let turn = match fetches.and_then(BTreeSet::last) {
+            Some(&latest_fetch) if has_returned => latest_fetch,
+            _ => record.turn,
+        };
+        let newer_turns = self.newer_turns(kind, turn);
         if self.sent.contains(&number) || newer_turns == NEWER_TURNS {
             return None;
         }
-        let age = situation.turn.saturating_sub(record.turn);
-        if self.is_fetched(draft) {
-            let fetches = self.fetches.get(&number).map_or(1, BTreeSet::len) as u32;
+        let age = situation.turn.saturating_sub(turn);
+        if self.is_fetched(draft) || has_returned {
+            let fetches = fetches.map_or(1, BTreeSet::len) as u32;
             return (age <= TURNS_PER_FETCH * fetches).then_some(WaitReason::Fetched);
         }
         let is_unfinished = (1..=situation.unfinished_turns).contains(&age);

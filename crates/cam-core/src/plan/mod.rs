@@ -10,7 +10,9 @@ mod duplicates;
 mod in_use;
 mod index;
 mod restore;
+mod shedding;
 mod timing;
+mod undo;
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
@@ -28,8 +30,8 @@ use crate::{
     profiles::Profile,
     request::Position,
     state::{
-        Briefing, Catalog, Compaction, Conversation, FileInfo, FittedCopy, Index, OccurrenceKind,
-        PlanSettings, Planned, Presence, Progress,
+        BoundThinking, Briefing, Catalog, Compaction, Conversation, FileInfo, FittedCopy, Index,
+        OccurrenceKind, PlanSettings, Planned, Presence, Progress,
     },
     units::{ByteSize, Tokens},
     wording::Wording,
@@ -97,12 +99,16 @@ pub struct PlanInput<'a> {
     pub cache: Option<WarmCache<'a>>,
     /// What an edit is weighed against.
     pub outlook: Outlook,
+    /// The thinking that an edit could void, if the endpoint checks thinking.
+    pub thinking: Option<&'a BoundThinking>,
     /// What the user would rather keep small.
     pub prefer: Prefer,
     /// How many of the messages do not have to be uploaded, because the server holds them.
     pub held_messages: usize,
     /// The files that the provider has refused, although they look sound.
     pub suspects: &'a BTreeMap<Digest, Suspicion>,
+    /// Whether the plan is to find out why the provider has refused the request.
+    pub is_experiment: bool,
     /// Whether the endpoint takes the request only as it came, less what is hidden.
     pub hides_only: bool,
     /// What the store has said about files so far.
@@ -182,12 +188,16 @@ pub fn plan(input: PlanInput<'_>) -> Plan {
     if input.prefer == Prefer::Cost {
         in_use::keep(&mut drafts, input);
     }
-    timing::shed_long_turn(&mut drafts, input);
+    undo::keep_pointers(&mut drafts);
+    shedding::shed_long_turn(&mut drafts, input);
     if input.prefer == Prefer::Cost {
         timing::wait_for_cheap_moment(&mut drafts, input);
     }
     let wanted_copies = budget::enforce(&mut drafts, input, ByteSize::of(&index_text));
     duplicates::drop_dangling_pointers(&mut drafts);
+    if input.prefer == Prefer::Cost {
+        undo::undo_wrong_guess(&mut drafts, input);
+    }
 
     Plan {
         briefing: briefing(input),
@@ -223,7 +233,8 @@ fn briefing(input: PlanInput<'_>) -> Option<Briefing> {
     let is_rewrite_cheap = input.cache.is_none() || input.outlook.context < CHEAP_REWRITE;
     Some(Briefing {
         fetch_method,
-        text: input.wording.briefing(fetch_method, input.wants_notes),
+        text: input.wording.briefing(fetch_method),
+        notes: input.wants_notes.then(|| input.wording.notes_instruction()),
         reminder: input.wording.reminder(),
         as_system_message: input.takes_system_messages,
         in_system_prompt: is_rewrite_cheap && !input.outlook.binds_thinking,

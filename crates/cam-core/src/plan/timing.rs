@@ -6,21 +6,12 @@
 
 use cam_api::{Reason, WaitReason};
 
-use super::{PlanInput, Prefer, draft::Draft, in_use::LIGHT_BYTES};
+use super::{PlanInput, draft::Draft};
 use crate::{
     cost::{Edit, file_tokens},
     state::{CacheEntry, Fate},
     units::{ByteSize, Tokens},
 };
-
-/// A turn keeps this many answered tool images, whatever shedding them would save.
-const MAX_TOOL_IMAGES: usize = 20;
-/// The same, where an edit voids thinking.
-const MAX_TOOL_IMAGES_WITH_THINKING: usize = 40;
-/// How many of the newest it keeps when it sheds.
-const KEPT_TOOL_IMAGES: usize = 5;
-/// On a WebSocket, each heavy byte that shedding uploads again must take this many out.
-const SHED_BYTES_PER_UPLOADED: u64 = 10;
 
 /// What the provider still has cached of a request.
 #[derive(Debug, Clone, Copy)]
@@ -30,58 +21,8 @@ pub struct WarmCache<'a> {
     /// The only prefixes that can be read again, if the provider takes no breakpoints of ours.
     /// Otherwise it is empty, since a breakpoint can be put anywhere.
     pub entries: &'a [CacheEntry],
-}
-
-/// Leaves out all but the newest tool images of a turn that has gathered too many.
-pub fn shed_long_turn(drafts: &mut [Draft<'_>], input: PlanInput<'_>) {
-    let limit = if input.outlook.binds_thinking {
-        MAX_TOOL_IMAGES_WITH_THINKING
-    } else {
-        MAX_TOOL_IMAGES
-    };
-    let is_answered = |&index: &usize| {
-        let draft = &drafts[index];
-        draft.tracked.is_current && draft.is_movable() && draft.is_answered_tool_image()
-    };
-    let mut shed: Vec<_> = (0..drafts.len()).filter(is_answered).collect();
-    if !input.situation.conversation.is_auto() || shed.len() <= limit {
-        return;
-    }
-    shed.truncate(shed.len() - KEPT_TOOL_IMAGES);
-    if input.prefer == Prefer::Size || is_worth_shedding(drafts, &shed, input) {
-        for index in shed {
-            drafts[index].fate = Fate::LeftOut(Reason::Shed);
-        }
-    }
-}
-
-fn is_worth_shedding(drafts: &[Draft<'_>], shed: &[usize], input: PlanInput<'_>) -> bool {
-    let was_seen = |&index: &usize| drafts[index].was_sent();
-    if !shed.iter().any(was_seen) {
-        return true;
-    }
-    let mut edit = Edit {
-        uploaded_bytes: input.text_bytes,
-        ..Edit::default()
-    };
-    for (index, draft) in drafts.iter().enumerate() {
-        if shed.binary_search(&index).is_ok() {
-            add_leaving(&mut edit, draft, input);
-        } else if draft.was_sent() && draft.fate.is_sent() {
-            edit.uploaded_bytes += draft.outgoing().encoded_size();
-            if index > shed[0] {
-                edit.rewritten_files += file_tokens(input.profile, draft.outgoing());
-            }
-        }
-    }
-    let intact = reusable_tokens(&drafts[shed[0]], input);
-    edit.rewritten_text = text_at_stake(input).saturating_sub(intact);
-
-    let affordable_upload = LIGHT_BYTES.max(edit.leaving_bytes / SHED_BYTES_PER_UPLOADED);
-    if input.outlook.is_on_socket && edit.uploaded_bytes > affordable_upload {
-        return false;
-    }
-    input.outlook.is_slight(edit) || input.outlook.pays_off(edit)
+    /// How much text is also cached as it was before the last request's edit, if that made one.
+    pub unedited_tokens: Option<Tokens>,
 }
 
 /// Keeps sending the attachments that are due to leave but stand before the first worthwhile edit.
@@ -127,6 +68,9 @@ fn first_worthwhile_edit(drafts: &[Draft<'_>], input: PlanInput<'_>) -> usize {
     let forced = drafts.iter().position(|draft| cannot_wait(draft, input));
     let mut first_edit = forced.unwrap_or(drafts.len());
     let mut intact = drafts.get(first_edit).map_or(at_stake, intact_before);
+    let thinking_after = |draft: &Draft<'_>| draft.thinking_after(input);
+    let voided_anyway = drafts.get(first_edit).map_or(Tokens::ZERO, thinking_after);
+    let mut voided = voided_anyway;
     // `whole` is all that the search has passed, and `step` the part of it that is not decided.
     let mut whole = Edit::default();
     let mut step = Edit::default();
@@ -151,19 +95,24 @@ fn first_worthwhile_edit(drafts: &[Draft<'_>], input: PlanInput<'_>) -> usize {
         let added_text = (intact - would_stay_intact).saturating_sub(step.rewritten_text);
         step.rewritten_text += added_text;
         whole.rewritten_text += added_text;
+        step.voided_thinking = thinking_after(draft).saturating_sub(voided);
+        whole.voided_thinking = thinking_after(draft).saturating_sub(voided_anyway);
 
-        let is_free = step.rewritten_text + step.rewritten_files == Tokens::ZERO;
+        let is_free =
+            step.rewritten_text + step.rewritten_files + step.voided_thinking == Tokens::ZERO;
         let is_worthwhile = outlook.pays_off(step) && outlook.can_afford(whole);
         if is_free || is_worthwhile || outlook.is_slight(whole) {
             first_edit = index;
             intact = would_stay_intact;
+            voided = thinking_after(draft);
             step = Edit::default();
         }
     }
     first_edit
 }
 
-fn add_leaving(edit: &mut Edit, draft: &Draft<'_>, input: PlanInput<'_>) {
+/// Adds a draft to what an edit takes out.
+pub fn add_leaving(edit: &mut Edit, draft: &Draft<'_>, input: PlanInput<'_>) {
     let tokens = file_tokens(input.profile, draft.outgoing());
     edit.leaving_tokens += tokens;
     edit.leaving_bytes += draft.outgoing().encoded_size();
@@ -171,7 +120,7 @@ fn add_leaving(edit: &mut Edit, draft: &Draft<'_>, input: PlanInput<'_>) {
 }
 
 /// Returns the size of the files that the provider has and that go on being sent.
-fn staying_bytes(drafts: &[Draft<'_>]) -> ByteSize {
+pub fn staying_bytes(drafts: &[Draft<'_>]) -> ByteSize {
     let staying = drafts
         .iter()
         .filter(|draft| draft.was_sent() && draft.fate.is_sent());
@@ -179,7 +128,7 @@ fn staying_bytes(drafts: &[Draft<'_>]) -> ByteSize {
 }
 
 /// Returns how much text an edit at the very start would affect.
-fn text_at_stake(input: PlanInput<'_>) -> Tokens {
+pub fn text_at_stake(input: PlanInput<'_>) -> Tokens {
     match (input.cache, input.situation.anchors) {
         (Some(cache), _) => cache.tokens,
         (None, Some(anchors)) => anchors.prompt.tokens_before,
@@ -188,7 +137,7 @@ fn text_at_stake(input: PlanInput<'_>) -> Tokens {
 }
 
 /// Returns how much text the provider could still read from its cache if this draft were edited.
-fn reusable_tokens(draft: &Draft<'_>, input: PlanInput<'_>) -> Tokens {
+pub fn reusable_tokens(draft: &Draft<'_>, input: PlanInput<'_>) -> Tokens {
     let record = draft.record();
     let entries = input.cache.map(|cache| cache.entries).unwrap_or_default();
     let last_entry = entries

@@ -56,6 +56,11 @@ impl Limit {
         }
     }
 
+    /// Returns whether it counts images or pages, so that only leaving some out can meet it.
+    pub fn is_count(self) -> bool {
+        matches!(self, Self::Images | Self::PdfPages)
+    }
+
     /// Returns the limit with this name.
     pub fn named(name: &str) -> Option<Self> {
         Self::ALL.into_iter().find(|limit| limit.name() == name)

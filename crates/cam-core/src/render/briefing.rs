@@ -7,36 +7,53 @@ use cam_api::Reason;
 use crate::{
     edits::{Edits, NewPart},
     formats::Format,
+    history::History,
     plan::Plan,
     request::{ParsedRequest, Role},
     state::Fate,
 };
 
 /// Adds the briefing beside the first edit. A request without edits needs none.
-pub fn add(
-    request: &ParsedRequest<'_>,
-    plan: &Plan,
-    takes_system_messages: bool,
-    edits: &mut Edits,
-) {
+pub fn add(history: &History<'_>, plan: &Plan, takes_system_messages: bool, edits: &mut Edits) {
+    let request = history.request;
     let (Some(briefing), Some(&first_edited)) = (&plan.briefing, edits.messages.keys().next())
     else {
         return;
     };
-    let place = last_before_reply(request, first_edited);
-    if briefing.as_system_message && takes_system_messages {
-        edits
-            .message(place)
-            .system_texts
-            .push(briefing.text.clone());
-        if request.format == Format::Messages {
-            add_reminders(request, plan, &briefing.reminder, edits);
+    let is_system_message = briefing.as_system_message && takes_system_messages;
+    if !is_system_message && briefing.in_system_prompt {
+        edits.system_prompt = Some(briefing.whole_text());
+        return;
+    }
+    let add_text = |edits: &mut Edits, message: usize, text: String| {
+        let edit = edits.message(message);
+        if is_system_message {
+            edit.system_texts.push(text);
+        } else {
+            let text = format!("<system-reminder>\n{text}\n</system-reminder>");
+            edit.appended.push(NewPart::Text(text));
         }
-    } else if briefing.in_system_prompt {
-        edits.system_prompt = Some(briefing.text.clone());
+    };
+
+    // Straight after a tool's result, Claude may take an order to write something for an
+    // injection. So there the notes are asked for after the user's next prompt.
+    let place = last_before_reply(request, first_edited);
+    let mut prompts = history.turns.prompts.iter().copied();
+    let next_prompt = prompts.find(|&prompt| prompt >= first_edited);
+    let follows_result = request.format == Format::Messages
+        && request.messages[place].has_tool_result()
+        && next_prompt.is_none_or(|prompt| prompt > place);
+    if follows_result {
+        add_text(edits, place, briefing.text.clone());
     } else {
-        let text = format!("<system-reminder>\n{}\n</system-reminder>", briefing.text);
-        edits.message(place).appended.push(NewPart::Text(text));
+        add_text(edits, place, briefing.whole_text());
+    }
+    if is_system_message && request.format == Format::Messages {
+        add_reminders(request, plan, &briefing.reminder, edits);
+    }
+    if follows_result && let (Some(notes), Some(prompt)) = (&briefing.notes, next_prompt) {
+        let place = last_before_reply(request, prompt);
+        add_text(edits, place, format!("[cam] {notes}"));
     }
 }
 

@@ -4,7 +4,7 @@ mod briefing;
 mod moved;
 mod thinking;
 
-pub use moved::{ToolFiles, link_key, replace_links};
+pub use moved::{ToolFiles, add_test_picture, link_key, replace_links};
 pub use thinking::{edit_keys_after, has_voided_thinking, remove_voided_thinking};
 
 use crate::{
@@ -63,7 +63,7 @@ pub fn render(
             render_left_out(history, tracked, &mut edits);
         }
     }
-    briefing::add(history.request, plan, forms.system_messages, &mut edits);
+    briefing::add(history, plan, forms.system_messages, &mut edits);
     edits
 }
 

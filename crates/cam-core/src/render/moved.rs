@@ -41,6 +41,13 @@ pub fn add_elsewhere(
     }
 }
 
+/// Adds a blank picture to the latest prompt, to show whether the endpoint takes any picture.
+pub fn add_test_picture(history: &History<'_>, label: String, edits: &mut Edits) {
+    let prompt = edits.message(history.turns.last_prompt());
+    let parts = [NewPart::Text(label), NewPart::BlankPicture];
+    prompt.appended.extend(parts);
+}
+
 /// Returns the key of a block that links to a file.
 pub fn link_key(block: &Block<'_>) -> Option<LinkKey> {
     match block.part {

@@ -35,6 +35,7 @@ impl Snapshot {
         let cache = WarmCache {
             tokens: last.text_tokens,
             entries: &last.cache_entries,
+            unedited_tokens: None,
         };
         let price = CachePrice::of(&profile, Duration::from_secs(last.cache_seconds));
         let outlook = Outlook {
@@ -64,9 +65,11 @@ impl Snapshot {
             text_bytes: last.text_bytes,
             cache: outlook.is_cached.then_some(cache),
             outlook,
+            thinking: last.thinking.as_ref(),
             prefer: settings.prefer,
             held_messages: 0,
             suspects: &BTreeMap::new(),
+            is_experiment: false,
             hides_only: false,
             findings: &FileFindings::default(),
             // No record of this plan is saved, so any key will do.
@@ -123,6 +126,7 @@ impl Snapshot {
         let mut size = ByteSize::of(&plan.index_text);
         if let Some(briefing) = &plan.briefing {
             size += ByteSize::of(&briefing.text);
+            size += ByteSize::of(briefing.notes.as_deref().unwrap_or_default());
         }
         for tracked in &plan.occurrences {
             let Some(decision) = &tracked.record.decision else {

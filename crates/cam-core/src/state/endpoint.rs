@@ -69,14 +69,31 @@ pub struct Guess {
     pub hides_only: bool,
     /// The smallest number of images that may have been refused for being too many.
     pub too_many_images: Option<u64>,
+    /// Whether that refusal may have had another cause, since its cure changed more than the number.
+    pub is_count_in_doubt: bool,
+    /// Whether the limit on pages only made older PDFs leave, and says nothing of a longer one.
+    pub are_pages_in_doubt: bool,
     /// Whether images had to be set aside at an endpoint that has never accepted one.
     pub may_lack_vision: bool,
     /// The same for PDFs.
     pub may_lack_pdfs: bool,
+    /// Whether an image had to be set aside that was larger than all that were accepted.
+    pub may_need_small_images: bool,
+    /// The attempts at a request that the agent was then asked to send again.
+    pub spent_attempts: Option<SpentAttempts>,
     /// The limits that cured a refusal with nothing else changed. A second such cure confirms one.
     pub isolated_limits: BTreeMap<Limit, u64>,
     /// The workarounds of which the same is true.
     pub isolated_workarounds: Workarounds,
+}
+
+/// The attempts that were made at a request before the agent sent it again.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct SpentAttempts {
+    /// The number of the request in its conversation.
+    pub request: u64,
+    /// How many there were.
+    pub count: usize,
 }
 
 /// A refusal that was diagnosed in vain. The agent's retries of the request are not diagnosed again.

@@ -3,7 +3,7 @@
 use cam_api::AttachmentId;
 use serde::{Deserialize, Serialize};
 
-use super::Sizes;
+use super::{BoundThinking, Sizes};
 use crate::{
     keys::{EditKey, SummaryKey},
     units::{ByteSize, Timestamp, Tokens},
@@ -23,6 +23,8 @@ pub struct LastAccepted {
     pub summary: Option<SummaryKey>,
     /// Roughly how much text its history had.
     pub text_tokens: Tokens,
+    /// The most text that has come with a prompt, before the model's first reply to it.
+    pub prompt_tokens: Tokens,
     /// Its size without its attachments.
     pub text_bytes: ByteSize,
     /// The sizes of its parts.
@@ -35,6 +37,8 @@ pub struct LastAccepted {
     pub cache_seconds: u64,
     /// The prefixes that are cached, if the provider takes no breakpoints of ours.
     pub cache_entries: Vec<CacheEntry>,
+    /// What is still cached of the request before it, if it edited that.
+    pub unedited_cache: Option<UneditedCache>,
     /// Its input by the provider's count, as that would have been without `cam`.
     pub direct_tokens: Tokens,
     /// The tokens of the files that were left out, less those of the text that was added.
@@ -52,6 +56,8 @@ pub struct LastAccepted {
     pub unfinished_turns: u32,
     /// Whether it had thinking that an edit would void.
     pub binds_thinking: bool,
+    /// Its thinking and that of its reply, if the endpoint checks thinking.
+    pub thinking: Option<BoundThinking>,
     /// How many of its thinking blocks were dropped.
     pub thinking_dropped: u64,
     /// Whether this request or an earlier one went out with edits.
@@ -71,6 +77,15 @@ pub struct CacheEntry {
     pub tokens: Tokens,
 }
 
+/// A request as it was before an edit. While the provider has it cached, the edit can be undone.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct UneditedCache {
+    /// Roughly how much text its history had.
+    pub tokens: Tokens,
+    /// When the provider's cache of it expires.
+    pub until: Timestamp,
+}
+
 impl LastAccepted {
     /// Returns its size with the system prompt and the tools, as far as the provider has told.
     pub fn context(&self) -> Tokens {
@@ -82,6 +97,12 @@ impl LastAccepted {
             return self.text_tokens;
         }
         self.text_tokens.max(Tokens(reported))
+    }
+
+    /// Returns how much text is cached as it was before this request's edit, if any still is.
+    pub fn unedited_tokens(&self, now: Timestamp) -> Option<Tokens> {
+        let unedited = self.unedited_cache?;
+        (now < unedited.until).then_some(unedited.tokens)
     }
 
     /// Returns the key of the edits under which the model wrote a message.

@@ -4,6 +4,7 @@
 //! does not grow with what has been compacted away. The types that derive `Serialize` are stored as
 //! JSON: a field may be added with a default, but renaming one takes a migration.
 
+mod bound_thinking;
 mod catalog;
 mod compaction;
 mod conversation;
@@ -16,12 +17,13 @@ mod progress;
 mod selection;
 mod sizes;
 
+pub use bound_thinking::BoundThinking;
 pub use catalog::{Catalog, FileInfo, KnownFile, StoredAttachment};
 pub use compaction::{Compaction, Index, InterruptedTurn};
 pub use conversation::{Conversation, ConversationState, Parent};
-pub use endpoint::{Accepted, EndpointRecord, Guess, Incurable};
+pub use endpoint::{Accepted, EndpointRecord, Guess, Incurable, SpentAttempts};
 pub use id_set::IdSet;
-pub use last_accepted::{CacheEntry, LastAccepted};
+pub use last_accepted::{CacheEntry, LastAccepted, UneditedCache};
 pub use occurrence::{
     Decision, Fate, FittedCopy, OccurrenceKind, OccurrenceRecord, Placeholder, Presence, RecordKey,
 };

@@ -80,6 +80,9 @@ pub struct Briefing {
     pub fetch_method: FetchMethod,
     /// The text.
     pub text: String,
+    /// The words that ask for notes. An earlier version has them in `text`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub notes: Option<String>,
     /// A line to follow each batch of placeholders, for models that lose sight of one briefing.
     pub reminder: String,
     /// Whether it is a privileged message beside the first attachment, for as long as the endpoint
@@ -87,6 +90,16 @@ pub struct Briefing {
     pub as_system_message: bool,
     /// Whether it otherwise joins the system prompt. If not, it joins the user's message.
     pub in_system_prompt: bool,
+}
+
+impl Briefing {
+    /// Returns the text, followed by the words that ask for notes.
+    pub fn whole_text(&self) -> String {
+        match &self.notes {
+            Some(notes) => format!("{}\n{notes}", self.text),
+            None => self.text.clone(),
+        }
+    }
 }
 
 /// The edits that a conversation must avoid or add, because its endpoint has refused a request.

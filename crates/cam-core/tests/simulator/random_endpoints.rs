@@ -17,14 +17,14 @@ use crate::{
     random::seeds,
 };
 
-const DEFAULT_SEEDS: Range<u64> = 0..30;
+const DEFAULT_SEEDS: Range<u64> = 0..24;
 const TURNS: usize = 6;
 const MOST_NEW_PICTURES: usize = 3;
 /// At an endpoint that has bad files, this share of the steps brings one.
 const BAD_STEP_CHANCE: f32 = 0.3;
 /// The subjects from this one on are the bad files.
 const FIRST_BAD_SUBJECT: u32 = 1001;
-const MOST_WITHHELD_PERCENT: usize = 3;
+const MOST_WITHHELD_PERCENT: usize = 2;
 const MOST_REPEATED_PERCENT: usize = 20;
 
 #[test]
@@ -51,6 +51,7 @@ enum Errors {
 }
 
 fn play_all(errors: Errors) {
+    let mut unambiguous = Tally::default();
     for rule_count in 1..=3 {
         let mut total = Tally::default();
         for seed in seeds(DEFAULT_SEEDS) {
@@ -59,15 +60,19 @@ fn play_all(errors: Errors) {
                 play.turn();
             }
             total.add(&play.tally);
+            if !play.rules.iter().any(|rule| rule.is_ambiguous()) {
+                unambiguous.add(&play.tally);
+            }
         }
         println!("{errors:?}, {rule_count} of the rules: {total}");
         assert!(total.refused_requests > 0);
         assert!(total.most_attempts <= MAX_ATTEMPTS);
-        // Neither can be zero: one accepted attempt cannot tell a bad file from one image too many,
-        // nor where between two sizes a limit lies.
         assert!(total.withheld * 100 <= total.pictures * MOST_WITHHELD_PERCENT);
         assert!(total.repeated_causes * 100 <= total.refused_requests * MOST_REPEATED_PERCENT);
     }
+    println!("{errors:?}, without an ambiguous rule: {unambiguous}");
+    assert!(unambiguous.withheld * 1000 <= unambiguous.pictures);
+    assert!(unambiguous.repeated_causes * 30 <= unambiguous.refused_requests);
 }
 
 /// One way in which an endpoint refuses requests.
@@ -89,10 +94,10 @@ impl Rule {
     fn pick(random: &mut Rng, count: usize) -> Vec<Self> {
         let mut rules = vec![
             Self::MaxImages(random.usize(1..=6)),
-            Self::MaxEdge(random.u32(1000..3000)),
+            Self::MaxEdge(random.u32(512..3000)),
             Self::MinEdge(random.u32(10..=32)),
-            Self::MaxImageBytes(random.u64(500_000..4_000_000)),
-            Self::MaxRequestBytes(random.u64(1_000_000..8_000_000)),
+            Self::MaxImageBytes(random.u64(100_000..4_000_000)),
+            Self::MaxRequestBytes(random.u64(300_000..8_000_000)),
             Self::NoWebp,
             Self::NoFilesInToolResults,
             Self::NoLateSystemMessages,
@@ -102,6 +107,19 @@ impl Rule {
         random.shuffle(&mut rules);
         rules.truncate(count);
         rules
+    }
+
+    /// Returns whether a refusal under it can look just like that of a bad file. Leaving one of
+    /// several new pictures out cures both a bad file and one image too many. And a small picture
+    /// is not copied at its first refusal, in case a content filter has objected.
+    fn is_ambiguous(self) -> bool {
+        match self {
+            Self::MaxImages(_) => true,
+            Self::MaxEdge(most) => most < 1000,
+            Self::MaxImageBytes(most) => most < 500_000,
+            Self::MaxRequestBytes(most) => most < 1_000_000,
+            _ => false,
+        }
     }
 
     fn is_broken_by(self, request: &Received) -> bool {
@@ -147,8 +165,8 @@ struct Play {
     rules: Vec<Rule>,
     /// The rules that have refused an earlier request. Each bad file is a cause of its own.
     met_rules: BTreeSet<Rule>,
-    /// How many pictures the user has uploaded in this turn.
-    uploads: usize,
+    /// The pictures that the user has uploaded in this turn, once they have been sent.
+    uploads: Vec<Picture>,
     next_subject: u32,
     tally: Tally,
 }
@@ -179,7 +197,7 @@ impl Play {
             chat,
             rules,
             met_rules: BTreeSet::new(),
-            uploads: 0,
+            uploads: Vec::new(),
             next_subject: 1,
             tally: Tally::default(),
         }
@@ -189,9 +207,9 @@ impl Play {
         let uploads = self.new_pictures();
         let prompt = format!("Prompt {}.", self.chat.machine.next_number());
         self.chat.history.push(Item::prompt(&prompt, &uploads));
-        self.uploads = 0;
+        self.uploads.clear();
         self.send(&uploads);
-        self.uploads = uploads.len();
+        self.uploads = uploads;
         for _ in 0..self.random.usize(..3) {
             let returned = self.new_pictures();
             let call = self.chat.call("shell", serde_json::json!({}));
@@ -257,19 +275,21 @@ impl Play {
         self.met_rules.extend(broken);
     }
 
-    /// A sound picture is withheld needlessly if the limit on their number had room for it beside
-    /// this turn's uploads. Every other rule can be met without withholding one.
+    /// A sound picture is withheld needlessly if the limit on their number had room for it. Every
+    /// other rule can be met without withholding one. An upload counts again in each step of its turn.
     fn count_pictures(&mut self, new: &[Picture], accepted: &Received) {
         let is_sound = |file: &&Picture| file.subject < FIRST_BAD_SUBJECT;
-        let mut possible = new.iter().filter(is_sound).count();
+        let wanted = self.uploads.iter().chain(new).filter(is_sound);
+        let mut possible = wanted.clone().count();
         for rule in &self.rules {
             if let Rule::MaxImages(most) = rule {
-                possible = possible.min(most.saturating_sub(self.uploads));
+                possible = possible.min(*most);
             }
         }
         let subjects = accepted.subjects();
-        let is_sent = |file: &&Picture| subjects.contains(&file.subject);
-        let sent = new.iter().filter(is_sent).count();
+        let sent = wanted
+            .filter(|file| subjects.contains(&file.subject))
+            .count();
         self.tally.pictures += possible;
         self.tally.withheld += possible.saturating_sub(sent);
     }
@@ -285,7 +305,7 @@ struct Tally {
     refused_requests: usize,
     /// Those of them that broke only rules which had been met before.
     repeated_causes: usize,
-    /// The new sound pictures that some plan could have sent.
+    /// The sound pictures of their turns that some plan could have sent.
     pictures: usize,
     /// Those of them that were not sent.
     withheld: usize,

@@ -10,14 +10,14 @@ use std::{
 };
 
 use cam_core::{
-    exchange::{AfterRefusal, Exchange, NO_STATUS, Opening, Outgoing, opening_error},
+    exchange::{AfterRefusal, Exchange, NO_STATUS, Opening, Outgoing},
     formats::{Format, THINKING_BETA},
     lift::Skeleton,
 };
 use cam_host::t;
 use cam_net::Body;
 use cam_store::{Intake, Store};
-use http::{HeaderValue, Request, Response, StatusCode, header, request::Parts};
+use http::{Request, Response, StatusCode, header, request::Parts};
 use http_body_util::BodyExt;
 use hyper::body::Incoming;
 
@@ -166,14 +166,20 @@ impl HttpExchange {
         }
         // Some gateways refuse with a 200, and an error as the first event.
         let opening = response.peek_opening().await;
-        opening_error(&opening).map(|error| (NO_STATUS, error.to_owned()))
+        match Opening::of(opening.as_bytes()) {
+            Opening::Error { text, .. } => Some((NO_STATUS, String::from_utf8_lossy(text).into())),
+            _ => None,
+        }
     }
 
-    fn judge_opening(&self, response: RelayedResponse) -> Sent {
+    fn judge_opening(&self, mut response: RelayedResponse) -> Sent {
         let may_be_refused = self.exchange.may_be_at_fault()
             && response.can_be_continued()
-            && Opening::of(&response.peeked_bytes()) != Opening::Answer;
-        if may_be_refused {
+            && matches!(
+                Opening::of(response.peeked_text().as_bytes()),
+                Opening::Waiting { .. }
+            );
+        if may_be_refused && response.remove_encoding() {
             Sent::Waiting(response)
         } else {
             Sent::Accepted(response)
@@ -188,13 +194,6 @@ impl HttpExchange {
     pub fn handle_refusal(&mut self, status: u16, error: &str) -> AfterRefusal {
         self.driver
             .handle_refusal(&mut self.exchange, status, error)
-    }
-
-    /// Asks for the coming responses without a content encoding, so that they can continue a stream.
-    pub fn ask_for_plain_responses(&mut self) {
-        let identity = HeaderValue::from_static("identity");
-        let headers = &mut self.original.head.headers;
-        headers.insert(header::ACCEPT_ENCODING, identity);
     }
 
     /// Saves the plan, and returns the reply for the agent.

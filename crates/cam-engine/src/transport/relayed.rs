@@ -2,7 +2,8 @@
 
 use std::{
     collections::VecDeque,
-    io::Cursor,
+    io::{self, Cursor, Write},
+    mem,
     pin::Pin,
     task::{Context, Poll, ready},
     time::Duration,
@@ -30,11 +31,16 @@ const ERROR_WAIT: Duration = Duration::from_secs(10);
 /// An error that follows the headers within this time can still be relayed with its own headers.
 const OPENING_WAIT: Duration = Duration::from_millis(50);
 
+/// The most that one frame may decode to. No reply comes near it.
+const MAX_DECODED_FRAME: usize = 32 << 20;
+
 pub type FrameResult = Result<Frame<Bytes>, BoxError>;
 
 pub struct RelayedResponse {
     head: Parts,
     body: RelayedBody,
+    /// An event that was relayed ahead, and that a recording must still read.
+    unrecorded: Bytes,
 }
 
 struct RelayedBody {
@@ -42,9 +48,28 @@ struct RelayedBody {
     peeked: VecDeque<FrameResult>,
     /// It is `None` once the upstream's body has been read to its end.
     rest: Option<Incoming>,
+    /// It decodes the frames, if the agent is to get them without their content encoding.
+    decoder: Option<Decoder<DecodedFrame>>,
     recording: Option<(Recording, Decoder<ReplyReader>)>,
     _files: Option<Intake>,
     _busy: Busy,
+}
+
+/// What one frame decodes to.
+#[derive(Default)]
+struct DecodedFrame(Vec<u8>);
+
+impl Write for DecodedFrame {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        if self.0.len() + bytes.len() > MAX_DECODED_FRAME {
+            return Err(io::Error::other("a piece of the reply is too large"));
+        }
+        self.0.write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
 }
 
 impl RelayedResponse {
@@ -53,11 +78,16 @@ impl RelayedResponse {
         let body = RelayedBody {
             peeked: VecDeque::new(),
             rest: Some(body),
+            decoder: None,
             recording: None,
             _files: None,
             _busy: busy,
         };
-        Self { head, body }
+        Self {
+            head,
+            body,
+            unrecorded: Bytes::new(),
+        }
     }
 
     pub fn status(&self) -> StatusCode {
@@ -111,7 +141,12 @@ impl RelayedResponse {
         chunks.concat()
     }
 
-    /// Takes the first `count` of those bytes, so that they can be relayed ahead of the rest.
+    /// Returns the start of what those bytes decode to.
+    pub fn peeked_text(&self) -> String {
+        self.decode(&self.peeked_bytes()).unwrap_or_default()
+    }
+
+    /// Takes the first `count` bytes that were read ahead, so that they can be relayed before the rest.
     pub fn take_peeked(&mut self, count: usize) -> Bytes {
         let mut rest = Bytes::from(self.peeked_bytes());
         let taken = rest.split_to(count);
@@ -128,14 +163,29 @@ impl RelayedResponse {
         self.body.peeked.iter().any(Result::is_err)
     }
 
-    /// Returns whether the body has no content encoding.
-    pub fn is_plain(&self) -> bool {
-        Encoding::of(&self.head.headers) == Some(Encoding::Identity)
+    /// Decodes the body from its start, so that it can be joined with that of another response.
+    /// Returns false if its encoding is not known.
+    pub fn remove_encoding(&mut self) -> bool {
+        let encoding = Encoding::of(&self.head.headers);
+        if encoding == Some(Encoding::Identity) {
+            return true;
+        }
+        let Some(Ok(decoder)) = encoding.map(|known| known.decoder(DecodedFrame::default())) else {
+            return false;
+        };
+        self.head.headers.remove(header::CONTENT_ENCODING);
+        self.head.headers.remove(header::CONTENT_LENGTH);
+        self.body.decoder = Some(decoder);
+        for frame in mem::take(&mut self.body.peeked) {
+            let decoded = self.body.decode_frame(frame);
+            self.body.peeked.push_back(decoded);
+        }
+        true
     }
 
     /// Returns whether the body of another response could take the place of the rest of this one.
     pub fn can_be_continued(&self) -> bool {
-        self.is_plain() && !self.head.headers.contains_key(header::CONTENT_LENGTH)
+        !self.head.headers.contains_key(header::CONTENT_LENGTH)
     }
 
     async fn peek(&mut self, wanted_bytes: usize, wait: Duration) -> String {
@@ -154,6 +204,10 @@ impl RelayedResponse {
     }
 
     fn decode(&self, raw: &[u8]) -> Option<String> {
+        if Encoding::of(&self.head.headers)? == Encoding::Identity {
+            let start = &raw[..raw.len().min(MAX_ERROR_BYTES)];
+            return Some(String::from_utf8_lossy(start).into_owned());
+        }
         let mut text = vec![0; MAX_ERROR_BYTES];
         let mut decoder = Encoding::of(&self.head.headers)?
             .decoder(Cursor::new(&mut text[..]))
@@ -176,10 +230,17 @@ impl RelayedResponse {
         }
     }
 
+    /// Keeps an event that was taken, for the recording that may follow.
+    pub fn keep_for_recording(&mut self, event: Bytes) {
+        self.unrecorded = event;
+    }
+
     /// Shows the reply to a recording as it passes.
     pub fn record(&mut self, recording: Recording, format: Format) {
         let encoding = Encoding::of(&self.head.headers).unwrap_or(Encoding::Identity);
-        if let Ok(decoder) = encoding.decoder(ReplyReader::new(format)) {
+        let mut reader = ReplyReader::new(format);
+        reader.feed(&self.unrecorded);
+        if let Ok(decoder) = encoding.decoder(reader) {
             self.body.recording = Some((recording, decoder));
         }
     }
@@ -208,8 +269,17 @@ impl RelayedBody {
         if !matches!(frame, Some(Ok(_))) {
             self.rest = None;
         }
-        self.peeked
-            .extend(frame.map(|frame| frame.map_err(Into::into)));
+        let frame = frame.map(|frame| self.decode_frame(frame.map_err(Into::into)));
+        self.peeked.extend(frame);
+    }
+
+    fn decode_frame(&mut self, frame: FrameResult) -> FrameResult {
+        let frame = frame?;
+        let (Some(decoder), Some(chunk)) = (&mut self.decoder, frame.data_ref()) else {
+            return Ok(frame);
+        };
+        decoder.push(chunk)?;
+        Ok(Frame::data(mem::take(&mut decoder.inner().0).into()))
     }
 
     /// Returns whether there is nothing more to record.
@@ -245,7 +315,7 @@ impl hyper::body::Body for RelayedBody {
             && let Some(rest) = &mut self.rest
         {
             let next = ready!(Pin::new(rest).poll_frame(context));
-            frame = next.map(|frame| frame.map_err(Into::into));
+            frame = next.map(|frame| self.decode_frame(frame.map_err(Into::into)));
         }
         // The reply is recorded before its last piece goes, since the agent may then act at once.
         let is_complete = match frame

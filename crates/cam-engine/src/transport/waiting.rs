@@ -6,7 +6,8 @@
 
 use std::time::Duration;
 
-use cam_core::exchange::{AfterRefusal, NO_STATUS, Opening};
+use bytes::Bytes;
+use cam_core::exchange::{AfterRefusal, NO_STATUS, Opening, find_message_start};
 use cam_net::Body;
 use http::Response;
 use http_body_util::{BodyExt, StreamBody};
@@ -30,12 +31,18 @@ enum Stream {
 struct Waiting {
     exchange: HttpExchange,
     response: RelayedResponse,
+    /// Whether the agent has had the event that begins a message.
+    has_started_message: bool,
 }
 
 /// Returns the response for the agent, whose body may come from later attempts.
 pub fn relay_while_waiting(exchange: HttpExchange, response: RelayedResponse) -> Response<Body> {
     let head = response.head_for_agent();
-    let start = Stream::Waiting(Box::new(Waiting { exchange, response }));
+    let start = Stream::Waiting(Box::new(Waiting {
+        exchange,
+        response,
+        has_started_message: false,
+    }));
     let frames = futures_util::stream::unfold(start, Stream::next_frame);
     Response::from_parts(head, StreamBody::new(frames).boxed_unsync())
 }
@@ -51,22 +58,35 @@ impl Stream {
                 }
             };
             let held = waiting.response.peeked_bytes();
-            self = match Opening::of(&held) {
-                Opening::Waiting { idle_bytes } | Opening::Error { idle_bytes, .. }
-                    if idle_bytes > 0 =>
-                {
-                    let idle = waiting.response.take_peeked(idle_bytes);
-                    return Some((Ok(Frame::data(idle)), Self::Waiting(waiting)));
-                }
+            let opening = Opening::of(&held);
+            if opening.idle_bytes() > 0 {
+                let idle = waiting.take_idle(opening.idle_bytes());
+                return Some((Ok(Frame::data(idle)), Self::Waiting(waiting)));
+            }
+            self = match opening {
                 Opening::Waiting { .. } => waiting.read_on(held.len()).await,
                 Opening::Error { text, .. } => waiting.retry(&String::from_utf8_lossy(text)).await,
-                Opening::Answer => waiting.accept(),
+                Opening::Answer { .. } => waiting.accept(),
             };
         }
     }
 }
 
 impl Waiting {
+    /// Returns the first bytes for the agent, less a second start of the message.
+    fn take_idle(&mut self, count: usize) -> Bytes {
+        let idle = self.response.take_peeked(count);
+        let Some(start) = find_message_start(&idle) else {
+            return idle;
+        };
+        // It has the provider's count of the tokens.
+        self.response.keep_for_recording(idle.slice(start.clone()));
+        if !std::mem::replace(&mut self.has_started_message, true) {
+            return idle;
+        }
+        [&idle[..start.start], &idle[start.end..]].concat().into()
+    }
+
     async fn read_on(mut self: Box<Self>, held_bytes: usize) -> Stream {
         let wait = (held_bytes > 0).then_some(EVENT_WAIT);
         if held_bytes < MAX_HELD_BYTES && self.response.peek_more(wait).await {
@@ -84,14 +104,12 @@ impl Waiting {
 
     async fn retry(mut self: Box<Self>, error: &str) -> Stream {
         if self.exchange.handle_refusal(NO_STATUS, error) == AfterRefusal::Retry {
-            self.exchange.ask_for_plain_responses();
-            match self.exchange.send().await {
-                Sent::Accepted(next) | Sent::Waiting(next) if next.is_plain() => {
-                    self.response = next;
-                    return Stream::Waiting(self);
-                }
-                // The agent has had its status, so only an error in the form of this stream will do.
-                _ => {}
+            // The agent has had its status, so only an error in the form of this stream will do.
+            if let Sent::Accepted(mut next) | Sent::Waiting(mut next) = self.exchange.send().await
+                && next.remove_encoding()
+            {
+                self.response = next;
+                return Stream::Waiting(self);
             }
         }
         Stream::Relaying(self.exchange.relay(self.response).into_body())

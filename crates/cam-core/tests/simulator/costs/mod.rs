@@ -20,7 +20,7 @@ use scripts::{Kind, generate};
 
 use crate::{agent::Agent, random::seeds};
 
-const REPORTED_SEEDS: Range<u64> = 10_000..10_400;
+const REPORTED_SEEDS: Range<u64> = 30_000..30_400;
 
 const ANTHROPIC: Account = Account {
     name: "Anthropic 1.25/0.1",

@@ -253,8 +253,15 @@ impl Reader {
         if let Some(content) = self.read_leaf(value) {
             parts.push((content, false));
         } else {
-            for inner in NESTING_KEYS.iter().filter_map(|&key| object.get(key)) {
-                self.read_parts(inner, parts);
+            for key in NESTING_KEYS {
+                match &value[key] {
+                    // Gemini has labels and placeholders as paragraphs of a function's output.
+                    Value::String(output) if key == "output" => {
+                        let text = |paragraph: &str| (Content::Text(paragraph.to_owned()), false);
+                        parts.extend(output.split("\n\n").map(text));
+                    }
+                    inner => self.read_parts(inner, parts),
+                }
             }
         }
         if object.contains_key("cache_control") || object.contains_key("prompt_cache_breakpoint") {

@@ -100,3 +100,16 @@ fn the_estimate_foresees_the_next_request_and_pins_without_room() {
     assert_eq!(next.subjects(), [3]);
     assert!(estimate.bytes.abs_diff(next.size) < 500, "{estimate:?}");
 }
+
+#[test]
+fn only_a_picture_that_was_never_sent_is_said_to_have_had_no_room() {
+    let mut chat = Chat::with(Agent::Pi, limited(Limit::Images, 1));
+    chat.prompt(&[]);
+    chat.tool("Taken.", &[picture(1)]);
+    let sent = chat.tool("Taken.", &[2, 3].map(picture));
+    assert!(!sent.text("[IMG-001 left out").contains("no room"));
+    assert!(
+        sent.text("[IMG-002 left out")
+            .contains("You have not seen it")
+    );
+}

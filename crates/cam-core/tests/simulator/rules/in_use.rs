@@ -136,3 +136,26 @@ fn preferring_size_makes_everything_leave_at_the_next_prompt() {
         assert_eq!(chat.turn(&[]).files(), []);
     });
 }
+
+#[test]
+fn a_picture_that_is_fetched_at_once_returns_to_its_cached_place() {
+    with_every_agent(|mut chat| {
+        let photo = picture(1).sized(1920, 1080);
+        let first = chat.say("What is this?", &[photo]);
+        chat.reply("A harbour.");
+        assert_eq!(chat.prompt(&[]).files(), []);
+        let fetched = chat.fetch("IMG-001");
+        let usage = chat.provider.borrow().receipts[2].usage;
+        assert!((usage.input - usage.read).0 < 300, "{usage:?}");
+        assert!(fetched.contents().starts_with(&first.contents()));
+        assert_eq!(fetched.files(), [photo]);
+        assert!(fetched.says("same picture as the one labelled IMG-001"));
+        chat.reply("Three boats.");
+        assert!(chat.turn(&[]).contents().starts_with(&fetched.contents()));
+        assert_eq!(wait_reasons(&chat), [Some(WaitReason::Fetched)]);
+
+        chat.select(Action::Drop, id("IMG-001"));
+        let dropped = chat.turn(&[]);
+        assert!(dropped.files().is_empty() && !dropped.says("same picture"));
+    });
+}

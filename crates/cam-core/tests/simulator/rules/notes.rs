@@ -51,3 +51,19 @@ fn a_picture_that_the_model_asks_for_goes_with_the_next_prompt() {
         assert_eq!(chat.turn(&[]).files(), []);
     });
 }
+
+#[test]
+fn claude_is_asked_for_notes_after_a_prompt_and_not_after_a_tools_result() {
+    let config = Config {
+        notes: Some(true),
+        ..Config::default()
+    };
+    let mut chat = Chat::with(Agent::ClaudeCode, config);
+    chat.prompt(&[]);
+    let after_tool = chat.tool("Taken.", &[picture(1)]);
+    assert!(after_tool.says("The user runs cam") && !after_tool.says("[//]: #"));
+    chat.reply("Done.");
+    let next = chat.say("Go on.", &[]);
+    let texts: Vec<_> = next.texts().collect();
+    assert!(matches!(texts[..], [.., "Go on.", last] if last.contains("[//]: #")));
+}

@@ -8,7 +8,7 @@ use crate::{
     agent::{Agent, Item, Purpose},
     chat::Chat,
     picture::{Encoding, picture},
-    provider::{VoidedThinking, refusals},
+    provider::{Received, VoidedThinking, refusals},
 };
 
 #[test]
@@ -16,7 +16,7 @@ fn a_refusal_is_fixed_before_the_agent_sees_it() {
     let cases = [
         (refusals::max_images(2), vec![3, 5]),
         (refusals::no_images(), vec![]),
-        (refusals::max_bytes(100_000), vec![3, 5]),
+        (refusals::max_bytes(100_000), vec![1, 3, 5]),
         (refusals::max_edge(600), vec![1, 3, 5]),
     ];
     for (rule, subjects) in cases {
@@ -120,4 +120,58 @@ fn voided_thinking_is_dropped_by_the_provider_or_else_removed() {
         assert_eq!(chat.attempts.len(), 1);
         assert_eq!(chat.stats().thinking_dropped, 1);
     }
+}
+
+#[test]
+fn two_bad_files_are_not_taken_for_a_lack_of_vision() {
+    with_every_agent(|mut chat| {
+        chat.refuse(refusals::refuse_if(400, "error", |request| {
+            request.subjects().iter().any(|&subject| subject < 5)
+        }));
+        chat.turn(&[picture(1)]);
+        assert!(chat.turn(&[picture(3)]).says("<a blank picture>"));
+        let next = chat.turn(&[picture(5)]);
+        assert_eq!(next.subjects(), [5]);
+        assert!(!next.says("<a blank picture>"));
+    });
+}
+
+#[test]
+fn a_large_picture_shrinks_to_a_low_limit_that_is_not_stated() {
+    let limits: [fn(&Received) -> bool; 3] = [
+        |request| request.files().iter().any(|file| file.width > 600),
+        |request| request.files().iter().any(|file| file.bytes > 90_000),
+        |request| request.size > 300_000,
+    ];
+    for is_over in limits {
+        let mut chat = Chat::new(Agent::Pi);
+        chat.refuse(refusals::refuse_if(400, "error", is_over));
+        let large = |subject| picture(subject).sized(1920, 1080).weighing(900_000);
+        assert_eq!(chat.turn(&[large(1), large(2)]).subjects(), [1, 2]);
+        assert!(chat.turn(&[large(3)]).subjects().contains(&3));
+        assert_eq!(chat.attempts.len(), 1);
+    }
+}
+
+#[test]
+fn a_small_picture_that_is_refused_without_a_reason_is_never_copied() {
+    with_every_agent(|mut chat| {
+        chat.refuse(refusals::refuse_if(400, "error", |request| {
+            request.files().contains(&picture(1))
+        }));
+        assert_eq!(chat.prompt(&[picture(1)]).files(), []);
+    });
+}
+
+#[test]
+fn a_limit_on_the_number_is_found_exactly_at_the_cost_of_older_pictures() {
+    with_every_agent_and(super::manual(), |mut chat| {
+        chat.refuse(refusals::refuse_if(400, "error", |request| {
+            request.files().len() > 3
+        }));
+        chat.turn(&[1, 2].map(picture));
+        assert_eq!(chat.turn(&[3, 4].map(picture)).subjects(), [2, 3, 4]);
+        assert_eq!(chat.turn(&[5, 6, 7].map(picture)).subjects(), [5, 6, 7]);
+        assert_eq!(chat.attempts.len(), 1);
+    });
 }

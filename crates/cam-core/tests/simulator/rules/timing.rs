@@ -1,12 +1,13 @@
 //! When pictures leave, given what that costs in cache and in thinking.
 
 use cam_api::{Action, Status, WaitReason};
-use cam_core::units::Tokens;
+use cam_core::{profiles::Rule, units::Tokens};
 
 use super::{filler, statuses, with_every_agent};
 use crate::{
     agent::Agent,
     chat::{Chat, id},
+    machine::Config,
     picture::picture,
     provider::VoidedThinking,
 };
@@ -161,4 +162,53 @@ fn the_estimate_warns_of_a_choice_that_voids_thinking() {
     assert!(!chat.estimate().voids_thinking);
     chat.select(Action::Pin, id("IMG-001"));
     assert!(chat.estimate().voids_thinking);
+}
+
+#[test]
+fn one_picture_is_not_worth_a_paragraph_of_thinking() {
+    let mut chat = Chat::new(Agent::ClaudeCode);
+    chat.session.model = "claude-opus-5-5";
+    chat.thinking = filler(200);
+    let photo = picture(1).sized(1920, 1080);
+    chat.turn(&[photo]);
+    assert!(chat.estimate().bytes > photo.bytes);
+    assert_eq!(chat.turn(&[]).files(), [photo]);
+}
+
+#[test]
+fn the_cheaper_the_cache_is_to_read_the_longer_a_turn_waits_to_shed() {
+    let edits_at = |cache_read| {
+        let prices = Rule {
+            cache_read: Some(cache_read),
+            ..Rule::default()
+        };
+        let config = Config {
+            endpoint_rules: vec![prices],
+            ..Config::default()
+        };
+        let mut chat = Chat::with(Agent::Pi, config);
+        chat.prompt(&[]);
+        let screenshot = |subject| picture(subject).sized(1280, 720);
+        let counts: Vec<_> = (1..=40)
+            .map(|subject| chat.tool("Taken.", &[screenshot(subject)]).files().len())
+            .collect();
+        counts.windows(2).filter(|pair| pair[1] <= pair[0]).count()
+    };
+    assert!(edits_at(0.03) < edits_at(0.25));
+}
+
+#[test]
+fn chat_completions_gets_breakpoints_only_where_they_are_known() {
+    for (upstream, is_known) in [("api.openai.com", true), ("localhost:8000", false)] {
+        let mut chat = Chat::new(Agent::Pi);
+        chat.session.upstream = upstream;
+        chat.session.model = "gpt-5.6";
+        chat.prompt(&[]);
+        let shown = chat.tool("Taken.", &[picture(1)]).to_string();
+        assert_eq!(
+            shown.contains("tool: Taken. <breakpoint>"),
+            is_known,
+            "{shown}"
+        );
+    }
 }

@@ -318,7 +318,7 @@ impl Relay {
             ServerEvent::Prelude => return Ok(false),
             ServerEvent::Refused { status } => {
                 let error = String::from_utf8_lossy(text);
-                if may_retry && self.needs_agents_history(status, &error) {
+                if may_retry && self.hand_back(status, &error) {
                     self.end_reply();
                     self.ask_to_resend().await?;
                     return Ok(true);
@@ -347,7 +347,8 @@ impl Relay {
 
     /// A retry of an increment would replay the server's own output items, and those may be what it
     /// refuses. So an unexplained refusal is diagnosed on the history that Codex itself sends.
-    fn needs_agents_history(&self, status: u16, error: &str) -> bool {
+    /// Returns whether Codex is to be asked for that.
+    fn hand_back(&self, status: u16, error: &str) -> bool {
         let Stage::Asked(request) = &self.stage else {
             return false;
         };
@@ -355,6 +356,9 @@ impl Relay {
             && request.frame.held_files().is_some()
             && request.exchange.may_be_at_fault()
             && is_unexplained(status, error)
+            && request
+                .exchange
+                .hand_back(&self.driver.store.database, crate::now())
     }
 
     /// Returns the request that awaits its first answer, and leaves the relay idle if there is one.
