@@ -2,6 +2,7 @@
 
 import assert from 'node:assert/strict';
 import test from 'node:test';
+import { constants, createGzip } from 'node:zlib';
 import {
   assertSends,
   call,
@@ -17,6 +18,7 @@ import {
   refuse,
   screenshot,
 } from './kit/index.mjs';
+import { visionHeader } from './kit/quirks.mjs';
 
 const SOCKET = 'synthetic Codex on a WebSocket';
 const OVER_HTTP = ['synthetic Codex', 'synthetic Claude', 'synthetic OpenCode', 'synthetic Gemini'];
@@ -165,15 +167,36 @@ for (const client of ['synthetic Codex', 'synthetic Claude', SOCKET]) {
   });
 }
 
-for (const client of OVER_HTTP) {
-  test(`${client}: an error after a 200 and keep-alive comments is a refusal`, async (t) => {
-    const { provider, chat, upload } = await open(t, client);
+const PRELUDES = [
+  ...OVER_HTTP.map((client) => [client, 'keep-alive comments', ': processing\n\n']),
+  ['synthetic Codex', 'compressed comments', ': processing\n\n', 'gzip'],
+  [
+    'synthetic Claude',
+    'the start of a message',
+    'event: message_start\ndata: {"type":"message_start","message":{"content":[]}}\n\n',
+  ],
+  [
+    'synthetic OpenCode',
+    'a chunk with only the role',
+    'data: {"choices":[{"delta":{"role":"assistant","content":""}}]}\n\n',
+  ],
+];
+
+for (const [client, name, prelude, encoding] of PRELUDES) {
+  test(`${client}: an error after a 200 and ${name} is a refusal`, async (t) => {
+    const { box, provider, chat, upload } = await open(t, client);
     const commentArrived = Promise.withResolvers();
     const lateError = raw(async (response) => {
+      let body = response;
+      if (encoding) {
+        response.setHeader('content-encoding', encoding);
+        body = createGzip({ flush: constants.Z_SYNC_FLUSH });
+        body.pipe(response);
+      }
       response.writeHead(200, { 'content-type': 'text/event-stream' });
-      response.write(': processing\n\n');
+      body.write(prelude);
       await commentArrived.promise;
-      response.end('data: {"error":{"message":"error"}}\n\n');
+      body.end('data: {"error":{"message":"error"}}\n\n');
     });
     provider.otherwise = (request) => (request.has(png(2)) ? lateError : 'Seen.');
     // The error comes only once the agent has the comment, so holding that back would hang.
@@ -185,12 +208,22 @@ for (const client of OVER_HTTP) {
         commentArrived.resolve();
       }
       assert.doesNotMatch(text, /"error":\{/);
+      assert.doesNotMatch(text, /event: message_start.*event: message_start/s);
       return text;
     };
     assert.equal(await chat.turn('Look.', upload(1), upload(2)), 'Seen.');
     assertSends(provider.last, [1]);
+    assert.ok((await box.detail('last')).stats.input_tokens > 0, 'the usage is recorded');
   });
 }
+
+test("on a WebSocket, the attempts before Codex's resend count towards the eight", async (t) => {
+  const { provider, chat, upload } = await open(t, SOCKET);
+  await chat.turn('Hello.');
+  refuseIf(provider, () => true);
+  await assert.rejects(chat.turn('Look.', ...[1, 2, 3, 4, 5, 6].map((seed) => upload(seed))));
+  assert.equal(provider.refused.length, MAX_ATTEMPTS);
+});
 
 test('an error after the first words of a reply is relayed', async (t) => {
   const { provider, chat, upload } = await open(t, 'synthetic OpenCode');
@@ -341,6 +374,7 @@ test("a picture that is put back gets Copilot's header", async (t) => {
     client: { headers: { 'copilot-integration-id': 'vscode-chat' } },
   });
   await chat.turn('Keep this.', upload(1));
+  provider.screen = visionHeader;
   await box.cam('pin', chat.id, 'IMG-001');
   await chat.compact();
   await chat.turn('Go on.');
@@ -381,9 +415,9 @@ test('images leave for a client whose replies are references to items', async (t
 
 test('a picture that cannot be fitted is set aside when it is refused', async (t) => {
   const { box, provider, chat, upload } = await open(t, 'synthetic OpenCode');
-  // Its header promises 64 megapixels, which is more of a GIF than cam will decode.
+  // Its header promises 148 megapixels, which is more of a GIF than cam will decode.
   const huge = gif(1);
-  for (const offset of [6, 8]) huge.writeUInt16LE(8000, offset);
+  for (const offset of [6, 8]) huge.writeUInt16LE(12_200, offset);
   refuseIf(provider, (request) => request.has(huge), {
     message: 'Image dimensions exceed the maximum of 6000 pixels.',
   });

@@ -13,12 +13,13 @@ const MESSAGE_KEYS = {
   system: [],
   developer: [],
   user: [],
-  assistant: ['tool_calls', 'reasoning_content'],
+  assistant: ['tool_calls', 'reasoning_content', 'reasoning_details', 'thinking_blocks'],
   tool: ['tool_call_id'],
 };
+const BREAKPOINTS = ['cache_control', 'prompt_cache_breakpoint'];
 const PART_KEYS = {
-  text: ['text', 'cache_control'],
-  image_url: ['image_url', 'cache_control'],
+  text: ['text', ...BREAKPOINTS],
+  image_url: ['image_url', ...BREAKPOINTS],
   file: ['file'],
 };
 
@@ -55,6 +56,10 @@ class Chat extends Provider {
       readMessage(message, `messages[${index}]`),
     );
     checkOrder(body.messages);
+    const marks = body.messages
+      .flatMap(({ content }) => content)
+      .filter((part) => part?.cache_control);
+    demand(marks.length <= 4, 'A maximum of 4 blocks with cache_control may be provided.');
     demand(
       request.images.length <= this.limits.images,
       `Too many images: at most ${this.limits.images}`,

@@ -197,7 +197,20 @@ function readResult(result, path) {
     demandKnownKeys(part, ['inlineData'], `${path}.parts[${index}]`);
     return readBlob(part.inlineData, 'tool', path);
   });
-  return [...linesOf(result.response).map((text) => ({ role: 'tool', text })), ...media];
+  const names = (result.parts ?? []).map(({ inlineData }) => inlineData.displayName);
+  for (const name of referencesIn(result.response))
+    demand(
+      names.includes(name),
+      `The referenced name \`${name}\` in function_response.response does not match to a display_name in the function_response.parts.`,
+    );
+  // Where there is an output, the model may be shown nothing else.
+  const shown = result.response.output ?? result.response;
+  return [...linesOf(shown).map((text) => ({ role: 'tool', text })), ...media];
+}
+
+function referencesIn(value) {
+  if (typeof value !== 'object' || value === null) return [];
+  return '$ref' in value ? [value.$ref] : Object.values(value).flatMap(referencesIn);
 }
 
 function linesOf(value) {

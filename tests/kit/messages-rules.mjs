@@ -32,7 +32,7 @@ export function readMessages({ model, messages }, limits) {
     const path = `messages.${index}`;
     demandKnownKeys(message, ['role', 'content', 'output_config', 'clear_at'], path);
     demand(['user', 'assistant', 'system'].includes(message.role), `${path}.role: Unexpected role`);
-    if (message.role === 'system') checkSystemPlace(messages, index, model);
+    if (message.role === 'system') checkSystemEntry(messages, index, model);
     else demand(message.content?.length > 0, `${path}: all messages must have non-empty content`);
     return readBlocks(message.content, message.role, `${path}.content`);
   });
@@ -72,11 +72,18 @@ export function readCacheMarks({ tools = [], system, messages, cache_control: to
   return lifetimes;
 }
 
-function checkSystemPlace(messages, index, model) {
+function checkSystemEntry(messages, index, model) {
+  const { content, clear_at: clearAt, output_config: config } = messages[index];
+  demand(
+    !clearAt || !blocksOf(content).some((block) => block.cache_control),
+    `messages.${index}: cache_control cannot be set on a system message with clear_at`,
+  );
   demand(
     !MODELS_WITHOUT_SYSTEM_ROLE.test(model),
     `messages.${index}: Unexpected role "system" for this model.`,
   );
+  // One that only sets the effort may stand anywhere.
+  if (config && content.length === 0) return;
   const before = messages.slice(0, index).findLast(({ role }) => role !== 'system');
   const after = messages.slice(index).find(({ role }) => role !== 'system');
   demand(
@@ -164,7 +171,7 @@ function checkAttachments(parts, limits) {
     );
   }
   demand(
-    images.length <= limits.images,
+    pages + images.length <= limits.images || images.length === 0,
     `Too much media: ${pages} document pages + ${images.length} images > ${limits.images}`,
     { limit: 'images' },
   );
