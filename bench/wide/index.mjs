@@ -3,6 +3,7 @@
 import { inSandbox } from '../scratch.mjs';
 import { machine } from '../timing.mjs';
 import { COMPACTED_HEADING, compactedInFewTurns, compactedInManyTurns } from './compacted.mjs';
+import { largePhotos } from './decoding.mjs';
 import { fetches } from './fetches.mjs';
 import { launches, standby } from './launches.mjs';
 import { largeStore, longConversation } from './scale.mjs';
@@ -13,6 +14,7 @@ const COMPARED = ['', 'Without cam', 'With cam'];
 const TABLES = {
   traffic: { heading: COMPARED, cases: { firstSight, webSocket, crowd } },
   fetches: { heading: ['Call', 'Time'], cases: { fetches } },
+  decoding: { heading: ['', 'Figure'], cases: { largePhotos } },
   launches: { heading: COMPARED, cases: { launches } },
   standby: { heading: ['', 'Figure'], cases: { standby } },
   growth: {

@@ -5,6 +5,8 @@ file-defect = { $kind ->
     [corrupt] 数据已损坏的文件
     [too-many-pixels] 声称的像素过多、无法解码的图片
     [stops-decoder] 已损坏、无法解码的文件
+    [unsupported] cam 无法如实转换的图片，需要先转换为 PNG 或 JPEG
+    [too-complex] 过于复杂、无法转换的图片
     [encrypted] 需要密码的加密 PDF
     [no-pages] 没有任何页面的 PDF
     [heic] HEIC 照片，需要先转换为 PNG 或 JPEG

@@ -373,6 +373,11 @@ pub trait Files: PixelReader {
     fn failure(&self) -> Option<String>;
     /// Decodes a stored file to find out what it is.
     fn inspect(&self, digest: Digest) -> Option<FileInfo>;
+    /// Returns what a file is, given what is stored of it. That is found out again if it comes from
+    /// an older decoder, which may have been wrong.
+    fn review(&self, _digest: Digest, stored: FileInfo) -> FileInfo {
+        stored
+    }
     /// Returns whether a file is stored whole.
     fn has(&self, digest: Digest, file: &FileInfo) -> bool;
     /// Makes and stores a copy of an image within the limits that are asked for.

@@ -135,7 +135,11 @@ impl Wording {
     pub fn describe_copy(&self, original: &FileInfo, copy: &FileInfo) -> String {
         let words = self.describe_size(original, copy);
         if original.animated {
-            return format!("{words}, {}", say!(self.strings, "label-first-frame"));
+            let part = match &*original.media_type {
+                "image/tiff" => "label-first-page",
+                _ => "label-first-frame",
+            };
+            return format!("{words}, {}", say!(self.strings, part));
         }
         words
     }

@@ -13,10 +13,13 @@ use cam_core::{
     storage::{AttachmentRows, CopyKind, Files, NewCopy, Result},
     units::ByteSize,
 };
-use cam_media::{DECODER_VERSION, Fit, Rendition};
+use cam_media::{DECODER_VERSION, FileType, Fit, Rendition};
 use cam_store::{Intake, Store};
 
-use crate::media::{self, Source};
+use crate::{
+    media::{self, Source},
+    verdicts,
+};
 
 /// The stored files, as one request uses them.
 pub struct RequestFiles<'a> {
@@ -34,7 +37,11 @@ impl Files for RequestFiles<'_> {
     }
 
     fn inspect(&self, digest: Digest) -> Option<FileInfo> {
-        inspect(self.store, digest)
+        verdicts::inspect(self.store, digest)
+    }
+
+    fn review(&self, digest: Digest, stored: FileInfo) -> FileInfo {
+        verdicts::review(self.store, digest, stored)
     }
 
     fn has(&self, digest: Digest, file: &FileInfo) -> bool {
@@ -71,33 +78,12 @@ impl PixelReader for Decoder<'_> {
             Some(bytes) => Source::InMemory(bytes),
             None => Source::Stored(self.0?, digest),
         };
+        // A PDF has no pixels, so it is not worth a child process.
+        if source.file_type().ok()? == FileType::Pdf {
+            return None;
+        }
         media::inspect(source).ok()?.pixels.map(Digest)
     }
-}
-
-/// Decodes a stored file to find out what it is. Returns `None` if the store has lost it.
-///
-/// A file that the decoder could not finish gets the benefit of the doubt, and no decoder's version,
-/// so that it is checked again later.
-pub fn inspect(store: &Store, digest: Digest) -> Option<FileInfo> {
-    let source = Source::Stored(store, digest);
-    let (found, decoder) = match media::inspect(source) {
-        Ok(found) => (found, DECODER_VERSION),
-        Err(_) => (media::inspect_header(source).ok()?, 0),
-    };
-    Some(FileInfo {
-        media_type: found.file_type.media_type().to_owned(),
-        bytes: ByteSize(source.length().ok()?),
-        width: found.width,
-        height: found.height,
-        pages: found.pages,
-        animated: found.animated,
-        flawed: found.flawed,
-        pixels: found.pixels.map(Digest),
-        defect: found.defect.map(|defect| defect.to_string()),
-        defect_kind: found.defect.map(|defect| defect.name().to_owned()),
-        decoder,
-    })
 }
 
 /// Stores a picture that was made from an attachment, so that it is known again and is deleted with it.

@@ -16,6 +16,7 @@ pub mod response;
 mod store_handle;
 pub mod tools;
 mod transport;
+mod verdicts;
 
 use std::{
     any::Any,
@@ -25,6 +26,7 @@ use std::{
     time::{Duration, SystemTime},
 };
 
+use cam_core::storage::StoreError;
 use cam_core::units::{ByteSize, Timestamp};
 use cam_host::config::{self, Config};
 use cam_net::Environment;
@@ -95,12 +97,18 @@ impl Engine {
         let engine = Arc::downgrade(self);
         thread::spawn(move || {
             thread::sleep(FIRST_HOUSEKEEPING);
+            let mut has_reviewed = false;
             while let Some(engine) = engine.upgrade() {
                 engine.expire();
+                has_reviewed = has_reviewed || engine.review_verdicts().is_ok();
                 drop(engine);
                 thread::sleep(HOUSEKEEPING_INTERVAL);
             }
         });
+    }
+
+    fn review_verdicts(&self) -> Result<(), StoreError> {
+        verdicts::review_all(&*self.store.get()?)
     }
 
     fn expire(&self) {

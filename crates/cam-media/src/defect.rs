@@ -12,6 +12,8 @@ use crate::{file_type::FileType, geometry::Size};
 pub enum Defect {
     /// It is another kind of file than those that can be decoded.
     WrongType(FileType),
+    /// It is a kind of TIFF or SVG that cannot be converted faithfully.
+    Unsupported(FileType),
     /// It ends too early.
     CutOff(FileType),
     /// Its data makes no sense.
@@ -20,6 +22,8 @@ pub enum Defect {
     TooManyPixels(FileType, Size),
     /// It makes the decoder panic.
     StopsDecoder,
+    /// Converting it takes more time or memory than it is given.
+    TooComplex(FileType),
     /// It is a PDF that opens only with a password.
     Encrypted,
     /// It is a PDF without any pages.
@@ -31,6 +35,8 @@ impl Defect {
     pub fn name(self) -> &'static str {
         match self {
             Self::WrongType(file_type) => file_type.name(),
+            Self::Unsupported(_) => "unsupported",
+            Self::TooComplex(_) => "too-complex",
             Self::CutOff(_) => "cut-off",
             Self::Corrupt(_) => "corrupt",
             Self::TooManyPixels(..) => "too-many-pixels",
@@ -45,6 +51,17 @@ impl fmt::Display for Defect {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::WrongType(file_type) => write!(out, "{file_type}"),
+            Self::Unsupported(FileType::Svg) => write!(
+                out,
+                "an SVG drawing whose text cam cannot draw, so it has to be read as text"
+            ),
+            Self::Unsupported(file_type) => write!(
+                out,
+                "{file_type} of a kind that has to be converted to PNG or JPEG first"
+            ),
+            Self::TooComplex(file_type) => {
+                write!(out, "{file_type} that is too complex to convert")
+            }
             Self::CutOff(file_type) => write!(out, "{file_type} that is cut off before its end"),
             Self::Corrupt(file_type) => write!(out, "{file_type} with corrupt data"),
             Self::TooManyPixels(file_type, (width, height)) => write!(

@@ -3,8 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Fit, Inspection, Rendition, Result, catch_panic, decode::Decoder, encode::largest_size,
-    file_type::FileType, geometry::Size, inspect, pdf, rendition,
+    Fit, Inspection, PageView, Rendition, Result, catch_panic, decode::Decoder,
+    encode::largest_size, file_type::FileType, geometry::Size, inspect, pdf, rendition,
 };
 
 /// Buffers and tables take this much, whatever the file.
@@ -15,7 +15,7 @@ const BYTES_PER_EDGE_PIXEL: u64 = 300;
 const PREVIEW_SIZE: Size = (520, 520);
 /// This opens a PDF of thousands of pages.
 const PDF_STRUCTURE_MEMORY: u64 = 12_000_000;
-/// This draws a page of text, or one that was scanned in colour at 300 dots per inch.
+/// This draws most SVG drawings, a page of text, or one that was scanned in colour at 300 dots per inch.
 const DRAWING_MEMORY: u64 = 120_000_000;
 
 /// Something to do with one file. Each variant stands for the function of the same name.
@@ -35,6 +35,8 @@ pub enum Job {
     PdfText(u32),
     /// See [`render_page`](crate::render_page).
     RenderPage(u32, Fit),
+    /// See [`view_page`](crate::view_page).
+    ViewPage(u32, Option<[u32; 4]>, Fit),
 }
 
 /// What a [`Job`] found, apart from the file that it made.
@@ -44,6 +46,8 @@ pub enum Answer {
     Inspection(Inspection),
     /// The size of the picture that was made.
     Picture(Size),
+    /// The size of the picture that was made of a page, and what it shows.
+    Page(Size, PageView),
     /// The text of a page.
     Text(String),
 }
@@ -56,6 +60,10 @@ impl Job {
             Self::PdfText(page) => {
                 let text = pdf::pdf_text(bytes, &[page])?.concat();
                 return Ok((Answer::Text(text), Vec::new()));
+            }
+            Self::ViewPage(page, region, fit) => {
+                let (copy, view) = pdf::view_page(bytes, page, region, fit)?;
+                return Ok((Answer::Page((copy.width, copy.height), view), copy.bytes));
             }
             Self::Fit(fit, min_edge) => rendition::pad(rendition::fit(bytes, fit)?, min_edge, fit)?,
             Self::Crop(region, fit) => rendition::crop(bytes, region, fit)?,
@@ -70,11 +78,11 @@ impl Job {
     /// Returns `None` if they do not hold an image's whole header.
     pub fn memory(self, head: &[u8]) -> Option<u64> {
         let file_type = FileType::of(head);
-        if file_type == FileType::Pdf {
-            return Some(match self {
-                Self::Inspect => PDF_STRUCTURE_MEMORY,
-                _ => DRAWING_MEMORY,
-            });
+        if file_type == FileType::Pdf && matches!(self, Self::Inspect) {
+            return Some(PDF_STRUCTURE_MEMORY);
+        }
+        if file_type.is_unbounded() {
+            return Some(DRAWING_MEMORY);
         }
         if !file_type.is_plain_image() {
             return Some(BASE_MEMORY);
@@ -87,10 +95,15 @@ impl Job {
                 largest_size(fit, (wide.clamp(1, width), high.clamp(1, height)))
             }
             Self::Thumbnail | Self::Tile(_) => PREVIEW_SIZE,
-            Self::Inspect | Self::PdfText(_) | Self::RenderPage(..) => (0, 0),
+            Self::Inspect | Self::PdfText(_) | Self::RenderPage(..) | Self::ViewPage(..) => (0, 0),
         };
         let output = 4 * u64::from(output_width) * u64::from(output_height);
-        let while_decoding = decoder.held_bytes() + output;
+        let held = decoder.held_bytes();
+        let while_decoding = match file_type {
+            // The decoder frees half of what it holds before it gives any row.
+            FileType::Jpeg => held.max(held / 2 + output),
+            _ => held + output,
+        };
         // A PNG may be as large as its pixels, in a buffer of twice that size. A JPEG is far smaller.
         let while_encoding = match file_type {
             FileType::Jpeg => output + output / 2,

@@ -1,9 +1,9 @@
 //! Checks, fits, crops and tiles images, and picks pages from PDFs. Bytes in, bytes out.
 //!
-//! Invariants: the same input gives the same output; no file makes a function here panic; and memory follows the size
+//! Invariants: the same input gives the same output, given the same installed fonts; no file makes a function here panic; and memory follows the size
 //! of the result, since PNG and JPEG files are decoded a few rows at a time.
 //!
-//! Nothing here bounds the time or the memory that a PDF takes, so the engine sends each such [`Job`] to a child process.
+//! Nothing here bounds the time or the memory that a PDF or an SVG takes, so the engine sends each such [`Job`] to a child process.
 
 #![warn(missing_docs)]
 
@@ -27,7 +27,7 @@ pub use defect::Defect;
 pub use file_type::{FileType, extension};
 pub use inspect::{Inspection, inspect, inspect_header};
 pub use job::{Answer, Job};
-pub use pdf::{page_pixels, pdf_text, render_page};
+pub use pdf::{PageGaps, PageView, page_pixels, pdf_text, render_page, view_page};
 pub use picture::Picture;
 pub use rendition::{clip_region, crop, fit, pad, pixels, thumbnail, tile};
 use serde::{Deserialize, Serialize};

@@ -87,12 +87,14 @@ impl Picture {
             resampler = Some(Resampler::new((width, height), stored_size));
         }
 
-        let mut picture = Self::filled(size, [0; 3]);
+        let mut pixels = Vec::new();
         let mut rows_placed = 0;
         let mut place_row = |row: &[u8]| {
+            // By its first row, the decoder of a progressive JPEG has freed half of its memory.
+            pixels.resize(size.0 as usize * size.1 as usize, [0; 4]);
             for (column, pixel) in (0..).zip(row.as_chunks().0) {
                 let (x, y) = transform.upright_point((column, rows_placed), size);
-                picture.pixels[y as usize * size.0 as usize + x as usize] = *pixel;
+                pixels[y as usize * size.0 as usize + x as usize] = *pixel;
             }
             rows_placed += 1;
         };
@@ -110,7 +112,7 @@ impl Picture {
                 None => place_row(row),
             }
         })?;
-        Ok(picture)
+        Ok(Self::from_pixels(size, pixels))
     }
 
     /// Returns a copy that is scaled to `size`.

@@ -27,6 +27,7 @@ mod search;
 mod states;
 mod texts;
 mod undo;
+mod verdicts;
 
 use std::{
     collections::HashSet,

@@ -199,7 +199,10 @@ fn shows_forgotten(sighting: Sighting<'_>, stored: &Stored, occurrence: &Occurre
 /// A file is decoded only once for all families.
 fn file_info(digest: Digest, environment: &Environment<'_>) -> Result<Option<FileInfo>> {
     let known = storage::read(environment.database, |rows| rows.file_info(digest))?;
-    let file = known.or_else(|| environment.files.inspect(digest));
+    let file = match known {
+        Some(known) => Some(environment.files.review(digest, known)),
+        None => environment.files.inspect(digest),
+    };
     Ok(file.filter(|file| environment.files.has(digest, file)))
 }
 

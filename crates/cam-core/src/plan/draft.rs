@@ -85,8 +85,10 @@ impl<'a> Draft<'a> {
         }
         if !self.stays(input) {
             return match earlier_reason {
-                // Its placeholder keeps its words when the turn ends.
-                Some(Reason::Shed | Reason::Budget | Reason::Refused) => earlier_reason,
+                // Its placeholder keeps its words when the turn ends, or a better decoder reads it.
+                Some(Reason::Shed | Reason::Budget | Reason::Refused | Reason::Broken) => {
+                    earlier_reason
+                }
                 _ => Some(Reason::EarlierTurn),
             };
         }

@@ -10,9 +10,9 @@ mod source;
 use std::io;
 
 use anyhow::{Result, bail};
-use cam_media::{Answer, Fit, Inspection, Job, Rendition};
+use cam_media::{Answer, Fit, Inspection, Job, PageView, Rendition};
 use cam_worker::Failure;
-use run::{HEAD_BYTES, run};
+use run::run;
 pub use run::{MEDIA_WORKER, serve_media_jobs};
 pub use source::Source;
 
@@ -26,7 +26,7 @@ pub fn inspect(source: Source<'_>) -> Result<Inspection> {
 
 /// Says what a file's header tells of it, without decoding the rest.
 pub fn inspect_header(source: Source<'_>) -> io::Result<Inspection> {
-    Ok(cam_media::inspect_header(&source.head(HEAD_BYTES)?))
+    Ok(cam_media::inspect_header(&source.head()?))
 }
 
 /// Returns a whole image within `fit`, padded with white to `min_edge` if it is smaller.
@@ -52,6 +52,19 @@ pub fn tile(source: Source<'_>, bounds: (u32, u32)) -> Result<Rendition> {
 /// Returns a picture of one page of a PDF, counted from 1, within `fit`.
 pub fn render_page(source: Source<'_>, page: u32, fit: Fit) -> Result<Rendition> {
     picture(Job::RenderPage(page, fit), source)
+}
+
+/// Returns a picture of one page of a PDF or of a region of it, and says what that shows.
+pub fn view_page(
+    source: Source<'_>,
+    page: u32,
+    region: Option<[u32; 4]>,
+    fit: Fit,
+) -> Result<(Rendition, PageView)> {
+    match run(Job::ViewPage(page, region, fit), source)? {
+        (Answer::Page(size, view), bytes) => Ok((Rendition::from_parts(size, bytes), view)),
+        _ => bail!(Failure::Crashed),
+    }
 }
 
 /// Returns the text of one page of a PDF, counted from 1.

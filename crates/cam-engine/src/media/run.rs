@@ -17,8 +17,6 @@ use super::{
 /// The argument that makes `cam worker` call [`serve_media_jobs`].
 pub const MEDIA_WORKER: &str = "media";
 
-/// This holds the header of nearly every image.
-pub const HEAD_BYTES: u64 = 192 << 10;
 /// The allocator keeps freed memory for each thread, so the engine reads no larger file than this.
 const MAX_ENGINE_FILE_BYTES: u64 = 4_000_000;
 /// A job that its estimate was too small for is tried once more, alone and with this much memory.
@@ -47,7 +45,7 @@ pub fn serve_media_jobs() -> ! {
 /// Does a job once the budget has room for it.
 pub fn run(job: Job, source: Source<'_>) -> Result<Output> {
     let length = source.length()?;
-    let head = source.head(HEAD_BYTES.min(length))?;
+    let head = source.head()?;
     let file_type = FileType::of(&head);
     let is_small_file = length <= MAX_ENGINE_FILE_BYTES;
     let estimate = match job.memory(&head) {

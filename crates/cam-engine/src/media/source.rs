@@ -6,7 +6,11 @@ use std::{
 };
 
 use cam_core::hash::Digest;
+use cam_media::FileType;
 use cam_store::Store;
+
+/// This holds the header of nearly every image.
+const HEAD_BYTES: u64 = 192 << 10;
 
 /// Where a file's bytes are.
 #[derive(Clone, Copy)]
@@ -23,6 +27,10 @@ impl<'a> Source<'a> {
         }
     }
 
+    pub fn file_type(self) -> io::Result<FileType> {
+        Ok(FileType::of(&self.head()?))
+    }
+
     pub(super) fn open(self) -> io::Result<Box<dyn Read + 'a>> {
         match self {
             Self::InMemory(bytes) => Ok(Box::new(bytes)),
@@ -37,8 +45,9 @@ impl<'a> Source<'a> {
         }
     }
 
-    /// Returns the file's first bytes, up to `count`.
-    pub(super) fn head(self, count: u64) -> io::Result<Vec<u8>> {
+    /// Returns the file's first bytes.
+    pub(super) fn head(self) -> io::Result<Vec<u8>> {
+        let count = HEAD_BYTES.min(self.length()?);
         let mut head = Vec::with_capacity(count as usize);
         self.open()?.take(count).read_to_end(&mut head)?;
         Ok(head)

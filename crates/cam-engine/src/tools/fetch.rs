@@ -23,7 +23,7 @@ use super::{
     reply::FetchReply,
     text_block,
 };
-use crate::api::describe_known_ids;
+use crate::{api::describe_known_ids, verdicts};
 
 /// The most lines about single IDs that a reply has.
 const MAX_PROBLEMS: usize = 20;
@@ -47,8 +47,13 @@ pub(super) fn answer(
         return Err(Error::Advice(say!(strings, "tool-region-of-one")));
     }
     let database = &store.database;
-    let (visible, mut problems) =
+    let (mut visible, mut problems) =
         database.read(|rows| look_up(rows, conversation, &arguments.ids, strings))?;
+    if !arguments.overview && !arguments.save {
+        for attachment in &mut visible {
+            attachment.file = verdicts::review(store, attachment.digest, attachment.file.clone());
+        }
+    }
     let state = database
         .read(|rows| rows.state(conversation.key))?
         .unwrap_or_default();
@@ -71,12 +76,13 @@ pub(super) fn answer(
         let outcome = match attachment.file.kind() {
             _ if arguments.save => reply.add_saved_copy(attachment),
             _ if arguments.overview => Ok(()),
-            Kind::Pdf => reply.add_pages(attachment, arguments.pages.as_deref()),
+            Kind::Pdf => reply.add_pages(attachment, arguments.pages.as_deref(), arguments.region),
             Kind::Image => reply.add_image(attachment, arguments.region),
         };
         report(attachment.id.to_string(), outcome);
     }
 
+    problems.append(&mut reply.problems);
     if !reply.left_over.is_empty() {
         problems.push(say!(
             strings,

@@ -1,7 +1,12 @@
 //! Fills the fetch tool's reply with originals, regions, PDF pages, an overview or paths, for as
 //! long as the agent would pass it on whole.
 
-use std::sync::Arc;
+mod pages;
+
+use std::{
+    sync::Arc,
+    time::{Duration, Instant},
+};
 
 use anyhow::{Result, bail};
 use base64::Engine as _;
@@ -13,7 +18,6 @@ use cam_core::{
     say,
     state::{FileInfo, Planned, StoredAttachment},
     storage::CopyKind,
-    text::{clip, count_tokens},
     units::{ByteSize, Tokens},
     wording::{OVERVIEW_LABEL, Wording, dimensions, fetched_label, quoted_name},
 };
@@ -37,16 +41,19 @@ const MAX_TOKENS: Tokens = Tokens(22_000);
 const IMAGE_TOKENS: Tokens = Tokens(1600);
 /// What a line with a path takes.
 const PATH_TOKENS: Tokens = Tokens(60);
-const MAX_PAGE_TEXT: Tokens = Tokens(6000);
-/// A page of this size is large enough to read, and no agent shrinks it.
-const PAGE_EDGE: u64 = 1568;
 const OVERVIEW_EDGE: u64 = 2000;
+/// After this no further picture is begun, since Codex gives a tool one minute. An unoptimised build
+/// takes many times as long.
+const MAX_TIME: Duration = Duration::from_secs(if cfg!(debug_assertions) { 300 } else { 30 });
 
 pub struct FetchReply<'a> {
     /// The blocks of the MCP result.
     pub content: Vec<Value>,
     /// What did not fit, in words for the model.
     pub left_over: Vec<String>,
+    /// What is missing from the pages that were asked for, likewise.
+    pub problems: Vec<String>,
+    deadline: Instant,
     store: &'a Arc<Store>,
     family: FamilyKey,
     wording: &'a Wording,
@@ -72,6 +79,8 @@ impl<'a> FetchReply<'a> {
         Self {
             content: Vec::new(),
             left_over: Vec::new(),
+            problems: Vec::new(),
+            deadline: Instant::now() + MAX_TIME,
             store,
             family,
             wording: settings.wording,
@@ -164,73 +173,22 @@ impl<'a> FetchReply<'a> {
         Ok((copy, detail))
     }
 
-    /// Gives each page as text and as a picture, since not every agent passes a PDF on.
-    pub fn add_pages(
-        &mut self,
-        attachment: &StoredAttachment,
-        wanted: Option<&[u32]>,
-    ) -> Result<()> {
-        let strings = &self.wording.strings;
-        let id = attachment.id;
-        let page_count = attachment.file.pages.unwrap_or(0);
-        let source = self.source(attachment)?;
-        let pages: Vec<u32> = match wanted {
-            // A range may run past the end, but one that starts there is an error.
-            Some(pages) => pages
-                .iter()
-                .copied()
-                .filter(|&page| page <= page_count || page == pages[0])
-                .collect(),
-            None => (1..=page_count).collect(),
-        };
-        for (index, &page) in pages.iter().enumerate() {
-            let mut text = media::pdf_text(source, page)?;
-            if count_tokens(&text) > MAX_PAGE_TEXT {
-                text = clip(&text, MAX_PAGE_TEXT);
-            }
-            let mut picture = None;
-            if self.limits.images > 0 {
-                picture = media::render_page(source, page, self.fit(PAGE_EDGE)).ok();
-            }
-            let size = picture
-                .as_ref()
-                .map(|picture| ByteSize::of(&picture.bytes).encoded());
-            if !self.reserve(size.unwrap_or_default(), IMAGE_TOKENS + count_tokens(&text)) {
-                let rest = page_ranges(&pages[index..]);
-                self.left_over.push(say!(
-                    strings,
-                    "tool-more-pages",
-                    id = id.to_string(),
-                    pages = rest
-                ));
+    pub fn add_overview(&mut self, attachments: &[StoredAttachment]) -> Result<()> {
+        let fit = self.fit(OVERVIEW_EDGE);
+        let count = attachments.len().min(MAX_TILES);
+        let bounds = cam_media::tile_size(count, fit)?;
+        let mut tiles = Vec::new();
+        for attachment in &attachments[..count] {
+            let tile = media::tile(Source::Stored(self.store, attachment.digest), bounds);
+            // Without any bytes, the tile says that it has no image.
+            let bytes = tile.map(|tile| tile.bytes).unwrap_or_default();
+            tiles.push((attachment.id.to_string(), bytes));
+            if self.is_late() {
                 break;
             }
-            // A page's own words must not pass for one of our labels.
-            let text = text.replace(" fetched", "\u{a0}fetched");
-            let heading = say!(strings, "tool-page-text", id = id.to_string(), page = page);
-            self.content.push(text_block(format!("{heading}\n{text}")));
-            if let Some(picture) = picture {
-                let detail = say!(strings, "tool-page", page = page, pages = page_count);
-                self.push_copy(
-                    Some(id),
-                    format!("{} {detail}]", fetched_label(id)),
-                    &picture,
-                );
-            }
         }
-        Ok(())
-    }
-
-    pub fn add_overview(&mut self, attachments: &[StoredAttachment]) -> Result<()> {
-        let (shown, rest) = attachments.split_at(attachments.len().min(MAX_TILES));
-        let fit = self.fit(OVERVIEW_EDGE);
-        let bounds = cam_media::tile_size(shown.len(), fit)?;
-        let tiles = shown.iter().map(|attachment| {
-            let tile = media::tile(Source::Stored(self.store, attachment.digest), bounds);
-            let bytes = tile.map(|tile| tile.bytes).unwrap_or_default();
-            (attachment.id.to_string(), bytes)
-        });
-        let sheet = cam_media::contact_sheet(tiles, fit)?;
+        let (shown, rest) = attachments.split_at(tiles.len());
+        let sheet = cam_media::contact_sheet(tiles.into_iter(), fit)?;
         let detail = say!(self.wording.strings, "tool-overview", count = shown.len());
         self.push_copy(None, format!("{OVERVIEW_LABEL} {detail}]"), &sheet);
         if let (Some(first), Some(last)) = (rest.first(), rest.last()) {
@@ -259,6 +217,10 @@ impl<'a> FetchReply<'a> {
         Ok(())
     }
 
+    fn is_late(&self) -> bool {
+        Instant::now() > self.deadline
+    }
+
     fn max_copy_size(&self) -> ByteSize {
         self.limits.image_bytes.min(MAX_SCRIPTED_BYTES)
     }
@@ -270,7 +232,7 @@ impl<'a> FetchReply<'a> {
     /// Takes room for a picture or a page, and returns whether there was any. The first always has
     /// room. Once one has found none the rest are left over too, so that they keep their order.
     fn reserve(&mut self, bytes: ByteSize, tokens: Tokens) -> bool {
-        let has_room = bytes <= self.free_bytes && tokens <= self.free_tokens;
+        let has_room = bytes <= self.free_bytes && tokens <= self.free_tokens && !self.is_late();
         let is_within_count = bytes == ByteSize::ZERO || self.count < self.limits.images;
         if self.count > 0 && !(self.left_over.is_empty() && has_room && is_within_count) {
             return false;
@@ -303,15 +265,4 @@ impl<'a> FetchReply<'a> {
         _ = keep_copy(self.store, self.family, of, CopyKind::Fetched, copy);
         self.push_picture(label, copy.media_type, &copy.bytes);
     }
-}
-
-/// Writes page numbers as in `2-4,9`.
-fn page_ranges(pages: &[u32]) -> String {
-    let runs = pages
-        .chunk_by(|page, next| page + 1 == *next)
-        .map(|run| match run {
-            [first, .., last] => format!("{first}-{last}"),
-            _ => run[0].to_string(),
-        });
-    runs.collect::<Vec<_>>().join(",")
 }

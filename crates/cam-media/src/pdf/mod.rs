@@ -1,29 +1,47 @@
 //! Counts, reads and draws the pages of a PDF.
 
+mod draw;
 mod text;
 
-use hayro::{
-    PixmapSettings, RenderCache, RenderSettings,
-    hayro_interpret::InterpreterSettings,
-    hayro_syntax::{LoadPdfError, Pdf, page::Page},
-    vello_cpu::color::palette::css::WHITE,
-};
-
+use hayro::hayro_syntax::{LoadPdfError, Pdf, page::Page};
 use memchr::memmem;
+use serde::{Deserialize, Serialize};
 
 use crate::{
-    Defect, Error, Fit, Rendition, Result, catch_panic,
+    Defect, Error, Fit, Rendition, Result, catch_panic, clip_region,
     file_type::FileType,
     geometry::{Size, scale, shrink_into},
     picture::Picture,
 };
 
-/// This makes 144 dots per inch, at which footnotes are legible.
-const PIXELS_PER_POINT: f64 = 2.0;
 /// Without this limit, posters and plans would take hundreds of megabytes.
 const MAX_PAGE_EDGE: u32 = 3000;
+/// A region is enlarged at most this many times, which makes over 1,000 dots per inch on A4.
+const MAX_ZOOM: f64 = 8.0;
 
-/// Returns the text of each of `pages`, which count from 1, in the order in which it is drawn. A scan has none.
+/// What the picture of a page lacks.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct PageGaps {
+    /// Whether some text is missing, because neither the PDF nor this machine has a font for it.
+    pub lacks_font: bool,
+    /// Whether an image on the page could not be decoded.
+    pub lacks_image: bool,
+}
+
+/// What the picture that [`view_page`] made shows.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct PageView {
+    /// The size of the whole page's picture, in whose pixels a region is given.
+    pub whole: (u32, u32),
+    /// The part of that which is shown, as `[x, y, width, height]`.
+    pub region: [u32; 4],
+    /// What could not be drawn.
+    pub gaps: PageGaps,
+}
+
+/// Returns the text of each of `pages`, which count from 1. A scan has none.
+///
+/// Lines are in the order in which they are drawn.
 pub fn pdf_text(bytes: &[u8], pages: &[u32]) -> Result<Vec<String>> {
     catch_panic(|| {
         let pdf = open(bytes)?;
@@ -37,8 +55,52 @@ pub fn pdf_text(bytes: &[u8], pages: &[u32]) -> Result<Vec<String>> {
 
 /// Returns a picture of one page, counted from 1, within `fit`.
 pub fn render_page(bytes: &[u8], number: u32, fit: Fit) -> Result<Rendition> {
-    let edge = fit.max_edge.min(MAX_PAGE_EDGE);
-    catch_panic(|| page_pixels(bytes, number, (edge, edge))?.encode_within(fit))
+    Ok(view_page(bytes, number, None, fit)?.0)
+}
+
+/// Does what [`render_page`] does, and says what the picture shows. Given a region in the pixels of
+/// that picture, it draws only that part, as large as `fit` allows.
+pub fn view_page(
+    bytes: &[u8],
+    number: u32,
+    region: Option<[u32; 4]>,
+    fit: Fit,
+) -> Result<(Rendition, PageView)> {
+    catch_panic(|| {
+        let pdf = open(bytes)?;
+        let page = page(&pdf, number)?;
+        let edge = fit.max_edge.min(MAX_PAGE_EDGE);
+        let whole = draw::size_of(page, (edge, edge));
+        let (region, size) = match region {
+            None => (all_of(whole), whole),
+            Some(region) => {
+                let region = clip_region(region, whole)?;
+                let [_, _, width, height] = region;
+                let enlarged = scale((width, height), MAX_ZOOM);
+                (region, shrink_into(enlarged, (edge, edge)))
+            }
+        };
+        let (picture, gaps) = draw::draw(page, whole, region, size);
+        Ok((
+            picture.encode_within(fit)?,
+            PageView {
+                whole,
+                region,
+                gaps,
+            },
+        ))
+    })
+}
+
+/// Draws one page, counted from 1, on white and within `bounds`.
+pub fn page_pixels(bytes: &[u8], number: u32, bounds: (u32, u32)) -> Result<Picture> {
+    catch_panic(|| {
+        let pdf = open(bytes)?;
+        let page = page(&pdf, number)?;
+        let bounds = (bounds.0.min(MAX_PAGE_EDGE), bounds.1.min(MAX_PAGE_EDGE));
+        let size = draw::size_of(page, bounds);
+        Ok(draw::draw(page, size, all_of(size), size).0)
+    })
 }
 
 /// Checks a PDF's structure, and returns how many pages it has.
@@ -46,37 +108,8 @@ pub(crate) fn count_pages(bytes: &[u8]) -> Result<u32> {
     Ok(open(bytes)?.pages().len() as u32)
 }
 
-/// Draws one page, counted from 1, on white and within `bounds`.
-pub fn page_pixels(bytes: &[u8], number: u32, bounds: (u32, u32)) -> Result<Picture> {
-    catch_panic(|| draw(bytes, number, bounds))
-}
-
-fn draw(bytes: &[u8], number: u32, bounds: Size) -> Result<Picture> {
-    let pdf = open(bytes)?;
-    let page = page(&pdf, number)?;
-    let (width, height) = page.render_dimensions();
-    let size_in_points = (width.round() as u32, height.round() as u32);
-    let size = shrink_into(scale(size_in_points, PIXELS_PER_POINT), bounds);
-    // The renderer rounds the size down, so the scales aim just above it.
-    let settings = PixmapSettings {
-        x_scale: (size.0 as f32 + 0.01) / width,
-        y_scale: (size.1 as f32 + 0.01) / height,
-        bg_color: WHITE,
-    };
-    let cache = RenderCache::new();
-    let pixmap = hayro::render(
-        page,
-        &cache,
-        &InterpreterSettings::default(),
-        &RenderSettings::default(),
-        &settings,
-    );
-    let pixels = pixmap.data_as_u8_slice().as_chunks().0.to_vec();
-    Ok(Picture {
-        width: pixmap.width().into(),
-        height: pixmap.height().into(),
-        pixels,
-    })
+fn all_of((width, height): Size) -> [u32; 4] {
+    [0, 0, width, height]
 }
 
 fn open(bytes: &[u8]) -> Result<Pdf> {

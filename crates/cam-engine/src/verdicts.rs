@@ -1,0 +1,83 @@
+//! Finds out what a stored file is, and finds out again once the decoders have improved.
+//!
+//! Invariant: a wrong "broken" does not outlive the fix of its decoder.
+
+use cam_core::{hash::Digest, state::FileInfo, storage::Result, units::ByteSize};
+use cam_media::{DECODER_VERSION, Defect, FileType, Inspection};
+use cam_store::Store;
+use cam_worker::Failure;
+
+use crate::media::{self, Source};
+
+/// Decodes a stored file to find out what it is. Returns `None` if the store has lost it.
+///
+/// A file that the decoder could not finish gets the benefit of the doubt, and no decoder's version,
+/// so that it is checked again later.
+pub fn inspect(store: &Store, digest: Digest) -> Option<FileInfo> {
+    let source = Source::Stored(store, digest);
+    let (found, decoder) = match media::inspect(source) {
+        Ok(found) => (found, DECODER_VERSION),
+        Err(error) => (unchecked(source, &error)?, 0),
+    };
+    Some(FileInfo {
+        media_type: found.file_type.media_type().to_owned(),
+        bytes: ByteSize(source.length().ok()?),
+        width: found.width,
+        height: found.height,
+        pages: found.pages,
+        animated: found.animated,
+        flawed: found.flawed,
+        pixels: found.pixels.map(Digest),
+        defect: found.defect.map(|defect| defect.to_string()),
+        defect_kind: found.defect.map(|defect| defect.name().to_owned()),
+        decoder,
+    })
+}
+
+/// Returns what can be said of a file whose check has failed.
+fn unchecked(source: Source<'_>, error: &anyhow::Error) -> Option<Inspection> {
+    let mut found = media::inspect_header(source).ok()?;
+    // No endpoint takes these as they are, and each attempt at a copy would fail as slowly.
+    let needs_converting = found.file_type.is_unbounded() && found.file_type != FileType::Pdf;
+    let is_to_blame = matches!(
+        error.downcast_ref(),
+        Some(Failure::TooSlow(_) | Failure::OutOfMemory(_) | Failure::Crashed)
+    );
+    if needs_converting && is_to_blame {
+        found.defect = Some(Defect::TooComplex(found.file_type));
+    }
+    Some(found)
+}
+
+/// Returns what a file is, given what is stored of it. A verdict that is in doubt is made anew, and saved.
+pub fn review(store: &Store, digest: Digest, stored: FileInfo) -> FileInfo {
+    if !is_in_doubt(&stored) {
+        return stored;
+    }
+    let Some(file) = inspect(store, digest) else {
+        return stored;
+    };
+    // If it cannot be saved, it is made again next time.
+    _ = store
+        .database
+        .write(|rows| rows.replace_file_info(digest, &file));
+    file
+}
+
+/// Reviews the files of all attachments.
+pub fn review_all(store: &Store) -> Result<()> {
+    let files = store
+        .database
+        .read(|rows| rows.files_judged_before(DECODER_VERSION))?;
+    for (digest, file) in files {
+        review(store, digest, file);
+    }
+    Ok(())
+}
+
+fn is_in_doubt(file: &FileInfo) -> bool {
+    let was_decoded = file.pixels.is_some() || file.animated || file.pages.is_some();
+    // The first decoder overlooked the orientation of some, and so mixed up their width and height.
+    let may_be_turned = file.decoder == 0 && file.media_type == FileType::Webp.media_type();
+    file.decoder < DECODER_VERSION && (file.defect.is_some() || !was_decoded || may_be_turned)
+}
