@@ -58,14 +58,16 @@ class SyntheticClaude extends SyntheticClient {
 
   absorb(events) {
     const content = [];
+    const inputs = new Map();
     for (const { index, content_block: block, delta } of events) {
       if (block) content[index] = block;
       else if (delta?.type === 'input_json_delta')
-        content[index].input = JSON.parse(delta.partial_json);
+        inputs.set(index, (inputs.get(index) ?? '') + delta.partial_json);
       else
         for (const key of ['text', 'thinking', 'signature'])
           if (delta?.[key]) content[index][key] = (content[index][key] ?? '') + delta[key];
     }
+    for (const [index, json] of inputs) content[index].input = JSON.parse(json);
     this.history.push({ role: 'assistant', content });
     const calls = content.filter(({ type }) => type === 'tool_use');
     return {
