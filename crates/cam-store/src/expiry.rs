@@ -53,12 +53,16 @@ impl Sqlite {
     /// Deletes the rows of whole idle families, oldest first, and never of one with a pin.
     pub fn expire(&self, retention: Retention, now: Timestamp) -> Result<Deleted> {
         let mut deleted = Deleted::default();
+        let mut may_be_over = true;
         for (family, updated) in self.read(|rows| rows.idle_families(None, now))? {
             let is_too_old = retention
                 .max_idle
                 .is_some_and(|max_idle| updated.plus(max_idle) <= now);
-            if !is_too_old && !self.is_over(retention.max_size)? {
-                break;
+            if !is_too_old {
+                may_be_over = may_be_over && self.is_over(retention.max_size)?;
+                if !may_be_over {
+                    continue;
+                }
             }
             self.write(|rows| {
                 // The user may have resumed it or pinned something meanwhile.
@@ -91,16 +95,17 @@ impl Sqlite {
 }
 
 impl Rows<'_> {
-    /// Returns the families that may expire, each with its last use, oldest first.
+    /// Returns the families that may expire, each with its last use or its import. Those that were
+    /// only imported come first, and otherwise the longest unused.
     fn idle_families(
         &self,
         only: Option<FamilyKey>,
         now: Timestamp,
     ) -> Result<Vec<(FamilyKey, Timestamp)>> {
-        let sql = "SELECT family, max(updated) AS latest FROM conversations
+        let sql = "SELECT family, max(max(updated, imported)) FROM conversations
             WHERE listed AND family BETWEEN ? AND ? GROUP BY family
-            HAVING latest < ? AND NOT max(owner IS NULL AND json_array_length(selection, '$.pinned') > 0)
-            ORDER BY latest";
+            HAVING max(updated) < ? AND NOT max(owner IS NULL AND json_array_length(selection, '$.pinned') > 0)
+            ORDER BY min(imported > updated) DESC, max(updated)";
         let (first, last) = only.map_or((0, i64::MAX), |family| (family.0, family.0));
         self.all(sql, [first, last, now.minus(MIN_IDLE).0 as i64], |row| {
             Ok((FamilyKey(row.get(0)?), Timestamp(unsigned(row, 1)?)))

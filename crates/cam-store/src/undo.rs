@@ -47,6 +47,11 @@ impl Rows<'_> {
             selection.lift_forgetting(id);
         }
         self.save_selection(conversation.owner, &selection)?;
+        if named.is_empty() {
+            // By an erased title an import tells a forgotten conversation from one that has expired.
+            let sql = "UPDATE conversations SET is_title_erased = 0 WHERE NOT listed AND ? IN (key, owner)";
+            self.execute(sql, [conversation.key.0])?;
+        }
         Ok(ids.into_iter().collect())
     }
 

@@ -5,7 +5,7 @@ use cam_core::{
     hash::Digest,
     history::Origin,
     keys::FamilyKey,
-    notes::note_lines,
+    notes::{NoteEdit, note_lines},
     state::FileInfo,
     storage::{AttachmentRows, ConversationRows, NewAttachment, NewConversation},
     surroundings::Surroundings,
@@ -59,7 +59,8 @@ fn family(store: &Store, id: &str, attachments: &[(&str, &str, &str)]) -> Family
                 is_copied: false,
             };
             let id = rows.add_attachment(&conversation, &new)?;
-            rows.change_note(conversation.family, id, &|stored| stored.edit(note))?;
+            let edit = NoteEdit::new(note, None, None).unwrap();
+            rows.change_note(conversation.family, id, &|stored| stored.edit(&edit))?;
         }
         Ok(conversation.family)
     });

@@ -28,7 +28,7 @@ use crate::{
     socket_history::WholeFrame,
     splice::Splices,
     state::Catalog,
-    storage::{self, Files, StoreError},
+    storage::{self, StoreError},
     tool_calls::await_unseen_calls,
     units::ByteSize,
     wording::FETCH_TOOL,
@@ -86,7 +86,7 @@ pub fn prepare(
     let caller = Caller::of(dialect, head, &request);
     let mut text_bytes = ByteSize::of(&body.text);
     let history = History::read(&request, dialect, caller.kind, |media| {
-        let file = hold(media, body, environment.files)?;
+        let file = hold(media, body, &mut |text| environment.files.hold(text))?;
         text_bytes -= ByteSize::of(media.data.raw());
         Some(file)
     });
@@ -211,7 +211,12 @@ fn stray_holes<'a>(body: &'a Skeleton, history: &History<'_>) -> impl Iterator<I
 }
 
 /// Returns the stored file of a media block, whether or not the lifter took it.
-fn hold(media: Media<'_>, body: &Skeleton, files: &mut dyn Files) -> Option<HeldFile> {
+/// `hold_text` stores the base64 that it left.
+pub(super) fn hold(
+    media: Media<'_>,
+    body: &Skeleton,
+    hold_text: &mut dyn FnMut(&str) -> Option<HeldFile>,
+) -> Option<HeldFile> {
     let text = media.data.text();
     let (url_head, data) = if media.is_url() {
         text.split_once(',')?
@@ -223,11 +228,11 @@ fn hold(media: Media<'_>, body: &Skeleton, files: &mut dyn Files) -> Option<Held
             blob: hole.blob,
             is_canonical: hole.spelling.is_canonical(),
         }),
-        [] if url_head.is_empty() || url_head.ends_with(";base64") => files.hold(data),
+        [] if url_head.is_empty() || url_head.ends_with(";base64") => hold_text(data),
         // A data URL may hold its file as text.
         [] => Some(HeldFile {
             is_canonical: false,
-            ..files.hold(&STANDARD.encode(data))?
+            ..hold_text(&STANDARD.encode(data))?
         }),
         _ => None,
     }

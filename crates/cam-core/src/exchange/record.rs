@@ -12,6 +12,7 @@ use crate::{
     reply::Reply,
     state::AfterCompaction,
     storage::{self, AwaitedCall, Database, Result, Transaction},
+    surroundings::is_found_by_final_reply,
     tool_calls::{key_of_reply_call, subagent_call_key},
     units::{Timestamp, Tokens},
 };
@@ -148,13 +149,7 @@ fn record(rows: &dyn Transaction, attempt: &Attempt, reply: &Reply, now: Timesta
         rows.add_join_keys(key, &join_keys(attempt, reply))?;
     }
     apply_notes(rows, conversation.family, &note_lines(&reply.text))?;
-    let words = reply_words(&reply.text);
-    if !words.is_empty() {
-        for &id in &attempt.current {
-            rows.add_reply_words(conversation.family, id, &words)?;
-        }
-    }
-    Ok(())
+    save_words(rows, attempt, reply)
 }
 
 /// Notes what the history will be once the agent has put this summary in its place.
@@ -173,6 +168,28 @@ fn record_summary(rows: &dyn Transaction, attempt: &Attempt, summary: &Reply) ->
         keeps_uploads: is_sealed && attempt.dialect.keeps_prompts_after_compaction(),
     });
     rows.save_last_accepted(key, &last)
+}
+
+/// Lets the reply's words find the turn's attachments.
+fn save_words(rows: &dyn Transaction, attempt: &Attempt, reply: &Reply) -> Result<()> {
+    if attempt.current.is_empty() {
+        return Ok(());
+    }
+    let words = reply_words(&reply.text);
+    if words.is_empty() {
+        return Ok(());
+    }
+    let family = attempt.conversation.family;
+    for &id in &attempt.current {
+        rows.add_reply_words(family, id, &words)?;
+        if reply.calls.is_empty()
+            && let Some(attachment) = rows.attachment(family, id.number)?
+            && is_found_by_final_reply(attachment.origin.source)
+        {
+            rows.add_final_words(family, id, &words)?;
+        }
+    }
+    Ok(())
 }
 
 fn join_keys(attempt: &Attempt, reply: &Reply) -> Vec<JoinKey> {

@@ -1,5 +1,7 @@
 //! The index, which names the attachments that a compaction has taken out of the history.
 
+use std::collections::HashMap;
+
 use cam_api::Source;
 
 use super::{PlanInput, Situation};
@@ -14,11 +16,12 @@ use crate::{
 const MAX_TOKENS: Tokens = Tokens(2800);
 
 /// Returns the request's compaction if its index has to be written. That happens once, unless the
-/// way of fetching changes.
+/// way of fetching changes or an import adds to it.
 pub fn compaction_to_index<'a>(situation: Situation<'a>) -> Option<&'a Compaction> {
     let compaction = situation.compaction?;
+    let fetch_method = situation.settings.fetch_method;
     match &compaction.index {
-        Some(index) if index.fetch_method == situation.settings.fetch_method => None,
+        Some(index) if index.fetch_method == fetch_method && !index.is_incomplete => None,
         _ => Some(compaction),
     }
 }
@@ -39,11 +42,18 @@ pub fn write(input: PlanInput<'_>, occurrences: &[&Tracked]) -> Option<Index> {
         .collect();
     // One run of screenshots must not crowd out what the user gave or spoke of.
     missing.sort_by_key(|attachment| is_plain_screenshot(attachment));
+    // What an import adds neither changes nor displaces the lines that were sent.
+    let incomplete = compaction.index.iter().filter(|index| index.is_incomplete);
+    let sent: HashMap<_, _> = incomplete.flat_map(|index| index.lines.clone()).collect();
+    missing.sort_by_key(|attachment| !sent.contains_key(&attachment.id));
 
     let mut lines = Vec::new();
     let mut tokens = Tokens::ZERO;
     for attachment in &missing {
-        let line = input.wording.index_line(attachment);
+        let line = match sent.get(&attachment.id) {
+            Some(line) => line.clone(),
+            None => input.wording.index_line(attachment),
+        };
         tokens += count_tokens(&line) + Tokens(1);
         if tokens > MAX_TOKENS {
             break;
@@ -59,6 +69,7 @@ pub fn write(input: PlanInput<'_>, occurrences: &[&Tracked]) -> Option<Index> {
             .index_heading(fetch_method, missing.len() - lines.len()),
         lines,
         unchecked_words: input.wording.unchecked_words(),
+        is_incomplete: false,
     })
 }
 

@@ -21,6 +21,16 @@ pub struct Compaction {
     pub index: Option<Index>,
 }
 
+impl Compaction {
+    /// Adds attachments that an import has shown to be from before it.
+    pub fn add_attachments(&mut self, ids: &IdSet) {
+        self.attachments.add_all(ids);
+        if let Some(index) = &mut self.index {
+            index.is_incomplete = true;
+        }
+    }
+}
+
 /// The pictures of a turn that a compaction cut into.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct InterruptedTurn {
@@ -43,4 +53,7 @@ pub struct Index {
     pub lines: Vec<(AttachmentId, String)>,
     /// The words that follow the ID of an unchecked attachment, in place of its line.
     pub unchecked_words: String,
+    /// Whether an import has found more attachments for it since it was written.
+    #[serde(default)]
+    pub is_incomplete: bool,
 }

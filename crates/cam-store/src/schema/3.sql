@@ -54,3 +54,6 @@ END;
 ALTER TABLE attachments ADD COLUMN headline TEXT;
 ALTER TABLE attachments ADD COLUMN text_version INTEGER NOT NULL DEFAULT 0;
 CREATE INDEX attachments_by_text_version ON attachments (text_version);
+
+-- When it was imported, or 0. While that is later than its last use, it has only been imported.
+ALTER TABLE conversations ADD COLUMN imported INTEGER NOT NULL DEFAULT 0;
