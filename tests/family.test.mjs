@@ -66,6 +66,8 @@ for (const agent of REAL) {
       children.map((child) => child.conversation.relation),
       Array(4).fill('subagent'),
     );
+    for (const { conversation: child } of children)
+      assert.match(child.title, /^(\w+: )?[\w ]*\b(heir|blank|obedient|untouched)\b/);
     assert.deepEqual(chat.notices, []);
   });
 

@@ -125,7 +125,7 @@ test('names, notes and titles stay text, and an SVG or a broken image is a harml
     page.waitForEvent('download'),
     button(page, 'Save the original').click(),
   ]);
-  assert.equal(download.suggestedFilename(), 'IMG-002.bin');
+  assert.equal(download.suggestedFilename(), 'IMG-002-drawing.svg');
   assert.equal(await page.evaluate(() => globalThis.breached), undefined);
 });
 
@@ -142,6 +142,9 @@ test('a request that could not be rewritten says why, until it is dismissed', as
   await page.getByText(/A request went out with all its images, except .* hidden: \w+/).waitFor();
   await button(page, 'Dismiss').click();
   await page.getByText('went out with all').waitFor({ state: 'detached' });
+  await page.reload();
+  await tile(page, 'IMG-001').waitFor();
+  assert.equal(await page.getByText('went out with all').count(), 0);
 });
 
 test('axe finds nothing serious and nothing overflows, in both widths, themes and languages', async (t) => {
@@ -218,6 +221,8 @@ test('every string that the page names exists, and every value of the API has it
     ['Reason', 'reason'],
     ['NoticeKind', 'notice'],
     ['WaitReason', 'wait'],
+    ['ExceededLimit', 'limit'],
+    ['SearchField', 'field'],
   ]
     .flatMap((pair) => values(...pair))
     // A picture that waits is explained by its reason.

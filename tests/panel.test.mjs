@@ -31,6 +31,7 @@ test('Claude Code: a click changes what the next request carries', async (t) => 
   await chat.turn('Two pictures.', upload(1), upload(2));
   const page = await openPanel(browser, box, chat.id, { viewport: NARROW });
   await chooser(page, 'Send IMG-001').click();
+  await button(page, 'Change it anyway').click();
   await settles(saved(box, chat, 'checked'), ids(2));
   await chat.turn('One is enough.');
   assertSends(provider.last, [2]);
@@ -54,6 +55,7 @@ test('a picture under discussion says why it is still sent, and can be dropped',
   await tile(page, 'IMG-001').locator('img').click();
   await page.getByText('it is still under discussion').waitFor();
   await button(page, 'Stop sending it').click();
+  await button(page, 'Change it anyway').click();
   await page.getByText('It leaves with the next request.').waitFor();
   await chat.turn('Dark.');
   assertSends(provider.last, []);
@@ -261,11 +263,11 @@ test('the preview, by keyboard: step, zoom, compare, copy, save, note and forget
     page.waitForEvent('download'),
     button(page, 'Save the original').press('Enter'),
   ]);
-  assert.equal(download.suggestedFilename(), 'IMG-003.png');
+  assert.equal(download.suggestedFilename(), 'IMG-003-3.png');
   assert.deepEqual(readFileSync(await download.path()), large(3));
 
   await button(page, 'Add a note').press('Enter');
-  await page.getByRole('textbox', { name: 'Note' }).pressSequentially('crop 1 + pin');
+  await page.getByRole('textbox', { name: 'Note', exact: true }).pressSequentially('crop 1 + pin');
   await press('Enter');
   await button(page, 'Edit note').waitFor();
   assert.equal((await box.detail(chat.id)).attachments[2].note.text, 'crop 1 + pin');
@@ -313,7 +315,7 @@ test('the estimate follows the pins and warns when they no longer fit; children 
     .getByText(/≈ 6\d\d KB/)
     .waitFor();
   for (const id of ids(2, 3)) await chooser(page, `Pin ${id}`).click();
-  await page.getByText('Your pins no longer fit').waitFor();
+  await page.getByText('Your pins no longer fit in the limit of 2 images').waitFor();
   assert.equal(await page.locator('.chart > span').count(), 3);
 
   await button(page, '1 side chat').click();

@@ -79,6 +79,19 @@ panel-matches = { $count ->
         [one] 1 match
        *[other] { $count } matches
     }
+panel-partial-matches = none has all the words
+panel-previous-matches = Previous matches
+panel-next-matches = Next matches
+panel-matched-words = Words that matched
+panel-field-id = ID
+panel-field-name = Name
+panel-field-note = Note
+panel-field-feedback = Feedback
+panel-field-recognized-text = In the picture
+panel-field-address = Address
+panel-field-prompt = Prompt
+panel-field-tool-call = Tool call
+panel-field-reply = Reply
 panel-kind-character = Character
 panel-kind-place = Place
 panel-kind-screen = Screen
@@ -87,6 +100,8 @@ panel-kind-other = Other
 panel-kind-none = No note
 panel-pin-named = Pin { $name }
 panel-send-named = Send { $name }
+panel-select-named = Select { $name }
+panel-select-all = Select all of { $name }
 panel-all = All
 panel-pin-all = Pin all of { $name }
 panel-send-all = Send all of { $name }
@@ -181,6 +196,8 @@ panel-forget-truth = The provider has already seen what was sent. Your own files
 panel-forget-losing = It also goes from: { $others }
 panel-forget-keeping = These keep their own copies: { $others }
 panel-forget-confirm = Forget it
+panel-forget-everywhere = Forget it everywhere
+panel-forget-everywhere-hint = Also removes it from every other conversation, and keeps it out of future ones
 panel-forgotten = Forgotten.
 panel-locate = Show in its conversation
 
@@ -289,6 +306,15 @@ panel-forget-conversation = Forget this conversation…
 panel-forget-conversation-question = Delete cam's copies, notes and pins for this conversation? Images that only cam still has are lost.
 panel-forget-all = Forget everything…
 panel-forget-all-question = Delete cam's copies, notes and pins for every conversation? Images that only cam still has are lost.
+panel-undo-forget = Let forgotten pictures come back…
+panel-undo-forget-question = Pictures that an agent's history still holds are then stored again, and can reach the provider again.
+panel-undo-forget-here = In this conversation
+panel-undo-forget-everywhere = Everywhere
+panel-undone = { $count ->
+        [0] Nothing was forgotten there.
+        [one] 1 picture may come back.
+       *[other] { $count } pictures may come back.
+    }
 panel-keys = Keyboard
 panel-key-search = Search
 panel-key-move = Move between images

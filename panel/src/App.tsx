@@ -1,17 +1,18 @@
 // The page's frame: which conversation is shown, the list of the others, and the set-up.
 
-import { useEffect, useState } from 'preact/hooks';
+import { useEffect, useRef, useState } from 'preact/hooks';
 import type { Conversation } from './api';
-import { agentOf, Conversations } from './Conversations';
+import { Conversations } from './Conversations';
 import { Dialog, Empty, IconButton } from './controls';
-import { titleOf } from './gallery/sections';
+import { agentOf, titleOf } from './gallery/sections';
 import { SetupNotices } from './setup/findings';
 import { SetupDialog } from './setup/SetupDialog';
-import { EngineContext, useEngine, useLive, useNewEngine } from './state/engine';
+import { EngineContext, useEngine, useLive, useNewEngine, whyUnread } from './state/engine';
 import { type Place, standsAlone, useBrowserPlace, useHostPlace } from './state/place';
 import { useSetup } from './state/setup';
 import { dotted, t } from './strings';
 import { Toast, ToastContext, useToast } from './Toast';
+import { clearFilter } from './Toolbar';
 import type { Failed, Transport } from './transport';
 import { Workspace } from './Workspace';
 
@@ -48,7 +49,16 @@ function Frame() {
   const sidebar = wide && !hosted && (!list.value || listed.length > 0);
   const close = () => setDialog(null);
 
+  // The control that led here has gone with the conversation that it was in.
+  const hasNavigated = useRef(false);
+  useEffect(() => {
+    if (hasNavigated.current && document.activeElement === document.body)
+      document.querySelector('h1')?.focus({ preventScroll: true });
+  }, [conversation?.id]);
+
   function open(id: string, attachmentKey?: string) {
+    if (attachmentKey) clearFilter(id);
+    hasNavigated.current = true;
     setArrival(attachmentKey);
     place.open(id);
     close();
@@ -95,7 +105,7 @@ function Frame() {
           readAt={reading.askedAt}
           conversations={list.value}
           roomy={roomy}
-          arrival={arrival}
+          arrival={arrival?.startsWith(`${detail.conversation.id}/`) ? arrival : undefined}
           onOpen={open}
         >
           {top}
@@ -127,7 +137,9 @@ function Title({ conversation }: { conversation: Conversation | undefined }) {
   const { relation, attachments, turns } = conversation;
   return (
     <div class="title">
-      <h1 title={conversation.title}>{titleOf(conversation)}</h1>
+      <h1 title={conversation.title} tabIndex={-1}>
+        {titleOf(conversation)}
+      </h1>
       <small>
         {dotted(
           agentOf(conversation),
@@ -143,7 +155,7 @@ function Title({ conversation }: { conversation: Conversation | undefined }) {
 /** Stands in for a conversation that the engine does not have, or not yet. */
 function Waiting({ place, failure }: { place: Place; failure: Failed | undefined }) {
   if (failure && failure.kind !== 'unknown_conversation') {
-    return <Empty icon="alert" title={t('unreadable')} hint={failure.message} />;
+    return <Empty icon="alert" title={t('not-shown')} hint={whyUnread(failure)} />;
   }
   if (place.candidates.length > 0) {
     return (

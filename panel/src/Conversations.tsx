@@ -1,23 +1,12 @@
-// The list of conversations, latest first.
+// The list of conversations, latest first. Those without attachments are left out until they are asked for.
 
 import { useState } from 'preact/hooks';
 import type { Conversation } from './api';
-import { titleOf } from './gallery/sections';
+import { agentOf, titleOf } from './gallery/sections';
 import { dotted, formatAgo, t } from './strings';
 
 /** At a time, so that a store of hundreds does not slow every update. */
 const PAGE = 40;
-
-const AGENTS: Record<string, string> = {
-  codex: 'Codex',
-  claude: 'Claude Code',
-  opencode: 'OpenCode',
-  gemini: 'Gemini CLI',
-  qwen: 'Qwen Code',
-  pi: 'pi',
-};
-
-export const agentOf = ({ agent }: Conversation) => AGENTS[agent] ?? t('other-agent');
 
 interface Props {
   conversations: Conversation[];
@@ -27,9 +16,14 @@ interface Props {
 
 export function Conversations({ conversations, current, onOpen }: Props) {
   const [shown, setShown] = useState(PAGE);
+  const [showsAll, setShowsAll] = useState(false);
+  const withPictures = conversations.filter(
+    ({ id, attachments }) => attachments > 0 || id === current,
+  );
+  const listed = showsAll || !current ? conversations : withPictures;
   return (
     <ul class="conversations">
-      {conversations.slice(0, shown).map((conversation) => (
+      {listed.slice(0, shown).map((conversation) => (
         <li key={conversation.id}>
           <button
             class="entry"
@@ -48,10 +42,17 @@ export function Conversations({ conversations, current, onOpen }: Props) {
           </button>
         </li>
       ))}
-      {conversations.length > shown && (
+      {listed.length > shown && (
         <li>
           <button class="link" onClick={() => setShown(shown + PAGE)}>
             {t('show-more')}
+          </button>
+        </li>
+      )}
+      {listed.length <= shown && listed.length < conversations.length && (
+        <li>
+          <button class="link" onClick={() => setShowsAll(true)}>
+            {t('show-text-only', { count: conversations.length - listed.length })}
           </button>
         </li>
       )}

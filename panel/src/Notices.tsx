@@ -1,8 +1,9 @@
 // What the user should know about this conversation right now.
 
-import { useState } from 'preact/hooks';
 import type { Detail, Notice as Event } from './api';
 import { IdButtons, Notice } from './controls';
+import { canChoose, type Choices } from './state/choices';
+import { useEngine } from './state/engine';
 import { t } from './strings';
 
 const WARNINGS: Event['kind'][] = ['not_rewritten', 'not_stored', 'refused'];
@@ -10,32 +11,58 @@ const WARNINGS: Event['kind'][] = ['not_rewritten', 'not_stored', 'refused'];
 export const noticeText = ({ kind, detail }: Event) =>
   t(`notice-${kind}`, { detail, count: Number(detail) || 0 });
 
-/** Only the latest turn's, and one of each kind; the summary lists earlier ones. */
-export function Notices({ detail, onJump }: { detail: Detail; onJump(id: string): void }) {
-  const { notices, requests, needed } = detail;
-  const [dismissed, setDismissed] = useState<Record<string, number>>({});
+interface Props {
+  detail: Detail;
+  choices: Choices;
+  onJump(id: string): void;
+}
+
+/** Only the latest turn's; the summary lists earlier ones. */
+export function Notices(props: Props) {
+  const { change } = useEngine();
+  const { conversation, notices, requests, needed } = props.detail;
   const since = requests.findLast(({ turn }) => turn !== requests.at(-1)!.turn)?.at ?? 0;
-  const latest = new Map(
-    notices.toSorted((a, b) => a.at - b.at).map((notice) => [notice.kind, notice]),
-  );
+  const dismiss = ({ kind }: Event) =>
+    change({ op: 'dismiss_notice', conversation: conversation.id, kind });
   return (
     <>
-      {[...latest.values()]
-        .filter(({ at, kind }) => at > Math.max(since, dismissed[kind] ?? 0))
+      {needed.length > 0 && <Needed {...props} />}
+      {notices
+        .filter(({ at }) => at > since)
         .map((notice) => (
           <Notice
             key={notice.kind}
             tone={WARNINGS.includes(notice.kind) ? 'warning' : 'info'}
-            onDismiss={() => setDismissed({ ...dismissed, [notice.kind]: notice.at })}
+            onDismiss={() => dismiss(notice)}
           >
             {noticeText(notice)}
           </Notice>
         ))}
-      {needed.length > 0 && (
-        <Notice tone="info" icon="fetched">
-          {t('needed')} <IdButtons ids={needed} onJump={onJump} />
-        </Notice>
-      )}
     </>
+  );
+}
+
+/** What the model has asked for, and whether it will get it. */
+function Needed({ detail: { needed, attachments, estimate }, choices, onJump }: Props) {
+  const missing = attachments.filter(
+    ({ id }) => needed.includes(id) && !estimate.sent.includes(id),
+  );
+  const grantable = missing.filter((one) => canChoose(one) && !choices.isChosen(one));
+  const isGranted = missing.length === 0;
+  return (
+    <Notice tone={isGranted ? 'success' : 'info'} icon={isGranted ? 'check' : 'fetched'}>
+      <p>
+        {t('needed')} <IdButtons ids={needed} onJump={onJump} />
+      </p>
+      {grantable[0] ? (
+        <button class="button" onClick={() => choices.choose(grantable, true)}>
+          {t(choices.pins(grantable[0]) ? 'grant-by-pin' : 'grant-by-check', {
+            count: grantable.length,
+          })}
+        </button>
+      ) : (
+        <p>{t(isGranted ? 'granted' : 'not-grantable', { count: needed.length })}</p>
+      )}
+    </Notice>
   );
 }

@@ -1,6 +1,6 @@
 // Search, view and filter. They change what is shown, never what is sent.
 
-import { useRef } from 'preact/hooks';
+import { useRef, useState } from 'preact/hooks';
 import type { Attachment, Source } from './api';
 import { Icon, Segments, useKeys } from './controls';
 import { t } from './strings';
@@ -12,7 +12,23 @@ export interface Filter {
   source: Source | '';
 }
 
-export const NO_FILTER: Filter = { query: '', scope: 'here', view: 'turns', source: '' };
+const NO_FILTER: Filter = { query: '', scope: 'here', view: 'turns', source: '' };
+
+/** The filter that each conversation was left with, so that going back finds the search again. */
+const filters = new Map<string, Filter>();
+
+export function useFilter(conversation: string) {
+  const [, redraw] = useState({});
+  const current = () => filters.get(conversation) ?? NO_FILTER;
+  function refine(change: Partial<Filter>) {
+    filters.set(conversation, { ...current(), ...change });
+    redraw({});
+  }
+  return [current(), refine] as const;
+}
+
+/** A conversation that is opened on one of its attachments must not hide that. */
+export const clearFilter = (conversation: string) => filters.delete(conversation);
 
 interface Props {
   filter: Filter;

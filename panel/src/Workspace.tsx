@@ -1,20 +1,22 @@
 // One conversation: its toolbar, notices, gallery, preview and summary.
 
 import type { ComponentChildren } from 'preact';
-import { useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
+import { useMemo, useState } from 'preact/hooks';
 import type { Attachment, Conversation, Detail } from './api';
 import { Empty, Notice } from './controls';
 import { Gallery, type Jump } from './gallery/Gallery';
+import { HitCount } from './gallery/hits';
 import { byConversation, bySubject, byTurn } from './gallery/sections';
 import { Notices } from './Notices';
 import { Preview } from './preview/Preview';
 import { useChoices } from './state/choices';
-import { useEngine } from './state/engine';
+import { useEngine, whyUnread } from './state/engine';
 import { useSearch } from './state/search';
 import { keyOf } from './state/thumbnails';
 import { t } from './strings';
 import { Summary } from './summary/Summary';
-import { type Filter, NO_FILTER, Toolbar } from './Toolbar';
+import { useThinkingWarning } from './ThinkingWarning';
+import { type Filter, Toolbar, useFilter } from './Toolbar';
 
 interface Props {
   detail: Detail;
@@ -39,39 +41,36 @@ export function Workspace({
   onOpen,
 }: Props) {
   const { say } = useEngine();
-  const [filter, setFilter] = useState(NO_FILTER);
+  const [filter, refine] = useFilter(detail.conversation.id);
   const [jump, setJump] = useState<Jump | null>(arrival ? { key: arrival, flash: true } : null);
-  const [previewKey, setPreviewKey] = useState<string | null>(null);
+  const [previewed, preview] = useState<Attachment | null>(null);
   const { query, scope, view, source } = filter;
-  const refine = (change: Partial<Filter>) => setFilter((old) => ({ ...old, ...change }));
 
   const byId = useMemo(
     () => new Map([...(conversations ?? []), detail.conversation].map((one) => [one.id, one])),
     [conversations, detail],
   );
   const search = useSearch(query, scope === 'everywhere', detail);
-  const choices = useChoices(byId, Math.min(readAt, search.readAt));
-  const attachments = search.matches ?? detail.attachments;
+  const [approve, thinkingWarning] = useThinkingWarning(detail);
+  const choices = useChoices(byId, Math.min(readAt, search.readAt), approve);
+  const attachments = search.hits ?? detail.attachments;
 
   // The headings are worded here, and a host can change the language.
   const sections = useMemo(() => {
     const shown = source
       ? attachments.filter((attachment) => attachment.source === source)
       : attachments;
-    if (search.matches) return byConversation(shown, byId);
+    if (search.hits) return byConversation(shown, byId);
     return view === 'turns'
       ? byTurn(shown, source ? [] : detail.references, detail.turns)
       : bySubject(shown);
-  }, [attachments, source, view, search.matches && byId, document.documentElement.lang]);
+  }, [attachments, source, view, search.hits && byId, document.documentElement.lang]);
 
   // The gallery has the latest turn on top, but → should lead to the next picture made.
   const sequence = useMemo(() => {
-    const ordered = view === 'turns' && !search.matches ? sections.toReversed() : sections;
-    return ordered.flatMap((section) => section.attachments);
+    const ordered = view === 'turns' && !search.hits ? sections.toReversed() : sections;
+    return [...new Set(ordered.flatMap((section) => section.attachments))];
   }, [sections]);
-  const previewed = usePreviewed(sequence, previewKey);
-  const preview = (attachment: Attachment) => setPreviewKey(keyOf(attachment));
-  useLayoutEffect(() => setPreviewKey(previewed ? keyOf(previewed) : null), [previewed]);
 
   function jumpTo(id: string) {
     const target = detail.attachments.find((attachment) => attachment.id === id);
@@ -81,14 +80,14 @@ export function Workspace({
   }
 
   function locate(match: Attachment) {
-    setPreviewKey(null);
+    preview(null);
     if (match.conversation === detail.conversation.id) jumpTo(match.id);
     else onOpen(match.conversation, keyOf(match));
   }
 
   function closePreview() {
-    if (previewKey) setJump({ key: previewKey, flash: false });
-    setPreviewKey(null);
+    if (previewed) setJump({ key: keyOf(previewed), flash: false });
+    preview(null);
   }
 
   return (
@@ -97,12 +96,13 @@ export function Workspace({
         {children}
         <Toolbar filter={filter} attachments={attachments} onChange={refine} />
         <div class="notices" aria-live="polite">
-          {search.failure && <Notice tone="danger">{search.failure.message}</Notice>}
-          <Notices detail={detail} onJump={jumpTo} />
+          {search.failure && <Notice tone="danger">{whyUnread(search.failure)}</Notice>}
+          <Notices detail={detail} choices={choices} onJump={jumpTo} />
         </div>
+        <HitCount search={search} />
         {sections.length > 0 ? (
           <Gallery
-            key={search.matches ? `${scope}/${source}/${query}` : `${view}/${source}`}
+            key={search.hits ? `${scope}/${source}/${query}/${search.offset}` : `${view}/${source}`}
             sections={sections}
             choices={choices}
             jump={jump}
@@ -110,7 +110,7 @@ export function Workspace({
             onOpen={preview}
           />
         ) : (
-          <Nothing filter={filter} settled={search.settled} onChange={refine} />
+          <Nothing filter={filter} settled={search.found !== undefined} onChange={refine} />
         )}
       </main>
       <Summary detail={detail} choices={choices} roomy={roomy} onJump={jumpTo} onOpen={onOpen} />
@@ -120,21 +120,13 @@ export function Workspace({
           all={sequence}
           choices={choices}
           onShow={preview}
-          onLocate={search.matches ? locate : undefined}
+          onLocate={search.hits ? locate : undefined}
           onClose={closePreview}
         />
       )}
+      {thinkingWarning}
     </>
   );
-}
-
-/** When the previewed attachment is forgotten, the next one takes its place. */
-function usePreviewed(sequence: Attachment[], key: string | null) {
-  const position = useRef(0);
-  if (key === null) return undefined;
-  const found = sequence.findIndex((attachment) => keyOf(attachment) === key);
-  position.current = found < 0 ? Math.min(position.current, sequence.length - 1) : found;
-  return sequence[position.current];
 }
 
 /** Says why the gallery is empty, and offers the next thing to try. */

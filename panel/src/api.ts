@@ -266,6 +266,10 @@ export type Estimate = {
  */
 bytes: number,
 /**
+ * Whether it may well be smaller, because it has copies of images that are still being measured.
+ */
+is_upper_bound: boolean,
+/**
  * Its size without `cam`.
  */
 full_bytes: number,
@@ -274,13 +278,27 @@ full_bytes: number,
  */
 budget_bytes: number,
 /**
+ * The attachments that the model will see in it.
+ */
+sent: Array<AttachmentId>,
+/**
+ * The pinned or checked attachments for which it has no room, by the limit that they exceed.
+ */
+shortfalls: Array<Shortfall>,
+/**
  * The pins among those.
  */
 pins_over_budget: Array<AttachmentId>,
 /**
+ * Whether the history has thinking that an edit would void.
+ */
+binds_thinking: boolean,
+/**
  * Whether the user's latest choices will cost the model some of its earlier thinking.
  */
 voids_thinking: boolean, };
+
+export type ExceededLimit = "request_bytes" | "images" | "pdf_pages" | "restored_tokens";
 
 export type Excerpt = {
 /**
@@ -952,6 +970,20 @@ on: boolean, } | { "op": "remove",
  * The name of the agent, as in `cam run NAME`.
  */
 agent: string, };
+
+export type Shortfall = {
+/**
+ * What the limit counts.
+ */
+limit: ExceededLimit,
+/**
+ * The value of the limit.
+ */
+value: number,
+/**
+ * The attachments.
+ */
+ids: Array<AttachmentId>, };
 
 export type SkipReason = "unreadable" | "not_a_history" | "missing_beginning" | "cut_off_line" | "damaged_line" | "huge_line" | "unknown_record" | "forgotten_picture" | "forgotten_conversation" | "no_room";
 

@@ -9,7 +9,9 @@ import { hostTransport } from './transport/host';
 const root = document.documentElement;
 
 if (root.hasAttribute('data-served')) {
-  setLanguage(new URLSearchParams(location.search).get('lang') ?? root.lang);
+  setLanguage(
+    new URLSearchParams(location.search).get('lang') ?? (root.lang || navigator.language),
+  );
   render(<App transport={browserTransport()} />, document.body);
 } else {
   void hostTransport((transport, locale) => {

@@ -11,12 +11,20 @@ use crate::{Action, AttachmentId};
 pub struct Estimate {
     /// Its size. On a WebSocket, that is the size of what has to be uploaded.
     pub bytes: u64,
+    /// Whether it may well be smaller, because it has copies of images that are still being measured.
+    pub is_upper_bound: bool,
     /// Its size without `cam`.
     pub full_bytes: u64,
     /// The largest size that the endpoint takes.
     pub budget_bytes: u64,
+    /// The attachments that the model will see in it.
+    pub sent: Vec<AttachmentId>,
+    /// The pinned or checked attachments for which it has no room, by the limit that they exceed.
+    pub shortfalls: Vec<Shortfall>,
     /// The pins among those.
     pub pins_over_budget: Vec<AttachmentId>,
+    /// Whether the history has thinking that an edit would void.
+    pub binds_thinking: bool,
     /// Whether the user's latest choices will cost the model some of its earlier thinking.
     pub voids_thinking: bool,
 }

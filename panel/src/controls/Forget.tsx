@@ -12,20 +12,26 @@ const MAX_TITLES = 3;
 interface Props {
   label: string;
   question: string;
-  request: Request;
+  /** Several, where the attachments are in several conversations. */
+  requests: Request[];
   onForgotten?(): void;
 }
 
-export function Forget({ label, question, request, onForgotten }: Props) {
+export function Forget({ label, question, requests, onForgotten }: Props) {
   const { change, say } = useEngine();
   const [asking, setAsking] = useState(false);
   const focus = useFocusOnChange<HTMLButtonElement>(asking);
+  const forgettings = requests.filter((request) => request.op === 'forget');
+  const everywhere = forgettings
+    .filter(({ ids }) => ids.length > 0)
+    .map((request): Request => ({ ...request, op: 'forget_everywhere' }));
 
-  async function forget(event: MouseEvent) {
-    // The second click of a double click on the link can land on this button.
+  async function forget(event: MouseEvent, chosen: Request[]) {
+    // The second click of a double click on the link can land on these buttons.
     if (event.detail > 1) return;
     setAsking(false);
-    if (!(await change(request))) return;
+    const outcomes = await Promise.all(chosen.map(change));
+    if (outcomes.includes(false)) return;
     onForgotten?.();
     say(t('forgotten'));
   }
@@ -42,11 +48,22 @@ export function Forget({ label, question, request, onForgotten }: Props) {
     <Notice tone="danger" icon="trash">
       <p>{question}</p>
       <p>{t('forget-truth')}</p>
-      {request.op === 'forget' && <OtherHolders {...request} />}
+      {forgettings.map((request) => (
+        <OtherHolders key={request.conversation} {...request} />
+      ))}
       <div class="actions">
-        <button class="button danger" onClick={forget}>
+        <button class="button danger" onClick={(event) => forget(event, requests)}>
           {t('forget-confirm')}
         </button>
+        {everywhere.length > 0 && (
+          <button
+            class="button"
+            title={t('forget-everywhere-hint')}
+            onClick={(event) => forget(event, everywhere)}
+          >
+            {t('forget-everywhere')}
+          </button>
+        )}
         <button ref={focus} class="button" onClick={() => setAsking(false)}>
           {t('cancel')}
         </button>

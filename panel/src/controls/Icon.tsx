@@ -29,6 +29,7 @@ const PATHS = {
     'M2 5h6m3.5 0H14M2 11h2.5M8 11h6M8 5a1.75 1.75 0 1 0 3.5 0A1.75 1.75 0 1 0 8 5M4.5 11A1.75 1.75 0 1 0 8 11a1.75 1.75 0 1 0-3.5 0',
   stack: 'M2.5 6h11v7.5h-11ZM4.2 3.2h7.6',
   trash: 'M2.5 4.5h11M6 4.5v-2h4v2M4 4.5l.6 9h6.8l.6-9',
+  up: 'm4 10 4-4 4 4',
 };
 
 export type IconName = keyof typeof PATHS;

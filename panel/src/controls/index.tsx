@@ -72,7 +72,7 @@ export function Segments<Value extends string>(props: {
 }
 
 export function Notice(props: {
-  tone: 'info' | 'warning' | 'danger';
+  tone: 'info' | 'success' | 'warning' | 'danger';
   icon?: IconName;
   children: ComponentChildren;
   onDismiss?(): void;
@@ -88,14 +88,18 @@ export function Notice(props: {
   );
 }
 
+/** More IDs than this are counted, since nobody would click through them. */
+const MAX_ID_BUTTONS = 4;
+
 export function IdButtons({ ids, onJump }: { ids: string[]; onJump(id: string): void }) {
   return (
     <span class="ids">
-      {ids.map((id) => (
+      {ids.slice(0, MAX_ID_BUTTONS).map((id) => (
         <button key={id} class="id" onClick={() => onJump(id)}>
           {id}
         </button>
       ))}
+      {ids.length > MAX_ID_BUTTONS && t('and-more', { count: ids.length - MAX_ID_BUTTONS })}
     </span>
   );
 }

@@ -1,10 +1,10 @@
 // The scrolling list of headings and tiles. It renders only what is near the screen, and moves the focus by keys.
 
-import { useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
+import { useContext, useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
 import type { Attachment } from '../api';
 import type { Choices } from '../state/choices';
+import { SelectionContext } from '../state/selection';
 import { useSize } from '../state/size';
-import { keyOf } from '../state/thumbnails';
 import { t } from '../strings';
 import { Heading, Pointer, Stack, Tile } from './cells';
 import { type Cell, layOut, neighbour } from './layout';
@@ -30,17 +30,27 @@ interface Props {
 export function Gallery({ sections, choices, jump, onJumped, onOpen }: Props) {
   const scroller = useRef<HTMLDivElement>(null);
   const size = useSize(scroller);
+  const selection = useContext(SelectionContext);
   const [band, setBand] = useState(0);
   const [openStacks, setOpenStacks] = useState<ReadonlySet<string>>(new Set());
   const [active, setActive] = useState({ key: '', takeFocus: false, flash: false });
   const { cells, height, shape, caption } = useMemo(
-    () => layOut(size.width ? sections : [], size.width, openStacks),
-    [sections, size.width, openStacks],
+    () => layOut(size.width ? sections : [], size.width, { stacks: openStacks, tile: active.key }),
+    [sections, size.width, openStacks, active.key],
   );
   const stops = useMemo(() => cells.filter(isStop), [cells]);
   const activeCell = stops.find((cell) => cell.key === active.key) ?? stops[0];
 
+  // A stack that has opened for the active tile stays open when the focus moves on.
+  useLayoutEffect(() => {
+    const opened = cells.find(
+      (cell) => cell.kind === 'stack' && cell.open && !openStacks.has(cell.key),
+    );
+    if (opened) setOpenStacks(new Set([...openStacks, opened.key]));
+  }, [cells]);
+
   function fold(key: string) {
+    setActive({ key, takeFocus: false, flash: false });
     setOpenStacks(
       (old) => new Set(old.has(key) ? [...old].filter((one) => one !== key) : [...old, key]),
     );
@@ -58,10 +68,6 @@ export function Gallery({ sections, choices, jump, onJumped, onOpen }: Props) {
 
   useLayoutEffect(() => {
     if (!jump || !size.width) return;
-    const holds = (cell: Cell) =>
-      cell.kind === 'stack' && cell.members.some((one) => keyOf(one) === jump.key);
-    const stack = cells.find(holds);
-    if (stack && !openStacks.has(stack.key)) return fold(stack.key);
     setActive({ ...jump, takeFocus: true });
     onJumped();
   }, [jump, cells]);
@@ -80,7 +86,7 @@ export function Gallery({ sections, choices, jump, onJumped, onOpen }: Props) {
     if (!activeCell || event.ctrlKey || event.metaKey || event.altKey) return;
     const next = neighbour(stops, activeCell, event.key, size.height);
     if (next) setActive({ key: next.key, takeFocus: true, flash: false });
-    else if (event.key === ' ') choices.toggle(attachmentsOf(activeCell));
+    else if (event.key === ' ') (selection ?? choices).toggle(attachmentsOf(activeCell));
     else return;
     event.preventDefault();
   }
@@ -110,7 +116,8 @@ export function Gallery({ sections, choices, jump, onJumped, onOpen }: Props) {
               class={`cell ${cell.kind} ${isActive ? 'active' : ''} ${isActive && active.flash ? 'flash' : ''}`}
               style={`left:${cell.left}px;top:${cell.top}px;width:${cell.width}px;height:${cell.height}px`}
               onFocusIn={() =>
-                isActive || setActive({ key: cell.key, takeFocus: false, flash: false })
+                cell.key === active.key ||
+                setActive({ key: cell.key, takeFocus: false, flash: false })
               }
               onAnimationEnd={() =>
                 active.flash && setActive({ ...active, takeFocus: false, flash: false })
@@ -123,7 +130,9 @@ export function Gallery({ sections, choices, jump, onJumped, onOpen }: Props) {
                 <Tile
                   attachment={cell.attachment}
                   section={cell.section}
-                  onOpen={() => onOpen(cell.attachment)}
+                  onOpen={({ shiftKey }) =>
+                    selection ? selection.click(cell.attachment, shiftKey) : onOpen(cell.attachment)
+                  }
                   {...common}
                 />
               )}

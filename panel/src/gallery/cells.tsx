@@ -1,11 +1,14 @@
 // What stands in each cell of the gallery. Only the active cell's controls are in the tab order.
 
-import { useLayoutEffect, useState } from 'preact/hooks';
+import { useContext, useLayoutEffect, useState } from 'preact/hooks';
 import type { Attachment, Reference } from '../api';
 import { Icon } from '../controls';
 import { canChoose, type Choices } from '../state/choices';
 import { useEngine } from '../state/engine';
+import type { Shown } from '../state/search';
+import { SelectionContext } from '../state/selection';
 import { formatBytes, t } from '../strings';
+import { MatchedWords } from './hits';
 import type { Section } from './sections';
 import { fate, isPdf, marks, noteLine, origin } from './wording';
 
@@ -36,7 +39,7 @@ export function Heading({
 }
 
 export function Tile(
-  props: CellProps & { attachment: Attachment; section: Section; onOpen(): void },
+  props: CellProps & { attachment: Shown; section: Section; onOpen(event: MouseEvent): void },
 ) {
   const { attachment, section, choices, tabIndex } = props;
   const [outcome, note] = [fate(attachment), noteLine(attachment)];
@@ -45,7 +48,10 @@ export function Tile(
     before_compaction: attachment.before_compaction && !section.beforeCompaction,
   });
   const [pins, chosen] = [choices.pins(attachment), choices.isChosen(attachment)];
-  const look = pins ? chosen && 'pinned' : !chosen && canChoose(attachment) && 'unchecked';
+  const selection = useContext(SelectionContext);
+  const excerpt = attachment.matches?.[0];
+  let look = pins ? chosen && 'pinned' : !chosen && canChoose(attachment) && 'unchecked';
+  if (selection) look = selection.state([attachment]) && 'pinned';
   return (
     <>
       <button class={`face ${look || ''}`} tabIndex={tabIndex} onClick={props.onOpen}>
@@ -55,9 +61,9 @@ export function Tile(
             <b class="id">{attachment.id}</b>{' '}
             <span title={attachment.name ?? ''}>{attachment.name}</span>
           </span>
-          {note && (
+          {(excerpt || note) && (
             <span class="note" title={note}>
-              {note}
+              {excerpt ? <MatchedWords excerpt={excerpt} /> : note}
             </span>
           )}
           <span class="standing">
@@ -99,6 +105,7 @@ export function Stack({
   ...cell
 }: CellProps & { members: Attachment[]; open: boolean; onFold(): void }) {
   const range = `${members[0]!.id} – ${members.at(-1)!.id}`;
+  const isUndelivered = members.every(({ status }) => status === 'undelivered');
   const sent = members.filter((member) => fate(member)?.tone === 'sent').length;
   const bytes = members.reduce((sum, member) => sum + member.bytes, 0);
   return (
@@ -116,7 +123,9 @@ export function Stack({
           <span class="id">{range}</span>
           <span class="standing">
             <span class={`fate ${sent ? 'sent' : 'unsent'}`}>
-              {sent ? t('sent-count', { sent }) : t('status-left-out')}
+              {sent
+                ? t('sent-count', { sent })
+                : t(isUndelivered ? 'status-undelivered' : 'status-left-out')}
             </span>{' '}
             <span>{formatBytes(bytes)}</span>
           </span>
@@ -140,25 +149,32 @@ export function Pointer({ reference }: { reference: Reference }) {
   );
 }
 
-/** A pin while Auto-select is on, a checkbox while it is off, and a lock where neither would do anything. */
+/**
+ * A pin while Auto-select is on, a checkbox while it is off, and a lock where neither would do anything.
+ * While the user is selecting, it selects.
+ */
 function Chooser(props: CellProps & { attachments: Attachment[]; name: string; text?: string }) {
   const { attachments, name, text, choices, tabIndex } = props;
-  const first = attachments.find(canChoose);
+  const selection = useContext(SelectionContext);
+  const first = selection ? attachments[0] : attachments.find(canChoose);
   if (!first) return attachments.some(({ status }) => status === 'not_removable') ? <Lock /> : null;
-  const [pins, state] = [choices.pins(first), choices.state(attachments)];
-  const label = t(`${pins ? 'pin' : 'send'}-${text ? 'all' : 'named'}`, { name });
+  const { state, toggle } = selection ?? choices;
+  let verb = choices.pins(first) ? 'pin' : 'send';
+  if (selection) verb = 'select';
+  const label = t(`${verb}-${text ? 'all' : 'named'}`, { name });
+  const checked = state(attachments);
   return (
     <button
-      class={`chooser ${pins ? 'pin' : 'check'}`}
+      class={`chooser ${verb === 'pin' ? 'pin' : 'check'} ${selection ? 'round' : ''}`}
       role="checkbox"
-      aria-checked={state}
+      aria-checked={checked}
       aria-label={label}
       title={label}
       tabIndex={tabIndex}
-      onClick={() => choices.toggle(attachments)}
+      onClick={() => toggle(attachments)}
     >
       {text}
-      <Icon name={pins ? 'pin' : state === 'mixed' ? 'dash' : 'check'} />
+      <Icon name={verb === 'pin' ? 'pin' : checked === 'mixed' ? 'dash' : 'check'} />
     </button>
   );
 }

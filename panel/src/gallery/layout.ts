@@ -2,6 +2,7 @@
 
 import type { Attachment, Reference } from '../api';
 import { canChoose } from '../state/choices';
+import type { Shown } from '../state/search';
 import { keyOf } from '../state/thumbnails';
 import type { Section } from './sections';
 
@@ -41,8 +42,14 @@ const LINE = 18;
 const ROW = 76;
 const HEADING = 58;
 
+/** What is not to be hidden in a stack: the members of those that the user has opened, and the active tile. */
+export interface Unstacked {
+  stacks: ReadonlySet<string>;
+  tile: string;
+}
+
 /** Short sections share a line, so that turns of one picture each do not leave a wide window empty. */
-export function layOut(sections: Section[], room: number, openStacks: ReadonlySet<string>): Layout {
+export function layOut(sections: Section[], room: number, unstacked: Unstacked): Layout {
   const shape = room < CARDS_FROM ? 'rows' : 'cards';
   // The scrollbar stands in the right margin.
   const [margin, gap] = shape === 'rows' ? [12, 8] : [20, 16];
@@ -51,7 +58,8 @@ export function layOut(sections: Section[], room: number, openStacks: ReadonlySe
   const step = (room - 2 * margin + gap) / columns;
   const width = step - gap;
   const attachments = sections.flatMap((section) => section.attachments);
-  const caption = CAPTION + (attachments.some(({ note }) => note) ? LINE : 0);
+  const hasWords = attachments.some((one: Shown) => one.note || one.matches);
+  const caption = CAPTION + (hasWords ? LINE : 0);
   const height =
     shape === 'rows'
       ? ROW
@@ -60,7 +68,7 @@ export function layOut(sections: Section[], room: number, openStacks: ReadonlySe
   const cells: Cell[] = [];
   let [top, bottom, column] = [0, 0, 0];
   for (const section of sections) {
-    const items = itemsOf(section, openStacks);
+    const items = itemsOf(section, unstacked);
     if (column + items.length > columns) [top, column] = [bottom, 0];
     const left = margin + column * step;
     const across = Math.min(items.length, columns) * step - gap;
@@ -97,17 +105,18 @@ function mostlyUpright(attachments: Attachment[]) {
   return 2 * pictures.filter(({ width, height }) => height > width).length > pictures.length;
 }
 
-function itemsOf(section: Section, openStacks: ReadonlySet<string>): Item[] {
+function itemsOf(section: Section, unstacked: Unstacked): Item[] {
   const tile = (attachment: Attachment): Item => ({
     kind: 'attachment',
-    key: keyOf(attachment),
+    key: tileKey(attachment, section),
     attachment,
   });
   const items = runs(section).flatMap((members): Item[] => {
     if (members.length < MIN_STACK) return members.map(tile);
-    const key = `stack/${keyOf(members[0]!)}`;
-    const open = openStacks.has(key);
-    return [{ kind: 'stack', key, members, open }, ...(open ? members.map(tile) : [])];
+    const tiles = members.map(tile);
+    const key = `stack/${tiles[0]!.key}`;
+    const open = unstacked.stacks.has(key) || tiles.some((one) => one.key === unstacked.tile);
+    return [{ kind: 'stack', key, members, open }, ...(open ? tiles : [])];
   });
   const pointers = section.references.map((reference, index): Item => ({
     kind: 'reference',
@@ -115,6 +124,11 @@ function itemsOf(section: Section, openStacks: ReadonlySet<string>): Item[] {
     reference,
   }));
   return [...items, ...pointers];
+}
+
+/** A picture that was supplied again has a tile in each of those turns. Jumps lead to its first. */
+function tileKey(attachment: Attachment, { turn = attachment.turn }: Section) {
+  return turn === attachment.turn ? keyOf(attachment) : `${keyOf(attachment)}/${turn}`;
 }
 
 /** Tool images that follow one another form a run; anything else is a run of one. */

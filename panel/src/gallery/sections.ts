@@ -1,7 +1,7 @@
 // Sorts attachments under headings: by turn, by the notes' kinds and names, or as search results.
 
 import type { Attachment, Conversation, Detail, Reference } from '../api';
-import { dotted, t } from '../strings';
+import { dotted, formatAgo, t } from '../strings';
 
 export interface Section {
   key: string;
@@ -13,6 +13,8 @@ export interface Section {
   stacks: boolean;
   /** Said once in a turn's heading, when it is true of every attachment. */
   beforeCompaction: boolean;
+  /** The turn that it stands for, if it stands for one. */
+  turn?: number;
 }
 
 const KINDS = ['character', 'place', 'screen', 'document', 'other'];
@@ -24,10 +26,14 @@ export function byTurn(
   turns: Detail['turns'],
 ): Section[] {
   const words = new Map(turns.map((turn) => [turn.number, turn.words]));
-  const [ofTurn, pointers] = [
-    Map.groupBy(attachments, (one) => one.turn),
-    Map.groupBy(references, (one) => one.turn),
-  ];
+  const pointers = Map.groupBy(references, (one) => one.turn);
+  const ofTurn = Map.groupBy(attachments, (one) => one.turn);
+  for (const attachment of attachments) {
+    for (const turn of attachment.later_turns ?? []) {
+      if (!ofTurn.has(turn)) ofTurn.set(turn, []);
+      ofTurn.get(turn)!.push(attachment);
+    }
+  }
   return [...new Set([...ofTurn.keys(), ...pointers.keys()])]
     .sort((a, b) => b - a)
     .map((number) => ({
@@ -39,7 +45,9 @@ export function byTurn(
       ),
       references: pointers.get(number) ?? [],
       stacks: true,
-      beforeCompaction: ofTurn.get(number)?.every((one) => one.before_compaction) ?? false,
+      turn: number,
+      beforeCompaction:
+        ofTurn.get(number)?.every((one) => one.before_compaction && one.turn === number) ?? false,
     }));
 }
 
@@ -70,11 +78,25 @@ export function byConversation(
     section(
       `matches/${id}`,
       titleOf(conversations.get(id)),
-      t('matches', { count: members.length }),
+      describe(conversations.get(id)),
       members,
     ),
   );
 }
+
+const describe = (conversation: Conversation | undefined) =>
+  conversation ? dotted(agentOf(conversation), formatAgo(conversation.updated)) : '';
+
+const AGENTS: Record<string, string> = {
+  codex: 'Codex',
+  claude: 'Claude Code',
+  opencode: 'OpenCode',
+  gemini: 'Gemini CLI',
+  qwen: 'Qwen Code',
+  pi: 'pi',
+};
+
+export const agentOf = ({ agent }: { agent: string }) => AGENTS[agent] ?? t('other-agent');
 
 export const titleOf = (conversation: Conversation | undefined) =>
   conversation?.title || t('untitled');

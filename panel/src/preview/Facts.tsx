@@ -1,19 +1,18 @@
 // All that is known of the previewed attachment, with its note to edit and the way to forget it.
 
-import { useState } from 'preact/hooks';
-import type { Attachment } from '../api';
-import { Icon, Notice, useFocusOnChange } from '../controls';
+import { Icon, Notice } from '../controls';
 import { Forget } from '../controls/Forget';
+import { MatchedWords } from '../gallery/hits';
 import { fate, marks, origin } from '../gallery/wording';
-import { useEngine } from '../state/engine';
+import type { Choices } from '../state/choices';
+import type { Shown } from '../state/search';
 import { dotted, formatBytes, formatDefect, t } from '../strings';
+import { NoteEditor } from './NoteEditor';
 
-export function Facts({ attachment }: { attachment: Attachment }) {
+export function Facts({ attachment, choices }: { attachment: Shown; choices: Choices }) {
   const { id, conversation, turn, width, height, pages, media_type, occurrences, defect } =
     attachment;
   const outcome = fate(attachment);
-  const { change } = useEngine();
-  const drop = () => change({ op: 'select', conversation, action: 'drop', target: { ids: [id] } });
   return (
     <>
       {defect && (
@@ -23,13 +22,19 @@ export function Facts({ attachment }: { attachment: Attachment }) {
       )}
       <NoteEditor attachment={attachment} />
       <dl class="facts">
+        {attachment.matches?.length ? <dt>{t('matched-words')}</dt> : null}
+        {attachment.matches?.map((excerpt, index) => (
+          <dd key={index}>
+            <MatchedWords excerpt={excerpt} />
+          </dd>
+        ))}
         {outcome && (
           <>
             <dt class={`fate ${outcome.tone}`}>{outcome.label}</dt>
             <dd>
               {outcome.explanation}
               {attachment.wait_reason && (
-                <button class="link" onClick={drop}>
+                <button class="button" onClick={() => choices.drop(attachment)}>
                   {t('drop')}
                 </button>
               )}
@@ -56,62 +61,8 @@ export function Facts({ attachment }: { attachment: Attachment }) {
       <Forget
         label={t('forget')}
         question={t('forget-question', { id })}
-        request={{ op: 'forget', conversation, ids: [id] }}
+        requests={[{ op: 'forget', conversation, ids: [id] }]}
       />
     </>
-  );
-}
-
-function NoteEditor({ attachment: { conversation, id, note } }: { attachment: Attachment }) {
-  const { change } = useEngine();
-  const [draft, setDraft] = useState<string | null>(null);
-  const focus = useFocusOnChange<HTMLTextAreaElement & HTMLButtonElement>(draft === null);
-
-  async function save() {
-    if (await change({ op: 'note', conversation, id, text: draft!.trim() })) setDraft(null);
-  }
-
-  function onKeyDown(event: KeyboardEvent) {
-    // While Chinese is being typed, both keys belong to the input method.
-    if (event.isComposing || !['Enter', 'Escape'].includes(event.key)) return;
-    event.preventDefault();
-    if (event.key === 'Enter') void save();
-    else setDraft(null);
-  }
-
-  if (draft !== null) {
-    return (
-      <div class="note-editor">
-        <textarea
-          ref={focus}
-          rows={3}
-          aria-label={t('note')}
-          value={draft}
-          onInput={({ currentTarget }) => setDraft(currentTarget.value)}
-          onKeyDown={onKeyDown}
-        />
-        <div class="actions">
-          <button class="button primary" onClick={save}>
-            {t('save-note')}
-          </button>
-          <button class="button" onClick={() => setDraft(null)}>
-            {t('cancel')}
-          </button>
-        </div>
-      </div>
-    );
-  }
-  return (
-    <div class="note-editor">
-      {note?.name && <h3>{note.name}</h3>}
-      {note?.text && <p>{note.text}</p>}
-      {note?.feedback.map((words) => (
-        <q key={words}>{words}</q>
-      ))}
-      <button ref={focus} class="link" onClick={() => setDraft(note?.text ?? '')}>
-        <Icon name="edit" />
-        {t(note?.text ? 'edit-note' : 'add-note')}
-      </button>
-    </div>
   );
 }

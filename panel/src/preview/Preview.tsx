@@ -1,13 +1,14 @@
 // A close look at one attachment, or at two side by side.
 
-import { useRef, useState } from 'preact/hooks';
+import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import type { Attachment } from '../api';
 import { Dialog, Icon, IconButton, useKeys } from '../controls';
 import { canChoose, type Choices } from '../state/choices';
 import { useEngine } from '../state/engine';
-import { keyOf } from '../state/thumbnails';
+import { isSame, keyOf } from '../state/thumbnails';
 import { t } from '../strings';
 import { Toast } from '../Toast';
+import { useCurrent } from './current';
 import { Facts } from './Facts';
 import { FITTED, Stage } from './Stage';
 
@@ -22,22 +23,44 @@ interface Props {
   onClose(): void;
 }
 
-export function Preview({ attachment, all, choices, onShow, onLocate, onClose }: Props) {
+/** When the attachment is forgotten, the next one takes its place. */
+export function Preview(props: Props) {
+  const { all, onShow, onClose } = props;
+  const attachment = useCurrent(props.attachment, all);
+  const position = useRef(0);
+  const index = all.findIndex((one) => isSame(one, props.attachment));
+  if (index >= 0) position.current = index;
+  const shown = attachment ?? all[position.current] ?? all.at(-1);
+
+  useLayoutEffect(() => {
+    if (!shown) onClose();
+    else if (!attachment) onShow(shown);
+  }, [attachment, shown]);
+  return shown ? <Viewer {...props} attachment={shown} position={position.current} /> : null;
+}
+
+/** `position` is its place in the list, or the place that it had. */
+function Viewer(props: Props & { position: number }) {
+  const { attachment, all, position, choices, onShow, onLocate, onClose } = props;
   const { transport, say } = useEngine();
   const [view, setView] = useState(FITTED);
-  const [held, setHeld] = useState<Attachment | null>(null);
+  const [kept, setKept] = useState<Attachment | null>(null);
+  const held = useCurrent(kept, all);
   const idLabel = useRef<HTMLElement>(null);
   const index = all.indexOf(attachment);
 
   function step(by: number) {
     // While comparing, the same detail stays under the eye.
     if (!held) setView(FITTED);
-    onShow(all.at((index + by) % all.length)!);
+    // Once it has left the list, the next one has moved up into its place.
+    const from = index < 0 && by > 0 ? position - 1 : position;
+    const next = all.at((from + by) % all.length);
+    if (next) onShow(next);
   }
 
   function compare() {
     if (!held) step(1);
-    setHeld(held ? null : attachment);
+    setKept(held ? null : attachment);
   }
 
   function copyId() {
@@ -64,7 +87,7 @@ export function Preview({ attachment, all, choices, onShow, onLocate, onClose }:
   });
 
   const pins = choices.pins(attachment);
-  const stage = { view, onView: setView, labelled: held !== null };
+  const stage = { view, onView: setView };
   return (
     <Dialog class="preview" label={t('preview', { id: attachment.id })} onClose={onClose}>
       <header>
@@ -75,13 +98,21 @@ export function Preview({ attachment, all, choices, onShow, onLocate, onClose }:
           </b>{' '}
           <span>{attachment.name}</span>
         </h2>
-        <small>{`${index + 1} / ${all.length}`}</small>
+        {index >= 0 && <small>{`${index + 1} / ${all.length}`}</small>}
         <IconButton icon="left" label={t('previous')} onClick={() => step(-1)} />
         <IconButton icon="right" label={t('next')} onClick={() => step(1)} />
       </header>
       <div class="stages" tabIndex={-1} autofocus>
-        {held && <Stage key={`held/${keyOf(held)}`} attachment={held} leads={false} {...stage} />}
-        <Stage key={keyOf(attachment)} attachment={attachment} leads {...stage} />
+        {held && (
+          <Stage
+            key={`held/${keyOf(held)}`}
+            attachment={held}
+            other={attachment}
+            leads={false}
+            {...stage}
+          />
+        )}
+        <Stage key={keyOf(attachment)} attachment={attachment} other={held} leads {...stage} />
       </div>
       <div class="about">
         <div class="actions">
@@ -115,7 +146,7 @@ export function Preview({ attachment, all, choices, onShow, onLocate, onClose }:
             {t('locate')}
           </button>
         )}
-        <Facts key={keyOf(attachment)} attachment={attachment} />
+        <Facts key={keyOf(attachment)} attachment={attachment} choices={choices} />
       </div>
       <Toast />
     </Dialog>

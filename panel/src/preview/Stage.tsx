@@ -1,15 +1,15 @@
 // Shows one original, fitted or zoomed. Two stages share one view, so that they move together.
 
-import { useEffect, useRef, useState } from 'preact/hooks';
+import { useRef, useState } from 'preact/hooks';
 import type { Attachment } from '../api';
-import { IconButton, useKeys } from '../controls';
+import { Empty, IconButton, useKeys } from '../controls';
 import { Undrawable, useThumbnail } from '../gallery/cells';
-import { isPdf, noteLine } from '../gallery/wording';
-import { useEngine } from '../state/engine';
+import { noteLine } from '../gallery/wording';
+import { whyUnread } from '../state/engine';
 import { useSize } from '../state/size';
-import { dataUrl } from '../state/thumbnails';
 import { formatPercent, t } from '../strings';
-import { originalOf } from '../transport';
+import { Pager } from './Pager';
+import { usePicture } from './picture';
 
 /** `zoom` 1 is fitted. `x` and `y` are the point of the picture in the middle, from 0 to 1. */
 export type View = { zoom: number; x: number; y: number };
@@ -18,28 +18,32 @@ export const FITTED: View = { zoom: 1, x: 0.5, y: 0.5 };
 const MAX_SCALE = 8;
 const ZOOM_STEP = 1.5;
 const PAN_STEP = 80;
-/** Holding an arrow key passes over many pictures, of megabytes each. */
-const LOAD_AFTER_MS = 60;
 
 interface Props {
   attachment: Attachment;
+  /** The one that it is compared with. Both are fitted alike, so that they have the same scale. */
+  other: Attachment | null;
   view: View;
   onView(view: View): void;
   /** Whether it has the zoom controls and the keys. */
   leads: boolean;
-  labelled: boolean;
 }
 
-export function Stage({ attachment, view, onView, leads, labelled }: Props) {
+export function Stage({ attachment, other, view, onView, leads }: Props) {
   const element = useRef<HTMLDivElement>(null);
   const box = useSize(element);
-  const [original, thumbnail] = [useOriginal(attachment), useThumbnail(attachment)];
+  const [page, setPage] = useState(1);
+  const { loaded, retry } = usePicture(attachment, page);
+  const thumbnail = useThumbnail(attachment);
   const [drawn, setDrawn] = useState({ width: 0, height: 0 });
   const [broken, setBroken] = useState<string | null>(null);
-  const url = original && original !== broken ? original : thumbnail;
+  const original = loaded?.url === broken ? null : loaded?.url;
+  const url = loaded?.failure ? null : (original ?? thumbnail);
 
   const natural = attachment.width ? attachment : drawn;
-  const fit = Math.min(box.width / natural.width, box.height / natural.height, 1) || 1;
+  const widest = Math.max(natural.width, other?.width ?? 0);
+  const tallest = Math.max(natural.height, other?.height ?? 0);
+  const fit = Math.min(box.width / widest, box.height / tallest, 1) || 1;
   const scale = fit * view.zoom;
   const [width, height] = [natural.width * scale, natural.height * scale];
   const x = keepCovering(view.x, width, box.width);
@@ -57,8 +61,12 @@ export function Stage({ attachment, view, onView, leads, labelled }: Props) {
     const share = 1 - view.zoom / zoom;
     onView({ zoom, x: x + (dx / width) * share, y: y + (dy / height) * share });
   }
-  const toggleZoom = (pointer?: MouseEvent) =>
-    zoomBy(view.zoom > 1 ? 0 : Math.max(1 / fit, 2), pointer);
+  const toggleZoom = (pointer?: MouseEvent) => zoomBy(view.zoom > 1 ? 0 : 1 / fit, pointer);
+
+  function turnPage(next: number) {
+    setPage(next);
+    onView({ ...view, y: 0 });
+  }
 
   useKeys(({ key, shiftKey }) => {
     const actions: Record<string, false | (() => void)> = {
@@ -88,12 +96,21 @@ export function Stage({ attachment, view, onView, leads, labelled }: Props) {
   const [left, top] = [box.width / 2 - x * width, box.height / 2 - y * height];
   return (
     <div ref={element} class={`stage ${view.zoom > 1 ? 'zoomed' : ''}`}>
-      {url === null && original !== undefined && <Undrawable attachment={attachment} />}
+      {loaded?.failure ? (
+        <Empty icon="alert" title={t('not-shown')} hint={whyUnread(loaded.failure)}>
+          <button class="button" onClick={retry}>
+            {t('try-again')}
+          </button>
+        </Empty>
+      ) : (
+        url === null && loaded && <Undrawable attachment={attachment} />
+      )}
       {url && (
         <img
           src={url}
           alt={noteLine(attachment) || attachment.id}
-          class={scale > 2 && url === original ? 'pixels' : ''}
+          class={scale > 2 && original ? 'pixels' : ''}
+          aria-busy={loaded?.page !== page}
           style={`left:${left}px;top:${top}px;width:${width}px;height:${height}px`}
           draggable={false}
           onLoad={({ currentTarget: image }) =>
@@ -108,8 +125,12 @@ export function Stage({ attachment, view, onView, leads, labelled }: Props) {
           onPointerMove={(event) => event.buttons === 1 && pan(-event.movementX, -event.movementY)}
         />
       )}
-      {labelled && <b class="id">{attachment.id}</b>}
-      {leads && url && (
+      {other && <b class="id">{attachment.id}</b>}
+      {attachment.pages !== null && attachment.pages > 1 && (
+        <Pager page={page} pages={attachment.pages} hasKeys={leads} onTurn={turnPage} />
+      )}
+      {url && !original && <small class="zoom">{t(loaded ? 'only-thumbnail' : 'loading')}</small>}
+      {leads && original && (
         <div class="zoom">
           <IconButton icon="dash" label={t('zoom-out')} onClick={() => zoomBy(1 / ZOOM_STEP)} />
           <button title={t('zoom-toggle')} onClick={() => toggleZoom()}>
@@ -126,19 +147,4 @@ export function Stage({ attachment, view, onView, leads, labelled }: Props) {
 function keepCovering(centre: number, length: number, room: number) {
   const half = Math.min(room / length / 2, 0.5) || 0.5;
   return Math.min(Math.max(centre, half), 1 - half);
-}
-
-/** Undefined while it is on its way, null if the browser is not to draw it. The caller is keyed by the attachment. */
-function useOriginal(attachment: Attachment) {
-  const { transport, running } = useEngine();
-  const [url, setUrl] = useState<string | null | undefined>(
-    isPdf(attachment) || attachment.defect ? null : undefined,
-  );
-  useEffect(() => {
-    if (url !== undefined) return;
-    const load = () => transport.call(originalOf(attachment)).then(dataUrl, () => null);
-    const timer = setTimeout(() => load().then(setUrl), LOAD_AFTER_MS);
-    return () => clearTimeout(timer);
-  }, [running]);
-  return url;
 }

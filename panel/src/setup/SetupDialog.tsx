@@ -1,8 +1,9 @@
 // All that is not about one conversation: agents, findings, learned limits, stored data and the keys.
 
 import { useEffect } from 'preact/hooks';
-import { Dialog, IconButton } from '../controls';
+import { Dialog, IconButton, Notice } from '../controls';
 import { Forget } from '../controls/Forget';
+import { UndoForgetting } from '../controls/UndoForgetting';
 import { useEngine, useLive } from '../state/engine';
 import type { SetupState } from '../state/setup';
 import { dotted, formatBytes, t } from '../strings';
@@ -19,6 +20,8 @@ interface Props {
 
 export function SetupDialog({ setup, conversation, onClose }: Props) {
   useEffect(setup.recheck, []);
+  const { running } = useEngine();
+  const isChecked = running && setup.isRead;
   const findings = setup.findings.filter(({ level }) => level !== 'ok');
   return (
     <Dialog class="sheet" label={t('setup')} onClose={onClose}>
@@ -30,12 +33,13 @@ export function SetupDialog({ setup, conversation, onClose }: Props) {
         {setup.agents.map((agent) => (
           <AgentRow key={agent.name} agent={agent} setup={setup} />
         ))}
-        {setup.agents.length === 0 && <p>{t('no-agents')}</p>}
+        {isChecked && setup.agents.length === 0 && <p>{t('no-agents')}</p>}
         <Restart setup={setup} />
         {findings.map((finding) => (
           <Found key={finding.message} finding={finding} />
         ))}
-        {findings.length === 0 && <p>{t('no-findings')}</p>}
+        {isChecked && findings.length === 0 && <p>{t('no-findings')}</p>}
+        {!running && <Notice tone="danger">{t('unreachable')}</Notice>}
         <Limits />
         <h3>{t('stored')}</h3>
         <p>{t('stored-hint')}</p>
@@ -43,16 +47,17 @@ export function SetupDialog({ setup, conversation, onClose }: Props) {
           <Forget
             label={t('forget-conversation')}
             question={t('forget-conversation-question')}
-            request={{ op: 'forget', conversation, ids: [] }}
+            requests={[{ op: 'forget', conversation, ids: [] }]}
             onForgotten={onClose}
           />
         )}
         <Forget
           label={t('forget-all')}
           question={t('forget-all-question')}
-          request={{ op: 'forget_all' }}
+          requests={[{ op: 'forget_all' }]}
           onForgotten={onClose}
         />
+        <UndoForgetting conversation={conversation} />
         <h3>{t('keys')}</h3>
         <dl class="keys">
           {Object.entries(KEYS).flatMap(([name, keys]) => [

@@ -1,17 +1,18 @@
 // What is wrong with the set-up, and the switch that may mend it.
 
-import { useState } from 'preact/hooks';
 import type { Finding } from '../api';
 import { Notice } from '../controls';
-import { useEngine } from '../state/engine';
+import { useEngine, useLive } from '../state/engine';
 import type { SetupState } from '../state/setup';
 import { t } from '../strings';
 import { ActionButton } from './AgentRow';
 
+const REREAD_DISMISSED_MS = 500;
+
 /** What needs attention. `agent` is the one whose conversation is shown. */
 export function SetupNotices({ setup, agent }: { setup: SetupState; agent: string | undefined }) {
-  const { transport, running } = useEngine();
-  const [dismissed, setDismissed] = useState<string[]>([]);
+  const { transport, running, change } = useEngine();
+  const dismissed = useLive({ op: 'dismissed_findings' }, REREAD_DISMISSED_MS).value;
   if (!running)
     return (
       <Notice tone="danger">{t(transport.hosted ? 'stopped-hosted' : 'stopped-browser')}</Notice>
@@ -34,12 +35,12 @@ export function SetupNotices({ setup, agent }: { setup: SetupState; agent: strin
         </Notice>
       )}
       {urgent
-        .filter(({ message }) => !dismissed.includes(message))
+        .filter(({ message }) => dismissed && !dismissed.includes(message))
         .map((finding) => (
           <Found
             key={finding.message}
             finding={finding}
-            onDismiss={() => setDismissed([...dismissed, finding.message])}
+            onDismiss={() => change({ op: 'dismiss_finding', message: finding.message })}
           />
         ))}
     </>

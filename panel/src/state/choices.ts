@@ -1,7 +1,7 @@
 // Pins, checks and switches. A click shows at once, and stands until a read that began after it was saved.
 
 import { useRef, useState } from 'preact/hooks';
-import type { Attachment, Conversation } from '../api';
+import type { Action, Attachment, Choice, Conversation } from '../api';
 import type { Request } from '../transport';
 import { useEngine } from './engine';
 import { keyOf } from './thumbnails';
@@ -17,31 +17,61 @@ export interface Choices {
   isChosen(attachment: Attachment): boolean;
   /** How many of these are chosen: all, none or some. */
   state(attachments: Attachment[]): boolean | 'mixed';
-  /** Chooses all, or none if all were. They are of one conversation. */
+  /** Pins or checks all of these, or none. */
+  choose(attachments: Attachment[], on: boolean): void;
+  /** Chooses all, or none if all were. */
   toggle(attachments: Attachment[]): void;
+  /** Makes one that is still sent leave with the next request. */
+  drop(attachment: Attachment): void;
 }
 
-export const canChoose = ({ status, reason }: Attachment) =>
-  status !== 'not_removable' && status !== 'abandoned' && reason !== 'forgotten';
+/** Resolves to whether the user stands by a choice, once told what it costs. */
+export type Approve = (conversation: string, choice: Choice) => Promise<boolean>;
+
+/** A pin on something that was rewound does nothing, but can still be taken off. */
+export const canChoose = ({ status, reason, pinned }: Attachment) =>
+  status !== 'not_removable' && (status !== 'abandoned' || pinned) && reason !== 'forgotten';
 
 /** `readAt` is when the oldest of the data on screen was asked for. */
-export function useChoices(conversations: Map<string, Conversation>, readAt: number): Choices {
+export function useChoices(
+  conversations: Map<string, Conversation>,
+  readAt: number,
+  approve: Approve,
+): Choices {
   const { change } = useEngine();
   const clicks = useRef(new Map<string, { on: boolean; savedAt: number }>()).current;
+  const queue = useRef(Promise.resolve(true));
   const [, redraw] = useState({});
 
   for (const [key, { savedAt }] of clicks) if (savedAt <= readAt) clicks.delete(key);
 
-  async function set(keys: string[], on: boolean, request: Request) {
+  /** Saves choices in the order of the clicks, although some have to be approved first. */
+  function save(request: Request & { conversation: string }, choice?: Choice) {
+    queue.current = queue.current.then(async () => {
+      const isApproved = !choice || (await approve(request.conversation, choice));
+      return isApproved && change(request);
+    });
+    return queue.current;
+  }
+
+  const select = (conversation: string, action: Action, ids: string[]) =>
+    save({ op: 'select', conversation, action, target: { ids } }, { select: { action, ids } });
+
+  async function showUntilRead(keys: string[], on: boolean, saving: Promise<boolean>) {
     const click = { on, savedAt: Infinity };
     for (const key of keys) clicks.set(key, click);
     redraw({});
-    click.savedAt = (await change(request)) ? performance.now() : 0;
+    click.savedAt = (await saving) ? performance.now() : 0;
     redraw({});
   }
 
   const isOn = (conversation: Conversation, name: Switch) =>
     clicks.get(`${conversation.id}/${name}`)?.on ?? conversation[name];
+
+  function turn({ id }: Conversation, name: Switch, on: boolean) {
+    const choice = name === 'auto' ? { auto: on } : undefined;
+    void showUntilRead([`${id}/${name}`], on, save({ op: name, conversation: id, on }, choice));
+  }
 
   function pins(attachment: Attachment) {
     const conversation = conversations.get(attachment.conversation);
@@ -62,22 +92,26 @@ export function useChoices(conversations: Map<string, Conversation>, readAt: num
     return chosen > 0 && (chosen === open.length || 'mixed');
   }
 
+  function choose(attachments: Attachment[], on: boolean) {
+    const groups = Map.groupBy(attachments.filter(canChoose), (one) => one.conversation);
+    for (const [conversation, group] of groups) {
+      const [field, action] = pins(group[0]!)
+        ? (['pinned', on ? 'pin' : 'unpin'] as const)
+        : (['checked', on ? 'check' : 'uncheck'] as const);
+      const keys = group.map((attachment) => `${keyOf(attachment)}/${field}`);
+      const ids = group.map(({ id }) => id);
+      void showUntilRead(keys, on, select(conversation, action, ids));
+    }
+  }
+
   return {
     isOn,
+    turn,
     pins,
     isChosen,
     state,
-    turn: ({ id }, name, on) => void set([`${id}/${name}`], on, { op: name, conversation: id, on }),
-    toggle(attachments) {
-      const open = attachments.filter(canChoose);
-      if (!open[0]) return;
-      const on = state(open) !== true;
-      const [field, action] = pins(open[0])
-        ? (['pinned', on ? 'pin' : 'unpin'] as const)
-        : (['checked', on ? 'check' : 'uncheck'] as const);
-      const keys = open.map((attachment) => `${keyOf(attachment)}/${field}`);
-      const target = { ids: open.map(({ id }) => id) };
-      void set(keys, on, { op: 'select', conversation: open[0].conversation, action, target });
-    },
+    choose,
+    toggle: (attachments) => choose(attachments, state(attachments) !== true),
+    drop: ({ conversation, id }) => void select(conversation, 'drop', [id]),
   };
 }

@@ -4,6 +4,7 @@ import { createContext } from 'preact';
 import { useContext, useEffect, useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
 import { t } from '../strings';
 import { type Answer, Failed, type Request, type Transport } from '../transport';
+import { withWatchdog } from '../transport/watchdog';
 import { Thumbnails } from './thumbnails';
 
 /** A busy agent changes something many times a second; the eye needs less. */
@@ -25,9 +26,10 @@ export const EngineContext = createContext<Engine>(null!);
 export const useEngine = () => useContext(EngineContext);
 
 export function useNewEngine(
-  transport: Transport,
+  plainTransport: Transport,
   show: (toast: { text: string }) => void,
 ): Engine {
+  const transport = useMemo(() => withWatchdog(plainTransport), [plainTransport]);
   const [running, setRunning] = useState(true);
   const [revision, setRevision] = useState(0);
   const thumbnails = useMemo(() => new Thumbnails(transport), [transport]);
@@ -39,7 +41,7 @@ export function useNewEngine(
         setRunning(up);
         if (!up) return;
         setRevision((count) => count + 1);
-        thumbnails.resume();
+        thumbnails.retry();
       }),
     [transport, thumbnails],
   );
@@ -68,8 +70,12 @@ export function describe(message: unknown): string {
   return message instanceof Error ? message.message : String(message);
 }
 
+/** Words why something could not be read. */
+export const whyUnread = (failure: Failed) =>
+  failure.kind === 'unreachable' ? t('unreachable') : failure.message;
+
 export interface Reading<Value> {
-  /** The last one read. It stays while the engine is stopped. */
+  /** The last one read. It stays while the engine is stopped, but only for the same request. */
   value?: Value;
   failure?: Failed;
   /** What was asked, and when on the clock of `performance.now()`. */
@@ -101,7 +107,9 @@ export function useLive<R extends Request>(
           (failure: Failed) =>
             wanted &&
             setReading((old) =>
-              failure.kind === 'unreachable' ? old : { failure, request, askedAt },
+              failure.kind === 'unreachable' && JSON.stringify(old.request) === key
+                ? old
+                : { failure, request, askedAt },
             ),
         );
       }

@@ -1,51 +1,50 @@
-// Search as you type: the engine's ranked matches, then whatever else on the page holds the typed letters.
+// Search as you type, one page of hits at a time.
 
-import { useMemo } from 'preact/hooks';
-import type { Attachment, Detail } from '../api';
-import { noteLine } from '../gallery/wording';
-import { useLive } from './engine';
+import { useMemo, useState } from 'preact/hooks';
+import type { Attachment, Detail, Excerpt } from '../api';
+import { useEngine, useLive } from './engine';
 import { keyOf } from './thumbnails';
 
-const MAX_MATCHES = 200;
+export const HITS_PER_PAGE = 200;
 
-/** `matches` is null without a query. */
-export function useSearch(query: string, everywhere: boolean, detail: Detail | undefined) {
+/** An attachment on the screen. A search hit also has the words that matched. */
+export type Shown = Attachment & { matches?: Excerpt[] };
+
+export type Search = ReturnType<typeof useSearch>;
+
+/** `hits` is null without a query. */
+export function useSearch(query: string, everywhere: boolean, detail: Detail) {
+  const { running } = useEngine();
   const words = query.trim();
-  const conversation = everywhere ? null : (detail?.conversation.id ?? null);
-  const found = useLive(
-    words ? { op: 'search', query: words, conversation, limit: MAX_MATCHES } : null,
+  const conversation = everywhere ? null : detail.conversation.id;
+  const [turned, setTurned] = useState({ words, conversation, offset: 0 });
+  const offset = turned.words === words && turned.conversation === conversation ? turned.offset : 0;
+  const reading = useLive(
+    words ? { op: 'search', query: words, conversation, offset, limit: HITS_PER_PAGE } : null,
   );
 
-  const matches = useMemo(() => {
+  // The hits for the letters typed so far may stand in for a moment, but no longer.
+  const asked = reading.request?.op === 'search' ? reading.request : undefined;
+  const isUsable = asked?.conversation === conversation && (running || asked.query === words);
+  const found = words && isUsable ? reading.value : undefined;
+
+  const hits = useMemo((): Shown[] | null => {
     if (!words) return null;
     // The page's own copies also know their fate in the latest request.
-    const own = new Map(detail?.attachments.map((attachment) => [keyOf(attachment), attachment]));
-    // Within a family an ID means one attachment, whichever member saw it first.
-    const ownKey = (match: Attachment) =>
-      keyOf({ conversation: conversation ?? match.conversation, id: match.id });
-    const answer =
-      found.request?.op === 'search' && found.request.conversation === conversation
-        ? found.value
-        : [];
-    const ranked = (answer ?? []).map((match) => own.get(ownKey(match)) ?? match);
-    const parts = words.toLowerCase().split(/\s+/);
-    return [
-      ...new Set([
-        ...ranked,
-        ...[...own.values()].filter((attachment) => holds(attachment, parts)),
-      ]),
-    ];
-  }, [words, conversation, found, detail]);
+    const own = new Map(detail.attachments.map((attachment) => [keyOf(attachment), attachment]));
+    return (found?.hits ?? []).map((hit) => {
+      // Within a family an ID means one attachment, whichever member saw it first.
+      const key = keyOf({ conversation: conversation ?? hit.conversation, id: hit.id });
+      return { ...hit, ...own.get(key) };
+    });
+  }, [Boolean(words), conversation, found, detail]);
 
   return {
-    matches,
-    failure: found.failure,
-    settled: found.askedAt > 0,
-    readAt: found.askedAt || Infinity,
+    hits,
+    found,
+    offset,
+    turnTo: (next: number) => setTurned({ words, conversation, offset: next }),
+    failure: reading.failure,
+    readAt: reading.askedAt || Infinity,
   };
-}
-
-function holds(attachment: Attachment, parts: string[]) {
-  const text = `${attachment.id} ${attachment.name ?? ''} ${noteLine(attachment)}`.toLowerCase();
-  return parts.every((part) => text.includes(part));
 }

@@ -33,6 +33,7 @@ export function useSetup() {
   return {
     agents: setup?.agents.filter(({ found }) => found) ?? [],
     findings: setup?.findings ?? [],
+    isRead: setup !== undefined,
     toRestart,
     dismissRestart: () => setToRestart(null),
     isRemovable: ({ name }: AgentStatus) => setup?.removable.includes(name) ?? false,

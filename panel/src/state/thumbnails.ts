@@ -9,9 +9,14 @@ const BATCH = 4;
 const MAX_BATCHES_AT_ONCE = 2;
 /** Many screens' worth, at some 20 KB each. */
 const MAX_REMEMBERED = 800;
+/** A file that the store has lost comes back when the agent sends it again. */
+const RETRY_MISSING_AFTER_MS = 10_000;
 
 export const keyOf = ({ conversation, id }: Pick<Attachment, 'conversation' | 'id'>) =>
   `${conversation}/${id}`;
+
+export const isSame = (one: Attachment, other: Attachment) =>
+  one.id === other.id && one.conversation === other.conversation;
 
 /** Only for the raster formats: anything else, SVG above all, is never handed to the browser. */
 export function dataUrl(picture: Picture | undefined): string | null {
@@ -25,6 +30,7 @@ export class Thumbnails {
   private readonly wishes = new Set<{ attachment: Attachment; done(): void }>();
   private readonly asked = new Set<string>();
   private batches = 0;
+  private retriedAt = 0;
 
   constructor(private readonly transport: Transport) {}
 
@@ -40,7 +46,16 @@ export class Thumbnails {
     return () => this.wishes.delete(wish);
   }
 
-  resume() {
+  /** Call it after a change. It asks again for what could not be had. */
+  retry() {
+    if (Date.now() - this.retriedAt > RETRY_MISSING_AFTER_MS) {
+      this.retriedAt = Date.now();
+      for (const [key, url] of this.known) if (url === null) this.known.delete(key);
+    }
+    this.resume();
+  }
+
+  private resume() {
     for (const wish of this.wishes) {
       if (this.get(wish.attachment) !== undefined && this.wishes.delete(wish)) wish.done();
     }

@@ -5,6 +5,7 @@ import type { Detail, Estimate, Stats } from '../api';
 import { Icon, IdButtons, Notice, Switch } from '../controls';
 import { noticeText } from '../Notices';
 import type { Choices } from '../state/choices';
+import { standsAlone } from '../state/place';
 import { formatAgo, formatBytes, formatCount, formatPercent, t } from '../strings';
 import { Chart } from './Chart';
 import { Children } from './Children';
@@ -23,7 +24,7 @@ interface Props {
 export function Summary({ detail, choices, roomy, onJump, onOpen }: Props) {
   const { conversation, estimate, requests, notices, stats } = detail;
   const [unfolded, setUnfolded] = useState(false);
-  const auto = choices.isOn(conversation, 'auto');
+  const kept = choices.isOn(conversation, 'auto') ? 'pins' : 'checks';
   return (
     <aside class="summary" aria-label={t('summary')}>
       {roomy ? (
@@ -36,12 +37,15 @@ export function Summary({ detail, choices, roomy, onJump, onOpen }: Props) {
           <Icon name="down" />
         </button>
       )}
-      {estimate.pins_over_budget.length > 0 && (
-        <Notice tone="warning">
-          {t('pins-over-budget', { budget: formatBytes(estimate.budget_bytes) })}{' '}
-          <IdButtons ids={estimate.pins_over_budget} onJump={onJump} />
+      {estimate.shortfalls.map(({ limit, value, ids }) => (
+        <Notice key={limit} tone="warning">
+          {t(`${kept}-over-budget`, {
+            budget: t(`limit-${limit}`, { value, size: formatBytes(value) }),
+            count: ids.length,
+          })}{' '}
+          <IdButtons ids={ids} onJump={onJump} />
         </Notice>
-      )}
+      ))}
       {estimate.voids_thinking && <Notice tone="warning">{t('voids-thinking')}</Notice>}
       {(roomy || unfolded) && (
         <div class="figures" tabIndex={0} role="group" aria-label={t('figures')}>
@@ -59,24 +63,43 @@ export function Summary({ detail, choices, roomy, onJump, onOpen }: Props) {
         </div>
       )}
       {detail.children.length > 0 && <Children detail={detail} choices={choices} onOpen={onOpen} />}
-      <Switch
-        label={t('auto')}
-        hint={t(auto ? 'auto-on' : 'auto-off')}
-        on={auto}
-        onChange={(on) => choices.turn(conversation, 'auto', on)}
-      />
+      <AutoSwitch detail={detail} choices={choices} />
     </aside>
   );
 }
 
-function NextRequest({ bytes, full_bytes }: Estimate) {
+/** A side chat or a subagent has no switch of its own, and shows the one that it shares. */
+function AutoSwitch({
+  detail: { conversation, estimate },
+  choices,
+}: Pick<Props, 'detail' | 'choices'>) {
+  const name = standsAlone(conversation) ? 'auto' : 'auto_children';
+  const on = choices.isOn(conversation, name);
+  let hint = on ? 'auto-on' : 'auto-off';
+  if (!on && estimate.shortfalls.length > 0) hint = 'auto-off-short';
+  if (name === 'auto_children') hint = 'auto-shared-hint';
+  return (
+    <Switch
+      label={t(name === 'auto' ? 'auto' : 'auto-shared')}
+      hint={t(hint)}
+      on={on}
+      onChange={(chosen) => choices.turn(conversation, name, chosen)}
+    />
+  );
+}
+
+/** Our own labels always add a little. Beyond this, the loss is worth a word. */
+const NOTICEABLE_BYTES = 50_000;
+
+function NextRequest({ bytes, full_bytes, is_upper_bound }: Estimate) {
+  const differs = bytes < full_bytes || bytes > full_bytes + NOTICEABLE_BYTES;
   const share = full_bytes ? Math.min(bytes / full_bytes, 1) : 1;
   return (
     <>
       <span class="label">{t('next-request')}</span>
       <span class="amount">
-        <b>{t('about-size', { size: formatBytes(bytes) })}</b>{' '}
-        {full_bytes > bytes && <span>{t('instead-of', { size: formatBytes(full_bytes) })}</span>}
+        <b>{t(is_upper_bound ? 'at-most-size' : 'about-size', { size: formatBytes(bytes) })}</b>{' '}
+        {differs && <span>{t('instead-of', { size: formatBytes(full_bytes) })}</span>}
       </span>
       <span class="meter">
         <span style={{ width: `${100 * share}%` }} />

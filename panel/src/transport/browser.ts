@@ -1,7 +1,14 @@
 // The transport in a browser: `fetch` and server-sent events, relative to the page's secret address.
 
 import type { Failure } from '../api';
-import { type Answer, Failed, fileName, originalOf, type Request, type Transport } from './index';
+import {
+  type Answer,
+  downloadOf,
+  Failed,
+  type Request,
+  type Transport,
+  withLanguage,
+} from './index';
 
 /** An engine that is being replaced is back before this, and nobody needs to know. */
 const STOPPED_AFTER_MS = 2500;
@@ -14,10 +21,10 @@ export function browserTransport(): Transport {
     call,
     watch,
     async save(attachment) {
-      const picture = await call(originalOf(attachment));
-      const bytes = Uint8Array.from(atob(picture.base64), (character) => character.charCodeAt(0));
+      const { original, file_name } = await call(downloadOf(attachment));
+      const bytes = Uint8Array.from(atob(original.base64), (character) => character.charCodeAt(0));
       const href = URL.createObjectURL(new Blob([bytes], { type: 'application/octet-stream' }));
-      Object.assign(document.createElement('a'), { href, download: fileName(picture) }).click();
+      Object.assign(document.createElement('a'), { href, download: file_name }).click();
       setTimeout(() => URL.revokeObjectURL(href), DOWNLOAD_LIFE_MS);
       return null;
     },
@@ -30,7 +37,7 @@ async function call<R extends Request>(request: R): Promise<Answer<R>> {
   const response = await fetch('api', {
     method: 'POST',
     headers,
-    body: JSON.stringify(request),
+    body: JSON.stringify(withLanguage(request)),
   }).catch(unreachable);
   const body: unknown = await response.json().catch(unreachable);
   if (response.ok) return body as Answer<R>;

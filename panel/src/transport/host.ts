@@ -3,7 +3,14 @@
 import type { McpUiHostContext, McpUiInitializeResult } from '@modelcontextprotocol/ext-apps';
 import type { Failure } from '../api';
 import { Bridge } from './bridge';
-import { type Answer, Failed, fileName, originalOf, type Request, type Transport } from './index';
+import {
+  type Answer,
+  downloadOf,
+  Failed,
+  type Request,
+  type Transport,
+  withLanguage,
+} from './index';
 
 /** Hosts relay no events of a server's, so the page asks whether anything changed. The answer is a few bytes. */
 const POLL_MS = 1000;
@@ -56,7 +63,10 @@ export async function hostTransport(show: (transport: Transport, locale?: string
 function overTools(bridge: Bridge, hostDownloads: boolean): Transport {
   /** A long answer comes in pieces, since hosts limit the size of a message. */
   async function read(request: Request, offset: number): Promise<string> {
-    const params = { name: 'cam_panel_call', arguments: { request, offset } };
+    const params = {
+      name: 'cam_panel_call',
+      arguments: { request: withLanguage(request), offset },
+    };
     const result = await bridge.request<ToolResult>('tools/call', params).catch(() => null);
     const { 'cam/answer': answer, 'cam/failure': failure } = result?._meta ?? {};
     if (!answer) throw new Failed(failure?.kind ?? 'unreachable', failure?.message);
@@ -85,11 +95,11 @@ function overTools(bridge: Bridge, hostDownloads: boolean): Transport {
     async save(attachment) {
       if (!hostDownloads)
         return call({ op: 'save', conversation: attachment.conversation, id: attachment.id });
-      const picture = await call(originalOf(attachment));
+      const { original, file_name } = await call(downloadOf(attachment));
       const resource = {
-        uri: `file:///${fileName(picture)}`,
-        mimeType: picture.media_type,
-        blob: picture.base64,
+        uri: `file:///${encodeURIComponent(file_name)}`,
+        mimeType: original.media_type,
+        blob: original.base64,
       };
       await bridge.request('ui/download-file', { contents: [{ type: 'resource', resource }] });
       return null;

@@ -7,10 +7,15 @@ export type Request = api.Request | api.SetupRequest | api.PanelRequest;
 interface Answers {
   conversations: api.Conversation[];
   detail: api.Detail;
-  search: api.Attachment[];
+  search: api.Found;
   thumbnails: api.Picture[];
   original: api.Picture;
+  page: api.Picture;
+  download: api.Download;
+  foresee: api.Estimate;
+  dismissed_findings: string[];
   holders: api.Holders;
+  undo_forget: number;
   limits: api.LearnedLimit[];
   setup: api.Setup;
   connect: api.Setup;
@@ -42,13 +47,11 @@ export class Failed extends Error {
   }
 }
 
-export const originalOf = ({ conversation, id }: api.Attachment) =>
-  ({ op: 'original', conversation, id }) as const;
+export const downloadOf = ({ conversation, id }: api.Attachment) =>
+  ({ op: 'download', conversation, id }) as const;
 
-/** The extension follows the content, never the name that the file came with. */
-export function fileName({ id, media_type }: api.Picture): string {
-  const extension = /^(?:image|application)\/(png|jpeg|gif|webp|bmp|tiff|avif|heic|pdf)$/.exec(
-    media_type,
-  )?.[1];
-  return `${id}.${extension?.replace('jpeg', 'jpg') ?? 'bin'}`;
-}
+/** The engine words its messages in the page's language. */
+export const withLanguage = (request: Request) => ({
+  ...request,
+  language: document.documentElement.lang,
+});

@@ -1,8 +1,11 @@
 //! Tells the user what has become of a conversation's attachments, and what will next.
 
 mod estimate;
+mod shortfall;
+mod size;
 mod status;
 
+pub use estimate::Forecast;
 pub use status::describe_attachment;
 
 use crate::{

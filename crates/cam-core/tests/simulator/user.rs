@@ -2,6 +2,7 @@
 
 use cam_api::{Action, Attachment, AttachmentId, Estimate, NoticeKind, Stats};
 use cam_core::{
+    plan::FileFindings,
     report::Snapshot,
     state::{Conversation, Selection},
     storage::{ConversationRows, Result},
@@ -51,7 +52,11 @@ impl Chat {
     /// Returns the panel's estimate of the next turn's first request.
     pub fn estimate(&self) -> Estimate {
         let machine = &self.machine;
-        self.snapshot().estimate(machine.settings(), machine.now())
+        let findings = FileFindings::default();
+        let snapshot = self.snapshot();
+        snapshot
+            .forecast(machine.settings(), &findings, machine.now())
+            .estimate
     }
 
     /// Returns the kinds of the notices that the panel shows.
@@ -67,7 +72,8 @@ impl Chat {
         self.read(|rows| rows.stats(key))
     }
 
-    fn snapshot(&self) -> Snapshot {
+    /// Returns all that is stored of the conversation.
+    pub fn snapshot(&self) -> Snapshot {
         let conversation = self.conversation();
         self.read(|rows| Snapshot::load(rows, conversation))
     }

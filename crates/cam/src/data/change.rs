@@ -102,18 +102,19 @@ pub fn id_list(ids: &[AttachmentId]) -> String {
         .join(", ")
 }
 
-/// Warns if some pinned attachments do not fit in a request.
+/// Warns if some pinned or checked attachments do not fit in a request.
 pub fn warn_of_budget(detail: &cam_api::Detail) {
-    let cam_api::Estimate {
-        pins_over_budget: pins,
-        budget_bytes,
-        ..
-    } = &detail.estimate;
-    if !pins.is_empty() {
-        warn(&t!(
-            "cli-pins-over-budget",
-            budget = bytes(*budget_bytes),
-            ids = id_list(pins)
-        ));
+    for shortfall in &detail.estimate.shortfalls {
+        let limit = t!(
+            &key_of("panel-limit", shortfall.limit),
+            value = shortfall.value,
+            size = bytes(shortfall.value)
+        );
+        let key = if detail.estimate.pins_over_budget.is_empty() {
+            "cli-checks-over-budget"
+        } else {
+            "cli-pins-over-budget"
+        };
+        warn(&t!(key, budget = limit, ids = id_list(&shortfall.ids)));
     }
 }
