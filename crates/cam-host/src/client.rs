@@ -11,6 +11,7 @@ use semver::Version;
 pub use crate::request::OpenResponse;
 use crate::{
     control::{self, Hello, Lease, Retirement},
+    handover,
     home::Home,
     listeners::Mailbox,
     lock::{EngineRecord, Lock, wait_for, wait_until},
@@ -337,7 +338,9 @@ impl EngineClient {
 
 /// Fails if an engine that does not answer here has the lock of a folder on a network.
 fn ensure_not_used_elsewhere(home: &Home) -> Result<()> {
-    if cam_store::is_on_network(home.dir()) && Lock::Engine.is_held(home) {
+    // An engine that was stopped keeps its lock for a moment longer than its port.
+    let is_in_use = Lock::Engine.is_held(home) && !handover::is_stopped(home);
+    if is_in_use && cam_store::is_on_network(home.dir()) {
         bail!(t!(
             "engine-elsewhere",
             dir = home.dir().display().to_string()

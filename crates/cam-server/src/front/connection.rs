@@ -29,7 +29,9 @@ const LAST_REQUEST_WAIT: Duration = Duration::from_secs(1);
 pub fn accept(daemon: &Arc<Daemon>, listener: TcpListener) -> io::Result<()> {
     listener.set_nonblocking(true)?;
     daemon.ports.lock().insert(listener.local_addr()?.port());
-    daemon.listeners.lock().push(listener.try_clone()?);
+    if daemon.exit.borrow().is_none() {
+        daemon.listeners.lock().push(listener.try_clone()?);
+    }
     let listener = tokio::net::TcpListener::from_std(listener)?;
     let daemon = daemon.clone();
     tokio::spawn(async move {
