@@ -35,3 +35,19 @@ test("synthetic Claude: a conversation that opens with OpenCode's question has n
   assert.match(conversation.title, /What did we do so far/);
   assert.deepEqual([conversation.turns, attachments[0].turn], [2, 2]);
 });
+
+test("synthetic Codex: an upload's path stays beside its placeholder, unless it is hidden", async (t) => {
+  const { box, provider, chat, upload } = await converse(t, 'synthetic Codex');
+  const paths = [upload(1), upload(2), upload(3)];
+  const pathsSent = () => paths.map((path) => provider.last.text.includes(path));
+  await chat.turn('Look.', ...paths);
+  await chat.turn('Go on.');
+  assertSends(provider.last, []);
+  assert.deepEqual(pathsSent(), [true, true, true]);
+
+  await box.cam('forget', chat.id, '2', '--yes');
+  await box.cam('auto', chat.id, 'off');
+  await box.cam('uncheck', chat.id, '3');
+  await chat.turn('And now?');
+  assert.deepEqual(pathsSent(), [true, false, false]);
+});

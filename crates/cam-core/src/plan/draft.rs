@@ -255,6 +255,11 @@ impl<'a> Draft<'a> {
                     fate: self.fate,
                     fetch_method,
                     text,
+                    // A path would invite the model to open what the user has hidden.
+                    keeps_wrapper: !matches!(
+                        self.fate,
+                        Fate::LeftOut(Reason::Forgotten | Reason::Unchecked)
+                    ),
                 });
             }
         } else if !input.is_managed() {

@@ -141,8 +141,8 @@ fn render_left_out(history: &History<'_>, tracked: &Tracked, edits: &mut Edits) 
         .map(|placeholder| placeholder.text.clone())
         .unwrap_or_default();
     put_parts(position, vec![NewPart::Text(text)], edits);
-    if let Some(block) = position.block {
-        // A wrapper holds a path, which would invite the model to open what was left out.
+    let keeps_wrapper = placeholder.is_some_and(|placeholder| placeholder.keeps_wrapper);
+    if !keeps_wrapper && let Some(block) = position.block {
         let message = &history.request.messages[position.message];
         for wrapper in history.dialect.wrapper_blocks(message, block) {
             edits

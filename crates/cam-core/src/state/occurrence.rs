@@ -133,6 +133,10 @@ pub struct Placeholder {
     pub fetch_method: FetchMethod,
     /// The text.
     pub text: String,
+    /// Whether the tags that the agent put around the attachment stay. They hold its path, which
+    /// Codex's image tool takes for a reference.
+    #[serde(default)]
+    pub keeps_wrapper: bool,
 }
 
 impl Fate {
