@@ -19,6 +19,7 @@ mod pdf;
 mod picture;
 mod rendition;
 mod resample;
+mod scanlines;
 mod sheet;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -30,6 +31,7 @@ pub use job::{Answer, Job};
 pub use pdf::{PageGaps, PageView, page_pixels, pdf_text, render_page, view_page};
 pub use picture::Picture;
 pub use rendition::{clip_region, crop, fit, pad, pixels, thumbnail, tile};
+pub use scanlines::Scanlines;
 use serde::{Deserialize, Serialize};
 pub use sheet::{MAX_TILES, contact_sheet, tile_size};
 
