@@ -22,8 +22,17 @@ const MESSAGES_BEFORE: usize = 60;
 const NEIGHBOURS: usize = 3;
 /// How deep the arguments of a call are read.
 const MAX_DEPTH: usize = 8;
-/// A tool with one of these in its name may open a page.
-const BROWSING_WORDS: [&str; 6] = ["brows", "navigate", "page", "chrome", "goto", "playwright"];
+/// A tool with one of these in its name works in a browser.
+const BROWSING_WORDS: [&str; 8] = [
+    "brows",
+    "chrome",
+    "goto",
+    "navigate",
+    "page",
+    "playwright",
+    "puppeteer",
+    "take_screenshot",
+];
 
 /// What was said around an attachment's first occurrence. Each text is one line, and may be empty.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -110,7 +119,9 @@ impl History<'_> {
             .find_map(|block| match block.part {
                 Part::ToolCall {
                     name, arguments, ..
-                } if name == tool || is_browsing_tool(name) => first_address(arguments.source()),
+                } if name == tool || is_browsing_tool(tool) && is_browsing_tool(name) => {
+                    first_address(arguments.source())
+                }
                 _ => None,
             })
     }

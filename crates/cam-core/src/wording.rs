@@ -4,7 +4,7 @@
 
 use std::sync::OnceLock;
 
-use cam_api::{AttachmentId, Kind, Reason, Source};
+use cam_api::{AttachmentId, Excerpt, Kind, Reason, Source};
 
 use crate::{
     history::KeyScheme,
@@ -12,6 +12,7 @@ use crate::{
     observe::Tracked,
     pattern::pattern,
     say,
+    search::Clue,
     state::{
         Fate, FetchMethod, FileInfo, FittedCopy, OccurrenceKind, OccurrenceRecord, StoredAttachment,
     },
@@ -39,18 +40,21 @@ struct Lengths {
     name: Tokens,
     note: Tokens,
     feedback: Tokens,
+    address: Tokens,
 }
 
 const IN_PLACEHOLDER: Lengths = Lengths {
     name: Tokens(16),
     note: Tokens(52),
     feedback: Tokens(24),
+    address: Tokens(24),
 };
 
 const IN_INDEX: Lengths = Lengths {
     name: Tokens(8),
     note: Tokens(18),
     feedback: Tokens(7),
+    address: Tokens(12),
 };
 
 impl Wording {
@@ -265,6 +269,20 @@ impl Wording {
         self.line(attachment, IN_PLACEHOLDER)
     }
 
+    /// Adds to such a line the words that matched, unless it shows them already.
+    pub fn with_matches(&self, mut line: String, matches: &[Excerpt]) -> String {
+        const MAX_EXCERPT: Tokens = Tokens(60);
+        for excerpt in matches {
+            let mut matched = excerpt.pieces.iter().filter(|piece| piece.matched);
+            if !matched.all(|piece| line.contains(&piece.text)) {
+                let words = quoted(&excerpt.text(), MAX_EXCERPT);
+                line += ", ";
+                line += &say!(self.strings, "about-match", words = words);
+            }
+        }
+        line
+    }
+
     /// Returns all that a list says of an unchecked attachment, after its ID.
     pub fn unchecked_words(&self) -> String {
         say!(self.strings, "tool-found-unchecked")
@@ -272,17 +290,26 @@ impl Wording {
 
     fn line(&self, attachment: &StoredAttachment, lengths: Lengths) -> String {
         let about = self.describe(attachment, attachment.turn, None, lengths);
-        let prompt = attachment.origin.words.lines().next().unwrap_or_default();
-        if attachment.note.is_some() || prompt.is_empty() {
-            return format!("{} {about}", attachment.id);
+        let mut parts = vec![format!("{} {about}", attachment.id)];
+        let note = attachment.note.as_ref();
+        if note.is_some_and(|note| note.name.is_some() || !note.text.is_empty()) {
+            return parts.remove(0);
         }
-        // Without a note, the user's words are the best clue to what it was.
-        let words = say!(
-            self.strings,
-            "about-words",
-            words = quoted(prompt, lengths.note)
-        );
-        format!("{} {about}, {words}", attachment.id)
+        // Without a description, what was said around it is the best clue to what it was.
+        if let Some((_, address)) = attachment.origin.address().split_once("://") {
+            let address = quoted(address, lengths.address);
+            parts.push(say!(self.strings, "about-address", address = address));
+        }
+        if let Some(clue) = Clue::to(attachment) {
+            let key = match clue {
+                Clue::Prompt(_) => "about-words",
+                Clue::ToolCall(_) => "about-call",
+                Clue::Reply(_) => "about-reply",
+            };
+            let words = quoted(clue.words(), lengths.note);
+            parts.push(say!(self.strings, key, words = words));
+        }
+        parts.join(", ")
     }
 
     fn describe(

@@ -1,6 +1,7 @@
 //! The rules of search: what a word is, what matches it, how much a match counts, and what a hit
 //! shows. The store keeps the index, and applies these rules to it.
 
+mod clue;
 mod excerpts;
 mod misreadings;
 mod query;
@@ -9,6 +10,7 @@ mod words;
 use std::ops::Range;
 
 use cam_api::SearchField;
+pub(crate) use clue::Clue;
 pub use excerpts::excerpts;
 pub use query::{Fit, Query, Term};
 

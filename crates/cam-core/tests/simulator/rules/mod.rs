@@ -2,6 +2,7 @@
 
 mod access;
 mod budget;
+mod clues;
 mod compaction;
 mod duplicates;
 mod families;
