@@ -2,12 +2,14 @@
 // In every test the secret is `png(SECRET)`, which becomes IMG-001.
 
 import assert from 'node:assert/strict';
-import { createServer } from 'node:http';
+import { once } from 'node:events';
+import { createServer, request as httpRequest } from 'node:http';
 import { join } from 'node:path';
 import { DatabaseSync } from 'node:sqlite';
 import { buffer } from 'node:stream/consumers';
 import test from 'node:test';
 import { deflateSync, inflateSync } from 'node:zlib';
+import { WebSocket, WebSocketServer } from 'ws';
 import {
   assertSends,
   call,
@@ -208,7 +210,7 @@ async function lenientRoute(t) {
     });
     return { status: response.status, text: await response.text() };
   };
-  return { box, post, received };
+  return { box, post, received, server, route };
 }
 
 /** Places where the format has no room for a text: the path, the key of the history, its items and their attachment. */
@@ -323,6 +325,41 @@ for (const [name, request] of Object.entries(UNPLANNED)) {
     if (status !== 200) assert.match(text, /\bcam\b/, 'a refusal says who refused');
   });
 }
+
+test('a forgotten image stays out of a WebSocket of another kind, which was open before', async (t) => {
+  const { box, post, server, route } = await lenientRoute(t);
+  new WebSocketServer({ server, perMessageDeflate: true }).on('connection', (peer) =>
+    peer.on('message', (bytes) => peer.send(bytes)),
+  );
+  const socket = new WebSocket(`${route}/v1/realtime`);
+  t.after(() => socket.terminate());
+  await once(socket, 'open');
+  const echo = async (message) => {
+    socket.send(message);
+    return (await once(socket, 'message'))[0];
+  };
+  await post('/v1/responses', { input: HISTORY.slice(0, 1) });
+  assert.equal(String(await echo(HISTORY_TEXT)), HISTORY_TEXT);
+  await HIDINGS.forgotten(box, 'one');
+  assert.ok(!(await echo(HISTORY_TEXT)).includes(SECRET_BLOB.data));
+  assert.notDeepEqual(await echo(png(SECRET)), png(SECRET));
+  assert.deepEqual(await echo(png(HARMLESS)), png(HARMLESS));
+});
+
+test('a tunnel that cannot be searched ends when something is hidden', async (t) => {
+  const { box, post, server, route } = await lenientRoute(t);
+  server.on('upgrade', (_, peer) =>
+    peer.write('HTTP/1.1 101 Switching Protocols\r\nconnection: upgrade\r\nupgrade: tcp\r\n\r\n'),
+  );
+  const offer = () =>
+    httpRequest(`${route}/attach`, { headers: { connection: 'upgrade', upgrade: 'tcp' } }).end();
+  const [, tunnel] = await once(offer(), 'upgrade');
+  const closed = once(tunnel.resume(), 'close');
+  await post('/v1/responses', { input: HISTORY.slice(0, 1) });
+  await HIDINGS.forgotten(box, 'one');
+  await closed;
+  assert.equal((await once(offer(), 'response'))[0].resume().statusCode, 200);
+});
 
 for (const client of SYNTHETIC) {
   test(`${client}: a contact sheet that was fetched just before the forget stays out`, async (t) => {

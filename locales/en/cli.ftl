@@ -135,3 +135,17 @@ cli-column-scope = Conversation
 cli-scope-all = all
 cli-no-limits = No limits have been learned. One is learned when a provider refuses an attachment.
 cli-limits-reset = The learned limits are forgotten.
+
+## Naming things
+
+cli-needs-ids = Say which attachments: IDs such as IMG-004, 4 or 6-9, or --all, --turn N or --pinned.
+cli-needs-one-id = Say which attachment, by an ID such as IMG-004 or 4.
+cli-ids-and-flag = Give either IDs or a flag that chooses attachments, not both.
+cli-not-an-id = "{ $word }" is not an ID such as IMG-001 or PDF-002, nor a range such as 6-9.
+cli-empty-range = This conversation has no attachment in the range { $range }.
+cli-own-conversation-unknown = This shell's conversation has sent no request through cam yet, so nothing was done. To act on another, name it: `cam list` shows them.
+cli-on-or-off = Say on or off, not "{ $word }".
+cli-bad-time = give a span such as 10m, 2h or 7d, "today", "yesterday", a date such as 2026-03-14, or a date and a time
+cli-paused = paused
+cli-column-day = Day
+cli-column-cost = Input cost

@@ -18,8 +18,9 @@ request-unscreenable = cam refused the request: it cannot decode the body, so it
 socket-declined = cam does not relay this WebSocket. Use HTTP.
 
 conversation-none = There are no conversations yet. Start one with "cam run codex" or "cam run claude".
-conversation-unknown = No conversation's id starts with "{ $name }". The latest are { $latest }; "cam list" shows all.
+conversation-unknown = No conversation's id starts with "{ $name }", and no title has that word. The latest are { $latest }; "cam list" shows all.
 conversation-ambiguous = Several ids start with "{ $name }": { $ids }. Type more of it.
+conversation-ambiguous-title = Several titles have "{ $name }": { $conversations }. Use another word, or the id.
 attachment-unknown = This conversation has no { $id }. { $known ->
         [none] It has no attachments.
        *[some] It has { $known }.

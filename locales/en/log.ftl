@@ -1,1 +1,54 @@
-### What `cam log` says.
+### What `cam log`, `cam pause` and `cam unpause` say.
+
+log-empty = No request is in the log.
+log-no-status = no status
+log-purpose-turn = turn { $turn }
+log-purpose-side = side request
+log-purpose-compaction = compaction
+log-purpose-other = other
+log-unchanged = It went out unchanged.
+log-bypass = It went out as it came, less what is hidden: { $why }.
+log-bypass-paused = cam is paused
+log-bypass-unmanaged-child = "Auto-select too" is off
+log-bypass-edits-refused = the provider refused it in every other form
+log-bypass-no-conversation = it belongs to no conversation
+log-bypass-increment = it adds to a history that only the provider holds
+log-bypass-other-path = it is no request for a model's reply
+log-bypass-other-protocol = it opens a connection of another kind
+log-bypass-failed = cam could not rewrite it ({ $cause })
+log-blanked = A blank file took the place of a hidden one.
+log-sent = Sent: { $ids }
+log-added = Put in by cam: { $ids }
+log-fitted = Sent as copies that fit the provider's limits or formats: { $ids }
+log-duplicates = Sent only once, although repeated: { $ids }
+log-left-out = Left out, { $why }: { $ids }
+log-reason-earlier-turn = from an earlier turn
+log-reason-unchecked = unchecked
+log-reason-shed = already acted on in a long turn
+log-reason-budget = for lack of room
+log-reason-no-vision = since the model cannot read it
+log-reason-broken = not a readable file
+log-reason-refused = refused by the provider
+log-reason-forgotten = forgotten
+log-same-texts = + { $count ->
+        [one] 1 text that is shown above
+       *[other] { $count } texts that are shown above
+    }
+log-error = Error: { $error }
+log-attempt = Attempt { $number } ({ $facts }):
+log-remedy-lower-limit = within a lower limit
+log-remedy-set-aside = without suspected files
+log-remedy-reencoded = with converted files
+log-remedy-no-links = without links
+log-remedy-moved-files = with tools' files in a user message
+log-remedy-fewer-additions = without cam's optional additions
+log-remedy-less-thinking = without earlier thinking
+log-remedy-as-it-came = as it came
+log-suspects = No retry helped. If an attachment is the cause, it is among { $ids }. To take one out: cam forget { $conversation } { $id }. To rule cam out: cam pause { $conversation }
+
+pause-all = cam is paused. Requests pass unchanged, except that what you have hidden stays out. To go on: cam unpause
+pause-one = This conversation is paused. Its requests pass unchanged, except that what you have hidden stays out.
+pause-costs = The next request carries every image again, and the provider's cache of it starts afresh.
+unpause-all = cam is at work again in every conversation.
+unpause-one = cam is at work again in this conversation.
+unpause-one-of-all = All conversations are still paused. To end that: cam unpause

@@ -8,6 +8,8 @@ briefing-notes = So that the user can find images later, open the turn's final r
 reminder = [cam] You saw the images left out above; your answers stand.
 
 label-restored = put back by cam
+label-library = the user's reference from the project's library
+label-attached = attached by the user
 label-encoded = re-encoded copy, { $size }
 label-padded = padded copy, { $size }: the picture is the top left { $original }
 label-first-page = only the first of several pages
@@ -74,6 +76,8 @@ source-viewed = viewed file
 source-generated = generated
 source-tool = from a tool
 source-web-screenshot = web screenshot
+source-library = from the project's library
+source-attached = attached by the user
 source-pdf-page = { $page ->
         [0] PDF page
        *[other] PDF page { $page }
@@ -109,4 +113,5 @@ tool-found = Best matches first. Quoted notes may be wrong; cam_view_image shows
 tool-found-partial = No image has all of these words; those below have some.
 tool-found-more = More images match. Add words to narrow the search.
 tool-found-unchecked = unchecked by the user
+tool-library = The project's library has { $count }. The latest are:
 tool-found-nothing = Nothing matches among { $count } images. Try other words, or cam_view_image with "overview" before saying that it does not exist.

@@ -67,6 +67,8 @@ panel-source-viewed = Viewed
 panel-source-generated = Generated
 panel-source-tool = Tool
 panel-source-web-screenshot = Web screenshot
+panel-source-library = Library
+panel-source-attached = Attached
 panel-source-pdf-page = PDF comment
 
 ## The gallery

@@ -100,6 +100,11 @@ purge-partly = Deleted cam's data in { $dir }. Other files there were left.
 status-running = Engine { $version } is running at { $url } (process { $pid }).
 status-standby = The standby is looking after Codex.
 status-data = Data: { $dir }
+status-stored = It holds { cli-attachments } in { $size }.
+status-paused = cam is paused, so requests pass unchanged. To go on: cam unpause
+status-live = Conversations of the last hour:
+status-in-use = in use through `cam run { $name }`
+status-open = { $state }, { $count } open
 status-connected = connected
 connect-hint = { $name ->
         [gemini] `cam run gemini`

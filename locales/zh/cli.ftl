@@ -129,3 +129,17 @@ cli-column-scope = 对话
 cli-scope-all = 全部
 cli-no-limits = 还没有学到任何限制。服务商拒绝附件时，cam 会记下相应的限制。
 cli-limits-reset = 已清除学到的限制。
+
+## Naming things
+
+cli-needs-ids = 请指明附件：IMG-004、4 或 6-9 这样的 ID，或者 --all、--turn N、--pinned。
+cli-needs-one-id = 请用 IMG-004 或 4 这样的 ID 指明附件。
+cli-ids-and-flag = ID 和用于选择附件的选项只能二选一。
+cli-not-an-id = “{ $word }”不是 IMG-001、PDF-002 这样的 ID，也不是 6-9 这样的范围。
+cli-empty-range = 此对话在 { $range } 范围内没有附件。
+cli-own-conversation-unknown = 此 shell 所属的对话还没有通过 cam 发送请求，因此未做任何操作。要操作其他对话，请指明它：`cam list` 会列出所有对话。
+cli-on-or-off = 请输入 on 或 off，而不是“{ $word }”。
+cli-bad-time = 请给出 10m、2h、7d 这样的时长，或 today、yesterday，或 2026-03-14 这样的日期，或日期加时间
+cli-paused = 已暂停
+cli-column-day = 日期
+cli-column-cost = 输入费用

@@ -20,6 +20,7 @@ socket-declined = cam 不转发此 WebSocket，请改用 HTTP。
 conversation-none = 还没有对话。请用“cam run codex”或“cam run claude”开始。
 conversation-unknown = 没有 id 以“{ $name }”开头的对话。最近的有 { $latest }；“cam list”可列出全部。
 conversation-ambiguous = 有多个 id 以“{ $name }”开头：{ $ids }。请多输入几位。
+conversation-ambiguous-title = 多个标题含有“{ $name }”：{ $conversations }。请换一个词，或使用 id。
 attachment-unknown = 此对话中没有 { $id }。{ $known ->
         [none] 它没有附件。
        *[some] 现有 { $known }。

@@ -1,1 +1,51 @@
-### What `cam log` says.
+### What `cam log`, `cam pause` and `cam unpause` say.
+
+log-empty = 日志里没有请求。
+log-no-status = 无状态码
+log-purpose-turn = 第 { $turn } 轮
+log-purpose-side = 附带请求
+log-purpose-compaction = 压缩
+log-purpose-other = 其他
+log-unchanged = 原样发出。
+log-bypass = 除已隐藏的内容外原样发出：{ $why }。
+log-bypass-paused = cam 已暂停
+log-bypass-unmanaged-child = “也自动选择”已关闭
+log-bypass-edits-refused = 服务商拒绝了其他所有形式
+log-bypass-no-conversation = 它不属于任何对话
+log-bypass-increment = 它追加在只有服务商保存的历史之后
+log-bypass-other-path = 它不是请求模型回复的请求
+log-bypass-other-protocol = 它建立的是另一种连接
+log-bypass-failed = cam 无法改写它（{ $cause }）
+log-blanked = 已用空白文件代替一个隐藏的文件。
+log-sent = 已发送：{ $ids }
+log-added = 由 cam 加入：{ $ids }
+log-fitted = 以符合服务商限制或格式的副本发送：{ $ids }
+log-duplicates = 重复出现，只发送一次：{ $ids }
+log-left-out = 已省略（{ $why }）：{ $ids }
+log-reason-earlier-turn = 来自之前的轮次
+log-reason-unchecked = 未勾选
+log-reason-shed = 在长轮次中已处理过
+log-reason-budget = 放不下
+log-reason-no-vision = 模型无法读取
+log-reason-broken = 文件无法读取
+log-reason-refused = 被服务商拒绝
+log-reason-forgotten = 已遗忘
+log-same-texts = + { $count } 段上面已显示的文字
+log-error = 错误：{ $error }
+log-attempt = 第 { $number } 次尝试（{ $facts }）：
+log-remedy-lower-limit = 采用更低的限制
+log-remedy-set-aside = 不含可疑文件
+log-remedy-reencoded = 文件已转换
+log-remedy-no-links = 不含链接
+log-remedy-moved-files = 工具的文件移入用户消息
+log-remedy-fewer-additions = 不含 cam 的可选附加内容
+log-remedy-less-thinking = 不含之前的思考
+log-remedy-as-it-came = 原样
+log-suspects = 重试都没有奏效。如果原因在附件，应在 { $ids } 之中。移除一个：cam forget { $conversation } { $id }。排除 cam 的影响：cam pause { $conversation }
+
+pause-all = cam 已暂停。请求原样通过，但你隐藏的内容仍不会发出。恢复：cam unpause
+pause-one = 此对话已暂停。它的请求原样通过，但你隐藏的内容仍不会发出。
+pause-costs = 下一个请求会再次带上所有图片，服务商对它的缓存也会重新开始。
+unpause-all = cam 已在所有对话中恢复工作。
+unpause-one = cam 已在此对话中恢复工作。
+unpause-one-of-all = 所有对话仍处于暂停状态。结束暂停：cam unpause

@@ -8,6 +8,8 @@ briefing-notes = 为方便用户日后找图，请在每轮最终回复的开头
 reminder = [cam] 上面省略的图片你看过，此前的回答依然成立。
 
 label-restored = 由 cam 放回
+label-library = 用户从项目素材库提供的参考
+label-attached = 由用户附加
 label-encoded = 重新编码的副本，{ $size }
 label-padded = 补边副本，{ $size }：原图是左上角的 { $original }
 label-first-page = 仅为多页中的第一页
@@ -71,6 +73,8 @@ source-viewed = 查看的文件
 source-generated = 生成
 source-tool = 来自工具
 source-web-screenshot = 网页截图
+source-library = 来自项目素材库
+source-attached = 由用户附加
 source-pdf-page = { $page ->
         [0] PDF 页面
        *[other] PDF 第{ $page }页
@@ -106,4 +110,5 @@ tool-found = 最相关的在前。引号中的备注可能有误；可用 cam_vi
 tool-found-partial = 没有图片包含全部这些词；以下图片包含其中一部分。
 tool-found-more = 还有更多匹配的图片。请增加关键词以缩小范围。
 tool-found-unchecked = 用户已取消勾选
+tool-library = 项目素材库中有 { $count } 个，最新的是：
 tool-found-nothing = { $count } 张图片中没有匹配项。请换些词，或先用 cam_view_image 的“overview”浏览，再断言它不存在。

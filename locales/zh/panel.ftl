@@ -61,6 +61,8 @@ panel-source-viewed = 查看
 panel-source-generated = 生成
 panel-source-tool = 工具
 panel-source-web-screenshot = 网页截图
+panel-source-library = 素材库
+panel-source-attached = 附加
 panel-source-pdf-page = PDF 批注
 
 ## The gallery

@@ -100,6 +100,11 @@ purge-partly = 已删除 { $dir } 中 cam 的数据，其他文件保持原样�
 status-running = 引擎 { $version } 正在 { $url } 运行（进程 { $pid }）。
 status-standby = 值守进程正在照看 Codex。
 status-data = 数据：{ $dir }
+status-stored = 其中有 { cli-attachments }，共占 { $size }。
+status-paused = cam 已暂停，请求原样通过。恢复：cam unpause
+status-live = 最近一小时的对话：
+status-in-use = 正通过 `cam run { $name }` 使用
+status-open = { $state }，已打开 { $count } 个
 status-connected = 已接入
 connect-hint = { $name ->
         [gemini] `cam run gemini`

@@ -90,7 +90,8 @@ pinned: boolean,
  */
 checked: boolean,
 /**
- * What became of it in the latest request. Search results have no status.
+ * What became of it in the latest request. Search results have no status, and neither has
+ * one that is still to come in from another conversation.
  */
 status: Status | null,
 /**
@@ -128,7 +129,20 @@ defect: string | null,
 /**
  * A name for the defect that is the same in every language, such as `html` or `cut-off`.
  */
-defect_kind: string | null, };
+defect_kind: string | null,
+/**
+ * Whether its file is in the project's library.
+ */
+starred: boolean,
+/**
+ * Whether it is pinned for the project. If the user has dropped that pin for this conversation,
+ * `pinned` is false.
+ */
+project_pinned: boolean,
+/**
+ * Whether the user has attached it to the next prompt.
+ */
+attached: boolean, };
 
 export type AttachmentId = string;
 
@@ -141,6 +155,8 @@ thread: string | null,
  * The conversation that took its place.
  */
 conversation: string | null, };
+
+export type Bypass = "paused" | "unmanaged_child" | "edits_refused" | "no_conversation" | "increment" | "other_path" | "other_protocol" | "failed";
 
 export type Child = {
 /**
@@ -191,6 +207,14 @@ auto: boolean,
  * Whether Auto-select applies to its side chats and subagents too.
  */
 auto_children: boolean,
+/**
+ * Whether it is paused, by itself or with all others.
+ */
+paused: boolean,
+/**
+ * The folder that the agent works in, if its requests have stated that.
+ */
+project: string | null,
 /**
  * The number of its latest turn.
  */
@@ -377,6 +401,8 @@ total: number,
  */
 partial: boolean, };
 
+export type Grouping = "day" | "conversation";
+
 export type Hit = {
 /**
  * The words that matched, the most telling first.
@@ -443,7 +469,8 @@ pinned: boolean,
  */
 checked: boolean,
 /**
- * What became of it in the latest request. Search results have no status.
+ * What became of it in the latest request. Search results have no status, and neither has
+ * one that is still to come in from another conversation.
  */
 status: Status | null,
 /**
@@ -481,17 +508,35 @@ defect: string | null,
 /**
  * A name for the defect that is the same in every language, such as `html` or `cut-off`.
  */
-defect_kind: string | null, };
+defect_kind: string | null,
+/**
+ * Whether its file is in the project's library.
+ */
+starred: boolean,
+/**
+ * Whether it is pinned for the project. If the user has dropped that pin for this conversation,
+ * `pinned` is false.
+ */
+project_pinned: boolean,
+/**
+ * Whether the user has attached it to the next prompt.
+ */
+attached: boolean, };
 
 export type Holders = {
 /**
- * Those that lose it too, which are the parent, the forks and copies of the history.
+ * Those that lose it too, which are the parent, the forks, copies of the history, and those that
+ * have it only from the library.
  */
 losing: Array<Conversation>,
 /**
  * Those that keep it.
  */
-keeping: Array<Conversation>, };
+keeping: Array<Conversation>,
+/**
+ * Whether any of it is starred, and so leaves the project's library.
+ */
+leaves_library: boolean, };
 
 export type ImportAgent = "codex" | "claude";
 
@@ -583,7 +628,253 @@ expires: number,
  */
 conversation?: string, };
 
+export type LeftOut = {
+/**
+ * The reason.
+ */
+reason: Reason,
+/**
+ * The attachments.
+ */
+ids: Array<AttachmentId>, };
+
 export type Level = "ok" | "note" | "warning" | "error";
+
+export type LibraryAction = "star" | "unstar" | "pin" | "unpin";
+
+export type LibraryItem = {
+/**
+ * The project's folder. There is none until the conversation's requests have stated it.
+ */
+project: string | null,
+/**
+ * Its ID.
+ */
+id: AttachmentId,
+/**
+ * The id of the conversation.
+ */
+conversation: string,
+/**
+ * The turn of its first occurrence.
+ */
+turn: number,
+/**
+ * The later turns in which it was supplied again.
+ */
+later_turns?: Array<number>,
+/**
+ * How its first occurrence entered the conversation.
+ */
+source: Source,
+/**
+ * The file name of its first occurrence.
+ */
+name: string | null,
+/**
+ * The number of the PDF page that it shows, for a comment on a page.
+ */
+page: number | null,
+/**
+ * Its media type, judged by its bytes.
+ */
+media_type: string,
+/**
+ * The size of its file.
+ */
+bytes: number,
+/**
+ * Its width in pixels. It is zero for a PDF, and where it is unknown.
+ */
+width: number,
+/**
+ * Its height in pixels, likewise.
+ */
+height: number,
+/**
+ * The number of a PDF's pages.
+ */
+pages: number | null,
+/**
+ * What the model or the user has written about it.
+ */
+note: Note | null,
+/**
+ * Whether it is pinned.
+ */
+pinned: boolean,
+/**
+ * Whether its box is ticked.
+ */
+checked: boolean,
+/**
+ * What became of it in the latest request. Search results have no status, and neither has
+ * one that is still to come in from another conversation.
+ */
+status: Status | null,
+/**
+ * Why it was left out.
+ */
+reason: Reason | null,
+/**
+ * Why it is still sent, if it is waiting.
+ */
+wait_reason: WaitReason | null,
+/**
+ * The copy that is sent in its stead.
+ */
+same_as: AttachmentId | null,
+/**
+ * How often it stands in the history.
+ */
+occurrences: number,
+/**
+ * Whether the model fetched it in the latest turn.
+ */
+fetched: boolean,
+/**
+ * Whether it comes from before the latest compaction.
+ */
+before_compaction: boolean,
+/**
+ * The copy that went out in the original's place.
+ */
+fitted: Fitted | null,
+/**
+ * What the bytes really are, in English, when no endpoint would take them.
+ */
+defect: string | null,
+/**
+ * A name for the defect that is the same in every language, such as `html` or `cut-off`.
+ */
+defect_kind: string | null,
+/**
+ * Whether its file is in the project's library.
+ */
+starred: boolean,
+/**
+ * Whether it is pinned for the project. If the user has dropped that pin for this conversation,
+ * `pinned` is false.
+ */
+project_pinned: boolean,
+/**
+ * Whether the user has attached it to the next prompt.
+ */
+attached: boolean, };
+
+export type LogEntry = {
+/**
+ * When it was made.
+ */
+time: number,
+/**
+ * The id of its conversation, if that is known.
+ */
+conversation: string | null,
+/**
+ * What it was for.
+ */
+purpose: Purpose,
+/**
+ * The number of its turn.
+ */
+turn: number | null,
+/**
+ * The host that it went to.
+ */
+upstream: string,
+/**
+ * The path of its URL, without the query.
+ */
+path: string,
+/**
+ * The name of the model.
+ */
+model: string | null,
+/**
+ * The status of its last attempt.
+ */
+status: number | null,
+/**
+ * The error of its last attempt.
+ */
+error: string | null,
+/**
+ * Its size as the agent sent it, without compression.
+ */
+bytes_in: number,
+/**
+ * Its size as it last went out, likewise.
+ */
+bytes_out: number,
+/**
+ * Why `cam` did no more to it than keep out what is hidden.
+ */
+bypass: Bypass | null,
+/**
+ * What went wrong, in English, if the bypass was caused by a failure.
+ */
+bypass_cause: string | null,
+/**
+ * Whether a blank file took the place of a hidden one, where no plan covered that.
+ */
+blanked: boolean,
+/**
+ * Every text that `cam` inserted, in order. The texts about forgotten attachments are missing.
+ */
+inserted: Array<string>,
+/**
+ * Each time that it went out.
+ */
+attempts: Array<LoggedAttempt>,
+/**
+ * The attachments that may have caused a refusal which nothing cured, likeliest first.
+ */
+suspects: Array<AttachmentId>,
+/**
+ * Those that were sent.
+ */
+sent: Array<AttachmentId>,
+/**
+ * Those of the sent ones that `cam` put in, because the agent's history lacked them.
+ */
+added: Array<AttachmentId>,
+/**
+ * Those of the sent ones that went as copies, made to fit the endpoint's limits or formats.
+ */
+fitted: Array<AttachmentId>,
+/**
+ * Those for which a placeholder stood, by the reason.
+ */
+left_out: Array<LeftOut>,
+/**
+ * Those for which a placeholder pointed to another copy of the same picture.
+ */
+duplicates: Array<AttachmentId>, };
+
+export type LoggedAttempt = {
+/**
+ * How it differed from the first attempt. It is empty for that one, and for a plain repeat.
+ */
+remedies: Array<Remedy>,
+/**
+ * Its size.
+ */
+bytes_out: number,
+/**
+ * How many attachments it carried.
+ */
+attachments: number,
+/**
+ * The HTTP status or the WebSocket's close code. A reply on a WebSocket counts as 200. There is
+ * none if the connection was cut, or if the error came inside a successful response.
+ */
+status: number | null,
+/**
+ * The provider's own words, or `cam`'s if they begin with "cam". Credentials are taken out.
+ * It is erased when anything in the conversation is forgotten.
+ */
+error: string | null, };
 
 export type Note = {
 /**
@@ -658,6 +949,24 @@ failed: number,
  */
 problem: string | null, };
 
+export type Overview = {
+/**
+ * Whether the user has paused all conversations.
+ */
+paused: boolean,
+/**
+ * The conversations that have made a request in the last hour, latest first, without children.
+ */
+live: Array<Conversation>,
+/**
+ * How many attachments are stored.
+ */
+attachments: number,
+/**
+ * The size of the stored files and of the database.
+ */
+disk_bytes: number, };
+
 export type PageText = {
 /**
  * The number of the page, from 1. An image has only that one.
@@ -731,6 +1040,8 @@ text: string,
  */
 matched: boolean, };
 
+export type Purpose = "turn" | "side" | "compaction" | "other";
+
 export type Reason = "earlier_turn" | "unchecked" | "shed" | "budget" | "no_vision" | "broken" | "refused" | "forgotten";
 
 export type Reference = {
@@ -744,6 +1055,8 @@ turn: number,
 name: string, };
 
 export type Relation = "root" | "fork" | "side_chat" | "subagent";
+
+export type Remedy = "lower_limit" | "set_aside" | "reencoded" | "no_links" | "moved_files" | "fewer_additions" | "less_thinking" | "as_it_came";
 
 export type Request = { "op": "conversations" } | { "op": "detail",
 /**
@@ -861,7 +1174,64 @@ page: number, } | { "op": "stats",
 /**
  * The conversation, which counts with its children. Without one, everything counts.
  */
-conversation: string | null, } | { "op": "forget",
+conversation: string | null,
+/**
+ * The time from which requests count.
+ */
+since?: number,
+/**
+ * If this is given, the answer is a list of [`StatsGroup`](crate::StatsGroup).
+ */
+by?: Grouping, } | { "op": "log",
+/**
+ * The conversation, which counts with its children. Without one, everything counts.
+ */
+conversation: string | null,
+/**
+ * The time from which requests count.
+ */
+since: number | null,
+/**
+ * The most entries to give.
+ */
+limit: number, } | { "op": "overview" } | { "op": "pause",
+/**
+ * The conversation, with its children. Without one, it is about all of them, and ending
+ * that pause also ends those of single conversations.
+ */
+conversation: string | null,
+/**
+ * Whether it is to be paused.
+ */
+on: boolean, } | { "op": "library",
+/**
+ * A conversation of the project. Without one, the libraries of all projects are listed.
+ */
+conversation: string | null, } | { "op": "change_library",
+/**
+ * The conversation.
+ */
+conversation: string,
+/**
+ * What to do.
+ */
+action: LibraryAction,
+/**
+ * Which attachments to do it to.
+ */
+target: Target, } | { "op": "attach",
+/**
+ * The conversation that has them.
+ */
+conversation: string,
+/**
+ * The attachments.
+ */
+target: Target,
+/**
+ * The conversation that is to get them.
+ */
+to: string, } | { "op": "forget",
 /**
  * The conversation.
  */
@@ -1005,9 +1375,63 @@ files: Array<string>,
  */
 message: string, };
 
-export type Source = "upload" | "viewed" | "generated" | "tool" | "web_screenshot" | "pdf_page";
+export type Source = "upload" | "viewed" | "generated" | "tool" | "web_screenshot" | "pdf_page" | "library" | "attached";
 
 export type Stats = {
+/**
+ * How many requests there were.
+ */
+requests: number,
+/**
+ * Their measured size as the agent sent them.
+ */
+bytes_in: number,
+/**
+ * Their measured size as they went out.
+ */
+bytes_out: number,
+/**
+ * All their input tokens, by the provider's count.
+ */
+input_tokens: number,
+/**
+ * Those of the input tokens that were read from the cache.
+ */
+cache_read_tokens: number,
+/**
+ * Those of the input tokens that were written to the cache.
+ */
+cache_write_tokens: number,
+/**
+ * The price of the input at list-price ratios, counted in uncached tokens.
+ */
+cost: number,
+/**
+ * The image tokens that were left out, less the text that was added. A loss is negative.
+ */
+estimated_tokens_saved: number,
+/**
+ * What the same conversation would have cost without the engine, in the unit of `cost`.
+ */
+estimated_direct_cost: number,
+/**
+ * How many blocks of thinking were dropped.
+ */
+thinking_dropped: number, };
+
+export type StatsGroup = {
+/**
+ * The day, as in `2026-03-14`.
+ */
+day: string | null,
+/**
+ * The id of the conversation.
+ */
+conversation: string | null,
+/**
+ * The title of the conversation.
+ */
+title: string | null,
 /**
  * How many requests there were.
  */

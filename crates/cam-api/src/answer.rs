@@ -3,8 +3,8 @@
 use serde::Serialize;
 
 use crate::{
-    AttachmentId, Conversation, Detail, Estimate, Holders, LearnedLimit, OcrState, PageText,
-    Picture, Stats,
+    AttachmentId, Conversation, Detail, Estimate, Holders, LearnedLimit, LibraryItem, LogEntry,
+    OcrState, Overview, PageText, Picture, Stats, StatsGroup,
 };
 
 /// What a request is answered with. Its JSON is that of the value inside, and each operation says
@@ -30,6 +30,14 @@ pub enum Answer {
     Original(Picture),
     /// The totals of some requests.
     Stats(Stats),
+    /// The same by day or by conversation.
+    StatsGroups(Vec<StatsGroup>),
+    /// What happened to some requests.
+    Log(Vec<LogEntry>),
+    /// The state of the store as a whole.
+    Overview(Overview),
+    /// Starred attachments.
+    Library(Vec<LibraryItem>),
     /// How many attachments were deleted.
     Deleted(u32),
     /// How many forgotten attachments may come back.

@@ -1,6 +1,7 @@
 //! The one API that the panel, the command line and the MCP server call. It is plain data.
 //!
-//! Times are Unix milliseconds. A `conversation` argument is an id, a unique prefix of one, or `last`.
+//! Times are Unix milliseconds. A `conversation` argument is an id, a unique prefix of one, a word
+//! of its title, or `last`.
 
 #![warn(missing_docs)]
 
@@ -8,6 +9,8 @@ mod answer;
 mod estimate;
 mod id;
 mod import;
+mod library;
+mod log;
 mod ocr;
 mod panel;
 mod request;
@@ -16,14 +19,18 @@ mod search;
 mod setup;
 #[cfg(test)]
 mod typescript;
+mod usage;
 
 pub use answer::Answer;
 pub use estimate::*;
 pub use id::{AttachmentId, Kind, NotAnId};
 pub use import::*;
+pub use library::*;
+pub use log::*;
 pub use ocr::{OcrState, PageText};
 pub use panel::*;
 pub use request::*;
 pub use response::*;
 pub use search::*;
 pub use setup::*;
+pub use usage::*;

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::{AttachmentId, Choice, NoticeKind};
+use crate::{Grouping, LibraryAction};
 
 /// An operation of the API.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -110,6 +111,58 @@ pub enum Request {
     Stats {
         /// The conversation, which counts with its children. Without one, everything counts.
         conversation: Option<String>,
+        /// The time from which requests count.
+        #[serde(default)]
+        #[cfg_attr(test, ts(optional))]
+        since: Option<u64>,
+        /// If this is given, the answer is a list of [`StatsGroup`](crate::StatsGroup).
+        #[serde(default)]
+        #[cfg_attr(test, ts(optional))]
+        by: Option<Grouping>,
+    },
+    /// Lists the [`LogEntry`](crate::LogEntry) of each of the latest requests, oldest first.
+    Log {
+        /// The conversation, which counts with its children. Without one, everything counts.
+        conversation: Option<String>,
+        /// The time from which requests count.
+        since: Option<u64>,
+        /// The most entries to give.
+        limit: u32,
+    },
+    /// Asks for the [`Overview`](crate::Overview).
+    Overview,
+    /// Makes requests pass unchanged, less what is hidden, or ends that.
+    Pause {
+        /// The conversation, with its children. Without one, it is about all of them, and ending
+        /// that pause also ends those of single conversations.
+        conversation: Option<String>,
+        /// Whether it is to be paused.
+        on: bool,
+    },
+    /// Lists each [`LibraryItem`](crate::LibraryItem), in the order of starring.
+    Library {
+        /// A conversation of the project. Without one, the libraries of all projects are listed.
+        conversation: Option<String>,
+    },
+    /// Stars or pins attachments for their project, or takes that back. The answer is the IDs that
+    /// `target` came to.
+    ChangeLibrary {
+        /// The conversation.
+        conversation: String,
+        /// What to do.
+        action: LibraryAction,
+        /// Which attachments to do it to.
+        target: Target,
+    },
+    /// Sends attachments with the next prompt of another conversation. The answer is their IDs
+    /// there. Dropping one there takes this back.
+    Attach {
+        /// The conversation that has them.
+        conversation: String,
+        /// The attachments.
+        target: Target,
+        /// The conversation that is to get them.
+        to: String,
     },
     /// Deletes attachments or a whole conversation. The answer is how many attachments that was.
     Forget {
@@ -183,6 +236,9 @@ impl Request {
                 | Self::Page { .. }
                 | Self::Foresee { .. }
                 | Self::Stats { .. }
+                | Self::Log { .. }
+                | Self::Overview
+                | Self::Library { .. }
                 | Self::Holders { .. }
                 | Self::Limits
                 | Self::Ocr
@@ -199,7 +255,7 @@ impl Request {
 pub enum Action {
     /// Keeps it in past its turn, under Auto-select.
     Pin,
-    /// Takes a pin back.
+    /// Takes a pin back. A pin of the project's is dropped for this conversation alone.
     Unpin,
     /// Makes it leave once its turn is over, whatever that costs. The model can still fetch it.
     Drop,

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{AttachmentId, Estimate};
+use crate::{AttachmentId, Estimate, LibraryMarks};
 
 /// A thread or a session of an agent, as lists show it.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -22,6 +22,11 @@ pub struct Conversation {
     pub auto: bool,
     /// Whether Auto-select applies to its side chats and subagents too.
     pub auto_children: bool,
+    /// Whether it is paused, by itself or with all others.
+    #[serde(default)]
+    pub paused: bool,
+    /// The folder that the agent works in, if its requests have stated that.
+    pub project: Option<String>,
     /// The number of its latest turn.
     pub turns: u32,
     /// How many attachments it has had.
@@ -109,7 +114,11 @@ pub struct Attachment {
     pub pinned: bool,
     /// Whether its box is ticked.
     pub checked: bool,
-    /// What became of it in the latest request. Search results have no status.
+    /// What it is to the conversation's project.
+    #[serde(flatten)]
+    pub library: LibraryMarks,
+    /// What became of it in the latest request. Search results have no status, and neither has
+    /// one that is still to come in from another conversation.
     pub status: Option<Status>,
     /// Why it was left out.
     pub reason: Option<Reason>,
@@ -148,6 +157,10 @@ pub enum Source {
     WebScreenshot,
     /// It is the page of a comment on a PDF.
     PdfPage,
+    /// It came from the project's library.
+    Library,
+    /// The user attached it from another conversation.
+    Attached,
 }
 
 /// What became of an attachment in a request.
@@ -383,10 +396,14 @@ pub struct Picture {
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Holders {
-    /// Those that lose it too, which are the parent, the forks and copies of the history.
+    /// Those that lose it too, which are the parent, the forks, copies of the history, and those that
+    /// have it only from the library.
     pub losing: Vec<Conversation>,
     /// Those that keep it.
     pub keeping: Vec<Conversation>,
+    /// Whether any of it is starred, and so leaves the project's library.
+    #[serde(default)]
+    pub leaves_library: bool,
 }
 
 /// Why a request failed.
@@ -404,7 +421,7 @@ pub struct Failure {
 #[serde(rename_all = "snake_case")]
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub enum FailureKind {
-    /// No conversation has that id, or several begin with it.
+    /// No conversation goes by that name, or several do.
     UnknownConversation,
     /// The conversation has no such attachment.
     UnknownAttachment,

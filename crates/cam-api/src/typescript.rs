@@ -48,6 +48,7 @@ fn the_panels_declarations_are_current() {
         (Failure, Holders),
     )>::visit_generics(&mut declarations);
     declarations.visit::<Found>();
+    <(LibraryItem, LogEntry, Overview, StatsGroup)>::visit_generics(&mut declarations);
     declarations.visit::<OcrState>();
     declarations.visit::<PageText>();
     declarations.visit::<ImportProgress>();

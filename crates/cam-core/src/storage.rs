@@ -3,9 +3,14 @@
 //! The core does no I/O itself. The engine hands it these two traits, and so does the simulator.
 //! They hold no rules: each method reads or writes what it is told to.
 
+mod library;
+mod log;
+
 use std::sync::Arc;
 
 use cam_api::{AttachmentId, NoticeKind, Relation, RequestSize, Stats, Turn};
+pub use library::LibraryRows;
+pub use log::{LogRows, NewLogEntry};
 
 use crate::{
     access::{HiddenList, Hiding, PixelReader},
@@ -95,7 +100,14 @@ fn with_result<T>(
 
 /// The rows of the database, within one transaction.
 pub trait Transaction:
-    ConversationRows + StateRows + AttachmentRows + HidingRows + CallRows + JournalRows
+    ConversationRows
+    + StateRows
+    + AttachmentRows
+    + HidingRows
+    + CallRows
+    + JournalRows
+    + LogRows
+    + LibraryRows
 {
 }
 
@@ -153,6 +165,16 @@ pub trait ConversationRows {
     fn save_title(&self, key: ConversationKey, title: &str) -> Result<()>;
     /// Saves the user's choices for a conversation and its children.
     fn save_selection(&self, owner: ConversationKey, selection: &Selection) -> Result<()>;
+    /// Changes the choices that a conversation follows, starting from how they stand now.
+    fn change_selection(
+        &self,
+        key: ConversationKey,
+        change: &mut dyn FnMut(&mut Selection),
+    ) -> Result<()> {
+        let mut conversation = self.conversation(key)?;
+        change(&mut conversation.selection);
+        self.save_selection(conversation.owner, &conversation.selection)
+    }
 }
 
 /// The rows that hold a conversation's state.
@@ -327,8 +349,8 @@ pub trait CallRows {
 
 /// The rows that say what happened to requests. They hold no content.
 pub trait JournalRows {
-    /// Adds a request's figures to a conversation's totals.
-    fn add_stats(&self, conversation: ConversationKey, stats: Stats) -> Result<()>;
+    /// Saves a request's figures.
+    fn add_stats(&self, conversation: ConversationKey, stats: Stats, now: Timestamp) -> Result<()>;
     /// Adds a request to the conversation's list of the latest.
     fn add_request_size(&self, conversation: ConversationKey, size: &RequestSize) -> Result<()>;
     /// Saves a notice for the user, in place of the last one of its kind.

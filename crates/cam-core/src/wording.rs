@@ -101,7 +101,12 @@ impl Wording {
         let mut words = vec![subject(record.id)];
         words.extend(attachment.and_then(quoted_name));
         if record.kind == OccurrenceKind::Restored {
-            words.push(say!(self.strings, "label-restored"));
+            let key = match attachment.map(|attachment| attachment.origin.source) {
+                Some(Source::Library) => "label-library",
+                Some(Source::Attached) => "label-attached",
+                _ => "label-restored",
+            };
+            words.push(say!(self.strings, key));
         }
         if let Some(copy) = copy {
             words.push(self.describe_copy(original, &copy.file));
@@ -327,13 +332,17 @@ impl Wording {
             Source::Tool => "source-tool",
             Source::WebScreenshot => "source-web-screenshot",
             Source::PdfPage => "source-pdf-page",
+            Source::Library => "source-library",
+            Source::Attached => "source-attached",
         };
         let mut parts = Vec::new();
         if let Some(name) = &origin.name {
             parts.push(quoted(name, lengths.name));
         }
         parts.push(say!(self.strings, source, page = origin.page.unwrap_or(0)));
-        parts.push(say!(self.strings, "turn", number = turn));
+        if origin.source != Source::Library {
+            parts.push(say!(self.strings, "turn", number = turn));
+        }
         parts.extend(extent);
         if let Some(note) = &attachment.note {
             let mut description = vec![note.name.as_deref().unwrap_or_default(), &note.text];

@@ -169,7 +169,12 @@ impl EngineClient {
 
     /// Returns whether the agent called `name` was open when the engine was found.
     pub fn is_used_by(&self, name: &str) -> bool {
-        self.hello.agents.iter().any(|agent| agent == name)
+        self.open_agents().iter().any(|agent| agent == name)
+    }
+
+    /// Returns the name of each agent that holds a lease.
+    pub fn open_agents(&self) -> &[String] {
+        &self.hello.agents
     }
 
     /// Returns the secrets that the engine has proved to know.

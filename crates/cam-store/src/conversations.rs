@@ -1,12 +1,12 @@
 //! The tables `families`, `conversations` and `join_keys`.
 
-use cam_api::Relation;
+use cam_api::{Action, AttachmentId, Relation};
 use cam_core::{
     dialects::Caller,
     history::KeyScheme,
     keys::{ConversationKey, FamilyKey, JoinKey},
     state::{Conversation, IdSet, Parent, Selection},
-    storage::{ConversationRows, HistoryLookup, NewConversation, Result, StoreError},
+    storage::{ConversationRows, HistoryLookup, LibraryRows, NewConversation, Result, StoreError},
     units::Timestamp,
 };
 use rusqlite::{Params, Row, params};
@@ -16,7 +16,12 @@ use crate::rows::{Rows, from_json, to_json, unsigned};
 /// In this query `c` is the conversation, `o` its owner, `p` its parent and `f` its family.
 const SELECT: &str =
     "SELECT c.key, c.family, c.id, c.agent, p.key, p.id, c.relation, o.key, c.listed, c.title,
-        c.run, c.key_scheme, o.selection, f.forgotten, c.turns, c.attachments, c.created, c.updated, c.is_title_erased
+        c.run, c.key_scheme, o.selection, f.forgotten, c.turns, c.attachments, c.created, c.updated, c.is_title_erased,
+        (SELECT is_all_paused FROM switches), c.project,
+        (SELECT group_concat(a.key & 0xffffffff) FROM library l
+            CROSS JOIN attachments a INDEXED BY attachments_by_digest ON a.digest = l.digest
+            WHERE l.project = c.project AND l.pinned = 1 AND a.key BETWEEN c.family << 32 AND (c.family << 32) + 0xffffffff),
+        (SELECT group_concat(attachment & 0xffffffff) FROM attached WHERE conversation = c.key)
     FROM conversations c
     JOIN conversations o ON o.key = coalesce(c.owner, c.key)
     JOIN families f ON f.key = c.family
@@ -51,6 +56,10 @@ fn read(row: &Row<'_>) -> rusqlite::Result<Conversation> {
             1 => KeyScheme::Format1,
             _ => KeyScheme::Current,
         },
+        is_paused: selection.paused || row.get(19)?,
+        project: row.get(20)?,
+        project_pins: read_numbers(row, 21)?,
+        attached: read_numbers(row, 22)?,
         selection,
         forgotten,
         is_title_erased: row.get(18)?,
@@ -59,6 +68,16 @@ fn read(row: &Row<'_>) -> rusqlite::Result<Conversation> {
         created: Timestamp(unsigned(row, 16)?),
         updated: Timestamp(unsigned(row, 17)?),
     })
+}
+
+/// Reads a column that has the numbers of IDs with commas between them, or null.
+fn read_numbers(row: &Row<'_>, column: usize) -> rusqlite::Result<IdSet> {
+    let list = row.get_ref(column)?.as_str_or_null()?.unwrap_or_default();
+    let mut ids = IdSet::default();
+    for number in list.split(',').flat_map(str::parse) {
+        ids.insert_number(number);
+    }
+    Ok(ids)
 }
 
 impl Rows<'_> {
@@ -102,15 +121,43 @@ impl Rows<'_> {
         Ok(children)
     }
 
-    /// Changes the user's choices for a conversation, starting from how they stand now.
-    pub fn change_selection(
-        &self,
-        key: ConversationKey,
-        change: impl FnOnce(&mut Selection),
-    ) -> Result<()> {
+    /// Returns the conversations in which there was a request since a time, latest first. That of a
+    /// child counts for its owner.
+    pub fn conversations_since(&self, time: Timestamp) -> Result<Vec<Conversation>> {
+        let rest = "WHERE c.listed AND c.key IN
+            (SELECT coalesce(owner, key) FROM conversations WHERE updated >= ? AND listed
+                AND EXISTS (SELECT 1 FROM log WHERE conversation = conversations.key))
+            ORDER BY c.updated DESC";
+        self.select_conversations(rest, [time.0 as i64])
+    }
+
+    /// Pins, unpins, drops, checks or unchecks attachments, starting from how the choices stand now.
+    pub fn choose(&self, key: ConversationKey, action: Action, ids: &[AttachmentId]) -> Result<()> {
         let mut conversation = self.conversation(key)?;
-        change(&mut conversation.selection);
+        let attached = conversation.attached.clone();
+        for &id in ids {
+            conversation.choose(action, id);
+        }
+        self.remove_attached(key, &attached.without(&conversation.attached))?;
         self.save_selection(conversation.owner, &conversation.selection)
+    }
+
+    /// Returns whether the user has paused all conversations.
+    pub fn is_all_paused(&self) -> Result<bool> {
+        self.exists("SELECT 1 FROM switches WHERE is_all_paused", [])
+    }
+
+    /// Pauses all conversations, or ends that and every other pause.
+    pub fn pause_all(&self, on: bool) -> Result<()> {
+        self.execute("UPDATE switches SET is_all_paused = ?", [on])?;
+        if on {
+            return Ok(());
+        }
+        let rest = "WHERE c.owner IS NULL AND c.selection ->> 'paused'";
+        for paused in self.select_conversations(rest, [])? {
+            self.change_selection(paused.key, &mut |selection| selection.set_paused(false))?;
+        }
+        Ok(())
     }
 }
 
@@ -176,8 +223,8 @@ impl ConversationRows for Rows<'_> {
             ),
         };
         self.execute(
-            "INSERT INTO conversations (id, family, parent, owner, agent, relation, listed, selection, key_scheme, created, updated)
-             VALUES (?1, ?2, ?3, ?4, ?5, ?6, 0, ?7, ?8, ?9, ?9)",
+            "INSERT INTO conversations (id, family, parent, owner, agent, relation, listed, selection, key_scheme, created, updated, project)
+             VALUES (?1, ?2, ?3, ?4, ?5, ?6, 0, ?7, ?8, ?9, ?9, (SELECT project FROM conversations WHERE key = ?4))",
             params![
                 id,
                 family,

@@ -55,16 +55,18 @@ impl Sqlite {
             database.readers.push(Mutex::new(reader));
         }
         // A store that cannot be written is still worth reading.
-        _ = database.reconcile_hidden_list(format);
+        _ = database.reconcile_hidden_list();
         Ok((database, format))
     }
 
-    fn reconcile_hidden_list(&self, earlier_format: u32) -> Result<()> {
-        if earlier_format == 1 {
+    fn reconcile_hidden_list(&self) -> Result<()> {
+        let sql = "SELECT 1 FROM switches WHERE NOT are_unchecks_listed";
+        if self.read(|rows| rows.exists(sql, []))? {
             self.write(|rows| {
                 for owner in rows.select_conversations("WHERE c.owner IS NULL", [])? {
                     rows.update_unchecked_files(&owner)?;
                 }
+                rows.execute("UPDATE switches SET are_unchecks_listed = 1", [])?;
                 rows.adopt_hidden_list(&self.hidden.list())
             })?;
         }

@@ -75,8 +75,8 @@ impl Sqlite {
         Ok(deleted)
     }
 
-    /// Families with a pin cannot expire, so they count for half of the limit at most. Otherwise
-    /// enough pins would make all the rest expire after a day.
+    /// Starred files and families with a pin cannot expire, so they count for half of the limit at
+    /// most. Otherwise enough pins would make all the rest expire after a day.
     fn is_over(&self, max_size: Option<ByteSize>) -> Result<bool> {
         let Some(ByteSize(max_size)) = max_size else {
             return Ok(false);
@@ -84,6 +84,7 @@ impl Sqlite {
         let sql = format!(
             "SELECT coalesce(sum(bytes), 0), coalesce(sum(bytes) FILTER (WHERE digest IN (
                 SELECT digest FROM attachments WHERE key >> 32 IN ({PINNED_FAMILIES})
+                UNION ALL SELECT digest FROM library
                 UNION ALL SELECT digest FROM copies WHERE attachment >> 32 IN ({PINNED_FAMILIES}))), 0)
             FROM contents"
         );
@@ -96,7 +97,8 @@ impl Sqlite {
 
 impl Rows<'_> {
     /// Returns the families that may expire, each with its last use or its import. Those that were
-    /// only imported come first, and otherwise the longest unused.
+    /// only imported come first, and otherwise the longest unused. One that has a star and no turns
+    /// has expired already.
     fn idle_families(
         &self,
         only: Option<FamilyKey>,
@@ -105,6 +107,8 @@ impl Rows<'_> {
         let sql = "SELECT family, max(max(updated, imported)) FROM conversations
             WHERE listed AND family BETWEEN ? AND ? GROUP BY family
             HAVING max(updated) < ? AND NOT max(owner IS NULL AND json_array_length(selection, '$.pinned') > 0)
+                AND (max(turns) > 0 OR NOT EXISTS
+                    (SELECT 1 FROM library WHERE attachment BETWEEN family << 32 AND (family << 32) + 0xffffffff))
             ORDER BY min(imported > updated) DESC, max(updated)";
         let (first, last) = only.map_or((0, i64::MAX), |family| (family.0, family.0));
         self.all(sql, [first, last, now.minus(MIN_IDLE).0 as i64], |row| {

@@ -9,8 +9,8 @@ use cam_api::AttachmentId;
 use cam_core::{
     hash::Digest,
     keys::{ConversationKey, FamilyKey},
-    state::{Compaction, Conversation, IdSet, Selection},
-    storage::{AttachmentRows, ConversationRows, HidingRows, Result, StateRows},
+    state::{Compaction, Conversation, IdSet, Progress, Selection},
+    storage::{AttachmentRows, ConversationRows, HidingRows, LibraryRows, Result, StateRows},
 };
 use rusqlite::params;
 
@@ -23,7 +23,7 @@ use crate::{
 };
 
 /// The tables that have rows for each conversation.
-const CONVERSATION_TABLES: [&str; 9] = [
+const CONVERSATION_TABLES: [&str; 12] = [
     "states",
     "occurrences",
     "compactions",
@@ -31,7 +31,10 @@ const CONVERSATION_TABLES: [&str; 9] = [
     "join_keys",
     "calls",
     "requests",
-    "totals",
+    "usage",
+    "log",
+    "log_texts",
+    "attached",
     "notices",
 ];
 
@@ -82,6 +85,7 @@ impl Sqlite {
                 Forgetting::Conversation(key) => deleter.delete_with_children(*key),
                 Forgetting::Everything => {
                     rows.reset_learned_limits()?;
+                    rows.execute("DELETE FROM log", [])?;
                     let families = rows.all("SELECT key FROM families", [], |row| {
                         row.get(0).map(FamilyKey)
                     })?;
@@ -91,6 +95,14 @@ impl Sqlite {
                 }
             }
         })?;
+        Ok(deleted)
+    }
+
+    /// Takes files out of the library of a family's project, and deletes the rows of the attachments
+    /// that were only lent. The caller deletes the files.
+    pub fn unstar(&self, family: FamilyKey, digests: &[Digest]) -> Result<Deleted> {
+        let mut deleted = Deleted::default();
+        self.write(|rows| Deleter::new(rows, Cause::Expiry, &mut deleted).unstar(family, digests))?;
         Ok(deleted)
     }
 }
@@ -127,10 +139,38 @@ impl<'a> Deleter<'a> {
 
     /// Deletes attachments here, and in the families that began as copies of this one's history.
     fn delete_with_copies(&mut self, family: FamilyKey, ids: &[AttachmentId]) -> Result<()> {
+        self.unstar_for_forgetting(family, ids)?;
         for (other, ids) in self.rows.copies_of(family, ids)? {
             self.delete_attachments(other, &ids)?;
         }
         self.delete_attachments(family, ids)
+    }
+
+    /// Takes the pictures of these attachments out of the library, and leaves the attachments alone.
+    fn unstar_for_forgetting(&mut self, family: FamilyKey, ids: &[AttachmentId]) -> Result<()> {
+        for &id in ids {
+            self.rows.end_loan(family, id)?;
+        }
+        self.unstar(family, &self.rows.starred_files_like(family, ids)?)
+    }
+
+    /// Takes files out of the library, and out of the families that have them only from there.
+    fn unstar(&mut self, family: FamilyKey, digests: &[Digest]) -> Result<()> {
+        for (borrower, ids) in self.rows.unstar(family, digests)? {
+            // What a family has never had needs no keeping out of its history.
+            let was_used = self.rows.has_occurrence_of(borrower, &ids)?;
+            let cause = if was_used { self.cause } else { Cause::Expiry };
+            self.end_loans(borrower, &ids, cause)?;
+        }
+        Ok(())
+    }
+
+    /// Deletes attachments that were only lent. They do not count among the deleted ones.
+    fn end_loans(&mut self, family: FamilyKey, ids: &[AttachmentId], cause: Cause) -> Result<()> {
+        let count = self.deleted.attachments;
+        Deleter::new(self.rows, cause, self.deleted).delete_attachments(family, ids)?;
+        self.deleted.attachments = count;
+        Ok(())
     }
 
     fn delete_everywhere(&mut self, family: FamilyKey, ids: &[AttachmentId]) -> Result<()> {
@@ -138,6 +178,7 @@ impl<'a> Deleter<'a> {
         for id in ids {
             attachments.extend(self.rows.attachment(family, id.number)?);
         }
+        self.unstar_for_forgetting(family, ids)?;
         let mut holders = IdsByFamily::new();
         for (holder, attachment) in self.rows.holders_of(&attachments)? {
             self.block_files(holder, Some(attachment.id), EVERY_FAMILY)?;
@@ -168,12 +209,17 @@ impl<'a> Deleter<'a> {
         family: FamilyKey,
         conversations: &[Conversation],
     ) -> Result<()> {
+        let loans = self.rows.loans_of(family)?;
         for conversation in conversations {
             self.blank(conversation)?;
         }
+        if self.cause == Cause::Expiry {
+            self.keep_stars(family, conversations)?;
+        }
         let mut heirs = Vec::new();
         for member in self.rows.members(family)? {
-            if let Some(state) = self.rows.state(member.key)? {
+            if let Some(mut state) = self.rows.state(member.key)? {
+                state.progress.attachments.add_all(&member.attached);
                 heirs.push((member.key, state.progress.attachments));
             }
         }
@@ -188,7 +234,32 @@ impl<'a> Deleter<'a> {
                 None => orphans.push(attachment.id),
             }
         }
-        self.delete_attachments(family, &orphans)
+        let (lent, own): (Vec<_>, Vec<_>) = orphans.iter().partition(|&&id| loans.contains(id));
+        if !lent.is_empty() {
+            self.end_loans(family, &lent, Cause::Expiry)?;
+        }
+        self.delete_attachments(family, &own)
+    }
+
+    /// Starred attachments never expire. One conversation stays listed for them, with only its title.
+    fn keep_stars(&self, family: FamilyKey, expired: &[Conversation]) -> Result<()> {
+        let stars = self.rows.stars_of(family)?;
+        let mut listed = expired.iter().filter(|one| one.is_listed);
+        let keeper = listed.clone().find(|one| !one.is_child()).or(listed.next());
+        let Some(keeper) = keeper.filter(|_| !stars.is_empty()) else {
+            return Ok(());
+        };
+        self.rows.mark_in_use(keeper.key, None, keeper.updated)?;
+        self.rows.save_title(keeper.key, &keeper.title)?;
+        if let Some(project) = &keeper.project {
+            self.rows.save_project(keeper, project)?;
+        }
+        let progress = Progress {
+            attachments: stars.clone(),
+            pruned: stars,
+            ..Progress::default()
+        };
+        self.rows.save_progress(keeper, &progress)
     }
 
     /// The conversation's own row stays, blank, to lead it back to its family's counter.
@@ -212,13 +283,14 @@ impl<'a> Deleter<'a> {
             self.rows.execute(&sql, [key])?;
         }
         let sql = "UPDATE conversations SET listed = 0, title = '', is_title_erased = is_title_erased OR ?,
-            selection = ?, turns = 0, attachments = 0, run = NULL WHERE key = ?";
+            selection = ?, turns = 0, attachments = 0, run = NULL, project = NULL WHERE key = ?";
         self.rows
             .execute(sql, params![is_forgetting, to_json(&selection), key])?;
         Ok(())
     }
 
     fn delete_attachments(&mut self, family: FamilyKey, ids: &[AttachmentId]) -> Result<()> {
+        self.unstar(family, &self.rows.files_starred_as(family, ids)?)?;
         // An overview may show any of them.
         for id in ids.iter().copied().map(Some).chain([None]) {
             if self.cause == Cause::Forgetting {
@@ -228,6 +300,10 @@ impl<'a> Deleter<'a> {
         }
         let ids: IdSet = ids.iter().copied().collect();
         self.rows.add_forgotten_ids(family, &ids)?;
+        self.rows.erase_log_texts(family, &ids)?;
+        if self.cause == Cause::Forgetting {
+            self.rows.erase_log_errors(family)?;
+        }
 
         for mut member in self.rows.members(family)? {
             self.erase_traces(&member, &ids)?;
@@ -256,6 +332,7 @@ impl<'a> Deleter<'a> {
             read_digest,
         )?);
         rows.delete_from_search(key)?;
+        rows.delete_from_library(key)?;
         for digest in digests {
             let sql = "DELETE FROM contents WHERE digest = ?1
                 AND NOT EXISTS (SELECT 1 FROM attachments WHERE digest = ?1)

@@ -5,11 +5,15 @@ use std::collections::HashMap;
 use cam_api::AttachmentId;
 use cam_core::{
     keys::FamilyKey,
-    state::Conversation,
+    state::{Conversation, IdSet, StoredAttachment},
     storage::{AttachmentRows, Result, StateRows},
 };
+use rusqlite::params;
 
-use crate::{attachments::row_key, rows::Rows};
+use crate::{
+    attachments::row_key,
+    rows::{Rows, to_json},
+};
 
 pub(crate) type IdsByFamily = HashMap<FamilyKey, Vec<AttachmentId>>;
 
@@ -20,11 +24,14 @@ pub struct Holders {
     pub losing: Vec<Conversation>,
     /// Those that will keep it.
     pub keeping: Vec<Conversation>,
+    /// Whether any of it will leave the project's library.
+    pub leaves_library: bool,
 }
 
 impl Rows<'_> {
     /// Returns who else has these attachments of a conversation's. Without any IDs, it is about
-    /// forgetting the whole conversation, which takes nothing from another.
+    /// forgetting the whole conversation, which takes from others only what they have
+    /// borrowed of its starred attachments.
     pub fn other_holders(
         &self,
         conversation: &Conversation,
@@ -43,10 +50,20 @@ impl Rows<'_> {
             held.entry(holder).or_default().push(attachment.id);
         }
         let copies = self.copies_of(family, named)?;
+        let starred = if is_whole {
+            self.files_starred_as(family, &self.held_only_by(conversation, &attachments)?)?
+        } else {
+            self.starred_files_like(family, named)?
+        };
+        let loans = self.loans_from(family, &starred)?;
 
-        let mut holders = Holders::default();
+        let mut holders = Holders {
+            leaves_library: !self.library_entries(family, &starred)?.is_empty(),
+            ..Holders::default()
+        };
         for (holder, ids) in held {
-            let is_losing = !is_whole && (holder == family || copies.contains_key(&holder));
+            let is_related = holder == family || copies.contains_key(&holder);
+            let is_losing = !is_whole && is_related || loans.contains_key(&holder);
             for member in self.members(holder)? {
                 if member.is_child()
                     || member.key == conversation.owner
@@ -66,10 +83,38 @@ impl Rows<'_> {
         Ok(holders)
     }
 
-    fn has_any(&self, conversation: &Conversation, ids: &[AttachmentId]) -> Result<bool> {
+    /// Returns those of a conversation's attachments that none of its parents and forks has.
+    fn held_only_by(
+        &self,
+        conversation: &Conversation,
+        attachments: &[StoredAttachment],
+    ) -> Result<Vec<AttachmentId>> {
+        let mut ids: Vec<_> = attachments.iter().map(|attachment| attachment.id).collect();
+        for member in self.members(conversation.family)? {
+            if member.owner != conversation.key && member.key != conversation.key {
+                let held = self.held_by(&member)?;
+                ids.retain(|&id| !held.contains(id));
+            }
+        }
+        Ok(ids)
+    }
+
+    fn held_by(&self, conversation: &Conversation) -> Result<IdSet> {
         let state = self.state(conversation.key)?.unwrap_or_default();
-        let held = state.progress.attachments.without(&conversation.forgotten);
-        Ok(ids.iter().any(|&id| held.contains(id)))
+        let mut held = state.progress.attachments;
+        held.add_all(&conversation.attached);
+        Ok(held.without(&conversation.forgotten))
+    }
+
+    fn has_any(&self, conversation: &Conversation, ids: &[AttachmentId]) -> Result<bool> {
+        let held = self.held_by(conversation)?;
+        if ids.iter().any(|&id| held.contains(id)) {
+            return Ok(true);
+        }
+        // What was only fetched from the library, or only just put in, is not among those.
+        let sql = "SELECT 1 FROM occurrences WHERE conversation = ? AND digest IS NOT NULL
+            AND attachment IN (SELECT value FROM json_each(?))";
+        self.exists(sql, params![conversation.key.0, to_json(&ids)])
     }
 
     /// Returns these attachments as the copies of the family's history have them. A copy got the same file at the same place,

@@ -1,4 +1,4 @@
-//! The tables `requests`, `totals`, `notices`, `limits` and `endpoints`. They say what happened to
+//! The tables `requests`, `notices`, `limits` and `endpoints`. They say what happened to
 //! requests, and hold no content.
 
 use cam_api::{LearnedLimit, Notice, NoticeKind, RequestSize, Stats};
@@ -37,23 +37,6 @@ impl Rows<'_> {
         })?;
         sizes.reverse();
         Ok(sizes)
-    }
-
-    /// Returns one conversation's totals.
-    pub fn stats(&self, conversation: ConversationKey) -> Result<Stats> {
-        let sql = "SELECT stats FROM totals WHERE conversation = ?";
-        Ok(self
-            .first(sql, [conversation.0], |row| from_json(row, 0))?
-            .unwrap_or_default())
-    }
-
-    /// Returns the totals of all conversations together.
-    pub fn all_stats(&self) -> Result<Stats> {
-        let mut total = Stats::default();
-        for stats in self.all("SELECT stats FROM totals", [], |row| from_json(row, 0))? {
-            total += stats;
-        }
-        Ok(total)
     }
 
     /// Returns a conversation's notices, oldest first.
@@ -140,20 +123,8 @@ impl Rows<'_> {
 }
 
 impl JournalRows for Rows<'_> {
-    fn add_stats(&self, conversation: ConversationKey, stats: Stats) -> Result<()> {
-        let mut total = self.stats(conversation)?;
-        total += stats;
-        self.execute(
-            "INSERT OR REPLACE INTO totals VALUES (?, ?)",
-            params![conversation.0, to_json(&total)],
-        )?;
-        // Old requests are dropped in batches, which spares most requests the work.
-        if total.requests.is_multiple_of(KEPT_REQUESTS.into()) {
-            let sql = "DELETE FROM requests WHERE rowid IN
-                (SELECT rowid FROM requests WHERE conversation = ? ORDER BY rowid DESC LIMIT -1 OFFSET ?)";
-            self.execute(sql, params![conversation.0, KEPT_REQUESTS])?;
-        }
-        Ok(())
+    fn add_stats(&self, conversation: ConversationKey, stats: Stats, now: Timestamp) -> Result<()> {
+        self.add_usage(conversation, &stats, now)
     }
 
     fn add_request_size(&self, conversation: ConversationKey, size: &RequestSize) -> Result<()> {
@@ -167,6 +138,13 @@ impl JournalRows for Rows<'_> {
             size.left_out,
         ];
         self.execute("INSERT INTO requests VALUES (?, ?, ?, ?, ?, ?, ?)", row)?;
+        // Old requests are dropped in batches, which spares most requests the work.
+        let sql = "SELECT 1 FROM requests WHERE conversation = ? LIMIT 1 OFFSET ?";
+        if self.exists(sql, params![conversation.0, 2 * KEPT_REQUESTS])? {
+            let sql = "DELETE FROM requests WHERE rowid IN
+                (SELECT rowid FROM requests WHERE conversation = ? ORDER BY rowid DESC LIMIT -1 OFFSET ?)";
+            self.execute(sql, params![conversation.0, KEPT_REQUESTS])?;
+        }
         Ok(())
     }
 

@@ -21,12 +21,15 @@ mod holders;
 mod intake;
 mod journal;
 mod journal_mode;
+mod library;
+mod log;
 mod rows;
 mod schema;
 mod search;
 mod states;
 mod texts;
 mod undo;
+mod usage;
 mod verdicts;
 
 use std::{
@@ -55,9 +58,11 @@ pub use holders::Holders;
 pub use intake::Intake;
 pub use journal::KEPT_REQUESTS;
 use journal_mode::JournalMode;
+pub use library::Starred;
 pub use rows::Rows;
 pub use search::{Scope, Search, SearchHit, SearchPage};
 pub use texts::{TextCounts, TextProgress};
+pub use usage::UsageFilter;
 
 /// A younger file without a row may belong to another engine that is still finishing its requests.
 const LEFT_BEHIND_AFTER: Duration = Duration::from_secs(15 * 60);
@@ -142,11 +147,19 @@ impl Store {
         Ok(deleted.attachments)
     }
 
+    /// Takes files out of the library of a family's project, and out of the families that have them
+    /// only from there.
+    pub fn unstar(&self, family: FamilyKey, digests: &[Digest]) -> Result<()> {
+        self.delete_files(&self.database.unstar(family, digests)?)
+    }
+
     /// Deletes what has expired and what a crash left behind. Returns how many attachments expired.
     pub fn expire(&self, retention: Retention, now: Timestamp) -> Result<u32> {
         let trusted_now = self.database.trusted_time(now)?;
         let deleted = self.database.expire(retention, trusted_now)?;
         self.delete_files(&deleted)?;
+        self.database
+            .write(|rows| rows.condense_usage(trusted_now))?;
         self.sweep(LEFT_BEHIND_AFTER)?;
         Ok(deleted.attachments)
     }

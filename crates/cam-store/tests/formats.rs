@@ -28,7 +28,9 @@ fn format_1_opens_with_all_that_it_holds() {
         ["1", "2", "3"].map(|number| number.parse::<AttachmentId>().unwrap());
     assert!(film.is_pinned(first));
     assert!(!film.selection.is_checked(second));
-    let stats = database.read(|rows| rows.all_stats()).unwrap();
+    let stats = database
+        .read(|rows| rows.stats(Default::default()))
+        .unwrap();
     assert_eq!(stats.input_tokens, 300);
 
     let attachments = database.read(|rows| rows.attachments(film.family)).unwrap();

@@ -5,14 +5,17 @@ use std::sync::Arc;
 
 use anyhow::{Result, anyhow, bail};
 use cam_api::{
-    Action, AttachmentId, Conversation, Detail, Failure, Found, Holders, LearnedLimit, Picture,
-    Request, Stats, Target,
+    Action, AttachmentId, Conversation, Detail, Failure, Found, Holders, LearnedLimit, Overview,
+    Picture, Request, Target,
 };
 use cam_engine::Engine;
 use cam_host::{client::EngineClient, config::Config, home::Home, port::PortTaken, text::t};
 use serde::de::DeserializeOwned;
 
-use crate::terminal::{plain, warn};
+use crate::{
+    data::naming::{LATEST, conversation_of_shell},
+    terminal::{plain, warn},
+};
 
 /// The way to the stored data, with one method for each operation. Only [`Self::detail`] and
 /// [`Self::resolve`] take what the user typed. The others take a conversation's id.
@@ -41,13 +44,20 @@ impl Api {
         self.call(Request::Conversations)
     }
 
-    /// Looks up a conversation by its id, a prefix of it, or `last`. Later calls must use the id in
-    /// the answer, because `last` may come to mean another conversation meanwhile.
+    /// Looks up a conversation by its id, a prefix of it, a word of its title, or `last`. Later calls
+    /// must use the id in the answer, because `last` may come to mean another conversation meanwhile.
     pub fn detail(&self, named: &str) -> Result<Detail> {
+        // In an agent's shell, another window's conversation may be the latest, and is not meant.
+        if named == LATEST
+            && let Some(own) = conversation_of_shell(self)?
+            && own != LATEST
+        {
+            return self.detail(&own);
+        }
         let detail: Detail = self.call(Request::Detail {
             conversation: named.to_owned(),
         })?;
-        if named == "last" {
+        if named == LATEST {
             let chosen = &detail.conversation;
             warn(&t!(
                 "cli-chose",
@@ -131,9 +141,9 @@ impl Api {
         })
     }
 
-    /// Returns the figures of one conversation with its children, or of everything.
-    pub fn stats(&self, conversation: Option<String>) -> Result<Stats> {
-        self.call(Request::Stats { conversation })
+    /// Returns the state of the store as a whole.
+    pub fn overview(&self) -> Result<Overview> {
+        self.call(Request::Overview)
     }
 
     /// Deletes these attachments, or without any the whole conversation. Returns how many

@@ -27,6 +27,8 @@ pub struct Caller {
     pub kind: RequestKind,
     /// The key of the `cam run` that started the agent.
     pub run: Option<String>,
+    /// The project's folder, where a header states it.
+    pub project: Option<String>,
     /// Whether the client keeps the model's notes out of the user's sight.
     pub hides_notes: bool,
     /// Whether scripts can call the fetch tool, although it is not in the list of tools.
@@ -64,6 +66,7 @@ impl Caller {
             is_unnamed_subagent: false,
             kind: apparent_kind(dialect, head, request),
             run: header("x-cam-run"),
+            project: header("x-cam-project"),
             hides_notes: false,
             has_scripted_fetch: false,
         };

@@ -84,6 +84,10 @@ impl Dialect for ClaudeCode {
         caller.hides_notes = user_agent.contains("desktop");
     }
 
+    fn folder_markers(&self) -> &'static [&'static str] {
+        &["Primary working directory: ", "\\nWorking directory: "]
+    }
+
     /// A command that it ran by itself is no prompt, and the terminal tags each pasted image.
     fn typed_words(&self, prompt: &str) -> String {
         let added = pattern!(r"(?s)^<command-name>.*|\[Image #\d+\]");

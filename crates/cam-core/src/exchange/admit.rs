@@ -249,9 +249,9 @@ fn add_file(
     if new.verdict == Err(Hidden::Unchecked) {
         uncheck(rows, conversation.owner, id)?;
     } else if conversation.selection.forgotten.contains(id) {
-        let mut selection = rows.conversation(conversation.key)?.selection;
-        selection.lift_forgetting(id);
-        rows.save_selection(conversation.owner, &selection)?;
+        rows.change_selection(conversation.key, &mut |selection| {
+            selection.lift_forgetting(id)
+        })?;
     }
     // The file is no longer new to the relatives either, so their unchecks must take its ID now.
     for &hiding in &new.hidings {
@@ -266,11 +266,11 @@ fn add_file(
 }
 
 fn uncheck(rows: &dyn Transaction, owner: ConversationKey, id: AttachmentId) -> Result<()> {
-    let mut selection = rows.conversation(owner)?.selection;
-    // An uncheck holds only while Auto-select is off, as it was where the uncheck comes from.
-    selection.set_auto(false);
-    selection.apply(Action::Uncheck, id);
-    rows.save_selection(owner, &selection)
+    rows.change_selection(owner, &mut |selection| {
+        // An uncheck holds only while Auto-select is off, as it was where the uncheck comes from.
+        selection.set_auto(false);
+        selection.apply(Action::Uncheck, id);
+    })
 }
 
 /// Makes a file forgotten in this family too. It gets an ID for its placeholder, and nothing else.

@@ -2,7 +2,7 @@
 
 use std::{collections::HashSet, ops::Range, sync::Arc};
 
-use cam_api::{AttachmentId, Kind, RequestSize};
+use cam_api::{AttachmentId, Fates, Kind, RequestSize};
 
 use super::{
     Blame,
@@ -17,6 +17,7 @@ use crate::{
     formats::places_breakpoints,
     hash::Digest,
     keys::{EditKey, HistoryKey, LinkKey},
+    log::fates_in,
     observe::Tracked,
     plan::Plan,
     profiles::{Limit, Limits},
@@ -24,8 +25,8 @@ use crate::{
     request::Role,
     splice::Spliced,
     state::{
-        CacheEntry, Catalog, Compaction, Conversation, FileInfo, LastAccepted, OccurrenceKind,
-        OccurrenceRecord, Planned, Presence, UneditedCache, Workarounds,
+        CacheEntry, Catalog, Compaction, Conversation, FileInfo, IdSet, LastAccepted,
+        OccurrenceKind, OccurrenceRecord, Planned, Presence, UneditedCache, Workarounds,
     },
     text::count_tokens,
     units::{ByteSize, Timestamp, Tokens},
@@ -67,6 +68,10 @@ pub struct Attempt {
     pub tracked_files: HashSet<Digest>,
     /// This turn's attachments, which the reply's words will help to find.
     pub current: Vec<AttachmentId>,
+    /// What becomes of each attachment, for the log.
+    pub fates: Fates,
+    /// What the user had attached to this request's prompt.
+    pub delivered: IdSet,
     pub price: CachePrice,
     pub difference: Difference,
     /// How many thinking blocks `cam` removed.
@@ -209,7 +214,11 @@ impl Attempt {
                 .messages
                 .values()
                 .any(|edit| !edit.user_parts.is_empty()),
-            links: sent_links(outcome),
+            links: if known.conversation.is_managed() {
+                sent_links(outcome)
+            } else {
+                Vec::new()
+            },
             sent,
             tracked_files: files
                 .filter(|&digest| known.catalog.known_file(digest).is_some())
@@ -217,6 +226,8 @@ impl Attempt {
             current: current
                 .filter_map(|tracked| tracked.record.own_id())
                 .collect(),
+            fates: fates_in(plan),
+            delivered: delivered(plan, &known),
             price: conditions.price,
             difference,
             thinking_removed: outcome.thinking_removed,
@@ -297,6 +308,14 @@ impl Attempt {
         suspects.retain(|sent| seen.insert(sent.digest));
         suspects
     }
+}
+
+fn delivered(plan: &Plan, known: &Known) -> IdSet {
+    let anchors = known.observation.anchors;
+    if plan.hides_only || !anchors.is_some_and(|anchors| anchors.is_prompt_new) {
+        return IdSet::default();
+    }
+    known.conversation.attached.clone()
 }
 
 fn sent_links(outcome: Outcome<'_>) -> Vec<SentLink> {

@@ -118,7 +118,7 @@ impl Conditions {
         }
 
         let mut dead_links = BTreeSet::new();
-        if !hides_only {
+        if known.conversation.is_managed() && !hides_only {
             dead_links = &known.earlier.planned.dead_links | &cures.dead_links;
         }
         let last = &known.earlier.last_accepted;

@@ -29,6 +29,7 @@ const SCHEMES: [KeyScheme; 2] = [KeyScheme::Current, KeyScheme::Format1];
 pub struct Joiner<'a> {
     pub caller: &'a Caller,
     pub history: &'a History<'a>,
+    project: OnceCell<Option<String>>,
     current_keys: OnceCell<HistoryKeys>,
     format_1_keys: OnceCell<HistoryKeys>,
 }
@@ -46,6 +47,7 @@ impl<'a> Joiner<'a> {
         Self {
             caller,
             history,
+            project: OnceCell::new(),
             current_keys: OnceCell::new(),
             format_1_keys: OnceCell::new(),
         }
@@ -116,9 +118,25 @@ impl<'a> Joiner<'a> {
     fn is_up_to_date(&self, known: &Conversation, now: Timestamp) -> bool {
         known.is_listed
             && !self.gives_title(known)
+            && self.new_project(known).is_none()
             && self.caller.conversation.is_some()
             && known.run == self.caller.run
             && known.updated.plus(LONG_IDLE) > now
+    }
+
+    /// Returns the project that this request states, if the conversation has none yet.
+    fn new_project(&self, conversation: &Conversation) -> Option<&str> {
+        if conversation.project.is_some() || self.caller.kind != RequestKind::Turn {
+            return None;
+        }
+        self.stated_project()
+    }
+
+    fn stated_project(&self) -> Option<&str> {
+        let project = self
+            .project
+            .get_or_init(|| self.history.project(self.caller));
+        project.as_deref()
     }
 
     /// Returns whether the conversation needs a title, and this request has the words for one.
@@ -141,11 +159,15 @@ impl<'a> Joiner<'a> {
         };
         let key = conversation.key;
         rows.mark_in_use(key, self.caller.run.as_deref(), environment.now)?;
+        if let Some(project) = self.new_project(&conversation) {
+            rows.save_project(&conversation, project)?;
+        }
         if self.caller.kind == RequestKind::Turn {
             if self.gives_title(&conversation) {
                 // The first prompt may be a parent's, or the very words that were forgotten.
                 let is_first_unfit = conversation.parent.is_some() || conversation.is_title_erased;
-                rows.save_title(key, &self.history.title(is_first_unfit))?;
+                let title = self.history.title(self.stated_project(), is_first_unfit);
+                rows.save_title(key, &title)?;
             }
             if self.caller.conversation.is_none() {
                 let keys = self.keys(conversation.key_scheme);

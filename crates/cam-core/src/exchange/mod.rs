@@ -29,6 +29,7 @@ mod opening;
 mod prepare;
 mod record;
 mod refusal;
+mod report;
 mod retry;
 mod save;
 mod shortcuts;
@@ -61,6 +62,7 @@ use crate::{
     hash::Digest,
     keys::EditKey,
     lift::Skeleton,
+    log::AttemptReport,
     plan::Prefer,
     profiles::Rule,
     request::RequestHead,
@@ -123,6 +125,8 @@ pub struct Outgoing {
     pub needs_thinking_beta: bool,
     /// Why it could not be planned, if something went wrong.
     pub failure: Option<String>,
+    /// What the log is to say of it.
+    pub report: AttemptReport,
 }
 
 /// What to do about a refusal.
@@ -174,6 +178,12 @@ impl Exchange {
             || prepare::prepare(&self.head, &self.body, frame, &mut self.retry, environment);
         let outcome = catch_unwind(AssertUnwindSafe(prepare)).unwrap_or(Err(Unplanned::Panicked));
 
+        let mut report = match &outcome {
+            Ok(prepared) => {
+                report::of_planned(&prepared.attempt, &prepared.edits, &self.retry.cures)
+            }
+            Err(cause) => report::of_unplanned(cause),
+        };
         let mut failure = None;
         let (edits, mut splices, mut attempt) = match outcome {
             Ok(Prepared {
@@ -181,7 +191,9 @@ impl Exchange {
                 splices,
                 attempt,
             }) => (edits, splices, Some(attempt)),
-            Err(Unplanned::NothingToDo) => (Edits::default(), Splices::default(), None),
+            Err(Unplanned::NoConversation | Unplanned::TextIncrement) => {
+                (Edits::default(), Splices::default(), None)
+            }
             Err(cause) => {
                 self.tell_user(&cause.to_string(), environment);
                 failure = Some(cause.to_string());
@@ -192,6 +204,7 @@ impl Exchange {
         if attempt.is_none() && self.blank_hidden_files(&mut splices, environment) {
             // The server may hold what is hidden, from an earlier frame.
             may_be_increment = false;
+            report.has_blanks = true;
         }
         let mut size_in = ByteSize(self.body.length());
         if let Some(frame) = &self.frame {
@@ -203,11 +216,13 @@ impl Exchange {
         } else {
             Some(Arc::new(splices.apply(&self.body)))
         };
+        report.size_in = size_in;
+        report.size_out = body
+            .as_ref()
+            .map_or(size_in, |body| ByteSize(body.skeleton.length()));
         if let Some(attempt) = &mut attempt {
-            attempt.size.bytes_in = size_in.0;
-            attempt.size.bytes_out = body
-                .as_ref()
-                .map_or(size_in.0, |body| body.skeleton.length());
+            attempt.size.bytes_in = report.size_in.0;
+            attempt.size.bytes_out = report.size_out.0;
             attempt.body = body.clone();
             if self.frame.is_some() {
                 // One that falls on an item which the server already holds is never sent.
@@ -221,11 +236,16 @@ impl Exchange {
             edit_key: edits.key(),
             needs_thinking_beta: edits.drop_voided_thinking,
             failure,
+            report,
         }
     }
 
+    /// Returns whether no attempt has been refused yet.
+    pub fn is_first_attempt(&self) -> bool {
+        self.retry.is_first_attempt()
+    }
+
     /// Returns whether a refusal of this attempt could be about an attachment or an edit of ours.
-    /// If it could not, the driver need not read the error.
     pub fn may_be_at_fault(&self) -> bool {
         self.attempt.as_ref().is_some_and(Attempt::may_be_at_fault)
     }

@@ -22,12 +22,13 @@ use crate::{
     formats::{self, FormatError},
     history::{HeldFile, History},
     json::{Json, JsonError},
+    library::Receiver,
     lift::{Hole, Skeleton},
     observe::{Sighting, Timeline, observe, record_keys},
     request::{Media, Message, RequestHead},
     socket_history::WholeFrame,
     splice::Splices,
-    state::Catalog,
+    state::{Catalog, Conversation},
     storage::{self, StoreError},
     tool_calls::await_unseen_calls,
     units::ByteSize,
@@ -44,7 +45,9 @@ pub struct Prepared {
 #[derive(Debug, thiserror::Error)]
 pub enum Unplanned {
     #[error("it belongs to no conversation")]
-    NothingToDo,
+    NoConversation,
+    #[error("it adds only text to a history that the provider holds")]
+    TextIncrement,
     #[error("{0}")]
     Json(#[from] JsonError),
     #[error("{0}")]
@@ -79,7 +82,7 @@ pub fn prepare(
         return Err(if has_media {
             Unplanned::Increment
         } else {
-            Unplanned::NothingToDo
+            Unplanned::TextIncrement
         });
     }
     let dialect = dialects::choose(head, &request);
@@ -94,8 +97,12 @@ pub fn prepare(
     let joiner = Joiner::new(&caller, &history);
     let mut joined = match retry.conversation {
         Some(key) => joiner.join_again(key, environment)?,
-        None => joiner.join(environment)?.ok_or(Unplanned::NothingToDo)?,
+        None => joiner.join(environment)?.ok_or(Unplanned::NoConversation)?,
     };
+    if caller.kind == RequestKind::Turn && history.turns.awaits_first_reply && joined.is_own {
+        // If the store fails, they come with a later prompt.
+        _ = borrow_project_pins(&mut joined.conversation, environment);
+    }
     let known = loop {
         if let Some(known) = bring_up_to_date(&joiner, &joined, environment)? {
             break known;
@@ -132,6 +139,30 @@ pub fn prepare(
         splices,
         attempt,
     })
+}
+
+/// Gives the conversation's family those of its project's pins that it lacks.
+fn borrow_project_pins(
+    conversation: &mut Conversation,
+    environment: &Environment<'_>,
+) -> Result<(), StoreError> {
+    let database = environment.database;
+    if conversation.project.is_none() || conversation.is_child() {
+        return Ok(());
+    }
+    if storage::read(database, |rows| rows.missing_project_pins(conversation))?.is_empty() {
+        return Ok(());
+    }
+    *conversation = storage::write(database, |rows| {
+        let receiver = Receiver {
+            rows,
+            fingerprints: database.fingerprint_key(),
+            conversation,
+        };
+        receiver.borrow_project_pins()?;
+        rows.conversation(conversation.key)
+    })?;
+    Ok(())
 }
 
 /// Reads the conversation's rows, stores what is new, and saves what the request shows. Returns

@@ -107,7 +107,7 @@ fn record(rows: &dyn Transaction, attempt: &Attempt, reply: &Reply, now: Timesta
         estimated_direct_cost: direct_cost,
         thinking_dropped: newly_dropped,
     };
-    rows.add_stats(key, stats)?;
+    rows.add_stats(key, stats, now)?;
 
     // An agent that names no conversation will be recognised by this summary.
     if attempt.caller.kind == RequestKind::Compaction

@@ -118,7 +118,7 @@ pub fn save_acceptance(
         now,
     };
     let is_lesson_new = lesson.is_new();
-    if attempt.commit.is_empty() && !is_lesson_new {
+    if attempt.commit.is_empty() && attempt.delivered.is_empty() && !is_lesson_new {
         return Ok(());
     }
     storage::write(database, |rows| {
@@ -138,6 +138,7 @@ pub fn save_acceptance(
         {
             rows.add_notice(key, NoticeKind::Recovered, &summary, now)?;
         }
+        rows.remove_attached(key, &attempt.delivered)?;
         let commit = &attempt.commit;
         for record in &commit.records {
             if record.kind == OccurrenceKind::Restored {

@@ -216,33 +216,17 @@ impl History<'_> {
     }
 
     /// Returns a title for the conversation, made of the project folder and a prompt's first words.
-    pub fn title(&self, uses_latest_prompt: bool) -> String {
+    pub fn title(&self, project: Option<&str>, uses_latest_prompt: bool) -> String {
         let prompt = if uses_latest_prompt {
             self.turns.prompts.last()
         } else {
             self.turns.prompts.first()
         };
         let words = prompt.map(|&prompt| clip(&self.prompt_words(prompt), MAX_TITLE_WORDS));
-        let mut parts: Vec<String> = [self.project_folder(), words]
-            .into_iter()
-            .flatten()
-            .collect();
+        let folder = project.map(|project| clip(file_name(project), MAX_TITLE_FOLDER));
+        let mut parts: Vec<String> = [folder, words].into_iter().flatten().collect();
         parts.retain(|part| !part.is_empty());
         parts.join(": ")
-    }
-
-    fn project_folder(&self) -> Option<String> {
-        const LONGEST_PATH: usize = 1024;
-        let body = self.request.root.source();
-        let start = self.dialect.folder_markers().iter().find_map(|marker| {
-            let found = memchr::memmem::find(body, marker.as_bytes())?;
-            Some(found + marker.len())
-        })?;
-        let end = body.len().min(start + LONGEST_PATH);
-        let rest = String::from_utf8_lossy(&body[start..end]).replace("\\\\", "/");
-        // The path ends at an escape such as a line break, at a tag, or with the string.
-        let path = rest.split(['\\', '<', '"']).next()?;
-        Some(clip(file_name(path), MAX_TITLE_FOLDER))
     }
 
     /// Returns a reference's file id, or its URL without the query and the user, which may hold

@@ -237,6 +237,10 @@ impl Matcher<'_> {
         if self.timeline.is_new_compaction {
             return None;
         }
+        // A request for a title may begin with the same prompt, and needs no pictures.
+        if self.sighting.lacks_history() && !self.sighting.history.turns.has_reply() {
+            return None;
+        }
         match self.sighting.history.turns.summary {
             Some(summary) if record.key.place == summary.key.into() => Some(summary.message),
             _ => self

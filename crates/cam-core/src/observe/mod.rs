@@ -119,6 +119,8 @@ pub struct Anchors {
     pub summary: Anchor,
     /// The latest prompt.
     pub prompt: Anchor,
+    /// Whether that prompt begins a turn now, so that adding to it changes nothing that was sent.
+    pub is_prompt_new: bool,
 }
 
 /// The end of one message.
@@ -217,6 +219,7 @@ impl Sighting<'_> {
         Some(Anchors {
             summary: summary.or(prompt)?,
             prompt: prompt.or(summary)?,
+            is_prompt_new: self.kind == RequestKind::Turn && turns.awaits_first_reply,
         })
     }
 }

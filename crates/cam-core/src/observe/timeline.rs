@@ -106,10 +106,14 @@ fn interrupted_turn(
         },
     };
     for record in records.iter().filter(|record| record.turn == turn) {
+        let mut listed = interrupted.uploads.iter().chain(&interrupted.tool_images);
+        let is_listed = listed.any(|&id| Some(id) == record.id);
         let ids = match record.kind {
-            OccurrenceKind::Upload => &mut interrupted.uploads,
+            OccurrenceKind::Fetched => continue,
+            OccurrenceKind::Restored if is_listed => continue,
+            // What was attached or asked for is as much this turn's subject as an upload.
+            OccurrenceKind::Upload | OccurrenceKind::Restored => &mut interrupted.uploads,
             OccurrenceKind::ToolOutput => &mut interrupted.tool_images,
-            OccurrenceKind::Fetched | OccurrenceKind::Restored => continue,
         };
         ids.retain(|&id| Some(id) != record.id);
         ids.extend(record.id);

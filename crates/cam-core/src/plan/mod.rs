@@ -155,6 +155,8 @@ pub struct CopyRequest {
 pub struct Plan {
     /// Every occurrence in order, restored ones included, each with its new decision.
     pub occurrences: Vec<Tracked>,
+    /// Whether it does nothing but withhold what is hidden.
+    pub hides_only: bool,
     /// The message that tells the model what placeholders mean.
     pub briefing: Option<Briefing>,
     /// The index, if this plan has written it anew.
@@ -200,7 +202,7 @@ pub fn plan(input: PlanInput<'_>) -> Plan {
     }
 
     Plan {
-        briefing: briefing(input),
+        briefing: briefing(input, !drafts.is_empty()),
         new_index,
         index_text,
         wanted_copies,
@@ -218,15 +220,14 @@ fn plan_hiding_only(input: PlanInput<'_>) -> Plan {
 }
 
 /// The briefing goes out with the first attachment, so that nothing has to be put before it later.
-fn briefing(input: PlanInput<'_>) -> Option<Briefing> {
+fn briefing(input: PlanInput<'_>, has_occurrences: bool) -> Option<Briefing> {
     let situation = input.situation;
     let fetch_method = situation.settings.fetch_method;
     let earlier = &situation.planned.briefing;
     let is_current = earlier
         .as_ref()
         .is_some_and(|earlier| earlier.fetch_method == fetch_method);
-    let has_attachments =
-        !situation.progress.attachments.is_empty() || !situation.occurrences.is_empty();
+    let has_attachments = !situation.progress.attachments.is_empty() || has_occurrences;
     if is_current || !has_attachments {
         return earlier.clone();
     }
@@ -278,6 +279,7 @@ impl Plan {
                 .into_iter()
                 .map(|draft| draft.decide(input))
                 .collect(),
+            hides_only: !input.is_managed(),
             briefing: None,
             new_index: None,
             index_text: String::new(),

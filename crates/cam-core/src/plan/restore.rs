@@ -31,6 +31,13 @@ pub fn wanted_attachments(situation: Situation<'_>) -> IdSet {
     for candidate in candidates(situation) {
         wanted.insert_number(candidate.number);
     }
+    if situation
+        .anchors
+        .is_some_and(|anchors| anchors.is_prompt_new)
+    {
+        wanted.add_all(&situation.conversation.attached);
+        wanted.add_all(&situation.conversation.project_pins);
+    }
     if let Some(compaction) = index::compaction_to_index(situation) {
         wanted.add_all(&compaction.attachments);
     }
@@ -78,6 +85,9 @@ fn candidates(situation: Situation<'_>) -> Vec<Candidate> {
             add(id.number, false);
         }
     }
+    for number in conversation.followed_project_pins().numbers().rev() {
+        add(number, false);
+    }
     if let Some(compaction) = situation.compaction
         && compaction.interrupted.turn == situation.turn
     {
@@ -114,6 +124,9 @@ pub fn put_back(input: PlanInput<'_>) -> Vec<Tracked> {
         restorer.restore(candidate, anchors.summary);
     }
     restorer.restored.sort_by_key(|tracked| tracked.record.id);
+    if anchors.is_prompt_new {
+        restorer.add_from_other_conversations(anchors.prompt);
+    }
 
     // What the model asked for follows the new prompt, where it will look and no cache is lost.
     // It has an allowance of its own, which pins and checks cannot use up.
@@ -148,7 +161,10 @@ impl<'a> Restorer<'a> {
         };
         for tracked in input.situation.occurrences {
             let stays = tracked.is_current || tracked.outlasts_turn(conversation);
-            let is_shown = stays || tracked.fate() == Some(Fate::Waiting);
+            // One that is waiting may leave now, and so cannot stand for one that is attached.
+            let is_attached =
+                (tracked.record.id).is_some_and(|id| conversation.attached.contains(id));
+            let is_shown = stays || tracked.fate() == Some(Fate::Waiting) && !is_attached;
             if !is_shown
                 || Access::of(conversation)
                     .occurrence(&tracked.record)
@@ -170,6 +186,28 @@ impl<'a> Restorer<'a> {
         restorer
     }
 
+    /// The project's pins and what the user has attached follow the new prompt. A subagent that
+    /// starts without its parent's history gets no pins of any kind.
+    fn add_from_other_conversations(&mut self, prompt: Anchor) {
+        let conversation = self.input.situation.conversation;
+        if !conversation.is_child() {
+            for number in conversation.followed_project_pins().numbers() {
+                let candidate = Candidate {
+                    number,
+                    is_for_this_turn: false,
+                };
+                self.restore(candidate, prompt);
+            }
+        }
+        for number in conversation.attached.numbers() {
+            let candidate = Candidate {
+                number,
+                is_for_this_turn: true,
+            };
+            self.restore(candidate, prompt);
+        }
+    }
+
     fn restore(&mut self, candidate: Candidate, anchor: Anchor) {
         let input = self.input;
         let situation = input.situation;
@@ -185,7 +223,9 @@ impl<'a> Restorer<'a> {
         // A model without the fetch tool has no other way to a PDF's pages.
         let is_needed_pdf =
             attachment.id.kind == Kind::Pdf && situation.needed.contains(&attachment.id);
-        let has_room = is_needed_pdf || self.used + tokens <= ALLOWANCE;
+        // Like an upload, this is bound only by the endpoint's limits.
+        let is_attached = situation.conversation.attached.contains(attachment.id);
+        let has_room = is_needed_pdf || is_attached || self.used + tokens <= ALLOWANCE;
         if !can_be_sent || self.visible.contains(attachment.id) || !has_room {
             return;
         }

@@ -44,6 +44,9 @@ pub fn render(
         edits.message(anchors.summary.message).appended.push(index);
     }
     for tracked in &plan.occurrences {
+        if plan.hides_only && tracked.is_sent() {
+            continue;
+        }
         if tracked.record.presence == Presence::Fixed {
             render_fixed(tracked, &mut edits);
         } else if tracked.is_sent()

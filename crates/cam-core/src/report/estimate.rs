@@ -112,7 +112,10 @@ impl Snapshot {
     fn plan(&self, next: &NextRequest<'_>, held_messages: usize) -> Plan {
         let last = &self.state.last_accepted;
         let is_compacted = self.is_just_compacted();
-        let mut anchors = Anchors::default();
+        let mut anchors = Anchors {
+            is_prompt_new: true,
+            ..Anchors::default()
+        };
         anchors.prompt.message = last.messages;
         anchors.prompt.tokens_before = last.text_tokens;
         let cache = WarmCache {

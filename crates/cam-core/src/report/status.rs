@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use cam_api::{Attachment, AttachmentId, Fitted, Status, Turn, WaitReason};
+use cam_api::{Attachment, AttachmentId, Fitted, LibraryMarks, Status, Turn, WaitReason};
 
 use super::Snapshot;
 use crate::{
@@ -44,6 +44,7 @@ pub fn describe_attachment(
         note: stored.note.clone(),
         pinned: selection.pinned.contains(&stored.id),
         checked: selection.is_checked(stored.id),
+        library: LibraryMarks::default(),
         status: None,
         reason: None,
         wait_reason: None,
@@ -66,8 +67,15 @@ impl Snapshot {
                 records.entry(id.number).or_default().push(record);
             }
         }
-        let numbers = self.state.progress.attachments.numbers();
-        numbers
+        // What comes from another conversation has not always occurred in a history.
+        let mut listed = self.state.progress.attachments.clone();
+        listed.extend(self.records.iter().filter_map(|record| record.id));
+        listed.add_all(&self.conversation.attached);
+        if !self.conversation.is_child() {
+            listed.add_all(&self.conversation.project_pins);
+        }
+        listed
+            .numbers()
             .filter_map(|number| self.catalog.attachment_numbered(number))
             .map(|stored| {
                 let own_records = records

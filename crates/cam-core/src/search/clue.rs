@@ -43,6 +43,7 @@ impl<'a> Clue<'a> {
             Source::Tool => vec![reply, prompt, call],
             Source::Viewed => vec![reply, prompt],
             Source::Upload | Source::WebScreenshot | Source::PdfPage => vec![prompt, reply],
+            Source::Library | Source::Attached => vec![reply],
         };
         likeliest_first.retain(|clue| !clue.words().is_empty());
         let lacking = |clue: &Self| ENOUGH_WORDS.saturating_sub(telling_words(clue.words()));

@@ -1,6 +1,6 @@
 //! A conversation: who it is, and whose choices it follows.
 
-use cam_api::{AttachmentId, Relation};
+use cam_api::{Action, AttachmentId, Relation};
 
 use super::{IdSet, LastAccepted, Planned, Progress, Selection};
 use crate::{
@@ -40,6 +40,14 @@ pub struct Conversation {
     pub selection: Selection,
     /// The attachments that were forgotten or have expired, in its family or in it alone.
     pub forgotten: IdSet,
+    /// Whether it is paused, by itself or with all others.
+    pub is_paused: bool,
+    /// The folder that the agent works in, once its requests have stated that.
+    pub project: Option<String>,
+    /// The attachments of its family that are pinned for its project.
+    pub project_pins: IdSet,
+    /// The attachments that the user has attached to its next prompt.
+    pub attached: IdSet,
     /// The number of its latest turn.
     pub turns: u32,
     /// How many attachments it has had, less those that were forgotten.
@@ -83,12 +91,42 @@ impl Conversation {
 
     /// Returns whether a pin keeps an attachment in. Pins count only under Auto-select.
     pub fn is_pinned(&self, id: AttachmentId) -> bool {
-        self.is_auto() && self.selection.pinned.contains(&id)
+        self.is_auto() && (self.selection.pinned.contains(&id) || self.follows_project_pin(id))
+    }
+
+    /// Returns whether an attachment is pinned for the project, and not dropped here.
+    pub fn follows_project_pin(&self, id: AttachmentId) -> bool {
+        self.project_pins.contains(id) && !self.selection.dropped_project_pins.contains(id)
+    }
+
+    /// Returns the project's pins that count here.
+    pub fn followed_project_pins(&self) -> IdSet {
+        self.project_pins
+            .without(&self.selection.dropped_project_pins)
+    }
+
+    /// Makes a choice about an attachment. On a pin of the project's, it holds for this conversation
+    /// alone. The caller saves the selection, and what is no longer attached.
+    pub fn choose(&mut self, action: Action, id: AttachmentId) {
+        let is_project_pin = self.project_pins.contains(id);
+        match action {
+            Action::Pin if is_project_pin && !self.follows_project_pin(id) => {
+                return self.selection.follow_project_pin(id);
+            }
+            Action::Unpin | Action::Drop if is_project_pin => {
+                self.selection.dropped_project_pins.insert(id);
+            }
+            _ => {}
+        }
+        if action == Action::Drop {
+            self.attached.remove(id);
+        }
+        self.selection.apply(action, id);
     }
 
     /// Returns whether `cam` may do more to its requests than withhold what is hidden.
     pub fn is_managed(&self) -> bool {
-        !self.is_child() || self.selection.auto_children
+        !self.is_paused && (!self.is_child() || self.selection.auto_children)
     }
 
     /// Returns whether the user has changed nothing since `earlier` was read.

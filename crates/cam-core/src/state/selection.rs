@@ -27,6 +27,12 @@ pub struct Selection {
     /// before that does not wait to leave.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub dropped: BTreeMap<AttachmentId, Revision>,
+    /// The pins of the project that the user has dropped for this conversation.
+    #[serde(default, skip_serializing_if = "IdSet::is_empty")]
+    pub dropped_project_pins: IdSet,
+    /// Whether its requests pass unchanged, less what is hidden.
+    #[serde(default)]
+    pub paused: bool,
     /// The revision at which an attachment of the family was last forgotten.
     pub last_forgetting: Revision,
     /// Counts the changes.
@@ -52,6 +58,8 @@ impl Selection {
             unchecked: BTreeMap::new(),
             forgotten: IdSet::default(),
             dropped: BTreeMap::new(),
+            dropped_project_pins: IdSet::default(),
+            paused: false,
             last_forgetting: Revision::default(),
             revision: Revision::default(),
         }
@@ -103,6 +111,18 @@ impl Selection {
     pub fn set_auto_children(&mut self, on: bool) {
         self.advance();
         self.auto_children = on;
+    }
+
+    /// Pauses the conversation, or ends its pause.
+    pub fn set_paused(&mut self, on: bool) {
+        self.advance();
+        self.paused = on;
+    }
+
+    /// Lets the project's pin on an attachment count here again.
+    pub fn follow_project_pin(&mut self, id: AttachmentId) {
+        self.advance();
+        self.dropped_project_pins.remove(id);
     }
 
     /// Notes that the user has uploaded an attachment again, which lifts its uncheck.

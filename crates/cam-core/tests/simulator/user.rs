@@ -7,7 +7,7 @@ use cam_core::{
     state::{Conversation, Selection},
     storage::{ConversationRows, Result},
 };
-use cam_store::{Forgetting, Rows};
+use cam_store::{Forgetting, Rows, UsageFilter};
 
 use crate::chat::Chat;
 
@@ -20,7 +20,11 @@ impl Chat {
 
     /// Pins, unpins, checks or unchecks an attachment.
     pub fn select(&self, action: Action, id: AttachmentId) {
-        self.change_selection(|selection| selection.apply(action, id));
+        let key = self.conversation().key;
+        let database = &self.machine.database.sqlite;
+        database
+            .write(|rows| rows.choose(key, action, &[id]))
+            .unwrap();
     }
 
     /// Turns Auto-select on or off.
@@ -29,11 +33,11 @@ impl Chat {
     }
 
     /// Changes the user's choices for the conversation.
-    pub fn change_selection(&self, change: impl FnOnce(&mut Selection)) {
+    pub fn change_selection(&self, mut change: impl FnMut(&mut Selection)) {
         let key = self.conversation().key;
         let database = &self.machine.database.sqlite;
         database
-            .write(|rows| rows.change_selection(key, change))
+            .write(|rows| rows.change_selection(key, &mut change))
             .unwrap();
     }
 
@@ -69,7 +73,12 @@ impl Chat {
     /// Returns what `cam stats` shows for the conversation.
     pub fn stats(&self) -> Stats {
         let key = self.conversation().key;
-        self.read(|rows| rows.stats(key))
+        self.read(|rows| {
+            rows.stats(UsageFilter {
+                conversations: Some(&[key]),
+                ..Default::default()
+            })
+        })
     }
 
     /// Returns all that is stored of the conversation.

@@ -2,14 +2,15 @@
 
 use std::sync::Arc;
 
-use cam_api::{Child, Detail, Stats};
+use cam_api::{Child, Detail};
 use cam_core::{
     report::Snapshot,
     state::Conversation,
     storage::{Result, StateRows},
 };
-use cam_store::{KEPT_REQUESTS, Rows, Store};
+use cam_store::{KEPT_REQUESTS, Store, UsageFilter};
 
+use super::{activity::with_children, library::Marker};
 use crate::Engine;
 
 /// Returns a conversation's line in a list.
@@ -22,6 +23,8 @@ pub fn summary(conversation: &Conversation) -> cam_api::Conversation {
         title: conversation.title.clone(),
         auto: conversation.selection.auto,
         auto_children: conversation.selection.auto_children,
+        paused: conversation.is_paused,
+        project: conversation.project.clone(),
         turns: conversation.turns,
         attachments: conversation.attachments,
         created: conversation.created.0,
@@ -41,9 +44,16 @@ pub fn detail(engine: &Engine, store: &Arc<Store>, conversation: Conversation) -
             });
         }
         let snapshot = Snapshot::load(rows, conversation)?;
+        let marker = Marker::new(rows, &snapshot.conversation)?;
+        let mut attachments = snapshot.attachments();
+        attachments.iter_mut().for_each(|one| marker.mark(one));
+        let filter = UsageFilter {
+            conversations: Some(&with_children(rows, &snapshot.conversation)?),
+            ..UsageFilter::default()
+        };
         Ok(Detail {
             conversation: summary(&snapshot.conversation),
-            attachments: snapshot.attachments(),
+            attachments,
             references: snapshot.state.progress.references.clone(),
             turns: snapshot.turns(rows.turn_words(key)?),
             needed: snapshot.needed(),
@@ -51,16 +61,7 @@ pub fn detail(engine: &Engine, store: &Arc<Store>, conversation: Conversation) -
             requests: rows.request_sizes(key, KEPT_REQUESTS)?,
             children,
             notices: rows.notices(key)?,
-            stats: stats(rows, &snapshot.conversation)?,
+            stats: rows.stats(filter)?,
         })
     })
-}
-
-/// Returns the totals of a conversation together with its children.
-pub fn stats(rows: &Rows<'_>, conversation: &Conversation) -> Result<Stats> {
-    let mut total = rows.stats(conversation.key)?;
-    for child in rows.children(conversation)? {
-        total += rows.stats(child.key)?;
-    }
-    Ok(total)
 }

@@ -39,6 +39,7 @@ pub(super) fn holders(store: &Store, name: &str, ids: Vec<AttachmentId>) -> Resu
     Ok(Answer::Holders(Holders {
         losing: holders.losing.iter().map(summary).collect(),
         keeping: holders.keeping.iter().map(summary).collect(),
+        leaves_library: holders.leaves_library,
     }))
 }
 

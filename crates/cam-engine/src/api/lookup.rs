@@ -21,12 +21,14 @@ const LISTED_IDS: usize = 5;
 /// The strings take this word to mean that a list is empty.
 const NONE: &str = "none";
 
-/// Finds a conversation by its id, by a unique prefix of that, or by the word `last`.
+/// Finds a conversation by its id, by a unique prefix of that, by the word `last`, or else by a word
+/// that only its title has.
 pub(super) fn find_conversation(database: &Sqlite, name: &str) -> Result<Conversation, Error> {
-    if let Some(conversation) = database.read(|rows| rows.conversation_named(name))?
+    let named = database.read(|rows| rows.conversation_named(name))?;
+    if let Some(conversation) = &named
         && conversation.is_listed
     {
-        return Ok(conversation);
+        return Ok(conversation.clone());
     }
     let all = database.read(|rows| rows.conversations())?;
     let fail = |message| Err(Error::Failed(FailureKind::UnknownConversation, message));
@@ -40,7 +42,12 @@ pub(super) fn find_conversation(database: &Sqlite, name: &str) -> Result<Convers
     let prefix = name.to_lowercase();
     let has_prefix =
         |conversation: &&Conversation| conversation.id.to_lowercase().starts_with(&prefix);
-    let matching: Vec<_> = all.iter().filter(has_prefix).cloned().collect();
+    let mut matching: Vec<_> = all.iter().filter(has_prefix).cloned().collect();
+    // The id of one that was forgotten must not come to mean another.
+    let is_by_title = matching.is_empty() && named.is_none();
+    if is_by_title {
+        matching = titled(&all, &prefix);
+    }
     let name = clip(name, Tokens(30));
     match &matching[..] {
         _ if prefix.is_empty() => fail(t!(
@@ -54,12 +61,44 @@ pub(super) fn find_conversation(database: &Sqlite, name: &str) -> Result<Convers
             latest = list_ids(&all)
         )),
         [only] => Ok(only.clone()),
+        several if is_by_title => fail(t!(
+            "conversation-ambiguous-title",
+            name = name,
+            conversations = list_titles(several)
+        )),
         several => fail(t!(
             "conversation-ambiguous",
             name = name,
             ids = list_ids(several)
         )),
     }
+}
+
+/// Returns the conversations whose titles have these words, which are in lower case. A child counts
+/// only if no other has them.
+fn titled(all: &[Conversation], words: &str) -> Vec<Conversation> {
+    // Chinese has no spaces, so there any place is the edge of a word.
+    let is_edge = |next: Option<char>| next.is_none_or(|next| !next.is_ascii_alphanumeric());
+    let has_words = |conversation: &&Conversation| {
+        let title = conversation.title.to_lowercase();
+        title.match_indices(words).any(|(start, _)| {
+            is_edge(title[..start].chars().next_back())
+                && is_edge(title[start + words.len()..].chars().next())
+        })
+    };
+    let mut found: Vec<_> = all.iter().filter(has_words).cloned().collect();
+    if found.iter().any(|conversation| !conversation.is_child()) {
+        found.retain(|conversation| !conversation.is_child());
+    }
+    found
+}
+
+fn list_titles(conversations: &[Conversation]) -> String {
+    let listed = conversations.iter().take(LISTED_IDS);
+    let names: Vec<_> = listed
+        .map(|one| format!("\"{}\" ({})", one.title, one.id))
+        .collect();
+    names.join(", ")
 }
 
 fn list_ids(conversations: &[Conversation]) -> String {

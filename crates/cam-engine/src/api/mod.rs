@@ -1,8 +1,10 @@
 //! Answers the API that the panel, the command line and the MCP App share.
 
+mod activity;
 mod detail;
 mod estimate;
 mod forget;
+mod library;
 mod lookup;
 mod note;
 mod pictures;
@@ -11,7 +13,11 @@ mod search;
 use std::sync::Arc;
 
 use cam_api::{Action, Answer, AttachmentId, Conversation, Failure, FailureKind, Picture, Request};
-use cam_core::{notes::NoteEdit, state::Selection, storage::StoreError};
+use cam_core::{
+    notes::NoteEdit,
+    state::Selection,
+    storage::{ConversationRows, StoreError},
+};
 use cam_store::{Forgetting, Store};
 pub use lookup::describe_known_ids;
 use lookup::{find_attachment, find_conversation, resolve_target};
@@ -72,7 +78,8 @@ impl Engine {
         let find = |name: &str| find_conversation(database, name);
         let change_selection = |name: &str, change: &dyn Fn(&mut Selection)| {
             let key = find(name)?.key;
-            database.write(|rows| rows.change_selection(key, change))?;
+            database
+                .write(|rows| rows.change_selection(key, &mut |selection| change(selection)))?;
             Ok(Answer::Done)
         };
         match request {
@@ -124,17 +131,31 @@ impl Engine {
             Request::Original { conversation, id } => {
                 Ok(Answer::Original(original(store, &conversation, id)?))
             }
-            Request::Stats { conversation: None } => {
-                Ok(Answer::Stats(database.read(|rows| rows.all_stats())?))
-            }
             Request::Stats {
-                conversation: Some(name),
-            } => {
-                let conversation = find(&name)?;
-                Ok(Answer::Stats(
-                    database.read(|rows| detail::stats(rows, &conversation))?,
-                ))
+                conversation,
+                since,
+                by,
+            } => activity::stats(database, conversation.as_deref(), since, by),
+            Request::Log {
+                conversation,
+                since,
+                limit,
+            } => activity::log(database, conversation.as_deref(), since, limit),
+            Request::Overview => activity::overview(database),
+            Request::Pause { conversation, on } => {
+                activity::pause(database, conversation.as_deref(), on)
             }
+            Request::Library { conversation } => library::list(database, conversation.as_deref()),
+            Request::ChangeLibrary {
+                conversation,
+                action,
+                target,
+            } => library::change(store, &conversation, action, target),
+            Request::Attach {
+                conversation,
+                target,
+                to,
+            } => library::attach(database, &conversation, target, &to),
             Request::Limits => Ok(Answer::Limits(
                 database.read(|rows| rows.all_learned_limits(now()))?,
             )),
@@ -153,11 +174,7 @@ impl Engine {
                 if matches!(action, Action::Check | Action::Uncheck) {
                     ids = database.read(|rows| rows.with_twins(conversation.family, &ids))?;
                 }
-                change_selection(&conversation.id, &|selection| {
-                    for &id in &ids {
-                        selection.apply(action, id);
-                    }
-                })?;
+                database.write(|rows| rows.choose(conversation.key, action, &ids))?;
                 Ok(Answer::Ids(ids))
             }
             Request::Auto { conversation, on } => {

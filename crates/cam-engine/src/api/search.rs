@@ -32,13 +32,16 @@ pub fn search(
     let mut hits = Vec::new();
     for hit in page.hits {
         let key = hit.attachment.conversation;
-        let first = match conversations.entry(key) {
+        let first: &Conversation = match conversations.entry(key) {
             Entry::Occupied(known) => known.into_mut(),
             Entry::Vacant(new) => new.insert(rows.conversation(key)?),
         };
-        let selection = &within.unwrap_or(first).selection;
+        let holder = within.unwrap_or(first);
+        let mut attachment = describe_attachment(&hit.attachment, &first.id, &holder.selection);
+        attachment.library.starred = rows.is_starred(holder, hit.attachment.digest)?;
+        attachment.library.project_pinned = holder.project_pins.contains(attachment.id);
         hits.push(Hit {
-            attachment: describe_attachment(&hit.attachment, &first.id, selection),
+            attachment,
             matches: hit.matches,
         });
     }

@@ -20,6 +20,7 @@ use serde_json::Value;
 use super::{
     Error,
     arguments::{Arguments, BadArgument},
+    library,
     reply::FetchReply,
     text_block,
 };
@@ -45,6 +46,12 @@ pub(super) fn answer(
     })?;
     if arguments.region.is_some() && arguments.ids.len() != 1 {
         return Err(Error::Advice(say!(strings, "tool-region-of-one")));
+    }
+    if arguments.ids.is_empty() {
+        // An overview of everything shows the library too.
+        let starred = library::starred(store, conversation)?;
+        let attachments: Vec<_> = starred.iter().map(|starred| &starred.attachment).collect();
+        library::borrow(store, conversation, &attachments)?;
     }
     let database = &store.database;
     let (mut visible, mut problems) =

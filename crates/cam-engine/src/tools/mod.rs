@@ -1,7 +1,9 @@
-//! The model's two tools. They only read, and only within the family of the conversation that calls.
+//! The model's two tools. They reach only the family of the conversation that calls, and the
+//! library of its project.
 
 mod arguments;
 mod fetch;
+mod library;
 mod reply;
 mod search;
 
@@ -46,7 +48,7 @@ pub fn definitions() -> Vec<Value> {
         ),
         tool(
             SEARCH_TOOL,
-            "Search this conversation's earlier images.",
+            "Search this conversation's earlier images and the project's library.",
             json!({"query": {"type": "string"}}),
             "query",
         ),

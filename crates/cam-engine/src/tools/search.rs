@@ -1,16 +1,18 @@
-//! `cam_find_images`, which searches a family's attachments by the words around them.
+//! `cam_find_images`, which searches a family's attachments and its project's library by the words around them.
+
+use std::collections::HashSet;
 
 use cam_core::{
     access::{Access, Hidden},
     say,
-    state::Conversation,
+    state::{Conversation, StoredAttachment},
     storage::AttachmentRows,
     wording::Wording,
 };
-use cam_store::{Scope, Search, Store};
+use cam_store::{Scope, Search, SearchHit, Store};
 use serde_json::Value;
 
-use super::{Error, text_block};
+use super::{Error, library, text_block};
 
 const MAX_MATCHES: usize = 12;
 
@@ -35,29 +37,78 @@ pub(super) fn answer(
         None => query.to_owned(),
     };
     let family = conversation.family;
+    let starred = library::starred(store, conversation)?;
+    let shared: Vec<_> = starred
+        .iter()
+        .map(|starred| (starred.family, starred.attachment.id.number))
+        .collect();
     let search = Search {
         query: &query,
-        scope: Scope::family(family),
+        scope: Scope::Family {
+            family,
+            shared: &shared,
+        },
         offset: 0,
         limit: MAX_MATCHES,
     };
-    let page = store.database.read(|rows| rows.search(search))?;
-    let mut lines = Vec::new();
-    for hit in &page.hits {
-        let attachment = &hit.attachment;
-        match Access::of(conversation).attachment(attachment.id) {
-            Ok(()) => lines.push(wording.search_line(attachment)),
-            Err(Hidden::Unchecked) => {
-                lines.push(format!("{} {}", attachment.id, wording.unchecked_words()))
-            }
-            Err(Hidden::Forgotten) => {}
-        }
-    }
-    if lines.is_empty() {
-        let count = store.database.read(|rows| rows.attachments(family))?.len();
-        let text = say!(strings, "tool-found-nothing", count = count);
+    let hits = store.database.read(|rows| rows.search(search))?.hits;
+    let found = with_own_ids(store, conversation, hits)?;
+    let lines = describe(&found, conversation, wording);
+    if !lines.is_empty() {
+        let text = format!("{}\n{}", say!(strings, "tool-found"), lines.join("\n"));
         return Ok(vec![text_block(text)]);
     }
-    lines.insert(0, say!(strings, "tool-found"));
-    Ok(vec![text_block(lines.join("\n"))])
+
+    // A starred picture may have no name and no note, and is then found only by looking.
+    let latest = starred.iter().rev().take(MAX_MATCHES);
+    let latest: Vec<_> = latest.map(|starred| &starred.attachment).collect();
+    let borrowed = library::borrow(store, conversation, &latest)?;
+    let listed = Vec::from_iter(borrowed.into_iter().flatten());
+    let count = store.database.read(|rows| rows.attachments(family))?.len();
+    let mut text = say!(strings, "tool-found-nothing", count = count);
+    let lines = describe(&listed, conversation, wording);
+    if !lines.is_empty() {
+        let heading = say!(strings, "tool-library", count = starred.len());
+        text = format!("{text}\n{heading}\n{}", lines.join("\n"));
+    }
+    Ok(vec![text_block(text)])
+}
+
+/// Returns the hits as the conversation's own family has them, each once.
+fn with_own_ids(
+    store: &Store,
+    conversation: &Conversation,
+    hits: Vec<SearchHit>,
+) -> Result<Vec<StoredAttachment>, Error> {
+    let is_own = |hit: &SearchHit| hit.family == conversation.family;
+    let of_others = hits.iter().filter(|hit| !is_own(hit));
+    let of_others: Vec<_> = of_others.map(|hit| &hit.attachment).collect();
+    let mut borrowed = library::borrow(store, conversation, &of_others)?.into_iter();
+    let mut found = Vec::new();
+    for hit in hits {
+        if is_own(&hit) {
+            found.push(hit.attachment);
+        } else {
+            found.extend(borrowed.next().flatten());
+        }
+    }
+    let mut seen = HashSet::new();
+    found.retain(|attachment| seen.insert(attachment.id));
+    Ok(found)
+}
+
+/// Returns a line for each attachment that the model may know of.
+fn describe(
+    attachments: &[StoredAttachment],
+    conversation: &Conversation,
+    wording: &Wording,
+) -> Vec<String> {
+    let line = |attachment: &StoredAttachment| match Access::of(conversation)
+        .attachment(attachment.id)
+    {
+        Ok(()) => Some(wording.search_line(attachment)),
+        Err(Hidden::Unchecked) => Some(format!("{} {}", attachment.id, wording.unchecked_words())),
+        Err(Hidden::Forgotten) => None,
+    };
+    attachments.iter().filter_map(line).collect()
 }

@@ -1,12 +1,13 @@
 //! Gives the core's exchange the store, the settings and the clock, and logs what it does. HTTP and
 //! the WebSocket both go through here.
 
-use std::{sync::Arc, time::Duration};
+use std::{mem, sync::Arc, time::Duration};
 
 use cam_core::{
     access::Screen,
     dialects::conversation_in_headers,
     exchange::{AfterRefusal, Environment, Exchange, Outgoing, ReplyRecorder},
+    formats::Format,
     lift::Skeleton,
     reply::Reply,
     request::RequestHead,
@@ -14,7 +15,9 @@ use cam_core::{
     storage::StoreError,
 };
 use cam_store::{Intake, Store};
+use http::{StatusCode, request::Parts};
 
+use super::{headers::request_head, logbook::Logbook};
 use crate::{
     Engine,
     files::{Decoder, RequestFiles},
@@ -31,9 +34,20 @@ pub struct Driver {
     pub engine: Arc<Engine>,
     pub store: Arc<Store>,
     pub head: Arc<RequestHead>,
+    pub logbook: Arc<Logbook>,
 }
 
 impl Driver {
+    pub fn new(engine: &Arc<Engine>, store: Arc<Store>, format: Format, request: &Parts) -> Self {
+        let head = Arc::new(request_head(format, request));
+        Self {
+            engine: engine.clone(),
+            store,
+            logbook: Arc::new(Logbook::new(engine, head.clone(), request)),
+            head,
+        }
+    }
+
     pub fn next_attempt(&self, exchange: &mut Exchange, intake: &mut Intake) -> Outgoing {
         let database = &self.store.database;
         database.clear_failure();
@@ -49,7 +63,12 @@ impl Driver {
             now,
             cache_time: now.plus(self.clock_ahead().unwrap_or_default()),
         };
-        let outgoing = exchange.next_attempt(&mut environment);
+        if exchange.is_first_attempt() {
+            // The request before it on this socket may have had no answer.
+            self.logbook.save();
+        }
+        let mut outgoing = exchange.next_attempt(&mut environment);
+        self.logbook.add_attempt(mem::take(&mut outgoing.report));
         if let Some(cause) = &intake.failure {
             database.report_failure(StoreError::Failed(cause.clone()));
         }
@@ -90,16 +109,21 @@ impl Driver {
         let next = exchange.handle_refusal(&self.store.database, status, error, now());
         if next == AfterRefusal::Retry {
             tracing::info!(status, "refused; trying again");
+            self.logbook.write(|entry| entry.add_answer(status, error));
+        } else {
+            self.logbook
+                .write(|entry| entry.set_suspects(exchange.suspects()));
+            self.logbook.end(status, error);
         }
         next
     }
 
     pub fn handle_acceptance(&self, exchange: Exchange) -> Option<Recording> {
-        let recorder = exchange.handle_acceptance(&self.store.database, now())?;
-        self.engine.announce_change();
+        let recorder = exchange.handle_acceptance(&self.store.database, now());
+        self.logbook.end(StatusCode::OK.as_u16(), "");
         Some(Recording {
             driver: self.clone(),
-            recorder,
+            recorder: recorder?,
         })
     }
 }

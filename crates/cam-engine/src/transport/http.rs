@@ -24,7 +24,8 @@ use hyper::body::Incoming;
 use super::{
     coding::Encoding,
     driver::Driver,
-    headers::{add_beta, announce_images, request_head, upstream_request},
+    headers::{add_beta, announce_images, upstream_request},
+    logbook::Logbook,
     outgoing,
     relayed::RelayedResponse,
     request_body::{BodyError, Compressed, RequestBody},
@@ -49,6 +50,7 @@ impl Engine {
         busy: Busy,
     ) -> Response<Body> {
         let (head, mut incoming) = request.into_parts();
+        let driver = Driver::new(self, store.clone(), format, &head);
         let RequestBody {
             skeleton,
             intake,
@@ -57,13 +59,8 @@ impl Engine {
             Ok(body) => body,
             Err(error) => {
                 discard_rest(incoming);
-                return refuse_body(&error);
+                return refuse_body(&error, &driver.logbook);
             }
-        };
-        let driver = Driver {
-            engine: self.clone(),
-            store: store.clone(),
-            head: Arc::new(request_head(format, &head)),
         };
         let original = Original {
             head,
@@ -121,7 +118,7 @@ impl HttpExchange {
             let outgoing = driver.next_attempt(&mut self.exchange, &mut self.intake);
             let request = match self.original.build_request(outgoing) {
                 Ok(request) => request,
-                Err(error) => return Sent::Failed(refuse_body(&error.into())),
+                Err(error) => return Sent::Failed(refuse_body(&error.into(), &driver.logbook)),
             };
             self.sent_at = Instant::now();
             let mut response = match driver.engine.client(request.uri()).send(request).await {
@@ -131,7 +128,9 @@ impl HttpExchange {
                     let is_our_fault = self.original.has_unreadable_file.load(Ordering::Relaxed);
                     let may_be_refusal =
                         !error.never_arrived() && !is_our_fault && self.was_quick();
-                    if may_be_refusal && self.handle_refusal(NO_STATUS, "") == AfterRefusal::Retry {
+                    if !may_be_refusal {
+                        driver.logbook.end(NO_STATUS, &format!("cam: {error}"));
+                    } else if self.handle_refusal(NO_STATUS, "") == AfterRefusal::Retry {
                         continue;
                     }
                     return Sent::Failed(unreachable_upstream(&error));
@@ -140,6 +139,10 @@ impl HttpExchange {
             // Another attempt would be a try at getting round it.
             if response.is_challenge() {
                 let target = &self.original.head.uri;
+                let status = response.status().as_u16();
+                driver
+                    .logbook
+                    .end(status, "cam: the provider's CDN has challenged the request");
                 return Sent::Failed(driver.engine.report_challenge(target, response.status()));
             }
             let Some((status, error)) = self.read_refusal(&mut response).await else {
@@ -154,15 +157,14 @@ impl HttpExchange {
         }
     }
 
-    /// Returns the status and the text of the provider's error, if it has come. An error that
-    /// cannot be about anything that we did is not read, and its text is empty.
+    /// Returns the status and the text of the provider's error, if it has come.
     async fn read_refusal(&self, response: &mut RelayedResponse) -> Option<(u16, String)> {
         let status = response.status();
-        if !self.exchange.may_be_at_fault() {
-            return (!status.is_success()).then(|| (status.as_u16(), String::new()));
-        }
         if !status.is_success() {
             return Some((status.as_u16(), response.peek_error().await));
+        }
+        if !self.exchange.may_be_at_fault() {
+            return None;
         }
         // Some gateways refuse with a 200, and an error as the first event.
         let opening = response.peek_opening().await;
@@ -288,10 +290,11 @@ impl Original {
     }
 }
 
-pub fn refuse_body(error: &BodyError) -> Response<Body> {
+/// Logs why `cam` itself refuses a request, and returns the answer for the agent.
+pub fn refuse_body(error: &BodyError, logbook: &Logbook) -> Response<Body> {
     tracing::warn!(%error, "a request was refused");
     let cause = error.to_string();
-    match error {
+    let response = match error {
         BodyError::TooLarge(_) => refusal(
             StatusCode::PAYLOAD_TOO_LARGE,
             t!("request-too-large", cause = cause),
@@ -305,5 +308,10 @@ pub fn refuse_body(error: &BodyError) -> Response<Body> {
             StatusCode::BAD_GATEWAY,
             t!("request-unreadable", cause = cause),
         ),
-    }
+    };
+    logbook.end(
+        response.status().as_u16(),
+        &format!("cam refused it: {error}"),
+    );
+    response
 }

@@ -1,14 +1,19 @@
 //! Passes on a request that gets no plan, such as a token count or an image edit, while the user
 //! has something hidden.
 
-use std::io::{self, Write};
+use std::{
+    io::{self, Write},
+    sync::Arc,
+};
 
 use cam_core::{
     access::Screen,
     dialects::conversation_in_headers,
     formats::Format,
-    lift::{MAX_SKELETON, Skeleton, TooLarge},
+    lift::{MAX_ATTACHMENT, MAX_SKELETON, Skeleton, TooLarge},
+    log::AttemptReport,
     splice::Splices,
+    units::ByteSize,
 };
 use cam_net::Body;
 use http::{Request, Response, header, request::Parts};
@@ -19,19 +24,14 @@ use super::{
     coding::Encoding,
     headers::{request_head, upstream_request},
     http::{discard_rest, refuse_body},
-    relayed::RelayedResponse,
+    logbook::Logbook,
+    passing::relay_answer,
     request_body::BodyError,
-    unreachable_upstream,
 };
 use crate::{Busy, Engine, files::Decoder};
 
 /// Bodies of these types hold no attachment, and may stream for as long as their reply does.
-const STREAMED_TYPES: [&str; 4] = [
-    "audio/",
-    "video/",
-    "application/grpc",
-    "application/connect",
-];
+const STREAMED_TYPES: [&str; 2] = ["audio/", "video/"];
 
 /// Returns whether a request has a body that could hold an image or a PDF.
 pub fn may_hold_files(request: &Request<Incoming>) -> bool {
@@ -41,24 +41,28 @@ pub fn may_hold_files(request: &Request<Incoming>) -> bool {
         .iter()
         .any(|start| content_type.starts_with(start.as_bytes()));
     // A file that is this large by itself is larger than any attachment.
-    let is_upload =
-        content_type.starts_with(b"multipart/") || content_type == b"application/octet-stream";
-    let is_large_upload = is_upload && request.body().size_hint().lower() > MAX_SKELETON as u64;
-    !request.body().is_end_stream() && !is_streamed && !is_large_upload
+    let is_large_file = content_type == b"application/octet-stream"
+        && request.body().size_hint().lower() > MAX_ATTACHMENT;
+    !request.body().is_end_stream() && !is_streamed && !is_large_file
 }
 
 impl Engine {
     pub(super) async fn forward_screened(
-        &self,
+        self: &Arc<Self>,
         request: Request<Incoming>,
+        mut report: AttemptReport,
         busy: Busy,
     ) -> Response<Body> {
         let (mut head, mut incoming) = request.into_parts();
-        let body = match self.read_and_screen(&mut head, &mut incoming).await {
+        let logbook = Logbook::without_exchange(self, &head);
+        let screened = self.read_and_screen(&mut head, &mut incoming, &mut report);
+        let screened = screened.await;
+        logbook.add_attempt(report);
+        let body = match screened {
             Ok(body) => body,
             Err(error) => {
                 discard_rest(incoming);
-                return refuse_body(&error);
+                return refuse_body(&error, &logbook);
             }
         };
         let length = body.len();
@@ -66,10 +70,8 @@ impl Engine {
         request
             .headers_mut()
             .insert(header::CONTENT_LENGTH, length.into());
-        match self.client(&head.uri).send(request).await {
-            Ok(response) => RelayedResponse::new(response, busy).into_response(),
-            Err(error) => unreachable_upstream(&error),
-        }
+        let answer = self.client(&head.uri).send(request).await;
+        relay_answer(answer, Some(logbook), busy).await
     }
 
     /// Returns the body as it came, unless it holds a hidden file. Then it goes without its encoding.
@@ -77,6 +79,7 @@ impl Engine {
         &self,
         head: &mut Parts,
         incoming: &mut Incoming,
+        report: &mut AttemptReport,
     ) -> Result<Vec<u8>, BodyError> {
         let encoding = Encoding::of(&head.headers).ok_or(BodyError::Unscreenable)?;
         let mut encoded = BoundedBuffer::default();
@@ -92,11 +95,24 @@ impl Engine {
             }
         }
         drop(decoder);
-        let body = Skeleton {
-            text: decoded.0,
-            holes: Vec::new(),
-        };
 
+        report.size_in = ByteSize::of(&decoded.0);
+        let (body, has_blanks) = self.without_hidden_files(head, decoded.0);
+        report.size_out = ByteSize::of(&body);
+        report.has_blanks = has_blanks;
+        if !has_blanks && encoding != Encoding::Identity {
+            return Ok(encoded.0);
+        }
+        if has_blanks {
+            head.headers.remove(header::CONTENT_ENCODING);
+        }
+        Ok(body)
+    }
+
+    /// Puts a blank file in the place of each hidden one. Also returns whether there was any.
+    pub(super) fn without_hidden_files(&self, head: &Parts, text: Vec<u8>) -> (Vec<u8>, bool) {
+        let holes = Vec::new();
+        let body = Skeleton { text, holes };
         let store = self.store.get();
         // The format does not matter to the headers.
         let conversation = conversation_in_headers(&request_head(Format::Responses, head));
@@ -105,17 +121,11 @@ impl Engine {
             Err(_) => Screen::without_database(self.hidden.list(), &Decoder(None)),
         };
         let mut splices = Splices::default();
-        if screen.blank_all(&body, &mut splices) {
-            tracing::info!(
-                "a blank file took the place of a hidden one, in a request without a plan"
-            );
-            head.headers.remove(header::CONTENT_ENCODING);
-            return Ok(splices.apply(&body).skeleton.text);
+        if !screen.blank_all(&body, &mut splices) {
+            return (body.text, false);
         }
-        if encoding == Encoding::Identity {
-            return Ok(body.text);
-        }
-        Ok(encoded.0)
+        tracing::info!("a blank file took the place of a hidden one, in a request without a plan");
+        (splices.apply(&body).skeleton.text, true)
     }
 }
 

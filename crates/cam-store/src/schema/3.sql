@@ -57,3 +57,74 @@ CREATE INDEX attachments_by_text_version ON attachments (text_version);
 
 -- When it was imported, or 0. While that is later than its last use, it has only been imported.
 ALTER TABLE conversations ADD COLUMN imported INTEGER NOT NULL DEFAULT 0;
+
+-- One row.
+CREATE TABLE switches (
+    is_all_paused INTEGER NOT NULL,
+    are_unchecks_listed INTEGER NOT NULL  -- Whether unchecked_files has the unchecks from format 1.
+);
+INSERT INTO switches VALUES (0, NOT EXISTS (SELECT 1 FROM conversations));
+
+-- The latest requests. log.rs describes the rows.
+CREATE TABLE log (
+    key INTEGER PRIMARY KEY,
+    time INTEGER NOT NULL,
+    conversation INTEGER,
+    attempts TEXT NOT NULL,               -- JSON
+    entry TEXT NOT NULL,                  -- JSON
+    texts BLOB NOT NULL                   -- Eight bytes of hash for each.
+);
+CREATE INDEX log_by_conversation ON log (conversation);
+CREATE TABLE log_texts (
+    conversation INTEGER NOT NULL,
+    hash INTEGER NOT NULL,
+    text TEXT NOT NULL,
+    PRIMARY KEY (conversation, hash)
+);
+
+-- The figures of requests, in place of the table totals. A row may stand for several requests.
+CREATE TABLE usage (
+    conversation INTEGER NOT NULL,
+    time INTEGER NOT NULL,
+    requests INTEGER NOT NULL,
+    bytes_in INTEGER NOT NULL,
+    bytes_out INTEGER NOT NULL,
+    input_tokens INTEGER NOT NULL,
+    cache_read_tokens INTEGER NOT NULL,
+    cache_write_tokens INTEGER NOT NULL,
+    cost REAL NOT NULL,
+    tokens_saved INTEGER NOT NULL,
+    direct_cost REAL NOT NULL,
+    thinking_dropped INTEGER NOT NULL
+);
+CREATE INDEX usage_by_conversation ON usage (conversation);
+INSERT INTO usage SELECT conversation, updated, stats ->> 'requests', stats ->> 'bytes_in',
+        stats ->> 'bytes_out', stats ->> 'input_tokens', stats ->> 'cache_read_tokens',
+        stats ->> 'cache_write_tokens', coalesce(stats ->> 'cost', 0), stats ->> 'estimated_tokens_saved',
+        coalesce(stats ->> 'estimated_direct_cost', 0), stats ->> 'thinking_dropped'
+    FROM totals JOIN conversations ON key = conversation;
+DROP TABLE totals;
+
+-- The folder that the agent works in.
+ALTER TABLE conversations ADD COLUMN project TEXT;
+
+-- The starred attachments, one for each file in a project.
+CREATE TABLE library (
+    project TEXT NOT NULL,
+    digest BLOB NOT NULL,
+    attachment INTEGER NOT NULL,
+    pinned INTEGER NOT NULL DEFAULT 0,
+    UNIQUE (digest, project)
+);
+CREATE INDEX library_by_project ON library (project, pinned);
+CREATE INDEX library_by_attachment ON library (attachment);
+
+-- The attachments that came into their families from the library.
+CREATE TABLE loans (attachment INTEGER PRIMARY KEY);
+
+-- The attachments that are to go with a conversation's next prompt.
+CREATE TABLE attached (
+    conversation INTEGER NOT NULL,
+    attachment INTEGER NOT NULL,
+    PRIMARY KEY (conversation, attachment)
+) WITHOUT ROWID;

@@ -173,7 +173,7 @@ impl Rows<'_> {
                 matches.restrict(|place| match place {
                     Place::Name => entries.at(place),
                     _ if is_for_names => 0,
-                    _ => entries.at(place),
+                    _ => entries.all(),
                 });
             }
             blocks.push(BlockMatches { block, by_term });

@@ -22,8 +22,8 @@ pub enum Scope<'a> {
     Family {
         /// The family.
         family: FamilyKey,
-        /// Attachments of other families, each by the number of its ID there. Nothing that was said
-        /// in their conversations matches or is shown, and neither do their IDs.
+        /// Attachments of other families, each by the number of its ID there. They are found by
+        /// the words around them, but those are not shown. Their IDs do not match.
         shared: &'a [(FamilyKey, u32)],
     },
 }
@@ -49,7 +49,12 @@ pub(super) struct CoveredEntries {
 }
 
 impl CoveredEntries {
-    /// Returns the entries whose words at a place may match and be shown.
+    /// Returns them all. Any of their words may match.
+    pub fn all(self) -> EntrySet {
+        self.own | self.shared
+    }
+
+    /// Returns the entries whose words at a place may be shown.
     pub fn at(self, place: Place) -> EntrySet {
         if place.is_shared() {
             self.own | self.shared
@@ -60,7 +65,7 @@ impl CoveredEntries {
 }
 
 impl Covered {
-    /// Returns whether an entry's words at a place may match and be shown.
+    /// Returns whether an entry's words at a place may be shown.
     pub fn allows(&self, entry: Entry, place: Place) -> bool {
         let (block, alone) = locate(entry);
         let covered = self.0.get(&block);

@@ -1,10 +1,13 @@
 //! `cam pin`, `unpin`, `drop`, `check`, `uncheck`, `auto` and `note`.
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use cam_api::{Action, AttachmentId};
 use cam_host::text::t;
 
-use super::{Selection, list::describe};
+use super::{
+    list::describe,
+    naming::{Selection, find_conversation, split_conversation},
+};
 use crate::{
     api::Api,
     terminal::{FAINT, NORMAL, Output, bytes, key_of, say, warn},
@@ -15,8 +18,9 @@ const MAX_LISTED_IDS: usize = 12;
 
 /// Runs `cam pin`, `unpin`, `drop`, `check` or `uncheck`, and warns if that has no effect in this mode.
 pub fn select(api: &Api, action: Action, selection: &Selection) -> Result<()> {
-    let conversation = api.detail(&selection.conversation)?.conversation.id;
-    let ids = api.select(&conversation, action, selection.target())?;
+    let (before, target) = selection.resolve(api)?;
+    let conversation = before.conversation.id;
+    let ids = api.select(&conversation, action, target)?;
 
     let detail = api.detail(&conversation)?;
     let changed: Vec<_> = detail
@@ -45,8 +49,15 @@ pub fn select(api: &Api, action: Action, selection: &Selection) -> Result<()> {
 }
 
 /// Runs `cam auto`.
-pub fn auto(api: &Api, named: &str, on: bool, children: bool, output: Output) -> Result<()> {
-    let id = api.detail(named)?.conversation.id;
+pub fn auto(api: &Api, words: &[String], children: bool, output: Output) -> Result<()> {
+    let (state, named) = words.split_last().expect("one word is required");
+    let on = match state.to_lowercase().as_str() {
+        "on" => true,
+        "off" => false,
+        _ => bail!(t!("cli-on-or-off", word = state)),
+    };
+    let named = named.first().map(String::as_str);
+    let id = find_conversation(api, named)?.conversation.id;
     if children {
         api.set_auto_for_children(&id, on)?;
     } else {
@@ -61,15 +72,13 @@ pub fn auto(api: &Api, named: &str, on: bool, children: bool, output: Output) ->
     output.show(&api.detail(&id)?.conversation, || say(NORMAL, &t!(done)))
 }
 
-/// Runs `cam note`. Without any `words`, it only shows the note.
-pub fn note(
-    api: &Api,
-    named: &str,
-    id: AttachmentId,
-    words: &[String],
-    output: Output,
-) -> Result<()> {
-    let mut detail = api.detail(named)?;
+/// Runs `cam note`. Without any words after the ID, it only shows the note.
+pub fn note(api: &Api, words: &[String], output: Output) -> Result<()> {
+    let (mut detail, words) = split_conversation(api, words)?;
+    let (id, words) = words
+        .split_first()
+        .with_context(|| t!("cli-needs-one-id"))?;
+    let id: AttachmentId = id.parse()?;
     if !words.is_empty() {
         api.set_note(&detail.conversation.id, id, words.join(" "))?;
         detail = api.detail(&detail.conversation.id)?;
@@ -78,8 +87,13 @@ pub fn note(
         .attachments
         .iter()
         .find(|attachment| attachment.id.number == id.number);
-    let attachment = attachment
-        .with_context(|| t!("cli-unknown-id", id = id.to_string(), conversation = named))?;
+    let attachment = attachment.with_context(|| {
+        t!(
+            "cli-unknown-id",
+            id = id.to_string(),
+            conversation = &detail.conversation.id
+        )
+    })?;
     output.show(attachment, || {
         let Some(note) = &attachment.note else {
             return say(FAINT, &t!("cli-no-note", id = id.to_string()));

@@ -1,17 +1,30 @@
 //! `cam export`.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow, ensure};
 use cam_api::{Attachment, AttachmentId, Picture, Target};
 use cam_host::text::t;
+use clap::Args;
 use serde::Serialize;
 
-use super::Selection;
+use super::{library, naming::Selection};
 use crate::{
     api::Api,
     terminal::{NORMAL, plain, say, warn},
 };
+
+#[derive(Args)]
+pub struct Arguments {
+    #[command(flatten)]
+    selection: Selection,
+    /// The project's library. With --pinned, only the project's pins
+    #[arg(long, conflicts_with_all = ["all", "turn"])]
+    starred: bool,
+    /// The folder, which is made if need be
+    #[arg(short = 'o', long = "output", value_name = "DIR", default_value = ".")]
+    dir: PathBuf,
+}
 
 #[derive(Serialize)]
 struct Exported {
@@ -19,23 +32,19 @@ struct Exported {
     path: String,
 }
 
-/// Saves the selected attachments in `dir`, and prints their paths.
-pub fn run(api: &Api, selection: &Selection, dir: &Path) -> Result<()> {
-    let detail = api.detail(&selection.conversation)?;
-    let ids = ids_of(selection.target(), &detail.attachments);
-    ensure!(
-        !ids.is_empty(),
-        t!(
-            "cli-nothing-to-export",
-            conversation = selection.conversation.as_str()
-        )
-    );
-
+/// Saves the selected attachments in a folder, and prints their paths.
+pub fn run(api: &Api, arguments: &Arguments) -> Result<()> {
+    let selection = &arguments.selection;
+    let wanted = if arguments.starred {
+        starred(api, selection)?
+    } else {
+        selected(api, selection)?
+    };
     let mut files = Vec::new();
-    for &id in &ids {
-        match api.original(&detail.conversation.id, id) {
-            Ok(picture) => files.push(save(&picture, &detail.attachments, dir)?),
-            Err(error) if ids.len() == 1 => return Err(error),
+    for (conversation, id) in &wanted {
+        match api.original(conversation, *id) {
+            Ok(picture) => files.push(save(&picture, &arguments.dir)?),
+            Err(error) if wanted.len() == 1 => return Err(error),
             // One that is missing does not keep the others from being saved.
             Err(error) => warn(&format!("{error:#}")),
         }
@@ -43,16 +52,44 @@ pub fn run(api: &Api, selection: &Selection, dir: &Path) -> Result<()> {
     selection.output.show(&files, || {
         files.iter().try_for_each(|file| say(NORMAL, &file.path))
     })?;
-    let missing = ids.len() - files.len();
+    let missing = wanted.len() - files.len();
     ensure!(
         missing == 0,
         t!(
             "cli-export-incomplete",
             missing = missing,
-            count = ids.len()
+            count = wanted.len()
         )
     );
     Ok(())
+}
+
+/// Returns the conversation and the ID of each attachment in the library.
+fn starred(api: &Api, selection: &Selection) -> Result<Vec<(String, AttachmentId)>> {
+    ensure!(selection.words.len() <= 1, t!("cli-ids-and-flag"));
+    let items = library::items(api, selection.words.first().map(String::as_str))?;
+    let attachments = items.into_iter().map(|item| item.attachment);
+    let wanted: Vec<_> = attachments
+        .filter(|attachment| attachment.library.project_pinned || !selection.pinned)
+        .map(|attachment| (attachment.conversation, attachment.id))
+        .collect();
+    ensure!(!wanted.is_empty(), t!("library-empty"));
+    Ok(wanted)
+}
+
+/// Returns the same for the attachments that the user has named in one conversation.
+fn selected(api: &Api, selection: &Selection) -> Result<Vec<(String, AttachmentId)>> {
+    let (detail, target) = selection.resolve(api)?;
+    let conversation = detail.conversation.id;
+    let ids = ids_of(target, &detail.attachments);
+    ensure!(
+        !ids.is_empty(),
+        t!("cli-nothing-to-export", conversation = conversation)
+    );
+    Ok(ids
+        .into_iter()
+        .map(|id| (conversation.clone(), id))
+        .collect())
 }
 
 fn ids_of(target: Target, attachments: &[Attachment]) -> Vec<AttachmentId> {
@@ -60,16 +97,15 @@ fn ids_of(target: Target, attachments: &[Attachment]) -> Vec<AttachmentId> {
         Target::Ids(ids) => ids,
         Target::Turn(turn) => attachments
             .iter()
-            .filter(|attachment| attachment.turn == turn)
+            .filter(|attachment| attachment.turn == turn || attachment.later_turns.contains(&turn))
             .map(|attachment| attachment.id)
             .collect(),
         Target::All => attachments.iter().map(|attachment| attachment.id).collect(),
     }
 }
 
-fn save(picture: &Picture, attachments: &[Attachment], dir: &Path) -> Result<Exported> {
-    let listed = attachments.iter().find(|listed| listed.id == picture.id);
-    let name = listed.and_then(|listed| listed.name.as_deref());
+fn save(picture: &Picture, dir: &Path) -> Result<Exported> {
+    let name = picture.name.as_deref();
     // The error names the folder, which may have control characters in it.
     let path = cam_server::export::save(picture, name, dir)
         .map_err(|error| anyhow!(plain(&format!("{error:#}"))))?;

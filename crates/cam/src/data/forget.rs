@@ -1,12 +1,15 @@
 //! `cam forget`.
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use cam_api::{AttachmentId, Conversation};
 use cam_host::text::t;
 use clap::Args;
 use serde_json::json;
 
-use super::{CONV, change::id_list};
+use super::{
+    change::id_list,
+    naming::{LATEST, names_conversation, read_former_ids, read_ids, split_conversation},
+};
 use crate::{
     api::Api,
     terminal::{NORMAL, Output, confirm, say},
@@ -17,16 +20,15 @@ const MAX_NAMED_CONVERSATIONS: usize = 8;
 
 #[derive(Args)]
 pub struct Arguments {
-    #[arg(value_name = "CONV", help = CONV, required_unless_present = "all")]
-    conversation: Option<String>,
-    /// Without any, the whole conversation goes
-    #[arg(value_name = "ID", value_delimiter = ',')]
-    ids: Vec<AttachmentId>,
+    /// The conversation, then IDs such as IMG-004, 4 or 6-9. Without IDs, the whole conversation
+    /// goes. Without a conversation, it is the one whose shell this is, or else the latest
+    #[arg(value_name = "[CONV] ID", required_unless_present = "all")]
+    words: Vec<String>,
     /// Delete every conversation
-    #[arg(long, conflicts_with = "conversation")]
+    #[arg(long, conflicts_with = "words")]
     all: bool,
     /// Delete these pictures from all conversations, and keep them out of future ones
-    #[arg(long, requires = "ids", conflicts_with = "undo")]
+    #[arg(long, conflicts_with_all = ["undo", "all"])]
     everywhere: bool,
     /// Let forgotten pictures come back from the agent's history
     #[arg(long)]
@@ -40,11 +42,18 @@ pub struct Arguments {
 
 /// Deletes some attachments, a conversation or everything. It asks first, unless told not to.
 pub fn run(api: &Api, arguments: Arguments) -> Result<()> {
-    match &arguments.conversation {
-        _ if arguments.undo => undo(api, arguments),
-        Some(named) => forget_in(api, &api.detail(named)?.conversation, &arguments),
-        None => forget_all(api, &arguments),
+    if arguments.undo {
+        return undo(api, &arguments);
     }
+    if arguments.all {
+        return forget_all(api, &arguments);
+    }
+    let (detail, words) = split_conversation(api, &arguments.words)?;
+    let ids = read_ids(words, &detail.attachments)?;
+    // An empty word, as from a variable that is not set, must not stand for the whole conversation.
+    let is_whole = words.is_empty() && !arguments.everywhere;
+    ensure!(is_whole || !ids.is_empty(), t!("cli-needs-one-id"));
+    forget_in(api, &detail.conversation, &ids, &arguments)
 }
 
 fn forget_all(api: &Api, arguments: &Arguments) -> Result<()> {
@@ -58,13 +67,20 @@ fn forget_all(api: &Api, arguments: &Arguments) -> Result<()> {
         .show(&answer, || say(NORMAL, &t!("cli-forgot", count = count)))
 }
 
-fn forget_in(api: &Api, conversation: &Conversation, arguments: &Arguments) -> Result<()> {
-    let ids = &arguments.ids;
-    let mut holders = api.holders(&conversation.id, ids.clone())?;
+fn forget_in(
+    api: &Api,
+    conversation: &Conversation,
+    ids: &[AttachmentId],
+    arguments: &Arguments,
+) -> Result<()> {
+    let mut holders = api.holders(&conversation.id, ids.to_vec())?;
     if arguments.everywhere {
         holders.losing.append(&mut holders.keeping);
     }
     let mut consequences = Vec::new();
+    if holders.leaves_library {
+        consequences.push(t!("library-forget"));
+    }
     if !holders.losing.is_empty() {
         consequences.push(t!("cli-forget-losing", others = name_list(&holders.losing)));
     }
@@ -84,9 +100,9 @@ fn forget_in(api: &Api, conversation: &Conversation, arguments: &Arguments) -> R
     }
 
     let count = if arguments.everywhere {
-        api.forget_everywhere(&conversation.id, ids.clone())?
+        api.forget_everywhere(&conversation.id, ids.to_vec())?
     } else {
-        api.forget(&conversation.id, ids.clone())?
+        api.forget(&conversation.id, ids.to_vec())?
     };
     arguments.output.show(&json!({ "forgotten": count }), || {
         say(NORMAL, &t!("cli-forgot", count = count))?;
@@ -96,8 +112,21 @@ fn forget_in(api: &Api, conversation: &Conversation, arguments: &Arguments) -> R
     })
 }
 
-fn undo(api: &Api, arguments: Arguments) -> Result<()> {
-    let count = api.undo_forget(arguments.conversation.as_deref(), arguments.ids)?;
+fn undo(api: &Api, arguments: &Arguments) -> Result<()> {
+    let (conversation, words) = match &arguments.words[..] {
+        [] => (None, &[][..]),
+        // A forgotten conversation cannot be looked up, so the engine gets the name as it is.
+        [first, rest @ ..]
+            if first != LATEST && names_conversation(api, first, !rest.is_empty())? =>
+        {
+            (Some(first.clone()), rest)
+        }
+        words => {
+            let (detail, rest) = split_conversation(api, words)?;
+            (Some(detail.conversation.id), rest)
+        }
+    };
+    let count = api.undo_forget(conversation.as_deref(), read_former_ids(words)?)?;
     let answer = json!({ "undone": count });
     arguments.output.show(&answer, || {
         say(NORMAL, &t!("cli-forget-undone", count = count))

@@ -26,43 +26,50 @@ pub fn conversations(api: &Api, output: Output) -> Result<()> {
         if all.is_empty() {
             return say(NORMAL, &t!("cli-no-conversations"));
         }
-        let mut table = Table::new([
-            (Word, t!("cli-column-conversation")),
-            (Word, t!("cli-column-agent")),
-            (Figure, t!("cli-column-turns")),
-            (Figure, t!("cli-column-attachments")),
-            (Word, t!("cli-column-auto")),
-            (Figure, t!("cli-column-idle")),
-            (Prose, t!("cli-column-title")),
-        ]);
-        for conversation in &all {
-            let title = match conversation.relation {
-                Relation::Root => conversation.title.clone(),
-                relation => format!(
-                    "[{}] {}",
-                    name_of("panel-relation", relation),
-                    conversation.title
-                ),
-            };
-            table.row([
-                (STRONG, short_id(&conversation.id, &all)),
-                (NORMAL, conversation.agent.clone()),
-                (NORMAL, conversation.turns.to_string()),
-                (NORMAL, conversation.attachments.to_string()),
-                (
-                    NORMAL,
-                    t!(if conversation.auto {
-                        "cli-on"
-                    } else {
-                        "cli-off"
-                    }),
-                ),
-                (FAINT, time_span(conversation.updated)),
-                (NORMAL, title),
-            ]);
-        }
-        table.print()
+        print_conversations(&all, &all)
     })
+}
+
+/// Prints a table of some conversations. Their ids are cut to what tells them from `all`.
+pub fn print_conversations(shown: &[Conversation], all: &[Conversation]) -> Result<()> {
+    let mut table = Table::new([
+        (Word, t!("cli-column-conversation")),
+        (Word, t!("cli-column-agent")),
+        (Figure, t!("cli-column-turns")),
+        (Figure, t!("cli-column-attachments")),
+        (Word, t!("cli-column-auto")),
+        (Figure, t!("cli-column-idle")),
+        (Prose, t!("cli-column-title")),
+    ]);
+    for conversation in shown {
+        let title = match conversation.relation {
+            Relation::Root => conversation.title.clone(),
+            relation => format!(
+                "[{}] {}",
+                name_of("panel-relation", relation),
+                conversation.title
+            ),
+        };
+        table.row([
+            (STRONG, short_id(&conversation.id, all)),
+            (NORMAL, conversation.agent.clone()),
+            (NORMAL, conversation.turns.to_string()),
+            (NORMAL, conversation.attachments.to_string()),
+            (
+                NORMAL,
+                t!(if conversation.paused {
+                    "cli-paused"
+                } else if conversation.auto {
+                    "cli-on"
+                } else {
+                    "cli-off"
+                }),
+            ),
+            (FAINT, time_span(conversation.updated)),
+            (NORMAL, title),
+        ]);
+    }
+    table.print()
 }
 
 /// Runs `cam list` for one conversation.
@@ -70,7 +77,9 @@ pub fn attachments(api: &Api, named: &str, output: Output) -> Result<()> {
     let detail = api.detail(named)?;
     output.show(&detail.attachments, || {
         let conversation = &detail.conversation;
-        let mode = t!(if conversation.auto {
+        let mode = t!(if conversation.paused {
+            "cli-paused"
+        } else if conversation.auto {
             "cli-mode-on"
         } else {
             "cli-mode-off"
@@ -139,11 +148,20 @@ fn state(attachment: &Attachment, auto: bool) -> Cell {
     if let Some(reason) = attachment.wait_reason {
         words.push(name_of("cli-wait", reason));
     }
-    if auto && attachment.pinned {
+    if auto && attachment.pinned && !attachment.library.project_pinned {
         words.push(t!("cli-mark-pinned"));
     }
     if !auto && !attachment.checked {
         words.push(t!("cli-mark-unchecked"));
+    }
+    let library = attachment.library;
+    if library.project_pinned && attachment.pinned {
+        words.push(t!("library-mark-project-pinned"));
+    } else if library.starred {
+        words.push(t!("library-mark-starred"));
+    }
+    if library.attached {
+        words.push(t!("library-mark-attached"));
     }
     if attachment.fetched {
         words.push(t!("cli-mark-fetched"));

@@ -3,34 +3,59 @@
 mod change;
 mod export;
 mod forget;
-mod list;
+mod library;
+pub mod list;
+mod log;
+pub mod naming;
+mod pause;
 mod search;
 mod stats;
-
-use std::path::PathBuf;
+mod time;
 
 use anyhow::Result;
-use cam_api::{Action, AttachmentId, Target};
+use cam_api::{Action, LibraryAction};
 use cam_host::home::Home;
-use clap::{Args, Subcommand, ValueEnum};
+use clap::{Args, Subcommand};
+use naming::Selection;
 
 use crate::{api::Api, terminal::Output};
 
-const CONV: &str = "The conversation's id, a unique prefix of it, or `last`";
+const CONV: &str = "The conversation's id, a unique prefix of it, a word of its title, or `last`";
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// List the conversations, or one conversation's attachments
+    /// List the conversations, one conversation's attachments, or the library
     List {
         #[arg(value_name = "CONV", help = CONV)]
         conversation: Option<String>,
+        /// List the project's library
+        #[arg(long)]
+        starred: bool,
         #[command(flatten)]
         output: Output,
     },
+    /// Show what happened to each request
+    Log(log::Arguments),
+    /// Let requests pass unchanged, except that hidden attachments stay out
+    Pause(pause::Arguments),
+    /// Undo `pause`
+    Unpause(pause::Arguments),
     /// Keep attachments in every request while Auto-select is on
-    Pin(Selection),
-    /// Undo `pin`
-    Unpin(Selection),
+    Pin(Pinning),
+    /// Undo `pin`, or drop a pin of the project's for one conversation
+    Unpin(Pinning),
+    /// Add attachments to the project's library, where every conversation can find them
+    Star(Selection),
+    /// Undo `star`
+    Unstar(Selection),
+    /// Send attachments with the next prompt of another conversation
+    Attach {
+        #[command(flatten)]
+        selection: Selection,
+        /// The conversation that gets them. Without it, the one whose shell this is, or the latest
+        #[arg(long, value_name = "CONV")]
+        to: Option<String>,
+    },
     /// Stop sending attachments that have outlasted their turn; the model can still fetch them
     Drop(Selection),
     /// Undo `uncheck`
@@ -39,10 +64,9 @@ pub enum Command {
     Uncheck(Selection),
     /// Turn Auto-select on or off
     Auto {
-        #[arg(value_name = "CONV", help = CONV)]
-        conversation: String,
-        #[arg(ignore_case = true)]
-        state: Switch,
+        /// The conversation, then on or off
+        #[arg(value_name = "[CONV] on|off", required = true, num_args = 1..=2)]
+        words: Vec<String>,
         /// Set it for the conversation's side chats and subagents instead
         #[arg(long)]
         children: bool,
@@ -51,31 +75,18 @@ pub enum Command {
     },
     /// Show or replace an attachment's note
     Note {
-        #[arg(value_name = "CONV", help = CONV)]
-        conversation: String,
-        id: AttachmentId,
-        /// The new note; "" removes it
-        text: Vec<String>,
+        /// The conversation, the attachment's ID, and the new note. "" removes the note
+        #[arg(value_name = "[CONV] ID [TEXT]", required = true)]
+        words: Vec<String>,
         #[command(flatten)]
         output: Output,
     },
     /// Find attachments by their notes, names and the words around them
     Search(search::Arguments),
     /// Write attachments to files, exactly as the agent sent them
-    Export {
-        #[command(flatten)]
-        selection: Selection,
-        /// The folder, which is made if need be
-        #[arg(short = 'o', long = "output", value_name = "DIR", default_value = ".")]
-        dir: PathBuf,
-    },
+    Export(export::Arguments),
     /// Show the bytes and tokens saved, and cache hits
-    Stats {
-        #[arg(value_name = "CONV", help = CONV)]
-        conversation: Option<String>,
-        #[command(flatten)]
-        output: Output,
-    },
+    Stats(stats::Arguments),
     /// Delete stored attachments, a conversation, or everything
     Forget(forget::Arguments),
     /// Show the limits learned from providers' refusals
@@ -89,36 +100,12 @@ pub enum Command {
 }
 
 #[derive(Args)]
-pub struct Selection {
-    #[arg(value_name = "CONV", help = CONV)]
-    conversation: String,
-    /// Such as IMG-004, or just 4
-    #[arg(value_name = "ID", value_delimiter = ',', required_unless_present_any = ["all", "turn"])]
-    ids: Vec<AttachmentId>,
-    /// Every attachment of the conversation
-    #[arg(long, conflicts_with_all = ["ids", "turn"])]
-    all: bool,
-    /// Every attachment of one turn
-    #[arg(long, value_name = "N", conflicts_with = "ids")]
-    turn: Option<u32>,
+pub struct Pinning {
     #[command(flatten)]
-    output: Output,
-}
-
-impl Selection {
-    fn target(&self) -> Target {
-        match self.turn {
-            Some(turn) => Target::Turn(turn),
-            None if self.all => Target::All,
-            None => Target::Ids(self.ids.clone()),
-        }
-    }
-}
-
-#[derive(ValueEnum, Clone, Copy, PartialEq, Eq)]
-pub enum Switch {
-    On,
-    Off,
+    selection: Selection,
+    /// For every conversation of the project, new ones included
+    #[arg(long)]
+    project: bool,
 }
 
 /// Runs one of these commands. None of them starts an engine.
@@ -126,36 +113,40 @@ pub fn run(command: Command, home: &Home) -> Result<()> {
     let api = &Api::open(home)?;
     match command {
         Command::List {
-            conversation: None,
+            conversation,
+            starred,
             output,
-        } => list::conversations(api, output),
-        Command::List {
-            conversation: Some(named),
-            output,
-        } => list::attachments(api, &named, output),
-        Command::Pin(selection) => change::select(api, Action::Pin, &selection),
-        Command::Unpin(selection) => change::select(api, Action::Unpin, &selection),
+        } => match conversation.as_deref() {
+            named if starred => library::list(api, named, output),
+            Some(named) => list::attachments(api, named, output),
+            None => list::conversations(api, output),
+        },
+        Command::Log(arguments) => log::run(api, &arguments),
+        Command::Pause(arguments) => pause::run(api, &arguments, true),
+        Command::Unpause(arguments) => pause::run(api, &arguments, false),
+        Command::Pin(pin) if pin.project => {
+            library::change(api, LibraryAction::Pin, &pin.selection)
+        }
+        Command::Unpin(pin) if pin.project => {
+            library::change(api, LibraryAction::Unpin, &pin.selection)
+        }
+        Command::Pin(pin) => change::select(api, Action::Pin, &pin.selection),
+        Command::Unpin(pin) => change::select(api, Action::Unpin, &pin.selection),
+        Command::Star(selection) => library::change(api, LibraryAction::Star, &selection),
+        Command::Unstar(selection) => library::change(api, LibraryAction::Unstar, &selection),
+        Command::Attach { selection, to } => library::attach(api, &selection, to.as_deref()),
         Command::Drop(selection) => change::select(api, Action::Drop, &selection),
         Command::Check(selection) => change::select(api, Action::Check, &selection),
         Command::Uncheck(selection) => change::select(api, Action::Uncheck, &selection),
         Command::Auto {
-            conversation,
-            state,
+            words,
             children,
             output,
-        } => change::auto(api, &conversation, state == Switch::On, children, output),
-        Command::Note {
-            conversation,
-            id,
-            text,
-            output,
-        } => change::note(api, &conversation, id, &text, output),
+        } => change::auto(api, &words, children, output),
+        Command::Note { words, output } => change::note(api, &words, output),
         Command::Search(arguments) => search::run(api, &arguments),
-        Command::Export { selection, dir } => export::run(api, &selection, &dir),
-        Command::Stats {
-            conversation,
-            output,
-        } => stats::savings(api, conversation.as_deref(), output),
+        Command::Export(arguments) => export::run(api, &arguments),
+        Command::Stats(arguments) => stats::savings(api, &arguments),
         Command::Forget(arguments) => forget::run(api, arguments),
         Command::Limits { reset, output } => stats::limits(api, reset, output),
     }

@@ -1,9 +1,15 @@
 //! `cam stats` and `cam limits`.
 
 use anyhow::Result;
-use cam_api::Stats;
+use cam_api::{Grouping, Request, Stats, StatsGroup};
 use cam_host::text::t;
+use clap::{Args, ValueEnum};
 
+use super::{
+    CONV,
+    list::short_id,
+    time::{SINCE_HELP, read_since},
+};
 use crate::{
     api::Api,
     table::{
@@ -15,9 +21,41 @@ use crate::{
     },
 };
 
+#[derive(Args)]
+pub struct Arguments {
+    #[arg(value_name = "CONV", help = CONV)]
+    conversation: Option<String>,
+    #[arg(long, value_name = "WHEN", help = SINCE_HELP, value_parser = read_since)]
+    since: Option<u64>,
+    /// Show one row for each day or for each conversation
+    #[arg(long, value_name = "WHAT", ignore_case = true)]
+    by: Option<By>,
+    #[command(flatten)]
+    output: Output,
+}
+
+#[derive(ValueEnum, Clone, Copy)]
+enum By {
+    Day,
+    Conversation,
+}
+
 /// Runs `cam stats`, for one conversation or for all.
-pub fn savings(api: &Api, named: Option<&str>, output: Output) -> Result<()> {
-    let stats = api.stats(api.resolve(named)?)?;
+pub fn savings(api: &Api, arguments: &Arguments) -> Result<()> {
+    let output = arguments.output;
+    let request = Request::Stats {
+        conversation: api.resolve(arguments.conversation.as_deref())?,
+        since: arguments.since,
+        by: arguments.by.map(|by| match by {
+            By::Day => Grouping::Day,
+            By::Conversation => Grouping::Conversation,
+        }),
+    };
+    if arguments.by.is_some() {
+        let groups: Vec<StatsGroup> = api.call(request)?;
+        return output.show(&groups, || print_groups(api, &groups));
+    }
+    let stats: Stats = api.call(request)?;
     output.show(&stats, || {
         if stats.requests == 0 {
             return say(NORMAL, &t!("cli-stats-none"));
@@ -29,6 +67,50 @@ pub fn savings(api: &Api, named: Option<&str>, output: Output) -> Result<()> {
         say(NORMAL, "")?;
         say(FAINT, &t!("cli-stats-legend"))
     })
+}
+
+fn print_groups(api: &Api, groups: &[StatsGroup]) -> Result<()> {
+    if groups.is_empty() {
+        return say(NORMAL, &t!("cli-stats-none"));
+    }
+    let all = api.conversations()?;
+    let mut table = Table::new([
+        (Word, t!("cli-column-day")),
+        (Word, t!("cli-column-conversation")),
+        (Figure, t!("cli-stats-requests")),
+        (Figure, t!("cli-stats-bytes-in")),
+        (Figure, t!("cli-stats-bytes-out")),
+        (Figure, t!("cli-stats-input-tokens")),
+        (Figure, t!("cli-column-cost")),
+        (Prose, t!("cli-column-title")),
+    ]);
+    for group in groups {
+        let stats = &group.stats;
+        let id = group.conversation.as_deref().unwrap_or_default();
+        let cost = match cost_change(stats) {
+            Some(change) if change > 0.0 => (BAD, format!("~+{change:.1}%")),
+            Some(change) => (GOOD, format!("~{change:.1}%")),
+            None => (FAINT, "-".to_owned()),
+        };
+        table.row([
+            (STRONG, group.day.clone().unwrap_or_default()),
+            (STRONG, short_id(id, &all)),
+            (NORMAL, number(stats.requests)),
+            (NORMAL, bytes(stats.bytes_in)),
+            (NORMAL, bytes(stats.bytes_out)),
+            (NORMAL, number(stats.input_tokens)),
+            cost,
+            (NORMAL, group.title.clone().unwrap_or_default()),
+        ]);
+    }
+    table.print()
+}
+
+/// Returns by how many per cent `cam` has changed the cost of the input, if that is known.
+fn cost_change(stats: &Stats) -> Option<f64> {
+    let direct_cost = stats.estimated_direct_cost;
+    let is_known = stats.cost > 0.0 && direct_cost > 0.0;
+    is_known.then(|| (stats.cost / direct_cost - 1.0) * 100.0)
 }
 
 /// Adds a row whose label is the string `key`.
@@ -81,13 +163,12 @@ fn add_estimated(table: &mut Table, stats: &Stats) {
         add_row(table, "cli-stats-tokens-saved", GOOD, tokens, &remark);
     }
 
-    let direct_cost = stats.estimated_direct_cost;
-    if stats.cost > 0.0 && direct_cost > 0.0 {
-        let change = format!("~{:.1}%", (stats.cost / direct_cost - 1.0).abs() * 100.0);
-        if stats.cost > direct_cost {
-            add_row(table, "cli-stats-cost-added", BAD, change, &remark);
+    if let Some(change) = cost_change(stats) {
+        let figure = format!("~{:.1}%", change.abs());
+        if change > 0.0 {
+            add_row(table, "cli-stats-cost-added", BAD, figure, &remark);
         } else {
-            add_row(table, "cli-stats-cost-saved", GOOD, change, &remark);
+            add_row(table, "cli-stats-cost-saved", GOOD, figure, &remark);
         }
     }
 }

@@ -2,10 +2,13 @@
 
 use anyhow::Result;
 use cam_agents::{health, standby};
+use cam_api::{AgentStatus, Conversation, Overview};
 use cam_host::{client::EngineClient, home::Home, text::t};
 use serde_json::json;
 
-/// Prints the state of the engine, the standby and each agent.
+use crate::{api::Api, data::list::print_conversations, terminal::bytes};
+
+/// Prints the state of the engine, the standby, the store and each agent.
 pub fn show(home: &Home, json: bool) -> Result<()> {
     let (engine, problem) = match EngineClient::running(home) {
         Ok(engine) => (engine, None),
@@ -14,6 +17,13 @@ pub fn show(home: &Home, json: bool) -> Result<()> {
     let agents = health::statuses();
     let dir = home.dir().display().to_string();
     let standby = standby::Process::find(home).is_some();
+    let open_agents = engine
+        .as_ref()
+        .map(EngineClient::open_agents)
+        .unwrap_or_default()
+        .to_vec();
+    let stored = read_store(home, engine.clone());
+    let (overview, conversations) = stored.unwrap_or_default();
     if json {
         let engine = json!({
             "running": engine.is_some(),
@@ -21,11 +31,21 @@ pub fn show(home: &Home, json: bool) -> Result<()> {
             "pid": engine.as_ref().map(EngineClient::pid),
             "version": engine.as_ref().map(EngineClient::version),
             "in_use": engine.as_ref().is_some_and(EngineClient::is_in_use),
+            "open_agents": open_agents,
             "problem": problem,
         });
         out!(
             "{:#}",
-            json!({"engine": engine, "standby": standby, "data": dir, "agents": agents})
+            json!({
+                "engine": engine,
+                "standby": standby,
+                "data": dir,
+                "agents": agents,
+                "paused": overview.paused,
+                "conversations": overview.live,
+                "attachments": overview.attachments,
+                "disk_bytes": overview.disk_bytes,
+            })
         );
         return Ok(());
     }
@@ -42,14 +62,52 @@ pub fn show(home: &Home, json: bool) -> Result<()> {
     if standby {
         out!("{}", t!("status-standby"));
     }
-    out!("{}\n", t!("status-data", dir = dir));
+    if overview.paused {
+        out!("{}", t!("status-paused"));
+    }
+    out!("{}", t!("status-data", dir = dir));
+    if overview.disk_bytes > 0 {
+        let size = bytes(overview.disk_bytes);
+        out!(
+            "{}",
+            t!("status-stored", count = overview.attachments, size = size)
+        );
+    }
+    out!("");
     for agent in agents {
-        let key = match (agent.connected, agent.found) {
-            (true, _) => "status-connected",
-            (false, true) => "status-not-connected",
-            (false, false) => "status-not-found",
-        };
-        out!("{:<12} {}", agent.title, t!(key, name = agent.name));
+        let open = open_agents.iter().filter(|&name| *name == agent.name);
+        out!("{:<12} {}", agent.title, describe(&agent, open.count()));
+    }
+    if !overview.live.is_empty() {
+        out!("\n{}", t!("status-live"));
+        print_conversations(&overview.live, &conversations)?;
     }
     Ok(())
+}
+
+/// Returns the overview and every conversation, if there is a store and it can be read.
+fn read_store(home: &Home, engine: Option<EngineClient>) -> Option<(Overview, Vec<Conversation>)> {
+    let api = match engine {
+        Some(engine) => Api::Running(engine),
+        None if home.dir().join(cam_store::DATABASE).exists() => Api::open(home).ok()?,
+        None => return None,
+    };
+    Some((api.overview().ok()?, api.conversations().ok()?))
+}
+
+fn describe(agent: &AgentStatus, open: usize) -> String {
+    let key = if agent.connected {
+        "status-connected"
+    } else if open > 0 {
+        "status-in-use"
+    } else if agent.found {
+        "status-not-connected"
+    } else {
+        "status-not-found"
+    };
+    let state = t!(key, name = &agent.name);
+    if open == 0 {
+        return state;
+    }
+    t!("status-open", state = state, count = open)
 }

@@ -16,24 +16,20 @@ use hyper::{body::Incoming, upgrade::Upgraded};
 use hyper_util::rt::TokioIo;
 use tokio::io::{ReadHalf, WriteHalf};
 
-use super::{
-    driver::Driver,
-    headers::{request_head, upstream_request},
-    relayed::RelayedResponse,
-};
+use super::{driver::Driver, headers::upstream_request, relayed::RelayedResponse};
 use crate::{Busy, Engine, response::refusal};
 
 /// Codex would give up the socket for a frame that is over this limit before we have shrunk it.
 const MAX_MESSAGE_HEADER: &str = "x-codex-websocket-max-message-bytes";
 
 /// One end of a WebSocket.
-struct Peer {
-    reader: Reader<ReadHalf<TokioIo<Upgraded>>>,
-    writer: Writer<WriteHalf<TokioIo<Upgraded>>>,
+pub struct Peer {
+    pub reader: Reader<ReadHalf<TokioIo<Upgraded>>>,
+    pub writer: Writer<WriteHalf<TokioIo<Upgraded>>>,
 }
 
 impl Peer {
-    fn new(socket: Upgraded, our_side: Side, deflate: Option<Deflate>) -> Self {
+    pub fn new(socket: Upgraded, our_side: Side, deflate: Option<Deflate>) -> Self {
         let (read, write) = tokio::io::split(TokioIo::new(socket));
         Self {
             reader: Reader::new(read, our_side, deflate),
@@ -70,11 +66,7 @@ impl Engine {
             .remove(header::SEC_WEBSOCKET_EXTENSIONS);
         response.headers_mut().remove(MAX_MESSAGE_HEADER);
 
-        let driver = Driver {
-            engine: self.clone(),
-            store,
-            head: Arc::new(request_head(Format::Responses, &upgrade)),
-        };
+        let driver = Driver::new(self, store, Format::Responses, &upgrade);
         let runtime = tokio::runtime::Handle::current();
         std::thread::spawn(move || {
             let _busy = busy;

@@ -9,6 +9,7 @@ use std::{
 };
 
 use bytes::Bytes;
+use cam_api::Bypass;
 use cam_core::{
     exchange::{AfterRefusal, Exchange, NO_STATUS, is_unexplained},
     formats::{
@@ -29,8 +30,10 @@ use tokio::time::timeout;
 use super::{Peer, agent::AgentSocket};
 use crate::transport::{
     driver::{Driver, Recording},
+    logbook::{Logbook, bypassed},
     outgoing::{self, Pieces},
     request_body::BodyError,
+    tunnel::MessageScreen,
 };
 
 const CLOSE_TOO_BIG: u16 = 1009;
@@ -47,6 +50,8 @@ struct Relay {
     history: SocketHistory,
     /// The agent's text message that is coming in.
     lifter: Option<Lifter<Intake>>,
+    /// The agent's binary messages are no requests, but may hold hidden files.
+    binary_screen: MessageScreen,
     /// The upstream's text message that is coming in.
     event: Vec<u8>,
     /// These hold the files of the history that are no attachments, or that could not be recorded.
@@ -79,6 +84,7 @@ pub async fn run(driver: Driver, upgrade: Parts, agent: Peer, upstream: Peer) {
         upstream,
         history: SocketHistory::default(),
         lifter: None,
+        binary_screen: MessageScreen::default(),
         event: Vec::new(),
         held_files: Vec::new(),
         stage: Stage::Idle,
@@ -163,7 +169,12 @@ impl Relay {
                     self.handle_agent_frame(frame, intake).await?;
                 }
             }
-            Event::Data { .. } => self.send_upstream(event).await?,
+            Event::Data { .. } => {
+                let engine = &self.driver.engine;
+                if let Some(event) = self.binary_screen.pass(engine, &self.upgrade, event)? {
+                    self.send_upstream(event).await?;
+                }
+            }
             Event::Ping(bytes) => self.agent.writer.send(Event::Pong(bytes)).await?,
             Event::Pong(_) => {}
             Event::Close(_) => return Ok(self.close(event).await),
@@ -199,12 +210,20 @@ impl Relay {
             AgentFrame::UnknownBase(frame) if self.is_codex() && !frame.holes.is_empty() => {
                 self.ask_to_resend().await
             }
-            AgentFrame::UnknownBase(frame) | AgentFrame::Other(frame) => {
-                let frame = self.driver.without_hidden_files(frame);
-                let pieces = outgoing::pieces(Arc::new(frame), self.driver.store.clone());
-                self.send_message(pieces).await?
+            AgentFrame::UnknownBase(frame) => {
+                let logbook =
+                    Logbook::new(&self.driver.engine, self.driver.head.clone(), &self.upgrade);
+                logbook.add_attempt(bypassed(Bypass::Increment, frame.length()));
+                self.send_unplanned(frame).await
             }
+            AgentFrame::Other(frame) => self.send_unplanned(frame).await,
         }
+    }
+
+    async fn send_unplanned(&mut self, frame: Skeleton) -> io::Result<()> {
+        let frame = self.driver.without_hidden_files(frame);
+        let pieces = outgoing::pieces(Arc::new(frame), self.driver.store.clone());
+        self.send_message(pieces).await?
     }
 
     fn is_codex(&self) -> bool {
@@ -319,6 +338,7 @@ impl Relay {
             ServerEvent::Refused { status } => {
                 let error = String::from_utf8_lossy(text);
                 if may_retry && self.hand_back(status, &error) {
+                    self.driver.logbook.end(status, &error);
                     self.end_reply();
                     self.ask_to_resend().await?;
                     return Ok(true);

@@ -1,0 +1,177 @@
+//! Answers the requests about a project's library, and attaches pictures across conversations.
+
+use std::collections::{HashMap, hash_map::Entry};
+
+use cam_api::{Answer, Attachment, AttachmentId, FailureKind, LibraryAction, LibraryItem, Target};
+use cam_core::{
+    library::Receiver,
+    report::describe_attachment,
+    state::{Conversation, IdSet, StoredAttachment},
+    storage::{self, ConversationRows, Database},
+};
+use cam_host::t;
+use cam_store::{Rows, Sqlite, Store};
+
+use super::{
+    Error,
+    lookup::{find_attachment, find_conversation, resolve_target},
+};
+
+pub(super) fn list(database: &Sqlite, name: Option<&str>) -> Result<Answer, Error> {
+    let of = name.map(|name| find_conversation(database, name));
+    let of = of.transpose()?;
+    let items = database.read(|rows| {
+        let mut conversations = HashMap::new();
+        let mut items = Vec::new();
+        for starred in rows.library(of.as_ref())? {
+            let key = starred.attachment.conversation;
+            let first = match conversations.entry(key) {
+                Entry::Occupied(known) => known.into_mut(),
+                Entry::Vacant(new) => new.insert(rows.conversation(key)?),
+            };
+            let mut attachment =
+                describe_attachment(&starred.attachment, &first.id, &first.selection);
+            attachment.library.starred = true;
+            attachment.library.project_pinned = starred.is_pinned;
+            items.push(LibraryItem {
+                attachment,
+                project: starred.project,
+            });
+        }
+        Ok(items)
+    })?;
+    Ok(Answer::Library(items))
+}
+
+pub(super) fn change(
+    store: &Store,
+    name: &str,
+    action: LibraryAction,
+    target: Target,
+) -> Result<Answer, Error> {
+    let database = &store.database;
+    let conversation = find_conversation(database, name)?;
+    let attachments = find_all(database, &conversation, target)?;
+    if action == LibraryAction::Pin && conversation.project.is_none() {
+        let message = t!("library-no-project");
+        return Err(Error::Failed(FailureKind::BadRequest, message));
+    }
+    if action == LibraryAction::Unstar {
+        let digests: Vec<_> = attachments.iter().map(|one| one.digest).collect();
+        store.unstar(conversation.family, &digests)?;
+    } else {
+        database.write(|rows| {
+            for attachment in &attachments {
+                apply(rows, &conversation, action, attachment)?;
+            }
+            if action == LibraryAction::Pin {
+                lend_pins(rows, database, &conversation)?;
+            }
+            Ok(())
+        })?;
+    }
+    Ok(Answer::Ids(attachments.iter().map(|one| one.id).collect()))
+}
+
+fn apply(
+    rows: &Rows<'_>,
+    conversation: &Conversation,
+    action: LibraryAction,
+    attachment: &StoredAttachment,
+) -> storage::Result<()> {
+    match action {
+        LibraryAction::Star => rows.star(conversation, attachment),
+        LibraryAction::Pin => {
+            rows.star(conversation, attachment)?;
+            rows.set_project_pin(conversation, attachment.digest, true)?;
+            rows.change_selection(conversation.key, &mut |selection| {
+                selection.follow_project_pin(attachment.id)
+            })
+        }
+        LibraryAction::Unpin | LibraryAction::Unstar => {
+            rows.set_project_pin(conversation, attachment.digest, false)
+        }
+    }
+}
+
+/// Each conversation would borrow the pins with its next prompt. If it does so now, the user can see
+/// and drop them there before they are sent.
+fn lend_pins(rows: &Rows<'_>, database: &Sqlite, pinner: &Conversation) -> storage::Result<()> {
+    let project = pinner.project.as_deref().unwrap_or_default();
+    for conversation in &rows.conversations_in(project)? {
+        let receiver = Receiver {
+            rows,
+            fingerprints: database.fingerprint_key(),
+            conversation,
+        };
+        receiver.borrow_project_pins()?;
+    }
+    Ok(())
+}
+
+pub(super) fn attach(
+    database: &Sqlite,
+    from: &str,
+    target: Target,
+    to: &str,
+) -> Result<Answer, Error> {
+    let source = find_conversation(database, from)?;
+    let conversation = &find_conversation(database, to)?;
+    let attachments = find_all(database, &source, target)?;
+    if !conversation.is_managed() {
+        let message = t!("library-attach-unmanaged");
+        return Err(Error::Failed(FailureKind::BadRequest, message));
+    }
+    if let Some(broken) = attachments.iter().find(|one| one.file.defect.is_some()) {
+        let message = t!("library-attach-broken", id = broken.id.to_string());
+        return Err(Error::Failed(FailureKind::BadRequest, message));
+    }
+    let ids = database.write(|rows| {
+        let receiver = Receiver {
+            rows,
+            fingerprints: database.fingerprint_key(),
+            conversation,
+        };
+        let mut ids = Vec::new();
+        for attachment in &attachments {
+            ids.extend(receiver.attach(attachment)?);
+        }
+        Ok(ids)
+    })?;
+    Ok(Answer::Ids(ids))
+}
+
+fn find_all(
+    database: &Sqlite,
+    conversation: &Conversation,
+    target: Target,
+) -> Result<Vec<StoredAttachment>, Error> {
+    let ids: Vec<AttachmentId> = resolve_target(database, conversation, target)?;
+    ids.into_iter()
+        .map(|id| find_attachment(database, conversation, id))
+        .collect()
+}
+
+/// Says what the attachments of one conversation are to its project.
+pub(super) struct Marker<'a> {
+    conversation: &'a Conversation,
+    starred: IdSet,
+}
+
+impl<'a> Marker<'a> {
+    pub fn new(rows: &Rows<'_>, conversation: &'a Conversation) -> storage::Result<Self> {
+        Ok(Self {
+            conversation,
+            starred: rows.starred_in(conversation)?,
+        })
+    }
+
+    pub fn mark(&self, attachment: &mut Attachment) {
+        let conversation = self.conversation;
+        let id = attachment.id;
+        attachment.library.starred = self.starred.contains(id);
+        attachment.library.project_pinned = conversation.project_pins.contains(id);
+        attachment.library.attached = conversation.attached.contains(id);
+        attachment.pinned |= conversation.follows_project_pin(id);
+    }
+}
