@@ -84,6 +84,8 @@ test('real agents share a project pin, and take an attached picture', async (t) 
   assertSends(provider.last, [1]);
 
   const openai = await responsesProvider(box);
+  // The engine learns where the stand-in is when it starts.
+  await box.restartEngine();
   const second = await codex(box, openai);
   await second.turn('Another agent.');
   assertSends(openai.last, [1]);

@@ -1,6 +1,7 @@
 // `cam log`, `cam pause`, `cam status` and `cam stats` say what happened, and the commands find the right conversation.
 
 import assert from 'node:assert/strict';
+import { createServer } from 'node:http';
 import test from 'node:test';
 import {
   assertSends,
@@ -24,7 +25,7 @@ test('the log has what the provider received, and the exact texts', async (t) =>
   for (const [index, row] of rows.entries()) {
     const received = JSON.stringify(provider.requests[index].body);
     assert.deepEqual([row.status, row.conversation, row.turn], [200, chat.id, index + 1]);
-    assert.equal(row.bytes_out, Buffer.byteLength(received));
+    assert.equal(row.bytes_out, provider.requests[index].bytes);
     assert.ok(row.inserted.length >= 2);
     for (const text of row.inserted)
       assert.ok(received.includes(JSON.stringify(text).slice(1, -1)));
@@ -75,7 +76,9 @@ test('a request that gets no plan is logged with the reason', async (t) => {
   await chat.turn('Hello.');
   const { url, headers, body } = chat.request();
   await chat.exchange({ url: url.replace('messages', 'messages/count_tokens'), headers, body });
-  await assert.rejects(chat.exchange({ url, headers, body: '{"messages":' }));
+  const lenient = createServer((_, response) => response.end('{}'));
+  const route = await box.route(await box.listen(lenient));
+  await chat.exchange({ url: `${route}/v1/messages`, headers, body: '{"messages":' });
   const rows = await box.json('log', chat.id);
   assert.deepEqual(
     rows.map(({ bypass }) => bypass),

@@ -137,7 +137,7 @@ fn a_project_pin_stays_out_of_other_projects_and_of_requests_for_a_title() {
         assert_eq!(namesake.turn(&[]).files(), []);
 
         let mut unstated = first.another();
-        unstated.session.instructions.clear();
+        unstated.session.instructions = "Be brief.".to_owned();
         let words = format!("Look:\n{}", first.session.instructions);
         assert_eq!(unstated.say(&words, &[]).files(), []);
 
