@@ -252,8 +252,7 @@ test('/cam lists, pins and forgets without the model, and cam statusline tells o
   await other.turn('Another window.', upload(4));
 
   const before = provider.requests.length;
-  for (const command of ['/cam list', `/cam pin ${chat.id} 1`, '/cam forget 3'])
-    await chat.turn(command);
+  for (const command of ['/cam list', '/cam pin 1', '/cam forget 3']) await chat.turn(command);
   assert.equal(provider.requests.length, before);
   assert.match(chat.child.stdout, /IMG-002.*Pinned.*Deleted/s);
   await chat.turn('Go on.');
@@ -267,6 +266,10 @@ test('/cam lists, pins and forgets without the model, and cam statusline tells o
     (await statusline(JSON.stringify({ session_id: chat.id }))).stdout,
     /^cam: 1 of 2 sent · 1 pinned( · .* saved)?\n$/,
   );
+
+  await chat.turn('/cam pause');
+  assert.match((await statusline(JSON.stringify({ session_id: chat.id }))).stdout, /^cam: paused/);
+  assert.equal((await box.detail(other.id)).conversation.paused, false);
 
   await chat.child.finish();
   const written = Object.keys(filesIn(join(box.home, '.claude')));

@@ -116,6 +116,7 @@ status-not-found = not found
 ## cam statusline
 
 statusline-idle = cam: no request yet
+statusline-paused = cam: paused
 statusline-empty = cam: no images
 statusline-sent = cam: { $sent } of { $count } sent
 statusline-pinned = { $count } pinned

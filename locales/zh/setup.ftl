@@ -116,6 +116,7 @@ status-not-found = 未找到
 ## Findings
 
 statusline-idle = cam：尚无请求
+statusline-paused = cam：已暂停
 statusline-empty = cam：没有图片
 statusline-sent = cam：已发送 { $sent }/{ $count }
 statusline-pinned = 已固定 { $count }

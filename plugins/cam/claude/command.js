@@ -2,6 +2,8 @@
 
 /** These do not end by themselves, or read their input. */
 const NEED_TERMINAL = new Set(['run', 'serve', 'mcp', 'standby', 'demo', 'statusline']);
+/** Without a conversation these are about all of them. The others find the session in their environment. */
+const MEAN_ALL = new Set(['list', 'log', 'stats', 'pause', 'unpause', 'panel']);
 /** Such as `3`, `IMG-003`, `1,2` or `6-9`. */
 const IDS = /^((IMG|PDF)-?)?\d{1,6}([,-]((IMG|PDF)-?)?\d{1,6})*,?$/i;
 
@@ -15,13 +17,12 @@ export function wordsOf(text) {
 export function argumentsFor(words, session) {
   const [command, ...rest] = words;
   if (NEED_TERMINAL.has(command)) return undefined;
-  const operands = rest.filter((word) => !word.startsWith('-'));
-  // Without a conversation, this would list all of them.
-  if (command === 'list' && operands.length === 0) return [command, session, ...rest];
-  // cam cannot ask here. Naming single pictures is consent enough, and anything wider needs --yes.
-  const namesPictures = operands.length > 0 && operands.every((word) => IDS.test(word));
-  if (command === 'forget' && namesPictures && operands.length === rest.length) {
-    return [command, session, ...rest, '--yes'];
+  const namesNoConversation = rest.length === 0 || rest[0].startsWith('-');
+  if (MEAN_ALL.has(command) && namesNoConversation && !rest.includes('--starred')) {
+    return [command, session, ...rest];
   }
+  // cam cannot ask here. Naming single pictures is consent enough, and anything wider needs --yes.
+  const namesPictures = rest.length > 0 && rest.every((word) => IDS.test(word));
+  if (command === 'forget' && namesPictures) return [command, session, ...rest, '--yes'];
   return words;
 }

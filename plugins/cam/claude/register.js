@@ -111,8 +111,7 @@ async function runCommand($, words) {
   const args = argumentsFor(words, session);
   if (!args) throw new Error(hook.texts.needsTerminal);
   const { stdout, stderr } = await $.process.run([...program($.plugin.root), ...args], {
-    // Claude Code may itself have been started in the shell of a Codex.
-    env: { ...env, CLAUDE_CODE_SESSION_ID: session, CODEX_THREAD_ID: '' },
+    env: { ...env, CLAUDE_CODE_SESSION_ID: session },
     timeoutMs: PATIENCE_MS,
   });
   // One entry of the log cannot hold a line break.

@@ -22,6 +22,7 @@ struct Summary {
     text: String,
     /// Whether any request of the session has come through `cam`.
     seen: bool,
+    paused: bool,
     attachments: usize,
     /// How many of them the latest request had.
     sent: usize,
@@ -61,12 +62,14 @@ fn summarise(detail: &Detail) -> Summary {
     let mut summary = Summary {
         text: String::new(),
         seen: true,
+        paused: detail.conversation.paused,
         attachments: attachments.len(),
         sent: attachments.iter().filter(|one| is_sent(one.status)).count(),
         pinned: attachments.iter().filter(|one| one.pinned).count(),
         bytes_saved: detail.stats.bytes_in.saturating_sub(detail.stats.bytes_out),
     };
     let mut parts = vec![match summary.attachments {
+        _ if summary.paused => t!("statusline-paused"),
         0 => t!("statusline-empty"),
         count => t!("statusline-sent", sent = summary.sent, count = count),
     }];
