@@ -6,7 +6,7 @@
 mod library;
 mod log;
 
-use std::sync::Arc;
+use std::{collections::HashMap, sync::Arc};
 
 use cam_api::{AttachmentId, NoticeKind, Relation, RequestSize, Stats, Turn};
 pub use library::LibraryRows;
@@ -404,6 +404,9 @@ pub trait Files: PixelReader {
     fn has(&self, digest: Digest, file: &FileInfo) -> bool;
     /// Makes and stores a copy of an image within the limits that are asked for.
     fn fit(&mut self, request: CopyRequest) -> Option<FittedCopy>;
+    /// Waits a short while for the text in these images to be recognised, and returns what is ready.
+    /// It is empty while text recognition is off.
+    fn wait_for_text(&self, digests: &[Digest]) -> HashMap<Digest, String>;
     /// Waits until files are safe from a power cut.
     fn flush(&self, digests: &[Digest]) -> Result<()>;
 }

@@ -234,10 +234,11 @@ impl Wording {
             None => None,
         };
         let about = match attachment {
-            // Its note may give away what the user has hidden.
+            // Its note and its text may give away what the user has hidden.
             Some(attachment) if reason == Reason::Unchecked => {
                 let without_note = StoredAttachment {
                     note: None,
+                    headline: None,
                     ..attachment.clone()
                 };
                 self.describe(&without_note, record.turn, extent, IN_PLACEHOLDER)
@@ -344,6 +345,13 @@ impl Wording {
             parts.push(say!(self.strings, "turn", number = turn));
         }
         parts.extend(extent);
+        // A note that holds only feedback does not say what the picture shows.
+        let note = attachment.note.as_ref();
+        let is_described = note.is_some_and(|note| note.name.is_some() || !note.text.is_empty());
+        if !is_described && let Some(headline) = &attachment.headline {
+            let text = quoted(headline, lengths.note);
+            parts.push(say!(self.strings, "about-text", text = text));
+        }
         if let Some(note) = &attachment.note {
             let mut description = vec![note.name.as_deref().unwrap_or_default(), &note.text];
             description.retain(|part| !part.is_empty());

@@ -2,7 +2,7 @@
 
 use cam_api::PageText;
 use cam_core::{
-    picture_text::{headline, quote_lines, without_secrets},
+    picture_text::{headline, passage_without_secrets, quote_lines, without_secrets},
     units::Tokens,
 };
 
@@ -89,6 +89,14 @@ fn ordinary_lines_are_no_secrets() {
     for line in lines {
         assert_eq!(without_secrets(line), line);
     }
+}
+
+#[test]
+fn a_passage_is_judged_by_what_stands_before_it() {
+    let pages = [page("Password\nswordfish\nSigned in as root")];
+    let shown = |passage| passage_without_secrets(&pages, passage).unwrap();
+    assert_eq!(shown("swordfish"), "(secret hidden)");
+    assert_eq!(shown("…in as root"), "…in as root");
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! Where the store meets the pixels: checks files, and makes and keeps copies of them.
 
-use std::sync::Arc;
+use std::{collections::HashMap, sync::Arc, time::Duration};
 
 use cam_api::AttachmentId;
 use cam_core::{
@@ -18,12 +18,17 @@ use cam_store::{Intake, Store};
 
 use crate::{
     media::{self, Source},
+    ocr::Recognition,
     verdicts,
 };
 
+/// The longest that a request waits for the text of its pictures.
+const TEXT_PATIENCE: Duration = Duration::from_secs(10);
+
 /// The stored files, as one request uses them.
 pub struct RequestFiles<'a> {
-    pub store: &'a Store,
+    pub store: &'a Arc<Store>,
+    pub recognition: &'a Recognition,
     pub intake: &'a mut Intake,
 }
 
@@ -56,6 +61,24 @@ impl Files for RequestFiles<'_> {
             digest: self.intake.put(&copy.bytes).ok()?,
             file: info_of(&copy),
         })
+    }
+
+    fn wait_for_text(&self, digests: &[Digest]) -> HashMap<Digest, String> {
+        let mut texts = HashMap::new();
+        if !self
+            .recognition
+            .awaited
+            .read(self.store, digests, TEXT_PATIENCE)
+        {
+            return texts;
+        }
+        for &digest in digests {
+            let pages = self.store.database.read(|rows| rows.page_texts(digest));
+            if let Some(page) = pages.unwrap_or_default().pop() {
+                texts.insert(digest, page.text);
+            }
+        }
+        texts
     }
 
     fn flush(&self, digests: &[Digest]) -> Result<()> {

@@ -16,6 +16,7 @@ use crate::{
     history::{History, HistoryKeys},
     notes::needed_ids,
     observe::Observation,
+    picture_text::add_transcripts,
     plan::{
         FileFindings, Plan, PlanInput, Situation, WarmCache, heeds_need, plan, wanted_attachments,
     },
@@ -79,13 +80,20 @@ fn decide_with(
     environment: &mut Environment<'_>,
 ) -> Result<(Edits, Attempt)> {
     let conditions = Conditions::of(incoming, &known, retry, environment)?;
-    let plan = make_plan(
+    let mut plan = make_plan(
         incoming,
         &mut known,
         held_messages,
         &conditions,
         environment,
     )?;
+
+    add_transcripts(
+        &mut plan,
+        &known.observation.occurrences,
+        environment.files,
+        environment.settings.wording,
+    );
 
     // Nothing is left out before it is safe from a power cut.
     let left_out = plan.occurrences.iter().filter(|tracked| !tracked.is_sent());

@@ -5,9 +5,12 @@
 
 mod headline;
 mod secrets;
+mod transcripts;
 
+use cam_api::PageText;
 pub use headline::headline;
 pub use secrets::without_secrets;
+pub(crate) use transcripts::add_transcripts;
 
 use crate::{
     pattern::pattern,
@@ -48,6 +51,18 @@ pub fn quote_lines<'a>(lines: impl IntoIterator<Item = &'a str>, limit: Tokens) 
         text: quoted.join("\n"),
         lines: quoted.len(),
     }
+}
+
+/// Returns a passage that a search has matched in these pages, as the model may read it. A secret is
+/// judged by its whole line, since its label may lie outside the passage.
+pub fn passage_without_secrets(pages: &[PageText], passage: &str) -> Option<String> {
+    let words = passage.trim_matches('…');
+    let page = pages.iter().find(|page| page.text.contains(words))?;
+    let index = page.text.lines().position(|line| line.contains(words))?;
+    let masked = without_secrets(&page.text);
+    let line = masked.lines().nth(index)?;
+    let shown = if line.contains(words) { passage } else { line };
+    Some(shown.to_owned())
 }
 
 /// Returns whether a character could begin a new line, which would not be marked as quoted.

@@ -19,6 +19,7 @@ mod promises;
 mod provider;
 mod random;
 mod random_endpoints;
+mod recognition;
 mod rules;
 mod secrets;
 mod transport;

@@ -11,6 +11,7 @@ pub struct Arguments {
     pub pages: Option<Vec<u32>>,
     pub overview: bool,
     pub save: bool,
+    pub text: bool,
 }
 
 /// An argument that cannot be read.
@@ -44,6 +45,7 @@ impl Arguments {
             pages: None,
             overview: is_set("overview"),
             save: is_set("save"),
+            text: is_set("text"),
         };
         if read.ids.is_empty() && !read.overview {
             return Err(BAD_IDS);

@@ -22,14 +22,15 @@ use super::{
     arguments::{Arguments, BadArgument},
     library,
     reply::FetchReply,
-    text_block,
+    text, text_block,
 };
-use crate::{api::describe_known_ids, verdicts};
+use crate::{api::describe_known_ids, ocr::Recognition, verdicts};
 
 /// The most lines about single IDs that a reply has.
 const MAX_PROBLEMS: usize = 20;
 
 pub(super) fn answer(
+    recognition: &Recognition,
     store: &Arc<Store>,
     conversation: &Conversation,
     settings: Settings<'_>,
@@ -64,6 +65,16 @@ pub(super) fn answer(
     let state = database
         .read(|rows| rows.state(conversation.key))?
         .unwrap_or_default();
+    if !visible.is_empty() && text::is_wanted(&arguments, &visible, &state.planned) {
+        match text::paragraphs(recognition, store, &visible, &arguments, strings)? {
+            Some(mut paragraphs) => {
+                paragraphs.append(&mut problems);
+                return Ok(vec![text_block(paragraphs.join("\n\n"))]);
+            }
+            None if arguments.text => problems.push(say!(strings, "tool-text-off")),
+            None => {}
+        }
+    }
     let mut reply = FetchReply::new(store, conversation.family, &state.planned, settings);
 
     let mut report = |subject: String, outcome: anyhow::Result<()>| {

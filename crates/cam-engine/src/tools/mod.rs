@@ -6,6 +6,7 @@ mod fetch;
 mod library;
 mod reply;
 mod search;
+mod text;
 
 pub use cam_core::tool_calls::CallSender;
 use cam_core::{
@@ -37,6 +38,7 @@ pub fn definitions() -> Vec<Value> {
         "region": {"type": "array", "items": {"type": "integer"}, "description": "[x,y,width,height] to see in full detail"},
         "pages": {"type": "string", "description": "Of a PDF: 2-4,9"},
         "overview": {"type": "boolean", "description": "One contact sheet of many; ids may be empty"},
+        "text": {"type": "boolean", "description": "Only the text, by OCR"},
         "save": {"type": "boolean", "description": "Return file paths"},
     });
     vec![
@@ -115,7 +117,13 @@ impl Engine {
             .database
             .write(|rows| rows.serve_call(conversation.key, key));
         if name == FETCH_TOOL {
-            fetch::answer(&store, &conversation, settings, arguments)
+            fetch::answer(
+                &self.recognition,
+                &store,
+                &conversation,
+                settings,
+                arguments,
+            )
         } else {
             search::answer(&store, &conversation, settings.wording, arguments, ticket)
         }

@@ -57,6 +57,7 @@ impl Driver {
             database,
             files: &mut RequestFiles {
                 store: &self.store,
+                recognition: &self.engine.recognition,
                 intake,
             },
             settings: config.for_requests(),

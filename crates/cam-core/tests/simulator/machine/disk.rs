@@ -25,6 +25,8 @@ pub struct Disk {
     flushed: RefCell<HashSet<Digest>>,
     /// While it is set, no new file can be stored.
     pub is_full: Cell<bool>,
+    /// The texts that would be recognised in time for a request.
+    pub texts: RefCell<HashMap<Digest, String>>,
 }
 
 impl Disk {
@@ -133,6 +135,12 @@ impl Files for &Disk {
             digest: self.store(copy)?,
             file: copy.info(),
         })
+    }
+
+    fn wait_for_text(&self, digests: &[Digest]) -> HashMap<Digest, String> {
+        let mut texts = self.texts.borrow().clone();
+        texts.retain(|digest, _| digests.contains(digest));
+        texts
     }
 
     fn flush(&self, digests: &[Digest]) -> Result<()> {

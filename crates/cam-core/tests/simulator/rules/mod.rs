@@ -11,6 +11,7 @@ mod in_use;
 mod library;
 mod notes;
 mod pause;
+mod picture_text;
 mod retries;
 mod timing;
 mod turns;
