@@ -26,7 +26,7 @@ use crate::{
     splice::Spliced,
     state::{
         CacheEntry, Catalog, Compaction, Conversation, FileInfo, IdSet, LastAccepted,
-        OccurrenceKind, OccurrenceRecord, Planned, Presence, UneditedCache, Workarounds,
+        OccurrenceKind, OccurrenceRecord, Planned, Presence, Workarounds,
     },
     text::count_tokens,
     units::{ByteSize, Timestamp, Tokens},
@@ -441,11 +441,10 @@ fn next_last_accepted(outcome: Outcome<'_>, known: &Known, saved_tokens: i64) ->
     if !history.turns.awaits_first_reply {
         needed.clone_from(&last.needed);
     }
-    let is_cache_edited = conditions.is_cached && first_edit(outcome.plan, last).is_some();
-    let unedited_cache = UneditedCache {
-        tokens: last.text_tokens,
-        until: last.cached_until,
-    };
+    let mut unedited_cache = last.unedited_cache;
+    if first_edit(outcome.plan, last).is_some() {
+        unedited_cache = conditions.is_cached.then(|| last.as_unedited_cache());
+    }
     LastAccepted {
         requests: last.requests + 1,
         model: history.request.model.to_owned(),
@@ -459,7 +458,7 @@ fn next_last_accepted(outcome: Outcome<'_>, known: &Known, saved_tokens: i64) ->
         cached_until: outcome.cache_time.plus(conditions.cache_lifetime),
         cache_seconds: conditions.cache_lifetime.as_secs(),
         cache_entries: cache_entries(outcome, last),
-        unedited_cache: is_cache_edited.then_some(unedited_cache),
+        unedited_cache,
         direct_tokens: last.direct_tokens,
         saved_tokens,
         cost: last.cost,

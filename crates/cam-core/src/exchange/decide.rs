@@ -204,7 +204,7 @@ fn make_plan(
     let cache = WarmCache {
         tokens: last.text_tokens.min(incoming.history.tokens()),
         entries: &last.cache_entries,
-        unedited_tokens: last.unedited_tokens(environment.cache_time),
+        unedited: last.unedited_cache_at(environment.cache_time),
     };
     let outlook = Outlook {
         is_cached: conditions.is_cached,

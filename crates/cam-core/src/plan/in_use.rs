@@ -38,14 +38,14 @@ pub fn keep(drafts: &mut [Draft<'_>], input: PlanInput<'_>) {
         if may_stay(draft, input)
             && let Some(reason) = uses.reason_to_stay(draft)
         {
-            let group = (reason, Reverse(draft.record().turn));
+            let group = (Reverse(draft.record().turn), reason);
             groups.entry(group).or_default().push(index);
         }
     }
 
     let mut kept_bytes = ByteSize::ZERO;
     let mut kept_tokens = Tokens::ZERO;
-    for ((reason, _), group) in groups {
+    for ((_, reason), group) in groups {
         let files = group.iter().map(|&index| drafts[index].outgoing());
         let bytes: ByteSize = files.clone().map(|file| file.encoded_size()).sum();
         let tokens: Tokens = files.map(|file| file_tokens(input.profile, file)).sum();
@@ -78,7 +78,7 @@ struct Uses<'a> {
     fetches: BTreeMap<u32, BTreeSet<u32>>,
     /// The attachments that are sent in any case.
     sent: BTreeSet<u32>,
-    /// The kinds of picture that the model has lately had to fetch straight after they had left.
+    /// The kinds of picture that the model has lately had to fetch while they were the newest.
     missed_kinds: Vec<Source>,
 }
 
@@ -125,11 +125,18 @@ impl<'a> Uses<'a> {
     }
 
     fn was_missed(&self, number: u32) -> bool {
-        let mut arrivals = self.arrivals.get(&number).into_iter().flatten();
-        arrivals.any(|&arrival| {
-            let is_recent = self.input.situation.turn <= arrival + 1 + TURNS_PER_FETCH;
-            is_recent && self.fetches[&number].contains(&(arrival + 1))
-        })
+        let arrival = self.arrivals.get(&number).and_then(BTreeSet::last);
+        let (Some(&arrival), Some(kind)) = (arrival, self.kind(number)) else {
+            return false;
+        };
+        let Some(&fetch) = self.fetches[&number].range(arrival + 1..).next() else {
+            return false;
+        };
+        let mut newer = self.arrivals.range(number + 1..);
+        let was_newest = !newer.any(|(&other, turns)| {
+            self.kind(other) == Some(kind) && turns.range(arrival + 1..fetch).next().is_some()
+        });
+        self.input.situation.turn <= fetch + TURNS_PER_FETCH && was_newest
     }
 
     fn kind(&self, number: u32) -> Option<Source> {

@@ -9,7 +9,7 @@ use cam_api::{Reason, WaitReason};
 use super::{PlanInput, draft::Draft};
 use crate::{
     cost::{Edit, file_tokens},
-    state::{CacheEntry, Fate},
+    state::{CacheEntry, Fate, UneditedCache},
     units::{ByteSize, Tokens},
 };
 
@@ -21,8 +21,8 @@ pub struct WarmCache<'a> {
     /// The only prefixes that can be read again, if the provider takes no breakpoints of ours.
     /// Otherwise it is empty, since a breakpoint can be put anywhere.
     pub entries: &'a [CacheEntry],
-    /// How much text is also cached as it was before the last request's edit, if that made one.
-    pub unedited_tokens: Option<Tokens>,
+    /// What it also has of the history as that was before the latest edit.
+    pub unedited: Option<UneditedCache>,
 }
 
 /// Keeps sending the attachments that are due to leave but stand before the first worthwhile edit.

@@ -1,4 +1,4 @@
-//! Takes back the edit that left a picture out, if the model fetches that picture at once.
+//! Takes back the edit that left a picture out, if the model fetches that picture soon after.
 //!
 //! The provider still has the history with the picture in its cache. So the picture returns to its
 //! own place, where it is read and not written again, and the fetched copy points to it.
@@ -11,18 +11,24 @@ use crate::{
     state::{Fate, OccurrenceKind},
 };
 
+/// A provider looks only so far back for a prefix that it has cached.
+const MOST_REQUESTS_SINCE: u64 = 4;
+
 /// Swaps a newly fetched picture for its original, where that saves enough. The request keeps its
 /// size and its number of images, so this can follow the budget.
 pub fn undo_wrong_guess(drafts: &mut [Draft<'_>], input: PlanInput<'_>) {
     let Some(cache) = input.cache else { return };
-    let Some(unedited_tokens) = cache.unedited_tokens else {
+    let Some(unedited) = cache.unedited else {
         return;
     };
     // It would void the thinking that led to the fetch.
     if input.outlook.binds_thinking || !input.situation.is_unchanged() {
         return;
     }
-    let Some((original, fetched)) = find_pair(drafts, input) else {
+    if input.request_number > unedited.request + MOST_REQUESTS_SINCE {
+        return;
+    }
+    let Some((original, fetched)) = find_pair(drafts, unedited.request, input) else {
         return;
     };
     let file = drafts[original].file;
@@ -31,7 +37,7 @@ pub fn undo_wrong_guess(drafts: &mut [Draft<'_>], input: PlanInput<'_>) {
         .filter(|draft| draft.tracked.is_current && draft.was_sent() && draft.fate.is_sent());
     let swap = Edit {
         leaving_tokens: file_tokens(input.profile, file),
-        rewritten_text: cache.tokens.saturating_sub(unedited_tokens),
+        rewritten_text: cache.tokens.saturating_sub(unedited.tokens),
         rewritten_files: sent_since
             .map(|draft| file_tokens(input.profile, draft.outgoing()))
             .sum(),
@@ -47,12 +53,12 @@ pub fn undo_wrong_guess(drafts: &mut [Draft<'_>], input: PlanInput<'_>) {
     }
 }
 
-/// Returns the indexes of the one picture that the last request left out, and of its new copy.
+/// Returns the indexes of the one picture that has left since a request, and of its new copy.
 /// The old prefix comes back only if nothing else has changed in it.
-fn find_pair(drafts: &[Draft<'_>], input: PlanInput<'_>) -> Option<(usize, usize)> {
+fn find_pair(drafts: &[Draft<'_>], request: u64, input: PlanInput<'_>) -> Option<(usize, usize)> {
     let has_changed = |draft: &Draft<'_>| {
         let decision = draft.record().decision.as_ref();
-        let is_recent = decision.is_some_and(|made| made.since + 1 == input.request_number);
+        let is_recent = decision.is_some_and(|made| made.since > request);
         !draft.tracked.is_current && (is_recent || draft.is_change())
     };
     let original = drafts.iter().position(has_changed)?;

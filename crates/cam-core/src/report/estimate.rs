@@ -121,7 +121,7 @@ impl Snapshot {
         let cache = WarmCache {
             tokens: last.text_tokens,
             entries: &last.cache_entries,
-            unedited_tokens: last.unedited_tokens(next.now),
+            unedited: last.unedited_cache_at(next.now),
         };
         let price = CachePrice::of(&next.profile, Duration::from_secs(last.cache_seconds));
         let outlook = Outlook {

@@ -37,7 +37,7 @@ pub struct LastAccepted {
     pub cache_seconds: u64,
     /// The prefixes that are cached, if the provider takes no breakpoints of ours.
     pub cache_entries: Vec<CacheEntry>,
-    /// What is still cached of the request before it, if it edited that.
+    /// The request before the latest edit of what was cached.
     pub unedited_cache: Option<UneditedCache>,
     /// Its input by the provider's count, as that would have been without `cam`.
     pub direct_tokens: Tokens,
@@ -80,6 +80,9 @@ pub struct CacheEntry {
 /// A request as it was before an edit. While the provider has it cached, the edit can be undone.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub struct UneditedCache {
+    /// Its number in the conversation.
+    #[serde(default)]
+    pub request: u64,
     /// Roughly how much text its history had.
     pub tokens: Tokens,
     /// When the provider's cache of it expires.
@@ -99,10 +102,18 @@ impl LastAccepted {
         self.text_tokens.max(Tokens(reported))
     }
 
-    /// Returns how much text is cached as it was before this request's edit, if any still is.
-    pub fn unedited_tokens(&self, now: Timestamp) -> Option<Tokens> {
-        let unedited = self.unedited_cache?;
-        (now < unedited.until).then_some(unedited.tokens)
+    /// Returns what is still cached of the history as it was before the latest edit.
+    pub fn unedited_cache_at(&self, now: Timestamp) -> Option<UneditedCache> {
+        self.unedited_cache.filter(|unedited| now < unedited.until)
+    }
+
+    /// Returns what stays cached of this request, if the next one edits it.
+    pub fn as_unedited_cache(&self) -> UneditedCache {
+        UneditedCache {
+            request: self.requests,
+            tokens: self.text_tokens,
+            until: self.cached_until,
+        }
     }
 
     /// Returns the key of the edits under which the model wrote a message.

@@ -56,6 +56,31 @@ pub fn clairvoyant_bound(account: Account, turns: &[Turn]) -> f64 {
     account.bill(&player.provider).cost + pictures
 }
 
+/// Returns what even that policy must pay besides, if it has a fetch tool and obeys the rule that
+/// a picture leaves after a finished turn without other work. Only the first picture is counted.
+pub fn price_of_leaving(account: Account, turns: &[Turn]) -> f64 {
+    let requests: usize = turns.iter().map(|turn| turn.steps.len() + 1).sum();
+    let tools = TOOL_TOKENS as f64 * (account.write + (requests - 1) as f64 * account.read);
+    let first = &turns[0];
+    let (&[picture], true) = (&first.uploads[..], first.steps.is_empty() && !first.asks) else {
+        return tools;
+    };
+    let Some(needed) = turns.iter().position(|turn| turn.needs.contains(&picture)) else {
+        return tools;
+    };
+    let extra_request = (SYSTEM_TOKENS + TOOL_TOKENS) as f64 * account.read;
+    let mut time_away = REQUEST_TIME;
+    for turn in &turns[1..=needed] {
+        time_away += turn.pause + REQUEST_TIME;
+    }
+    let mut second_write = 0.0;
+    if time_away >= account.provider().cache.lifetime {
+        let size = tokens(account.agent.format(), &Content::File(picture));
+        second_write = size.0 as f64 * (account.write - account.read);
+    }
+    tools + extra_request + second_write
+}
+
 struct Player {
     format: Format,
     policy: Policy,

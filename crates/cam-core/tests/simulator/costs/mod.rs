@@ -1,6 +1,6 @@
 //! What generated conversations cost through `cam`, as a share of what they cost without it.
 //!
-//! The policy was tuned on seeds below 160. The report plays [`REPORTED_SEEDS`]:
+//! The policy was tuned on seeds below 160, and on 10,000 to 10,399. The report plays [`REPORTED_SEEDS`]:
 //!
 //! ```sh
 //! cargo test --release -p cam-core --test simulator cost_report -- --ignored --nocapture
@@ -12,7 +12,7 @@ mod scripts;
 
 use std::ops::Range;
 
-use baselines::{Policy, clairvoyant_bound};
+use baselines::{Policy, clairvoyant_bound, price_of_leaving};
 use cam_core::plan::Prefer;
 pub use play::filler;
 use play::{Account, through_cam};
@@ -69,6 +69,8 @@ struct Outcome {
     this_turn: f64,
     last_three: f64,
     bound: f64,
+    /// The bound for a policy that lets a picture leave after a short, finished turn.
+    bound_if_it_leaves: f64,
 }
 
 impl Outcome {
@@ -77,6 +79,7 @@ impl Outcome {
         let cost_under = |policy| baselines::play(account, policy, &turns).cost;
         let direct = cost_under(Policy::Everything);
         let (bill, reported) = through_cam(account, Prefer::Cost, &turns);
+        let bound = clairvoyant_bound(account, &turns);
         Self {
             seed,
             cam: bill.cost / direct,
@@ -84,7 +87,8 @@ impl Outcome {
             thinking_kept: bill.thinking_kept,
             this_turn: cost_under(Policy::ThisTurn) / direct,
             last_three: cost_under(Policy::LastThree) / direct,
-            bound: clairvoyant_bound(account, &turns) / direct,
+            bound: bound / direct,
+            bound_if_it_leaves: (bound + price_of_leaving(account, &turns)) / direct,
         }
     }
 }
@@ -99,7 +103,7 @@ fn cost_report() {
         println!(
             "| Kind | `cam`: mean / 90th percentile / worst | This turn only: mean / worst \
              | Last three: mean / worst | Bound | Thinking kept: mean / worst \
-             | `cam stats` off by: mean / worst | Worst seed |"
+             | `cam stats` off by: mean / worst | Worst seed, and its bound if the picture leaves |"
         );
         println!("|---|---|---|---|---|---|---|---|");
         for kind in Kind::ALL {
@@ -136,7 +140,7 @@ fn print_row(name: &str, outcomes: &[Outcome], is_included: impl Fn(Kind) -> boo
         format!("{:.2}", spread(|outcome| outcome.bound).mean),
         format!("{:.0}% / {:.0}%", thinking.mean, thinking.lowest),
         format!("{:.3} / {:.3}", error.mean, error.highest),
-        worst.seed.to_string(),
+        format!("{}: {:.2}", worst.seed, worst.bound_if_it_leaves),
     ];
     println!("| {} |", cells.join(" | "));
 }

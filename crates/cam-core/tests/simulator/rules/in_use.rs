@@ -19,7 +19,7 @@ fn an_upload_stays_while_the_model_asks_about_it() {
     with_every_agent(|mut chat| {
         chat.say("Build this.", &[picture(1)]);
         chat.reply("Tailwind?");
-        assert!(chat.estimate().bytes > picture(1).bytes);
+        assert_eq!(chat.estimate().sent, [id("IMG-001")]);
         assert_eq!(chat.say("Yes.", &[]).subjects(), [1]);
         assert_eq!(wait_reasons(&chat), [Some(WaitReason::Unfinished)]);
         chat.reply("**Which theme?**\n\n1. Dark\n2. Light");
@@ -138,14 +138,15 @@ fn preferring_size_makes_everything_leave_at_the_next_prompt() {
 }
 
 #[test]
-fn a_picture_that_is_fetched_at_once_returns_to_its_cached_place() {
+fn a_picture_that_is_fetched_soon_returns_to_its_cached_place() {
     with_every_agent(|mut chat| {
         let photo = picture(1).sized(1920, 1080);
         let first = chat.say("What is this?", &[photo]);
         chat.reply("A harbour.");
-        assert_eq!(chat.prompt(&[]).files(), []);
+        assert_eq!(chat.turn(&[]).files(), []);
+        chat.prompt(&[]);
         let fetched = chat.fetch("IMG-001");
-        let usage = chat.provider.borrow().receipts[2].usage;
+        let usage = chat.provider.borrow().receipts[3].usage;
         assert!((usage.input - usage.read).0 < 300, "{usage:?}");
         assert!(fetched.contents().starts_with(&first.contents()));
         assert_eq!(fetched.files(), [photo]);
@@ -157,5 +158,20 @@ fn a_picture_that_is_fetched_at_once_returns_to_its_cached_place() {
         chat.select(Action::Drop, id("IMG-001"));
         let dropped = chat.turn(&[]);
         assert!(dropped.files().is_empty() && !dropped.says("same picture"));
+    });
+}
+
+#[test]
+fn a_wrong_guess_counts_also_if_the_fetch_comes_some_turns_later() {
+    with_every_agent(|mut chat| {
+        let heavy = |subject| picture(subject).weighing(1_400_000);
+        chat.turn(&[heavy(1)]);
+        chat.turn(&[]);
+        chat.prompt(&[]);
+        chat.fetch("IMG-001");
+        chat.reply("Seen.");
+        chat.turn(&[heavy(2)]);
+        // There is no room for both, and the newer one is the likelier to be needed.
+        assert!(chat.turn(&[]).subjects().contains(&2));
     });
 }
