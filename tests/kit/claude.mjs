@@ -10,6 +10,7 @@ import { call } from './script.mjs';
 const MEDIA_TYPES = {
   '.png': 'image/png',
   '.jpg': 'image/jpeg',
+  '.jpeg': 'image/jpeg',
   '.gif': 'image/gif',
   '.pdf': 'application/pdf',
 };
