@@ -168,7 +168,10 @@ panel-copy-id = Copy ID
 panel-copied = Copied { $id }
 panel-copy-by-hand = The ID is selected. Copy it with your keyboard.
 panel-save = Save the original
-panel-saved = Saved as { $path }
+panel-saved = { $count ->
+        [one] Saved as { $path }
+       *[other] Saved { $count } files, the last as { $path }
+    }
 panel-zoom-in = Zoom in
 panel-zoom-out = Zoom out
 panel-zoom-toggle = Switch between fitted and full size
@@ -254,6 +257,77 @@ panel-subagents = { $count ->
         [one] 1 subagent
        *[other] { $count } subagents
     }
+
+## The tabs, and selecting many
+
+panel-tabs = What to show
+panel-select = Select
+panel-done = Done
+panel-selection = Selected attachments
+panel-selected = { $count } selected
+panel-select-every = Select all
+panel-select-none = Select none
+panel-save-many = Save
+panel-forget-many-question = Delete cam's copies of { $count ->
+        [one] this attachment and its note
+       *[other] these { $count } attachments and their notes
+    }? What is forgotten stays out of its conversation.
+
+## The library
+
+panel-library = Library
+panel-library-empty = Nothing is starred yet
+panel-library-empty-hint = Star a picture in its preview. The model can then find it in every conversation of this project, and it never expires.
+panel-no-project = This conversation's folder is not known yet
+panel-star = Star
+panel-project-pin = Pin for project
+panel-project-pin-named = Pin { $name } for the project
+panel-project-pin-all = Pin all of { $name } for the project
+panel-attach = Use in this chat
+panel-attached = Your next message in this chat will carry { $ids }.
+panel-take-back = Do not send it
+panel-mark-starred = Starred
+panel-about-starred = In the project's library, the model can find it from every conversation of the project, and it never expires.
+panel-mark-project-pin = Project pin
+panel-about-project-pin = A project pin is sent in every conversation of the project, new ones included. To drop it for one conversation, unpin it there.
+panel-mark-attached = Next message
+panel-about-attached = It goes with your next message.
+panel-forget-library = It also leaves the project's library.
+
+## The log and the pause. They share log.ftl with the command line.
+
+panel-log = Log
+panel-log-scope = Whose requests to show
+panel-log-empty-hint = Each request appears here with what cam did to it, and what the provider answered.
+panel-log-attempts = { $count } attempts
+panel-log-inserted = Text that cam inserted
+panel-log-suspects = No retry helped. If an attachment is the cause, the likeliest are:
+panel-log-way-out = Open one to forget it, or rewind to before it. To rule cam out, pause it and send the message again.
+panel-pause = Pause cam
+panel-pause-hint = While cam is paused, requests pass unchanged, except that what you have hidden stays out.
+panel-pause-here = Pause this conversation
+panel-pause-all = Pause all conversations
+panel-paused = cam is paused, so every image is sent unless you have hidden it.
+panel-resume = Resume…
+panel-all-still-paused = All conversations are paused. Turn that off first.
+panel-auto-paused = Has no effect while cam is paused
+
+## Totals by period
+
+panel-usage = Usage
+panel-usage-open = By day and conversation…
+panel-usage-scope = What to count
+panel-period = Period
+panel-period-today = Today
+panel-period-week = 7 days
+panel-period-month = 30 days
+panel-by-day = By day
+panel-by-conversation = By conversation
+panel-column-cost = Cost
+panel-disk = cam uses { $size } of disk for { $count ->
+        [one] 1 attachment
+       *[other] { $count } attachments
+    }.
 
 ## Notices
 

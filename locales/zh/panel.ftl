@@ -159,7 +159,10 @@ panel-copy-id = 复制 ID
 panel-copied = 已复制 { $id }
 panel-copy-by-hand = ID 已选中，请用键盘复制。
 panel-save = 保存原文件
-panel-saved = 已保存到 { $path }
+panel-saved = { $count ->
+        [1] 已保存到 { $path }
+       *[other] 已保存 { $count } 个文件，最后一个是 { $path }
+    }
 panel-zoom-in = 放大
 panel-zoom-out = 缩小
 panel-zoom-toggle = 在适应窗口和原始大小之间切换
@@ -236,6 +239,71 @@ panel-no-request = 还没有请求
 panel-side-tasks = { $count } 个子任务
 panel-side-chats = { $count } 个侧边对话
 panel-subagents = { $count } 个子代理
+
+## The tabs, and selecting many
+
+panel-tabs = 显示内容
+panel-select = 多选
+panel-done = 完成
+panel-selection = 已选附件
+panel-selected = 已选 { $count } 个
+panel-select-every = 全选
+panel-select-none = 全不选
+panel-save-many = 保存
+panel-forget-many-question = 删除 cam 保存的这 { $count } 个附件的副本及备注？此后它们不会再出现在所属对话中。
+
+## The library
+
+panel-library = 素材库
+panel-library-empty = 还没有收藏
+panel-library-empty-hint = 在预览中收藏一张图片后，模型在这个项目的所有对话里都能找到它，而且它永不过期。
+panel-no-project = 还不知道这个对话所在的文件夹
+panel-star = 收藏
+panel-project-pin = 固定到项目
+panel-project-pin-named = 把 { $name } 固定到项目
+panel-project-pin-all = 把{ $name }的全部固定到项目
+panel-attach = 用于本对话
+panel-attached = 本对话的下一条消息会带上 { $ids }。
+panel-take-back = 不再带上
+panel-mark-starred = 已收藏
+panel-about-starred = 收藏到项目的素材库后，模型在该项目的所有对话里都能找到它，而且它永不过期。
+panel-mark-project-pin = 项目固定
+panel-about-project-pin = 固定到项目的图片会在该项目的每个对话中发送，包括新对话。只想在某个对话中不发送，就在那里取消固定。
+panel-mark-attached = 随下条消息
+panel-about-attached = 它将随你的下一条消息发送。
+panel-forget-library = 它也会从项目的素材库中移除。
+
+## The log and the pause. They share log.ftl with the command line.
+
+panel-log = 日志
+panel-log-scope = 显示哪些请求
+panel-log-empty-hint = 每个请求都会记在这里，包括 cam 对它做了什么，以及服务商的答复。
+panel-log-attempts = 尝试 { $count } 次
+panel-log-inserted = cam 插入的文字
+panel-log-suspects = 重试都无效。如果是附件的问题，最可疑的是：
+panel-log-way-out = 可以打开它并删除，或回退到它之前。想排除 cam 的影响，请暂停后重发这条消息。
+panel-pause = 暂停 cam
+panel-pause-hint = 暂停期间，请求会原样发出，只有你隐藏的内容仍然不发送。
+panel-pause-here = 暂停本对话
+panel-pause-all = 暂停全部对话
+panel-paused = cam 已暂停，除你隐藏的以外，所有图片都会发送。
+panel-resume = 恢复…
+panel-all-still-paused = 全部对话都已暂停，请先关闭那个开关。
+panel-auto-paused = 暂停期间不起作用
+
+## Totals by period
+
+panel-usage = 用量
+panel-usage-open = 按日期和对话查看…
+panel-usage-scope = 统计范围
+panel-period = 时间段
+panel-period-today = 今天
+panel-period-week = 7 天
+panel-period-month = 30 天
+panel-by-day = 按日期
+panel-by-conversation = 按对话
+panel-column-cost = 成本
+panel-disk = cam 保存了 { $count } 个附件，占用磁盘 { $size }。
 
 ## Notices
 

@@ -1,10 +1,11 @@
 // The page's frame: which conversation is shown, the list of the others, and the set-up.
 
 import { useEffect, useRef, useState } from 'preact/hooks';
-import type { Conversation } from './api';
+import type { Detail } from './api';
 import { Conversations } from './Conversations';
-import { Dialog, Empty, IconButton } from './controls';
+import { Empty, IconButton, Sheet } from './controls';
 import { agentOf, titleOf } from './gallery/sections';
+import { PausedNotice, PauseDialog } from './Pause';
 import { SetupNotices } from './setup/findings';
 import { SetupDialog } from './setup/SetupDialog';
 import { EngineContext, useEngine, useLive, useNewEngine, whyUnread } from './state/engine';
@@ -36,7 +37,7 @@ export function App({ transport }: { transport: Transport }) {
 function Frame() {
   const { hosted } = useEngine().transport;
   const [roomy, wide] = [useWidth(SUMMARY_COLUMN_FROM), useWidth(LIST_COLUMN_FROM)];
-  const [dialog, setDialog] = useState<'list' | 'setup' | null>(null);
+  const [dialog, setDialog] = useState<'list' | 'pause' | 'setup' | null>(null);
   const [arrival, setArrival] = useState<string>();
   const list = useLive({ op: 'conversations' }, LIST_GAP_MS);
   const place = (hosted ? useHostPlace : useBrowserPlace)(list.value);
@@ -82,10 +83,17 @@ function Frame() {
             <IconButton icon="menu" label={t('conversations')} onClick={() => setDialog('list')} />
           )
         )}
-        <Title conversation={conversation} />
+        <Title detail={detail} />
+        <IconButton
+          class="pause"
+          icon="pause"
+          label={t('pause')}
+          onClick={() => setDialog('pause')}
+        />
         <IconButton icon="setup" label={t('setup')} onClick={() => setDialog('setup')} />
       </header>
       <div class="notices" aria-live="polite">
+        {conversation?.paused && <PausedNotice onOpen={() => setDialog('pause')} />}
         <SetupNotices setup={setup} agent={conversation?.agent ?? (hosted ? 'codex' : undefined)} />
       </div>
     </>
@@ -119,22 +127,20 @@ function Frame() {
       {dialog === 'setup' && (
         <SetupDialog setup={setup} conversation={conversation?.id} onClose={close} />
       )}
+      {dialog === 'pause' && <PauseDialog conversation={conversation} onClose={close} />}
       {dialog === 'list' && (
-        <Dialog class="sheet" label={t('conversations')} onClose={close}>
-          <header>
-            <h2>{t('conversations')}</h2>
-            <IconButton icon="close" label={t('close')} onClick={close} />
-          </header>
+        <Sheet title={t('conversations')} onClose={close}>
           {conversations}
-        </Dialog>
+        </Sheet>
       )}
     </div>
   );
 }
 
-function Title({ conversation }: { conversation: Conversation | undefined }) {
-  if (!conversation) return <h1>{t('title')}</h1>;
-  const { relation, attachments, turns } = conversation;
+function Title({ detail }: { detail: Detail | undefined }) {
+  if (!detail) return <h1>{t('title')}</h1>;
+  const { conversation, attachments } = detail;
+  const { relation, turns } = conversation;
   return (
     <div class="title">
       <h1 title={conversation.title} tabIndex={-1}>
@@ -144,7 +150,7 @@ function Title({ conversation }: { conversation: Conversation | undefined }) {
         {dotted(
           agentOf(conversation),
           relation !== 'root' && t(`relation-${relation}`),
-          t('attachments', { count: attachments }),
+          t('attachments', { count: attachments.length }),
           t('turns', { count: turns }),
         )}
       </small>

@@ -56,7 +56,7 @@ function Needed({ detail: { needed, attachments, estimate }, choices, onJump }: 
       </p>
       {grantable[0] ? (
         <button class="button" onClick={() => choices.choose(grantable, true)}>
-          {t(choices.pins(grantable[0]) ? 'grant-by-pin' : 'grant-by-check', {
+          {t(choices.verb(grantable[0]) === 'pin' ? 'grant-by-pin' : 'grant-by-check', {
             count: grantable.length,
           })}
         </button>

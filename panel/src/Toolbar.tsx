@@ -6,13 +6,20 @@ import { Icon, Segments, useKeys } from './controls';
 import { t } from './strings';
 
 export interface Filter {
+  tab: 'attachments' | 'library' | 'log';
   query: string;
   scope: 'here' | 'everywhere';
   view: 'turns' | 'subjects';
   source: Source | '';
 }
 
-const NO_FILTER: Filter = { query: '', scope: 'here', view: 'turns', source: '' };
+const NO_FILTER: Filter = {
+  tab: 'attachments',
+  query: '',
+  scope: 'here',
+  view: 'turns',
+  source: '',
+};
 
 /** The filter that each conversation was left with, so that going back finds the search again. */
 const filters = new Map<string, Filter>();

@@ -76,9 +76,10 @@ export function Forget({ label, question, requests, onForgotten }: Props) {
 function OtherHolders({ conversation, ids }: { conversation: string; ids: string[] }) {
   const holders = useLive({ op: 'holders', conversation, ids }).value;
   if (!holders) return null;
-  const { losing, keeping } = holders;
+  const { losing, keeping, leaves_library } = holders;
   return (
     <>
+      {leaves_library && <p>{t('forget-library')}</p>}
       {losing.length > 0 && <p>{t('forget-losing', { others: titlesOf(losing) })}</p>}
       {keeping.length > 0 && <p>{t('forget-keeping', { others: titlesOf(keeping) })}</p>}
     </>

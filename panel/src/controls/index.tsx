@@ -3,6 +3,7 @@
 import type { ComponentChildren } from 'preact';
 import { useId, useLayoutEffect, useRef } from 'preact/hooks';
 import { t } from '../strings';
+import { Toast } from '../Toast';
 import { Icon, type IconName } from './Icon';
 
 export { Icon, type IconName };
@@ -54,7 +55,7 @@ export function Segments<Value extends string>(props: {
   label: string;
   options: Record<Value, string>;
   value: Value;
-  onChange(value: Value): void;
+  onChange(value: NoInfer<Value>): void;
 }) {
   return (
     <div class="segments" role="group" aria-label={props.label}>
@@ -143,6 +144,37 @@ export function Dialog(props: {
     >
       {props.children}
     </dialog>
+  );
+}
+
+/** A dialog with a title and a button to close it. */
+export function Sheet(props: { title: string; onClose(): void; children: ComponentChildren }) {
+  return (
+    <Dialog class="sheet" label={props.title} onClose={props.onClose}>
+      <header>
+        <h2>{props.title}</h2>
+        <IconButton icon="close" label={t('close')} onClick={props.onClose} />
+      </header>
+      {props.children}
+      <Toast />
+    </Dialog>
+  );
+}
+
+/** A button that says whether what it does is in force. */
+export function Toggle(props: {
+  icon: IconName;
+  label: string;
+  hint?: string;
+  on: boolean;
+  onChange(on: boolean): void;
+}) {
+  const { icon, label, hint, on, onChange } = props;
+  return (
+    <button class="button" aria-pressed={on} title={hint} onClick={() => onChange(!on)}>
+      <Icon name={icon} />
+      {label}
+    </button>
   );
 }
 

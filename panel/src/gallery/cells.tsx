@@ -45,9 +45,11 @@ export function Tile(
   const [outcome, note] = [fate(attachment), noteLine(attachment)];
   const shown = marks({
     ...attachment,
+    // In the library these go without saying, or are the chooser's to say.
+    ...(choices.verb(attachment) === 'project-pin' && { starred: false, project_pinned: false }),
     before_compaction: attachment.before_compaction && !section.beforeCompaction,
   });
-  const [pins, chosen] = [choices.pins(attachment), choices.isChosen(attachment)];
+  const [pins, chosen] = [choices.verb(attachment) !== 'send', choices.isChosen(attachment)];
   const selection = useContext(SelectionContext);
   const excerpt = attachment.matches?.[0];
   let look = pins ? chosen && 'pinned' : !chosen && canChoose(attachment) && 'unchecked';
@@ -159,13 +161,13 @@ function Chooser(props: CellProps & { attachments: Attachment[]; name: string; t
   const first = selection ? attachments[0] : attachments.find(canChoose);
   if (!first) return attachments.some(({ status }) => status === 'not_removable') ? <Lock /> : null;
   const { state, toggle } = selection ?? choices;
-  let verb = choices.pins(first) ? 'pin' : 'send';
-  if (selection) verb = 'select';
+  const verb = selection ? 'select' : choices.verb(first);
+  const pins = verb === 'pin' || verb === 'project-pin';
   const label = t(`${verb}-${text ? 'all' : 'named'}`, { name });
   const checked = state(attachments);
   return (
     <button
-      class={`chooser ${verb === 'pin' ? 'pin' : 'check'} ${selection ? 'round' : ''}`}
+      class={`chooser ${pins ? 'pin' : 'check'} ${selection ? 'round' : ''}`}
       role="checkbox"
       aria-checked={checked}
       aria-label={label}
@@ -174,7 +176,7 @@ function Chooser(props: CellProps & { attachments: Attachment[]; name: string; t
       onClick={() => toggle(attachments)}
     >
       {text}
-      <Icon name={verb === 'pin' ? 'pin' : checked === 'mixed' ? 'dash' : 'check'} />
+      <Icon name={pins ? 'pin' : checked === 'mixed' ? 'dash' : 'check'} />
     </button>
   );
 }

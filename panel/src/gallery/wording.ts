@@ -24,7 +24,8 @@ export function fate({ status, reason, wait_reason, same_as, defect }: Attachmen
   return { tone: defect || reason === 'refused' ? 'troubled' : tone, label, explanation };
 }
 
-export function marks({ fetched, fitted, before_compaction }: Attachment): Mark[] {
+export function marks(attachment: Attachment): Mark[] {
+  const { attached, project_pinned, starred, fetched, fitted, before_compaction } = attachment;
   const mark = (icon: IconName, name: string, values = {}) => ({
     icon,
     label: t(`mark-${name}`),
@@ -35,6 +36,9 @@ export function marks({ fetched, fitted, before_compaction }: Attachment): Mark[
     bytes: formatBytes(fitted.bytes),
   };
   return [
+    attached && mark('send', 'attached'),
+    project_pinned && mark('project', 'project-pin'),
+    starred && !project_pinned && mark('star', 'starred'),
     fetched && mark('fetched', 'fetched'),
     copy && mark('fitted', 'fitted', copy),
     before_compaction && mark('history', 'before-compaction'),

@@ -13,6 +13,11 @@ export function Facts({ attachment, choices }: { attachment: Shown; choices: Cho
   const { id, conversation, turn, width, height, pages, media_type, occurrences, defect } =
     attachment;
   const outcome = fate(attachment);
+  const dropButton = (
+    <button class="button" onClick={() => choices.drop(attachment)}>
+      {t(attachment.attached ? 'take-back' : 'drop')}
+    </button>
+  );
   return (
     <>
       {defect && (
@@ -33,11 +38,7 @@ export function Facts({ attachment, choices }: { attachment: Shown; choices: Cho
             <dt class={`fate ${outcome.tone}`}>{outcome.label}</dt>
             <dd>
               {outcome.explanation}
-              {attachment.wait_reason && (
-                <button class="button" onClick={() => choices.drop(attachment)}>
-                  {t('drop')}
-                </button>
-              )}
+              {attachment.wait_reason && !attachment.attached && dropButton}
             </dd>
           </>
         )}
@@ -45,7 +46,10 @@ export function Facts({ attachment, choices }: { attachment: Shown; choices: Cho
           <dt key={icon}>
             <Icon name={icon} /> {label}
           </dt>,
-          <dd key={label}>{explanation}</dd>,
+          <dd key={label}>
+            {explanation}
+            {icon === 'send' && dropButton}
+          </dd>,
         ])}
         <dt>{dotted(t('turn', { number: turn }), origin(attachment))}</dt>
         <dd>

@@ -3,7 +3,8 @@
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import type { Attachment } from '../api';
 import { Dialog, Icon, IconButton, useKeys } from '../controls';
-import { canChoose, type Choices } from '../state/choices';
+import { AttachmentActions, useSave } from '../controls/AttachmentActions';
+import type { Choices } from '../state/choices';
 import { useEngine } from '../state/engine';
 import { isSame, keyOf } from '../state/thumbnails';
 import { t } from '../strings';
@@ -17,8 +18,10 @@ interface Props {
   /** What the arrow keys go through. */
   all: Attachment[];
   choices: Choices;
+  /** The conversation that is shown. */
+  here: string;
   onShow(attachment: Attachment): void;
-  /** For a search result: leads to its place in its conversation. */
+  /** For a search hit or a starred picture: leads to its place in its conversation. */
   onLocate?(attachment: Attachment): void;
   onClose(): void;
 }
@@ -41,8 +44,9 @@ export function Preview(props: Props) {
 
 /** `position` is its place in the list, or the place that it had. */
 function Viewer(props: Props & { position: number }) {
-  const { attachment, all, position, choices, onShow, onLocate, onClose } = props;
-  const { transport, say } = useEngine();
+  const { attachment, all, position, choices, here, onShow, onLocate, onClose } = props;
+  const { say } = useEngine();
+  const save = useSave();
   const [view, setView] = useState(FITTED);
   const [kept, setKept] = useState<Attachment | null>(null);
   const held = useCurrent(kept, all);
@@ -71,9 +75,6 @@ function Viewer(props: Props & { position: number }) {
     say(copied ? t('copied', { id: attachment.id }) : t('copy-by-hand'));
   }
 
-  const save = () =>
-    transport.save(attachment).then((path) => path && say(t('saved', { path })), say);
-
   useKeys(({ key, shiftKey }) => {
     const actions: Record<string, () => unknown> = {
       ArrowLeft: () => step(-1),
@@ -86,7 +87,6 @@ function Viewer(props: Props & { position: number }) {
     return Boolean(action);
   });
 
-  const pins = choices.pins(attachment);
   const stage = { view, onView: setView };
   return (
     <Dialog class="preview" label={t('preview', { id: attachment.id })} onClose={onClose}>
@@ -116,16 +116,9 @@ function Viewer(props: Props & { position: number }) {
       </div>
       <div class="about">
         <div class="actions">
-          {canChoose(attachment) && (
-            <button
-              class="button"
-              aria-pressed={choices.isChosen(attachment)}
-              onClick={() => choices.toggle([attachment])}
-            >
-              <Icon name={pins ? 'pin' : 'check'} />
-              {t(pins ? 'pin' : 'send')}
-            </button>
-          )}
+          <AttachmentActions attachments={[attachment]} choices={choices} here={here} />
+        </div>
+        <div class="actions tools">
           {all.length > 1 && (
             <button
               class="button"
@@ -138,7 +131,7 @@ function Viewer(props: Props & { position: number }) {
             </button>
           )}
           <IconButton icon="copy" label={t('copy-id')} onClick={copyId} />
-          <IconButton icon="save" label={t('save')} onClick={save} />
+          <IconButton icon="save" label={t('save')} onClick={() => save([attachment])} />
         </div>
         {onLocate && (
           <button class="link" onClick={() => onLocate(attachment)}>

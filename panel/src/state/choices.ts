@@ -8,11 +8,14 @@ import { keyOf } from './thumbnails';
 
 type Switch = 'auto' | 'auto_children';
 
+/** To pin, to check so that it is sent, or in the library to pin for the project. */
+export type Verb = 'pin' | 'send' | 'project-pin';
+
 export interface Choices {
   isOn(conversation: Conversation, name: Switch): boolean;
   turn(conversation: Conversation, name: Switch, on: boolean): void;
-  /** Whether a click on this attachment pins it, rather than checks it. */
-  pins(attachment: Attachment): boolean;
+  /** What choosing this attachment does. */
+  verb(attachment: Attachment): Verb;
   /** Pinned or checked, by the mode. */
   isChosen(attachment: Attachment): boolean;
   /** How many of these are chosen: all, none or some. */
@@ -31,6 +34,11 @@ export type Approve = (conversation: string, choice: Choice) => Promise<boolean>
 /** A pin on something that was rewound does nothing, but can still be taken off. */
 export const canChoose = ({ status, reason, pinned }: Attachment) =>
   status !== 'not_removable' && (status !== 'abandoned' || pinned) && reason !== 'forgotten';
+
+/** Whether all, none or some of these pass a test, as a checkbox says it. */
+export function howMany(attachments: Attachment[], test: (attachment: Attachment) => boolean) {
+  return attachments.some(test) && (attachments.every(test) || 'mixed');
+}
 
 /** `readAt` is when the oldest of the data on screen was asked for. */
 export function useChoices(
@@ -86,11 +94,7 @@ export function useChoices(
     );
   }
 
-  function state(attachments: Attachment[]) {
-    const open = attachments.filter(canChoose);
-    const chosen = open.filter(isChosen).length;
-    return chosen > 0 && (chosen === open.length || 'mixed');
-  }
+  const state = (attachments: Attachment[]) => howMany(attachments.filter(canChoose), isChosen);
 
   function choose(attachments: Attachment[], on: boolean) {
     const groups = Map.groupBy(attachments.filter(canChoose), (one) => one.conversation);
@@ -107,7 +111,7 @@ export function useChoices(
   return {
     isOn,
     turn,
-    pins,
+    verb: (attachment) => (pins(attachment) ? 'pin' : 'send'),
     isChosen,
     state,
     choose,

@@ -1,8 +1,9 @@
 // The tiles that the user has marked in order to act on them together. Marking changes nothing that is sent.
 
 import { createContext } from 'preact';
-import { useRef, useState } from 'preact/hooks';
+import { useEffect, useRef, useState } from 'preact/hooks';
 import type { Attachment } from '../api';
+import { howMany } from './choices';
 import { isSame, keyOf } from './thumbnails';
 
 export interface Selection {
@@ -14,18 +15,17 @@ export interface Selection {
   toggle(attachments: Attachment[]): void;
   /** Toggles one, or with `extend` selects all from the one that was clicked before. */
   click(attachment: Attachment, extend: boolean): void;
-  end(): void;
 }
 
 /** Null unless the user is selecting. */
 export const SelectionContext = createContext<Selection | null>(null);
 
-/** Returns the selection among `shown`, and the way to begin one. */
-export function useSelection(shown: Attachment[]): [Selection | null, () => void] {
-  const [keys, setKeys] = useState<ReadonlySet<string> | null>(null);
+/** Returns the selection among `shown`. It begins empty each time that the user starts selecting. */
+export function useSelection(shown: Attachment[], isSelecting: boolean): Selection | null {
+  const [keys, setKeys] = useState<ReadonlySet<string>>(new Set());
   const lastClicked = useRef<Attachment | null>(null);
-  const begin = () => setKeys(new Set());
-  if (!keys) return [null, begin];
+  useEffect(() => setKeys(new Set()), [isSelecting]);
+  if (!isSelecting) return null;
 
   const has = (attachment: Attachment) => keys.has(keyOf(attachment));
 
@@ -47,14 +47,12 @@ export function useSelection(shown: Attachment[]): [Selection | null, () => void
     else set([attachment], !has(attachment));
   }
 
-  const selection: Selection = {
+  return {
     attachments: shown.filter(has),
-    state: (attachments) => attachments.some(has) && (attachments.every(has) || 'mixed'),
+    state: (attachments) => howMany(attachments, has),
     toggle: (attachments) => set(attachments, !attachments.every(has)),
     click,
-    end: () => setKeys(null),
   };
-  return [selection, begin];
 }
 
 /** The API acts on one conversation at a time. */

@@ -1,14 +1,16 @@
 // What the conversation costs, and its switches: a footer in a narrow panel, a column in a wide window.
 
 import { useState } from 'preact/hooks';
-import type { Detail, Estimate, Stats } from '../api';
+import type { Detail, Estimate } from '../api';
 import { Icon, IdButtons, Notice, Switch } from '../controls';
 import { noticeText } from '../Notices';
 import type { Choices } from '../state/choices';
 import { standsAlone } from '../state/place';
-import { formatAgo, formatBytes, formatCount, formatPercent, t } from '../strings';
+import { formatAgo, formatBytes, t } from '../strings';
 import { Chart } from './Chart';
 import { Children } from './Children';
+import { Figures } from './Figures';
+import { Usage } from './Usage';
 
 /** Older ones say nothing new. */
 const NOTICES_LISTED = 5;
@@ -24,6 +26,7 @@ interface Props {
 export function Summary({ detail, choices, roomy, onJump, onOpen }: Props) {
   const { conversation, estimate, requests, notices, stats } = detail;
   const [unfolded, setUnfolded] = useState(false);
+  const [showsUsage, setShowsUsage] = useState(false);
   const kept = choices.isOn(conversation, 'auto') ? 'pins' : 'checks';
   return (
     <aside class="summary" aria-label={t('summary')}>
@@ -50,7 +53,12 @@ export function Summary({ detail, choices, roomy, onJump, onOpen }: Props) {
       {(roomy || unfolded) && (
         <div class="figures" tabIndex={0} role="group" aria-label={t('figures')}>
           {requests.length > 0 && <Chart requests={requests} />}
+          <h2>{t('figures')}</h2>
           <Figures {...stats} />
+          <button class="link" onClick={() => setShowsUsage(true)}>
+            <Icon name="history" />
+            {t('usage-open')}
+          </button>
           {notices.length > 0 && <h2>{t('notices')}</h2>}
           {notices
             .toSorted((a, b) => b.at - a.at)
@@ -64,6 +72,7 @@ export function Summary({ detail, choices, roomy, onJump, onOpen }: Props) {
       )}
       {detail.children.length > 0 && <Children detail={detail} choices={choices} onOpen={onOpen} />}
       <AutoSwitch detail={detail} choices={choices} />
+      {showsUsage && <Usage here={conversation.id} onClose={() => setShowsUsage(false)} />}
     </aside>
   );
 }
@@ -77,6 +86,7 @@ function AutoSwitch({
   const on = choices.isOn(conversation, name);
   let hint = on ? 'auto-on' : 'auto-off';
   if (!on && estimate.shortfalls.length > 0) hint = 'auto-off-short';
+  if (conversation.paused) hint = 'auto-paused';
   if (name === 'auto_children') hint = 'auto-shared-hint';
   return (
     <Switch
@@ -104,52 +114,6 @@ function NextRequest({ bytes, full_bytes, is_upper_bound }: Estimate) {
       <span class="meter">
         <span style={{ width: `${100 * share}%` }} />
       </span>
-    </>
-  );
-}
-
-function Figures(stats: Stats) {
-  const {
-    bytes_in,
-    bytes_out,
-    input_tokens,
-    estimated_tokens_saved: tokens,
-    estimated_direct_cost: direct,
-  } = stats;
-  const rows: [string, string | false][] = [
-    ['requests', formatCount(stats.requests)],
-    ['uploaded', formatBytes(bytes_out)],
-    [
-      bytes_in < bytes_out ? 'bytes-added' : 'bytes-saved',
-      formatBytes(Math.abs(bytes_in - bytes_out)),
-    ],
-    ['input-tokens', input_tokens > 0 && formatCount(input_tokens)],
-    ['cache-hits', input_tokens > 0 && formatPercent(stats.cache_read_tokens / input_tokens)],
-    [
-      tokens < 0 ? 'tokens-added' : 'tokens-saved',
-      t('about-size', { size: formatCount(Math.abs(tokens)) }),
-    ],
-    [
-      'cost',
-      direct > 0 && stats.cost > 0 && t('about-size', { size: formatPercent(stats.cost / direct) }),
-    ],
-    ['thinking-dropped', stats.thinking_dropped > 0 && formatCount(stats.thinking_dropped)],
-  ];
-  return (
-    <>
-      <h2>{t('figures')}</h2>
-      <dl>
-        {rows.map(
-          ([name, value]) =>
-            value && (
-              <div key={name}>
-                <dt>{t(`figure-${name}`)}</dt>
-                <dd>{value}</dd>
-              </div>
-            ),
-        )}
-      </dl>
-      <small>{t('estimates')}</small>
     </>
   );
 }

@@ -16,6 +16,10 @@ interface Answers {
   dismissed_findings: string[];
   holders: api.Holders;
   undo_forget: number;
+  log: api.LogEntry[];
+  library: api.LibraryItem[];
+  overview: api.Overview;
+  attach: string[];
   limits: api.LearnedLimit[];
   setup: api.Setup;
   connect: api.Setup;
@@ -25,7 +29,13 @@ interface Answers {
   save: string;
 }
 
-export type Answer<R extends Request> = R['op'] extends keyof Answers ? Answers[R['op']] : unknown;
+type StatsAnswer<R> = R extends { by: api.Grouping } ? api.StatsGroup[] : api.Stats;
+
+export type Answer<R extends Request> = R['op'] extends keyof Answers
+  ? Answers[R['op']]
+  : R['op'] extends 'stats'
+    ? StatsAnswer<R>
+    : unknown;
 
 export interface Transport {
   /** Whether an MCP host shows the page beside one thread. */
