@@ -152,7 +152,7 @@ test('mistakes are named, and change nothing', async (t) => {
   const { box, chat } = await conversation(t);
   assert.match(await failure(box, 'pin', chat.id, 'IMG-001', 'IMG-099'), /IMG-099/);
   assert.match(await failure(box, 'pin', chat.id, 'fox'), /IMG-001/);
-  assert.match(await failure(box, 'pin', chat.id), /<ID>/);
+  assert.match(await failure(box, 'pin', chat.id), /which attachments/);
   assert.match(await failure(box, 'pin', chat.id, '1', '--all'), /--all/);
   assert.match(await failure(box, 'pin', 'nowhere', '1'), /nowhere/);
   assert.match(await failure(box, 'note', chat.id, '99'), /IMG-099/);

@@ -7,13 +7,16 @@ import test from 'node:test';
 import {
   assertSends,
   call,
+  claude,
   codex,
   converse,
   fetchImages,
   filesHolding,
   ids,
+  messagesProvider,
   png,
   responsesProvider,
+  sandbox,
 } from './kit/index.mjs';
 
 const inFolder = (folder) => ({ client: { system: `Primary working directory: ${folder}` } });
@@ -74,8 +77,10 @@ test('the library is listed and exported, and forgetting says where a picture we
 });
 
 test('real agents share a project pin, and take an attached picture', async (t) => {
-  const { box, provider, chat, upload } = await converse(t, 'Claude Code');
-  await chat.turn('The sheet and a frame.', upload(1), upload(2));
+  const box = await sandbox(t);
+  const [provider, openai] = [await messagesProvider(box), await responsesProvider(box)];
+  const chat = await claude(box, provider);
+  await chat.turn('The sheet and a frame.', box.file('1.png', png(1)), box.file('2.png', png(2)));
   const first = chat.id;
   await box.cam('pin', '--project', first, '1');
   await chat.turn('/clear');
@@ -83,9 +88,6 @@ test('real agents share a project pin, and take an attached picture', async (t) 
   assert.notEqual(provider.last.conversation, first);
   assertSends(provider.last, [1]);
 
-  const openai = await responsesProvider(box);
-  // The engine learns where the stand-in is when it starts.
-  await box.restartEngine();
   const second = await codex(box, openai);
   await second.turn('Another agent.');
   assertSends(openai.last, [1]);

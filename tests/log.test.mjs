@@ -17,7 +17,7 @@ import {
 import { API_KEY } from './kit/messages.mjs';
 
 test('the log has what the provider received, and the exact texts', async (t) => {
-  const { box, provider, chat, upload } = await converse(t, 'synthetic Claude');
+  const { box, provider, chat, upload } = await converse(t, 'synthetic Codex');
   await chat.turn('Look.', upload(1, 'harbour.png'));
   await chat.turn('Go on.');
   const rows = await box.json('log');
