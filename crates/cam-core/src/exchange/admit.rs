@@ -1,38 +1,25 @@
 //! Takes what is new in a request into the store: attachments get their IDs, and notes are applied.
 
-use std::collections::HashSet;
-
 use cam_api::{Action, AttachmentId, NoticeKind};
 
-use super::{Environment, load, numbering};
+use super::{
+    Environment, load,
+    new_files::{self, NewFile},
+    numbering,
+};
 use crate::{
-    access::{Access, Arrival, Hidden, Hiding},
-    hash::{Digest, Fingerprint},
-    history::{Occurrence, Provenance},
+    access::{Arrival, Hidden, Hiding},
+    history::Provenance,
     keys::{ConversationKey, FamilyKey},
     notes::{NoteLine, note_lines},
     observe::{Sighting, Stored, Timeline},
     request::{Message, Role},
-    state::{Catalog, FileInfo, KnownFile},
+    state::{Catalog, KnownFile},
     storage::{self, CopyKind, NewAttachment, NewCopy, Result, Transaction},
 };
 
 /// How many new files go into one transaction, for which every other conversation waits.
 const BATCH: usize = 200;
-
-/// A file of the request that its family does not have.
-struct NewFile<'a> {
-    occurrence: &'a Occurrence,
-    digest: Digest,
-    /// It is `None` if the file could not be stored.
-    file: Option<FileInfo>,
-    /// The fingerprint of its bytes, and then that of its pixels.
-    fingerprints: Vec<Fingerprint>,
-    /// All that is stored of the user's choices about it.
-    hidings: Vec<Hiding>,
-    arrival: Arrival,
-    verdict: std::result::Result<(), Hidden>,
-}
 
 /// Whether the conversation is still as it was read.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -53,10 +40,7 @@ pub fn admit(
 ) -> Result<Admitted> {
     let database = environment.database;
     let conversation = sighting.conversation;
-    let mut new_files = Vec::new();
-    for (occurrence, digest) in new_occurrences(sighting, stored, catalog) {
-        new_files.push(examine(sighting, occurrence, digest, environment)?);
-    }
+    let new_files = new_files::find(sighting, stored, catalog, environment)?;
     let notes = unread_notes(sighting, stored);
     let is_first_summary = stored.is_inherited && sighting.history.turns.summary.is_some();
     let is_unknown_history =
@@ -113,97 +97,6 @@ pub fn admit(
         catalog.withhold(hidden.digest);
     }
     Ok(Admitted::Done)
-}
-
-impl NewFile<'_> {
-    fn is_fetched(&self) -> bool {
-        matches!(self.occurrence.provenance, Provenance::Fetched(_))
-    }
-}
-
-/// Decodes a file and judges it. Decoding takes long, so this is done before the database is locked.
-fn examine<'a>(
-    sighting: Sighting<'_>,
-    occurrence: &'a Occurrence,
-    digest: Digest,
-    environment: &Environment<'_>,
-) -> Result<NewFile<'a>> {
-    let file = file_info(digest, environment)?;
-    let pixels = file.as_ref().and_then(|file| file.pixels);
-    let identities = [Some(digest), pixels].into_iter().flatten();
-    let fingerprints: Vec<_> = identities
-        .map(|identity| sighting.fingerprints.of(identity))
-        .collect();
-    let hidings = storage::read(environment.database, |rows| {
-        let mut hidings = Vec::new();
-        for &fingerprint in &fingerprints {
-            hidings.extend(rows.hidings(fingerprint)?);
-        }
-        Ok(hidings)
-    })?;
-    let arrival = sighting.arrival(occurrence);
-    Ok(NewFile {
-        occurrence,
-        digest,
-        file,
-        fingerprints,
-        arrival,
-        verdict: Access::of(sighting.conversation).new_file(&hidings, arrival),
-        hidings,
-    })
-}
-
-/// Returns the first occurrence of each file that has to be stored.
-fn new_occurrences<'a>(
-    sighting: Sighting<'a>,
-    stored: &Stored,
-    catalog: &Catalog,
-) -> Vec<(&'a Occurrence, Digest)> {
-    let forgotten_places: HashSet<_> = stored
-        .records
-        .iter()
-        .filter(|record| record.digest.is_none())
-        .map(|record| record.key)
-        .collect();
-    let mut new = Vec::new();
-    let mut digests = HashSet::new();
-    for (occurrence, key) in sighting
-        .history
-        .occurrences
-        .iter()
-        .zip(sighting.record_keys)
-    {
-        let (Some(digest), Some(key)) = (occurrence.digest(), key) else {
-            continue;
-        };
-        let is_wanted = match catalog.known_file(digest) {
-            Some(KnownFile::Attachment(_)) => false,
-            // What the user uploads is an attachment, even if our own tool once made it.
-            Some(KnownFile::Fetched { .. }) => occurrence.provenance == Provenance::User,
-            Some(KnownFile::Forgotten(_)) => sighting.is_users_act(occurrence),
-            Some(KnownFile::Withheld(_)) => false,
-            None => !shows_forgotten(sighting, stored, occurrence),
-        };
-        if is_wanted && !forgotten_places.contains(key) && digests.insert(digest) {
-            new.push((occurrence, digest));
-        }
-    }
-    new
-}
-
-/// Returns whether an occurrence is a fetched picture of something that has been forgotten since.
-fn shows_forgotten(sighting: Sighting<'_>, stored: &Stored, occurrence: &Occurrence) -> bool {
-    sighting.access_to_fetched(occurrence, &stored.state.progress) == Err(Hidden::Forgotten)
-}
-
-/// A file is decoded only once for all families.
-fn file_info(digest: Digest, environment: &Environment<'_>) -> Result<Option<FileInfo>> {
-    let known = storage::read(environment.database, |rows| rows.file_info(digest))?;
-    let file = match known {
-        Some(known) => Some(environment.files.review(digest, known)),
-        None => environment.files.inspect(digest),
-    };
-    Ok(file.filter(|file| environment.files.has(digest, file)))
 }
 
 fn add_file(

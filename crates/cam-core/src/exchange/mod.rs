@@ -24,6 +24,7 @@ mod import;
 mod join;
 mod learn;
 mod load;
+mod new_files;
 mod numbering;
 mod opening;
 mod prepare;

@@ -28,7 +28,7 @@ use crate::{
     request::{Media, Message, RequestHead},
     socket_history::WholeFrame,
     splice::Splices,
-    state::{Catalog, Conversation},
+    state::Catalog,
     storage::{self, StoreError},
     tool_calls::await_unseen_calls,
     units::ByteSize,
@@ -99,10 +99,8 @@ pub fn prepare(
         Some(key) => joiner.join_again(key, environment)?,
         None => joiner.join(environment)?.ok_or(Unplanned::NoConversation)?,
     };
-    if caller.kind == RequestKind::Turn && history.turns.awaits_first_reply && joined.is_own {
-        // If the store fails, they come with a later prompt.
-        _ = borrow_project_pins(&mut joined.conversation, environment);
-    }
+    // If the store fails, the pins come with a later prompt.
+    _ = borrow_project_pins(&joiner, &mut joined, environment);
     let known = loop {
         if let Some(known) = bring_up_to_date(&joiner, &joined, environment)? {
             break known;
@@ -141,23 +139,32 @@ pub fn prepare(
     })
 }
 
-/// Gives the conversation's family those of its project's pins that it lacks.
+/// At a new prompt, gives the conversation's family those of its project's pins that it lacks.
 fn borrow_project_pins(
-    conversation: &mut Conversation,
+    joiner: &Joiner<'_>,
+    joined: &mut Joined,
     environment: &Environment<'_>,
 ) -> Result<(), StoreError> {
     let database = environment.database;
-    if conversation.project.is_none() || conversation.is_child() {
+    let conversation = &joined.conversation;
+    let turns = &joiner.history.turns;
+    let is_new_prompt = joiner.caller.kind == RequestKind::Turn && turns.awaits_first_reply;
+    let takes_pins = joined.is_own && conversation.project.is_some() && !conversation.is_child();
+    if !is_new_prompt || !takes_pins {
         return Ok(());
     }
     if storage::read(database, |rows| rows.missing_project_pins(conversation))?.is_empty() {
         return Ok(());
     }
-    *conversation = storage::write(database, |rows| {
+    // A history that is new to the store may be a copy of one in which such a picture is hidden.
+    if conversation.turns == 0 && (turns.has_reply() || turns.summary.is_some()) {
+        bring_up_to_date(joiner, joined, environment)?;
+    }
+    joined.conversation = storage::write(database, |rows| {
         let receiver = Receiver {
             rows,
             fingerprints: database.fingerprint_key(),
-            conversation,
+            conversation: &rows.conversation(conversation.key)?,
         };
         receiver.borrow_project_pins()?;
         rows.conversation(conversation.key)

@@ -8,7 +8,7 @@ use super::{PlanInput, Situation};
 use crate::{
     access::{Access, Hidden},
     observe::Tracked,
-    state::{Compaction, IdSet, Index, StoredAttachment},
+    state::{Compaction, IdSet, Index, OccurrenceKind, StoredAttachment},
     text::count_tokens,
     units::Tokens,
 };
@@ -29,8 +29,12 @@ pub fn compaction_to_index<'a>(situation: Situation<'a>) -> Option<&'a Compactio
 /// Lists as many of the missing attachments as fit, from the newest.
 pub fn write(input: PlanInput<'_>, occurrences: &[&Tracked]) -> Option<Index> {
     let compaction = compaction_to_index(input.situation)?;
+    // The index is frozen, and a picture that has only just come again may yet be rewound.
+    let is_new_upload =
+        |tracked: &Tracked| tracked.record.kind == OccurrenceKind::Upload && !tracked.is_answered;
     let present: IdSet = occurrences
         .iter()
+        .filter(|tracked| !is_new_upload(tracked))
         .filter_map(|tracked| tracked.record.own_id())
         .collect();
     let mut missing: Vec<_> = compaction

@@ -15,6 +15,7 @@ mod chat;
 mod costs;
 mod machine;
 mod picture;
+mod project;
 mod promises;
 mod provider;
 mod random;

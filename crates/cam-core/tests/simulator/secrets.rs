@@ -79,7 +79,7 @@ impl Life {
             ..Config::default()
         };
         let terminal = Terminal {
-            chat: Chat::with(random.choice(Agent::ALL).unwrap(), config),
+            chat: Chat::with(random.choice(Agent::ALL).unwrap(), config).working_in("/project"),
             hidden: BTreeSet::new(),
         };
         Self {
@@ -95,7 +95,7 @@ impl Life {
     fn play(&mut self) {
         self.turn(Fault::None);
         for _ in 0..self.random.usize(2..MAX_STEPS) {
-            match self.random.u32(..20) {
+            match self.random.u32(..26) {
                 0..4 => self.forget_one(),
                 4..7 => self.uncheck(),
                 7 => self.forget_conversation(),
@@ -106,6 +106,10 @@ impl Life {
                 14 => self.start_subagent(),
                 15 => self.compact(),
                 16 | 17 => self.switch_terminal(),
+                18..21 => self.pin_for_project(),
+                21 => self.attach(),
+                22 => self.toggle_pause(),
+                23 => self.start_another(),
                 _ => {}
             }
             let faults = [
@@ -333,6 +337,47 @@ impl Life {
         let hidden = self.terminals[self.current].hidden.clone();
         self.current = self.terminals.len();
         self.terminals.push(Terminal { chat, hidden });
+    }
+
+    fn start_another(&mut self) {
+        self.log.push("another conversation".to_owned());
+        let chat = self.chat().another();
+        self.open_copy(chat);
+    }
+
+    /// A pin for the project lifts nothing that any conversation has hidden.
+    fn pin_for_project(&mut self) {
+        let listed = self.listed();
+        if let Some((id, subject)) = self.random.choice(listed) {
+            self.log
+                .push(format!("pin {id} ({subject}) for the project"));
+            self.chat().star(&id.to_string(), true);
+        }
+    }
+
+    /// Attaching is the user's act, like an upload.
+    fn attach(&mut self) {
+        let listed = self.listed();
+        let Some((id, subject)) = self.random.choice(listed) else {
+            return;
+        };
+        let attachment = self.chat().stored(&id.to_string());
+        self.switch_terminal();
+        if !self.chat().conversation().is_listed {
+            return;
+        }
+        self.log.push(format!("attach {subject}"));
+        self.chat().attach(&attachment);
+        for terminal in &mut self.terminals {
+            terminal.hidden.remove(&subject);
+        }
+    }
+
+    fn toggle_pause(&mut self) {
+        let is_paused = !self.chat().conversation().is_paused;
+        self.log.push(format!("paused: {is_paused}"));
+        self.chat()
+            .change_selection(|selection| selection.set_paused(is_paused));
     }
 
     fn compact(&mut self) {

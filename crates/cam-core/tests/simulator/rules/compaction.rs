@@ -137,3 +137,14 @@ fn nothing_is_put_back_into_a_side_request_that_lacks_the_history() {
         }
     });
 }
+
+#[test]
+fn the_index_lists_a_picture_that_came_again_and_was_then_rewound() {
+    with_every_agent(|mut chat| {
+        chat.turn(&[picture(1)]);
+        chat.compact();
+        chat.turn(&[picture(1)]);
+        chat.rewind();
+        assert!(chat.turn(&[]).says("IMG-001 upload"));
+    });
+}

@@ -1,12 +1,7 @@
 //! Pictures cross from one conversation to another only by the user's act.
 
-use cam_api::{Action, AttachmentId};
-use cam_core::{
-    access::Hidden,
-    library::Receiver,
-    state::{Conversation, StoredAttachment},
-    storage::{AttachmentRows, Database, Result},
-};
+use cam_api::Action;
+use cam_core::access::Hidden;
 use cam_store::Forgetting;
 use insta::assert_snapshot;
 
@@ -19,61 +14,6 @@ use crate::{
 };
 
 const STUDIO: &str = "/home/me/studio";
-
-/// What the user does with a project's library.
-impl Chat {
-    fn working_in(mut self, folder: &str) -> Self {
-        self.session.instructions = match self.session.agent {
-            Agent::ClaudeCode => format!("Environment\n - Primary working directory: {folder}\n"),
-            Agent::GeminiCli => format!("You are working in the directory: {folder}\n"),
-            _ => format!("<cwd>{folder}</cwd>"),
-        };
-        self
-    }
-
-    fn stored(&self, id_text: &str) -> StoredAttachment {
-        let family = self.conversation().family;
-        self.read(|rows| rows.attachment(family, id(id_text).number))
-            .unwrap()
-    }
-
-    fn star(&self, id_text: &str, is_pinned: bool) {
-        let conversation = self.conversation();
-        let attachment = self.stored(id_text);
-        let database = &self.machine.database.sqlite;
-        let starred = database.write(|rows| {
-            rows.star(&conversation, &attachment)?;
-            rows.set_project_pin(&conversation, attachment.digest, is_pinned)
-        });
-        starred.unwrap();
-    }
-
-    fn unstar(&self, id_text: &str) {
-        let digest = self.stored(id_text).digest;
-        let database = &self.machine.database.sqlite;
-        database
-            .unstar(self.conversation().family, &[digest])
-            .unwrap();
-    }
-
-    fn receive<T>(&self, work: impl FnOnce(Receiver<'_>) -> Result<T>) -> T {
-        let conversation: Conversation = self.conversation();
-        let database = &self.machine.database.sqlite;
-        let received = database.write(|rows| {
-            work(Receiver {
-                rows,
-                fingerprints: database.fingerprint_key(),
-                conversation: &conversation,
-            })
-        });
-        received.unwrap()
-    }
-
-    fn attach(&self, attachment: &StoredAttachment) -> AttachmentId {
-        self.receive(|receiver| receiver.attach(attachment))
-            .unwrap()
-    }
-}
 
 /// Returns a conversation whose first picture is pinned for the project, and whose second is not.
 fn with_project_pin(chat: Chat) -> Chat {
