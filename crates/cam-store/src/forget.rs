@@ -211,16 +211,15 @@ impl<'a> Deleter<'a> {
     ) -> Result<()> {
         let loans = self.rows.loans_of(family)?;
         for conversation in conversations {
-            self.blank(conversation)?;
+            self.blank(conversation, &loans)?;
         }
         if self.cause == Cause::Expiry {
             self.keep_stars(family, conversations)?;
         }
         let mut heirs = Vec::new();
         for member in self.rows.members(family)? {
-            if let Some(mut state) = self.rows.state(member.key)? {
-                state.progress.attachments.add_all(&member.attached);
-                heirs.push((member.key, state.progress.attachments));
+            if self.rows.state(member.key)?.is_some() {
+                heirs.push((member.key, self.rows.held_by(&member)?));
             }
         }
         let mut orphans = Vec::new();
@@ -235,8 +234,9 @@ impl<'a> Deleter<'a> {
             }
         }
         let (lent, own): (Vec<_>, Vec<_>) = orphans.iter().partition(|&&id| loans.contains(id));
-        if !lent.is_empty() {
-            self.end_loans(family, &lent, Cause::Expiry)?;
+        // Any member may have been told the ID of a loan.
+        if !lent.is_empty() && (heirs.is_empty() || self.cause == Cause::Expiry) {
+            self.end_loans(family, &lent, self.cause)?;
         }
         self.delete_attachments(family, &own)
     }
@@ -263,20 +263,24 @@ impl<'a> Deleter<'a> {
     }
 
     /// The conversation's own row stays, blank, to lead it back to its family's counter.
-    fn blank(&self, conversation: &Conversation) -> Result<()> {
+    fn blank(&self, conversation: &Conversation, loans: &IdSet) -> Result<()> {
         let key = conversation.key.0;
         let mut selection = Selection {
             revision: conversation.selection.revision.next(),
             forgotten: conversation.selection.forgotten.clone(),
+            // What is starred or lent outlives this, and must stay hidden.
+            unchecked: conversation.selection.unchecked.clone(),
             ..Selection::new(conversation.selection.auto)
         };
         let is_forgetting = self.cause == Cause::Forgetting;
-        if is_forgetting && let Some(state) = self.rows.state(conversation.key)? {
+        if is_forgetting {
+            let held = self.rows.held_by(conversation)?;
             let mut own = self.rows.attachments(conversation.family)?;
-            own.retain(|attachment| state.progress.attachments.contains(attachment.id));
+            own.retain(|attachment| held.contains(attachment.id));
             let own: Vec<_> = own.iter().map(|attachment| attachment.id).collect();
             let with_twins = self.rows.with_twins(conversation.family, &own)?;
             selection.forgotten.extend(with_twins);
+            selection.forgotten.add_all(loans);
         }
         for table in CONVERSATION_TABLES {
             let sql = format!("DELETE FROM {table} WHERE conversation = ?");

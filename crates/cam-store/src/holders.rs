@@ -8,11 +8,10 @@ use cam_core::{
     state::{Conversation, IdSet, StoredAttachment},
     storage::{AttachmentRows, Result, StateRows},
 };
-use rusqlite::params;
 
 use crate::{
     attachments::row_key,
-    rows::{Rows, to_json},
+    rows::{Rows, optional_id},
 };
 
 pub(crate) type IdsByFamily = HashMap<FamilyKey, Vec<AttachmentId>>;
@@ -39,11 +38,10 @@ impl Rows<'_> {
     ) -> Result<Holders> {
         let family = conversation.family;
         let is_whole = named.is_empty();
-        let state = self.state(conversation.key)?.unwrap_or_default();
+        let own = self.held_by(conversation)?;
         let mut attachments = self.attachments(family)?;
         attachments.retain(|attachment| {
-            is_whole && state.progress.attachments.contains(attachment.id)
-                || named.contains(&attachment.id)
+            is_whole && own.contains(attachment.id) || named.contains(&attachment.id)
         });
         let mut held = IdsByFamily::new();
         for (holder, attachment) in self.holders_of(&attachments)? {
@@ -99,22 +97,21 @@ impl Rows<'_> {
         Ok(ids)
     }
 
-    fn held_by(&self, conversation: &Conversation) -> Result<IdSet> {
+    /// Returns the attachments that a conversation has had, has fetched or is about to get.
+    pub(crate) fn held_by(&self, conversation: &Conversation) -> Result<IdSet> {
         let state = self.state(conversation.key)?.unwrap_or_default();
         let mut held = state.progress.attachments;
         held.add_all(&conversation.attached);
+        let sql = "SELECT attachment FROM occurrences
+            WHERE conversation = ? AND kind IN ('fetched', 'restored') AND digest IS NOT NULL";
+        let ids = self.all(sql, [conversation.key.0], |row| optional_id(row, 0))?;
+        held.extend(ids.into_iter().flatten());
         Ok(held.without(&conversation.forgotten))
     }
 
     fn has_any(&self, conversation: &Conversation, ids: &[AttachmentId]) -> Result<bool> {
         let held = self.held_by(conversation)?;
-        if ids.iter().any(|&id| held.contains(id)) {
-            return Ok(true);
-        }
-        // What was only fetched from the library, or only just put in, is not among those.
-        let sql = "SELECT 1 FROM occurrences WHERE conversation = ? AND digest IS NOT NULL
-            AND attachment IN (SELECT value FROM json_each(?))";
-        self.exists(sql, params![conversation.key.0, to_json(&ids)])
+        Ok(ids.iter().any(|&id| held.contains(id)))
     }
 
     /// Returns these attachments as the copies of the family's history have them. A copy got the same file at the same place,

@@ -221,3 +221,16 @@ fn a_starred_picture_outlives_the_rest_of_its_conversation() {
         assert!(resumed.says("[IMG-003 left out"));
     });
 }
+
+#[test]
+fn an_uncheck_outlives_expiry_beside_a_star_or_a_loan() {
+    let mut first = with_project_pin(Chat::with(Agent::Codex, manual()));
+    let mut second = first.another();
+    second.turn(&[picture(3)]);
+    first.select(Action::Uncheck, id("IMG-001"));
+    second.select(Action::Uncheck, id("IMG-002"));
+    first.machine.wait(MAX_IDLE);
+    first.machine.expire();
+    assert_eq!(first.turn(&[]).subjects(), [2]);
+    assert_eq!(second.turn(&[]).subjects(), [1]);
+}
