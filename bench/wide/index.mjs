@@ -5,6 +5,7 @@ import { machine } from '../timing.mjs';
 import { COMPACTED_HEADING, compactedInFewTurns, compactedInManyTurns } from './compacted.mjs';
 import { largePhotos } from './decoding.mjs';
 import { fetches } from './fetches.mjs';
+import { hugeImport, IMPORT_HEADING } from './import.mjs';
 import { launches, standby } from './launches.mjs';
 import { largeStore, longConversation } from './scale.mjs';
 import { search, SEARCH_HEADING } from './search.mjs';
@@ -24,6 +25,7 @@ const TABLES = {
   compacted: { heading: COMPACTED_HEADING, cases: { compactedInFewTurns, compactedInManyTurns } },
   store: { heading: ['', 'Figure'], cases: { largeStore } },
   search: { heading: SEARCH_HEADING, cases: { search } },
+  import: { heading: IMPORT_HEADING, cases: { hugeImport } },
 };
 
 export async function wide({ only }) {

@@ -26,6 +26,7 @@ export {
 } from './engine.mjs';
 export { gemini, setUpGemini } from './gemini-cli.mjs';
 export { geminiProvider } from './gemini.mjs';
+export { claudeRecords, codexRecords, jsonLines, RECORDED_AT } from './history-files.mjs';
 export {
   assertDirect,
   assertManaged,

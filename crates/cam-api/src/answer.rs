@@ -44,6 +44,8 @@ pub enum Answer {
     Undone(u32),
     /// The other conversations that a forgetting concerns.
     Holders(Holders),
+    /// How far an import has come.
+    Import(crate::ImportProgress),
     /// The limits that refusals have shown.
     Limits(Vec<LearnedLimit>),
     /// The state of text recognition.

@@ -195,6 +195,18 @@ pub enum Request {
     },
     /// Deletes every conversation. The answer is how many attachments that was.
     ForgetAll,
+    /// Starts to import the agents' history files, unless an import is under way. The answer is its
+    /// first [`ImportProgress`](crate::ImportProgress).
+    Import {
+        /// What to read. Without any, it is the folders of all agents.
+        sources: Vec<crate::ImportSource>,
+        /// Whether only to count.
+        dry_run: bool,
+    },
+    /// Asks for the [`ImportProgress`](crate::ImportProgress) of the latest import.
+    ImportProgress,
+    /// Has an import stop soon. The answer is its [`ImportProgress`](crate::ImportProgress).
+    StopImport,
     /// Lists every [`LearnedLimit`](crate::LearnedLimit).
     Limits,
     /// Forgets every learned limit.
@@ -240,6 +252,7 @@ impl Request {
                 | Self::Overview
                 | Self::Library { .. }
                 | Self::Holders { .. }
+                | Self::ImportProgress
                 | Self::Limits
                 | Self::Ocr
                 | Self::OcrHint

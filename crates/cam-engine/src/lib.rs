@@ -8,6 +8,7 @@
 
 mod api;
 mod files;
+mod import;
 mod indexing;
 mod media;
 mod networks;
@@ -32,6 +33,8 @@ use cam_host::config::{self, Config};
 use cam_net::Environment;
 use cam_store::{HiddenFile, Retention};
 use http::Uri;
+use import::ImportStatus;
+pub use import::import_source;
 pub use media::{MEDIA_WORKER, serve_media_jobs};
 pub use networks::{Claim, Networks};
 use parking_lot::Mutex;
@@ -59,6 +62,7 @@ pub struct Engine {
     changes: watch::Sender<u64>,
     is_draining: watch::Sender<bool>,
     recognition: ocr::Recognition,
+    import: ImportStatus,
     /// Wakes the thread that updates the search index, once there is one.
     indexer: OnceLock<SyncSender<()>>,
 }
@@ -85,6 +89,7 @@ impl Engine {
             changes: watch::Sender::new(0),
             is_draining: watch::Sender::new(false),
             recognition: ocr::Recognition::new(dir),
+            import: ImportStatus::default(),
             indexer: OnceLock::new(),
         })
     }

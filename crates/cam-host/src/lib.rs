@@ -10,6 +10,7 @@ pub mod config;
 pub mod control;
 pub mod handover;
 pub mod home;
+pub mod interrupt;
 pub mod listeners;
 pub mod lock;
 pub mod log;

@@ -52,6 +52,9 @@ pub fn serve(home: Home, on_demand: bool, replace: bool, kind: EngineKind) -> Re
         let daemon = server.daemon.clone();
         server.runtime.spawn(async move {
             daemon.activity.quiet_for(idle).await;
+            while daemon.engine.is_importing() {
+                daemon.activity.quiet_for(idle).await;
+            }
             daemon.begin_exit(Exit::Idle);
         });
     }

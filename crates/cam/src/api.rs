@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use anyhow::{Result, anyhow, bail};
 use cam_api::{
-    Action, AttachmentId, Conversation, Detail, Failure, Found, Holders, LearnedLimit, Overview,
-    Picture, Request, Target,
+    Action, AttachmentId, Conversation, Detail, Failure, Found, Holders, ImportProgress,
+    ImportSource, LearnedLimit, Overview, Picture, Request, Target,
 };
 use cam_engine::Engine;
 use cam_host::{client::EngineClient, config::Config, home::Home, port::PortTaken, text::t};
@@ -183,6 +183,25 @@ impl Api {
     /// Deletes every conversation, and returns how many attachments were deleted.
     pub fn forget_all(&self) -> Result<u32> {
         self.call(Request::ForgetAll)
+    }
+
+    /// Starts an import, which goes on in the background.
+    pub fn start_import(
+        &self,
+        sources: Vec<ImportSource>,
+        dry_run: bool,
+    ) -> Result<ImportProgress> {
+        self.call(Request::Import { sources, dry_run })
+    }
+
+    /// Returns how far the import has come.
+    pub fn import_progress(&self) -> Result<ImportProgress> {
+        self.call(Request::ImportProgress)
+    }
+
+    /// Has the import stop soon, and returns how far it has come.
+    pub fn stop_import(&self) -> Result<ImportProgress> {
+        self.call(Request::StopImport)
     }
 
     /// Lists the limits that were learned from providers' refusals.

@@ -41,6 +41,8 @@ pub struct PastHistory {
     pub conversation: String,
     /// The id of the conversation that it comes from, and how the two are related.
     pub parent: Option<(String, Relation)>,
+    /// The folder that the agent worked in. It is empty if that is unknown.
+    pub project: String,
     /// The wire format of `body`.
     pub format: Format,
     /// A request with that history. It ends with a message of the model's, so that no picture in it
@@ -158,6 +160,7 @@ impl PastHistory {
         let mut caller = Caller::of(dialect, &head, &request);
         caller.kind = RequestKind::Turn;
         caller.parent = self.parent.clone();
+        caller.project = Some(self.project.clone()).filter(|folder| !folder.is_empty());
         let history = History::read(&request, dialect, caller.kind, |media| {
             hold(media, &self.body, hold_text)
         });
@@ -270,6 +273,11 @@ impl Replay {
             },
         };
 
+        // A conversation from a store of format 2 has no project until its next request.
+        if let Some(project) = joiner.new_project(&conversation) {
+            storage::write(database, |rows| rows.save_project(&conversation, project))?;
+        }
+
         let keys = joiner.keys(conversation.key_scheme);
         let fingerprints = database.fingerprint_key();
         let sighting = Sighting {
@@ -314,6 +322,7 @@ impl Replay {
         let mut observation = observe(sighting, stored, timeline, &catalog);
         // Only a rewind takes pictures out of these histories, though many turns may have followed.
         observation.progress.pruned = IdSet::default();
+        observation.progress.is_imported = true;
         self.turn = observation.turn;
         if let Some(compaction) = &observation.compaction {
             self.turn_offset = compaction.turn_offset;

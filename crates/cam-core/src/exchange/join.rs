@@ -125,7 +125,7 @@ impl<'a> Joiner<'a> {
     }
 
     /// Returns the project that this request states, if the conversation has none yet.
-    fn new_project(&self, conversation: &Conversation) -> Option<&str> {
+    pub fn new_project(&self, conversation: &Conversation) -> Option<&str> {
         if conversation.project.is_some() || self.caller.kind != RequestKind::Turn {
             return None;
         }

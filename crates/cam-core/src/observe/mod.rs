@@ -307,6 +307,7 @@ pub fn observe(
         .as_ref()
         .map(|compaction| compaction.summary);
     progress.was_refused = false;
+    progress.is_imported = false;
     progress.revision = matched.selection.revision;
     progress.references = references(sighting.history, &timeline);
     for record in &mut matched.departed {

@@ -124,7 +124,11 @@ impl Snapshot {
             });
             return shown;
         };
-        shown.status = Some(status_of(record));
+        shown.status = Some(match status_of(record) {
+            // The agent has sent it without `cam`.
+            Status::Undelivered if progress.is_imported => Status::Sent,
+            status => status,
+        });
         match record.fate() {
             Some(Fate::LeftOut(reason)) => shown.reason = Some(reason),
             Some(Fate::SameAs(other)) => shown.same_as = Some(other),

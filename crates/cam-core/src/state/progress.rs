@@ -24,6 +24,8 @@ pub struct Progress {
     pub withdrawn: IdSet,
     /// Whether the provider's refusal of the latest request was relayed to the agent.
     pub was_refused: bool,
+    /// Whether all this is known from an import, and no request has come since.
+    pub is_imported: bool,
     /// The revision of the selection at the time of the latest request.
     pub revision: Revision,
     /// The images that the latest request only pointed to.

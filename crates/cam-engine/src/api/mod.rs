@@ -156,6 +156,17 @@ impl Engine {
                 target,
                 to,
             } => library::attach(database, &conversation, target, &to),
+            Request::Import { sources, dry_run } => {
+                let started = self.start_import(store.clone(), sources, dry_run);
+                let busy =
+                    || Error::Failed(FailureKind::BadRequest, cam_host::t!("import-running"));
+                started.map(Answer::Import).ok_or_else(busy)
+            }
+            Request::ImportProgress => Ok(Answer::Import(self.import.progress())),
+            Request::StopImport => {
+                self.import.stop();
+                Ok(Answer::Import(self.import.progress()))
+            }
             Request::Limits => Ok(Answer::Limits(
                 database.read(|rows| rows.all_learned_limits(now()))?,
             )),

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use cam_api::Excerpt;
 use cam_core::{
     access::{Access, Hidden},
     say,
@@ -15,6 +16,9 @@ use serde_json::Value;
 use super::{Error, library, text_block};
 
 const MAX_MATCHES: usize = 12;
+
+/// An attachment, and the words by which it was found.
+type Found = (StoredAttachment, Vec<Excerpt>);
 
 pub(super) fn answer(
     store: &Store,
@@ -51,10 +55,15 @@ pub(super) fn answer(
         offset: 0,
         limit: MAX_MATCHES,
     };
-    let hits = store.database.read(|rows| rows.search(search))?.hits;
-    let found = with_own_ids(store, conversation, hits)?;
-    let lines = describe(&found, conversation, wording);
+    let page = store.database.read(|rows| rows.search(search))?;
+    let found = with_own_ids(store, conversation, page.hits)?;
+    let mut lines = describe(&found, conversation, wording);
     if !lines.is_empty() {
+        if page.is_partial {
+            lines.insert(0, say!(strings, "tool-found-partial"));
+        } else if page.total > MAX_MATCHES {
+            lines.push(say!(strings, "tool-found-more"));
+        }
         let text = format!("{}\n{}", say!(strings, "tool-found"), lines.join("\n"));
         return Ok(vec![text_block(text)]);
     }
@@ -63,7 +72,7 @@ pub(super) fn answer(
     let latest = starred.iter().rev().take(MAX_MATCHES);
     let latest: Vec<_> = latest.map(|starred| &starred.attachment).collect();
     let borrowed = library::borrow(store, conversation, &latest)?;
-    let listed = Vec::from_iter(borrowed.into_iter().flatten());
+    let listed = Vec::from_iter(borrowed.into_iter().flatten().map(|one| (one, Vec::new())));
     let count = store.database.read(|rows| rows.attachments(family))?.len();
     let mut text = say!(strings, "tool-found-nothing", count = count);
     let lines = describe(&listed, conversation, wording);
@@ -79,7 +88,7 @@ fn with_own_ids(
     store: &Store,
     conversation: &Conversation,
     hits: Vec<SearchHit>,
-) -> Result<Vec<StoredAttachment>, Error> {
+) -> Result<Vec<Found>, Error> {
     let is_own = |hit: &SearchHit| hit.family == conversation.family;
     let of_others = hits.iter().filter(|hit| !is_own(hit));
     let of_others: Vec<_> = of_others.map(|hit| &hit.attachment).collect();
@@ -87,26 +96,22 @@ fn with_own_ids(
     let mut found = Vec::new();
     for hit in hits {
         if is_own(&hit) {
-            found.push(hit.attachment);
+            found.push((hit.attachment, hit.matches));
         } else {
-            found.extend(borrowed.next().flatten());
+            found.extend(borrowed.next().flatten().map(|own| (own, hit.matches)));
         }
     }
     let mut seen = HashSet::new();
-    found.retain(|attachment| seen.insert(attachment.id));
+    found.retain(|(attachment, _)| seen.insert(attachment.id));
     Ok(found)
 }
 
 /// Returns a line for each attachment that the model may know of.
-fn describe(
-    attachments: &[StoredAttachment],
-    conversation: &Conversation,
-    wording: &Wording,
-) -> Vec<String> {
-    let line = |attachment: &StoredAttachment| match Access::of(conversation)
+fn describe(attachments: &[Found], conversation: &Conversation, wording: &Wording) -> Vec<String> {
+    let line = |(attachment, matches): &Found| match Access::of(conversation)
         .attachment(attachment.id)
     {
-        Ok(()) => Some(wording.search_line(attachment)),
+        Ok(()) => Some(wording.with_matches(wording.search_line(attachment), matches)),
         Err(Hidden::Unchecked) => Some(format!("{} {}", attachment.id, wording.unchecked_words())),
         Err(Hidden::Forgotten) => None,
     };

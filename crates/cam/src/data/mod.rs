@@ -3,6 +3,7 @@
 mod change;
 mod export;
 mod forget;
+mod import;
 mod library;
 pub mod list;
 mod log;
@@ -87,6 +88,8 @@ pub enum Command {
     Export(export::Arguments),
     /// Show the bytes and tokens saved, and cache hits
     Stats(stats::Arguments),
+    /// Store the attachments in the history files of Codex and Claude Code
+    Import(import::Arguments),
     /// Delete stored attachments, a conversation, or everything
     Forget(forget::Arguments),
     /// Show the limits learned from providers' refusals
@@ -147,6 +150,7 @@ pub fn run(command: Command, home: &Home) -> Result<()> {
         Command::Search(arguments) => search::run(api, &arguments),
         Command::Export(arguments) => export::run(api, &arguments),
         Command::Stats(arguments) => stats::savings(api, &arguments),
+        Command::Import(arguments) => import::run(api, &arguments),
         Command::Forget(arguments) => forget::run(api, arguments),
         Command::Limits { reset, output } => stats::limits(api, reset, output),
     }
