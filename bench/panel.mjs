@@ -1,7 +1,8 @@
-// Times the panel in Chromium, on one conversation with 2,000 attachments. The clocks are the page's own.
+// Times the panel in Chromium, on one conversation with 2,000 attachments and on a large store. The clocks are the page's own.
 
 import { launchBrowser, NARROW, openPanel, WIDE } from '../tests/kit/browser.mjs';
 import { png, syntheticCodex } from '../tests/kit/index.mjs';
+import { addPaintClock, timeViews } from './panel-views.mjs';
 import { inSandbox } from './scratch.mjs';
 import { startSink } from './servers.mjs';
 import { machine, median, medianOf, milliseconds, quantile } from './timing.mjs';
@@ -12,29 +13,32 @@ const ROUNDS = 9;
 const FRAMES = 300;
 const PIXELS_PER_FRAME = 50;
 
-export function panel() {
-  return inSandbox({}, async (box) => {
-    const chat = await longConversation(box);
-    const browser = await launchBrowser();
-    try {
-      const columns = [];
-      for (const viewport of [NARROW, WIDE])
-        columns.push(await measure(await openPanel(browser, box, chat.id, { viewport })));
-      const rows = Object.keys(columns[0]).map((name) => [
-        name,
-        ...columns.map((figures) => figures[name]),
-      ]);
-      const method = `${machine()} Chromium ${browser.version()}, headless and without a GPU.`;
-      return {
-        tables: {
-          panel: [['', `${NARROW.width} px`, `${WIDE.width} px`], ...rows],
-          'machine-panel': method,
-        },
-      };
-    } finally {
-      await browser.close();
-    }
-  });
+export async function panel({ only }) {
+  const browser = await launchBrowser();
+  try {
+    const tables = {};
+    if (only.test('conversation'))
+      tables.panel = await inSandbox({}, (box) => timeConversation(browser, box));
+    if (only.test('views'))
+      tables['panel-views'] = await inSandbox({}, (box) => timeViews(browser, box));
+    tables['machine-panel'] =
+      `${machine()} Chromium ${browser.version()}, headless and without a GPU.`;
+    return { tables };
+  } finally {
+    await browser.close();
+  }
+}
+
+async function timeConversation(browser, box) {
+  const chat = await longConversation(box);
+  const columns = [];
+  for (const viewport of [NARROW, WIDE])
+    columns.push(await measure(await openPanel(browser, box, chat.id, { viewport })));
+  const rows = Object.keys(columns[0]).map((name) => [
+    name,
+    ...columns.map((figures) => figures[name]),
+  ]);
+  return [['', `${NARROW.width} px`, `${WIDE.width} px`], ...rows];
 }
 
 /** Uploads, since screenshots would be stacked and leave little to draw. They arrive in one request, as after a resume. */
@@ -56,15 +60,8 @@ async function longConversation(box) {
 }
 
 async function measure(page) {
+  await page.addInitScript(addPaintClock);
   await page.addInitScript(() => {
-    /** Resolves to the time just after the first frame in which `holds()`. */
-    globalThis.painted = (holds) =>
-      new Promise((resolve) => {
-        const look = () =>
-          holds() ? setTimeout(() => resolve(performance.now())) : requestAnimationFrame(look);
-        requestAnimationFrame(look);
-      });
-    globalThis.tilesAt = globalThis.painted(() => document.querySelector('.attachment'));
     globalThis.picturesAt = globalThis.painted(
       () => document.querySelector('.picture img') && !document.querySelector('.picture:empty'),
     );

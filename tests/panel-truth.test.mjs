@@ -169,8 +169,34 @@ test('an image is not marked as seen while the provider answers with errors', as
     assert.equal((await box.detail(chat.id)).attachments[index].status, 'undelivered');
   }
   provider.otherwise = 'Now I see them.';
-  await chat.turn('Again.');
-  await assertMarks(scene, chat, ids(1, 2, 3));
+  assert.deepEqual((await assertForeseen(scene)).sent, ids(1, 2, 3));
+});
+
+test('the estimate has a project pin and an attached picture, and follows a pause', async (t) => {
+  const scene = await converse(t, 'synthetic Codex', {
+    client: { headers: { 'x-cam-project': '/home/user/story' } },
+  });
+  const { box, provider, chat } = scene;
+  const source = chat.another();
+  await source.turn('The cast.', box.file('1.png', heavy(1)), box.file('2.png', heavy(2)));
+  await chat.turn('A scene.', box.file('3.png', heavy(3)));
+  await box.cam('pin', '--project', source.id, 'IMG-001');
+  await box.cam('attach', source.id, 'IMG-002', '--to', chat.id);
+  assert.equal((await assertForeseen(scene)).sent.length, 2);
+
+  await box.cam('pause', chat.id);
+  const { estimate } = await box.detail(chat.id);
+  await chat.turn('Go on.');
+  assert(Math.abs(estimate.bytes - provider.last.bytes) < provider.last.bytes / 10);
+  await assertMarks(scene, chat, ids(1));
+});
+
+test('Codex: on its WebSocket the estimate is that of the frame', async (t) => {
+  const scene = await converse(t, 'Codex');
+  await scene.chat.turn('A picture.', scene.box.file('1.png', heavy(1)));
+  await scene.box.cam('pin', scene.chat.id, 'IMG-001');
+  await assertForeseen(scene);
+  assert.equal(scene.provider.last.transport, 'ws');
 });
 
 test('a child that Auto-select does not cover shows its pictures as sent, and no saving', async (t) => {

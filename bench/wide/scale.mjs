@@ -10,11 +10,12 @@ import { peakMemory, settle, startCam, startSink } from '../servers.mjs';
 import { median, medianOf, megabytes, milliseconds, post } from '../timing.mjs';
 
 const DISTINCT_IMAGES = 2000;
-const CONVERSATIONS = 500;
+export const CONVERSATIONS = Number(process.env.CAM_BENCH_CONVERSATIONS ?? 500);
 const IMAGES_EACH = 100;
 const IMAGES_A_TURN = 4;
 
-const icons = (box) => Array.from({ length: DISTINCT_IMAGES }, (_, seed) => iconFile(box, seed));
+export const icons = (box) =>
+  Array.from({ length: DISTINCT_IMAGES }, (_, seed) => iconFile(box, seed));
 
 function addTurns(client, files) {
   for (let at = 0; at < files.length; at += IMAGES_A_TURN)
@@ -57,16 +58,23 @@ export async function longConversation(box) {
   return rows;
 }
 
+/** Plays the conversation with this number of a store of 50,000 attachments, and returns its client. */
+export async function addConversation(box, cam, files, number, headers) {
+  const client = await codexClient(box);
+  const from = (number * IMAGES_EACH) % DISTINCT_IMAGES;
+  addTurns(client, files.slice(from, from + IMAGES_EACH));
+  const request = ask(client);
+  hear(client, await post(cam, { ...request, headers: { ...request.headers, ...headers } }));
+  return client;
+}
+
 export async function largeStore(box) {
   const cam = await startCam(box, await startSink(box));
   const files = icons(box);
   const turnTimes = [];
   const clients = [];
   for (let number = 0; number < CONVERSATIONS; number++) {
-    const client = await codexClient(box);
-    const from = (number * IMAGES_EACH) % DISTINCT_IMAGES;
-    addTurns(client, files.slice(from, from + IMAGES_EACH));
-    hear(client, await post(cam, ask(client)));
+    const client = await addConversation(box, cam, files, number);
     clients.push(client.id);
     if (number > 0 && number < CONVERSATIONS - 1) continue;
     await settle(cam);

@@ -1,6 +1,6 @@
 // What the user should know about this conversation right now.
 
-import type { Detail, Notice as Event } from './api';
+import type { Attachment, Detail, Notice as Event } from './api';
 import { IdButtons, Notice } from './controls';
 import { canChoose, type Choices } from './state/choices';
 import { useEngine } from './state/engine';
@@ -17,7 +17,7 @@ interface Props {
   onJump(id: string): void;
 }
 
-/** Only the latest turn's; the summary lists earlier ones. */
+/** Only the latest turn's, newest first; the summary lists earlier ones. */
 export function Notices(props: Props) {
   const { change } = useEngine();
   const { conversation, notices, requests, needed } = props.detail;
@@ -29,6 +29,7 @@ export function Notices(props: Props) {
       {needed.length > 0 && <Needed {...props} />}
       {notices
         .filter(({ at }) => at > since)
+        .toSorted((a, b) => b.at - a.at)
         .map((notice) => (
           <Notice
             key={notice.kind}
@@ -47,7 +48,9 @@ function Needed({ detail: { needed, attachments, estimate }, choices, onJump }: 
   const missing = attachments.filter(
     ({ id }) => needed.includes(id) && !estimate.sent.includes(id),
   );
-  const grantable = missing.filter((one) => canChoose(one) && !choices.isChosen(one));
+  // By what is saved and not by what is clicked, since that is what the estimate is of.
+  const isSaved = (one: Attachment) => (choices.verb(one) === 'pin' ? one.pinned : one.checked);
+  const grantable = missing.filter((one) => canChoose(one) && !isSaved(one));
   const isGranted = missing.length === 0;
   return (
     <Notice tone={isGranted ? 'success' : 'info'} icon={isGranted ? 'check' : 'fetched'}>

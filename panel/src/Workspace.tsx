@@ -65,9 +65,6 @@ export function Workspace(props: Props) {
     <>
       <main>
         {props.children}
-        <div class="notices" aria-live="polite">
-          <Notices detail={detail} choices={choices} onJump={jumpTo} />
-        </div>
         <div class="tabs">
           <Segments
             label={t('tabs')}
@@ -79,6 +76,11 @@ export function Workspace(props: Props) {
             <button class="link" onClick={() => setIsSelecting(!isSelecting)}>
               {t(isSelecting ? 'done' : 'select')}
             </button>
+          )}
+        </div>
+        <div class="notices" aria-live="polite">
+          {filter.tab === 'attachments' && (
+            <Notices detail={detail} choices={choices} onJump={jumpTo} />
           )}
         </div>
         {filter.tab === 'attachments' && (

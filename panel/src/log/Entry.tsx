@@ -28,7 +28,7 @@ export function Entry({ entry, conversation, isForeign, isLatest, onLocate }: Pr
   const [isOpen, setIsOpen] = useState(isLatest && hasFailed(entry));
   const { purpose, turn, bytes_in, bytes_out, attempts, error } = entry;
   return (
-    <li>
+    <li class={isForeign ? 'foreign' : ''}>
       <button class="fold" aria-expanded={isOpen} onClick={() => setIsOpen(!isOpen)}>
         <Icon name="right" />
         <span class="headline">

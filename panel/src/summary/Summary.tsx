@@ -103,12 +103,16 @@ const NOTICEABLE_BYTES = 50_000;
 
 function NextRequest({ bytes, full_bytes, is_upper_bound }: Estimate) {
   const differs = bytes < full_bytes || bytes > full_bytes + NOTICEABLE_BYTES;
-  const share = full_bytes ? Math.min(bytes / full_bytes, 1) : 1;
+  const share = full_bytes ? Math.min(bytes / full_bytes, 1) : 0;
   return (
     <>
       <span class="label">{t('next-request')}</span>
       <span class="amount">
-        <b>{t(is_upper_bound ? 'at-most-size' : 'about-size', { size: formatBytes(bytes) })}</b>{' '}
+        <b>
+          {bytes > 0
+            ? t(is_upper_bound ? 'at-most-size' : 'about-size', { size: formatBytes(bytes) })
+            : '—'}
+        </b>{' '}
         {differs && <span>{t('instead-of', { size: formatBytes(full_bytes) })}</span>}
       </span>
       <span class="meter">

@@ -242,8 +242,9 @@ impl Snapshot {
         }
         let tracked = records.into_iter().map(|record| Tracked {
             record: record.clone(),
-            is_current: false,
-            is_answered: true,
+            // What the provider never accepted has had no reply, so its turn goes on.
+            is_current: record.decision.is_none() && record.turn == self.state.progress.turn,
+            is_answered: record.decision.is_some(),
             is_canonical: true,
             change: RowChange::None,
         });
