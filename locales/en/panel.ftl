@@ -399,3 +399,22 @@ panel-key-open = Open the preview
 panel-key-zoom = Zoom in, out, to fit, to full size
 panel-key-compare = Compare, in the preview
 panel-key-pin = Pin or check, in the preview
+
+## Text recognition
+
+panel-ocr = Text recognition
+panel-ocr-about = Finds screenshots by what they say. It runs on this machine.
+panel-ocr-question = This downloads the model PP-OCRv6 small ({ $size }) from { $url }
+panel-ocr-folder = Or give a folder that has its two files:
+panel-ocr-download = Download { $size }
+panel-ocr-use-folder = Use this folder
+panel-ocr-read = { $count } read
+panel-ocr-waiting = { $count } waiting
+panel-ocr-failed = { $count } unreadable
+panel-ocr-delete = Delete the text and the model ({ $size })
+panel-ocr-mention = To find pictures by the text in them, turn on text recognition under Set-up.
+panel-text = Text
+panel-text-copy = Copy the text
+panel-text-copied = Copied the text.
+panel-text-caveat = Recognised text can have mistakes.
+panel-text-failed = The text could not be read: { $cause }

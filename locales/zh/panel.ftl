@@ -362,3 +362,22 @@ panel-key-open = 打开预览
 panel-key-zoom = 放大、缩小、适应窗口、原始大小
 panel-key-compare = 对比（预览中）
 panel-key-pin = 固定或勾选（预览中）
+
+## Text recognition
+
+panel-ocr = 文字识别
+panel-ocr-about = 按截图中的文字查找截图。识别只在本机进行。
+panel-ocr-question = 将下载模型 PP-OCRv6 small（{ $size }），来源：{ $url }
+panel-ocr-folder = 也可以指定一个含有这两个模型文件的文件夹：
+panel-ocr-download = 下载 { $size }
+panel-ocr-use-folder = 使用此文件夹
+panel-ocr-read = 已读取 { $count } 个
+panel-ocr-waiting = { $count } 个等待中
+panel-ocr-failed = { $count } 个无法读取
+panel-ocr-delete = 删除文字和模型（{ $size }）
+panel-ocr-mention = 如需按图片中的文字查找，请在设置中开启文字识别。
+panel-text = 文字
+panel-text-copy = 复制文字
+panel-text-copied = 已复制文字。
+panel-text-caveat = 识别出的文字可能有误。
+panel-text-failed = 无法读取文字：{ $cause }

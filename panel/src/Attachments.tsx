@@ -6,6 +6,7 @@ import { Empty } from './controls';
 import { Collection, type CollectionProps } from './gallery/Collection';
 import { HitCount } from './gallery/hits';
 import { byConversation, bySubject, byTurn } from './gallery/sections';
+import { RecognitionHint } from './setup/Recognition';
 import { whyUnread } from './state/engine';
 import type { Search } from './state/search';
 import { t } from './strings';
@@ -73,6 +74,7 @@ function Nothing({ filter, search, onRefine }: Pick<Props, 'filter' | 'search' |
       <button class="button" onClick={() => onRefine(change)}>
         {t(label)}
       </button>
+      {search.found?.total === 0 && <RecognitionHint />}
     </Empty>
   );
 }

@@ -11,7 +11,9 @@ import { t } from '../strings';
 import { Toast } from '../Toast';
 import { useCurrent } from './current';
 import { Facts } from './Facts';
+import { PictureText } from './PictureText';
 import { FITTED, Stage } from './Stage';
+import { useText } from './text';
 
 interface Props {
   attachment: Attachment;
@@ -87,6 +89,7 @@ function Viewer(props: Props & { position: number }) {
     return Boolean(action);
   });
 
+  const text = useText(attachment);
   const stage = { view, onView: setView };
   return (
     <Dialog class="preview" label={t('preview', { id: attachment.id })} onClose={onClose}>
@@ -112,7 +115,14 @@ function Viewer(props: Props & { position: number }) {
             {...stage}
           />
         )}
-        <Stage key={keyOf(attachment)} attachment={attachment} other={held} leads {...stage} />
+        <Stage
+          key={keyOf(attachment)}
+          attachment={attachment}
+          other={held}
+          matched={text.matched}
+          leads
+          {...stage}
+        />
       </div>
       <div class="about">
         <div class="actions">
@@ -139,6 +149,7 @@ function Viewer(props: Props & { position: number }) {
             {t('locate')}
           </button>
         )}
+        <PictureText {...text} />
         <Facts key={keyOf(attachment)} attachment={attachment} choices={choices} />
       </div>
       <Toast />

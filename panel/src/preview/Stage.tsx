@@ -1,6 +1,6 @@
 // Shows one original, fitted or zoomed. Two stages share one view, so that they move together.
 
-import { useRef, useState } from 'preact/hooks';
+import { useEffect, useRef, useState } from 'preact/hooks';
 import type { Attachment } from '../api';
 import { Empty, IconButton, useKeys } from '../controls';
 import { Undrawable, useThumbnail } from '../gallery/cells';
@@ -10,6 +10,8 @@ import { useSize } from '../state/size';
 import { formatPercent, t } from '../strings';
 import { Pager } from './Pager';
 import { usePicture } from './picture';
+import { LineFrames } from './PictureText';
+import type { MatchedLine } from './text';
 
 /** `zoom` 1 is fitted. `x` and `y` are the point of the picture in the middle, from 0 to 1. */
 export type View = { zoom: number; x: number; y: number };
@@ -23,16 +25,22 @@ interface Props {
   attachment: Attachment;
   /** The one that it is compared with. Both are fitted alike, so that they have the same scale. */
   other: Attachment | null;
+  /** The lines of its text that a search has matched. */
+  matched?: MatchedLine[];
   view: View;
   onView(view: View): void;
   /** Whether it has the zoom controls and the keys. */
   leads: boolean;
 }
 
-export function Stage({ attachment, other, view, onView, leads }: Props) {
+export function Stage({ attachment, other, matched = [], view, onView, leads }: Props) {
   const element = useRef<HTMLDivElement>(null);
   const box = useSize(element);
   const [page, setPage] = useState(1);
+  const matchedPage = matched[0]?.page;
+  useEffect(() => {
+    if (matchedPage) setPage(matchedPage);
+  }, [matchedPage]);
   const { loaded, retry } = usePicture(attachment, page);
   const thumbnail = useThumbnail(attachment);
   const [drawn, setDrawn] = useState({ width: 0, height: 0 });
@@ -124,6 +132,9 @@ export function Stage({ attachment, other, view, onView, leads }: Props) {
           }
           onPointerMove={(event) => event.buttons === 1 && pan(-event.movementX, -event.movementY)}
         />
+      )}
+      {original && attachment.pages === null && (
+        <LineFrames lines={matched} left={left} top={top} scale={scale} />
       )}
       {other && <b class="id">{attachment.id}</b>}
       {attachment.pages !== null && attachment.pages > 1 && (

@@ -10,6 +10,7 @@ import { dotted, formatBytes, t } from '../strings';
 import { Toast } from '../Toast';
 import { AgentRow } from './AgentRow';
 import { Found, Restart } from './findings';
+import { Recognition } from './Recognition';
 
 interface Props {
   setup: SetupState;
@@ -40,6 +41,7 @@ export function SetupDialog({ setup, conversation, onClose }: Props) {
         ))}
         {isChecked && findings.length === 0 && <p>{t('no-findings')}</p>}
         {!running && <Notice tone="danger">{t('unreachable')}</Notice>}
+        <Recognition />
         <Limits />
         <h3>{t('stored')}</h3>
         <p>{t('stored-hint')}</p>

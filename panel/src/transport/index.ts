@@ -20,6 +20,9 @@ interface Answers {
   library: api.LibraryItem[];
   overview: api.Overview;
   attach: string[];
+  ocr: api.OcrState;
+  ocr_hint: boolean;
+  text: api.PageText[];
   limits: api.LearnedLimit[];
   setup: api.Setup;
   connect: api.Setup;

@@ -7,6 +7,7 @@
 //! ```
 
 mod baselines;
+mod headlines;
 mod play;
 mod scripts;
 

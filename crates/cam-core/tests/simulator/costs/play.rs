@@ -10,6 +10,7 @@ use crate::{
     agent::Agent,
     chat::Chat,
     machine::Config,
+    picture::Picture,
     provider::{Provider, VoidedThinking},
 };
 
@@ -123,10 +124,23 @@ pub fn reply_text(turn: &Turn) -> String {
 
 /// Plays a conversation through `cam`. Returns its bill, and the ratio that `cam stats` reports.
 pub fn through_cam(account: Account, prefer: Prefer, turns: &[Turn]) -> (Bill, f64) {
+    through_cam_with(account, prefer, turns, &|_, _| {})
+}
+
+/// Does the same, and calls `on_stored` with each picture once its first request is answered.
+pub fn through_cam_with(
+    account: Account,
+    prefer: Prefer,
+    turns: &[Turn],
+    on_stored: &dyn Fn(&Chat, Picture),
+) -> (Bill, f64) {
     let mut chat = account.chat(prefer);
     for turn in turns {
         chat.machine.wait(turn.pause + REQUEST_TIME);
         let mut seen = chat.say(&filler(turn.prompt), &turn.uploads);
+        for &upload in &turn.uploads {
+            on_stored(&chat, upload);
+        }
         for needed in &turn.needs {
             if !seen.subjects().contains(&needed.subject) {
                 let id = AttachmentId {
@@ -141,6 +155,9 @@ pub fn through_cam(account: Account, prefer: Prefer, turns: &[Turn]) -> (Bill, f
         for step in &turn.steps {
             chat.machine.wait(REQUEST_TIME);
             chat.tool(&filler(step.text), step.image.as_slice());
+            if let Some(image) = step.image {
+                on_stored(&chat, image);
+            }
         }
         chat.reply(&reply_text(turn));
     }
