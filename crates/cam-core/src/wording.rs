@@ -297,8 +297,7 @@ impl Wording {
     fn line(&self, attachment: &StoredAttachment, lengths: Lengths) -> String {
         let about = self.describe(attachment, attachment.turn, None, lengths);
         let mut parts = vec![format!("{} {about}", attachment.id)];
-        let note = attachment.note.as_ref();
-        if note.is_some_and(|note| note.name.is_some() || !note.text.is_empty()) {
+        if attachment.is_described() {
             return parts.remove(0);
         }
         // Without a description, what was said around it is the best clue to what it was.
@@ -345,10 +344,9 @@ impl Wording {
             parts.push(say!(self.strings, "turn", number = turn));
         }
         parts.extend(extent);
-        // A note that holds only feedback does not say what the picture shows.
-        let note = attachment.note.as_ref();
-        let is_described = note.is_some_and(|note| note.name.is_some() || !note.text.is_empty());
-        if !is_described && let Some(headline) = &attachment.headline {
+        if !attachment.is_described()
+            && let Some(headline) = &attachment.headline
+        {
             let text = quoted(headline, lengths.note);
             parts.push(say!(self.strings, "about-text", text = text));
         }

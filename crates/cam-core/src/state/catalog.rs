@@ -84,6 +84,14 @@ pub struct FileInfo {
     pub decoder: u32,
 }
 
+impl StoredAttachment {
+    /// Returns whether its note says what it shows. A note may hold nothing but feedback.
+    pub fn is_described(&self) -> bool {
+        let note = self.note.as_ref();
+        note.is_some_and(|note| note.name.is_some() || !note.text.is_empty())
+    }
+}
+
 impl FileInfo {
     /// Returns whether it is an image or a PDF.
     pub fn kind(&self) -> Kind {

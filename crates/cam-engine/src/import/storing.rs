@@ -139,6 +139,7 @@ impl<'a> Storing<'a> {
             database,
             files: &mut RequestFiles {
                 store: self.store,
+                recognition: &self.engine.recognition,
                 intake,
             },
             settings: config.for_requests(),

@@ -13,7 +13,7 @@ use cam_core::{
 use cam_store::{Scope, Search, SearchHit, Store};
 use serde_json::Value;
 
-use super::{Error, library, text_block};
+use super::{Error, library, text::guard_hits, text_block};
 
 const MAX_MATCHES: usize = 12;
 
@@ -56,7 +56,8 @@ pub(super) fn answer(
         limit: MAX_MATCHES,
     };
     let page = store.database.read(|rows| rows.search(search))?;
-    let found = with_own_ids(store, conversation, page.hits)?;
+    let hits = guard_hits(store, conversation, page.hits)?;
+    let found = with_own_ids(store, conversation, hits)?;
     let mut lines = describe(&found, conversation, wording);
     if !lines.is_empty() {
         if page.is_partial {

@@ -1,18 +1,19 @@
-//! `cam_view_image` with `text`, which gives what was read in attachments in place of their pixels.
+//! Recognised text in the tools' replies: `cam_view_image` with `text`, and the matches of a search.
 
 use std::{sync::Arc, time::Duration};
 
-use cam_api::{Kind, PageText};
+use cam_api::{Kind, PageText, Piece, SearchField};
 use cam_core::{
-    picture_text::quote_lines,
+    access::Access,
+    picture_text::{passage_without_secrets, quote_lines},
     say,
-    state::{Planned, StoredAttachment},
+    state::{Conversation, Planned, StoredAttachment},
     storage::Result,
     strings::Strings,
     text::count_tokens,
     units::Tokens,
 };
-use cam_store::Store;
+use cam_store::{SearchHit, Store};
 
 use super::arguments::Arguments;
 use crate::ocr::Recognition;
@@ -23,6 +24,44 @@ const PATIENCE: Duration = Duration::from_secs(40);
 const MAX_TOKENS: Tokens = Tokens(18_000);
 /// One reply has the text of no more attachments than this.
 const MAX_ATTACHMENTS: usize = 20;
+
+/// Takes the secrets out of the text that a search has matched. A hidden picture is not found by its
+/// text at all, since each hit would give away a word of it.
+pub(super) fn guard_hits(
+    store: &Store,
+    conversation: &Conversation,
+    hits: Vec<SearchHit>,
+) -> Result<Vec<SearchHit>> {
+    let access = Access::of(conversation);
+    let mut guarded = Vec::new();
+    for mut hit in hits {
+        let is_own = hit.family == conversation.family;
+        let is_hidden = is_own && access.attachment(hit.attachment.id).is_err();
+        let in_text = hit
+            .matches
+            .iter_mut()
+            .filter(|excerpt| excerpt.field == SearchField::RecognizedText);
+        let in_text: Vec<_> = in_text.collect();
+        if is_hidden && !in_text.is_empty() {
+            continue;
+        }
+        for excerpt in in_text {
+            let pages = store
+                .database
+                .read(|rows| rows.page_texts(hit.attachment.digest))?;
+            let passage = excerpt.text();
+            let text = passage_without_secrets(&pages, &passage).unwrap_or_default();
+            if text != passage {
+                excerpt.pieces = vec![Piece {
+                    text,
+                    matched: true,
+                }];
+            }
+        }
+        guarded.push(hit);
+    }
+    Ok(guarded)
+}
 
 /// Returns whether the model has asked for text, or for images that it could not see.
 pub(super) fn is_wanted(
