@@ -237,4 +237,23 @@ test('every string that the page names exists, and every value of the API has it
     [],
   );
   assert.deepEqual(keys('zh'), keys('en'));
+
+  // The page takes these from the command line's files.
+  const shared = files.flatMap((name) =>
+    [...read('panel/src', name).matchAll(/\bshared\('([\w-]+)'/g)].map(([, key]) => key),
+  );
+  const sharedValues = [
+    ['Purpose', 'log-purpose'],
+    ['Bypass', 'log-bypass'],
+    ['Reason', 'log-reason'],
+    ['Remedy', 'log-remedy'],
+    ['SkipReason', 'import-skipped'],
+  ].flatMap((pair) => values(...pair));
+  const sharedStrings = `${read('locales/en/log.ftl')}${read('locales/en/import.ftl')}`;
+  assert.deepEqual(
+    [...shared, ...sharedValues].filter(
+      (key) => !sharedStrings.includes(`\n${key.replaceAll('_', '-')} =`),
+    ),
+    [],
+  );
 });

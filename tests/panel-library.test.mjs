@@ -1,6 +1,8 @@
-// The panel's library, selection of many, search hits, log, pause and totals.
+// The panel's library, selection of many, search hits, log, pause, totals and import.
 
 import assert from 'node:assert/strict';
+import { randomUUID } from 'node:crypto';
+import { join } from 'node:path';
 import test, { after } from 'node:test';
 import {
   assertAccessible,
@@ -13,7 +15,18 @@ import {
   tile,
   tileIds,
 } from './kit/browser.mjs';
-import { assertSends, converse, ids, note, png, refuse, screenshot } from './kit/index.mjs';
+import {
+  assertSends,
+  codexRecords,
+  converse,
+  ids,
+  jsonLines,
+  sandbox,
+  note,
+  png,
+  refuse,
+  screenshot,
+} from './kit/index.mjs';
 
 const browser = await launchBrowser();
 after(() => browser.close());
@@ -170,4 +183,26 @@ test('the pause switches act on one conversation or on all, and the totals are b
   await page.getByRole('row', { name: /Elsewhere\. 2 [\d.]+ KB/ }).waitFor();
   await page.getByText(/of disk for 2 attachments/).waitFor();
   await assertAccessible(page, 'the totals');
+});
+
+test('an import is counted first, says what it skipped, and brings an old task into the panel', async (t) => {
+  const box = await sandbox(t);
+  const { meta, prompt, reply } = codexRecords;
+  const id = randomUUID();
+  const records = [meta(id), prompt('An old sketch.', png(1)), '{"damaged', reply('Seen.')];
+  box.file(
+    join(box.home, `.codex/sessions/2025/03/01/rollout-2025-03-01T12-00-00-${id}.jsonl`),
+    jsonLines(records),
+  );
+  const page = await openPanel(browser, box);
+  await button(page, 'Set-up').click();
+  await button(page, 'Only count').click();
+  await page.getByText('An import would store 1 picture').waitFor();
+  assert.deepEqual(await box.json('list'), []);
+
+  await button(page, 'Import').click();
+  await page.getByText('Stored 1 picture').waitFor();
+  await page.getByText('because they are damaged: 1').waitFor();
+  await button(page, 'Close').click();
+  await tile(page, 'IMG-001').locator('img').waitFor();
 });

@@ -36,7 +36,7 @@ panel-turns = { $count ->
 ## Empty states
 
 panel-no-conversation = No conversations yet
-panel-no-conversation-hint = Send a message in a connected agent and it appears here. The button at the top right connects one.
+panel-no-conversation-hint = Send a message in a connected agent and it appears here. The button at the top right connects one, or imports earlier conversations.
 panel-not-begun = Waiting for a message
 panel-not-begun-hint = This conversation's images appear here with its next message.
 panel-which-task = Which task is this?
@@ -376,6 +376,11 @@ panel-no-agents = No supported agent was found on this computer.
 panel-no-findings = No problems found.
 panel-limits = Limits learned from refusals
 panel-reset-limits = Reset limits
+panel-import = Earlier conversations
+panel-import-hint = cam can read the history files of Codex and Claude Code, and store their images and PDFs. It changes none of those files.
+panel-import-start = Import
+panel-import-count = Only count
+panel-import-stop = Stop the import
 panel-stored = Stored on this computer
 panel-stored-hint = cam keeps a copy of each attachment, with its note and a few words around it. Forgetting leaves your own files and the agents' history alone.
 panel-forget-conversation = Forget this conversation…

@@ -1263,7 +1263,15 @@ conversation: string | null,
 /**
  * The IDs that the attachments had. Without any, it is about all of them.
  */
-ids: Array<AttachmentId>, } | { "op": "forget_all" } | { "op": "limits" } | { "op": "reset_limits" } | { "op": "ocr" } | { "op": "ocr_on",
+ids: Array<AttachmentId>, } | { "op": "forget_all" } | { "op": "import",
+/**
+ * What to read. Without any, it is the folders of all agents.
+ */
+sources: Array<ImportSource>,
+/**
+ * Whether only to count.
+ */
+dry_run: boolean, } | { "op": "import_progress" } | { "op": "stop_import" } | { "op": "limits" } | { "op": "reset_limits" } | { "op": "ocr" } | { "op": "ocr_on",
 /**
  * A folder that has the model's files. Without one, they are downloaded.
  */

@@ -2,9 +2,11 @@
 
 import { FluentBundle, FluentResource, type FluentVariable } from '@fluent/bundle';
 import enFiles from '../../locales/en/files.ftl';
+import enImport from '../../locales/en/import.ftl';
 import enLog from '../../locales/en/log.ftl';
 import en from '../../locales/en/panel.ftl';
 import zhFiles from '../../locales/zh/files.ftl';
+import zhImport from '../../locales/zh/import.ftl';
 import zhLog from '../../locales/zh/log.ftl';
 import zh from '../../locales/zh/panel.ftl';
 
@@ -19,7 +21,9 @@ let formats: Record<'plain' | 'short' | 'percent', Intl.NumberFormat> & {
 export function setLanguage(locale: string) {
   language = /^zh/i.test(locale) ? 'zh' : 'en';
   bundle = new FluentBundle(language, { useIsolating: false });
-  const sources = { en: [en, enFiles, enLog], zh: [zh, zhFiles, zhLog] }[language];
+  const sources = { en: [en, enFiles, enImport, enLog], zh: [zh, zhFiles, zhImport, zhLog] }[
+    language
+  ];
   for (const source of sources) bundle.addResource(new FluentResource(source));
   formats = {
     plain: new Intl.NumberFormat(language, { maximumFractionDigits: 1 }),

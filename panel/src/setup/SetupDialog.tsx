@@ -10,6 +10,7 @@ import { dotted, formatBytes, t } from '../strings';
 import { Toast } from '../Toast';
 import { AgentRow } from './AgentRow';
 import { Found, Restart } from './findings';
+import { Import } from './Import';
 import { Recognition } from './Recognition';
 
 interface Props {
@@ -43,6 +44,7 @@ export function SetupDialog({ setup, conversation, onClose }: Props) {
         {!running && <Notice tone="danger">{t('unreachable')}</Notice>}
         <Recognition />
         <Limits />
+        <Import />
         <h3>{t('stored')}</h3>
         <p>{t('stored-hint')}</p>
         {conversation && (

@@ -23,6 +23,7 @@ interface Answers {
   ocr: api.OcrState;
   ocr_hint: boolean;
   text: api.PageText[];
+  import_progress: api.ImportProgress;
   limits: api.LearnedLimit[];
   setup: api.Setup;
   connect: api.Setup;
