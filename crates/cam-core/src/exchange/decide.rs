@@ -8,6 +8,7 @@ use super::{
     conditions::Conditions,
     load,
     retry::RetryState,
+    transcripts::add_transcripts,
 };
 use crate::{
     cost::Outlook,
@@ -16,7 +17,6 @@ use crate::{
     history::{History, HistoryKeys},
     notes::needed_ids,
     observe::Observation,
-    picture_text::add_transcripts,
     plan::{
         FileFindings, Plan, PlanInput, Situation, WarmCache, heeds_need, plan, wanted_attachments,
     },
@@ -87,13 +87,7 @@ fn decide_with(
         &conditions,
         environment,
     )?;
-
-    add_transcripts(
-        &mut plan,
-        &known.observation.occurrences,
-        environment.files,
-        environment.settings.wording,
-    );
+    add_transcripts(&mut plan, &known, environment)?;
 
     // Nothing is left out before it is safe from a power cut.
     let left_out = plan.occurrences.iter().filter(|tracked| !tracked.is_sent());

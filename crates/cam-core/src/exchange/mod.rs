@@ -35,6 +35,7 @@ mod retry;
 mod save;
 mod shortcuts;
 mod sizes;
+mod transcripts;
 
 use std::{
     collections::HashSet,

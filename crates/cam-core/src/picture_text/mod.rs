@@ -5,12 +5,10 @@
 
 mod headline;
 mod secrets;
-mod transcripts;
 
 use cam_api::PageText;
 pub use headline::headline;
 pub use secrets::without_secrets;
-pub(crate) use transcripts::add_transcripts;
 
 use crate::{
     pattern::pattern,

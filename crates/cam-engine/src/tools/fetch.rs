@@ -66,7 +66,14 @@ pub(super) fn answer(
         .read(|rows| rows.state(conversation.key))?
         .unwrap_or_default();
     if !visible.is_empty() && text::is_wanted(&arguments, &visible, &state.planned) {
-        match text::paragraphs(recognition, store, &visible, &arguments, strings)? {
+        match text::paragraphs(
+            recognition,
+            store,
+            conversation,
+            &visible,
+            &arguments,
+            strings,
+        )? {
             Some(mut paragraphs) => {
                 paragraphs.append(&mut problems);
                 return Ok(vec![text_block(paragraphs.join("\n\n"))]);
@@ -141,12 +148,7 @@ fn look_up(
         match (access.attachment(id), attachment) {
             (Ok(()), Some(attachment)) => visible.push(attachment),
             (Ok(()), None) => unknown.push(id.to_string()),
-            (Err(Hidden::Unchecked), _) => {
-                problems.push(say!(strings, "tool-unchecked", id = id.to_string()))
-            }
-            (Err(Hidden::Forgotten), _) => {
-                problems.push(say!(strings, "tool-forgotten", id = id.to_string()))
-            }
+            (Err(hidden), _) => problems.push(explain_hidden(strings, id, hidden)),
         }
     }
     problems.truncate(MAX_PROBLEMS);
@@ -163,4 +165,13 @@ fn look_up(
         ));
     }
     Ok((visible, problems))
+}
+
+/// Tells the model why it may not see an attachment.
+pub(super) fn explain_hidden(strings: &Strings, id: AttachmentId, hidden: Hidden) -> String {
+    let key = match hidden {
+        Hidden::Unchecked => "tool-unchecked",
+        Hidden::Forgotten => "tool-forgotten",
+    };
+    say!(strings, key, id = id.to_string())
 }

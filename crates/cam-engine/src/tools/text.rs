@@ -8,14 +8,14 @@ use cam_core::{
     picture_text::{passage_without_secrets, quote_lines},
     say,
     state::{Conversation, Planned, StoredAttachment},
-    storage::Result,
+    storage::{ConversationRows, Result},
     strings::Strings,
     text::count_tokens,
     units::Tokens,
 };
 use cam_store::{SearchHit, Store};
 
-use super::arguments::Arguments;
+use super::{arguments::Arguments, fetch::explain_hidden};
 use crate::ocr::Recognition;
 
 /// Agents give up on a tool after a minute.
@@ -82,6 +82,7 @@ pub(super) fn is_wanted(
 pub(super) fn paragraphs(
     recognition: &Recognition,
     store: &Arc<Store>,
+    conversation: &Conversation,
     attachments: &[StoredAttachment],
     arguments: &Arguments,
     strings: &Strings,
@@ -91,6 +92,10 @@ pub(super) fn paragraphs(
     if !recognition.awaited.read(store, &digests, PATIENCE) {
         return Ok(None);
     }
+    // The user may have hidden one during the wait.
+    let conversation = store
+        .database
+        .read(|rows| rows.conversation(conversation.key))?;
     let mut reply = TextReply {
         strings,
         paragraphs: Vec::new(),
@@ -103,6 +108,12 @@ pub(super) fn paragraphs(
                 .paragraphs
                 .push(say!(strings, "tool-more", rest = rest));
             break;
+        }
+        if let Err(hidden) = Access::of(&conversation).attachment(attachment.id) {
+            reply
+                .paragraphs
+                .push(explain_hidden(strings, attachment.id, hidden));
+            continue;
         }
         let pages = store
             .database

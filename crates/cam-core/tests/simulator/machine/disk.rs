@@ -27,6 +27,8 @@ pub struct Disk {
     pub is_full: Cell<bool>,
     /// The texts that would be recognised in time for a request.
     pub texts: RefCell<HashMap<Digest, String>>,
+    /// What happens while the next request waits for them.
+    pub during_wait: Cell<Option<Box<dyn FnOnce()>>>,
 }
 
 impl Disk {
@@ -138,6 +140,9 @@ impl Files for &Disk {
     }
 
     fn wait_for_text(&self, digests: &[Digest]) -> HashMap<Digest, String> {
+        if let Some(event) = self.during_wait.take() {
+            event();
+        }
         let mut texts = self.texts.borrow().clone();
         texts.retain(|digest, _| digests.contains(digest));
         texts

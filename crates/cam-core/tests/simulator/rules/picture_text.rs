@@ -8,6 +8,7 @@ use super::{limited, manual, strict, with_every_agent_and};
 use crate::{
     agent::Agent,
     chat::{Chat, id},
+    machine::Config,
     picture::picture,
 };
 
@@ -133,4 +134,20 @@ fn a_long_text_is_cut_and_says_so() {
     let sent = chat.turn(&[picture(1)]);
     assert!(sent.text("[IMG-001").len() < 6000);
     assert!(sent.says("400 more lines had no room"));
+}
+
+#[test]
+fn a_picture_that_is_unchecked_during_the_wait_gives_no_text() {
+    let config = Config {
+        auto: false,
+        ..limited(Limit::Images, 0)
+    };
+    let mut chat = Chat::with(Agent::ClaudeCode, config);
+    chat.turn(&[]);
+    chat.machine.recognize_on_demand(picture(1), BANNER);
+    let mut user = chat.another();
+    user.key = chat.key;
+    let uncheck = move || user.select(Action::Uncheck, id("IMG-001"));
+    chat.machine.disk.during_wait.set(Some(Box::new(uncheck)));
+    assert!(!chat.prompt(&[picture(1)]).says("staging"));
 }

@@ -5,14 +5,16 @@
 
 use cam_api::{Kind, Reason};
 
-use super::{quote_lines, without_secrets};
+use super::{Environment, decide::Known};
 use crate::{
+    access::Access,
     hash::Digest,
-    observe::Tracked,
+    observe::{RowChange, Tracked},
+    picture_text::{quote_lines, without_secrets},
     plan::Plan,
     say,
     state::{Fate, OccurrenceRecord, Placeholder},
-    storage::Files,
+    storage::{self, Result},
     units::Tokens,
     wording::Wording,
 };
@@ -23,13 +25,12 @@ const MAX_TEXT: Tokens = Tokens(1500);
 const MAX_PICTURES: usize = 8;
 
 /// Words again each new placeholder of this turn's pictures that the model cannot see.
-/// `earlier` are the occurrences as they were before the plan.
-pub(crate) fn add_transcripts(
+pub fn add_transcripts(
     plan: &mut Plan,
-    earlier: &[Tracked],
-    files: &dyn Files,
-    wording: &Wording,
-) {
+    known: &Known,
+    environment: &Environment<'_>,
+) -> Result<()> {
+    let earlier = &known.observation.occurrences;
     let latest_first = plan.occurrences.iter_mut().rev();
     let unseen = latest_first.filter(|tracked| needs_transcript(tracked, earlier));
     let unseen: Vec<&mut Tracked> = unseen.take(MAX_PICTURES).collect();
@@ -38,12 +39,19 @@ pub(crate) fn add_transcripts(
         .filter_map(|tracked| tracked.record.digest)
         .collect();
     if digests.is_empty() {
-        return;
+        return Ok(());
     }
-    let texts = files.wait_for_text(&digests);
+    let texts = environment.files.wait_for_text(&digests);
+    if texts.is_empty() {
+        return Ok(());
+    }
+    // The user may have hidden a picture during the wait.
+    let key = known.conversation.key;
+    let conversation = storage::read(environment.database, |rows| rows.conversation(key))?;
     for tracked in unseen {
         let record = &mut tracked.record;
         if let Some(id) = record.id
+            && Access::of(&conversation).attachment(id).is_ok()
             && let Some(text) = record.digest.and_then(|digest| texts.get(&digest))
             && !text.trim().is_empty()
             && let Some(placeholder) = record
@@ -51,14 +59,16 @@ pub(crate) fn add_transcripts(
                 .as_mut()
                 .and_then(|decision| decision.placeholder.as_mut())
         {
-            placeholder.text = transcript(wording, &id.to_string(), text);
+            placeholder.text = transcript(environment.settings.wording, &id.to_string(), text);
         }
     }
+    Ok(())
 }
 
 fn needs_transcript(tracked: &Tracked, earlier: &[Tracked]) -> bool {
     let record = &tracked.record;
-    if !tracked.is_current || tracked.fate() != Some(Fate::LeftOut(Reason::NoVision)) {
+    let is_unseen = tracked.fate() == Some(Fate::LeftOut(Reason::NoVision));
+    if !is_unseen || !tracked.is_current || tracked.change == RowChange::None {
         return false;
     }
     let is_image = record.own_id().is_some_and(|id| id.kind == Kind::Image);
