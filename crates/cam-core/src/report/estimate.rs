@@ -16,7 +16,7 @@ use crate::{
     observe::{Anchors, RowChange, Tracked},
     plan::{CopyRequest, FileFindings, Plan, PlanInput, Situation, WarmCache, heeds_need, plan},
     profiles::Profile,
-    state::{Compaction, Fate, InterruptedTurn, OccurrenceKind, PlanSettings},
+    state::{Compaction, Fate, InterruptedTurn, OccurrenceKind, OccurrenceRecord, PlanSettings},
     units::{Timestamp, Tokens},
 };
 
@@ -240,11 +240,15 @@ impl Snapshot {
         {
             records.retain(|record| after.keeps_uploads && record.kind == OccurrenceKind::Upload);
         }
+        let progress = &self.state.progress;
+        // What the provider never accepted has had no reply, so its turn goes on.
+        let awaits_reply = |record: &OccurrenceRecord| {
+            record.decision.is_none() && record.turn == progress.turn && !progress.is_imported
+        };
         let tracked = records.into_iter().map(|record| Tracked {
             record: record.clone(),
-            // What the provider never accepted has had no reply, so its turn goes on.
-            is_current: record.decision.is_none() && record.turn == self.state.progress.turn,
-            is_answered: record.decision.is_some(),
+            is_current: awaits_reply(record),
+            is_answered: !awaits_reply(record),
             is_canonical: true,
             change: RowChange::None,
         });

@@ -12,6 +12,7 @@ mod library;
 mod notes;
 mod pause;
 mod picture_text;
+mod report;
 mod retries;
 mod timing;
 mod turns;
