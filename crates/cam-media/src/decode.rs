@@ -1,13 +1,17 @@
 //! Decodes an image into RGBA rows, within fixed limits. Only formats that leave no choice are held whole.
 
+mod icon;
+mod tiff;
+
 use std::{
     borrow::Cow,
     io::{Cursor, ErrorKind},
 };
 
+use icon::IconPicture;
 use image::{
     ImageDecoder, ImageError,
-    codecs::{bmp::BmpDecoder, gif::GifDecoder, webp::WebPDecoder},
+    codecs::{bmp::BmpDecoder, gif::GifDecoder, ico::IcoDecoder, webp::WebPDecoder},
     metadata::Orientation,
 };
 use zune_jpeg::{
@@ -16,17 +20,19 @@ use zune_jpeg::{
     zune_core::{bytestream::ZCursor, colorspace::ColorSpace, options::DecoderOptions},
 };
 
+use self::tiff::Tiff;
 use crate::{
     Defect, Error, Result,
     file_type::FileType,
     geometry::{Size, Transform},
+    svg::Svg,
 };
 
 /// This is above a 108-megapixel photo. A larger picture is taken for a decompression bomb, on its header alone.
 const MAX_PIXELS: u64 = 150_000_000;
 /// This is ten times a very long page capture. It keeps a row, and a resampler's tables, small.
 const MAX_EDGE: u32 = 200_000;
-/// The most memory for GIF, WebP, BMP, interlaced PNG and progressive JPEG, which cannot be decoded row by row.
+/// The most memory for the formats that cannot be decoded row by row.
 const MAX_HELD_BYTES: u64 = 800_000_000;
 /// The tallest band of rows that a JPEG is coded in.
 const JPEG_BAND_ROWS: usize = 32;
@@ -42,7 +48,10 @@ pub struct Decoder<'a> {
     pub height: u32,
     /// The EXIF orientation, which says how the stored rows are to be displayed.
     pub orientation: Orientation,
-    /// Whether the file has more than one frame.
+    /// The orientation that goes into the hash of the pixels. Such hashes are stored, so it is the one
+    /// that version 0.2 found, which overlooked EXIF data with a prefix in a PNG or a WebP.
+    pub hashed_orientation: Orientation,
+    /// Whether the file has more than one frame or page.
     pub animated: bool,
     /// The bytes that the codec holds for each pixel, as measured. It is zero for one that decodes row by row.
     held_per_pixel: u64,
@@ -56,6 +65,8 @@ enum Codec<'a> {
         /// Whether the file has its end marker.
         terminated: bool,
     },
+    Tiff(Box<Tiff<'a>>),
+    Svg(Box<Svg>),
     /// A codec that decodes the whole frame at once, and is used up by that.
     Whole(Option<Box<dyn ImageDecoder + 'a>>),
 }
@@ -64,6 +75,8 @@ enum Codec<'a> {
 enum Damage {
     CutOff,
     Corrupt,
+    /// It may be sound, but we cannot convert it.
+    Unsupported,
 }
 
 type Decoded<T> = std::result::Result<T, Damage>;
@@ -78,6 +91,9 @@ impl<'a> Decoder<'a> {
             FileType::Gif => Self::gif(bytes),
             FileType::Webp => Self::webp(bytes),
             FileType::Bmp => Self::bmp(bytes),
+            FileType::Tiff => Self::tiff(bytes),
+            FileType::Icon => Self::icon(bytes),
+            FileType::Svg => Self::svg(bytes),
             _ => return Err(Error::Unreadable(Defect::WrongType(file_type))),
         };
         let decoder = opened.map_err(|damage| damage.of(file_type))?;
@@ -131,6 +147,10 @@ impl<'a> Decoder<'a> {
                 Err(_) if !*terminated => Err(Damage::CutOff),
                 outcome => outcome,
             },
+            Codec::Tiff(tiff) => tiff.rows(&mut take_rows),
+            Codec::Svg(svg) => svg.pixels().ok_or(Damage::Corrupt).map(|pixels| {
+                take_rows(&pixels, 4);
+            }),
             Codec::Whole(decoder) => whole_rows(decoder.take(), &mut take_rows),
         };
         outcome.map_err(|damage| damage.of(self.file_type))
@@ -141,7 +161,7 @@ impl<'a> Decoder<'a> {
         let mut reader = match self.codec {
             Codec::Png(reader) => reader,
             Codec::Jpeg { terminated, .. } => return Ok(terminated),
-            Codec::Whole(_) => return Ok(true),
+            Codec::Tiff(_) | Codec::Svg(_) | Codec::Whole(_) => return Ok(true),
         };
         // The checksum of the last pixels comes after them.
         match reader.next_row().map_err(Damage::from) {
@@ -165,7 +185,8 @@ impl<'a> Decoder<'a> {
             file_type: FileType::Png,
             width: info.width,
             height: info.height,
-            orientation: orientation(info.exif_metadata.as_deref()),
+            orientation: orientation(info.exif_metadata.as_deref().map(without_prefix)),
+            hashed_orientation: orientation(info.exif_metadata.as_deref()),
             animated: info
                 .animation_control
                 .is_some_and(|animation| animation.num_frames > 1),
@@ -196,6 +217,7 @@ impl<'a> Decoder<'a> {
             decoder.decode_headers()?;
         }
         let info = decoder.info().ok_or(Damage::Corrupt)?;
+        let orientation = orientation(decoder.exif().map(Vec::as_slice));
         let held_per_pixel = if decoder.buffers_all_coefficients() == Some(false) {
             0
         } else if info.components == 3 && matches!(info.sample_ratio, SampleRatios::HV) {
@@ -207,7 +229,8 @@ impl<'a> Decoder<'a> {
             file_type: FileType::Jpeg,
             width: info.width.into(),
             height: info.height.into(),
-            orientation: orientation(decoder.exif().map(Vec::as_slice)),
+            orientation,
+            hashed_orientation: orientation,
             animated: false,
             held_per_pixel,
             codec: Codec::Jpeg {
@@ -245,6 +268,56 @@ impl<'a> Decoder<'a> {
         Self::whole(FileType::Bmp, BmpDecoder::new(Cursor::new(bytes))?, false)
     }
 
+    fn tiff(bytes: &'a [u8]) -> Decoded<Self> {
+        let tiff = Tiff::open(bytes)?;
+        let (width, height) = tiff.size;
+        Ok(Self {
+            file_type: FileType::Tiff,
+            width,
+            height,
+            orientation: tiff.orientation,
+            hashed_orientation: tiff.orientation,
+            animated: tiff.has_more_pages,
+            held_per_pixel: tiff.bytes_per_pixel(),
+            codec: Codec::Tiff(Box::new(tiff)),
+        })
+    }
+
+    fn icon(bytes: &'a [u8]) -> Decoded<Self> {
+        match icon::best_picture(bytes).ok_or(Damage::CutOff)? {
+            IconPicture::Png(png) => Ok(Self {
+                file_type: FileType::Icon,
+                ..Self::png(png)?
+            }),
+            IconPicture::Bitmap(icon) => {
+                Self::whole(FileType::Icon, IcoDecoder::new(Cursor::new(icon))?, false)
+            }
+        }
+    }
+
+    fn svg(bytes: &[u8]) -> Decoded<Self> {
+        let text = match str::from_utf8(bytes) {
+            Ok(text) => Cow::Borrowed(text),
+            // Older drawing programs write Latin-1.
+            Err(_) => bytes.iter().copied().map(char::from).collect(),
+        };
+        let svg = Svg::parse(&text).ok_or(Damage::Corrupt)?;
+        if svg.loses_text {
+            return Err(Damage::Unsupported);
+        }
+        let (width, height) = svg.size();
+        Ok(Self {
+            file_type: FileType::Svg,
+            width,
+            height,
+            orientation: Orientation::NoTransforms,
+            hashed_orientation: Orientation::NoTransforms,
+            animated: false,
+            held_per_pixel: 4,
+            codec: Codec::Svg(Box::new(svg)),
+        })
+    }
+
     fn whole(
         file_type: FileType,
         mut decoder: impl ImageDecoder + 'a,
@@ -254,13 +327,14 @@ impl<'a> Decoder<'a> {
         limits.max_alloc = Some(MAX_HELD_BYTES);
         decoder.set_limits(limits)?;
         let (width, height) = decoder.dimensions();
-        let orientation = decoder.orientation().unwrap_or(Orientation::NoTransforms);
+        let exif = decoder.exif_metadata().ok().flatten();
         let codec = Codec::Whole(Some(Box::new(decoder)));
         Ok(Self {
             file_type,
             width,
             height,
-            orientation,
+            orientation: orientation(exif.as_deref().map(without_prefix)),
+            hashed_orientation: orientation(exif.as_deref()),
             animated,
             held_per_pixel: 8,
             codec,
@@ -346,11 +420,17 @@ fn orientation(exif: Option<&[u8]>) -> Orientation {
         .unwrap_or(Orientation::NoTransforms)
 }
 
+/// Only a JPEG should have this prefix before its EXIF data, but converters copy it along.
+fn without_prefix(exif: &[u8]) -> &[u8] {
+    exif.strip_prefix(b"Exif\0\0").unwrap_or(exif)
+}
+
 impl Damage {
     fn of(self, file_type: FileType) -> Error {
         Error::Unreadable(match self {
             Self::CutOff => Defect::CutOff(file_type),
             Self::Corrupt => Defect::Corrupt(file_type),
+            Self::Unsupported => Defect::Unsupported(file_type),
         })
     }
 }

@@ -7,6 +7,8 @@ use serde::{Deserialize, Serialize};
 
 /// How far a signature is looked for. PDF readers accept this much junk before theirs.
 const HEAD_BYTES: usize = 1024;
+/// How far the first tag is looked for. A licence in a comment may come before it.
+const TEXT_HEAD_BYTES: usize = 16 << 10;
 
 /// A kind of file that may arrive as an attachment, whether or not it is a picture. Its text
 /// completes "the file is ...".
@@ -80,9 +82,9 @@ static NAMES: [Names; 24] = [
     Names(FileType::Webp, "webp", "image/webp", "webp", "a WebP image"),
     Names(FileType::Bmp, "bmp", "image/bmp", "bmp", "a BMP image"),
     Names(FileType::Pdf, "pdf", "application/pdf", "pdf", "a PDF"),
-    Names(FileType::Tiff, "tiff", "image/tiff", "tiff", "a TIFF image, which has to be converted to PNG or JPEG first"),
-    Names(FileType::Icon, "icon", "image/x-icon", "ico", "a Windows icon, which has to be converted to PNG or JPEG first"),
-    Names(FileType::Svg, "svg", "image/svg+xml", "svg", "an SVG drawing, which has to be read as text or rendered first"),
+    Names(FileType::Tiff, "tiff", "image/tiff", "tiff", "a TIFF image"),
+    Names(FileType::Icon, "icon", "image/x-icon", "ico", "a Windows icon"),
+    Names(FileType::Svg, "svg", "image/svg+xml", "svg", "an SVG drawing"),
     Names(FileType::Heic, "heic", "image/heic", "heic", "a HEIC photo, which has to be converted to PNG or JPEG first"),
     Names(FileType::Avif, "avif", "image/avif", "avif", "an AVIF image, which has to be converted to PNG or JPEG first"),
     Names(FileType::JpegXl, "jpeg-xl", "image/jxl", "jxl", "a JPEG XL image, which has to be converted to PNG or JPEG first"),
@@ -162,7 +164,7 @@ impl FileType {
             [_, _, _, _, b'f', b't', b'y', b'p', brands @ ..] => {
                 of_brands(&brands[..brands.len().min(32)])
             }
-            [b'I', b'I', 42, 0, ..] | [b'M', b'M', 0, 42, ..] => Self::Tiff,
+            [b'I', b'I', 42 | 43, 0, ..] | [b'M', b'M', 0, 42 | 43, ..] => Self::Tiff,
             [0xff, 0x0a, ..] | [0, 0, 0, 12, b'J', b'X', b'L', ..] => Self::JpegXl,
             [0, 0, 1, 0, ..] => Self::Icon,
             [b'8', b'B', b'P', b'S', ..] => Self::Photoshop,
@@ -171,7 +173,9 @@ impl FileType {
             // UTF-16, as PowerShell writes redirected output.
             [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => Self::Text,
             _ if memmem::find(head, b"%PDF-").is_some() => Self::Pdf,
-            _ if head.iter().all(is_text_byte) => of_text(head),
+            _ if head.iter().all(is_text_byte) => {
+                of_text(&bytes[..bytes.len().min(TEXT_HEAD_BYTES)])
+            }
             _ => Self::Unknown,
         }
     }
@@ -203,9 +207,11 @@ fn of_text(head: &[u8]) -> FileType {
     let starts = |prefixes: &[&str]| prefixes.iter().any(|prefix| text.starts_with(prefix));
     if text.starts_with('<') {
         let html_tags = ["<!doctype html", "<html", "<head", "<body"];
-        if html_tags.iter().any(|tag| text.contains(tag)) {
+        // Either may have the other inside it.
+        let (before_svg, svg) = text.split_at(text.find("<svg").unwrap_or(text.len()));
+        if html_tags.iter().any(|tag| before_svg.contains(tag)) {
             FileType::Html
-        } else if text.contains("<svg") {
+        } else if !svg.is_empty() {
             FileType::Svg
         } else if text.starts_with("<?xml") {
             FileType::Xml

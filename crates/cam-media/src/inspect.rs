@@ -20,7 +20,7 @@ pub struct Inspection {
     pub height: u32,
     /// The number of pages, if the file is a readable PDF.
     pub pages: Option<u32>,
-    /// Whether the image has more than one frame.
+    /// Whether the image has more than one frame, or is a TIFF with more than one page.
     pub animated: bool,
     /// Whether the picture is whole but the file does not end as it should. [`crate::fit`] makes a clean copy.
     pub flawed: bool,
@@ -76,7 +76,7 @@ fn check_image(bytes: &[u8], found: &mut Inspection) -> Result<()> {
     let mut hash = |bytes: &[u8]| hasher.write_all(bytes).expect("hashing cannot fail");
     decoder.read_rows(decoder.height, &mut hash)?;
     hash(&decoder.width.to_le_bytes());
-    hash(&[decoder.orientation.to_exif()]);
+    hash(&[decoder.hashed_orientation.to_exif()]);
     let hash = hasher.into_inner().expect("hashing cannot fail").finalize();
 
     found.flawed = !decoder.ends_cleanly()?;

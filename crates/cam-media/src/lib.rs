@@ -21,6 +21,8 @@ mod rendition;
 mod resample;
 mod scanlines;
 mod sheet;
+mod svg;
+mod system_fonts;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
@@ -37,7 +39,7 @@ pub use sheet::{MAX_TILES, contact_sheet, tile_size};
 
 /// The version of the decoders, which is stored with each verdict. Raise it whenever a file that was
 /// found broken, or could not be checked, may get another verdict.
-pub const DECODER_VERSION: u32 = 1;
+pub const DECODER_VERSION: u32 = 2;
 
 /// The limits that a copy has to stay within.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]

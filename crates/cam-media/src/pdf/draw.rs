@@ -7,7 +7,7 @@ use std::sync::{
 
 use hayro::{
     RenderCache, RenderSettings,
-    hayro_interpret::{InterpreterSettings, InterpreterWarning, TransformExt},
+    hayro_interpret::{InterpreterSettings, InterpreterWarning, RenderContent, TransformExt},
     hayro_syntax::page::Page,
     kurbo::Affine,
     vello_cpu::{
@@ -16,10 +16,16 @@ use hayro::{
     },
 };
 
-use super::PageGaps;
+use super::{
+    PageGaps,
+    annotations::{self, overlay},
+    fonts::Substitutes,
+    letters,
+};
 use crate::{
     geometry::{Size, scale, shrink_into},
     picture::Picture,
+    svg::Svg,
 };
 
 /// This makes 144 dots per inch, at which footnotes are legible.
@@ -46,15 +52,33 @@ pub fn draw(page: &Page<'_>, whole: Size, region: [u32; 4], size: Size) -> (Pict
         * to_whole
         * page.initial_transform(true).to_kurbo();
 
-    draw_content(page, to_picture, size)
+    let substitutes = Substitutes::default();
+    let (mut picture, mut gaps) = draw_content(page, to_picture, size, &substitutes);
+    let letters = letters::of_page(page, RenderContent::PAGE, &substitutes);
+    let annotations = annotations::of_page(page, &substitutes);
+    gaps.lacks_font |= letters.iter().any(|letter| letter.is_missing);
+    gaps.lacks_font |= annotations.iter().any(|annotation| annotation.lacks_font);
+    if let Some(overlay) = overlay::svg(&annotations, to_picture, size)
+        && let Some(overlay) = Svg::parse(&overlay)
+    {
+        overlay.draw_over(picture.pixels.as_flattened_mut(), size);
+        gaps.lacks_font |= overlay.loses_text;
+    }
+    (picture, gaps)
 }
 
 /// Draws all that the PDF library knows how to draw.
-fn draw_content(page: &Page<'_>, to_picture: Affine, size: Size) -> (Picture, PageGaps) {
+fn draw_content(
+    page: &Page<'_>,
+    to_picture: Affine,
+    size: Size,
+    substitutes: &Substitutes,
+) -> (Picture, PageGaps) {
     let lacks_font = Arc::new(AtomicBool::new(false));
     let lacks_image = Arc::new(AtomicBool::new(false));
     let flags = [lacks_font.clone(), lacks_image.clone()];
     let settings = InterpreterSettings {
+        font_resolver: substitutes.resolver(),
         warning_sink: Arc::new(move |warning| {
             let [lacks_font, lacks_image] = &flags;
             match warning {

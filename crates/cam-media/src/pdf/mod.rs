@@ -1,9 +1,18 @@
 //! Counts, reads and draws the pages of a PDF.
 
+mod annotations;
 mod draw;
+mod fonts;
+mod letters;
+mod right_to_left;
+mod strings;
 mod text;
 
-use hayro::hayro_syntax::{LoadPdfError, Pdf, page::Page};
+use fonts::Substitutes;
+use hayro::{
+    hayro_interpret::RenderContent,
+    hayro_syntax::{LoadPdfError, Pdf, page::Page},
+};
 use memchr::memmem;
 use serde::{Deserialize, Serialize};
 
@@ -41,16 +50,31 @@ pub struct PageView {
 
 /// Returns the text of each of `pages`, which count from 1. A scan has none.
 ///
-/// Lines are in the order in which they are drawn.
+/// Lines are in the order in which they are drawn. Form fields and comments follow them.
 pub fn pdf_text(bytes: &[u8], pages: &[u32]) -> Result<Vec<String>> {
     catch_panic(|| {
         let pdf = open(bytes)?;
         let mut texts = Vec::new();
         for &number in pages {
-            texts.push(text::of_page(page(&pdf, number)?));
+            texts.push(text_of_page(page(&pdf, number)?));
         }
         Ok(texts)
     })
+}
+
+fn text_of_page(page: &Page<'_>) -> String {
+    let substitutes = Substitutes::default();
+    let letters = letters::of_page(page, RenderContent::PAGE, &substitutes);
+    let annotations = annotations::of_page(page, &substitutes);
+    let mut lines = vec![text::compose(&letters)];
+    lines.extend(
+        annotations
+            .iter()
+            .filter_map(|annotation| annotation.line()),
+    );
+    // The buttons of one group all give the same line.
+    lines.dedup();
+    lines.join("\n").trim().to_owned()
 }
 
 /// Returns a picture of one page, counted from 1, within `fit`.

@@ -1,112 +1,64 @@
-//! Turns the glyphs of a page back into words and lines, by the gaps between them.
+//! Turns letters back into words and lines, by the gaps between them.
 
-use hayro::{
-    hayro_interpret::{
-        BlendMode, ClipPath, Context, Device, DrawMode, DrawProps, Image, ImageDrawProps,
-        InterpreterCache, InterpreterSettings, SoftMask, TransformExt,
-        font::{Glyph, GlyphRun},
-        hayro_cmap::BfString,
-        interpret_page,
-    },
-    hayro_syntax::page::Page,
-    kurbo::{Affine, BezPath, Point, Rect},
+use unicode_normalization::UnicodeNormalization;
+
+use super::{
+    letters::{EM, Letter},
+    right_to_left,
 };
 
-/// This is twenty times a dense page.
-const MAX_PAGE_BYTES: usize = 200_000;
-/// Glyphs are measured in thousandths of the font size.
-const EM: f64 = 1000.0;
 /// This is wider than kerning, and narrower than the space of a tight line.
-const WORD_GAP: f64 = 0.15 * EM;
+pub const WORD_GAP: f64 = 0.15 * EM;
 /// This is more than a superscript is raised.
 const LINE_GAP: f64 = 0.6 * EM;
 
-/// Returns a page's text in the order in which it is drawn.
-pub fn of_page(page: &Page<'_>) -> String {
-    let (width, height) = page.render_dimensions();
-    let cache = InterpreterCache::new();
-    let bounds = Rect::new(0.0, 0.0, width.into(), height.into());
-    let transform = page.initial_transform(true).to_kurbo();
-    let mut context = Context::new(
-        transform,
-        bounds,
-        &cache,
-        page.xref(),
-        InterpreterSettings::default(),
-    );
-    let mut reader = Reader::default();
-    interpret_page(page, &mut context, &mut reader);
-    reader.text.trim().to_owned()
-}
-
-/// A drawing device that ignores everything but glyphs, and collects their text.
-#[derive(Default)]
-struct Reader {
-    text: String,
-    /// Where the last glyph ended.
-    pen: Point,
-    /// Where the last run began. Outlined text is drawn twice, and read once.
-    run: Option<Affine>,
-}
-
-impl Reader {
-    fn read(&mut self, glyph: &Glyph<'_>, to_page: Affine) {
-        // In the glyph's own space, so that neither its size nor its rotation matters.
-        let pen = to_page.inverse() * self.pen;
-        if pen.y.abs() > LINE_GAP {
-            self.text.truncate(self.text.trim_end().len());
-            self.text.push('\n');
-        } else if (pen.x < -WORD_GAP || pen.x > EM) && !self.text.ends_with(' ') {
-            self.text.push(' ');
-        }
-        match glyph.as_unicode() {
-            Some(BfString::Char(' ')) if self.text.ends_with(' ') => {}
-            Some(BfString::Char('ﬀ')) => self.text.push_str("ff"),
-            Some(BfString::Char('ﬁ')) => self.text.push_str("fi"),
-            Some(BfString::Char('ﬂ')) => self.text.push_str("fl"),
-            Some(BfString::Char('ﬃ')) => self.text.push_str("ffi"),
-            Some(BfString::Char('ﬄ')) => self.text.push_str("ffl"),
-            Some(BfString::Char(letter)) => self.text.push(letter),
-            Some(BfString::String(letters)) => self.text.push_str(&letters),
-            None => self.text.push(char::REPLACEMENT_CHARACTER),
-        }
-        let advance = match glyph {
-            Glyph::Outline(glyph) => glyph.advance_width(),
-            Glyph::Type3(glyph) => glyph.advance_width(),
+/// Returns the text of some letters. Lines keep the order in which they are drawn.
+pub fn compose(letters: &[Letter]) -> String {
+    let mut text = String::new();
+    for line in letters.chunk_by(is_on_same_line) {
+        let words = if right_to_left::occurs_in(line) {
+            right_to_left::in_reading_order(line)
+        } else {
+            in_drawing_order(line)
         };
-        self.pen = to_page * Point::new(advance.map_or(EM / 2.0, f64::from), 0.0);
+        push_plainly(&mut text, words.trim_end());
+        text.push('\n');
     }
+    text.trim().to_owned()
 }
 
-impl<'a> Device<'a> for Reader {
-    fn draw_glyph_run(&mut self, run: &GlyphRun<'_, 'a>, props: DrawProps<'a>, _: &DrawMode) {
-        let start = run
-            .glyphs()
-            .first()
-            .map(|glyph| props.transform * glyph.transform());
-        if self.run == start {
-            return;
-        }
-        self.run = start;
-        for glyph in run.glyphs() {
-            if self.text.len() < MAX_PAGE_BYTES {
-                self.read(glyph, props.transform * glyph.transform());
-            }
-        }
-    }
+/// Gaps are measured in a glyph's own space, so that neither its size nor its rotation matters.
+fn is_on_same_line(letter: &Letter, next: &Letter) -> bool {
+    let pen = next.to_page.inverse() * letter.end();
+    // A mark, such as an Arabic vowel, may stand far above or below its line.
+    let has_mark = letter.advance == 0.0 || next.advance == 0.0;
+    let is_apart = pen.y.abs() > if has_mark { EM } else { LINE_GAP };
+    !is_apart
+}
 
-    fn draw_path(&mut self, _: &BezPath, _: DrawProps<'a>, _: &DrawMode) {}
-    fn draw_image(&mut self, _: Image<'a, '_>, _: ImageDrawProps<'a>) {}
-    fn push_clip_path(&mut self, _: &ClipPath) {}
-    fn pop_clip(&mut self) {}
-    fn push_transparency_group(
-        &mut self,
-        _: f32,
-        _: Option<SoftMask<'a>>,
-        _: BlendMode,
-        _: bool,
-        _: bool,
-    ) {
+fn in_drawing_order(line: &[Letter]) -> String {
+    let mut text = String::new();
+    let mut previous: Option<&Letter> = None;
+    for letter in line {
+        let pen = previous.map(|previous| (letter.to_page.inverse() * previous.end()).x);
+        let is_apart = pen.is_some_and(|pen| !(-WORD_GAP..=EM).contains(&pen));
+        if is_apart && !letter.text.is_empty() {
+            text.push(' ');
+        }
+        text.push_str(&letter.text);
+        previous = Some(letter);
     }
-    fn pop_transparency_group(&mut self) {}
+    text
+}
+
+/// Appends a line with single spaces, and with ordinary letters in the place of ligatures and of
+/// Arabic letters' joined shapes.
+fn push_plainly(text: &mut String, line: &str) {
+    for character in line.chars() {
+        match character {
+            ' ' if text.ends_with(' ') => {}
+            '\u{fb00}'..='\u{fdff}' | '\u{fe70}'..='\u{fefc}' => text.extend(character.nfkc()),
+            _ => text.push(character),
+        }
+    }
 }

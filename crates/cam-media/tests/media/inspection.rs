@@ -62,7 +62,7 @@ fn other_files_are_named_for_what_they_are() {
             "HTML page",
         ),
         (
-            b"<?xml version=\"1.0\"?>\n<!-- logo -->\n<svg onload=\"x()\"/>",
+            b"<?xml version=\"1.0\"?>\n<!-- logo -->\n<svg onload=\"x()\"",
             "svg",
             "SVG",
         ),

@@ -1,7 +1,9 @@
 //! The crate from outside, with the `image` crate's own decoders and transforms as the second opinion.
 
+mod conversions;
 mod copies;
 mod inspection;
+mod pdf_content;
 mod pdfs;
 
 use std::io::Cursor;
