@@ -57,6 +57,7 @@ pub struct Conditions {
     pub takes_breakpoints: bool,
     /// The files that this attempt experiments with.
     tried_suspects: BTreeMap<Digest, Suspicion>,
+    sets_all_aside: bool,
 }
 
 impl Conditions {
@@ -160,6 +161,7 @@ impl Conditions {
                 && !workarounds.no_breakpoints
                 && !hides_only,
             tried_suspects: cures.suspects.clone(),
+            sets_all_aside: cures.sets_all_aside,
             profile,
         })
     }
@@ -168,7 +170,11 @@ impl Conditions {
     /// the fetch tool made of a refused image is an altered copy, and must not slip past a filter.
     pub fn suspects(&self, known: &Known) -> BTreeMap<Digest, Suspicion> {
         let mut suspects = self.tried_suspects.clone();
-        for number in self.refused.numbers() {
+        let mut set_aside = &self.refused;
+        if self.sets_all_aside {
+            set_aside = &known.observation.progress.attachments;
+        }
+        for number in set_aside.numbers() {
             if let Some(attachment) = known.catalog.attachment_numbered(number) {
                 suspects.insert(attachment.digest, Suspicion::SetAside);
             }
@@ -176,7 +182,7 @@ impl Conditions {
         for tracked in &known.observation.occurrences {
             if let (Some(id), Some(digest)) = (tracked.record.id, tracked.record.digest)
                 && id.kind == Kind::Image
-                && self.refused.contains(id)
+                && set_aside.contains(id)
             {
                 suspects.insert(digest, Suspicion::SetAside);
             }

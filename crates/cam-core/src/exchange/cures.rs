@@ -23,6 +23,8 @@ pub struct Cures {
     /// The most images in this attempt alone. Without it, older ones would fill the places of those
     /// that are set aside.
     pub image_cap: Option<u64>,
+    /// Whether every attachment is set aside, also those that would only now find room.
+    pub sets_all_aside: bool,
     /// The links that a line stands in for.
     pub dead_links: BTreeSet<LinkKey>,
     /// The workarounds that are added to the conversation's own.

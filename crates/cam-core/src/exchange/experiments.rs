@@ -337,8 +337,10 @@ impl Diagnosis<'_> {
             steps.push(base.without_files(attempt, suspects));
         }
         let all: Vec<_> = attempt.sent.iter().collect();
-        let everything = base.without_files(attempt, &all);
-        if !all.is_empty() && !steps.contains(&everything) {
+        let mut everything = base.without_files(attempt, &all);
+        let is_new_step = self.is_said_to_lack_vision || !steps.contains(&everything);
+        if !all.is_empty() && is_new_step {
+            everything.sets_all_aside = true;
             steps.push(everything);
         }
         steps

@@ -202,14 +202,21 @@ pub fn assert_same_request(first: &Received, second: &Received) {
     );
 }
 
-/// Checks that no placeholder has changed its words, in a history that has only grown.
+/// Checks that no placeholder has changed its words, in a history that has only grown. One may give
+/// way to its own picture, if the model has just fetched that.
 pub fn assert_placeholders_are_frozen(earlier: &Received, later: &Received) {
     for block in &earlier.blocks {
         if let Content::Text(text) = &block.content
             && text.starts_with("[IMG-")
             && text.contains("cam_view_image shows it")
         {
-            assert!(later.says(text), "{text} has changed:\n{earlier}\n{later}");
+            let id = text[1..].split(' ').next().unwrap_or_default();
+            let has_returned = later.says(&format!("[{id} fetched"))
+                && later.says(&format!("labelled {id}, which is visible"));
+            assert!(
+                later.says(text) || has_returned,
+                "{text} has changed:\n{earlier}\n{later}"
+            );
         }
     }
 }

@@ -144,7 +144,12 @@ impl Life {
     fn some_pictures(&mut self) -> Vec<Picture> {
         let count = self.random.usize(..3);
         let subjects = (0..count).map(|_| self.random.u32(..SUBJECTS));
-        subjects.map(picture).collect()
+        // Only a large one is worth returning to its cached place after a fetch.
+        let sized = |subject| match subject % 3 {
+            0 => picture(subject),
+            _ => picture(subject).sized(1920, 1080),
+        };
+        subjects.map(sized).collect()
     }
 
     fn some_id(&mut self) -> Option<AttachmentId> {

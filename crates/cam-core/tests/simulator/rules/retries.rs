@@ -1,6 +1,7 @@
 //! A refusal that is about an attachment or an edit is dealt with before the agent sees it.
 
 use cam_api::{NoticeKind, Reason};
+use cam_core::profiles::Limit;
 use insta::assert_snapshot;
 
 use super::{with_every_agent, with_every_agent_and};
@@ -173,5 +174,17 @@ fn a_limit_on_the_number_is_found_exactly_at_the_cost_of_older_pictures() {
         assert_eq!(chat.turn(&[3, 4].map(picture)).subjects(), [2, 3, 4]);
         assert_eq!(chat.turn(&[5, 6, 7].map(picture)).subjects(), [5, 6, 7]);
         assert_eq!(chat.attempts.len(), 1);
+    });
+}
+
+#[test]
+fn no_older_picture_takes_the_place_of_those_that_an_endpoint_has_stopped_taking() {
+    let mut config = super::limited(Limit::Images, 2);
+    config.auto = false;
+    with_every_agent_and(config, |mut chat| {
+        chat.turn(&[1, 2].map(picture));
+        chat.turn(&[picture(3)]);
+        chat.refuse(refusals::no_images());
+        assert_eq!(chat.turn(&[picture(4)]).files(), []);
     });
 }
