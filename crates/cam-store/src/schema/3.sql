@@ -18,7 +18,7 @@ INSERT INTO search_texts (attachment, prompt, tool_call, reply)
 -- The index, in place of the table search. search/index.rs describes its rows.
 DROP TABLE search;
 CREATE TABLE search_words (
-    key INTEGER PRIMARY KEY,              -- The words' initial * 2^32 + the block
+    key INTEGER PRIMARY KEY,              -- The words' shard * 2^32 + the block
     block INTEGER NOT NULL,
     words BLOB NOT NULL
 );

@@ -1,8 +1,8 @@
 //! The index of words: the tables `search_words` and `outdated_search_blocks`.
 //!
 //! Entries are indexed in blocks of 64, so that one integer says which of them have a word. A
-//! block's words are spread over rows by their first character. To find a prefix of any length is
-//! therefore to read one short row for each block.
+//! block's words are spread over short rows by their first two characters, and the rows with the same
+//! characters in all blocks are one shard. To find a prefix is therefore to read a few shards.
 //!
 //! A block is never edited. A change only marks it as outdated, which is all that a request pays.
 //! It is built again from its texts later, and until then each search does that in memory.
@@ -22,13 +22,15 @@ use super::texts::Entry;
 use crate::{database::Sqlite, rows::Rows};
 
 const BLOCK_SIZE: Entry = 64;
+/// The words with one initial are spread over this many shards by their second character.
+const SHARDS_BY_SECOND: Shard = 8;
 
 /// The number of a block.
 pub(super) type Block = i64;
 /// Some of a block's entries, with one bit for each.
 pub(super) type EntrySet = u64;
-/// The number of the row that has the words with some first character.
-type Initial = i64;
+/// The number of a shard.
+type Shard = i64;
 
 /// Returns an entry's block, and the set there that has only this entry.
 pub(super) fn locate(entry: Entry) -> (Block, EntrySet) {
@@ -73,17 +75,15 @@ impl Matches {
         }
     }
 
-    /// Finds a term in a row of words.
-    fn in_row(mut row: &[u8], term: &Term) -> Self {
-        let mut matches = Self::default();
+    /// Adds the entries that match a term in a row of words.
+    fn add_from(&mut self, mut row: &[u8], term: &Term) {
         while let Some((word, place, entries)) = read_word(&mut row) {
             match term.fit(word, place) {
-                Some(Fit::Whole) => matches.whole[place as usize] |= entries,
-                Some(Fit::Start) => matches.start[place as usize] |= entries,
+                Some(Fit::Whole) => self.whole[place as usize] |= entries,
+                Some(Fit::Start) => self.start[place as usize] |= entries,
                 None => {}
             }
         }
-        matches
     }
 }
 
@@ -104,17 +104,43 @@ fn read_word<'a>(row: &mut &'a [u8]) -> Option<(&'a [u8], Place, EntrySet)> {
     Some((word, place, EntrySet::from_le_bytes(*entries)))
 }
 
-/// Each ASCII character has a row of its own, and all the others share 128 more.
-fn initial_of(word: &str) -> Initial {
-    match word.chars().next().map_or(0, u32::from) {
-        ascii @ ..128 => ascii.into(),
-        other => (128 + other % 128).into(),
-    }
+/// Returns the shard that has a word at a place.
+fn shard_of(word: &str, place: Place) -> Shard {
+    // Each ASCII character is an initial of its own, and all the others share 128 more.
+    let initial = match word.chars().next().map_or(0, u32::from) {
+        ascii @ ..128 => ascii,
+        other => 128 + other % 128,
+    };
+    let within_initial = match *word.as_bytes() {
+        // Its second character may have been misread.
+        _ if place == Place::RecognizedText => SHARDS_BY_SECOND,
+        [first, second, ..] if first.is_ascii() => Shard::from(second) % SHARDS_BY_SECOND,
+        _ => 0,
+    };
+    Shard::from(initial) * (SHARDS_BY_SECOND + 1) + within_initial
 }
 
-/// The rows of one initial are neighbours, in the order in which a search reads them.
-fn row_key(initial: Initial, block: Block) -> i64 {
-    initial << 32 | block
+/// Returns each shard that may have a match, with the indexes of the terms that it may match.
+fn shards_for(terms: &[Term]) -> BTreeMap<Shard, Vec<usize>> {
+    let mut shards = BTreeMap::<Shard, Vec<usize>>::new();
+    for (index, term) in terms.iter().enumerate() {
+        let first = shard_of(&term.word, Place::Conversation);
+        let count = if term.word.len() == 1 {
+            SHARDS_BY_SECOND
+        } else {
+            1
+        };
+        let of_recognized_text = shard_of(&term.word, Place::RecognizedText);
+        for shard in (first..first + count).chain([of_recognized_text]) {
+            shards.entry(shard).or_default().push(index);
+        }
+    }
+    shards
+}
+
+/// The rows of one shard are neighbours, in the order in which a search reads them.
+fn row_key(shard: Shard, block: Block) -> i64 {
+    shard << 32 | block
 }
 
 impl Rows<'_> {
@@ -136,48 +162,62 @@ impl Rows<'_> {
         Ok(())
     }
 
-    pub(super) fn outdated_blocks(&self) -> Result<HashSet<Block>> {
+    fn outdated_blocks(&self) -> Result<HashSet<Block>> {
         let sql = "SELECT block FROM outdated_search_blocks";
         let blocks = self.all(sql, [], |row| row.get(0))?;
         Ok(blocks.into_iter().collect())
     }
 
-    /// Finds each term in a block that is up to date.
-    pub(super) fn matches_in_index(&self, block: Block, terms: &[Term]) -> Result<Vec<Matches>> {
-        let find = |term: &Term| {
-            let key = row_key(initial_of(&term.word), block);
-            let found = self.first(
-                "SELECT words FROM search_words WHERE key = ?",
-                [key],
-                |row| Ok(Matches::in_row(row.get_ref(0)?.as_blob()?, term)),
-            )?;
-            Ok(found.unwrap_or_default())
+    /// Returns, for each of these blocks, the matches of each term. The blocks must be in order.
+    pub(super) fn find_in_blocks(
+        &self,
+        blocks: &[Block],
+        terms: &[Term],
+    ) -> Result<Vec<Vec<Matches>>> {
+        let (Some(&first), Some(&last)) = (blocks.first(), blocks.last()) else {
+            return Ok(Vec::new());
         };
-        terms.iter().map(find).collect()
-    }
-
-    /// Finds each term in a block that is outdated.
-    pub(super) fn matches_in_texts(&self, block: Block, terms: &[Term]) -> Result<Vec<Matches>> {
-        let initials: Vec<_> = terms.iter().map(|term| initial_of(&term.word)).collect();
-        let rows = self.build_block(block, |initial| initials.contains(&initial))?;
-        let find = |term: &Term| match rows.get(&initial_of(&term.word)) {
-            Some(row) => Matches::in_row(row, term),
-            None => Matches::default(),
+        let shards = shards_for(terms);
+        let outdated = self.outdated_blocks()?;
+        let mut found = vec![vec![Matches::default(); terms.len()]; blocks.len()];
+        let mut search_row = |position: usize, shard: Shard, row: &[u8]| {
+            for &index in &shards[&shard] {
+                found[position][index].add_from(row, &terms[index]);
+            }
         };
-        Ok(terms.iter().map(find).collect())
+        for &shard in shards.keys() {
+            let sql = "SELECT block, words FROM search_words WHERE key BETWEEN ? AND ?";
+            self.all(sql, [row_key(shard, first), row_key(shard, last)], |row| {
+                let block = row.get(0)?;
+                if let Ok(position) = blocks.binary_search(&block)
+                    && !outdated.contains(&block)
+                {
+                    search_row(position, shard, row.get_ref(1)?.as_blob()?);
+                }
+                Ok(())
+            })?;
+        }
+        for block in outdated {
+            if let Ok(position) = blocks.binary_search(&block) {
+                for (shard, row) in self.build_block(block, |shard| shards.contains_key(&shard))? {
+                    search_row(position, shard, &row);
+                }
+            }
+        }
+        Ok(found)
     }
 
     /// Makes the wanted rows of a block from its texts.
     fn build_block(
         &self,
         block: Block,
-        is_wanted: impl Fn(Initial) -> bool,
-    ) -> Result<BTreeMap<Initial, Vec<u8>>> {
+        is_wanted: impl Fn(Shard) -> bool,
+    ) -> Result<BTreeMap<Shard, Vec<u8>>> {
         let mut words: [HashMap<String, EntrySet>; Place::ALL.len()] = Default::default();
         for (entry, alone) in entries_in(block, EntrySet::MAX) {
             for text in self.texts_of(entry)? {
                 text.for_each_word(|word, place, _| {
-                    if !is_wanted(initial_of(word)) {
+                    if !is_wanted(shard_of(word, place)) {
                         return;
                     }
                     match words[place as usize].get_mut(word) {
@@ -190,7 +230,7 @@ impl Rows<'_> {
         let mut rows = BTreeMap::new();
         for place in Place::ALL {
             for (word, &entries) in &words[place as usize] {
-                let row = rows.entry(initial_of(word)).or_default();
+                let row = rows.entry(shard_of(word, place)).or_default();
                 write_word(row, word, place, entries);
             }
         }
@@ -215,8 +255,8 @@ impl Sqlite {
                     return Ok(());
                 }
                 rows.execute("DELETE FROM search_words WHERE block = ?", [block])?;
-                for (&initial, words) in &built {
-                    let row = params![row_key(initial, block), block, words];
+                for (&shard, words) in &built {
+                    let row = params![row_key(shard, block), block, words];
                     rows.execute("INSERT INTO search_words VALUES (?, ?, ?)", row)?;
                 }
                 Ok(())

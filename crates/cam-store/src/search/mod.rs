@@ -145,7 +145,10 @@ impl Rows<'_> {
         let mut ranked = rank(query, &blocks, Required::AllWords);
         if ranked.is_empty() {
             query.loosen();
-            blocks = self.find_terms(query, covered)?;
+            // Loosening finds no other words, except in recognised text.
+            if self.exists("SELECT 1 FROM page_texts", [])? {
+                blocks = self.find_terms(query, covered)?;
+            }
             ranked = rank(query, &blocks, Required::AllWords);
         }
         if ranked.is_empty() && query.id().is_none() {
@@ -159,16 +162,12 @@ impl Rows<'_> {
     }
 
     fn find_terms(&self, query: &Query, covered: &Covered) -> Result<Vec<BlockMatches>> {
-        let outdated = self.outdated_blocks()?;
+        let numbers: Vec<_> = covered.0.keys().copied().collect();
+        let found = self.find_in_blocks(&numbers, &query.terms)?;
         // An ID that nothing has can still start a file name, such as IMG-2045.jpg.
         let is_for_names = query.is_only_an_id();
         let mut blocks = Vec::new();
-        for (&block, entries) in &covered.0 {
-            let mut by_term = if outdated.contains(&block) {
-                self.matches_in_texts(block, &query.terms)?
-            } else {
-                self.matches_in_index(block, &query.terms)?
-            };
+        for ((&block, entries), mut by_term) in covered.0.iter().zip(found) {
             for matches in &mut by_term {
                 matches.restrict(|place| match place {
                     Place::Name => entries.at(place),
@@ -183,9 +182,18 @@ impl Rows<'_> {
 
     /// The index does not know the order of words, and a long text has many pairs by chance.
     fn favour_phrase(&self, phrase: &str, ranked: &mut [Ranked], covered: &Covered) -> Result<()> {
+        // Changing the case of other scripts is slow, and Chinese has none.
+        let has_other_case = phrase
+            .chars()
+            .any(|letter| !letter.is_ascii() && letter.is_lowercase());
+        let lower_case = if has_other_case {
+            str::to_lowercase
+        } else {
+            str::to_ascii_lowercase
+        };
         for hit in ranked.iter_mut() {
             let texts = self.covered_texts(hit.entry, covered)?;
-            let has_phrase = |text: &Text| text.content.to_lowercase().contains(phrase);
+            let has_phrase = |text: &Text| lower_case(&text.content).contains(phrase);
             if texts.iter().any(has_phrase) {
                 hit.score *= PHRASE_FACTOR;
             }

@@ -1,5 +1,7 @@
 //! Decides which entries are hits, and in what order.
 
+use std::cmp::Reverse;
+
 use cam_core::search::{Fit, Place, Query, Term};
 
 use super::{
@@ -34,20 +36,26 @@ pub(super) fn rank(query: &Query, blocks: &[BlockMatches], required: Required) -
     let mut ranked = Vec::new();
     for matches in blocks {
         let hits = matches.hits(query, required);
-        let first = ranked.len();
-        ranked
-            .extend(entries_in(matches.block, hits).map(|(entry, _)| Ranked { entry, score: 0.0 }));
+        if hits == 0 {
+            continue;
+        }
+        let mut scores = [0.0; EntrySet::BITS as usize];
         for (index, term) in query.terms.iter().enumerate() {
-            let weighted = weighted_sets(term, &matches.by_term[index], hits);
-            for (hit, (_, alone)) in ranked[first..]
-                .iter_mut()
-                .zip(entries_in(matches.block, hits))
-            {
-                if let Some((weight, _)) = weighted.iter().find(|(_, set)| set & alone != 0) {
-                    hit.score += weight * rarities[index];
+            // Each hit counts a term once, where it counts the most.
+            let mut unscored = hits;
+            for (weight, set) in weighted_sets(term, &matches.by_term[index], hits) {
+                for (_, alone) in entries_in(matches.block, set & unscored) {
+                    scores[alone.trailing_zeros() as usize] += weight * rarities[index];
                 }
+                unscored &= !set;
             }
         }
+        ranked.extend(
+            entries_in(matches.block, hits).map(|(entry, alone)| Ranked {
+                entry,
+                score: scores[alone.trailing_zeros() as usize],
+            }),
+        );
     }
     sort(&mut ranked);
     ranked
@@ -55,7 +63,8 @@ pub(super) fn rank(query: &Query, blocks: &[BlockMatches], required: Required) -
 
 /// Puts the best first, and of equals the latest.
 pub(super) fn sort(ranked: &mut [Ranked]) {
-    ranked.sort_unstable_by(|a, b| b.score.total_cmp(&a.score).then(b.entry.cmp(&a.entry)));
+    // The bits of positive numbers are in the same order as the numbers, and quicker to compare.
+    ranked.sort_unstable_by_key(|hit| Reverse((hit.score.to_bits(), hit.entry)));
 }
 
 impl BlockMatches {
