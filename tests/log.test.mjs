@@ -118,6 +118,7 @@ test('commands act on the conversation of their shell, or on one that a word nam
   await inShell(chat.id, 'pin', '1', '2');
   await inShell(chat.id, 'pin', 'last', '4');
   assert.deepEqual([await pins('Lighthouse'), await pins('守护')], [ids(1, 2, 4), []]);
+  assert.doesNotMatch((await inShell(chat.id, 'log')).stdout, new RegExp(other.id));
   await box.cam('pin', '1');
   assert.deepEqual(await pins(other.id), ids(1));
 

@@ -22,7 +22,7 @@ use crate::{
     plan::CopyRequest,
     profiles::Limit,
     state::{
-        Compaction, Conversation, ConversationState, EndpointRecord, FileInfo, FittedCopy,
+        Compaction, Conversation, ConversationState, EndpointRecord, FileInfo, FittedCopy, IdSet,
         KnownFile, LastAccepted, OccurrenceRecord, Planned, Progress, RecordKey, Selection,
         StoredAttachment,
     },
@@ -256,6 +256,12 @@ pub struct NewCopy<'a> {
 pub trait AttachmentRows {
     /// Returns an attachment by the number of its ID.
     fn attachment(&self, family: FamilyKey, number: u32) -> Result<Option<StoredAttachment>>;
+    /// Returns the attachments with these numbers, in order.
+    fn attachments_numbered(
+        &self,
+        family: FamilyKey,
+        numbers: &IdSet,
+    ) -> Result<Vec<StoredAttachment>>;
     /// Returns all of a family's attachments, in order.
     fn attachments(&self, family: FamilyKey) -> Result<Vec<StoredAttachment>>;
     /// Returns the attachment that a file is.

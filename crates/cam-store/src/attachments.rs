@@ -77,6 +77,13 @@ impl Rows<'_> {
         )
     }
 
+    fn attachments_at(&self, keys: RangeInclusive<i64>) -> Result<Vec<StoredAttachment>> {
+        let sql = select_attachments!(
+            "JOIN contents USING (digest) WHERE key BETWEEN ? AND ? ORDER BY key"
+        );
+        self.all(sql, keys.into_inner(), read)
+    }
+
     /// Returns an attachment's thumbnail, if one has been made.
     pub fn thumbnail(
         &self,
@@ -159,11 +166,21 @@ impl AttachmentRows for Rows<'_> {
         self.attachment_at(row_key(family, number))
     }
 
+    fn attachments_numbered(
+        &self,
+        family: FamilyKey,
+        numbers: &IdSet,
+    ) -> Result<Vec<StoredAttachment>> {
+        let mut attachments = Vec::new();
+        for range in numbers.ranges() {
+            let keys = row_key(family, *range.start())..=row_key(family, *range.end());
+            attachments.extend(self.attachments_at(keys)?);
+        }
+        Ok(attachments)
+    }
+
     fn attachments(&self, family: FamilyKey) -> Result<Vec<StoredAttachment>> {
-        let sql = select_attachments!(
-            "JOIN contents USING (digest) WHERE key BETWEEN ? AND ? ORDER BY key"
-        );
-        self.all(sql, row_keys(family).into_inner(), read)
+        self.attachments_at(row_keys(family))
     }
 
     fn attachment_with_digest(

@@ -6,7 +6,7 @@ use crate::{
     hash::{Digest, FingerprintKey},
     keys::{ConversationKey, FamilyKey},
     observe::{Sighting, Stored},
-    state::{Catalog, Conversation, ConversationState, KnownFile, OccurrenceRecord},
+    state::{Catalog, Conversation, ConversationState, IdSet, KnownFile, OccurrenceRecord},
     storage::{Result, Transaction},
 };
 
@@ -79,6 +79,12 @@ pub fn load_files(
     records: &[OccurrenceRecord],
     catalog: &mut Catalog,
 ) -> Result<()> {
+    // Most files are known from their records, and reading them by number takes a single query.
+    let with_files = records.iter().filter(|record| record.digest.is_some());
+    let numbers: IdSet = with_files.filter_map(|record| record.id).collect();
+    for attachment in rows.attachments_numbered(sighting.conversation.family, &numbers)? {
+        catalog.add_attachment(attachment);
+    }
     let in_request = sighting
         .history
         .occurrences

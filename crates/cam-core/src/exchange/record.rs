@@ -8,6 +8,7 @@ use crate::{
     dialects::RequestKind,
     history::{ends_with_question, join_key, reply_words},
     keys::{ConversationKey, JoinKey},
+    log::RequestLog,
     notes::{needed_ids, note_lines},
     reply::Reply,
     state::AfterCompaction,
@@ -21,6 +22,7 @@ use crate::{
 pub struct ReplyRecorder {
     attempt: Box<Attempt>,
     recorded_calls: usize,
+    log: Option<Box<RequestLog>>,
 }
 
 impl ReplyRecorder {
@@ -28,7 +30,13 @@ impl ReplyRecorder {
         Self {
             attempt: Box::new(attempt),
             recorded_calls: 0,
+            log: None,
         }
+    }
+
+    /// Has the request's entry in the log saved with the reply, which spares a transaction.
+    pub fn save_with_reply(&mut self, log: RequestLog) {
+        self.log = Some(Box::new(log));
     }
 
     /// Returns the request's conversation and its sizes, for the log.
@@ -62,7 +70,10 @@ impl ReplyRecorder {
     pub fn finish(mut self, database: &dyn Database, reply: &mut Reply, now: Timestamp) {
         reply.close_calls();
         self.record_calls(database, reply, now);
-        _ = storage::write(database, |rows| record(rows, &self.attempt, reply, now));
+        _ = storage::write(database, |rows| {
+            record(rows, &self.attempt, reply, now)?;
+            self.log.map_or(Ok(()), |log| log.save(rows))
+        });
     }
 }
 

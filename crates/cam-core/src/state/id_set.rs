@@ -1,5 +1,7 @@
 //! A compact set of attachment IDs.
 
+use std::ops::RangeInclusive;
+
 use cam_api::AttachmentId;
 use rangemap::RangeInclusiveSet;
 use serde::{Deserialize, Serialize};
@@ -56,6 +58,11 @@ impl IdSet {
     /// Returns the numbers in order.
     pub fn numbers(&self) -> impl DoubleEndedIterator<Item = u32> {
         self.0.iter().cloned().flatten()
+    }
+
+    /// Returns the runs of consecutive numbers, in order.
+    pub fn ranges(&self) -> impl Iterator<Item = RangeInclusive<u32>> {
+        self.0.iter().cloned()
     }
 
     /// Returns how many attachments the set has.

@@ -121,10 +121,19 @@ impl Driver {
 
     pub fn handle_acceptance(&self, exchange: Exchange) -> Option<Recording> {
         let recorder = exchange.handle_acceptance(&self.store.database, now());
-        self.logbook.end(StatusCode::OK.as_u16(), "");
+        self.logbook
+            .write(|entry| entry.add_answer(StatusCode::OK.as_u16(), ""));
+        let Some(mut recorder) = recorder else {
+            self.logbook.save();
+            return None;
+        };
+        if let Some(entry) = self.logbook.take() {
+            recorder.save_with_reply(entry);
+        }
+        self.engine.announce_change();
         Some(Recording {
             driver: self.clone(),
-            recorder: recorder?,
+            recorder,
         })
     }
 }

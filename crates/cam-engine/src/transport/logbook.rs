@@ -58,9 +58,14 @@ impl Logbook {
         self.save();
     }
 
+    /// Hands over the open entry, for the caller to save.
+    pub fn take(&self) -> Option<RequestLog> {
+        self.open_entry.lock().take()
+    }
+
     /// Saves the open entry, if there is one. A store that fails costs only the entry.
     pub fn save(&self) {
-        let Some(entry) = self.open_entry.lock().take() else {
+        let Some(entry) = self.take() else {
             return;
         };
         if let Ok(store) = self.engine.store.get() {

@@ -10,6 +10,7 @@ use clap::Args;
 use super::{
     CONV,
     list::short_id,
+    naming::{find_conversation, is_in_agents_shell},
     time::{SINCE_HELP, local_time, read_since},
 };
 use crate::{
@@ -26,6 +27,9 @@ const DEFAULT_LIMIT: u32 = 50;
 pub struct Arguments {
     #[arg(value_name = "CONV", help = CONV)]
     conversation: Option<String>,
+    /// Every conversation, also in an agent's shell
+    #[arg(long, conflicts_with = "conversation")]
+    all: bool,
     #[arg(long, value_name = "WHEN", help = SINCE_HELP, value_parser = read_since)]
     since: Option<u64>,
     /// Only the latest N requests [default: 50, or all with --since]
@@ -41,8 +45,13 @@ pub struct Arguments {
 /// Runs `cam log`.
 pub fn run(api: &Api, arguments: &Arguments) -> Result<()> {
     let usual_limit = arguments.since.map_or(DEFAULT_LIMIT, |_| u32::MAX);
+    let mut conversation = api.resolve(arguments.conversation.as_deref())?;
+    // An agent shows its model what a command prints, and that must not be another conversation's.
+    if conversation.is_none() && is_in_agents_shell() && !arguments.all {
+        conversation = Some(find_conversation(api, None)?.conversation.id);
+    }
     let entries: Vec<LogEntry> = api.call(Request::Log {
-        conversation: api.resolve(arguments.conversation.as_deref())?,
+        conversation,
         since: arguments.since,
         limit: arguments.limit.unwrap_or(usual_limit),
     })?;

@@ -102,7 +102,7 @@ pub fn find_conversation(api: &Api, named: Option<&str>) -> Result<Detail> {
     match conversation_of_shell(api)? {
         Some(id) => api.detail(&id),
         // Another window's conversation must not stand in for one that has yet to begin.
-        None if !ids_in_environment().is_empty() => bail!(t!("cli-own-conversation-unknown")),
+        None if is_in_agents_shell() => bail!(t!("cli-own-conversation-unknown")),
         None => api.detail(LATEST),
     }
 }
@@ -116,6 +116,11 @@ pub fn conversation_of_shell(api: &Api) -> Result<Option<String>> {
     }
     let mut latest_first = api.conversations()?.into_iter().map(|one| one.id);
     Ok(latest_first.find(|id| ids.contains(id)))
+}
+
+/// Returns whether an agent has started this command.
+pub fn is_in_agents_shell() -> bool {
+    !ids_in_environment().is_empty()
 }
 
 fn ids_in_environment() -> Vec<String> {
