@@ -15,4 +15,7 @@ pub fn serve_if_asked() {
     if kind == cam_engine::MEDIA_WORKER {
         cam_engine::serve_media_jobs();
     }
+    if kind == cam_engine::ocr::WORKER {
+        crate::ocr::child::serve();
+    }
 }

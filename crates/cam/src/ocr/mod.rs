@@ -1,5 +1,7 @@
 //! `cam ocr`, which turns text recognition on or off, or shows its state.
 
+pub mod child;
+
 use std::{
     cell::Cell,
     io::{self, IsTerminal, Write},
