@@ -10,6 +10,9 @@ const FEWEST_FRAGMENTS: usize = 3;
 const LEVEL_IN_TABLE: f32 = 0.8;
 /// Lines of at least this many bytes on both sides are columns of prose, however level they are.
 const PROSE_LENGTH: usize = 40;
+/// A gutter gains nothing by being wider than this many line heights. Otherwise the blank before a few deeply indented
+/// lines would outweigh the one beside all the code.
+const FULL_WIDTH: usize = 3;
 /// Left edges that are closer than this many pixels are tried as one.
 const EDGE_STEP: usize = 4;
 
@@ -62,7 +65,7 @@ fn largest_gutter(rows: &[Row]) -> Option<Gutter> {
             |fragment: &Fragment| fragment.rect.left < x && fragment.rect.right + gutter_width > x;
         let mut start = 0;
         for run in rows.split(|row| row.iter().any(blocks)) {
-            let area = blank_width(run, x) * run.len();
+            let area = blank_width(run, x).min(FULL_WIDTH * gutter_width) * run.len();
             let is_larger = largest.as_ref().is_none_or(|gutter| area > gutter.area);
             if is_larger && parts_panes(run, x) {
                 let rows = start..start + run.len();

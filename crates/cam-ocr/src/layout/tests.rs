@@ -89,3 +89,20 @@ fn columns_of_prose_are_read_one_after_the_other() {
     let pieces: Vec<_> = (0..lines.len()).map(place).collect();
     check(&pieces, &lines.each_ref().map(String::as_str));
 }
+
+#[test]
+fn deep_indentation_beside_a_sidebar_does_not_cut_the_code_in_two() {
+    let sidebar = [(0, 28, "main.rs"), (0, 56, "lib.rs"), (0, 84, "tests.rs")];
+    let code = [
+        (16, 0, "call("),
+        (40, 20, "a,"),
+        (40, 40, "b,"),
+        (40, 60, "c,"),
+        (40, 80, "d,"),
+        (16, 100, ");"),
+    ];
+    let lines = code.map(|(column, _, text)| " ".repeat(column - 16) + text);
+    let mut expected = vec!["main.rs", "lib.rs", "tests.rs"];
+    expected.extend(lines.iter().map(String::as_str));
+    check(&[&sidebar[..], &code].concat(), &expected);
+}
