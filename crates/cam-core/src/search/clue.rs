@@ -46,7 +46,14 @@ impl<'a> Clue<'a> {
             Source::Library | Source::Attached => vec![reply],
         };
         likeliest_first.retain(|clue| !clue.words().is_empty());
-        let lacking = |clue: &Self| ENOUGH_WORDS.saturating_sub(telling_words(clue.words()));
+        let lacking = |clue: &Self| {
+            let lacking = ENOUGH_WORDS.saturating_sub(telling_words(clue.words()));
+            // The arguments of a screenshot tell no more than one word of a person's.
+            if origin.source == Source::Tool && *clue == call {
+                return lacking.max(ENOUGH_WORDS - 1);
+            }
+            lacking
+        };
         likeliest_first.into_iter().min_by_key(lacking)
     }
 
