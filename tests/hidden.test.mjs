@@ -326,6 +326,28 @@ for (const [name, request] of Object.entries(UNPLANNED)) {
   });
 }
 
+test('the pages and the contact sheet that show an unchecked file stay out, also of a token count', async (t) => {
+  const { box, provider, chat } = await withSecret(t, 'synthetic Claude');
+  provider.script(
+    call('cam_view_image', { ids: ['PDF-003'] }),
+    call('cam_view_image', { ids: [], overview: true }),
+  );
+  await chat.turn('Read it.', box.file('contract.pdf', pdf(SECRET)));
+  const sheet = provider.last.images.at(-1).bytes;
+  assert.match(provider.last.text, /Document 1, page 1/);
+  await box.cam('uncheck', chat.id, '3');
+  await chat.turn('Go on.');
+  const received = [JSON.stringify(provider.last.body)];
+  const counter = createServer(async (request, response) => {
+    received.push(String(await buffer(request)));
+    response.end('{}');
+  });
+  const url = `${await box.route(await box.listen(counter))}/v1/messages/count_tokens`;
+  await chat.exchange({ ...chat.request(), url });
+  const leaks = (body) => body.includes('Document 1, page 1') || body.includes(base64(sheet));
+  assert.deepEqual(received.map(leaks), [false, false]);
+});
+
 test('a forgotten image stays out of a WebSocket of another kind, which was open before', async (t) => {
   const { box, post, server, route } = await lenientRoute(t);
   new WebSocketServer({ server, perMessageDeflate: true }).on('connection', (peer) =>

@@ -49,15 +49,41 @@ test("a provider's error is logged without the credentials that it repeats", asy
   assert.deepEqual([await box.json('log'), filesHolding(box, 'quokka')], [[], []]);
 });
 
-test('a refusal that nothing cures shows each attempt, the suspect and the way out', async (t) => {
+test('a refusal that nothing cures shows each attempt, and only a suspect that it has not cleared', async (t) => {
   const { box, provider, chat, upload } = await converse(t, 'synthetic Claude');
-  provider.script(...Array(8).fill(refuse(400, { error: { message: 'No.' } })));
-  await assert.rejects(chat.turn('Look.', upload(1)));
-  const [{ attempts, suspects }] = await box.json('log');
-  assert.equal(attempts.length, provider.requests.length);
-  assert.ok(attempts.some(({ remedies }) => remedies.includes('set_aside')));
-  assert.deepEqual(suspects, ids(1));
+  for (const [statusWithoutFiles, expected] of [
+    [400, []],
+    [422, ids(1)],
+  ]) {
+    const before = provider.requests.length;
+    const client = chat.another();
+    provider.when(
+      ({ conversation }) => conversation === client.id,
+      ...Array(8).fill(({ images }) =>
+        refuse(images.length > 0 ? 400 : statusWithoutFiles, { error: { message: 'No.' } }),
+      ),
+    );
+    await assert.rejects(client.turn('Look.', upload(statusWithoutFiles)));
+    const [{ attempts, suspects }] = await box.json('log', client.id);
+    assert.equal(attempts.length, provider.requests.length - before);
+    assert.ok(attempts.some(({ remedies }) => remedies.includes('set_aside')));
+    assert.deepEqual(suspects, expected);
+  }
   assert.match(await box.cam('log'), /Attempt 2 .*400 No\..*cam forget \S+ IMG-001/s);
+});
+
+test('a server that asks for patience is not tried again, and a key in its path is not logged', async (t) => {
+  const { box, chat, upload } = await converse(t, 'synthetic Claude');
+  const key = '0123456789abcdef0123456789abcdef';
+  const busy = createServer((request, response) =>
+    response.writeHead(500, { 'retry-after': '2' }).end(`Not now (POST ${request.url})`),
+  );
+  chat.baseUrl = await box.route(`${await box.listen(busy)}/${key}`);
+  await assert.rejects(chat.turn('Look.', upload(1)));
+  const [{ attempts, error }] = await box.json('log');
+  assert.equal(attempts.length, 1);
+  assert.match(error, /Not now/);
+  assert.deepEqual(filesHolding(box, key), []);
 });
 
 test('forgetting a picture erases its name and note from the log, and no other text', async (t) => {
@@ -125,7 +151,11 @@ test('commands act on the conversation of their shell, or on one that a word nam
   assert.match((await inShell('not-begun', 'unpin', '1')).stderr, /no request through cam yet/);
   assert.match((await box.run(CAM, ['unpin', 'draw', '1'])).stderr, /Several titles/);
   assert.notEqual((await box.run(CAM, ['forget', chat.id, '', '--yes'])).code, 0);
-  await inShell(chat.id, 'forget', '3', '--yes');
+  assert.notEqual((await box.run(CAM, ['forget', 'lighthouse', '--yes'])).code, 0);
+  await inShell(chat.id, 'forget', '3,', '--yes');
+  assert.notEqual((await box.run(CAM, ['forget', '--undo', chat.id, '9-6'])).code, 0);
+  const { note: edited } = await box.json('note', chat.id, '1', '--name=Mira', '--feedback=best');
+  assert.deepEqual([edited.name, edited.feedback], ['Mira', ['best']]);
   const exported = await box.json('export', 'lighthouse', '2-9', '-o', 'out');
   assert.deepEqual(
     exported.map(({ id }) => id),

@@ -6,6 +6,7 @@ library-did-pin = Pinned { $ids } for the project. Each of its conversations get
 library-did-unpin = Unpinned { $ids } for the project. It stays in the library.
 library-project = Project: { $project }
 library-no-project = cam does not know this conversation's project yet, so no other conversation can use its attachments. Send one more prompt in it. A client that states no working folder can send the header x-cam-project.
+library-pins-too-large = Nothing was pinned. The project's pins would take about { $tokens } tokens in every conversation, and the most is { $most }. Star it instead, so that the model can fetch what it needs.
 library-empty = Nothing is starred in this project. To add to its library: cam star CONV ID
 library-attached = The next prompt of "{ $title }" will carry { $ids }. To take that back, drop it there.
 library-attach-needs-to = Say which conversation is to get it, with --to CONV.

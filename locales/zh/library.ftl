@@ -6,6 +6,7 @@ library-did-pin = 已为项目固定 { $ids }。项目中的每个对话会随�
 library-did-unpin = 已取消 { $ids } 的项目固定。它仍在素材库中。
 library-project = 项目：{ $project }
 library-no-project = cam 还不知道此对话属于哪个项目，因此其他对话无法使用它的附件。请在其中再发送一条提示。不说明工作目录的客户端可以发送请求头 x-cam-project。
+library-pins-too-large = 未固定任何内容。项目固定的附件在每个对话中将占约 { $tokens } 个 token，而上限是 { $most }。可以改为收藏，让模型按需获取。
 library-empty = 本项目还没有收藏。加入素材库：cam star CONV ID
 library-attached = “{ $title }”的下一条提示会带上 { $ids }。要撤回，请在那里 drop 它。
 library-attach-needs-to = 请用 --to CONV 指明由哪个对话接收。

@@ -54,7 +54,11 @@ pub fn request_leaks(home: &Home, conversation: Option<&str>, body: Vec<u8>) -> 
     let store = Store::open(home.dir());
     let screen = match &store {
         Ok(store) => Screen::new(&store.database, conversation, &NoDecoder),
-        Err(_) => Screen::without_database(HiddenFile::in_dir(home.dir()).list(), &NoDecoder),
+        Err(_) => Screen::without_database(
+            HiddenFile::in_dir(home.dir()).list(),
+            conversation,
+            &NoDecoder,
+        ),
     };
     let body = Skeleton {
         text: body,

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::{
+    access::Passage,
     hash::fold,
     keys::EditKey,
     lift::Blob,
@@ -33,6 +34,8 @@ pub struct MessageEdit {
     pub user_parts: Vec<NewPart>,
     /// Texts to add after the message, in a privileged role.
     pub system_texts: Vec<String>,
+    /// The texts of hidden attachments in its tool results, which are cut out.
+    pub hidden_passages: Vec<Passage>,
 }
 
 /// The change to one block.
@@ -141,6 +144,9 @@ impl MessageEdit {
         key = self.appended.iter().fold(key, fold_part);
         key = self.user_parts.iter().fold(key, fold_part);
         key = self.system_texts.iter().fold(key, fold);
+        for passage in &self.hidden_passages {
+            key = fold(key, passage.replacement());
+        }
         EditKey(key)
     }
 }

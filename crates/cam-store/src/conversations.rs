@@ -6,7 +6,7 @@ use cam_core::{
     history::KeyScheme,
     keys::{ConversationKey, FamilyKey, JoinKey},
     state::{Conversation, IdSet, Parent, Selection},
-    storage::{ConversationRows, HistoryLookup, LibraryRows, NewConversation, Result, StoreError},
+    storage::{ConversationRows, HistoryLookup, NewConversation, Result, StoreError},
     units::Timestamp,
 };
 use rusqlite::{Params, Row, params};
@@ -138,8 +138,8 @@ impl Rows<'_> {
         for &id in ids {
             conversation.choose(action, id);
         }
-        self.remove_attached(key, &attached.without(&conversation.attached))?;
-        self.save_selection(conversation.owner, &conversation.selection)
+        self.save_selection(conversation.owner, &conversation.selection)?;
+        self.take_back_attached(&conversation, &attached.without(&conversation.attached))
     }
 
     /// Returns whether the user has paused all conversations.

@@ -157,6 +157,9 @@ impl<'a> Deleter<'a> {
     /// Takes files out of the library, and out of the families that have them only from there.
     fn unstar(&mut self, family: FamilyKey, digests: &[Digest]) -> Result<()> {
         for (borrower, ids) in self.rows.unstar(family, digests)? {
+            if self.cause == Cause::Forgetting {
+                self.block_files(borrower, None, borrower)?;
+            }
             // What a family has never had needs no keeping out of its history.
             let was_used = self.rows.has_occurrence_of(borrower, &ids)?;
             let cause = if was_used { self.cause } else { Cause::Expiry };
@@ -166,7 +169,12 @@ impl<'a> Deleter<'a> {
     }
 
     /// Deletes attachments that were only lent. They do not count among the deleted ones.
-    fn end_loans(&mut self, family: FamilyKey, ids: &[AttachmentId], cause: Cause) -> Result<()> {
+    pub fn end_loans(
+        &mut self,
+        family: FamilyKey,
+        ids: &[AttachmentId],
+        cause: Cause,
+    ) -> Result<()> {
         let count = self.deleted.attachments;
         Deleter::new(self.rows, cause, self.deleted).delete_attachments(family, ids)?;
         self.deleted.attachments = count;
@@ -282,14 +290,17 @@ impl<'a> Deleter<'a> {
             selection.forgotten.extend(with_twins);
             selection.forgotten.add_all(loans);
         }
+        let was_forgotten = !conversation.is_listed && conversation.is_title_erased;
         for table in CONVERSATION_TABLES {
             let sql = format!("DELETE FROM {table} WHERE conversation = ?");
             self.rows.execute(&sql, [key])?;
         }
-        let sql = "UPDATE conversations SET listed = 0, title = '', is_title_erased = is_title_erased OR ?,
+        let sql = "UPDATE conversations SET listed = 0, title = '', is_title_erased = ?,
             selection = ?, turns = 0, attachments = 0, run = NULL, project = NULL WHERE key = ?";
-        self.rows
-            .execute(sql, params![is_forgetting, to_json(&selection), key])?;
+        self.rows.execute(
+            sql,
+            params![is_forgetting || was_forgotten, to_json(&selection), key],
+        )?;
         Ok(())
     }
 

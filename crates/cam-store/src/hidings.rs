@@ -13,7 +13,7 @@ use cam_core::{
 use rusqlite::{Params, params};
 
 use crate::{
-    attachments::row_key,
+    attachments::{MANY, row_key},
     rows::{Rows, from_json, optional_id},
 };
 
@@ -64,17 +64,28 @@ impl Rows<'_> {
         }
         // Two attachments with the same pixels share a row, which may just have gone with one of them.
         let has_deleted = !recorded.is_subset(&hidden);
+        let has_new_uncheck = !hidden.is_subset(&recorded);
+        let is_none_hidden = hidden.is_empty();
         for attachment in hidden {
-            if recorded.contains(&attachment) && !has_deleted {
-                continue;
+            if has_deleted || !recorded.contains(&attachment) {
+                self.add_unchecked_files(owner, attachment)?;
             }
-            for fingerprint in self.fingerprints_of(attachment)? {
-                let row = params![owner.key.0, fingerprint.0, attachment];
-                self.change_hidings(
-                    "INSERT OR REPLACE INTO unchecked_files VALUES (?, ?, ?)",
-                    row,
-                )?;
-            }
+        }
+        // An overview that was made before an uncheck may show what it hides.
+        let overviews = row_key(owner.family, MANY);
+        if has_new_uncheck {
+            self.add_unchecked_files(owner, overviews)?;
+        } else if has_deleted && is_none_hidden {
+            let sql = "DELETE FROM unchecked_files WHERE conversation = ? AND attachment = ?";
+            self.change_hidings(sql, [owner.key.0, overviews])?;
+        }
+        Ok(())
+    }
+
+    fn add_unchecked_files(&self, owner: &Conversation, attachment: i64) -> Result<()> {
+        for fingerprint in self.fingerprints_of(attachment)? {
+            let sql = "INSERT OR REPLACE INTO unchecked_files VALUES (?, ?, ?)";
+            self.change_hidings(sql, params![owner.key.0, fingerprint.0, attachment])?;
         }
         Ok(())
     }

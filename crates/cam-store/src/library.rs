@@ -1,8 +1,8 @@
 //! The tables `library`, `loans` and `attached`. The core's `library` has the rules.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, hash_map::Entry};
 
-use cam_api::AttachmentId;
+use cam_api::{AttachmentId, Source};
 use cam_core::{
     hash::Digest,
     keys::{ConversationKey, FamilyKey},
@@ -13,6 +13,7 @@ use rusqlite::params;
 
 use crate::{
     attachments::{row_key, row_keys},
+    forget::{Cause, Deleted, Deleter},
     holders::IdsByFamily,
     rows::{Rows, to_json},
 };
@@ -91,12 +92,12 @@ impl Rows<'_> {
     }
 
     /// Returns the numbers of the attachments that a family has only from the library. One that
-    /// a conversation has also supplied or pinned itself is its own.
+    /// the user has also uploaded or pinned there is its own.
     pub(crate) fn loans_of(&self, family: FamilyKey) -> Result<IdSet> {
         let sql = "SELECT attachment FROM loans JOIN attachments a ON a.key = attachment
             WHERE attachment BETWEEN ?1 AND ?2 AND NOT EXISTS (
                 SELECT 1 FROM conversations c CROSS JOIN occurrences o ON o.conversation = c.key
-                WHERE family = ?3 AND o.digest = a.digest AND kind IN ('upload', 'tool_output'))";
+                WHERE family = ?3 AND o.digest = a.digest AND kind = 'upload')";
         let keys = row_keys(family);
         let mut loans = self.numbers(sql, [*keys.start(), *keys.end(), family.0])?;
         if !loans.is_empty() {
@@ -161,10 +162,11 @@ impl Rows<'_> {
         for (library, digest) in self.library_entries(family, digests)? {
             for key in self.all(sql, params![digest.0, library], |row| row.get::<_, i64>(0))? {
                 let borrower = FamilyKey(key >> 32);
-                if !still_lent.contains_key(&borrower) {
-                    still_lent.insert(borrower, self.loans_of(borrower)?);
-                }
-                if still_lent[&borrower].contains_number(key as u32)
+                let lent = match still_lent.entry(borrower) {
+                    Entry::Occupied(known) => known.into_mut(),
+                    Entry::Vacant(new) => new.insert(self.loans_of(borrower)?),
+                };
+                if lent.contains_number(key as u32)
                     && let Some(attachment) = self.attachment(borrower, key as u32)?
                 {
                     loans.entry(borrower).or_default().push(attachment.id);
@@ -233,6 +235,35 @@ impl Rows<'_> {
         let sql = "SELECT 1 FROM conversations c CROSS JOIN occurrences o ON o.conversation = c.key
             WHERE family = ? AND o.attachment IN (SELECT value FROM json_each(?))";
         self.exists(sql, params![family.0, to_json(&ids)])
+    }
+
+    /// Takes back what was attached to a conversation's next prompt. Its family keeps only what it
+    /// has had in another way.
+    pub(crate) fn take_back_attached(
+        &self,
+        conversation: &Conversation,
+        ids: &IdSet,
+    ) -> Result<()> {
+        self.remove_attached(conversation.key, ids)?;
+        let family = conversation.family;
+        for attachment in self.attachments_numbered(family, ids)? {
+            let id = attachment.id;
+            let key = row_key(family, id.number);
+            let sql = "SELECT 1 FROM attached WHERE attachment = ?1 UNION SELECT 1 FROM library WHERE attachment = ?1";
+            if attachment.origin.source == Source::Attached
+                && !self.exists(sql, [key])?
+                && !self.has_occurrence_of(family, &[id])?
+            {
+                // The file stays with the conversation that it came from.
+                let mut deleted = Deleted::default();
+                Deleter::new(self, Cause::Expiry, &mut deleted).end_loans(
+                    family,
+                    &[id],
+                    Cause::Expiry,
+                )?;
+            }
+        }
+        Ok(())
     }
 
     /// Deletes what these tables say of an attachment.

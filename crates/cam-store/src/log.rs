@@ -3,7 +3,7 @@
 //! A conversation's requests repeat the same placeholders. So each text is stored once for its
 //! conversation, and an entry has only the hashes of its texts.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{HashMap, HashSet, hash_map::Entry};
 
 use cam_api::{AttachmentId, LogEntry, LoggedAttempt};
 use cam_core::{
@@ -124,12 +124,14 @@ impl Rows<'_> {
         for (conversation, mut entry, hashes) in found.into_iter().rev() {
             for hash in read_hashes(&hashes) {
                 let key = (conversation, hash);
-                if !texts.contains_key(&key) {
-                    let sql = "SELECT text FROM log_texts WHERE conversation = ? AND hash = ?";
-                    let text: Option<String> = self.first(sql, key, |row| row.get(0))?;
-                    texts.insert(key, text);
-                }
-                entry.inserted.extend(texts[&key].clone());
+                let text: &Option<String> = match texts.entry(key) {
+                    Entry::Occupied(known) => known.into_mut(),
+                    Entry::Vacant(new) => {
+                        let sql = "SELECT text FROM log_texts WHERE conversation = ? AND hash = ?";
+                        new.insert(self.first(sql, key, |row| row.get(0))?)
+                    }
+                };
+                entry.inserted.extend(text.clone());
             }
             entries.push(entry);
         }

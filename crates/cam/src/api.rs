@@ -106,17 +106,6 @@ impl Api {
         })
     }
 
-    /// Replaces an attachment's note. An empty text removes all but its feedback.
-    pub fn set_note(&self, conversation: &str, id: AttachmentId, text: String) -> Result<()> {
-        self.call(Request::Note {
-            conversation: conversation.to_owned(),
-            id,
-            text,
-            name: None,
-            feedback: None,
-        })
-    }
-
     /// Finds attachments, best first, in one conversation's family or everywhere.
     pub fn search(
         &self,

@@ -9,11 +9,13 @@
 
 mod hidden_list;
 mod new_file;
+mod passages;
 mod screen;
 
 use cam_api::{AttachmentId, Reason};
 pub use hidden_list::HiddenList;
 pub use new_file::{Arrival, Hiding};
+pub use passages::{Passage, hidden_passages};
 pub use screen::{PixelReader, Screen};
 
 use crate::{
@@ -91,6 +93,12 @@ impl<'a> Access<'a> {
             return Err(Hidden::Unchecked);
         }
         Ok(())
+    }
+
+    /// Returns whether any attachment may be hidden here.
+    pub fn may_hide_any(self) -> bool {
+        let conversation = self.conversation;
+        !conversation.forgotten.is_empty() || !conversation.selection.unchecked.is_empty()
     }
 
     /// Returns the attachments that are hidden here, although the family may still have their files.

@@ -8,7 +8,7 @@ use std::{collections::BTreeMap, ops::Range, sync::Arc};
 use base64::{Engine as _, engine::general_purpose::STANDARD};
 use memchr::memmem;
 
-use super::{Access, HiddenList};
+use super::{Access, HiddenList, hidden_passages};
 use crate::{
     blank::{self, BlankFile},
     hash::Digest,
@@ -48,12 +48,16 @@ type Replacements = BTreeMap<usize, (Range<usize>, Vec<u8>)>;
 
 impl<'a> Screen<'a> {
     /// Returns a screen for a store that cannot be opened.
-    pub fn without_database(list: Arc<HiddenList>, pixel_reader: &'a dyn PixelReader) -> Self {
+    pub fn without_database(
+        list: Arc<HiddenList>,
+        conversation: Option<&'a str>,
+        pixel_reader: &'a dyn PixelReader,
+    ) -> Self {
         Self {
             list,
             pixel_reader,
             database: None,
-            conversation: None,
+            conversation,
         }
     }
 
@@ -119,6 +123,7 @@ impl<'a> Screen<'a> {
         if replacements.is_empty() {
             self.find_lifted_files(body, body.holes.iter(), &mut replacements);
             self.find_base64(&body.text, &mut replacements);
+            self.find_passages(&body.text, &mut replacements);
         }
         add_splices(replacements, splices)
     }
@@ -133,6 +138,25 @@ impl<'a> Screen<'a> {
         let mut replacements = Replacements::new();
         self.find_lifted_files(body, holes, &mut replacements);
         add_splices(replacements, splices)
+    }
+
+    /// An ID means something only in its conversation. While that cannot be read, any may be hidden.
+    fn find_passages(&self, text: &[u8], replacements: &mut Replacements) {
+        let Some(id) = self.conversation else {
+            return;
+        };
+        let read = |database| storage::read(database, |rows| rows.conversation_named(id)).ok();
+        let conversation = self.database.and_then(read);
+        let is_hidden = |id| match &conversation {
+            Some(Some(conversation)) => Access::of(conversation).attachment(id).is_err(),
+            Some(None) => false,
+            None => true,
+        };
+        for passage in hidden_passages(text, is_hidden) {
+            replacements.retain(|start, _| !passage.range.contains(start));
+            let line = passage.replacement().into_bytes();
+            replacements.insert(passage.range.start, (passage.range, line));
+        }
     }
 
     fn find_lifted_files<'b>(

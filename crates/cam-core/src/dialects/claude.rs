@@ -85,7 +85,7 @@ impl Dialect for ClaudeCode {
     }
 
     fn folder_markers(&self) -> &'static [&'static str] {
-        &["Primary working directory: ", "\\nWorking directory: "]
+        &["Primary working directory: ", "<env>\\nWorking directory: "]
     }
 
     /// A command that it ran by itself is no prompt, and the terminal tags each pasted image.

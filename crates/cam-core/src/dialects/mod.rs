@@ -165,7 +165,7 @@ pub trait Dialect: Sync {
 
     /// Returns the text that precedes the project folder in the agent's context, as JSON spells it.
     fn folder_markers(&self) -> &'static [&'static str] {
-        &["orking directory: "]
+        &["<env>\\n  Working directory: "]
     }
 
     /// Removes what the agent has put into the text of the user's prompt.

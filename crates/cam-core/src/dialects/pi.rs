@@ -30,7 +30,7 @@ impl Dialect for Pi {
     }
 
     fn folder_markers(&self) -> &'static [&'static str] {
-        &["<cwd>", "orking directory: "]
+        &["<cwd>", "Current working directory: "]
     }
 
     fn typed_words(&self, prompt: &str) -> String {

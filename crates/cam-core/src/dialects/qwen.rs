@@ -85,7 +85,10 @@ impl Dialect for QwenCode {
     }
 
     fn folder_markers(&self) -> &'static [&'static str] {
-        &["orking directory: ", "working in the directory: "]
+        &[
+            "currently working in the directory: ",
+            "Current working directory: ",
+        ]
     }
 
     fn typed_words(&self, prompt: &str) -> String {

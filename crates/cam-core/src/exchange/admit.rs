@@ -40,7 +40,7 @@ pub fn admit(
 ) -> Result<Admitted> {
     let database = environment.database;
     let conversation = sighting.conversation;
-    let new_files = new_files::find(sighting, stored, catalog, environment)?;
+    let mut new_files = new_files::find(sighting, stored, catalog, environment)?;
     let notes = unread_notes(sighting, stored);
     let is_first_summary = stored.is_inherited && sighting.history.turns.summary.is_some();
     let is_unknown_history =
@@ -54,12 +54,9 @@ pub fn admit(
             numbering::retire_misleading_ids(rows, sighting, &messages)
         });
     }
-    for batch in new_files.chunks(BATCH) {
+    for batch in new_files.chunks_mut(BATCH) {
         written = written.and_then(|()| {
-            storage::write(database, |rows| {
-                let add = |new| add_file(rows, sighting, timeline, new);
-                batch.iter().try_for_each(add)
-            })
+            storage::write(database, |rows| add_files(rows, sighting, timeline, batch))
         });
     }
     let failure = match written {
@@ -97,6 +94,26 @@ pub fn admit(
         catalog.withhold(hidden.digest);
     }
     Ok(Admitted::Done)
+}
+
+/// The user may have forgotten a file, or the whole conversation, while it was being decoded.
+fn add_files(
+    rows: &dyn Transaction,
+    sighting: Sighting<'_>,
+    timeline: &Timeline<'_>,
+    files: &mut [NewFile<'_>],
+) -> Result<()> {
+    let conversation = rows.conversation(sighting.conversation.key)?;
+    let is_forgotten = !conversation.is_listed && conversation.is_title_erased;
+    for new in files {
+        if is_forgotten {
+            new.verdict = Err(Hidden::Forgotten);
+        } else if new.verdict.is_ok() {
+            new.judge(rows, &conversation)?;
+        }
+        add_file(rows, sighting, timeline, new)?;
+    }
+    Ok(())
 }
 
 fn add_file(

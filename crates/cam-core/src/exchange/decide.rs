@@ -11,6 +11,7 @@ use super::{
     transcripts::add_transcripts,
 };
 use crate::{
+    access::Access,
     cost::Outlook,
     dialects::Caller,
     edits::Edits,
@@ -20,7 +21,10 @@ use crate::{
     plan::{
         FileFindings, Plan, PlanInput, Situation, WarmCache, heeds_need, plan, wanted_attachments,
     },
-    render::{add_test_picture, cache_breakpoints, remove_voided_thinking, render, replace_links},
+    render::{
+        add_test_picture, cache_breakpoints, cut_hidden_text, remove_voided_thinking, render,
+        replace_links,
+    },
     request::{Position, RequestHead, Role},
     socket_history::WholeFrame,
     state::{Catalog, Conversation, ConversationState, LastAccepted, VoidedThinking},
@@ -108,6 +112,7 @@ fn decide_with(
         conditions.forms,
         wording,
     );
+    cut_hidden_text(history.request, Access::of(&known.conversation), &mut edits);
     if !conditions.dead_links.is_empty() {
         let line = wording.dead_link();
         replace_links(history.request, &conditions.dead_links, &line, &mut edits);

@@ -25,7 +25,12 @@ impl Failure {
     /// Reads an error. Without `uses_shortcuts`, the words that suggest a cure count for nothing.
     pub fn of(status: u16, body: &str, uses_shortcuts: bool) -> Self {
         let text = &own_words(body);
-        if is_about_account(status) || pattern!(&UNRELATED.join("|")).is_match(text) {
+        let is_about_file = matches!(status, 400 | 413 | 422)
+            && pattern!(r"\b(images?|pdfs?)\b|图片").is_match(text)
+            && !pattern!(r"rate.?limit|per (minute|hour|day)|balance").is_match(text);
+        let is_unrelated = !is_about_file && pattern!(&UNRELATED.join("|")).is_match(text);
+        let is_outage = status == 503 && pattern!(OUTAGE).is_match(text);
+        if is_about_account(status) || is_unrelated || is_outage {
             return Self::Unrelated;
         }
         if pattern!(&CONTEXT_LENGTH.join("|")).is_match(text) {
@@ -66,6 +71,9 @@ fn is_filters_objection(status: u16, text: &str) -> bool {
 fn may_be_about_request(status: u16) -> bool {
     !matches!(status, 300..400 | 403 | 408 | 504 | 522..=524 | 529)
 }
+
+/// A 503 with these words passes by itself, and experiments would blame what they last left out.
+const OUTAGE: &str = "unavailable|no healthy|no server|try again|temporar|maintenance|capacity";
 
 const UNRELATED: &[&str] = &[
     r"tokens? per",

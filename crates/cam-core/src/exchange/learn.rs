@@ -321,7 +321,12 @@ pub fn save_spent_attempts(
 
 /// Notes that every experiment has failed, and tells the user which files were suspected. Nothing
 /// is concluded about the endpoint.
-pub fn save_incurable(rows: &dyn Transaction, first: &Refused, now: Timestamp) -> Result<()> {
+pub fn save_incurable(
+    rows: &dyn Transaction,
+    first: &Refused,
+    suspects: &[&SentFile],
+    now: Timestamp,
+) -> Result<()> {
     let attempt = &first.attempt;
     let key = attempt.conversation.key;
     let model = &attempt.last_accepted.model;
@@ -339,9 +344,8 @@ pub fn save_incurable(rows: &dyn Transaction, first: &Refused, now: Timestamp) -
     });
     rows.save_endpoint_record(&attempt.upstream, model, &record)?;
 
-    let suspects = attempt.suspects(None);
-    if attempt.is_saved && !suspects.is_empty() && first.failure != Failure::ContextLength {
-        rows.add_notice(key, NoticeKind::Refused, &list_ids(&suspects), now)?;
+    if attempt.is_saved && !suspects.is_empty() {
+        rows.add_notice(key, NoticeKind::Refused, &list_ids(suspects), now)?;
     }
     Ok(())
 }

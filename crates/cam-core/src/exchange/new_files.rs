@@ -8,8 +8,8 @@ use crate::{
     hash::{Digest, Fingerprint},
     history::{Occurrence, Provenance},
     observe::{Sighting, Stored},
-    state::{Catalog, FileInfo, KnownFile},
-    storage::{self, Result},
+    state::{Catalog, Conversation, FileInfo, KnownFile},
+    storage::{self, Result, Transaction},
 };
 
 /// A file of the request that its family does not have.
@@ -39,6 +39,16 @@ pub fn find<'a>(
 }
 
 impl NewFile<'_> {
+    /// Reads the user's choices about it, and gives the verdict.
+    pub fn judge(&mut self, rows: &dyn Transaction, conversation: &Conversation) -> Result<()> {
+        self.hidings.clear();
+        for &fingerprint in &self.fingerprints {
+            self.hidings.extend(rows.hidings(fingerprint)?);
+        }
+        self.verdict = Access::of(conversation).new_file(&self.hidings, self.arrival);
+        Ok(())
+    }
+
     pub fn is_fetched(&self) -> bool {
         matches!(self.occurrence.provenance, Provenance::Fetched(_))
     }
@@ -57,23 +67,19 @@ fn examine<'a>(
     let fingerprints: Vec<_> = identities
         .map(|identity| sighting.fingerprints.of(identity))
         .collect();
-    let hidings = storage::read(environment.database, |rows| {
-        let mut hidings = Vec::new();
-        for &fingerprint in &fingerprints {
-            hidings.extend(rows.hidings(fingerprint)?);
-        }
-        Ok(hidings)
-    })?;
-    let arrival = sighting.arrival(occurrence);
-    Ok(NewFile {
+    let mut new = NewFile {
         occurrence,
         digest,
         file,
         fingerprints,
-        arrival,
-        verdict: Access::of(sighting.conversation).new_file(&hidings, arrival),
-        hidings,
-    })
+        hidings: Vec::new(),
+        arrival: sighting.arrival(occurrence),
+        verdict: Ok(()),
+    };
+    storage::read(environment.database, |rows| {
+        new.judge(rows, sighting.conversation)
+    })?;
+    Ok(new)
 }
 
 /// Returns the first occurrence of each file that has to be stored.

@@ -2,7 +2,7 @@
 
 use cam_api::{AttachmentId, Bypass, Purpose, Remedy};
 
-use super::{Exchange, attempt::Attempt, cures::Cures, failure::Failure, prepare::Unplanned};
+use super::{Exchange, attempt::Attempt, cures::Cures, prepare::Unplanned};
 use crate::{
     dialects::RequestKind, edits::Edits, log::AttemptReport, plan::Suspicion, state::VoidedThinking,
 };
@@ -10,13 +10,7 @@ use crate::{
 impl Exchange {
     /// Returns the attachments that may have caused a refusal which nothing has cured.
     pub fn suspects(&self) -> Vec<AttachmentId> {
-        let [first, .., last] = &self.retry.refused[..] else {
-            return Vec::new();
-        };
-        if first.failure == Failure::ContextLength || last.failure == Failure::Unrelated {
-            return Vec::new();
-        }
-        let suspects = first.attempt.suspects(None);
+        let suspects = self.retry.suspects();
         suspects.iter().filter_map(|file| file.id).collect()
     }
 }

@@ -4,11 +4,11 @@ use std::{collections::VecDeque, mem::discriminant};
 
 use super::{
     Blame, Refusal,
-    attempt::Attempt,
+    attempt::{Attempt, SentFile},
     cures::Cures,
     experiments::{Diagnosis, drop_additions},
     failure::{Failure, may_pass},
-    shortcuts::{Shortcut, shed_answered},
+    shortcuts::{Shortcut, shed_answered, withhold_additions},
 };
 use crate::{keys::ConversationKey, profiles::Limit};
 
@@ -56,6 +56,22 @@ impl RetryState {
             _ => 0,
         };
         earlier + self.refused.len() + 1
+    }
+
+    /// Returns the files that may have caused a refusal which nothing has cured, likeliest first.
+    pub fn suspects(&self) -> Vec<&SentFile> {
+        let [first, .., last] = &self.refused[..] else {
+            return Vec::new();
+        };
+        let is_alike_without_files =
+            |later: &Refused| later.attempt.sent.is_empty() && later.status == first.status;
+        if first.failure == Failure::ContextLength
+            || last.failure == Failure::Unrelated
+            || self.refused.iter().any(is_alike_without_files)
+        {
+            return Vec::new();
+        }
+        first.attempt.suspects(None)
     }
 
     /// Notes a refusal, and changes the cures for the next attempt. Returns false when there is
@@ -183,7 +199,9 @@ impl RetryState {
         }
         let step = alike.iter().filter(|earlier| earlier.took_shortcut).count();
         match refused.failure {
-            Failure::ContextLength if step == 0 => shed_answered(&self.cures, &refused.attempt),
+            Failure::ContextLength => shed_answered(&self.cures, &refused.attempt)
+                .filter(|_| step == 0)
+                .or_else(|| withhold_additions(&self.cures, &refused.attempt)),
             Failure::Worded(refusal) => Shortcut {
                 refusal,
                 attempt: &refused.attempt,

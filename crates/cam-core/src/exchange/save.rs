@@ -165,7 +165,9 @@ pub fn save_refusal(database: &dyn Database, retry: &RetryState, now: Timestamp)
     };
     // A diagnosis that a rate limit has cut short may be taken up again.
     if retry.refused.len() > 1 && last.failure != Failure::Unrelated {
-        storage::write(database, |rows| save_incurable(rows, first, now))?;
+        storage::write(database, |rows| {
+            save_incurable(rows, first, &retry.suspects(), now)
+        })?;
     }
     let attempt = &first.attempt;
     if !attempt.is_saved || attempt.caller.kind != RequestKind::Turn || attempt.sent.is_empty() {

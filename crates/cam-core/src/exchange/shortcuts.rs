@@ -160,3 +160,12 @@ pub fn shed_answered(cures: &Cures, attempt: &Attempt) -> Option<Cures> {
     let kept = attempt.wanted_images().max(1);
     (kept < attempt.amount(Limit::Images)).then(|| cures.with_limit(Limit::Images, kept))
 }
+
+/// Leaves out the files that `cam` itself has just put in. The agent cannot get rid of those.
+pub fn withhold_additions(cures: &Cures, attempt: &Attempt) -> Option<Cures> {
+    let files = attempt.sent.iter();
+    let added: Vec<_> = files
+        .filter(|sent| sent.is_new && sent.span.is_empty())
+        .collect();
+    (!added.is_empty()).then(|| cures.without_files(attempt, &added))
+}

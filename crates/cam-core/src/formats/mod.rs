@@ -117,6 +117,13 @@ pub fn encode(request: &ParsedRequest<'_>, edits: &Edits) -> Splices {
         Format::Chat => chat::encode(request, edits, &mut splices),
         Format::Gemini => gemini::encode(request, edits, &mut splices),
     }
+    for passage in edits
+        .messages
+        .values()
+        .flat_map(|edit| &edit.hidden_passages)
+    {
+        splices.replace(passage.range.clone(), passage.replacement());
+    }
     splices
 }
 

@@ -3,6 +3,8 @@
 //! The project decides whose library a conversation sees. So only the agent's own statement counts,
 //! and never the same words in a prompt, in a file of instructions or in a tool's result.
 
+use std::collections::BTreeSet;
+
 use super::History;
 use crate::{
     dialects::{Caller, TextKind},
@@ -26,10 +28,15 @@ impl History<'_> {
             return normalize_folder(stated);
         }
         let texts = self.opening_texts_of_agent();
-        self.dialect.folder_markers().iter().find_map(|marker| {
-            let mut texts = texts.iter();
-            texts.find_map(|text| folder_after(marker, text.source()))
-        })
+        let mut markers = self.dialect.folder_markers().iter();
+        let mut stated = markers.find_map(|marker| {
+            let mut found = texts
+                .iter()
+                .map(|text| folders_after(marker, text.source()));
+            found.find(|folders| !folders.is_empty())
+        })?;
+        // Some agents join files of instructions to their own text. Then nothing tells which is true.
+        stated.pop_first().filter(|_| stated.is_empty())
     }
 
     /// Returns the system prompt, and then the agent's own texts before the model's first reply.
@@ -61,9 +68,9 @@ impl History<'_> {
     }
 }
 
-/// Reads the absolute path that follows a marker, in JSON's spelling.
-fn folder_after(marker: &str, json: &[u8]) -> Option<String> {
-    memchr::memmem::rfind_iter(json, marker.as_bytes()).find_map(|found| {
+/// Reads the absolute paths that follow a marker, in JSON's spelling.
+fn folders_after(marker: &str, json: &[u8]) -> BTreeSet<String> {
+    let folders = memchr::memmem::find_iter(json, marker.as_bytes()).filter_map(|found| {
         let start = found + marker.len();
         let rest = &json[start..json.len().min(start + LONGEST_PATH)];
         // With its own backslashes out of the way, the path ends at a line break, a tag or a quote.
@@ -76,7 +83,8 @@ fn folder_after(marker: &str, json: &[u8]) -> Option<String> {
         let folder = normalize_folder(&path)?;
         let is_absolute = folder.starts_with('/') || folder.get(1..2) == Some(":");
         is_absolute.then_some(folder)
-    })
+    });
+    folders.collect()
 }
 
 /// Writes a folder so that each agent's spelling of it gives the same text.

@@ -128,7 +128,7 @@ impl RequestLog {
             purpose: report.purpose,
             turn: report.turn,
             upstream: clip(&self.upstream, MAX_NAME),
-            path: clip(&self.credentials.redact_path(&self.path), MAX_NAME),
+            path: clip(&self.credentials.without_known(&self.path), MAX_NAME),
             model: report.model.map(|model| clip(&model, MAX_NAME)),
             bytes_in: report.size_in.0,
             bytes_out: report.size_out.0,

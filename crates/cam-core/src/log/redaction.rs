@@ -40,6 +40,12 @@ impl Credentials {
                 credentials.extend(long.filter(|&part| part != "Bearer").map(str::to_owned));
             }
         }
+        let segments = head.path.split('/');
+        credentials.extend(
+            segments
+                .filter(|segment| is_key(segment))
+                .map(str::to_owned),
+        );
         Self(credentials)
     }
 
@@ -63,27 +69,21 @@ impl Credentials {
         clip(&keys_and_files.replace_all(searched, REMOVED), MAX_ERROR)
     }
 
-    /// Some gateways take their key in the path, where it is a long segment with digits.
-    pub fn redact_path(&self, path: &str) -> String {
-        const MIN_KEY_LENGTH: usize = 20;
-        let is_key = |segment: &str| {
-            let longest_run = segment.split(['-', ':', '.']).map(str::len).max();
-            let is_uuid = segment.len() == 36 && segment.matches('-').count() == 4;
-            let is_long = longest_run >= Some(MIN_KEY_LENGTH) || is_uuid;
-            segment.starts_with("sk-") || is_long && segment.contains(char::is_numeric)
-        };
-        let segments = path.split('/');
-        let segments: Vec<_> = segments
-            .map(|segment| if is_key(segment) { REMOVED } else { segment })
-            .collect();
-        self.without_known(&segments.join("/"))
-    }
-
-    fn without_known(&self, text: &str) -> String {
+    /// Returns a text without the request's own credentials.
+    pub fn without_known(&self, text: &str) -> String {
         let mut text = text.to_owned();
         for credential in &self.0 {
             text = text.replace(credential, REMOVED);
         }
         text
     }
+}
+
+/// Some gateways take their key in the path, where it is a long segment with digits.
+fn is_key(segment: &str) -> bool {
+    const MIN_KEY_LENGTH: usize = 20;
+    let longest_run = segment.split(['-', ':', '.']).map(str::len).max();
+    let is_uuid = segment.len() == 36 && segment.matches('-').count() == 4;
+    let is_long = longest_run >= Some(MIN_KEY_LENGTH) || is_uuid;
+    segment.starts_with("sk-") || is_long && segment.contains(char::is_numeric)
 }

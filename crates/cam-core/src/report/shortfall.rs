@@ -48,6 +48,9 @@ impl Snapshot {
         }
         candidates = candidates.without(&self.state.progress.withdrawn);
         candidates.add_all(&in_plan);
+        if !self.conversation.is_child() {
+            candidates.add_all(&self.conversation.followed_project_pins());
+        }
 
         let demand = self.demand(plan);
         let mut by_limit = BTreeMap::<_, Vec<AttachmentId>>::new();

@@ -104,10 +104,12 @@ impl Snapshot {
             .as_ref()
             .is_some_and(|compaction| compaction.attachments.contains(stored.id));
 
+        let is_only_fetched = records.iter().all(|record| record.own_id().is_none());
         let most_visible = records
             .iter()
             .rev()
-            .filter(|record| self.was_in_request(record) && speaks_for_attachment(record))
+            .filter(|record| self.was_in_request(record))
+            .filter(|record| is_only_fetched || speaks_for_attachment(record))
             .min_by_key(|record| {
                 MOST_VISIBLE_FIRST
                     .iter()
@@ -117,11 +119,15 @@ impl Snapshot {
             let was_dropped =
                 progress.pruned.contains(stored.id) || progress.withdrawn.contains(stored.id);
             let is_gone = shown.before_compaction || was_dropped;
-            shown.status = Some(if is_gone {
-                Status::Gone
+            let is_to_come = conversation.attached.contains(stored.id)
+                || conversation.project_pins.contains(stored.id);
+            shown.status = if is_gone {
+                Some(Status::Gone)
+            } else if is_to_come {
+                None
             } else {
-                Status::Abandoned
-            });
+                Some(Status::Abandoned)
+            };
             return shown;
         };
         shown.status = Some(match status_of(record) {

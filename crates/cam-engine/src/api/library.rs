@@ -4,10 +4,14 @@ use std::collections::{HashMap, hash_map::Entry};
 
 use cam_api::{Answer, Attachment, AttachmentId, FailureKind, LibraryAction, LibraryItem, Target};
 use cam_core::{
+    cost::file_tokens,
+    exchange::Settings,
     library::Receiver,
+    plan::RESTORE_ALLOWANCE,
     report::describe_attachment,
     state::{Conversation, IdSet, StoredAttachment},
-    storage::{self, ConversationRows, Database},
+    storage::{self, ConversationRows, Database, StateRows},
+    units::Tokens,
 };
 use cam_host::t;
 use cam_store::{Rows, Sqlite, Store};
@@ -45,6 +49,7 @@ pub(super) fn list(database: &Sqlite, name: Option<&str>) -> Result<Answer, Erro
 
 pub(super) fn change(
     store: &Store,
+    settings: Settings<'_>,
     name: &str,
     action: LibraryAction,
     target: Target,
@@ -55,6 +60,9 @@ pub(super) fn change(
     if action == LibraryAction::Pin && conversation.project.is_none() {
         let message = t!("library-no-project");
         return Err(Error::Failed(FailureKind::BadRequest, message));
+    }
+    if action == LibraryAction::Pin {
+        check_room(database, settings, &conversation, &attachments)?;
     }
     if action == LibraryAction::Unstar {
         let digests: Vec<_> = attachments.iter().map(|one| one.digest).collect();
@@ -71,6 +79,38 @@ pub(super) fn change(
         })?;
     }
     Ok(Answer::Ids(attachments.iter().map(|one| one.id).collect()))
+}
+
+/// Refuses pins that other conversations could never be given.
+fn check_room(
+    database: &Sqlite,
+    settings: Settings<'_>,
+    conversation: &Conversation,
+    new: &[StoredAttachment],
+) -> Result<(), Error> {
+    let (state, library) = database.read(|rows| {
+        Ok((
+            rows.state(conversation.key)?,
+            rows.library(Some(conversation))?,
+        ))
+    })?;
+    let planned = state.unwrap_or_default().planned;
+    let Some(profile) = planned.profile(settings.endpoint_rules) else {
+        return Ok(());
+    };
+    let pinned = library.iter().filter(|starred| starred.is_pinned);
+    let all = pinned.map(|starred| &starred.attachment).chain(new);
+    let files: HashMap<_, _> = all.map(|one| (one.digest, &one.file)).collect();
+    let tokens: Tokens = files.values().map(|file| file_tokens(&profile, file)).sum();
+    if tokens <= RESTORE_ALLOWANCE {
+        return Ok(());
+    }
+    let message = t!(
+        "library-pins-too-large",
+        tokens = tokens.0,
+        most = RESTORE_ALLOWANCE.0
+    );
+    Err(Error::Failed(FailureKind::BadRequest, message))
 }
 
 fn apply(

@@ -150,7 +150,13 @@ impl Engine {
                 conversation,
                 action,
                 target,
-            } => library::change(store, &conversation, action, target),
+            } => library::change(
+                store,
+                self.config().for_requests(),
+                &conversation,
+                action,
+                target,
+            ),
             Request::Attach {
                 conversation,
                 target,

@@ -148,6 +148,11 @@ impl HttpExchange {
             let Some((status, error)) = self.read_refusal(&mut response).await else {
                 return self.judge_opening(response);
             };
+            // The server has said that time will cure it, and the agent knows how to wait.
+            if response.asks_to_wait() {
+                driver.logbook.end(status, &error);
+                return Sent::Refused(response);
+            }
             if let AfterRefusal::Relay { translated } = self.handle_refusal(status, &error) {
                 if let Some(text) = translated.filter(|_| status != NO_STATUS) {
                     response.replace_body(text);

@@ -99,6 +99,11 @@ impl RelayedResponse {
         self.head.headers.contains_key("cf-mitigated")
     }
 
+    /// Returns whether it is a server's error with a time after which to try again.
+    pub fn asks_to_wait(&self) -> bool {
+        self.status().is_server_error() && self.head.headers.contains_key(header::RETRY_AFTER)
+    }
+
     /// Returns the name that the server gives itself.
     pub fn server(&self) -> Option<&str> {
         self.head.headers.get(header::SERVER)?.to_str().ok()

@@ -118,7 +118,11 @@ impl Engine {
         let conversation = conversation_in_headers(&request_head(Format::Responses, head));
         let screen = match &store {
             Ok(store) => Screen::new(&store.database, conversation.as_deref(), &Decoder(None)),
-            Err(_) => Screen::without_database(self.hidden.list(), &Decoder(None)),
+            Err(_) => Screen::without_database(
+                self.hidden.list(),
+                conversation.as_deref(),
+                &Decoder(None),
+            ),
         };
         let mut splices = Splices::default();
         if !screen.blank_all(&body, &mut splices) {

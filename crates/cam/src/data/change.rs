@@ -1,16 +1,13 @@
-//! `cam pin`, `unpin`, `drop`, `check`, `uncheck`, `auto` and `note`.
+//! `cam pin`, `unpin`, `drop`, `check`, `uncheck` and `auto`.
 
-use anyhow::{Context, Result, bail};
-use cam_api::{Action, AttachmentId};
+use anyhow::{Result, bail};
+use cam_api::{Action, AttachmentId, Conversation, Relation};
 use cam_host::text::t;
 
-use super::{
-    list::describe,
-    naming::{Selection, find_conversation, split_conversation},
-};
+use super::naming::{Selection, find_conversation};
 use crate::{
     api::Api,
-    terminal::{FAINT, NORMAL, Output, bytes, key_of, say, warn},
+    terminal::{NORMAL, Output, bytes, key_of, say, warn},
 };
 
 /// Beyond this, a sentence gives their number instead.
@@ -57,7 +54,9 @@ pub fn auto(api: &Api, words: &[String], children: bool, output: Output) -> Resu
         _ => bail!(t!("cli-on-or-off", word = state)),
     };
     let named = named.first().map(String::as_str);
-    let id = find_conversation(api, named)?.conversation.id;
+    let conversation = find_conversation(api, named)?.conversation;
+    warn_if_child(&conversation);
+    let id = conversation.id;
     if children {
         api.set_auto_for_children(&id, on)?;
     } else {
@@ -72,37 +71,13 @@ pub fn auto(api: &Api, words: &[String], children: bool, output: Output) -> Resu
     output.show(&api.detail(&id)?.conversation, || say(NORMAL, &t!(done)))
 }
 
-/// Runs `cam note`. Without any words after the ID, it only shows the note.
-pub fn note(api: &Api, words: &[String], output: Output) -> Result<()> {
-    let (mut detail, words) = split_conversation(api, words)?;
-    let (id, words) = words
-        .split_first()
-        .with_context(|| t!("cli-needs-one-id"))?;
-    let id: AttachmentId = id.parse()?;
-    if !words.is_empty() {
-        api.set_note(&detail.conversation.id, id, words.join(" "))?;
-        detail = api.detail(&detail.conversation.id)?;
+/// Says whose choices are changed, if they are not the conversation's own.
+pub fn warn_if_child(conversation: &Conversation) {
+    if let (Relation::SideChat | Relation::Subagent, Some(parent)) =
+        (conversation.relation, &conversation.parent)
+    {
+        warn(&t!("cli-follows-parent", parent = parent));
     }
-    let attachment = detail
-        .attachments
-        .iter()
-        .find(|attachment| attachment.id.number == id.number);
-    let attachment = attachment.with_context(|| {
-        t!(
-            "cli-unknown-id",
-            id = id.to_string(),
-            conversation = &detail.conversation.id
-        )
-    })?;
-    output.show(attachment, || {
-        let Some(note) = &attachment.note else {
-            return say(FAINT, &t!("cli-no-note", id = id.to_string()));
-        };
-        say(NORMAL, &describe(note))?;
-        note.feedback
-            .iter()
-            .try_for_each(|text| say(NORMAL, &t!("cli-feedback", text = text.as_str())))
-    })
 }
 
 /// Formats IDs for a sentence, or only their number if there are many.

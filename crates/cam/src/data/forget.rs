@@ -53,6 +53,13 @@ pub fn run(api: &Api, arguments: Arguments) -> Result<()> {
     // An empty word, as from a variable that is not set, must not stand for the whole conversation.
     let is_whole = words.is_empty() && !arguments.everywhere;
     ensure!(is_whole || !ids.is_empty(), t!("cli-needs-one-id"));
+    if is_whole && arguments.yes {
+        // Nobody is shown the title, so a word of it is too weak a name for this.
+        let id = &detail.conversation.id;
+        let name = arguments.words[0].to_lowercase();
+        let is_sure = name == LATEST || id.to_lowercase().starts_with(&name);
+        ensure!(is_sure, t!("cli-forget-needs-id", id = id));
+    }
     forget_in(api, &detail.conversation, &ids, &arguments)
 }
 

@@ -1,7 +1,7 @@
 //! `cam list`.
 
 use anyhow::Result;
-use cam_api::{Attachment, Conversation, Detail, Note, Relation, Status};
+use cam_api::{Attachment, Conversation, Detail, Note, Relation, Request, Status};
 use cam_host::text::t;
 
 use crate::{
@@ -73,8 +73,14 @@ pub fn print_conversations(shown: &[Conversation], all: &[Conversation]) -> Resu
 }
 
 /// Runs `cam list` for one conversation.
-pub fn attachments(api: &Api, named: &str, output: Output) -> Result<()> {
+pub fn attachments(api: &Api, named: &str, dismiss: bool, output: Output) -> Result<()> {
     let detail = api.detail(named)?;
+    for notice in detail.notices.iter().filter(|_| dismiss) {
+        api.call::<()>(Request::DismissNotice {
+            conversation: detail.conversation.id.clone(),
+            kind: notice.kind,
+        })?;
+    }
     output.show(&detail.attachments, || {
         let conversation = &detail.conversation;
         let mode = t!(if conversation.paused {
@@ -179,14 +185,12 @@ fn state(attachment: &Attachment, auto: bool) -> Cell {
 /// Prints the estimate for the next request, and whatever calls for the user's attention.
 fn outlook(detail: &Detail) -> Result<()> {
     let estimate = &detail.estimate;
-    say(
-        NORMAL,
-        &t!(
-            "cli-estimate",
-            size = bytes(estimate.bytes),
-            full = bytes(estimate.full_bytes)
-        ),
-    )?;
+    // There is none for a conversation that has made no request through `cam`.
+    if estimate.bytes > 0 {
+        let size = bytes(estimate.bytes);
+        let full = bytes(estimate.full_bytes);
+        say(NORMAL, &t!("cli-estimate", size = size, full = full))?;
+    }
     for reference in &detail.references {
         say(
             FAINT,

@@ -8,6 +8,7 @@ mod library;
 pub mod list;
 mod log;
 pub mod naming;
+mod note;
 mod pause;
 mod search;
 mod stats;
@@ -32,6 +33,9 @@ pub enum Command {
         /// List the project's library
         #[arg(long)]
         starred: bool,
+        /// Remove the conversation's notices once they are shown
+        #[arg(long, requires = "conversation", conflicts_with = "starred")]
+        dismiss: bool,
         #[command(flatten)]
         output: Output,
     },
@@ -75,13 +79,7 @@ pub enum Command {
         output: Output,
     },
     /// Show or replace an attachment's note
-    Note {
-        /// The conversation, the attachment's ID, and the new note. "" removes the note
-        #[arg(value_name = "[CONV] ID [TEXT]", required = true)]
-        words: Vec<String>,
-        #[command(flatten)]
-        output: Output,
-    },
+    Note(note::Arguments),
     /// Find attachments by their notes, names and the words around them
     Search(search::Arguments),
     /// Write attachments to files, exactly as the agent sent them
@@ -118,10 +116,11 @@ pub fn run(command: Command, home: &Home) -> Result<()> {
         Command::List {
             conversation,
             starred,
+            dismiss,
             output,
         } => match conversation.as_deref() {
             named if starred => library::list(api, named, output),
-            Some(named) => list::attachments(api, named, output),
+            Some(named) => list::attachments(api, named, dismiss, output),
             None => list::conversations(api, output),
         },
         Command::Log(arguments) => log::run(api, &arguments),
@@ -146,7 +145,7 @@ pub fn run(command: Command, home: &Home) -> Result<()> {
             children,
             output,
         } => change::auto(api, &words, children, output),
-        Command::Note { words, output } => change::note(api, &words, output),
+        Command::Note(arguments) => note::run(api, arguments),
         Command::Search(arguments) => search::run(api, &arguments),
         Command::Export(arguments) => export::run(api, &arguments),
         Command::Stats(arguments) => stats::savings(api, &arguments),

@@ -82,7 +82,8 @@ pub fn split_conversation<'a>(api: &Api, words: &'a [String]) -> Result<(Detail,
 
 /// Returns whether a command's first word is a conversation, and no attachment's ID.
 pub fn names_conversation(api: &Api, word: &str, has_more_words: bool) -> Result<bool> {
-    if word.split(',').any(|item| read_range(item).is_none()) {
+    let mut items = word.trim_end_matches(',').split(',');
+    if items.any(|item| read_range(item).is_none()) {
         return Ok(true);
     }
     let is_long =
@@ -149,8 +150,12 @@ pub fn read_ids(words: &[String], attachments: &[Attachment]) -> Result<Vec<Atta
 /// Reads IDs and ranges of attachments that no longer exist.
 pub fn read_former_ids(words: &[String]) -> Result<Vec<AttachmentId>> {
     let mut ids = Vec::new();
-    for item in words.iter().flat_map(|word| word.split(',')) {
-        let range = read_range(item).with_context(|| t!("cli-not-an-id", word = item))?;
+    for item in words
+        .iter()
+        .flat_map(|word| word.trim_end_matches(',').split(','))
+    {
+        let range = read_range(item).filter(|range| !range.is_empty());
+        let range = range.with_context(|| t!("cli-not-an-id", word = item))?;
         let kind = Kind::Image;
         ids.extend(
             range

@@ -6,6 +6,7 @@ use cam_host::text::t;
 use clap::Args;
 use serde_json::json;
 
+use super::change::warn_if_child;
 use crate::{
     api::Api,
     terminal::{NORMAL, Output, say, warn},
@@ -22,7 +23,12 @@ pub struct Arguments {
 
 /// Pauses or unpauses one conversation or all.
 pub fn run(api: &Api, arguments: &Arguments, on: bool) -> Result<()> {
-    let conversation = api.resolve(arguments.conversation.as_deref())?;
+    let mut conversation = None;
+    if let Some(named) = &arguments.conversation {
+        let found = api.detail(named)?.conversation;
+        warn_if_child(&found);
+        conversation = Some(found.id);
+    }
     api.call::<()>(Request::Pause {
         conversation: conversation.clone(),
         on,

@@ -1,7 +1,7 @@
 //! What the user has unchecked or forgotten does not reach the model.
 
 use cam_api::Action;
-use cam_core::access::Hidden;
+use cam_core::{access::Hidden, say, strings::Language, wording::Wording};
 use insta::assert_snapshot;
 
 use super::{manual, with_every_agent, with_every_agent_and};
@@ -109,4 +109,30 @@ fn forgetting_takes_the_note_with_it() {
         let after = chat.turn(&[]);
         assert!(!after.says("Passport") && after.says("IMG-002"));
     });
+}
+
+#[test]
+fn the_text_that_was_fetched_of_an_attachment_is_hidden_with_it() {
+    for language in [Language::En, Language::Zh] {
+        let strings = &Wording::of(language).strings;
+        let page = say!(strings, "tool-text-page", id = "IMG-001", page = 2);
+        for heading in [
+            say!(strings, "tool-page-text", id = "IMG-001", page = 12),
+            say!(strings, "tool-text", id = "IMG-001"),
+            say!(strings, "tool-text", id = page),
+        ] {
+            with_every_agent(|mut chat| {
+                chat.prompt(&[1, 2].map(picture));
+                chat.tool(&format!("Before.\n{heading}\nA \"pin\" \\ 4711"), &[]);
+                chat.tool(&format!("{}\nHarmless", heading.replace("001", "002")), &[]);
+                chat.forget(id("IMG-001"));
+                for is_store_failing in [false, true] {
+                    chat.machine.database.fails_reads.set(is_store_failing);
+                    let body = chat.tool("Fine.", &[]).body;
+                    assert!(!body.contains("4711") && body.contains("Before."), "{body}");
+                    assert!(is_store_failing || body.contains("Harmless"));
+                }
+            });
+        }
+    }
 }

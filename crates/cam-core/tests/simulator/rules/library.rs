@@ -11,6 +11,7 @@ use crate::{
     chat::{Chat, id},
     machine::{MAX_IDLE, NotFetched},
     picture::picture,
+    provider::refusals::refuse_if,
 };
 
 const STUDIO: &str = "/home/me/studio";
@@ -131,7 +132,8 @@ fn dropping_an_attached_picture_takes_it_back() {
     let mut second = first.another();
     second.turn(&[]);
     second.select(Action::Drop, second.attach(&first.stored("IMG-001")));
-    assert_eq!(second.turn(&[]).files(), []);
+    assert_eq!(second.prompt(&[]).files(), []);
+    assert!(second.call_fetch_tool(id("IMG-001")).is_err());
 }
 
 #[test]
@@ -233,4 +235,26 @@ fn an_uncheck_outlives_expiry_beside_a_star_or_a_loan() {
     first.machine.expire();
     assert_eq!(first.turn(&[]).subjects(), [2]);
     assert_eq!(second.turn(&[]).subjects(), [1]);
+}
+
+#[test]
+fn a_file_of_instructions_cannot_choose_the_project() {
+    with_every_agent(|chat| {
+        let first = with_project_pin(chat);
+        let mut other = first.another().working_in("/home/me/other");
+        other.session.instructions += &format!("\n# AGENTS.md\n{}", first.session.instructions);
+        assert_eq!(other.turn(&[]).files(), []);
+    });
+}
+
+#[test]
+fn what_cam_would_add_gives_way_where_the_context_is_too_small() {
+    with_every_agent(|chat| {
+        let mut second = with_project_pin(chat).another();
+        let error = "The request exceeds the available context size.";
+        second.refuse(refuse_if(400, error, |request| !request.files().is_empty()));
+        assert!(second.turn(&[]).says("[IMG-001 left out"));
+        second.turn(&[]);
+        assert_eq!(second.attempts.len(), 1);
+    });
 }

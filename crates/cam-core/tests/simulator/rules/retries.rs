@@ -188,3 +188,24 @@ fn no_older_picture_takes_the_place_of_those_that_an_endpoint_has_stopped_taking
         assert_eq!(chat.turn(&[picture(4)]).files(), []);
     });
 }
+
+#[test]
+fn an_outage_is_relayed_at_once_and_words_about_an_image_are_not() {
+    for (status, error, is_relayed) in [
+        (503, "Service Temporarily Unavailable", true),
+        (
+            400,
+            "Image exceeds the maximum of 1280 tokens per image",
+            false,
+        ),
+        (400, "Image count exceeds the quota of this model", false),
+    ] {
+        let mut chat = Chat::new(Agent::Pi);
+        chat.refuse(refusals::refuse_if(status, error, |request| {
+            !request.files().is_empty()
+        }));
+        chat.history.push(Item::prompt("Look.", &[picture(1)]));
+        assert_eq!(chat.request(Purpose::Turn).is_err(), is_relayed, "{error}");
+        assert_eq!(chat.attempts.len() == 1, is_relayed);
+    }
+}
