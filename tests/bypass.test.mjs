@@ -73,7 +73,7 @@ test('an installed Codex sends nothing while its port is taken and a picture is 
   await until(() => routedPort(config) === 0, 'a dead end at once');
   const before = provider.requests.length;
   const { stderr } = await codexExec(box, provider, ['Hello'], INSTALLED);
-  assert.match(stderr, /is taken.*pictures that you have hidden.*reconnects by itself/);
+  assert.match(stderr, /is taken.*images that you have hidden.*reconnects by itself/);
   assert.deepEqual([provider.requests.length, seen, second.seen], [before, [], []]);
   second.server.close();
   await until(() => routedPort(config) === box.port, 'the route again');
@@ -145,7 +145,7 @@ test('an installed Claude Code that went direct does not compact a picture forgo
   await forget(box);
   const before = provider.requests.length;
   chat.compact().catch(() => {});
-  const isStopped = () => /pictures that you have hidden/.test(chat.child.stdout);
+  const isStopped = () => /images that you have hidden/.test(chat.child.stdout);
   await until(() => isStopped() || provider.requests.length > before, 'the reason');
   assert.equal(provider.requests.length, before);
 });
@@ -193,7 +193,7 @@ test('pi does not take a forgotten picture to a provider whose requests cam cann
       assert.equal(reached > 0, !isHidden, name);
     }
   }
-  assert.match(chat.child.stderr, /holds a picture that you have hidden/);
+  assert.match(chat.child.stderr, /holds an image that you have hidden/);
 });
 
 test('after a challenge Codex connects directly, but only while it has nothing hidden', async (t) => {

@@ -83,7 +83,7 @@ test('Gemini CLI', async (t) => {
       const before = snapshot(folder);
       const { code, stderr } = await box.run(CAM, ['install', 'gemini']);
       assert.notEqual(code, 0);
-      assert.match(stderr, /slip past.*cam run gemini/);
+      assert.match(stderr, /bypass cam.*cam run gemini/);
       await box.cam('uninstall', 'gemini');
       assert.deepEqual(snapshot(folder), before);
     },

@@ -227,7 +227,7 @@ test('archived, compressed and flawed files are read as far as they go, and the 
     growing,
     last.slice(5000) + jsonLines([compacted('So far.'), ...turn('Later.', 8)]),
   );
-  assert.match(await box.cam('import'), /Stored 2 pictures.*their kind is unknown: 1/s);
+  assert.match(await box.cam('import'), /Stored 2 images.*their kind is unknown: 1/s);
   const grown = await box.json('list', 'growing');
   assert.deepEqual(await seedsIn(box, 'growing'), [5, 6, 8]);
   assert.deepEqual(
@@ -364,7 +364,10 @@ test('an import shows progress, stops when asked, and another completes it', asy
   assert.ok(stopped.read_bytes > 0 && stopped.read_bytes < stopped.total_bytes);
 
   assert.equal((await call({ op: 'import', sources: [], dry_run: false })).state, 'running');
-  assert.match((await call({ op: 'import', sources: [], dry_run: true })).message, /under way/);
+  assert.match(
+    (await call({ op: 'import', sources: [], dry_run: true })).message,
+    /import is running/,
+  );
   await until(async () => (await call({ op: 'import_progress' })).state !== 'running');
   const progress = await call({ op: 'import_progress' });
   assert.deepEqual([progress.state, progress.pictures], ['done', 400 - stopped.pictures]);

@@ -329,7 +329,7 @@ test('install explains and changes nothing where it must not', async (t) => {
       /TypeScript tool/,
     ],
     ['claude', '.claude/settings.json', '{"disableAllHooks":true}', 0o600, /cam run claude/],
-    ['claude', '.claude/skills/cam/SKILL.md', 'Mine.', 0o600, /holds something else/],
+    ['claude', '.claude/skills/cam/SKILL.md', 'Mine.', 0o600, /contains something else/],
   ]) {
     const dir = join(box.home, `.${agent}`);
     chmodSync(box.file(join(box.home, file), text), mode);

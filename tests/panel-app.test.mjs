@@ -222,7 +222,7 @@ test('the plugin is disabled and enabled from the panel, and traffic that passes
   box.file(join(box.home, '.codex/sessions/2027/01/01/rollout.jsonl'), '');
 
   const { frame } = await openOnThread(box, randomUUID());
-  await frame.getByText('without its requests coming through the engine').waitFor();
+  await frame.getByText('its requests did not come through the engine').waitFor();
   await button(frame, 'Set-up').click();
   await button(frame.getByRole('group', { name: 'Codex' }), 'Disable plugin').click();
   await frame.getByRole('dialog').getByText('Restart Codex').waitFor();

@@ -139,12 +139,12 @@ test('a request that could not be rewritten says why, until it is dismissed', as
     ),
   );
   await chat.post({ ...chat.request(), url: `${lenient}/responses`, body: '{"input": [' });
-  await page.getByText(/A request went out with all its images, except .* hidden: \w+/).waitFor();
+  await page.getByText(/A request was sent with all its images, except .* hidden: \w+/).waitFor();
   await button(page, 'Dismiss').click();
-  await page.getByText('went out with all').waitFor({ state: 'detached' });
+  await page.getByText('was sent with all').waitFor({ state: 'detached' });
   await page.reload();
   await tile(page, 'IMG-001').waitFor();
-  assert.equal(await page.getByText('went out with all').count(), 0);
+  assert.equal(await page.getByText('was sent with all').count(), 0);
 });
 
 test('axe finds nothing serious and nothing overflows, in both widths, themes and languages', async (t) => {

@@ -50,11 +50,11 @@ test('a note keeps its draft, its length and its feedback, and the preview stays
   await page.getByRole('searchbox').fill('red');
   await tile(page, 'IMG-001').click();
   await button(page, 'Edit note').click();
-  await page.getByText('The model reads the start of a note when').waitFor();
+  await page.getByText('The model sees the start of a note in').waitFor();
 
   await field(page, 'Note').fill('雨'.repeat(2001));
   await button(page, 'Save note').click();
-  await page.getByRole('dialog').getByText('2000 characters at most').waitFor();
+  await page.getByRole('dialog').getByText('at most 2000 characters').waitFor();
   await field(page, 'Note').fill('雨'.repeat(900));
   await field(page, 'Name').fill('Mara');
   await button(page, 'Remove feedback 2').click();

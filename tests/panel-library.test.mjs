@@ -77,7 +77,7 @@ test('a hit shows the words that matched, and "Use in this chat" sends it with t
 
   await tile(page, 'IMG-001').click();
   await button(page, 'Use in this chat').click();
-  await page.getByRole('dialog').getByText('will carry IMG-001').waitFor();
+  await page.getByRole('dialog').getByText('will include IMG-001').waitFor();
   await chat.turn('Like this one.');
   assertSends(provider.last, [1]);
 });
@@ -118,13 +118,13 @@ test('many pictures are starred, pinned, saved and forgotten together, and can c
   await button(page, 'Save').click();
   await settles(() => downloads, ['IMG-002-picture-2.png', 'IMG-003-picture-3.png']);
   await button(page, 'Forget…').click();
-  await page.getByText("It also leaves the project's library.").waitFor();
+  await page.getByText("It will also be removed from the project's library.").waitFor();
   await button(page, 'Forget it everywhere').click();
   await settles(() => tileIds(page), ids(1, 4));
   assert.deepEqual((await box.detail(other.id)).attachments, []);
 
   await button(page, 'Set-up').click();
-  await button(page, 'Let forgotten pictures come back…').click();
+  await button(page, 'Let forgotten images come back…').click();
   await button(page, 'Everywhere').click();
   await page.getByRole('dialog').getByText('may come back').waitFor();
   await chat.turn('Go on.');
@@ -197,11 +197,11 @@ test('an import is counted first, says what it skipped, and brings an old task i
   const page = await openPanel(browser, box);
   await button(page, 'Set-up').click();
   await button(page, 'Only count').click();
-  await page.getByText('An import would store 1 picture').waitFor();
+  await page.getByText('An import would store 1 image').waitFor();
   assert.deepEqual(await box.json('list'), []);
 
   await button(page, 'Import').click();
-  await page.getByText('Stored 1 picture').waitFor();
+  await page.getByText('Stored 1 image').waitFor();
   await page.getByText('because they are damaged: 1').waitFor();
   await button(page, 'Close').click();
   await tile(page, 'IMG-001').locator('img').waitFor();

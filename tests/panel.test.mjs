@@ -56,7 +56,7 @@ test('a picture under discussion says why it is still sent, and can be dropped',
   await page.getByText('it is still under discussion').waitFor();
   await button(page, 'Stop sending it').click();
   await button(page, 'Change it anyway').click();
-  await page.getByText('It leaves with the next request.').waitFor();
+  await page.getByText('It will be left out from the next request.').waitFor();
   await chat.turn('Dark.');
   assertSends(provider.last, []);
 });

@@ -160,7 +160,7 @@ test("a user's own cam.js is neither replaced nor removed", async (t) => {
   const path = box.file(join(box.home, '.pi/agent/extensions/cam.js'), '// My webcam.\n');
   const { code, stderr } = await box.run(CAM, ['install', 'pi']);
   assert.notEqual(code, 0);
-  assert.match(stderr, /is not cam's/);
+  assert.match(stderr, /was not written by cam/);
   await box.cam('uninstall', 'pi');
   assert.equal(readFileSync(path, 'utf8'), '// My webcam.\n');
 });
@@ -182,6 +182,6 @@ test('installed pi does not go direct with a forgotten image', async (t) => {
   });
   const before = provider.requests.length;
   chat.turn('Go on.').catch(() => {});
-  await until(() => /pictures that you have hidden/.test(chat.child.stderr), 'the reason');
+  await until(() => /images that you have hidden/.test(chat.child.stderr), 'the reason');
   assert.equal(provider.requests.length, before);
 });

@@ -203,7 +203,7 @@ test('settings.json keeps its comments, line endings and byte-order mark', async
 
   assert.match(
     await box.cam('install', 'qwen'),
-    /still go direct.*deepseek, variable.*cam run qwen/,
+    /still bypass cam.*deepseek, variable.*cam run qwen/,
   );
   const installed = read();
   assert.ok(installed.startsWith('\uFEFF// 我的设置\r\n'));

@@ -1,13 +1,13 @@
 ### OpenCode, Gemini CLI, Qwen Code and pi.
 
-agent-sandboxed = It starts itself again inside a sandbox, where cam cannot follow.
-json-not-object = Cannot set { $key }, because something on the way to it is not an object. Mend the file and try again.
-plugin-file-taken = { $file } is not cam's. Rename it and try again.
+agent-sandboxed = It restarts itself inside a sandbox, which cam cannot connect to.
+json-not-object = Cannot set { $key }, because one of its parent keys is not an object. Fix the file and try again.
+plugin-file-taken = { $file } was not written by cam. Rename it and try again.
 opencode-pure = --pure turns off plugins, and cam connects through one.
-gemini-run-only = Whatever cam installed, its requests would slip past in any project with a .env file. Start it with `cam run gemini`.
-qwen-run-only = Its settings.json lists no model whose base URL cam could replace without changing the provider's dialect. Start it with `cam run qwen`, which covers every model.
-qwen-behind-proxy = It would send its requests for cam to your proxy. Add 127.0.0.1 to NO_PROXY and try again, or use `cam run qwen`.
-qwen-some-direct = These models still go direct, because a route would change their dialect or their base URL is not written out: { $models }. `cam run qwen` covers them too.
-qwen-installed = Models that you add later, or that a project's settings list, go direct. Run `cam install qwen` again after adding one, or use `cam run qwen`.
-finding-models-direct = These models of { $agent } go direct: { $detail }.
-remedy-models-direct = Run `cam install { $name }` again. For those that it leaves direct, use `cam run { $name }`.
+gemini-run-only = It cannot be connected permanently, because its requests would bypass cam in any project with a .env file. Start it with `cam run gemini`.
+qwen-run-only = Its settings.json lists no model whose base URL cam can replace without changing how requests are formatted. Start it with `cam run qwen`, which covers every model.
+qwen-behind-proxy = It would send requests that are meant for cam to your proxy. Add 127.0.0.1 to NO_PROXY and try again, or use `cam run qwen`.
+qwen-some-direct = These models still bypass cam, because their base URL is not in the file, or changing it would change how requests are formatted: { $models }. `cam run qwen` covers them too.
+qwen-installed = Models that you add later, or that a project's settings list, bypass cam. Run `cam install qwen` again after adding one, or use `cam run qwen`.
+finding-models-direct = These models of { $agent } bypass cam: { $detail }.
+remedy-models-direct = Run `cam install { $name }` again. For models that it cannot connect, use `cam run { $name }`.

@@ -1,12 +1,12 @@
 ### `cam demo`.
 
 demo-no-folder = Cannot make a temporary folder for the demo. Set TMPDIR, or TMP on Windows, to one that you can write to
-demo-intro = Nine 3.5 MB pictures in one conversation, sent through a real engine to a stand-in provider.
+demo-intro = Nine 3.5 MB images in one conversation, sent through a real engine to a stand-in provider.
 demo-without = Without cam
 demo-with = With cam
 demo-result = With all nine in its history, the last request was { $size } instead of { $full }.
-demo-more = Each picture went out in full on its own turn, and the model can fetch any of them back.
-demo-panel = The conversation goes on in the panel. Ctrl-C ends the demo and deletes its data.
+demo-more = Each image was sent in full in its own turn, and the model can fetch any of them back.
+demo-panel = The conversation continues in the panel. Ctrl-C ends the demo and deletes its data.
 demo-no-panel = To see the rest in the panel, run this in a terminal or add --keep.
 
 ## The script. In an answer, every line but the last is a note.

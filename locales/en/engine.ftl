@@ -1,7 +1,7 @@
 ### What the engine tells the user.
 
 config-invalid = { $file }, line { $line }: { $cause }
-config-unreadable = Cannot read { $file }: { $cause }. Save it as UTF-8 text that you may read, or remove it.
+config-unreadable = Cannot read { $file }: { $cause }. Save it as UTF-8 text and check its permissions, or remove it.
 config-typo = "{ $typed }" is not known. Did you mean "{ $nearest }"?
 config-unknown = "{ $typed }" is not known. Choose from: { $known }.
 config-misplaced = "{ $typed }" belongs at the top of the file, above every [...] line.
@@ -10,11 +10,11 @@ config-bytes = This limit is in bytes: 16 MB is 16_000_000.
 
 store-failed = The store in { $dir } cannot be used: { $cause }. Check that the folder is writable, has free space, and is not held by another program.
 store-newer = The store in { $dir } is from a newer version of cam. Update cam, then run "cam stop".
-store-damaged = The database in { $dir } is damaged, and is not written to. Export what you can, then move the cam.db files and the folder blobs elsewhere to start afresh.
+store-damaged = The database in { $dir } is damaged, so cam no longer writes to it. Export what you can, then move the cam.db files and the blobs folder elsewhere to start again.
 upstream-unreachable = cam: { $cause }. Run "cam doctor" to test the connection.
 request-too-large = cam refused the request: { $cause }. Remove the file from the conversation, or start a new one.
 request-unreadable = cam could not read the request: { $cause }.
-request-unscreenable = cam refused the request: it cannot decode the body, so it cannot tell whether that holds a picture which you have hidden. Send it without compression, or with gzip, deflate, zstd or br.
+request-unscreenable = cam refused the request: it cannot decode the body, so it cannot check it for images that you have hidden. Send it without compression, or with gzip, deflate, zstd or br.
 socket-declined = cam does not relay this WebSocket. Use HTTP.
 
 conversation-none = There are no conversations yet. Start one with "cam run codex" or "cam run claude".
@@ -29,6 +29,6 @@ attachment-forgotten = { $id } was forgotten, or has expired.
 attachment-other-kind = There is no { $id }, so nothing was deleted. That number belongs to { $other }.
 attachment-missing = The stored file of { $id } cannot be read: { $cause }. It is stored again if the agent still has it and sends another request.
 turn-empty = Turn { $turn } has no attachments. { $known ->
-        [none] Nor has any other.
+        [none] No other turn has any either.
        *[some] These turns have some: { $known }.
     }

@@ -7,7 +7,7 @@ ocr-is-off-with-data = Text recognition is off. The model and the text of { $cou
        *[other] { $count } files
     } are kept; "cam ocr off --delete" deletes them.
 ocr-some-failed = Files that could not be read: { $count }. "cam ocr on" tries them again.
-ocr-hint = Pictures can also be found by the text in them. "cam ocr on" turns that on; it runs on this machine.
+ocr-hint = Images can also be found by the text in them. "cam ocr on" turns that on; it runs on this machine.
 ocr-delete-question = Text recognition is off. Also delete the model ({ $size }) and the text of { $count ->
         [1] 1 file
        *[other] { $count } files
@@ -17,7 +17,7 @@ ocr-download-failed = Cannot download { $url }: { $cause }. Nothing has changed.
 ocr-download-cut = the download was interrupted
 ocr-download-silent = nothing arrived for { $seconds } seconds
 ocr-download-redirects = too many redirects
-ocr-bad-source = CAM_OCR_URL is not an address: { $url }
+ocr-bad-source = CAM_OCR_URL is not a valid URL: { $url }
 ocr-file-unreadable = Cannot read the model's file { $file }
 ocr-file-wrong = { $file } is not the model's file: its SHA-256 should be { $sha256 }. Nothing has changed.
 ocr-cannot-run = Text recognition cannot run: { $cause }. "cam ocr on" checks the model, and fetches it again if it is damaged.

@@ -1,8 +1,8 @@
 ## The engine and `cam panel`
 
 panel-bad-request = The engine cannot read this request: { $cause }. If cam was just upgraded, reopen the panel.
-panel-note-too-long = The note was not saved. Each of its parts may have { $most } characters at most.
-panel-too-much-feedback = The note was not saved. It may have { $most } lines of feedback at most.
+panel-note-too-long = The note was not saved. Each of its parts can have at most { $most } characters.
+panel-too-much-feedback = The note was not saved. It can have at most { $most } lines of feedback.
 panel-page-failed = Page { $page } cannot be shown: { $cause }.
 panel-no-browser = No browser could be opened. Paste the address above into one.
 
@@ -36,7 +36,7 @@ panel-turns = { $count ->
 ## Empty states
 
 panel-no-conversation = No conversations yet
-panel-no-conversation-hint = Send a message in a connected agent and it appears here. The button at the top right connects one, or imports earlier conversations.
+panel-no-conversation-hint = Send a message in a connected agent and it appears here. Use the button at the top right to connect an agent or import earlier conversations.
 panel-not-begun = Waiting for a message
 panel-not-begun-hint = This conversation's images appear here with its next message.
 panel-which-task = Which task is this?
@@ -89,7 +89,7 @@ panel-field-id = ID
 panel-field-name = Name
 panel-field-note = Note
 panel-field-feedback = Feedback
-panel-field-recognized-text = In the picture
+panel-field-recognized-text = In the image
 panel-field-address = Address
 panel-field-prompt = Prompt
 panel-field-tool-call = Tool call
@@ -127,27 +127,27 @@ panel-status-abandoned = Rewound
 panel-status-undelivered = Not delivered
 panel-same-as = Same as { $id }
 panel-about-sent = The model saw it in the latest request.
-panel-wait-unfinished = Its turn ended in a question or an interrupt, so it is still under discussion.
+panel-wait-unfinished = Its turn ended with a question or was interrupted, so it is still under discussion.
 panel-wait-fetched = The model had to fetch it, so it stays for the next turns.
-panel-wait-like-fetched = The model had to fetch a picture like it, so it stays for the next turns.
-panel-wait-cache = Leaving it out now would cost more prompt cache than it saves.
-panel-wait-thinking = Leaving it out now would cost the model its thinking since then.
-panel-wait-dropped = It leaves with the next request.
+panel-wait-like-fetched = The model had to fetch an image like it, so it stays for the next turns.
+panel-wait-cache = Leaving it out now would invalidate the prompt cache, which costs more than it saves.
+panel-wait-thinking = Leaving it out now would drop the model's thinking since then.
+panel-wait-dropped = It will be left out from the next request.
 panel-drop = Stop sending it
-panel-about-left-out = A short placeholder stood in for it.
-panel-about-duplicate = Another copy of the same picture was sent, so this one points to it.
+panel-about-left-out = A short placeholder was sent instead.
+panel-about-duplicate = Another copy of the same image was sent, so this one points to it.
 panel-about-not-removable = The provider's format offers no way to leave it out.
 panel-about-gone = The agent's history no longer has it. cam still does, and can bring it back.
 panel-about-abandoned = Its turn was rewound. It keeps its ID and can still be saved.
-panel-about-undelivered = The model has not seen it: the provider has not yet accepted a request that had it.
+panel-about-undelivered = The model has not seen it: the provider has not yet accepted a request that contained it.
 panel-reason-earlier-turn = It is from an earlier turn. The model can fetch it, or you can pin it.
 panel-reason-unchecked = You unchecked it. The model has to ask you for it.
 panel-reason-shed = The model has already looked at it, and newer screenshots followed.
 panel-reason-budget = The provider's limits on size or number left no room for it.
-panel-reason-no-vision = This model takes no images.
+panel-reason-no-vision = This model does not accept images.
 panel-reason-broken = The provider would refuse this file, so the model was told what it is.
-panel-reason-refused = The provider refused it, so the request went again without it.
-panel-reason-forgotten = You had cam forget it.
+panel-reason-refused = The provider refused it, so the request was sent again without it.
+panel-reason-forgotten = You told cam to forget it.
 panel-mark-fetched = Fetched
 panel-about-fetched = The model fetched it in the latest turn.
 panel-mark-fitted = Fitted
@@ -182,7 +182,7 @@ panel-next-page = Next page
 panel-page-number = Page
 panel-note = Note
 panel-note-name = Name
-panel-note-hint = The model reads the start of a note when it searches, when the picture is next left out, and after a compaction. Placeholders that it already has stay as they are, to keep the prompt cache.
+panel-note-hint = The model sees the start of a note in search results, in new placeholders and after a compaction. Placeholders that were already sent do not change, so that the prompt cache stays valid.
 panel-feedback-line = Feedback { $number }
 panel-remove-feedback = Remove feedback { $number }
 panel-add-feedback = Add feedback
@@ -198,7 +198,7 @@ panel-occurrences = { $count } times in the history
 panel-forget = Forget…
 panel-forget-question = Delete cam's copy of { $id } and its note? It then stays out of this conversation.
 panel-forget-truth = The provider has already seen what was sent. Your own files stay, and so does the agent's history file.
-panel-forget-losing = It also goes from: { $others }
+panel-forget-losing = It will also be removed from: { $others }
 panel-forget-keeping = These keep their own copies: { $others }
 panel-forget-confirm = Forget it
 panel-forget-everywhere = Forget it everywhere
@@ -213,9 +213,9 @@ panel-next-request = Next request
 panel-about-size = ≈ { $size }
 panel-at-most-size = ≤ { $size }
 panel-instead-of = instead of { $size }
-panel-voids-thinking = With this change, the next request costs the model its thinking since that picture. Undo it before then to keep the thinking.
+panel-voids-thinking = With this change, the next request will drop the model's thinking since that image. To keep the thinking, undo the change before your next prompt.
 panel-thinking-title = The model would lose some of its thinking
-panel-thinking-question = This changes a picture that the model has already reasoned about, and the provider then drops its thinking from that point on. Its replies stay.
+panel-thinking-question = This changes an image that the model has already reasoned about, so the provider will drop its thinking from that point on. Its replies are not affected.
 panel-thinking-confirm = Change it anyway
 panel-pins-over-budget = Your pins no longer fit in { $budget }, so { $count } will be left out:
 panel-checks-over-budget = The checked images do not fit in { $budget }, so { $count } will be left out:
@@ -226,8 +226,8 @@ panel-limit-restored-tokens = the { $value } tokens that cam puts back after a c
 panel-chart = Request size
 panel-chart-sent = Sent, up to { $size }
 panel-chart-made = Without cam, up to { $size }
-panel-chart-peaks = The largest request was { $sent }, against { $made } without cam.
-panel-chart-bar = Turn { $number }: { $sent }, against { $made } without cam
+panel-chart-peaks = The largest request was { $sent }, compared with { $made } without cam.
+panel-chart-bar = Turn { $number }: { $sent }, compared with { $made } without cam
 panel-figures = So far
 panel-figure-requests = Requests
 panel-figure-uploaded = Sent
@@ -237,7 +237,7 @@ panel-figure-input-tokens = Input tokens
 panel-figure-cache-hits = Read from cache
 panel-figure-tokens-saved = Tokens saved
 panel-figure-tokens-added = Tokens added
-panel-figure-cost = Input cost against no cam
+panel-figure-cost = Input cost vs. without cam
 panel-figure-thinking-dropped = Thinking blocks dropped
 panel-estimates = ≈ marks an estimate.
 panel-auto = Auto-select
@@ -277,22 +277,22 @@ panel-forget-many-question = Delete cam's copies of { $count ->
 
 panel-library = Library
 panel-library-empty = Nothing is starred yet
-panel-library-empty-hint = Star a picture in its preview. The model can then find it in every conversation of this project, and it never expires.
+panel-library-empty-hint = Star an image in its preview. The model can then find it in every conversation of this project, and it never expires.
 panel-no-project = This conversation's folder is not known yet
 panel-star = Star
 panel-project-pin = Pin for project
 panel-project-pin-named = Pin { $name } for the project
 panel-project-pin-all = Pin all of { $name } for the project
 panel-attach = Use in this chat
-panel-attached = Your next message in this chat will carry { $ids }.
+panel-attached = Your next message in this chat will include { $ids }.
 panel-take-back = Do not send it
 panel-mark-starred = Starred
-panel-about-starred = In the project's library, the model can find it from every conversation of the project, and it never expires.
+panel-about-starred = It is in the project's library. The model can find it from every conversation of the project, and it never expires.
 panel-mark-project-pin = Project pin
 panel-about-project-pin = A project pin is sent in every conversation of the project, new ones included. To drop it for one conversation, unpin it there.
 panel-mark-attached = Next message
 panel-about-attached = It goes with your next message.
-panel-forget-library = It also leaves the project's library.
+panel-forget-library = It will also be removed from the project's library.
 
 ## The log and the pause. They share log.ftl with the command line.
 
@@ -302,7 +302,7 @@ panel-log-empty-hint = Each request appears here with what cam did to it, and wh
 panel-log-attempts = { $count } attempts
 panel-log-inserted = Text that cam inserted
 panel-log-suspects = No retry helped. If an attachment is the cause, the likeliest are:
-panel-log-way-out = Open one to forget it, or rewind to before it. To rule cam out, pause it and send the message again.
+panel-log-way-out = Open one to forget it, or rewind to before it. To check whether cam is the cause, pause it and send the message again.
 panel-pause = Pause cam
 panel-pause-hint = While cam is paused, requests pass unchanged, except that what you have hidden stays out.
 panel-pause-here = Pause this conversation
@@ -345,18 +345,18 @@ panel-granted = { $count ->
         [one] It goes
        *[other] They go
     } with your next message.
-panel-not-grantable = Not all of that can be sent. The picture's preview says why.
-panel-notice-not-rewritten = A request went out with all its images, except those that you have hidden: { $detail }
+panel-not-grantable = Some of those cannot be sent. Each image's preview says why.
+panel-notice-not-rewritten = A request was sent with all its images, except those that you have hidden: { $detail }
 panel-notice-not-stored = An attachment could not be stored, so it stays in every request: { $detail }
 panel-notice-recovered = The provider refused a request, so cam adjusted it and sent it again: { $detail }
 panel-notice-refused = The provider refused a request, and nothing that cam tried helped. If { $detail } is at fault, forget it or rewind to before it. Otherwise compact the conversation or choose another model.
-panel-notice-thinking-dropped = The provider would not take the model's earlier thinking once images were left out, so { $count ->
+panel-notice-thinking-dropped = The provider did not accept the model's earlier thinking after images were left out, so { $count ->
         [one] 1 block was
        *[other] { $count } blocks were
     } dropped. Its replies are intact.
 panel-stopped = The engine is not running, so nothing was changed.
 panel-unreachable = The engine is not answering. This loads again as soon as it is back.
-panel-stopped-browser = The engine has stopped or is not answering. It starts again with your agent, or with “cam panel”, and this page then carries on.
+panel-stopped-browser = The engine has stopped or is not answering. It starts again with your agent, or with “cam panel”, and this page then reconnects.
 panel-stopped-hosted = The engine is not answering. If it is not back in a moment, restart the app.
 
 ## Set-up
@@ -367,11 +367,11 @@ panel-not-connected = Not connected
 panel-enable-plugin = Enable plugin
 panel-disable-plugin = Disable plugin
 panel-remove-agent = Remove…
-panel-remove-agent-question = Remove the plugin, and all else that cam has added to the files of { $agent }? Stored images stay.
+panel-remove-agent-question = Remove the plugin, and everything else that cam has added to the files of { $agent }? Stored images are kept.
 panel-remove-agent-confirm = Remove it
-panel-direct-sends-hidden = { $agent } has conversations with pictures that you forgot or unchecked. Its own history still holds them, so going on without cam sends them again.
+panel-direct-sends-hidden = { $agent } has conversations with images that you forgot or unchecked. Its own history still holds them, so continuing without cam sends them again.
 panel-plugin-off = { $agent } sends its requests directly, with every image.
-panel-restart = Restart { $agent } for the change to reach its open conversations.
+panel-restart = Restart { $agent } to apply the change to its open conversations.
 panel-no-agents = No supported agent was found on this computer.
 panel-no-findings = No problems found.
 panel-limits = Limits learned from refusals
@@ -382,19 +382,19 @@ panel-import-start = Import
 panel-import-count = Only count
 panel-import-stop = Stop the import
 panel-stored = Stored on this computer
-panel-stored-hint = cam keeps a copy of each attachment, with its note and the words around it. Forgetting leaves your own files and the agents' history alone.
+panel-stored-hint = cam keeps a copy of each attachment, with its note and the words around it. Forgetting does not change your own files or the agents' history.
 panel-forget-conversation = Forget this conversation…
 panel-forget-conversation-question = Delete cam's copies, notes and pins for this conversation? Images that only cam still has are lost.
 panel-forget-all = Forget everything…
 panel-forget-all-question = Delete cam's copies, notes and pins for every conversation? Images that only cam still has are lost.
-panel-undo-forget = Let forgotten pictures come back…
-panel-undo-forget-question = Pictures that an agent's history still holds are then stored again, and can reach the provider again.
+panel-undo-forget = Let forgotten images come back…
+panel-undo-forget-question = Images that an agent's history still holds are then stored again, and can reach the provider again.
 panel-undo-forget-here = In this conversation
 panel-undo-forget-everywhere = Everywhere
 panel-undone = { $count ->
         [0] Nothing was forgotten there.
-        [one] 1 picture may come back.
-       *[other] { $count } pictures may come back.
+        [one] 1 image may come back.
+       *[other] { $count } images may come back.
     }
 panel-keys = Keyboard
 panel-key-search = Search
@@ -408,7 +408,7 @@ panel-key-pin = Pin or check, in the preview
 ## Text recognition
 
 panel-ocr = Text recognition
-panel-ocr-about = Finds screenshots by what they say. It runs on this machine.
+panel-ocr-about = Finds screenshots by the text in them. It runs on this machine.
 panel-ocr-question = This downloads the model PP-OCRv6 small ({ $size }) from { $url }
 panel-ocr-folder = Or give a folder that has its two files:
 panel-ocr-download = Download { $size }
@@ -417,7 +417,7 @@ panel-ocr-read = { $count } read
 panel-ocr-waiting = { $count } waiting
 panel-ocr-failed = { $count } unreadable
 panel-ocr-delete = Delete the text and the model ({ $size })
-panel-ocr-mention = To find pictures by the text in them, turn on text recognition under Set-up.
+panel-ocr-mention = To find images by the text in them, turn on text recognition under Set-up.
 panel-text = Text
 panel-text-copy = Copy the text
 panel-text-copied = Copied the text.

@@ -50,12 +50,12 @@ codex-dotenv-proxied = { $file } 中的 NO_PROXY 会让发往引擎的请求走�
 codex-marketplace-taken = 它的设置中已有名为“cam”的插件市场，且其他插件来自该市场，而 cam 需要这个名称。请重命名该市场，或改用 `cam run codex`。
 codex-installed =
     如果 Codex 已打开，请重启它。面板在“上下文素材”标签页，也可运行 `cam panel`。
-    经过代理后，绑定区域的工作区需要在 `openai_base_url` 中填写自己的地址；终端版退出会慢约两秒。
+    使用 cam 时，绑定区域的工作区需要在 `openai_base_url` 中填写自己的地址；终端版退出会慢约两秒。
     移除请用 `cam uninstall codex`。
 codex-standby = 登录项会启动一个很小的值守进程，在引擎未运行时占住端口。
 claude-installed =
     对新会话生效。在会话中输入 /cam 即可打开面板。
-    经过代理后，Claude Code 无法使用 Remote Control、服务端托管设置和 HIPAA 配置。
+    使用 cam 时，Claude Code 无法使用 Remote Control、服务端托管设置和 HIPAA 配置。
 claude-from-marketplace = 插件来自插件市场，由 Claude Code 自己管理。移除请运行 `claude plugin uninstall cam@cam`。
 claude-mods-off = 它的设置关闭了钩子（disableAllHooks 或 allowManagedHooksOnly），而插件需要钩子。请改用 `cam run claude`。
 claude-folder-taken = { $dir } 中已有别的内容。请将其改名后重试。

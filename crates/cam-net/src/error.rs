@@ -62,7 +62,7 @@ impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let advice = match self.cause {
             Cause::Settings => {
-                "Mend it, or set `proxy` or `ca_files` under [network] in cam's config.toml"
+                "Fix it, or set `proxy` or `ca_files` under [network] in cam's config.toml"
             }
             Cause::Unreachable => {
                 "Check the network. If it needs a proxy, set `proxy` under [network] in cam's config.toml"

@@ -12,7 +12,7 @@ pub struct Arguments {
     /// The conversation's id, a unique prefix of it, or `last`
     #[arg(value_name = "CONV")]
     conversation: Option<String>,
-    /// Only print the panel's address, which holds its secret
+    /// Only print the panel's address, which contains a secret
     #[arg(long)]
     print: bool,
     /// Like --print, as JSON

@@ -18,10 +18,10 @@ use crate::{
 pub struct Arguments {
     #[command(flatten)]
     selection: Selection,
-    /// The project's library. With --pinned, only the project's pins
+    /// Export the project's library. With --pinned, export only the project's pins
     #[arg(long, conflicts_with_all = ["all", "turn"])]
     starred: bool,
-    /// The folder, which is made if need be
+    /// The folder to write to. It is created if it does not exist
     #[arg(short = 'o', long = "output", value_name = "DIR", default_value = ".")]
     dir: PathBuf,
 }

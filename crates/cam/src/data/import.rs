@@ -27,7 +27,7 @@ pub struct Arguments {
     /// Whose history files to read; both by default
     #[arg(value_name = "AGENT", ignore_case = true)]
     agents: Vec<Agent>,
-    /// Only count the pictures and their size
+    /// Count the images and their size, without storing them
     #[arg(long)]
     dry_run: bool,
     #[command(flatten)]

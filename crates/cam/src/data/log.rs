@@ -27,15 +27,15 @@ const DEFAULT_LIMIT: u32 = 50;
 pub struct Arguments {
     #[arg(value_name = "CONV", help = CONV)]
     conversation: Option<String>,
-    /// Every conversation, also in an agent's shell
+    /// Show every conversation, even in an agent's shell
     #[arg(long, conflicts_with = "conversation")]
     all: bool,
     #[arg(long, value_name = "WHEN", help = SINCE_HELP, value_parser = read_since)]
     since: Option<u64>,
-    /// Only the latest N requests [default: 50, or all with --since]
+    /// Show only the latest N requests [default: 50, or all with --since]
     #[arg(short = 'n', long, value_name = "N")]
     limit: Option<u32>,
-    /// Repeat the inserted texts that an earlier request has shown already
+    /// Show every inserted text, even if it was shown for an earlier request
     #[arg(long)]
     full: bool,
     #[command(flatten)]

@@ -19,13 +19,13 @@ use crate::{
 pub struct Arguments {
     #[arg(required = true)]
     words: Vec<String>,
-    /// Look only in this conversation and its relatives
+    /// Search only this conversation and its forks, side chats and subagents
     #[arg(long = "in", value_name = "CONV")]
     conversation: Option<String>,
-    /// The most results to show
+    /// Show at most this many results
     #[arg(long, value_name = "N", default_value_t = 20, value_parser = clap::value_parser!(u32).range(1..))]
     limit: u32,
-    /// Pass over this many of the best results
+    /// Skip this many results
     #[arg(long, value_name = "N", default_value_t = 0)]
     offset: u32,
     #[command(flatten)]

@@ -3,7 +3,7 @@
 use cam_host::text::t;
 use jiff::{Span, Timestamp, ZonedDateTime, civil::DateTime, tz::TimeZone};
 
-pub const SINCE_HELP: &str = "Only from this time on: a span such as 10m, 2h or 7d, `today`, `yesterday`, a date, or a date and a time";
+pub const SINCE_HELP: &str = "Include only requests since this time: a duration such as 10m, 2h or 7d, `today`, `yesterday`, a date, or a date and a time";
 
 /// Reads the value of `--since`, as Unix milliseconds.
 pub fn read_since(text: &str) -> Result<u64, String> {

@@ -34,7 +34,7 @@ pub struct Arguments {
 
 #[derive(Subcommand)]
 enum Switch {
-    /// Download the model (31 MB), and read all stored and future pictures
+    /// Download the model (31 MB), and read the text in all stored and future images
     On {
         /// Take the model's two files from this folder, and download nothing
         #[arg(long, value_name = "DIR")]

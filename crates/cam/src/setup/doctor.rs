@@ -18,16 +18,16 @@ use super::{
 pub struct Arguments {
     #[arg(long)]
     json: bool,
-    /// Print a report to share: no content, secrets, paths or hosts
+    /// Print a report that is safe to share. It has no content, secrets, paths or hosts
     #[arg(long, conflicts_with = "json")]
     report: bool,
     /// Send nothing to the providers
     #[arg(long)]
     offline: bool,
-    /// Play a tiny conversation through this agent and your own account, and report what worked
+    /// Test a short conversation with this agent on your own account, and report what worked
     #[arg(long, value_name = "AGENT", conflicts_with_all = ["offline", "report"])]
     live: Option<LiveAgent>,
-    /// Do not ask first
+    /// Do not ask for confirmation
     #[arg(long, short, requires = "live")]
     yes: bool,
 }

@@ -18,7 +18,7 @@ pub struct Arguments {
     /// codex, claude, opencode, gemini, qwen or pi [default: all that are found]
     #[arg(value_name = "AGENT")]
     agents: Vec<String>,
-    /// Show the edits and make none
+    /// Show what would change, without changing anything
     #[arg(long)]
     pub dry_run: bool,
 }

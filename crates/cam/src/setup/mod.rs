@@ -35,7 +35,7 @@ pub use run::suggest_run;
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// Run an agent through the engine, changing none of its files
+    /// Run an agent through cam for one session, without changing its files
     Run {
         /// codex, claude, opencode, gemini, qwen or pi, and then the agent's own arguments
         #[arg(value_name = "AGENT [ARGS]", required = true, trailing_var_arg = true)]
@@ -65,7 +65,7 @@ pub enum Command {
     Statusline(Output),
     /// Print a base URL that forwards to URL, for any other client
     Route {
-        /// The base URL that the client would use otherwise
+        /// The provider's base URL
         url: String,
         /// Fail if this agent is to reach the URL directly for now
         #[arg(long, hide = true)]
@@ -87,7 +87,7 @@ pub enum Command {
     },
     /// Stop the engine
     Stop {
-        /// Also end the standby that looks after an installed Codex
+        /// Also stop the standby process that holds the port for an installed Codex
         #[arg(long)]
         all: bool,
     },
