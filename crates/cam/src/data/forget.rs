@@ -21,19 +21,20 @@ const MAX_NAMED_CONVERSATIONS: usize = 8;
 #[derive(Args)]
 pub struct Arguments {
     /// The conversation, then IDs such as IMG-004, 4 or 6-9. Without IDs, the whole conversation
-    /// goes. Without a conversation, it is the one whose shell this is, or else the latest
+    /// is deleted. The conversation defaults to the agent's own in an agent's shell, and to the
+    /// latest one elsewhere
     #[arg(value_name = "[CONV] ID", required_unless_present = "all")]
     words: Vec<String>,
     /// Delete every conversation
     #[arg(long, conflicts_with = "words")]
     all: bool,
-    /// Delete these pictures from all conversations, and keep them out of future ones
+    /// Delete these images from all conversations, and keep them out of future ones
     #[arg(long, conflicts_with_all = ["undo", "all"])]
     everywhere: bool,
-    /// Let forgotten pictures come back from the agent's history
+    /// Allow forgotten images to be stored and sent again
     #[arg(long)]
     undo: bool,
-    /// Do not ask first
+    /// Do not ask for confirmation
     #[arg(short, long)]
     yes: bool,
     #[command(flatten)]

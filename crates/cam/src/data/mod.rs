@@ -41,13 +41,13 @@ pub enum Command {
     },
     /// Show what happened to each request
     Log(log::Arguments),
-    /// Let requests pass unchanged, except that hidden attachments stay out
+    /// Stop changing requests. Forgotten and unchecked attachments still stay out
     Pause(pause::Arguments),
     /// Undo `pause`
     Unpause(pause::Arguments),
     /// Keep attachments in every request while Auto-select is on
     Pin(Pinning),
-    /// Undo `pin`, or drop a pin of the project's for one conversation
+    /// Undo `pin`, or stop sending a project pin in one conversation
     Unpin(Pinning),
     /// Add attachments to the project's library, where every conversation can find them
     Star(Selection),
@@ -57,11 +57,11 @@ pub enum Command {
     Attach {
         #[command(flatten)]
         selection: Selection,
-        /// The conversation that gets them. Without it, the one whose shell this is, or the latest
+        /// The receiving conversation [default: the agent's own in its shell, otherwise the latest]
         #[arg(long, value_name = "CONV")]
         to: Option<String>,
     },
-    /// Stop sending attachments that have outlasted their turn; the model can still fetch them
+    /// Stop sending attachments from earlier turns now. The model can still fetch them
     Drop(Selection),
     /// Undo `uncheck`
     Check(Selection),
@@ -86,13 +86,13 @@ pub enum Command {
     Export(export::Arguments),
     /// Show the bytes and tokens saved, and cache hits
     Stats(stats::Arguments),
-    /// Store the attachments in the history files of Codex and Claude Code
+    /// Import attachments from the history files of Codex and Claude Code
     Import(import::Arguments),
     /// Delete stored attachments, a conversation, or everything
     Forget(forget::Arguments),
-    /// Show the limits learned from providers' refusals
+    /// Show the limits learned from rejected requests
     Limits {
-        /// Forget them
+        /// Clear the learned limits
         #[arg(long)]
         reset: bool,
         #[command(flatten)]
@@ -104,7 +104,7 @@ pub enum Command {
 pub struct Pinning {
     #[command(flatten)]
     selection: Selection,
-    /// For every conversation of the project, new ones included
+    /// Apply to every conversation of the project, including new ones
     #[arg(long)]
     project: bool,
 }

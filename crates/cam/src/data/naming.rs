@@ -27,8 +27,8 @@ pub const LATEST: &str = "last";
 /// Some attachments of one conversation.
 #[derive(Args)]
 pub struct Selection {
-    /// The conversation, then IDs such as IMG-004, 4 or 6-9. Without a conversation, it is the one
-    /// whose shell this is, or else the latest
+    /// The conversation, then IDs such as IMG-004, 4 or 6-9. The conversation defaults to the
+    /// agent's own in an agent's shell, and to the latest one elsewhere
     #[arg(value_name = "[CONV] ID")]
     pub words: Vec<String>,
     /// Every attachment of the conversation

@@ -14,7 +14,7 @@ use crate::{
 
 #[derive(Args)]
 pub struct Arguments {
-    /// One conversation. Without it, all of them, including future ones
+    /// The conversation [default: all conversations, including future ones]
     #[arg(value_name = "CONV")]
     conversation: Option<String>,
     #[command(flatten)]
