@@ -13,10 +13,10 @@ use crate::{
 
 #[derive(Args)]
 pub struct Arguments {
-    /// The conversation, the attachment's ID, and the new note. "" removes the note
+    /// The conversation, the attachment's ID, and the new note. "" clears all but its feedback
     #[arg(value_name = "[CONV] ID [TEXT]", required = true)]
     words: Vec<String>,
-    /// Replace the name of what it shows
+    /// Replace the name of the note's subject
     #[arg(long)]
     name: Option<String>,
     /// Replace your feedback on it. Repeat this for several lines; "" removes all
