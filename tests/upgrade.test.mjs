@@ -4,9 +4,7 @@
 import assert from 'node:assert/strict';
 import test from 'node:test';
 import { storeFinding } from './kit/index.mjs';
-import { FORMAT_1, openCopy, readRecording } from './stores/replay.mjs';
-
-const recording = readRecording(FORMAT_1);
+import { folderOf, openCopy, PREFER_SIZE, readRecording } from './stores/replay.mjs';
 
 /** `actual` without the fields that `recorded` lacks, since a later version may add some. Arrays keep every item. */
 function withRecordedFields(actual, recorded) {
@@ -18,39 +16,43 @@ function withRecordedFields(actual, recorded) {
   );
 }
 
-test('a store of format 1 shows all that it showed, also after a restart', async (t) => {
-  const copy = await openCopy(t, FORMAT_1, recording.recordedAt);
-  const answers = await copy.answers();
-  for (const [question, recorded] of Object.entries(recording.answers)) {
-    await t.test(question, () => {
-      // A later version may rank the same hits in another order.
-      if (question.startsWith('search'))
-        assert.deepEqual(answers[question].toSorted(), recorded.toSorted());
-      else assert.deepEqual(withRecordedFields(answers[question], recorded), recorded);
-    });
-  }
-  await t.test('every export has the same bytes', async () => {
-    assert.deepEqual(await copy.exports(), recording.exports);
-  });
-  await copy.box.restartEngine();
-  assert.deepEqual(await copy.answers(), answers);
-  assert.equal(await storeFinding(copy.box), undefined);
-});
+for (const format of [1, 2]) {
+  const folder = folderOf(format);
+  const recording = readRecording(folder);
 
-test('the conversations in a store of format 1 go on as they would have', async (t) => {
-  // The version that made the recording kept no fetched picture past its turn.
-  const copy = await openCopy(t, FORMAT_1, recording.recordedAt, 'prefer = "size"');
-  for (const [conversation, requests] of Object.entries(recording.requests)) {
-    await t.test(conversation, async (t) => {
-      for (const [index, request] of requests.entries()) {
-        await t.test(`request ${index + 1}`, async () => {
-          const { upstream } = await copy.send(request);
-          assert.deepEqual(upstream, recording.upstream[conversation][index]);
-        });
-      }
+  test(`a store of format ${format} shows all that it showed, also after a restart`, async (t) => {
+    const copy = await openCopy(t, folder, recording.recordedAt);
+    const answers = await copy.answers();
+    for (const [question, recorded] of Object.entries(recording.answers)) {
+      await t.test(question, () => {
+        // A later version may rank the same hits in another order.
+        if (question.startsWith('search'))
+          assert.deepEqual(answers[question].toSorted(), recorded.toSorted());
+        else assert.deepEqual(withRecordedFields(answers[question], recorded), recorded);
+      });
+    }
+    await t.test('every export has the same bytes', async () => {
+      assert.deepEqual(await copy.exports(), recording.exports);
     });
-  }
-  await t.test('each request found its conversation, and each new fork its family', async () => {
-    assert.deepEqual(await copy.outcome(), recording.outcome);
+    await copy.box.restartEngine();
+    assert.deepEqual(await copy.answers(), answers);
+    assert.equal(await storeFinding(copy.box), undefined);
   });
-});
+
+  test(`the conversations in a store of format ${format} go on as they would have`, async (t) => {
+    const copy = await openCopy(t, folder, recording.recordedAt, PREFER_SIZE);
+    for (const [conversation, requests] of Object.entries(recording.requests)) {
+      await t.test(conversation, async (t) => {
+        for (const [index, request] of requests.entries()) {
+          await t.test(`request ${index + 1}`, async () => {
+            const { upstream } = await copy.send(request);
+            assert.deepEqual(upstream, recording.upstream[conversation][index]);
+          });
+        }
+      });
+    }
+    await t.test('each request found its conversation, and each new fork its family', async () => {
+      assert.deepEqual(await copy.outcome(), recording.outcome);
+    });
+  });
+}

@@ -74,7 +74,7 @@ export async function largeStore(box) {
   const turnTimes = [];
   const clients = [];
   for (let number = 0; number < CONVERSATIONS; number++) {
-    const client = await addConversation(box, cam, files, number);
+    const client = await addConversation(box, cam, files, number, { 'x-cam-project': box.project });
     clients.push(client.id);
     if (number > 0 && number < CONVERSATIONS - 1) continue;
     await settle(cam);
@@ -117,6 +117,14 @@ const COMMANDS = [
   'export CONV IMG-001 -o .',
   'stats',
   'stats CONV',
+  'stats --since 7d --by day',
+  'stats --by conversation',
+  'log',
+  'log CONV',
+  'pause CONV',
+  'unpause CONV',
+  'star CONV IMG-002',
+  'list CONV --starred',
   'panel CONV --print',
   'forget CONV --yes',
 ];

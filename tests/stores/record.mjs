@@ -1,6 +1,5 @@
-// Records format-1/: a store that version 0.2.0 wrote, and what that version makes of it afterwards.
-// Only a build of commit 71863c0 may record it: CAM_BIN=PATH scripts/offline node tests/stores/record.mjs
-// Then format the JSON with Prettier.
+// Records format-N/: a store that an earlier version wrote, and what that version makes of it afterwards.
+// ../README.md says which build may record each format, and how.
 
 import assert from 'node:assert/strict';
 import { cpSync, rmSync, writeFileSync } from 'node:fs';
@@ -10,7 +9,7 @@ import { gzipSync } from 'node:zlib';
 import { filesHolding, sandbox } from '../kit/index.mjs';
 import { SyntheticClient } from '../kit/synthetic.mjs';
 import { CONVERSATIONS } from './conversations.mjs';
-import { CONFIG, FORMAT_1, openCopy, startProviders } from './replay.mjs';
+import { CONFIG, folderOf, openCopy, PREFER_SIZE, startProviders } from './replay.mjs';
 
 const cleanUps = [];
 const context = { after: (cleanUp) => cleanUps.push(cleanUp) };
@@ -24,10 +23,12 @@ try {
   box.configure(CONFIG);
   await box.restartEngine();
   for (const [, play] of plays) await play.next();
-  await saveStore(box);
+  const folder = await saveStore(box);
 
   const recordedAt = Date.now();
-  const copy = await openCopy(context, FORMAT_1, recordedAt);
+  // The version that wrote format 1 lacks the setting, and always behaves that way.
+  const settings = folder === folderOf(1) ? '' : PREFER_SIZE;
+  const copy = await openCopy(context, folder, recordedAt, settings);
   const answers = await copy.answers();
   const exports = await copy.exports();
   const requests = {};
@@ -39,23 +40,26 @@ try {
     upstream[name] = exchanges.map((exchange) => exchange.upstream);
   }
   const recording = { recordedAt, answers, exports, upstream, outcome: await copy.outcome() };
-  writeFileSync(join(FORMAT_1, 'recording.json'), JSON.stringify(recording));
-  writeFileSync(join(FORMAT_1, 'requests.json.gz'), gzipSync(JSON.stringify(requests)));
+  writeFileSync(join(folder, 'recording.json'), JSON.stringify(recording));
+  writeFileSync(join(folder, 'requests.json.gz'), gzipSync(JSON.stringify(requests)));
 } finally {
   for (const cleanUp of cleanUps) await cleanUp();
 }
 
+/** Copies the store to the folder for its format, and returns that folder. */
 async function saveStore(box) {
   await box.cam('stop');
+  let folder;
   {
     using db = new DatabaseSync(join(box.dataDir, 'cam.db'));
-    assert.equal(db.prepare('PRAGMA user_version').get().user_version, 1, "the store's format");
+    folder = folderOf(db.prepare('PRAGMA user_version').get().user_version);
     db.exec('PRAGMA wal_checkpoint(TRUNCATE)');
   }
   assert.ok(!filesHolding(box, box.home).includes('cam.db'), 'the store names the sandbox');
-  rmSync(FORMAT_1, { recursive: true, force: true });
+  rmSync(folder, { recursive: true, force: true });
   for (const name of ['cam.db', 'blobs'])
-    cpSync(join(box.dataDir, name), join(FORMAT_1, name), { recursive: true });
+    cpSync(join(box.dataDir, name), join(folder, name), { recursive: true });
+  return folder;
 }
 
 /** From now on every client talks to the copy. The returned list gains each request, with what went upstream for it. */

@@ -14,10 +14,13 @@ import {
   sandbox,
 } from '../kit/index.mjs';
 
-export const FORMAT_1 = join(import.meta.dirname, 'format-1');
+export const folderOf = (format) => join(import.meta.dirname, `format-${format}`);
 
 /** Nothing expires, however old the recording is. Most of its frozen text is English, so text that is made anew stands out. */
 export const CONFIG = 'language = "zh"\n[keep]\ndays = 0\n';
+
+/** With this setting every version leaves the same pictures out, whatever its cost model. */
+export const PREFER_SIZE = 'prefer = "size"';
 
 const DAY_MS = 24 * 3600 * 1000;
 const SEARCHES = [
