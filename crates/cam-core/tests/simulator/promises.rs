@@ -170,7 +170,11 @@ impl Checked<'_> {
             }
             let is_pinned = self.choices.auto && self.choices.pinned.contains(&id);
             let has_room = !self.expected.has_met_limits;
-            if is_pinned && has_room && shown.status != Some(Status::Abandoned) {
+            // A pin puts nothing into a history that never had the picture, or was rewound past it.
+            let is_only_fetched =
+                may_be_fetched && shown.occurrences == 0 && !shown.before_compaction;
+            let is_absent = is_only_fetched || shown.status == Some(Status::Abandoned);
+            if is_pinned && has_room && !is_absent {
                 assert!(is_sent, "the pin is not honoured: {shown:?}");
             }
         }
