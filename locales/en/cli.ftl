@@ -140,7 +140,7 @@ cli-limits-reset = The learned limits have been cleared.
 
 cli-needs-ids = Say which attachments: IDs such as IMG-004, 4 or 6-9, or --all, --turn N or --pinned.
 cli-needs-one-id = Say which attachment, by an ID such as IMG-004 or 4.
-cli-ids-and-flag = Give either IDs or a flag that chooses attachments, not both.
+cli-ids-and-flag = Give either IDs or a flag such as --all, --turn N or --pinned, not both.
 cli-not-an-id = "{ $word }" is not an ID such as IMG-001 or PDF-002, nor a range such as 6-9.
 cli-empty-range = This conversation has no attachment in the range { $range }.
 cli-own-conversation-unknown = This shell's conversation has sent no request through cam yet, so nothing was done. To use another conversation, give its id from `cam list`.

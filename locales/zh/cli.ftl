@@ -134,7 +134,7 @@ cli-limits-reset = 已清除学到的限制。
 
 cli-needs-ids = 请指明附件：IMG-004、4 或 6-9 这样的 ID，或者 --all、--turn N、--pinned。
 cli-needs-one-id = 请用 IMG-004 或 4 这样的 ID 指明附件。
-cli-ids-and-flag = ID 和用于选择附件的选项只能二选一。
+cli-ids-and-flag = ID 和 --all、--turn N、--pinned 等选项只能二选一。
 cli-not-an-id = “{ $word }”不是 IMG-001、PDF-002 这样的 ID，也不是 6-9 这样的范围。
 cli-empty-range = 此对话在 { $range } 范围内没有附件。
 cli-own-conversation-unknown = 此 shell 所属的对话还没有通过 cam 发送请求，因此未做任何操作。要操作其他对话，请指明它：`cam list` 会列出所有对话。
