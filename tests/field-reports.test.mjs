@@ -125,11 +125,7 @@ for (const client of SYNTHETIC) {
       ['shell.png', Buffer.from('sh: 1: import: not found\n'), /text/],
       ['half.png', png(1).subarray(0, 5000), /PNG/],
       ['photo.jpg', heic, /HEI[CF]/],
-      [
-        'logo.png',
-        Buffer.from('<svg xmlns="http://www.w3.org/2000/svg" width="9" height="9"/>'),
-        /SVG/,
-      ],
+      ['logo.png', Buffer.from('<svg xmlns="http://www.w3.org/2000/svg" width="9"><g'), /SVG/],
     ];
     await chat.turn(
       'Look at these.',

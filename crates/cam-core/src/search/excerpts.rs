@@ -31,7 +31,7 @@ pub fn excerpts(query: &Query, texts: &[Text]) -> Vec<Excerpt> {
     let mut unshown = all_terms;
     let mut excerpts = Vec::new();
     for text in texts {
-        let is_note = Place::of(text.field) == Place::Note;
+        let is_note = Place::of(text) == Place::Note;
         let mut wanted = if is_note { all_terms } else { unshown };
         if wanted == 0 {
             continue;

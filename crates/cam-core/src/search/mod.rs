@@ -21,6 +21,8 @@ pub struct Text {
     pub field: SearchField,
     /// The text. It may have several lines.
     pub content: String,
+    /// Whether it belongs to an attachment that the user uploaded.
+    pub is_of_upload: bool,
 }
 
 /// Where a word stands, as far as the index tells places apart. The numbers are stored.
@@ -36,32 +38,37 @@ pub enum Place {
     RecognizedText = 3,
     /// In what was said around the attachment.
     Conversation = 4,
+    /// In the prompt that it was uploaded with. That says more about it than about the images that
+    /// tools return in the same turn.
+    Caption = 5,
 }
 
 impl Place {
     /// Every place, in the order of their numbers.
-    pub const ALL: [Self; 5] = [
+    pub const ALL: [Self; 6] = [
         Self::Note,
         Self::Name,
         Self::InsideName,
         Self::RecognizedText,
         Self::Conversation,
+        Self::Caption,
     ];
 
-    /// Returns the place of a field's words.
-    pub fn of(field: SearchField) -> Self {
+    /// Returns the place of a text's words.
+    pub fn of(text: &Text) -> Self {
         use SearchField::*;
-        match field {
+        match text.field {
             Note | Feedback => Self::Note,
             Id | Name => Self::Name,
             RecognizedText => Self::RecognizedText,
+            Prompt if text.is_of_upload => Self::Caption,
             Address | Prompt | ToolCall | Reply => Self::Conversation,
         }
     }
 
     /// Returns whether its words go with an attachment that another conversation may see.
     pub fn is_shared(self) -> bool {
-        self != Self::Conversation
+        !matches!(self, Self::Conversation | Self::Caption)
     }
 
     /// Returns how much a match here counts.
@@ -70,6 +77,7 @@ impl Place {
             Self::Note => 4.0,
             Self::Name => 3.0,
             Self::RecognizedText => 1.2,
+            Self::Caption => 1.1,
             Self::Conversation => 1.0,
             Self::InsideName => 0.8,
         };
@@ -83,7 +91,7 @@ impl Place {
 impl Text {
     /// Calls `visit` with each word that finds this text, its place, and its bytes in `content`.
     pub fn for_each_word(&self, mut visit: impl FnMut(&str, Place, Range<usize>)) {
-        let place = Place::of(self.field);
+        let place = Place::of(self);
         words::for_each_word(&self.content, |word, span| {
             if place == Place::RecognizedText
                 && let Some(meant) = misreadings::with_first_letter(word)

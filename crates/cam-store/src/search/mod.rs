@@ -204,7 +204,7 @@ impl Rows<'_> {
 
     fn covered_texts(&self, entry: Entry, covered: &Covered) -> Result<Vec<Text>> {
         let mut texts = self.texts_of(entry)?;
-        texts.retain(|text| covered.allows(entry, Place::of(text.field)));
+        texts.retain(|text| covered.allows(entry, Place::of(text)));
         Ok(texts)
     }
 

@@ -2,7 +2,7 @@
 //!
 //! Only search reads these, so that long texts cost a request nothing after they were written.
 
-use cam_api::{AttachmentId, Note, SearchField};
+use cam_api::{AttachmentId, Note, SearchField, Source};
 use cam_core::{
     keys::FamilyKey, notes::StoredNote, search::Text, storage::Result, surroundings::Surroundings,
 };
@@ -61,7 +61,8 @@ impl Rows<'_> {
     /// both come from here. Whatever changes one of these texts calls `mark_for_indexing`.
     pub(super) fn texts_of(&self, entry: Entry) -> Result<Vec<Text>> {
         let sql = "SELECT a.note, coalesce(a.name, ''), t.address, t.prompt, t.tool_call, t.reply, t.final_reply,
-                (SELECT coalesce(group_concat(text, char(10)), '') FROM page_texts WHERE digest = a.digest)
+                (SELECT coalesce(group_concat(text, char(10)), '') FROM page_texts WHERE digest = a.digest),
+                a.source
             FROM search_texts t JOIN attachments a ON a.key = t.attachment WHERE t.entry = ?";
         let found = self.first(sql, [entry], |row| {
             let note = from_json::<StoredNote>(row, 0)?.note.unwrap_or_default();
@@ -75,12 +76,17 @@ impl Rows<'_> {
                 (SearchField::Reply, row.get(5)?),
                 (SearchField::Reply, row.get(6)?),
             ]);
-            Ok(texts)
+            Ok((texts, from_json::<Source>(row, 8)? == Source::Upload))
         })?;
-        let texts = found.unwrap_or_default().into_iter();
+        let (texts, is_of_upload) = found.unwrap_or_default();
         Ok(texts
+            .into_iter()
             .filter(|(_, content)| !content.is_empty())
-            .map(|(field, content)| Text { field, content })
+            .map(|(field, content)| Text {
+                field,
+                content,
+                is_of_upload,
+            })
             .collect())
     }
 }
