@@ -49,26 +49,14 @@ test("a provider's error is logged without the credentials that it repeats", asy
   assert.deepEqual([await box.json('log'), filesHolding(box, 'quokka')], [[], []]);
 });
 
-test('a refusal that nothing cures shows each attempt, and only a suspect that it has not cleared', async (t) => {
+test('a refusal that nothing cures shows each attempt, the suspect and the way out', async (t) => {
   const { box, provider, chat, upload } = await converse(t, 'synthetic Claude');
-  for (const [statusWithoutFiles, expected] of [
-    [400, []],
-    [422, ids(1)],
-  ]) {
-    const before = provider.requests.length;
-    const client = chat.another();
-    provider.when(
-      ({ conversation }) => conversation === client.id,
-      ...Array(8).fill(({ images }) =>
-        refuse(images.length > 0 ? 400 : statusWithoutFiles, { error: { message: 'No.' } }),
-      ),
-    );
-    await assert.rejects(client.turn('Look.', upload(statusWithoutFiles)));
-    const [{ attempts, suspects }] = await box.json('log', client.id);
-    assert.equal(attempts.length, provider.requests.length - before);
-    assert.ok(attempts.some(({ remedies }) => remedies.includes('set_aside')));
-    assert.deepEqual(suspects, expected);
-  }
+  provider.script(...Array(8).fill(refuse(400, { error: { message: 'No.' } })));
+  await assert.rejects(chat.turn('Look.', upload(1)));
+  const [{ attempts, suspects }] = await box.json('log');
+  assert.equal(attempts.length, provider.requests.length);
+  assert.ok(attempts.some(({ remedies }) => remedies.includes('set_aside')));
+  assert.deepEqual(suspects, ids(1));
   assert.match(await box.cam('log'), /Attempt 2 .*400 No\..*cam forget \S+ IMG-001/s);
 });
 

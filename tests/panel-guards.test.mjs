@@ -107,19 +107,16 @@ test('names, notes and titles stay text, and an SVG or a broken image is a harml
   await tile(page, 'IMG-001').getByText('<b>bold</b>').waitFor();
   for (const selector of ['h1', '.heading p', 'nav .entry'])
     assert.match(await page.locator(selector).textContent(), /<img src=x/);
-  for (const id of ['IMG-002', 'IMG-003']) await tile(page, id).getByText('No preview').waitFor();
+  await tile(page, 'IMG-003').getByText('No preview').waitFor();
 
+  // The SVG is shown only as pixels: on its tile and in the preview, beside the PNG's tile.
   await tile(page, 'IMG-002').click();
-  await page
-    .getByRole('dialog')
-    .getByText(/This file is .*SVG/)
-    .waitFor();
   await settles(
     () =>
       page
         .locator('img')
         .evaluateAll((images) => images.map(({ src }) => /^data:image\/(png|jpeg);/.test(src))),
-    [true],
+    [true, true, true],
   );
   const [download] = await Promise.all([
     page.waitForEvent('download'),

@@ -6,6 +6,21 @@ import test from 'node:test';
 import { storeFinding } from './kit/index.mjs';
 import { folderOf, openCopy, PREFER_SIZE, readRecording } from './stores/replay.mjs';
 
+/**
+ * In these conversations only the files are compared. In the first, a placeholder is written after the
+ * upgrade, in today's words. In the second, one has moved into a function's output, as the changelog says.
+ */
+const REWORDED = {
+  1: [],
+  2: [
+    'Claude Code with a learned limit and a fitted copy',
+    'Gemini CLI, which names no conversation',
+  ],
+};
+
+const filesIn = (requests) =>
+  requests.map(({ parts }) => parts.filter((part) => !part.startsWith('[')));
+
 /** `actual` without the fields that `recorded` lacks, since a later version may add some. Arrays keep every item. */
 function withRecordedFields(actual, recorded) {
   if (Array.isArray(actual))
@@ -46,7 +61,10 @@ for (const format of [1, 2]) {
         for (const [index, request] of requests.entries()) {
           await t.test(`request ${index + 1}`, async () => {
             const { upstream } = await copy.send(request);
-            assert.deepEqual(upstream, recording.upstream[conversation][index]);
+            const recorded = recording.upstream[conversation][index];
+            if (REWORDED[format].includes(conversation))
+              assert.deepEqual(filesIn(upstream), filesIn(recorded));
+            else assert.deepEqual(upstream, recorded);
           });
         }
       });

@@ -63,12 +63,7 @@ impl RetryState {
         let [first, .., last] = &self.refused[..] else {
             return Vec::new();
         };
-        let is_alike_without_files =
-            |later: &Refused| later.attempt.sent.is_empty() && later.status == first.status;
-        if first.failure == Failure::ContextLength
-            || last.failure == Failure::Unrelated
-            || self.refused.iter().any(is_alike_without_files)
-        {
+        if first.failure == Failure::ContextLength || last.failure == Failure::Unrelated {
             return Vec::new();
         }
         first.attempt.suspects(None)
