@@ -188,6 +188,15 @@ impl Intake {
         }
     }
 
+    /// Holds the files of another intake from now on.
+    pub fn take_over(&mut self, mut other: Self) {
+        let held_by_other_only: Vec<_> = other
+            .leased
+            .extract_if(|digest| !self.leased.contains(digest))
+            .collect();
+        self.leased.extend(held_by_other_only);
+    }
+
     /// Returns whether it holds no file.
     pub fn is_empty(&self) -> bool {
         self.leased.is_empty()

@@ -13,7 +13,7 @@ use cam_core::{
     units::ByteSize,
 };
 use cam_import::Session;
-use cam_store::{ImportTimes, Store};
+use cam_store::{ImportTimes, Intake, Store};
 
 use super::reading::Parcel;
 use crate::{Engine, files::RequestFiles, now};
@@ -74,9 +74,12 @@ impl<'a> Storing<'a> {
         let database = &self.store.database;
         let mut replay = Replay::default();
         let mut replayed_session = 0;
+        // A file can be lifted with one history and belong only to a later one, as after a rewind.
+        let mut held = Intake::new(self.store.clone());
         for mut parcel in parcels {
             if parcel.session != replayed_session {
                 replay = Replay::default();
+                held = Intake::new(self.store.clone());
                 replayed_session = parcel.session;
             }
             let session = sessions[parcel.session];
@@ -93,6 +96,9 @@ impl<'a> Storing<'a> {
             }
             self.store_one(session, &mut parcel, &mut survey, &mut replay)?;
             self.count(session, &survey);
+            if let Some(intake) = parcel.intake {
+                held.take_over(intake);
+            }
         }
         Ok(())
     }
