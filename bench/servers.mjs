@@ -42,6 +42,12 @@ export async function settle({ pid }) {
   for (let before; before !== ticks(); await sleep(QUIET_MS)) before = ticks();
 }
 
+/** The engine indexes for search a few seconds after a change. */
+export async function awaitIndexing(cam) {
+  await sleep(3500);
+  await settle(cam);
+}
+
 /** What a process has used so far: `ms` of processor time in all its threads, and `bytes` written to files. */
 export function usage({ pid }) {
   // /proc counts time in steps of 10 ms. The process's own clock is exact, but Node.js cannot read it.

@@ -6,7 +6,7 @@ import { join } from 'node:path';
 import { CAM } from '../../tests/kit/index.mjs';
 import { prose } from '../content.mjs';
 import { ask, codexClient, codexTurn, hear, iconFile } from '../histories.mjs';
-import { peakMemory, settle, startCam, startSink } from '../servers.mjs';
+import { awaitIndexing, peakMemory, settle, startCam, startSink } from '../servers.mjs';
 import { median, medianOf, megabytes, milliseconds, post } from '../timing.mjs';
 
 const DISTINCT_IMAGES = 2000;
@@ -87,6 +87,7 @@ export async function largeStore(box) {
     ['Peak memory of the engine, after filling the store', megabytes(await peakMemory(cam))],
     ['Size of the database', megabytes(databaseBytes(box))],
   ];
+  await awaitIndexing(cam);
   for (const command of COMMANDS) {
     const runs = [];
     for (const conversation of clients.slice(0, 5))

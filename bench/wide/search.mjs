@@ -1,18 +1,15 @@
 // How long a search takes among 50,000 attachments with long texts around them.
 
 import assert from 'node:assert/strict';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { dice } from '../content.mjs';
 import { ask, codexClient, codexTurn, iconFile } from '../histories.mjs';
-import { settle, startCam, startSink, usage } from '../servers.mjs';
+import { awaitIndexing, startCam, startSink, usage } from '../servers.mjs';
 import { median, milliseconds, post, timed } from '../timing.mjs';
 
 const CONVERSATIONS = Number(process.env.CAM_BENCH_CONVERSATIONS ?? 500);
 const IMAGES_EACH = 100;
 const DISTINCT_IMAGES = 2000;
 const ROUNDS = 21;
-/** The engine indexes a few seconds after a change. */
-const INDEXING_DELAY_MS = 3500;
 
 const COMMON_WORDS = `the a and to of in is with it that for on this screen page button should
   shows screenshot layout red light right left settings navigation small scene same style color
@@ -78,8 +75,7 @@ async function fill(box, cam) {
     }
     await post(cam, ask(client));
   }
-  await sleep(INDEXING_DELAY_MS);
-  await settle(cam);
+  await awaitIndexing(cam);
 }
 
 export async function search(box) {

@@ -955,7 +955,7 @@ export type Overview = {
  */
 paused: boolean,
 /**
- * The conversations that have made a request in the last hour, latest first, without children.
+ * The latest 20 conversations that have made a request in the last hour, without children.
  */
 live: Array<Conversation>,
 /**

@@ -36,7 +36,7 @@ pub struct StatsGroup {
 pub struct Overview {
     /// Whether the user has paused all conversations.
     pub paused: bool,
-    /// The conversations that have made a request in the last hour, latest first, without children.
+    /// The latest 20 conversations that have made a request in the last hour, without children.
     pub live: Vec<Conversation>,
     /// How many attachments are stored.
     pub attachments: u64,

@@ -123,12 +123,12 @@ impl Rows<'_> {
 
     /// Returns the conversations in which there was a request since a time, latest first. That of a
     /// child counts for its owner.
-    pub fn conversations_since(&self, time: Timestamp) -> Result<Vec<Conversation>> {
+    pub fn conversations_since(&self, time: Timestamp, limit: u32) -> Result<Vec<Conversation>> {
         let rest = "WHERE c.listed AND c.key IN
             (SELECT coalesce(owner, key) FROM conversations WHERE updated >= ? AND listed
                 AND EXISTS (SELECT 1 FROM log WHERE conversation = conversations.key))
-            ORDER BY c.updated DESC";
-        self.select_conversations(rest, [time.0 as i64])
+            ORDER BY c.updated DESC LIMIT ?";
+        self.select_conversations(rest, [time.0 as i64, limit.into()])
     }
 
     /// Pins, unpins, drops, checks or unchecks attachments, starting from how the choices stand now.

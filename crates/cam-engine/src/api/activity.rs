@@ -16,6 +16,8 @@ use crate::now;
 
 /// A conversation is live if it has made a request within this time.
 const LIVE_FOR: Duration = Duration::from_secs(3600);
+/// An overview has to fit on a screen.
+const MOST_LIVE: u32 = 20;
 
 pub(super) fn log(
     database: &Sqlite,
@@ -75,7 +77,7 @@ fn conversations(rows: &Rows<'_>, filter: UsageFilter<'_>) -> storage::Result<Ve
 
 pub(super) fn overview(database: &Sqlite) -> Result<Answer, Error> {
     let overview = database.read(|rows| {
-        let live = rows.conversations_since(now().minus(LIVE_FOR))?;
+        let live = rows.conversations_since(now().minus(LIVE_FOR), MOST_LIVE)?;
         Ok(Overview {
             paused: rows.is_all_paused()?,
             live: live.iter().map(summary).collect(),

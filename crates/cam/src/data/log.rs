@@ -21,7 +21,7 @@ use crate::{
 };
 
 /// How many requests are shown if the user gives neither a time nor a number.
-const DEFAULT_LIMIT: u32 = 50;
+const DEFAULT_LIMIT: u32 = 20;
 
 #[derive(Args)]
 pub struct Arguments {
@@ -32,7 +32,7 @@ pub struct Arguments {
     all: bool,
     #[arg(long, value_name = "WHEN", help = SINCE_HELP, value_parser = read_since)]
     since: Option<u64>,
-    /// Show only the latest N requests [default: 50, or all with --since]
+    /// Show only the latest N requests [default: 20, or all with --since]
     #[arg(short = 'n', long, value_name = "N")]
     limit: Option<u32>,
     /// Show every inserted text, even if it was shown for an earlier request
