@@ -11,7 +11,7 @@ import {
   openPanel,
   tile,
 } from './kit/browser.mjs';
-import { call, converse, filesHolding, startEngine, until } from './kit/index.mjs';
+import { call, converse, filesHolding, REAL, startEngine, until } from './kit/index.mjs';
 import { backlogRead, modelFolder, ocrChildren, turnOcrOn } from './kit/ocr.mjs';
 
 const ERROR = 'TypeError: walrus is not a function';
@@ -70,6 +70,20 @@ async function afterCall({ provider, chat }, tool, args) {
 }
 
 const found = async (box, ...words) => (await box.json('search', ...words)).map(({ id }) => id);
+
+for (const client of REAL) {
+  test(`${client}: a placeholder quotes the error, and the model fetches the text alone`, async (t) => {
+    const { box, provider, chat } = await converse(t, client, { config: 'prefer = "size"' });
+    await turnOcrOn(box);
+    await chat.turn('Look.', box.file('a.png', files.dialog));
+    await backlogRead(box);
+    provider.script(call('cam_view_image', { ids: ['IMG-001'], text: true }), 'Done.');
+    await chat.turn('What did it say?');
+    assert(provider.last.placeholder('IMG-001').includes(ERROR));
+    assert(provider.last.toolOutput.includes(ERROR));
+    assert.deepEqual(provider.last.images, []);
+  });
+}
 
 test('text finds a picture, stands in its placeholder, and goes when it is hidden', async (t) => {
   const conversation = await converse(t, 'synthetic Claude', { config: 'prefer = "size"' });

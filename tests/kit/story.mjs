@@ -28,6 +28,7 @@ export async function playStory(t, { box, provider, chat, agent }) {
         conversations.map((conversation) => conversation.agent),
         [agent],
       );
+      assert.equal(conversations[0].project, box.project);
       story.id = conversations[0].id;
     },
   );

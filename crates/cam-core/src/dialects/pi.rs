@@ -30,7 +30,8 @@ impl Dialect for Pi {
     }
 
     fn folder_markers(&self) -> &'static [&'static str] {
-        &["<cwd>", "Current working directory: "]
+        // The folder is on the line after the tag, and JSON escapes that line break.
+        &[r"<cwd>\n", "Current working directory: "]
     }
 
     fn typed_words(&self, prompt: &str) -> String {

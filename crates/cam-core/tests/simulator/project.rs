@@ -18,6 +18,7 @@ impl Chat {
         self.session.instructions = match self.session.agent {
             Agent::ClaudeCode => format!("Environment\n - Primary working directory: {folder}\n"),
             Agent::GeminiCli => format!("You are working in the directory: {folder}\n"),
+            Agent::Pi => format!("<cwd>\n{folder}\n</cwd>"),
             _ => format!("<cwd>{folder}</cwd>"),
         };
         self
