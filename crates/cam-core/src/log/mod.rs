@@ -179,11 +179,6 @@ pub(crate) fn fates_in(plan: &Plan) -> Fates {
             }
         }
     }
-    // After a fetch the model has the attachment, although its first place holds a placeholder.
-    for group in &mut fates.left_out {
-        group.ids.retain(|id| !fates.sent.contains(id));
-    }
-    fates.left_out.retain(|group| !group.ids.is_empty());
     let left_out = fates.left_out.iter_mut().map(|group| &mut group.ids);
     let others = [
         &mut fates.sent,
@@ -195,5 +190,10 @@ pub(crate) fn fates_in(plan: &Plan) -> Fates {
         ids.sort();
         ids.dedup();
     }
+    // After a fetch the model has the attachment, although its first place holds a placeholder.
+    for group in &mut fates.left_out {
+        group.ids.retain(|id| fates.sent.binary_search(id).is_err());
+    }
+    fates.left_out.retain(|group| !group.ids.is_empty());
     fates
 }
