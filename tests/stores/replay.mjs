@@ -61,13 +61,26 @@ export async function openCopy(t, folder, recordedAt, settings = '') {
   for (const name of ['cam.db', 'blobs'])
     cpSync(join(folder, name), join(box.dataDir, name), { recursive: true });
 
-  // A learned limit holds for one port and for a week, so it moves to this stand-in and to today.
   using db = new DatabaseSync(join(box.dataDir, 'cam.db'));
-  db.prepare('UPDATE limits SET upstream = ?, expires = ?').run(
-    new URL(providers.messages.url).host,
-    Date.now() + DAY_MS,
-  );
+  renewLimits(db, new URL(providers.messages.url).host);
   return new StoreCopy(box, providers, recordedAt);
+}
+
+/** A learned limit holds for one port, and for a week at most. So it moves to this stand-in and to today. */
+function renewLimits(db, upstream) {
+  const expires = Date.now() + DAY_MS;
+  db.prepare('UPDATE limits SET upstream = ?, expires = ?').run(upstream, expires);
+
+  // Format 1 has no limits that hold for one conversation only.
+  if (db.prepare('PRAGMA user_version').get().user_version < 2) return;
+  for (const row of db.prepare('SELECT rowid, record FROM endpoints').all()) {
+    const record = JSON.parse(row.record);
+    for (const guess of record.guesses) guess.expires &&= expires;
+    db.prepare('UPDATE endpoints SET record = ? WHERE rowid = ?').run(
+      JSON.stringify(record),
+      row.rowid,
+    );
+  }
 }
 
 class StoreCopy {
