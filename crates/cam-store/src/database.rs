@@ -80,7 +80,17 @@ impl Sqlite {
     pub fn in_memory() -> Result<Self> {
         let writer = Connection::open_in_memory().map_err(store_error)?;
         let (database, _) = Self::on(writer, HiddenFile::default(), JournalMode::WriteAhead)?;
+        database.write(|rows| rows.remember_first_rows())?;
         Ok(database)
+    }
+
+    /// Makes a database from [`in_memory`](Self::in_memory) as it was when new. That takes a small
+    /// part of the time of creating the tables and preparing the statements again.
+    pub fn start_afresh(&mut self) -> Result<()> {
+        self.hidden = HiddenFile::default();
+        self.is_damaged = AtomicBool::new(false);
+        self.clear_failure();
+        self.write(|rows| rows.restore_first_rows())
     }
 
     fn on(writer: Connection, hidden: HiddenFile, mode: JournalMode) -> Result<(Self, u32)> {

@@ -6,6 +6,7 @@
 
 #![warn(missing_docs)]
 
+mod afresh;
 mod attachments;
 mod blobs;
 mod calls;

@@ -1,5 +1,7 @@
 //! Files that describe themselves, so that a large picture costs no more to simulate than a small one.
 
+use std::fmt;
+
 use base64::{Engine as _, engine::general_purpose::STANDARD};
 use cam_core::{hash::Digest, request::PDF, state::FileInfo, units::ByteSize};
 use serde::{Deserialize, Serialize};
@@ -113,7 +115,8 @@ impl Picture {
     /// Reads the content of a file.
     pub fn from_content(content: &[u8]) -> Option<Self> {
         let description = content.get(PNG_SIGNATURE.len()..)?;
-        serde_json::from_slice(description.trim_ascii_end()).ok()
+        let end = memchr::memrchr(b'}', description)?;
+        serde_json::from_slice(&description[..=end]).ok()
     }
 
     fn content(self) -> Vec<u8> {
@@ -150,5 +153,13 @@ impl Picture {
         let pixels = format!("{} {} {}", self.subject, self.width, self.height);
         info.pixels = Some(Digest::of(pixels.as_bytes()));
         info
+    }
+}
+
+/// Shows a picture in a few characters, such as `7:Png:640x480:30k`.
+impl fmt::Display for Picture {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}:{:?}:", self.subject, self.encoding)?;
+        write!(f, "{}x{}:{}k", self.width, self.height, self.bytes / 1000)
     }
 }

@@ -59,6 +59,9 @@ fn play_all(errors: Errors) {
             for _ in 0..TURNS {
                 play.turn();
             }
+            if play.tally.has_miss() {
+                println!("Seed {seed} with {:?}:\n{}", play.rules, play.trace);
+            }
             total.add(&play.tally);
             if !play.rules.iter().any(|rule| rule.is_ambiguous()) {
                 unambiguous.add(&play.tally);
@@ -132,7 +135,7 @@ impl Rule {
             Self::MaxImageBytes(most) => any_file(&|file| file.encoded_size() > most),
             Self::MaxRequestBytes(most) => request.size > most,
             Self::NoWebp => any_file(&|file| file.encoding == Encoding::Webp),
-            Self::NoFilesInToolResults => request.has_file_in_tool_result(),
+            Self::NoFilesInToolResults => request.has_file_in_tool_result,
             Self::NoLateSystemMessages => request.blocks.iter().any(|block| {
                 block.message > Some(0) && matches!(&*block.role, "system" | "developer")
             }),
@@ -167,7 +170,13 @@ struct Play {
     met_rules: BTreeSet<Rule>,
     /// The pictures that the user has uploaded in this turn, once they have been sent.
     uploads: Vec<Picture>,
+    /// The bad files that have been refused in an earlier request.
+    met_bad_files: BTreeSet<u32>,
+    /// The files of the requests that were accepted.
+    accepted_files: BTreeSet<Picture>,
     next_subject: u32,
+    /// Every attempt so far, to be shown if something was missed.
+    trace: String,
     tally: Tally,
 }
 
@@ -198,7 +207,10 @@ impl Play {
             rules,
             met_rules: BTreeSet::new(),
             uploads: Vec::new(),
+            met_bad_files: BTreeSet::new(),
+            accepted_files: BTreeSet::new(),
             next_subject: 1,
+            trace: String::new(),
             tally: Tally::default(),
         }
     }
@@ -253,8 +265,63 @@ impl Play {
             }
             panic!("{context} ended in {error:?}")
         });
+        let before = self.tally;
         self.count_attempts();
         self.count_pictures(new, &accepted);
+        self.count_copies();
+        self.accepted_files.extend(accepted.files());
+        self.add_to_trace(new, before);
+    }
+
+    fn add_to_trace(&mut self, new: &[Picture], before: Tally) {
+        let subjects = |files: &[Picture]| Vec::from_iter(files.iter().map(|file| file.subject));
+        let tally = &self.tally;
+        self.trace += &format!(
+            "  uploads {:?}, new {:?}: {} repeated, {} withheld, {} copied\n",
+            subjects(&self.uploads),
+            subjects(new),
+            tally.repeated_causes - before.repeated_causes,
+            tally.withheld - before.withheld,
+            tally.needless_copies - before.needless_copies,
+        );
+        for attempt in &self.chat.attempts {
+            let files: Vec<_> = attempt.files().iter().map(Picture::to_string).collect();
+            let broken = self.broken_rules(attempt);
+            self.trace += &format!("    {} {} {broken:?}\n", attempt.size, files.join(" "));
+        }
+    }
+
+    fn broken_rules(&self, attempt: &Received) -> Vec<Rule> {
+        let rules = self.rules.iter().copied();
+        rules.filter(|rule| rule.is_broken_by(attempt)).collect()
+    }
+
+    /// A bad file stands for one that a content filter objects to. A copy of it is needless if the
+    /// endpoint has accepted its format and its size.
+    fn count_copies(&mut self) {
+        let attempts = &self.chat.attempts;
+        let retried: Vec<_> = attempts[1..].iter().flat_map(Received::files).collect();
+        for refused in attempts[0].files() {
+            let is_copy = |file: &Picture| file.subject == refused.subject && *file != refused;
+            if refused.subject < FIRST_BAD_SUBJECT {
+                continue;
+            }
+            self.tally.bad_files += 1;
+            if retried.iter().any(is_copy) {
+                self.tally.copied_bad_files += 1;
+                self.tally.needless_copies += usize::from(self.has_accepted_like_of(refused));
+            }
+        }
+    }
+
+    fn has_accepted_like_of(&self, file: Picture) -> bool {
+        let long_edge = |file: &Picture| file.width.max(file.height);
+        let short_edge = |file: &Picture| file.width.min(file.height);
+        let any = |is_alike: &dyn Fn(&Picture) -> bool| self.accepted_files.iter().any(is_alike);
+        any(&|other| other.declared_type() == file.declared_type())
+            && any(&|other| other.bytes >= file.bytes)
+            && any(&|other| long_edge(other) >= long_edge(&file))
+            && any(&|other| short_edge(other) <= short_edge(&file))
     }
 
     fn count_attempts(&mut self) {
@@ -265,14 +332,19 @@ impl Play {
         if attempts.len() == 1 {
             return;
         }
-        let rules = self.rules.iter().copied();
-        let broken: Vec<_> = rules
-            .filter(|rule| rule.is_broken_by(&attempts[0]))
-            .collect();
-        let is_new = |rule: &Rule| *rule == Rule::BadFiles || !self.met_rules.contains(rule);
+        let broken = self.broken_rules(&attempts[0]);
+        let mut bad_files = attempts[0].subjects();
+        bad_files.retain(|&subject| subject >= FIRST_BAD_SUBJECT);
+        let is_new = |rule: &Rule| match rule {
+            Rule::BadFiles => bad_files
+                .iter()
+                .any(|bad| !self.met_bad_files.contains(bad)),
+            _ => !self.met_rules.contains(rule),
+        };
         self.tally.refused_requests += 1;
         self.tally.repeated_causes += usize::from(!broken.iter().any(is_new));
         self.met_rules.extend(broken);
+        self.met_bad_files.extend(bad_files);
     }
 
     /// A sound picture is withheld needlessly if the limit on their number had room for it. Every
@@ -296,7 +368,7 @@ impl Play {
 }
 
 /// What the requests of some conversations took.
-#[derive(Default)]
+#[derive(Clone, Copy, Default)]
 struct Tally {
     requests: usize,
     attempts: usize,
@@ -309,9 +381,19 @@ struct Tally {
     pictures: usize,
     /// Those of them that were not sent.
     withheld: usize,
+    /// The bad files that were refused.
+    bad_files: usize,
+    /// Those of them of which a retry had an altered copy.
+    copied_bad_files: usize,
+    /// Those of them whose format and size had been accepted before.
+    needless_copies: usize,
 }
 
 impl Tally {
+    fn has_miss(&self) -> bool {
+        self.repeated_causes + self.withheld + self.needless_copies > 0
+    }
+
     fn add(&mut self, other: &Self) {
         self.requests += other.requests;
         self.attempts += other.attempts;
@@ -320,6 +402,9 @@ impl Tally {
         self.repeated_causes += other.repeated_causes;
         self.pictures += other.pictures;
         self.withheld += other.withheld;
+        self.bad_files += other.bad_files;
+        self.copied_bad_files += other.copied_bad_files;
+        self.needless_copies += other.needless_copies;
     }
 }
 
@@ -330,13 +415,17 @@ impl fmt::Display for Tally {
         write!(
             f,
             "{} of {} requests refused, {} for a cause that was met before; \
-             {mean:.2} attempts for each of those, and {} at most; {} of {} pictures withheld needlessly",
+             {mean:.2} attempts for each of those, and {} at most; {} of {} pictures withheld needlessly; \
+             {} of {} bad files copied, {} of them needlessly",
             self.refused_requests,
             self.requests,
             self.repeated_causes,
             self.most_attempts,
             self.withheld,
             self.pictures,
+            self.copied_bad_files,
+            self.bad_files,
+            self.needless_copies,
         )
     }
 }

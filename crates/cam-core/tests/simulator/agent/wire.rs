@@ -125,12 +125,13 @@ fn result_messages(format: Format, call: &str, text: &str, files: &[Picture]) ->
     let after_text = |text| [vec![text_part(format, text)], files.clone()].concat();
     match format {
         Format::Responses => {
-            let output = after_text(text);
-            vec![json!({"type": "function_call_output", "call_id": call, "output": output})]
+            let mut result = json!({"type": "function_call_output", "call_id": call});
+            result["output"] = Value::Array(after_text(text));
+            vec![result]
         }
         Format::Messages => {
-            let content = after_text(text);
-            let result = json!({"type": "tool_result", "tool_use_id": call, "content": content});
+            let mut result = json!({"type": "tool_result", "tool_use_id": call});
+            result["content"] = Value::Array(after_text(text));
             vec![message(format, "user", vec![result])]
         }
         Format::Chat => {

@@ -99,6 +99,7 @@ impl Player {
             policy,
             provider: account.provider(),
             request: Received {
+                has_file_in_tool_result: false,
                 format,
                 body: String::new(),
                 blocks: Vec::new(),

@@ -1,6 +1,10 @@
 //! The real database, with faults that a test can switch on.
 
-use std::{cell::Cell, sync::Arc};
+use std::{
+    cell::Cell,
+    ops::Deref,
+    sync::{Arc, Mutex},
+};
 
 use cam_core::{
     access::HiddenList,
@@ -9,24 +13,45 @@ use cam_core::{
 };
 use cam_store::Sqlite;
 
+/// The databases of the machines that are gone. Creating one takes longer than most scripts do.
+static SPARE: Mutex<Vec<Sqlite>> = Mutex::new(Vec::new());
+
+/// An empty database, which passes to another machine when it is dropped.
+pub struct ReusedSqlite(Option<Sqlite>);
+
+impl Default for ReusedSqlite {
+    fn default() -> Self {
+        let Some(mut spare) = SPARE.lock().unwrap().pop() else {
+            return Self(Some(Sqlite::in_memory().unwrap()));
+        };
+        spare.start_afresh().unwrap();
+        Self(Some(spare))
+    }
+}
+
+impl Deref for ReusedSqlite {
+    type Target = Sqlite;
+
+    fn deref(&self) -> &Sqlite {
+        self.0.as_ref().expect("it has not been dropped")
+    }
+}
+
+impl Drop for ReusedSqlite {
+    fn drop(&mut self) {
+        SPARE.lock().unwrap().extend(self.0.take());
+    }
+}
+
 /// The database as requests see it.
+#[derive(Default)]
 pub struct FaultyDatabase {
     /// The database without the faults, which the user's commands and the checks read.
-    pub sqlite: Sqlite,
+    pub sqlite: ReusedSqlite,
     /// While it is set, every read fails.
     pub fails_reads: Cell<bool>,
     /// While it is set, every write fails.
     pub fails_writes: Cell<bool>,
-}
-
-impl Default for FaultyDatabase {
-    fn default() -> Self {
-        Self {
-            sqlite: Sqlite::in_memory().unwrap(),
-            fails_reads: Cell::new(false),
-            fails_writes: Cell::new(false),
-        }
-    }
 }
 
 impl Database for FaultyDatabase {

@@ -4,7 +4,7 @@
 use std::fmt;
 
 use cam_core::formats::Format;
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use crate::picture::{Encoding, Picture};
 
@@ -15,22 +15,6 @@ const REAL_PNG: &str = "iVBORw0KGgoAAAANSUhEUg";
 const SYSTEM_KEYS: [&str; 3] = ["instructions", "system", "systemInstruction"];
 /// The members that may hold a history.
 const HISTORY_KEYS: [&str; 3] = ["input", "messages", "contents"];
-/// The members that hold further parts, in the order in which a model reads them.
-const NESTING_KEYS: [&str; 13] = [
-    "text",
-    "content",
-    "encrypted_content",
-    "output",
-    "functionResponse",
-    "response",
-    "attachments",
-    "parts",
-    "tool_calls",
-    "source",
-    "inlineData",
-    "file",
-    "image_url",
-];
 
 /// One request.
 #[derive(Debug, Clone)]
@@ -45,6 +29,8 @@ pub struct Received {
     pub size: u64,
     /// Whether it asks the provider to drop thinking that an edit has voided.
     pub drops_voided_thinking: bool,
+    /// Whether its body has a file inside a tool's result.
+    pub has_file_in_tool_result: bool,
 }
 
 /// One part of what the model reads.
@@ -104,6 +90,7 @@ impl Received {
             body,
             blocks: reader.blocks,
             drops_voided_thinking: json["thinking"]["block_binding"].is_object(),
+            has_file_in_tool_result: reader.has_file_in_tool_result,
         }
     }
 
@@ -112,7 +99,7 @@ impl Received {
         let last_message = self.blocks.last().and_then(|block| block.message);
         let mut reader = Reader {
             blocks: self.blocks.clone(),
-            omitted_bytes: 0,
+            ..Reader::default()
         };
         reader.read_messages(last_message.map_or(0, |last| last + 1), reply);
         reader.blocks
@@ -125,24 +112,6 @@ impl Received {
             _ => None,
         };
         self.blocks.iter().filter_map(file_of).collect()
-    }
-
-    /// Returns whether a file stands inside a tool's result.
-    pub fn has_file_in_tool_result(&self) -> bool {
-        fn has_file(value: &Value, is_in_result: bool) -> bool {
-            let kind = value["type"].as_str().unwrap_or_default();
-            let is_result = matches!(kind, "tool_result" | "function_call_output")
-                || value["functionResponse"].is_object();
-            let is_file = kind.ends_with("image") || value["inlineData"].is_object();
-            let inner: Vec<_> = match value {
-                Value::Array(items) => items.iter().collect(),
-                Value::Object(object) => object.values().collect(),
-                _ => Vec::new(),
-            };
-            let is_inside = is_in_result || is_result;
-            is_file && is_in_result || inner.into_iter().any(|value| has_file(value, is_inside))
-        }
-        has_file(&serde_json::from_str(&self.body).unwrap(), false)
     }
 
     /// Returns what its files show, in order.
@@ -211,6 +180,7 @@ struct Reader {
     blocks: Vec<Block>,
     /// How much larger the files count than they are.
     omitted_bytes: u64,
+    has_file_in_tool_result: bool,
 }
 
 impl Reader {
@@ -250,23 +220,41 @@ impl Reader {
             }
             _ => return,
         };
-        if let Some(content) = self.read_leaf(value) {
+        // Looking each known key up in the object is slow in an unoptimised build.
+        let has_leaf_key = object.keys().any(|key| is_leaf_key(key));
+        if has_leaf_key && let Some(content) = self.read_leaf(value) {
             parts.push((content, false));
         } else {
-            for key in NESTING_KEYS {
-                match &value[key] {
-                    // Gemini has labels and placeholders as paragraphs of a function's output.
-                    Value::String(output) if key == "output" => {
-                        let text = |paragraph: &str| (Content::Text(paragraph.to_owned()), false);
-                        parts.extend(output.split("\n\n").map(text));
-                    }
-                    inner => self.read_parts(inner, parts),
-                }
-            }
+            self.read_members(object, parts);
         }
         if object.contains_key("cache_control") || object.contains_key("prompt_cache_breakpoint") {
             parts.last_mut().expect("a breakpoint follows a part").1 = true;
         }
+    }
+
+    fn read_members(&mut self, object: &Map<String, Value>, parts: &mut Vec<(Content, bool)>) {
+        let first = parts.len();
+        let mut is_result = false;
+        let mut members = Vec::new();
+        for (key, value) in object {
+            is_result |= matches!(key.as_str(), "tool_use_id" | "output" | "functionResponse");
+            if let Some(rank) = nesting_rank(key) {
+                members.push((rank, key, value));
+            }
+        }
+        members.sort_by_key(|&(rank, ..)| rank);
+        for (_, key, value) in members {
+            match value {
+                // Gemini has labels and placeholders as paragraphs of a function's output.
+                Value::String(output) if key == "output" => {
+                    let text = |paragraph: &str| (Content::Text(paragraph.to_owned()), false);
+                    parts.extend(output.split("\n\n").map(text));
+                }
+                inner => self.read_parts(inner, parts),
+            }
+        }
+        let is_file = |(content, _): &(Content, bool)| matches!(content, Content::File(_));
+        self.has_file_in_tool_result |= is_result && parts[first..].iter().any(is_file);
     }
 
     fn read_leaf(&mut self, part: &Value) -> Option<Content> {
@@ -289,5 +277,22 @@ impl Reader {
         let holders = [part, &part["function"], &part["functionCall"]];
         let tool = holders.iter().find_map(|holder| holder["name"].as_str())?;
         Some(Content::Call(tool.to_owned()))
+    }
+}
+
+/// Returns whether a member may make its object a file, thinking or a call.
+fn is_leaf_key(key: &str) -> bool {
+    let is_of_file = matches!(key, "data" | "url" | "image_url" | "file_data");
+    is_of_file || matches!(key, "signature" | "name" | "function" | "functionCall")
+}
+
+/// Ranks the members that hold further parts, in the order in which a model reads them.
+fn nesting_rank(key: &str) -> Option<u8> {
+    match key {
+        "text" | "content" | "encrypted_content" | "output" => Some(0),
+        "functionResponse" | "response" => Some(1),
+        "attachments" | "parts" | "tool_calls" => Some(2),
+        "source" | "inlineData" | "file" | "image_url" => Some(3),
+        _ => None,
     }
 }
