@@ -43,6 +43,21 @@ test("a tool's picture reaches a model that takes none in a result", async (t) =
   assert.equal(provider.refused.length, quirks.noToolImages.length);
 });
 
+test('on an unknown host, a model whose tools are in a namespace can also ask in words', async (t) => {
+  const { provider, chat, upload } = await converse(t, 'plain Responses', {
+    client: { model: 'gpt-5.5' },
+  });
+  const tools = [{ type: 'function', name: 'cam_view_image', parameters: { type: 'object' } }];
+  rewriteBodies(chat, (body) => (body.tools = [{ type: 'namespace', name: 'mcp__cam', tools }]));
+  await chat.turn('Look.', upload(1));
+  assert.match(provider.last.briefingTexts[0], /call cam_view_image.*reply "need IMG-n"/);
+  provider.script('need IMG-001');
+  await chat.turn('What was in it?');
+  assertSends(provider.last, []);
+  await chat.turn('Here it is.');
+  assertSends(provider.last, [1]);
+});
+
 test('a refused file is left out, and no other', async (t) => {
   const { provider, chat, upload } = await converse(t, 'synthetic OpenCode');
   for (const quirk of quirks.badFile(png(2))) {

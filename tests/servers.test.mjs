@@ -3,6 +3,7 @@
 import assert from 'node:assert/strict';
 import test from 'node:test';
 import {
+  call,
   chatProvider,
   converse,
   pdf,
@@ -27,6 +28,26 @@ const TEMPLATES = [
   'openai-gpt-oss-120b',
 ];
 
+const LIKE_CLAUDE = 'claude-sonnet-4-5';
+const LIKE_GPT = 'gpt-5.5';
+
+/** Both servers drop a PDF without an error. The very first request must already say so to the model. */
+async function assertModelGetsPdfText(t, server) {
+  const { box, provider, chat } = await converse(t, 'synthetic Claude', {
+    client: { model: LIKE_CLAUDE },
+  });
+  server.judgeFor(provider);
+  const isTold = ({ prompt }) => /\[PDF-001 left out.*gives the pages' text/.test(prompt);
+  provider.when(isTold, call('cam_view_image', { ids: ['PDF-001'], pages: '2' }));
+  await chat.turn('Read this.', box.file('report.pdf', pdf(1, { pages: 2 })));
+  assert.match(provider.last.prompt, /Text of PDF-001, page 2/);
+
+  await chat.another().turn('And this.', box.file('next.pdf', pdf(2)));
+  assert.ok(isTold(provider.last));
+  const attempts = (await box.json('log')).map((entry) => entry.attempts.length);
+  assert.deepEqual(attempts, [2, 1, 1], 'the server is recognised once');
+}
+
 for (const template of TEMPLATES) {
   test(`llama-server with ${template}`, async (t) => {
     const server = await llamaServer(await sandbox(t), template);
@@ -36,9 +57,25 @@ for (const template of TEMPLATES) {
 }
 
 test('Ollama with qwen3.5', async (t) => {
-  const server = await ollama(await sandbox(t), 'qwen3.5');
+  const server = await ollama(await sandbox(t), 'qwen3.5', [LIKE_CLAUDE, LIKE_GPT]);
   for (const client of LOCAL_CLIENTS)
     await t.test(client, (t) => compareWithDirect(t, server, client));
+
+  await t.test("a model under Claude's name", (t) =>
+    compareWithDirect(t, server, 'synthetic Claude', LIKE_CLAUDE),
+  );
+
+  await t.test("Codex, with a model under GPT's name", async (t) => {
+    const { provider, chat, upload } = await converse(t, 'Codex', {
+      provider: { websocket: false },
+      client: { config: `model = "${LIKE_GPT}"` },
+    });
+    server.judgeFor(provider);
+    await assertModelGetsPictureBack(provider, chat, upload(1));
+    assert.doesNotMatch(provider.last.prompt, /cam_view_image/);
+  });
+
+  await t.test('a PDF over Messages', (t) => assertModelGetsPdfText(t, server));
 });
 
 test('llama-server with Qwen 2.5, for real agents and awkward files', async (t) => {
@@ -70,6 +107,8 @@ test('llama-server with Qwen 2.5, for real agents and awkward files', async (t) 
     setUpPi(box, { local: piProvider(provider) });
     await assertModelGetsPictureBack(provider, await pi(box), box.file('a.png', png(1)));
   });
+
+  await t.test('a PDF over Messages', (t) => assertModelGetsPdfText(t, server));
 
   await t.test('a PDF, which the server refuses, is set aside', async (t) => {
     const { box, provider, chat, upload } = await converse(t, 'synthetic OpenCode');

@@ -14,6 +14,7 @@ import { until } from './waiting.mjs';
 const INSTALLED = resolve(import.meta.dirname, '../../target/servers');
 /** The name under which both servers offer the model. */
 export const LOCAL_MODEL = 'empty';
+const OPENING_EVENTS = ['message_start', 'response.created'];
 
 function installed(path) {
   const full = join(INSTALLED, path);
@@ -46,8 +47,11 @@ export async function llamaServer(box, template) {
   return server;
 }
 
-/** Starts Ollama with one of its built-in renderers, which take the place of templates there. */
-export async function ollama(box, renderer) {
+/**
+ * Starts Ollama with one of its built-in renderers, which take the place of templates there.
+ * It also offers the model under each of the `aliases`.
+ */
+export async function ollama(box, renderer, aliases = []) {
   const { model, projector } = writeEmptyModel(box.home);
   const port = await freePort();
   const program = installed('ollama/bin/ollama');
@@ -68,6 +72,10 @@ export async function ollama(box, renderer) {
   const modelfile = box.file('Modelfile', `${lines.join('\n')}\n`);
   const created = await box.run(program, ['create', LOCAL_MODEL, '--file', modelfile], { env });
   assert.equal(created.code, 0, created.stderr);
+  for (const alias of aliases) {
+    const copied = await box.run(program, ['cp', LOCAL_MODEL, alias], { env });
+    assert.equal(copied.code, 0, copied.stderr);
+  }
 
   let readUpTo = 0;
   server.latestPrompt = () =>
@@ -117,6 +125,7 @@ class Server {
   /**
    * Shows it every request that `provider` gets. What it refuses, the provider refuses in its words.
    * What it accepts gets `prompt`, and `promptImages` for the number of images in that.
+   * The provider's reply then opens with the server's own first event.
    */
   judgeFor(provider) {
     // Mistral's templates demand ids of nine characters.
@@ -126,12 +135,19 @@ class Server {
       this.#queue = verdict.catch(() => {});
       return verdict;
     };
+    const answer = provider.answer.bind(provider);
+    provider.answer = (request, reply, channel) => {
+      const emit = (event) =>
+        channel.emit(OPENING_EVENTS.includes(event.type) ? request.openingEvent : event);
+      return answer(request, reply, { ...channel, emit });
+    };
   }
 
   async #judge(request, provider) {
     const { status, headers, body } = await this.send(request.url, request.decoded);
     provider.serverHeader = headers.server;
     if (status !== 200) throw new Refusal(body, { status, body, limit: 'server' });
+    request.openingEvent = JSON.parse(body.match(/^data: (.*)/m)?.[1] ?? 'null');
     request.prompt = await this.latestPrompt();
     request.promptImages = request.prompt.match(this.imageMarker)?.length ?? 0;
   }

@@ -32,6 +32,10 @@ pub struct Reply {
     pub thinking_dropped: u64,
     /// Whether the last event has come. The agent may then go on before the stream ends.
     pub is_done: bool,
+    /// Whether the model has said why it stopped. Some servers send no last event after that.
+    pub(crate) has_finish_reason: bool,
+    /// The error that has ended it early: the provider's event, or our own words.
+    pub error: Option<String>,
 }
 
 /// A tool call in a reply.
@@ -77,6 +81,13 @@ impl Usage {
 }
 
 impl Reply {
+    /// Notes that the provider's connection has ended, which is an error unless the reply has too.
+    pub fn handle_cut(&mut self, cause: &str) {
+        if !self.is_done && self.error.is_none() {
+            self.error = Some(format!("cam: the reply was cut short: {cause}"));
+        }
+    }
+
     /// Returns roughly how much it will add to the next request.
     pub(crate) fn size(&self) -> ByteSize {
         let calls = self.calls.iter().map(|call| call.arguments.len());
@@ -175,7 +186,15 @@ impl ReplyReader {
         self.push(chunk);
     }
 
-    /// Reads what has gathered since the last event. Call it at the end of the body too.
+    /// Notes that the provider has ended the body, which it must not do in the middle of a stream.
+    pub fn end_body(&mut self) {
+        self.end_event();
+        if self.framing != Framing::OneJsonValue && !self.reply.has_finish_reason {
+            self.reply.handle_cut("the stream lacks its last event");
+        }
+    }
+
+    /// Reads what has gathered since the last event. Call it when the reading stops, too.
     pub fn end_event(&mut self) {
         let data = match self.framing {
             Framing::ServerSentEvents => self.event.strip_prefix(b"data:").unwrap_or_default(),

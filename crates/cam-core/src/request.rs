@@ -110,6 +110,16 @@ impl<'a> ParsedRequest<'a> {
         self.blocks().any(Block::is_thinking)
     }
 
+    /// Returns the id of the model's latest tool call.
+    pub fn latest_call_id(&self) -> Option<&'a str> {
+        let messages = self.messages.iter().rev();
+        let mut blocks = messages.flat_map(|message| &message.blocks);
+        blocks.find_map(|block| match block.part {
+            Part::ToolCall { id, .. } => Some(id),
+            _ => None,
+        })
+    }
+
     /// Returns whether the agent itself puts a system message after the first of the user's.
     pub fn has_late_system_message(&self) -> bool {
         self.messages

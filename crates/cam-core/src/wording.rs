@@ -14,7 +14,8 @@ use crate::{
     say,
     search::Clue,
     state::{
-        Fate, FetchMethod, FileInfo, FittedCopy, OccurrenceKind, OccurrenceRecord, StoredAttachment,
+        Fate, FetchMethod, FileInfo, FittedCopy, OccurrenceKind, OccurrenceRecord, PlanSettings,
+        StoredAttachment,
     },
     strings::{Language, Strings},
     text::clip,
@@ -72,8 +73,12 @@ impl Wording {
     }
 
     /// Returns the message that tells the model what placeholders mean.
-    pub fn briefing(&self, fetch_method: FetchMethod) -> String {
-        say!(self.strings, "briefing", recall = selector(fetch_method))
+    pub fn briefing(&self, settings: &PlanSettings) -> String {
+        let mut recall = selector(settings.fetch_method);
+        if settings.is_fetch_in_doubt {
+            recall = "either";
+        }
+        say!(self.strings, "briefing", recall = recall)
     }
 
     /// Returns the words that ask the model for notes.

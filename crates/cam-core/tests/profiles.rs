@@ -9,13 +9,7 @@ use cam_core::{
 };
 
 fn profile(format: Format, upstream: &str, model: &str) -> Profile {
-    let endpoint = Endpoint {
-        format,
-        upstream,
-        vendor_host: None,
-        model,
-    };
-    Profile::of(endpoint, &[])
+    Profile::of(Endpoint::new(format, upstream, model), &[])
 }
 
 #[test]
@@ -95,5 +89,23 @@ fn an_openai_request_says_for_how_long_it_is_cached() {
         for format in [Format::Responses, Format::Chat] {
             assert_eq!(format.read(json.root(), "").unwrap().caching, caching);
         }
+    }
+}
+
+#[test]
+fn a_name_alone_does_not_keep_files_in_a_tools_result() {
+    for (upstream, server, call_id, stays) in [
+        ("api.anthropic.com", "", "any", true),
+        ("gateway.example.com", "", "toolu_bdrk_01", true),
+        ("gateway.example.com", "", "call_1a2b3c4d", false),
+        ("localhost:11434", "ollama", "toolu_01", false),
+    ] {
+        let endpoint = Endpoint {
+            server,
+            call_id,
+            ..Endpoint::new(Format::Messages, upstream, "claude-sonnet-4-5")
+        };
+        let found = Profile::of(endpoint, &[]);
+        assert_eq!(found.files_in_tool_results, stays, "{endpoint:?}");
     }
 }

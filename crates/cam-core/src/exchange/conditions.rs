@@ -34,6 +34,8 @@ use crate::{
 /// How the endpoint will treat this request.
 pub struct Conditions {
     pub profile: Profile,
+    /// The program that is expected to answer.
+    pub server: String,
     pub settings: PlanSettings,
     pub workarounds: Workarounds,
     pub evidence: Evidence,
@@ -71,17 +73,21 @@ impl Conditions {
         let history = incoming.history;
         let request = history.request;
         let now = environment.now;
-        let endpoint = Endpoint {
-            format: request.format,
-            upstream: &incoming.head.upstream,
-            vendor_host: history.dialect.vendor_host(request),
-            model: request.model,
-        };
+        let upstream = &incoming.head.upstream;
         let (confirmed, mut record) = storage::read(environment.database, |rows| {
-            let confirmed = rows.learned_limits(endpoint.upstream, endpoint.model, now)?;
-            let record = rows.endpoint_record(endpoint.upstream, endpoint.model)?;
+            let confirmed = rows.learned_limits(upstream, request.model, now)?;
+            let record = rows.endpoint_record(upstream, request.model)?;
             Ok((confirmed, record))
         })?;
+        let server = retry.revealed_server.unwrap_or(&record.server).to_owned();
+        let endpoint = Endpoint {
+            format: request.format,
+            upstream,
+            vendor_host: history.dialect.vendor_host(request),
+            model: request.model,
+            server: &server,
+            call_id: request.latest_call_id().unwrap_or_default(),
+        };
         let guess = record.guess(known.conversation.key, now);
         let hides_only = cures.hides_only.unwrap_or(guess.hides_only);
         let mut workarounds = stored_workarounds(known, &record, now).with(cures.workarounds);
@@ -91,7 +97,6 @@ impl Conditions {
             workarounds.voided_thinking = VoidedThinking::Removed;
         }
         let mut profile = Profile::of(endpoint, environment.settings.endpoint_rules);
-        profile.adapt_to_server(&record.server, request.format);
         if workarounds.plain_images {
             profile.keep_to_plain_images();
         }
@@ -127,7 +132,8 @@ impl Conditions {
         let checks_thinking =
             profile.binds_thinking || workarounds.voided_thinking != VoidedThinking::Sent;
         // What the agent sends itself, the endpoint evidently takes.
-        let allows_system_messages = profile.system_messages || request.has_late_system_message();
+        let allows_system_messages = !profile.drops_system_messages
+            && (profile.system_messages || request.has_late_system_message());
         let mut tool_files = ToolFiles::InResult;
         if known.conversation.is_managed() && !hides_only {
             tool_files = place_of_tool_files(&profile, workarounds);
@@ -163,6 +169,7 @@ impl Conditions {
             tried_suspects: cures.suspects.clone(),
             sets_all_aside: cures.sets_all_aside,
             profile,
+            server,
         })
     }
 
@@ -219,7 +226,9 @@ fn plan_settings(
     let is_tool_listed = request.tools_mention(&format!("{FETCH_TOOL}\""));
     let is_fetch_scripted = !is_tool_listed
         && (incoming.caller.has_scripted_fetch || request.tools_mention(FETCH_TOOL));
-    let is_tool_dropped = !profile.namespace_tools && has_in_namespace(request, FETCH_TOOL);
+    let may_be_dropped = !profile.namespace_tools || profile.may_drop_namespaces;
+    let is_at_risk = may_be_dropped && has_in_namespace(request, FETCH_TOOL);
+    let is_tool_dropped = is_at_risk && !profile.namespace_tools;
     PlanSettings {
         format: request.format,
         model: request.model.to_owned(),
@@ -230,6 +239,7 @@ fn plan_settings(
             FetchMethod::Ask
         },
         is_fetch_scripted,
+        is_fetch_in_doubt: is_at_risk && !is_tool_dropped,
         revision: known.conversation.selection.revision,
     }
 }

@@ -172,7 +172,7 @@ fn make_plan(
     let observation = &known.observation;
     let last = &known.earlier.last_accepted;
     let mut needed = Vec::new();
-    if heeds_need(conversation, conditions.settings.fetch_method) {
+    if heeds_need(conversation, &conditions.settings) {
         needed = needed_before_this_turn(incoming.history);
     }
     let situation = Situation {

@@ -33,6 +33,7 @@ mod refusal;
 mod report;
 mod retry;
 mod save;
+mod server;
 mod shortcuts;
 mod sizes;
 mod transcripts;
@@ -242,9 +243,9 @@ impl Exchange {
         }
     }
 
-    /// Returns whether no attempt has been refused yet.
+    /// Returns whether the request has yet to be sent a second time.
     pub fn is_first_attempt(&self) -> bool {
-        self.retry.is_first_attempt()
+        self.retry.is_first_attempt() && self.retry.revealed_server.is_none()
     }
 
     /// Returns whether a refusal of this attempt could be about an attachment or an edit of ours.
@@ -255,14 +256,6 @@ impl Exchange {
     /// Returns the files of the request that are accounted for, because they are stored or forgotten.
     pub fn tracked_files(&self) -> Option<&HashSet<Digest>> {
         self.attempt.as_ref().map(|attempt| &attempt.tracked_files)
-    }
-
-    /// Notes the `server` header of the response to this attempt, or that it has none.
-    pub fn handle_server_header(&mut self, server: Option<&str>) {
-        const LONGEST: usize = 64;
-        if let Some(attempt) = &mut self.attempt {
-            attempt.server = server.unwrap_or_default().chars().take(LONGEST).collect();
-        }
     }
 
     /// Decides what to do about the provider's refusal. The status may be a WebSocket's close

@@ -2,7 +2,10 @@
 
 use std::ops::Range;
 
-use crate::json::{Json, Value};
+use crate::{
+    formats::is_error,
+    json::{Json, Value},
+};
 
 /// What a response has said so far.
 #[derive(Debug, PartialEq, Eq)]
@@ -102,11 +105,6 @@ pub fn find_message_start(events: &[u8]) -> Option<Range<usize>> {
         }
     }
     None
-}
-
-fn is_error(event: Value<'_>) -> bool {
-    let error = event.get("error").or(event.get("response").get("error"));
-    error.exists() || event.get("type").word() == "error"
 }
 
 /// Returns whether an event says nothing, so that the reply to a retry can follow it.

@@ -264,6 +264,7 @@ pub(super) fn read_event(reply: &mut Reply, event: Value<'_>) {
         reply.push_arguments(index, &function.get("arguments").text());
     }
     if choice.get("finish_reason").exists() {
+        reply.has_finish_reason = true;
         reply.close_calls();
     }
     let usage = event.get("usage");

@@ -99,6 +99,10 @@ impl Format {
 
     /// Reads one event of a streamed reply, or the whole of a reply that is not streamed.
     pub fn read_event(self, reply: &mut Reply, event: Value<'_>) {
+        // Gemini streams one array where it is not asked for events.
+        if let Some(error) = event.items().chain([event]).find(|&event| is_error(event)) {
+            reply.error = Some(String::from_utf8_lossy(error.source()).into_owned());
+        }
         match self {
             Self::Responses => responses::read_event(reply, event),
             Self::Messages => messages::read_event(reply, event),
@@ -106,6 +110,12 @@ impl Format {
             Self::Gemini => gemini::read_event(reply, event),
         }
     }
+}
+
+/// Returns whether an event of a reply is an error. The four formats spell that alike.
+pub(crate) fn is_error(event: Value<'_>) -> bool {
+    let error = event.get("error").or(event.get("response").get("error"));
+    error.exists() || event.get("type").word() == "error"
 }
 
 /// Turns edits into the byte ranges of the request that must change.

@@ -9,6 +9,7 @@ use crate::{
     dialects::conversation_in_headers,
     exchange::NO_STATUS,
     plan::Plan,
+    reply::Reply,
     request::RequestHead,
     state::{Conversation, Fate, Presence},
     storage::{NewLogEntry, Result, Transaction},
@@ -96,6 +97,13 @@ impl RequestLog {
         if let Some(attempt) = self.attempts.last_mut() {
             attempt.status = (status != NO_STATUS).then_some(status);
             attempt.error = (!words.is_empty()).then_some(words);
+        }
+    }
+
+    /// Notes the error that has ended a reply after it had begun, if there was one.
+    pub fn add_reply(&mut self, reply: &Reply) {
+        if let (Some(attempt), Some(error)) = (self.attempts.last_mut(), &reply.error) {
+            attempt.error = Some(self.credentials.words_of_error(error));
         }
     }
 

@@ -234,7 +234,7 @@ fn briefing(input: PlanInput<'_>, has_occurrences: bool) -> Option<Briefing> {
     let is_rewrite_cheap = input.cache.is_none() || input.outlook.context < CHEAP_REWRITE;
     Some(Briefing {
         fetch_method,
-        text: input.wording.briefing(fetch_method),
+        text: input.wording.briefing(situation.settings),
         notes: input.wants_notes.then(|| input.wording.notes_instruction()),
         reminder: input.wording.reminder(),
         as_system_message: input.takes_system_messages,

@@ -9,8 +9,8 @@ use crate::{
     observe::{Anchor, RowChange, Tracked},
     request::Position,
     state::{
-        Conversation, Fate, FetchMethod, IdSet, OccurrenceKind, OccurrenceRecord, Presence,
-        RecordKey,
+        Conversation, Fate, FetchMethod, IdSet, OccurrenceKind, OccurrenceRecord, PlanSettings,
+        Presence, RecordKey,
     },
     units::Tokens,
 };
@@ -20,8 +20,9 @@ pub const ALLOWANCE: Tokens = Tokens(32_000);
 
 /// Returns whether `need IMG-004` brings an attachment with the next prompt. Under Auto-select,
 /// a model that has the fetch tool is to use that.
-pub fn heeds_need(conversation: &Conversation, fetch_method: FetchMethod) -> bool {
-    !conversation.is_auto() || fetch_method == FetchMethod::Ask
+pub fn heeds_need(conversation: &Conversation, settings: &PlanSettings) -> bool {
+    let may_lack_tool = settings.fetch_method == FetchMethod::Ask || settings.is_fetch_in_doubt;
+    !conversation.is_auto() || may_lack_tool
 }
 
 /// Returns the numbers of the attachments that a plan may look at beyond those in the request.

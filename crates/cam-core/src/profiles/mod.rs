@@ -47,6 +47,10 @@ macro_rules! profile {
             pub format: Vec<Format>,
             /// The host that it is about, with or without a port.
             pub host: Option<String>,
+            /// How the name of the program that answers must begin.
+            pub server: Option<String>,
+            /// How the id of the model's latest tool call must begin.
+            pub call_id: Option<String>,
             /// The model's name must contain one of these. An empty list stands for all models.
             pub model: Vec<String>,
             /// The model's name must contain none of these.
@@ -88,10 +92,14 @@ profile! {
     files_in_tool_results: bool = true,
     /// Whether the model is shown the tools that a request groups in a namespace.
     namespace_tools: bool = true,
+    /// Whether that is only supposed, so that the model is also told how to ask without a tool.
+    may_drop_namespaces: bool = true,
     /// Whether a GIF may have several frames.
     animated_gifs: bool = false,
     /// Whether a privileged message may stand in the middle of the history.
     system_messages: bool = false,
+    /// Whether such a message may be lost without an error, even though the agent sends some.
+    drops_system_messages: bool = false,
     /// Whether a block of thinking is valid only while everything before it is unchanged.
     binds_thinking: bool = false,
     /// The price of writing a token to the cache, as a multiple of the plain input price.
@@ -129,6 +137,24 @@ pub struct Endpoint<'a> {
     pub vendor_host: Option<&'a str>,
     /// The name of the model.
     pub model: &'a str,
+    /// The program that has answered there before. It is empty if that is not known.
+    pub server: &'a str,
+    /// The id of the model's latest tool call, which shows who made it. It is empty before the first.
+    pub call_id: &'a str,
+}
+
+impl<'a> Endpoint<'a> {
+    /// Returns an endpoint of which no request or reply has shown anything more.
+    pub fn new(format: Format, upstream: &'a str, model: &'a str) -> Self {
+        Self {
+            format,
+            upstream,
+            vendor_host: None,
+            model,
+            server: "",
+            call_id: "",
+        }
+    }
 }
 
 impl Profile {
@@ -156,15 +182,6 @@ impl Profile {
             image_bytes: self.image_bytes,
             image_edge: self.image_edge,
             pdf_pages: self.pdf_pages,
-        }
-    }
-
-    /// Adjusts to the program that names itself in the `server` header of the upstream's responses.
-    /// llama-server answers to any model's name, so only this gives it away.
-    pub fn adapt_to_server(&mut self, server: &str, format: Format) {
-        if server.starts_with("llama.cpp") {
-            self.namespace_tools = false;
-            self.files_in_tool_results &= format == Format::Chat;
         }
     }
 
@@ -197,6 +214,13 @@ impl Rule {
 
     fn is_for_server(&self, endpoint: Endpoint<'_>) -> bool {
         if !self.format.is_empty() && !self.format.contains(&endpoint.format) {
+            return false;
+        }
+        let begins_as = |text: &str, start: &Option<String>| {
+            start.as_ref().is_none_or(|start| text.starts_with(start))
+        };
+        if !begins_as(endpoint.server, &self.server) || !begins_as(endpoint.call_id, &self.call_id)
+        {
             return false;
         }
         let Some(wanted) = &self.host else {

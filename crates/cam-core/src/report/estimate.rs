@@ -131,7 +131,7 @@ impl Snapshot {
             ..Outlook::after(last, price)
         };
         let mut needed = &last.needed[..];
-        if is_compacted || !heeds_need(&self.conversation, next.plan_settings.fetch_method) {
+        if is_compacted || !heeds_need(&self.conversation, &next.plan_settings) {
             needed = &[];
         }
         plan(PlanInput {

@@ -19,7 +19,7 @@ const MAX_GUESSES: usize = 32;
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct EndpointRecord {
-    /// The `server` header of its latest reply. It is empty if there was none.
+    /// The program that its latest reply gave away, or else that reply's `server` header.
     pub server: String,
     /// The most that it has accepted.
     pub accepted: Accepted,

@@ -35,12 +35,7 @@ impl Planned {
     /// Returns the facts about the endpoint that the conversation last used.
     pub fn profile(&self, user_rules: &[Rule]) -> Option<Profile> {
         let settings = self.settings.as_ref()?;
-        let endpoint = Endpoint {
-            format: settings.format,
-            upstream: &self.upstream,
-            vendor_host: None,
-            model: &settings.model,
-        };
+        let endpoint = Endpoint::new(settings.format, &self.upstream, &settings.model);
         Some(Profile::of(endpoint, user_rules))
     }
 }
@@ -59,6 +54,9 @@ pub struct PlanSettings {
     pub fetch_method: FetchMethod,
     /// Whether the fetch tool's replies pass through a script, which carries less than a direct call.
     pub is_fetch_scripted: bool,
+    /// Whether the server may keep the fetch tool from the model, which then has to ask in words.
+    #[serde(default)]
+    pub is_fetch_in_doubt: bool,
     /// The revision of the selection.
     pub revision: Revision,
 }

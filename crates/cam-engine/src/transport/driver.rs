@@ -9,6 +9,7 @@ use cam_core::{
     exchange::{AfterRefusal, Environment, Exchange, Outgoing, ReplyRecorder},
     formats::Format,
     lift::Skeleton,
+    log::RequestLog,
     reply::Reply,
     request::RequestHead,
     splice::Splices,
@@ -119,50 +120,61 @@ impl Driver {
         next
     }
 
-    pub fn handle_acceptance(&self, exchange: Exchange) -> Option<Recording> {
+    pub fn handle_acceptance(&self, exchange: Exchange) -> Recording {
         let recorder = exchange.handle_acceptance(&self.store.database, now());
         self.logbook
             .write(|entry| entry.add_answer(StatusCode::OK.as_u16(), ""));
-        let Some(mut recorder) = recorder else {
-            self.logbook.save();
-            return None;
-        };
-        if let Some(entry) = self.logbook.take() {
-            recorder.save_with_reply(entry);
-        }
         self.engine.announce_change();
-        Some(Recording {
+        Recording {
             driver: self.clone(),
             recorder,
-        })
+            entry: self.logbook.take().map(Box::new),
+        }
     }
 }
 
 /// A reply that is being recorded.
 pub struct Recording {
     driver: Driver,
-    recorder: ReplyRecorder,
+    /// A request without a plan has none, and is only logged.
+    recorder: Option<ReplyRecorder>,
+    entry: Option<Box<RequestLog>>,
 }
 
 impl Recording {
     pub fn record_calls(&mut self, reply: &Reply) {
-        self.recorder
-            .record_calls(&self.driver.store.database, reply, now());
+        if let Some(recorder) = &mut self.recorder {
+            recorder.record_calls(&self.driver.store.database, reply, now());
+        }
     }
 
-    pub fn finish(self, reply: &mut Reply) {
-        let (conversation, size) = self.recorder.request();
-        tracing::info!(
-            conversation = conversation.0,
-            size.turn,
-            size.bytes_in,
-            size.bytes_out,
-            size.sent,
-            size.left_out,
-            "request"
-        );
-        self.recorder
-            .finish(&self.driver.store.database, reply, now());
+    pub fn finish(mut self, reply: &mut Reply) {
+        let database = &self.driver.store.database;
+        if let Some(entry) = &mut self.entry {
+            entry.add_reply(reply);
+        }
+        if let Some(mut recorder) = self.recorder {
+            trace_request(&recorder);
+            if let Some(entry) = self.entry {
+                recorder.save_with_reply(*entry);
+            }
+            recorder.finish(database, reply, now());
+        } else if let Some(entry) = self.entry {
+            _ = database.write(|rows| entry.save(rows));
+        }
         self.driver.engine.announce_change();
     }
+}
+
+fn trace_request(recorder: &ReplyRecorder) {
+    let (conversation, size) = recorder.request();
+    tracing::info!(
+        conversation = conversation.0,
+        size.turn,
+        size.bytes_in,
+        size.bytes_out,
+        size.sent,
+        size.left_out,
+        "request"
+    );
 }

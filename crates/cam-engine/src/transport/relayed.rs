@@ -10,7 +10,10 @@ use std::{
 };
 
 use bytes::Bytes;
-use cam_core::{formats::Format, reply::ReplyReader};
+use cam_core::{
+    formats::Format,
+    reply::{Reply, ReplyReader},
+};
 use cam_net::{Body, BoxError};
 use cam_store::Intake;
 use http::{Response, StatusCode, Version, header, response::Parts};
@@ -148,6 +151,9 @@ impl RelayedResponse {
 
     /// Returns the start of what those bytes decode to.
     pub fn peeked_text(&self) -> String {
+        if self.body.peeked.is_empty() {
+            return String::new();
+        }
         self.decode(&self.peeked_bytes()).unwrap_or_default()
     }
 
@@ -242,11 +248,14 @@ impl RelayedResponse {
 
     /// Shows the reply to a recording as it passes.
     pub fn record(&mut self, recording: Recording, format: Format) {
-        let encoding = Encoding::of(&self.head.headers).unwrap_or(Encoding::Identity);
+        let Some(encoding) = Encoding::of(&self.head.headers) else {
+            return recording.finish(&mut Reply::default());
+        };
         let mut reader = ReplyReader::new(format);
         reader.feed(&self.unrecorded);
-        if let Ok(decoder) = encoding.decoder(reader) {
-            self.body.recording = Some((recording, decoder));
+        match encoding.decoder(reader) {
+            Ok(decoder) => self.body.recording = Some((recording, decoder)),
+            Err(_) => recording.finish(&mut Reply::default()),
         }
     }
 
@@ -298,6 +307,13 @@ impl RelayedBody {
         is_undecodable || reply.is_done
     }
 
+    /// Tells the reader, if there is one, how the body has ended.
+    fn record_end(&mut self, tell: impl FnOnce(&mut ReplyReader)) {
+        if let Some((_, decoder)) = &mut self.recording {
+            tell(decoder.inner());
+        }
+    }
+
     fn finish_recording(&mut self) {
         if let Some((recording, mut decoder)) = self.recording.take() {
             let reader = decoder.inner();
@@ -323,14 +339,20 @@ impl hyper::body::Body for RelayedBody {
             frame = next.map(|frame| self.decode_frame(frame.map_err(Into::into)));
         }
         // The reply is recorded before its last piece goes, since the agent may then act at once.
-        let is_complete = match frame
-            .as_ref()
-            .and_then(|frame| frame.as_ref().ok()?.data_ref())
-        {
-            Some(chunk) => self.record_chunk(chunk),
-            None => true,
+        let is_complete = match &frame {
+            Some(Ok(frame)) => frame
+                .data_ref()
+                .is_some_and(|chunk| self.record_chunk(chunk)),
+            Some(Err(error)) => {
+                self.record_end(|reader| reader.reply.handle_cut(&error.to_string()));
+                true
+            }
+            None => false,
         };
-        if is_complete || self.is_end_stream() {
+        if is_complete {
+            self.finish_recording();
+        } else if frame.is_none() || self.is_end_stream() {
+            self.record_end(ReplyReader::end_body);
             self.finish_recording();
         }
         Poll::Ready(frame)

@@ -183,12 +183,7 @@ mod tests {
     use super::*;
 
     fn profile(config: &Config, upstream: &str, model: &str) -> Profile {
-        let endpoint = Endpoint {
-            format: Format::Chat,
-            upstream,
-            vendor_host: None,
-            model,
-        };
+        let endpoint = Endpoint::new(Format::Chat, upstream, model);
         Profile::of(endpoint, config.for_requests().endpoint_rules)
     }
 

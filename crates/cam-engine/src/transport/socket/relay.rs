@@ -25,7 +25,7 @@ use cam_host::t;
 use cam_net::{KEEP_ALIVE, ws::Event};
 use cam_store::Intake;
 use http::request::Parts;
-use tokio::time::timeout;
+use tokio::time::{Instant, MissedTickBehavior, interval_at, timeout};
 
 use super::{Peer, agent::AgentSocket};
 use crate::transport::{
@@ -64,7 +64,7 @@ enum Stage {
     Idle,
     /// A request has gone out and nothing has been answered, so a refusal can still be retried.
     Asked(Box<PendingRequest>),
-    Answering(Option<Recording>),
+    Answering(Recording),
 }
 
 struct PendingRequest {
@@ -100,6 +100,9 @@ pub async fn run(driver: Driver, upgrade: Parts, agent: Peer, upstream: Peer) {
 impl Relay {
     async fn run(&mut self) -> io::Result<()> {
         let mut is_draining = self.driver.engine.is_draining.subscribe();
+        // Some proxies cut a socket that has been silent for 20 seconds.
+        let mut pings = interval_at(Instant::now() + KEEP_ALIVE, KEEP_ALIVE);
+        pings.set_missed_tick_behavior(MissedTickBehavior::Delay);
         loop {
             let is_idle = matches!(self.stage, Stage::Idle) && self.lifter.is_none();
             let draining = async { _ = is_draining.wait_for(|&is_draining| is_draining).await };
@@ -108,9 +111,12 @@ impl Relay {
                 event = self.upstream.reader.next() => match event {
                     Ok(event) => self.handle_upstream_event(event).await?,
                     Err(_) if self.retry(NO_STATUS, "").await? => Continue(()),
-                    Err(error) => return Err(error),
+                    Err(error) => {
+                        self.reply.handle_cut(&error.to_string());
+                        return Err(error);
+                    }
                 },
-                () = tokio::time::sleep(KEEP_ALIVE) => Continue(self.send_upstream(Event::Ping(Bytes::new())).await?),
+                _ = pings.tick() => Continue(self.send_upstream(Event::Ping(Bytes::new())).await?),
                 () = draining, if is_idle => self.close(Event::close(CLOSE_RESTARTING, "")).await,
             };
             if flow.is_break() {
@@ -319,7 +325,11 @@ impl Relay {
                     Some((code, words)) => (u16::from_be_bytes(*code), words),
                     None => (NO_STATUS, &[][..]),
                 };
-                if !self.retry(code, &String::from_utf8_lossy(words)).await? {
+                let words = String::from_utf8_lossy(words);
+                if !self.retry(code, &words).await? {
+                    let cause = format!("the socket was closed with code {code}. {words}");
+                    self.reply.handle_cut(cause.trim_end());
+                    self.end_reply();
                     return Ok(self.close(event).await);
                 }
             }
@@ -350,7 +360,7 @@ impl Relay {
             _ => self.begin_reply(),
         }
         Format::Responses.read_event(&mut self.reply, json.root());
-        if let Stage::Answering(Some(recording)) = &mut self.stage {
+        if let Stage::Answering(recording) = &mut self.stage {
             recording.record_calls(&self.reply);
         }
         match event {
@@ -404,7 +414,7 @@ impl Relay {
 
     fn end_reply(&mut self) {
         let mut reply = mem::take(&mut self.reply);
-        if let Stage::Answering(Some(recording)) = mem::replace(&mut self.stage, Stage::Idle) {
+        if let Stage::Answering(recording) = mem::replace(&mut self.stage, Stage::Idle) {
             recording.finish(&mut reply);
         }
     }
