@@ -42,6 +42,8 @@ pub enum Answer {
     Deleted(u32),
     /// How many forgotten attachments may come back.
     Undone(u32),
+    /// What could be let back.
+    Forgotten(crate::Forgotten),
     /// The other conversations that a forgetting concerns.
     Holders(Holders),
     /// How far an import has come.

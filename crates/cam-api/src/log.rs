@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{AttachmentId, Reason};
+use crate::{AttachmentId, FitCause, Reason};
 
 /// One request of an agent's, and all that `cam` did about it.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -98,6 +98,10 @@ pub struct Fates {
     pub added: Vec<AttachmentId>,
     /// Those of the sent ones that went as copies, made to fit the endpoint's limits or formats.
     pub fitted: Vec<AttachmentId>,
+    /// The fitted ones by their cause, where that is known.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[cfg_attr(test, ts(as = "Option<Vec<FittedFor>>", optional))]
+    pub fit_causes: Vec<FittedFor>,
     /// Those for which a placeholder stood, by the reason.
     pub left_out: Vec<LeftOut>,
     /// Those for which a placeholder pointed to another copy of the same picture.
@@ -110,6 +114,17 @@ pub struct Fates {
 pub struct LeftOut {
     /// The reason.
     pub reason: Reason,
+    /// The attachments.
+    pub ids: Vec<AttachmentId>,
+}
+
+/// The attachments that went as copies for one cause.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct FittedFor {
+    /// The cause.
+    #[serde(flatten)]
+    pub cause: FitCause,
     /// The attachments.
     pub ids: Vec<AttachmentId>,
 }

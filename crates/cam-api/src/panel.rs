@@ -25,6 +25,11 @@ pub enum PanelRequest {
         /// The attachment.
         id: AttachmentId,
     },
+    /// Asks for a base URL that forwards to a provider's, as `cam route` prints it.
+    Route {
+        /// The provider's base URL.
+        url: String,
+    },
     /// Lists the set-up's findings that the user has dismissed since the engine started.
     DismissedFindings,
     /// Adds a finding to that list.

@@ -186,6 +186,11 @@ pub enum Request {
         /// The attachments. Without any, it is about the whole conversation.
         ids: Vec<AttachmentId>,
     },
+    /// Asks what has been [`Forgotten`](crate::Forgotten), and so could be let back.
+    Forgotten {
+        /// The conversation whose attachments are listed. Without one, none are.
+        conversation: Option<String>,
+    },
     /// Lets forgotten pictures come back from the agents' histories. The answer is how many.
     UndoForget {
         /// The conversation, which may itself be forgotten. Without one, it is about everything.
@@ -252,6 +257,7 @@ impl Request {
                 | Self::Overview
                 | Self::Library { .. }
                 | Self::Holders { .. }
+                | Self::Forgotten { .. }
                 | Self::ImportProgress
                 | Self::Limits
                 | Self::Ocr

@@ -29,8 +29,11 @@ pub struct Conversation {
     pub project: Option<String>,
     /// The number of its latest turn.
     pub turns: u32,
-    /// How many attachments it has had.
+    /// How many attachments it has had, or is about to get from other conversations.
     pub attachments: u32,
+    /// How many of those it has only because they are pinned for its project.
+    #[serde(default)]
+    pub project_pins: u32,
     /// When it was first seen.
     pub created: u64,
     /// When it was last in use.
@@ -141,7 +144,7 @@ pub struct Attachment {
 }
 
 /// How an attachment entered a conversation.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub enum Source {
@@ -252,6 +255,43 @@ pub struct Fitted {
     pub width: u32,
     /// Its height in pixels.
     pub height: u32,
+    /// Why it was made. That is unknown for a copy from an earlier version.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional))]
+    pub cause: Option<FitCause>,
+}
+
+/// Why a copy of an image is sent in place of the original.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct FitCause {
+    /// What is wrong with the original.
+    pub reason: FitReason,
+    /// The value of the limit, in pixels or bytes. It is zero if the reason is no limit.
+    pub limit: u64,
+    /// Whether the limit is lower than the endpoint's usual one, because it has refused a request.
+    pub is_learned: bool,
+}
+
+/// What can keep an endpoint from taking an image as it is.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub enum FitReason {
+    /// Its longer edge is over the limit.
+    ImageEdge,
+    /// Its base64 is over the limit for one image.
+    ImageBytes,
+    /// The request would be over its limit.
+    RequestBytes,
+    /// Its shorter edge is under the limit.
+    ShortEdge,
+    /// The endpoint does not take its format.
+    Format,
+    /// The file does not end as it should.
+    Flawed,
+    /// The endpoint has refused it, although it looks sound.
+    Refused,
 }
 
 /// An image that a request only points to. It has no ID, and is left alone.
@@ -404,6 +444,26 @@ pub struct Holders {
     /// Whether any of it is starred, and so leaves the project's library.
     #[serde(default)]
     pub leaves_library: bool,
+}
+
+/// What the user has had forgotten, and has not let back.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct Forgotten {
+    /// The attachments of one conversation, in order.
+    pub attachments: Vec<ForgottenAttachment>,
+    /// The whole conversations, latest first. They have no titles any more.
+    pub conversations: Vec<Conversation>,
+}
+
+/// All that is still known of a forgotten attachment.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct ForgottenAttachment {
+    /// The ID that it had.
+    pub id: AttachmentId,
+    /// The first turn of this conversation that had it, if any did.
+    pub turn: Option<u32>,
 }
 
 /// Why a request failed.

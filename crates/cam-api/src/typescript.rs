@@ -45,7 +45,7 @@ fn the_panels_declarations_are_current() {
         Binding,
         Setup,
         LearnedLimit,
-        (Failure, Holders),
+        (Failure, Forgotten, Holders),
     )>::visit_generics(&mut declarations);
     declarations.visit::<Found>();
     <(LibraryItem, LogEntry, Overview, StatsGroup)>::visit_generics(&mut declarations);

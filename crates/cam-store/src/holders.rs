@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use cam_api::AttachmentId;
+use cam_api::{AttachmentId, Source};
 use cam_core::{
     keys::FamilyKey,
     state::{Conversation, IdSet, StoredAttachment},
@@ -25,6 +25,15 @@ pub struct Holders {
     pub keeping: Vec<Conversation>,
     /// Whether any of it will leave the project's library.
     pub leaves_library: bool,
+}
+
+/// How many attachments a conversation has.
+#[derive(Debug, Clone, Copy)]
+pub struct AttachmentCount {
+    /// All of them.
+    pub all: u32,
+    /// Those that it has only because they are pinned for its project.
+    pub project_pins: u32,
 }
 
 impl Rows<'_> {
@@ -107,6 +116,33 @@ impl Rows<'_> {
         let ids = self.all(sql, [conversation.key.0], |row| optional_id(row, 0))?;
         held.extend(ids.into_iter().flatten());
         Ok(held.without(&conversation.forgotten))
+    }
+
+    /// Counts the attachments that a conversation's list shows. Its row counts only those that its
+    /// history has had.
+    pub fn count_attachments(&self, conversation: &Conversation) -> Result<AttachmentCount> {
+        let mut pins = IdSet::default();
+        if !conversation.is_child() {
+            pins = conversation.project_pins.without(&conversation.forgotten);
+        }
+        let mut project_pins = 0;
+        for attachment in self.attachments_numbered(conversation.family, &pins)? {
+            project_pins += u32::from(attachment.origin.source == Source::Library);
+        }
+        // The family's counter usually shows that there is no other, which spares reading the rest.
+        let numbered = self.last_number(conversation.family)?;
+        let in_family = numbered.saturating_sub(conversation.forgotten.len());
+        let mut all = conversation.attachments;
+        if all < in_family {
+            let progress = self.state(conversation.key)?.unwrap_or_default().progress;
+            let mut listed = progress.attachments.without(&conversation.forgotten);
+            listed.add_all(&pins);
+            if listed.len() < in_family {
+                listed.add_all(&self.held_by(conversation)?);
+            }
+            all = listed.len();
+        }
+        Ok(AttachmentCount { all, project_pins })
     }
 
     fn has_any(&self, conversation: &Conversation, ids: &[AttachmentId]) -> Result<bool> {

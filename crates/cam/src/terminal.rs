@@ -148,17 +148,17 @@ pub fn key_of(prefix: &str, variant: impl Serialize) -> String {
 /// Asks before a deletion, and fails unless the user agrees.
 pub fn confirm(question: &str) -> Result<()> {
     ensure!(io::stdin().is_terminal(), t!("cli-forget-needs-yes"));
-    write!(
-        io::stderr(),
-        "{} {} ",
-        plain(question),
-        t!("cli-forget-prompt")
-    )?;
+    let question = format!("{question} {}", t!("cli-forget-prompt"));
+    ensure!(ask(&question)?, t!("cli-forget-declined"));
+    Ok(())
+}
+
+/// Asks a question on the terminal, and returns whether the answer is yes.
+pub fn ask(question: &str) -> Result<bool> {
+    write!(io::stderr(), "{} ", plain(question))?;
     let mut answer = String::new();
     io::stdin().read_line(&mut answer)?;
-    let is_yes = ["y", "yes", "是"].contains(&answer.trim().to_lowercase().as_str());
-    ensure!(is_yes, t!("cli-forget-declined"));
-    Ok(())
+    Ok(["y", "yes", "是"].contains(&answer.trim().to_lowercase().as_str()))
 }
 
 #[cfg(test)]

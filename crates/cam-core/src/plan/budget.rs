@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use cam_api::{AttachmentId, Kind, Reason};
+use cam_api::{AttachmentId, FitCause, FitReason, Kind, Reason};
 use derive_more::{Add, Sub, Sum};
 
 use super::{CopyRequest, PlanInput, Suspicion, draft::Draft};
@@ -193,17 +193,53 @@ fn repair(draft: &mut Draft<'_>, input: PlanInput<'_>, copier: &mut Copier<'_>) 
     draft
         .copy
         .take_if(|copy| input.findings.missing.contains(&copy.digest));
+    if draft.outgoing().kind() == Kind::Image
+        && let Some(reason) = reason_to_repair(draft, input)
+    {
+        // With no copy to be had, it goes as it came.
+        draft.copy = copier.copy(draft, limits.image_bytes);
+        draft.fit_cause = Some(fit_cause(reason, input));
+    }
+}
+
+fn reason_to_repair(draft: &Draft<'_>, input: PlanInput<'_>) -> Option<FitReason> {
+    let limits = input.situation.settings.limits;
     let file = draft.outgoing();
-    let is_suspected = draft.copy.is_none() && draft.suspicion(input) == Some(Suspicion::Reencode);
-    let is_unreadable = file.flawed || !input.profile.accepts_type_of(file);
-    let is_too_large = file.edge() > limits.image_edge || file.encoded_size() > limits.image_bytes;
     let is_too_small = file
         .short_edge()
         .is_some_and(|edge| edge < input.profile.image_short_edge);
-    let needs_copy = is_suspected || is_unreadable || is_too_large || is_too_small;
-    if file.kind() == Kind::Image && needs_copy {
-        // With no copy to be had, it goes as it came.
-        draft.copy = copier.copy(draft, limits.image_bytes);
+    if file.edge() > limits.image_edge {
+        Some(FitReason::ImageEdge)
+    } else if file.encoded_size() > limits.image_bytes {
+        Some(FitReason::ImageBytes)
+    } else if !input.profile.accepts_type_of(file) {
+        Some(FitReason::Format)
+    } else if file.flawed {
+        Some(FitReason::Flawed)
+    } else if is_too_small {
+        Some(FitReason::ShortEdge)
+    } else if draft.copy.is_none() && draft.suspicion(input) == Some(Suspicion::Reencode) {
+        Some(FitReason::Refused)
+    } else {
+        None
+    }
+}
+
+/// Completes a reason with its limit. Only a refusal takes a limit below that of the profile.
+fn fit_cause(reason: FitReason, input: PlanInput<'_>) -> FitCause {
+    let limits = input.situation.settings.limits;
+    let profile = input.profile;
+    let (limit, usual) = match reason {
+        FitReason::ImageEdge => (limits.image_edge, profile.image_edge),
+        FitReason::ImageBytes => (limits.image_bytes.0, profile.image_bytes.0),
+        FitReason::RequestBytes => (limits.request_bytes.0, profile.request_bytes.0),
+        FitReason::ShortEdge => (profile.image_short_edge.into(), 0),
+        FitReason::Format | FitReason::Flawed | FitReason::Refused => (0, 0),
+    };
+    FitCause {
+        reason,
+        limit,
+        is_learned: limit < usual,
     }
 }
 
@@ -258,6 +294,7 @@ fn shrink(drafts: &mut [Draft<'_>], room: ByteSize, copier: &mut Copier<'_>) {
         {
             total = total - size + copy.file.encoded_size();
             draft.copy = Some(copy);
+            draft.fit_cause = Some(fit_cause(FitReason::RequestBytes, copier.input));
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use cam_api::{Kind, Reason, WaitReason};
+use cam_api::{FitCause, Kind, Reason, WaitReason};
 
 use super::{PlanInput, Suspicion};
 use crate::{
@@ -24,6 +24,8 @@ pub struct Draft<'a> {
     pub file: &'a FileInfo,
     pub fate: Fate,
     pub copy: Option<FittedCopy>,
+    /// Why this plan has asked for the copy, if it has.
+    pub fit_cause: Option<FitCause>,
     /// Whether it is pinned, or has the same priority.
     pub is_pinned: bool,
     /// Whether the server holds it as it is, so that its bytes do not have to be uploaded.
@@ -61,6 +63,7 @@ impl<'a> Draft<'a> {
             file: file.unwrap_or(&UNKNOWN_FILE),
             fate,
             copy: None,
+            fit_cause: None,
             wait_reason: None,
             is_held: tracked.is_sent() && record.position.message < input.held_messages,
             is_pinned: record
@@ -222,6 +225,7 @@ impl<'a> Draft<'a> {
             is_kept: false,
             wait_reason: None,
             copy: None,
+            fit_cause: None,
             label: None,
             placeholder: None,
         });
@@ -264,11 +268,14 @@ impl<'a> Draft<'a> {
             }
         } else if !input.is_managed() {
             decision.copy = None;
+            decision.fit_cause = None;
             decision.label = None;
         } else if decision.label.is_none() || decision.copy != self.copy {
             decision.label = input
                 .wording
                 .label(record, attachment, self.file, self.copy.as_ref());
+            let cause = self.fit_cause.or(decision.fit_cause);
+            decision.fit_cause = self.copy.as_ref().and(cause);
             decision.copy = self.copy;
         }
 

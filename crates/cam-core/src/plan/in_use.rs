@@ -5,7 +5,7 @@
 
 use std::{
     cmp::Reverse,
-    collections::{BTreeMap, BTreeSet},
+    collections::{BTreeMap, BTreeSet, HashMap},
 };
 
 use cam_api::{Reason, Source, WaitReason};
@@ -80,6 +80,8 @@ struct Uses<'a> {
     sent: BTreeSet<u32>,
     /// The kinds of picture that the model has lately had to fetch while they were the newest.
     missed_kinds: Vec<Source>,
+    /// The turns in which any picture of each kind arrived.
+    arrival_turns: HashMap<Source, BTreeSet<u32>>,
 }
 
 impl<'a> Uses<'a> {
@@ -90,6 +92,7 @@ impl<'a> Uses<'a> {
             fetches: BTreeMap::new(),
             sent: BTreeSet::new(),
             missed_kinds: Vec::new(),
+            arrival_turns: HashMap::new(),
         };
         for draft in drafts {
             let record = draft.record();
@@ -102,6 +105,11 @@ impl<'a> Uses<'a> {
             turns.entry(id.number).or_default().insert(record.turn);
             if draft.fate.is_sent() && record.own_id().is_some() {
                 uses.sent.insert(id.number);
+            }
+        }
+        for (&number, turns) in &uses.arrivals {
+            if let Some(kind) = uses.kind(number) {
+                uses.arrival_turns.entry(kind).or_default().extend(turns);
             }
         }
         let missed = uses
@@ -178,15 +186,8 @@ impl<'a> Uses<'a> {
 
     /// Counts the later turns that have brought pictures of a kind, up to [`NEWER_TURNS`].
     fn newer_turns(&self, kind: Source, turn: u32) -> usize {
-        let mut newer_turns = BTreeSet::new();
-        for (&number, turns) in self.arrivals.iter().rev() {
-            if self.kind(number) == Some(kind) {
-                newer_turns.extend(turns.range(turn + 1..).copied());
-            }
-            if newer_turns.len() >= NEWER_TURNS {
-                return NEWER_TURNS;
-            }
-        }
-        newer_turns.len()
+        let latest = self.arrival_turns.get(&kind).into_iter().flatten().rev();
+        let newer = latest.take(NEWER_TURNS).filter(|&&other| other > turn);
+        newer.count()
     }
 }

@@ -153,6 +153,7 @@ impl Snapshot {
             bytes: copy.file.bytes.0,
             width: copy.file.width,
             height: copy.file.height,
+            cause: decision.and_then(|decision| decision.fit_cause),
         });
         shown
     }

@@ -1,6 +1,6 @@
 //! What is stored of each place where an attachment stands in a conversation.
 
-use cam_api::{AttachmentId, Reason, WaitReason};
+use cam_api::{AttachmentId, FitCause, Reason, WaitReason};
 use serde::{Deserialize, Serialize};
 
 use super::{FetchMethod, FileInfo};
@@ -93,6 +93,9 @@ pub struct Decision {
     /// The copy that is sent in place of the original.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub copy: Option<FittedCopy>,
+    /// Why that copy was made.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub fit_cause: Option<FitCause>,
     /// The text that goes before it while it is sent.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub label: Option<String>,
@@ -177,6 +180,7 @@ impl OccurrenceRecord {
         self.digest = None;
         if let Some(decision) = &mut self.decision {
             decision.copy = None;
+            decision.fit_cause = None;
             decision.label = None;
             decision.placeholder = None;
         }

@@ -11,7 +11,7 @@ use cam_core::{
 };
 use cam_store::{Rows, Sqlite, UsageFilter};
 
-use super::{Error, detail::summary, lookup::find_conversation};
+use super::{Error, detail::summaries, lookup::find_conversation};
 use crate::now;
 
 /// A conversation is live if it has made a request within this time.
@@ -80,7 +80,7 @@ pub(super) fn overview(database: &Sqlite) -> Result<Answer, Error> {
         let live = rows.conversations_since(now().minus(LIVE_FOR), MOST_LIVE)?;
         Ok(Overview {
             paused: rows.is_all_paused()?,
-            live: live.iter().map(summary).collect(),
+            live: summaries(rows, &live)?,
             attachments: rows.attachment_count()?,
             disk_bytes: rows.disk_bytes()?,
         })

@@ -8,14 +8,20 @@ use cam_core::{
     state::Conversation,
     storage::{Result, StateRows},
 };
-use cam_store::{KEPT_REQUESTS, Store, UsageFilter};
+use cam_store::{KEPT_REQUESTS, Rows, Store, UsageFilter};
 
 use super::{activity::with_children, library::Marker};
 use crate::Engine;
 
+/// Returns the lines of a list of conversations.
+pub fn summaries(rows: &Rows<'_>, all: &[Conversation]) -> Result<Vec<cam_api::Conversation>> {
+    all.iter().map(|one| summary(rows, one)).collect()
+}
+
 /// Returns a conversation's line in a list.
-pub fn summary(conversation: &Conversation) -> cam_api::Conversation {
-    cam_api::Conversation {
+fn summary(rows: &Rows<'_>, conversation: &Conversation) -> Result<cam_api::Conversation> {
+    let count = rows.count_attachments(conversation)?;
+    Ok(cam_api::Conversation {
         id: conversation.id.clone(),
         agent: conversation.agent.clone(),
         parent: conversation.parent.as_ref().map(|parent| parent.id.clone()),
@@ -26,10 +32,11 @@ pub fn summary(conversation: &Conversation) -> cam_api::Conversation {
         paused: conversation.is_paused,
         project: conversation.project.clone(),
         turns: conversation.turns,
-        attachments: conversation.attachments,
+        attachments: count.all,
+        project_pins: count.project_pins,
         created: conversation.created.0,
         updated: conversation.updated.0,
-    }
+    })
 }
 
 /// Returns all that the panel shows of a conversation.
@@ -39,7 +46,7 @@ pub fn detail(engine: &Engine, store: &Arc<Store>, conversation: Conversation) -
         let mut children = Vec::new();
         for child in rows.children(&conversation)? {
             children.push(Child {
-                conversation: summary(&child),
+                conversation: summary(rows, &child)?,
                 last_request: rows.request_sizes(child.key, 1)?.pop(),
             });
         }
@@ -52,7 +59,7 @@ pub fn detail(engine: &Engine, store: &Arc<Store>, conversation: Conversation) -
             ..UsageFilter::default()
         };
         Ok(Detail {
-            conversation: summary(&snapshot.conversation),
+            conversation: summary(rows, &snapshot.conversation)?,
             attachments,
             references: snapshot.state.progress.references.clone(),
             turns: snapshot.turns(rows.turn_words(key)?),

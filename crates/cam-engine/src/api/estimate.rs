@@ -22,6 +22,7 @@ use cam_core::{
 use cam_store::Store;
 use parking_lot::Mutex;
 
+use super::lookup::with_those_alike;
 use crate::{
     Engine,
     files::{fit_within, info_of},
@@ -67,8 +68,8 @@ impl Engine {
         match choice {
             Choice::Auto(on) => conversation.selection.set_auto(on),
             Choice::Select { action, ids } => {
-                for id in ids {
-                    conversation.selection.apply(action, id);
+                for id in with_those_alike(&store.database, &conversation, action, ids)? {
+                    conversation.choose(action, id);
                 }
             }
         }

@@ -1,13 +1,13 @@
 //! Answers the requests about forgetting.
 
-use cam_api::{Answer, AttachmentId, FailureKind, Holders};
+use cam_api::{Answer, AttachmentId, FailureKind, Forgotten, Holders};
 use cam_core::{state::Conversation, storage::ConversationRows};
 use cam_host::t;
 use cam_store::{Forgetting, Store};
 
 use super::{
     Error,
-    detail::summary,
+    detail::summaries,
     lookup::{find_attachment, find_conversation},
 };
 
@@ -33,14 +33,34 @@ pub(super) fn everywhere(
 
 pub(super) fn holders(store: &Store, name: &str, ids: Vec<AttachmentId>) -> Result<Answer, Error> {
     let conversation = find_with_attachments(store, name, &ids)?;
-    let holders = store
-        .database
-        .read(|rows| rows.other_holders(&conversation, &ids))?;
-    Ok(Answer::Holders(Holders {
-        losing: holders.losing.iter().map(summary).collect(),
-        keeping: holders.keeping.iter().map(summary).collect(),
-        leaves_library: holders.leaves_library,
-    }))
+    let holders = store.database.read(|rows| {
+        let holders = rows.other_holders(&conversation, &ids)?;
+        Ok(Holders {
+            losing: summaries(rows, &holders.losing)?,
+            keeping: summaries(rows, &holders.keeping)?,
+            leaves_library: holders.leaves_library,
+        })
+    })?;
+    Ok(Answer::Holders(holders))
+}
+
+pub(super) fn list(store: &Store, name: Option<&str>) -> Result<Answer, Error> {
+    let database = &store.database;
+    let conversation = name
+        .map(|name| find_conversation(database, name))
+        .transpose()?;
+    let forgotten = database.read(|rows| {
+        let mut attachments = Vec::new();
+        if let Some(conversation) = &conversation {
+            attachments = rows.forgotten_attachments(conversation)?;
+        }
+        let conversations = summaries(rows, &rows.forgotten_conversations()?)?;
+        Ok(Forgotten {
+            attachments,
+            conversations,
+        })
+    })?;
+    Ok(Answer::Forgotten(forgotten))
 }
 
 pub(super) fn undo(

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use cam_api::{AttachmentId, FailureKind, Target};
+use cam_api::{Action, AttachmentId, FailureKind, Target};
 use cam_core::{
     keys::FamilyKey,
     report::Snapshot,
@@ -181,4 +181,18 @@ fn empty_turn(turn: u32, other_turns: impl Iterator<Item = u32>) -> Error {
         FailureKind::BadRequest,
         t!("turn-empty", turn = turn, known = known),
     )
+}
+
+/// Adds the attachments that an action on these applies to as well. The same pixels in other bytes
+/// would show just as much as what is unchecked.
+pub(super) fn with_those_alike(
+    database: &Sqlite,
+    conversation: &Conversation,
+    action: Action,
+    ids: Vec<AttachmentId>,
+) -> storage::Result<Vec<AttachmentId>> {
+    if !matches!(action, Action::Check | Action::Uncheck) {
+        return Ok(ids);
+    }
+    database.read(|rows| rows.with_twins(conversation.family, &ids))
 }

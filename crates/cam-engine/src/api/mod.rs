@@ -12,7 +12,7 @@ mod search;
 
 use std::sync::Arc;
 
-use cam_api::{Action, Answer, AttachmentId, Conversation, Failure, FailureKind, Picture, Request};
+use cam_api::{Answer, AttachmentId, Conversation, Failure, FailureKind, Picture, Request};
 use cam_core::{
     notes::NoteEdit,
     state::Selection,
@@ -20,7 +20,7 @@ use cam_core::{
 };
 use cam_store::{Forgetting, Store};
 pub use lookup::describe_known_ids;
-use lookup::{find_attachment, find_conversation, resolve_target};
+use lookup::{find_attachment, find_conversation, resolve_target, with_those_alike};
 
 use crate::{Engine, now};
 
@@ -186,11 +186,8 @@ impl Engine {
                 target,
             } => {
                 let conversation = find(&conversation)?;
-                let mut ids = resolve_target(database, &conversation, target)?;
-                // The same pixels in other bytes would show just as much.
-                if matches!(action, Action::Check | Action::Uncheck) {
-                    ids = database.read(|rows| rows.with_twins(conversation.family, &ids))?;
-                }
+                let ids = resolve_target(database, &conversation, target)?;
+                let ids = with_those_alike(database, &conversation, action, ids)?;
                 database.write(|rows| rows.choose(conversation.key, action, &ids))?;
                 Ok(Answer::Ids(ids))
             }
@@ -216,6 +213,7 @@ impl Engine {
                 forget::everywhere(store, &conversation, ids)
             }
             Request::Holders { conversation, ids } => forget::holders(store, &conversation, ids),
+            Request::Forgotten { conversation } => forget::list(store, conversation.as_deref()),
             Request::UndoForget { conversation, ids } => {
                 forget::undo(store, conversation.as_deref(), &ids)
             }
@@ -241,8 +239,8 @@ impl Engine {
 }
 
 fn conversations(store: &Store) -> Result<Vec<Conversation>, Error> {
-    let conversations = store.database.read(|rows| rows.conversations())?;
-    Ok(conversations.iter().map(detail::summary).collect())
+    let database = &store.database;
+    Ok(database.read(|rows| detail::summaries(rows, &rows.conversations()?))?)
 }
 
 fn original(store: &Arc<Store>, conversation: &str, id: AttachmentId) -> Result<Picture, Error> {

@@ -76,7 +76,7 @@ pub fn contents() -> Value {
 pub fn call(daemon: &Daemon, thread: Option<&str>, arguments: &Value) -> Value {
     let meta = match panel::call(daemon, &arguments["request"], thread) {
         Ok(answer) => {
-            let text = answer.to_string();
+            let text = answer.get();
             let start =
                 text.floor_char_boundary(arguments["offset"].as_u64().unwrap_or(0) as usize);
             let end = text.floor_char_boundary(start + MAX_PIECE);

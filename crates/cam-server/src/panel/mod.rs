@@ -15,7 +15,6 @@ use cam_host::text;
 use cam_net::Body;
 use http::{Method, Request, Response, StatusCode, header};
 use hyper::body::Incoming;
-use serde_json::Value;
 
 use crate::{
     bodies::{empty, json, read_body, respond},
@@ -93,7 +92,7 @@ async fn answer(daemon: &Daemon, body: Incoming) -> Response<Body> {
     }
 }
 
-async fn call_with_body(daemon: &Daemon, body: Incoming) -> Result<Value, Failure> {
+async fn call_with_body(daemon: &Daemon, body: Incoming) -> Result<api::Json, Failure> {
     let bytes = read_body(body).await.map_err(api::bad_request)?;
     let request = serde_json::from_slice(&bytes).map_err(api::bad_request)?;
     call(daemon, &request, None)

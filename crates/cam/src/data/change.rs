@@ -1,21 +1,96 @@
 //! `cam pin`, `unpin`, `drop`, `check`, `uncheck` and `auto`.
 
-use anyhow::{Result, bail};
-use cam_api::{Action, AttachmentId, Conversation, Relation};
+use std::io::{self, IsTerminal};
+
+use anyhow::{Result, bail, ensure};
+use cam_api::{
+    Action, AttachmentId, Choice, Conversation, Detail, Estimate, Relation, Request, Target,
+};
 use cam_host::text::t;
+use clap::Args;
 
 use super::naming::{Selection, find_conversation};
 use crate::{
     api::Api,
-    terminal::{NORMAL, Output, bytes, key_of, say, warn},
+    terminal::{NORMAL, Output, ask, bytes, key_of, say, warn},
 };
 
 /// Beyond this, a sentence gives their number instead.
 const MAX_LISTED_IDS: usize = 12;
 
+/// Some attachments about which the user makes a choice.
+#[derive(Args)]
+pub struct Choosing {
+    #[command(flatten)]
+    pub selection: Selection,
+    #[command(flatten)]
+    pub consent: Consent,
+}
+
+/// Whether the user accepts in advance what a choice may cost.
+#[derive(Args, Clone, Copy)]
+pub struct Consent {
+    /// Do not ask, even if this drops the model's earlier thinking
+    #[arg(short, long)]
+    yes: bool,
+}
+
+impl Consent {
+    /// Warns of a choice that would void thinking, before it is saved. In a terminal it also asks,
+    /// and fails unless the user agrees.
+    fn obtain(self, api: &Api, before: &Detail, choice: Choice) -> Result<()> {
+        if !before.estimate.binds_thinking {
+            return Ok(());
+        }
+        let conversation = before.conversation.id.clone();
+        let after: Estimate = api.call(Request::Foresee {
+            conversation,
+            choice,
+        })?;
+        if !after.voids_thinking {
+            return Ok(());
+        }
+        // An earlier choice may have given the thinking up already.
+        if self.yes || before.estimate.voids_thinking || !io::stdin().is_terminal() {
+            warn(&t!("panel-voids-thinking"));
+            return Ok(());
+        }
+        warn(&t!("panel-thinking-question"));
+        ensure!(
+            ask(&t!("cli-thinking-prompt"))?,
+            t!("cli-thinking-declined")
+        );
+        Ok(())
+    }
+
+    /// Does the same for an action on some attachments.
+    pub fn obtain_for(
+        self,
+        api: &Api,
+        before: &Detail,
+        action: Action,
+        target: &Target,
+    ) -> Result<()> {
+        let mut ids = Vec::new();
+        for one in &before.attachments {
+            let is_meant = match target {
+                Target::Ids(named) => named.iter().any(|id| id.number == one.id.number),
+                Target::Turn(turn) => one.turn == *turn || one.later_turns.contains(turn),
+                Target::All => true,
+            };
+            if is_meant {
+                ids.push(one.id);
+            }
+        }
+        self.obtain(api, before, Choice::Select { action, ids })
+    }
+}
+
 /// Runs `cam pin`, `unpin`, `drop`, `check` or `uncheck`, and warns if that has no effect in this mode.
-pub fn select(api: &Api, action: Action, selection: &Selection) -> Result<()> {
+pub fn select(api: &Api, action: Action, choosing: &Choosing) -> Result<()> {
+    let selection = &choosing.selection;
     let (before, target) = selection.resolve(api)?;
+    choosing.consent.obtain_for(api, &before, action, &target)?;
     let conversation = before.conversation.id;
     let ids = api.select(&conversation, action, target)?;
 
@@ -39,14 +114,17 @@ pub fn select(api: &Api, action: Action, selection: &Selection) -> Result<()> {
         (Action::Check, true) => warn(&t!("cli-checks-idle", id = conversation)),
         _ => warn_of_budget(&detail),
     }
-    if detail.estimate.voids_thinking {
-        warn(&t!("panel-voids-thinking"));
-    }
     Ok(())
 }
 
 /// Runs `cam auto`.
-pub fn auto(api: &Api, words: &[String], children: bool, output: Output) -> Result<()> {
+pub fn auto(
+    api: &Api,
+    words: &[String],
+    children: bool,
+    consent: Consent,
+    output: Output,
+) -> Result<()> {
     let (state, named) = words.split_last().expect("one word is required");
     let on = match state.to_lowercase().as_str() {
         "on" => true,
@@ -54,12 +132,13 @@ pub fn auto(api: &Api, words: &[String], children: bool, output: Output) -> Resu
         _ => bail!(t!("cli-on-or-off", word = state)),
     };
     let named = named.first().map(String::as_str);
-    let conversation = find_conversation(api, named)?.conversation;
-    warn_if_child(&conversation);
-    let id = conversation.id;
+    let before = find_conversation(api, named)?;
+    warn_if_child(&before.conversation);
+    let id = before.conversation.id.clone();
     if children {
         api.set_auto_for_children(&id, on)?;
     } else {
+        consent.obtain(api, &before, Choice::Auto(on))?;
         api.set_auto(&id, on)?;
     }
     let done = match (children, on) {
@@ -92,7 +171,7 @@ pub fn id_list(ids: &[AttachmentId]) -> String {
 }
 
 /// Warns if some pinned or checked attachments do not fit in a request.
-pub fn warn_of_budget(detail: &cam_api::Detail) {
+pub fn warn_of_budget(detail: &Detail) {
     for shortfall in &detail.estimate.shortfalls {
         let limit = t!(
             &key_of("panel-limit", shortfall.limit),

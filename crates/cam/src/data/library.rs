@@ -3,12 +3,12 @@
 use std::{env, path::Path};
 
 use anyhow::{Result, ensure};
-use cam_api::{AttachmentId, LibraryAction, LibraryItem, Request};
+use cam_api::{Action, AttachmentId, Detail, LibraryAction, LibraryItem, Request, Target};
 use cam_core::history::normalize_folder;
 use cam_host::text::t;
 
 use super::{
-    change::id_list,
+    change::{Choosing, id_list},
     list::{describe, short_id},
     naming::{LATEST, Selection, conversation_of_shell, find_conversation},
 };
@@ -21,9 +21,32 @@ use crate::{
     terminal::{FAINT, GOOD, NORMAL, Output, STRONG, bytes, key_of, say, warn},
 };
 
-/// Stars, unstars, pins or unpins attachments for their project.
+/// Stars or unstars attachments.
 pub fn change(api: &Api, action: LibraryAction, selection: &Selection) -> Result<()> {
     let (before, target) = selection.resolve(api)?;
+    apply(api, action, before, target, selection.output)
+}
+
+/// Pins or unpins attachments for their project.
+pub fn pin(api: &Api, action: LibraryAction, choosing: &Choosing) -> Result<()> {
+    let (before, target) = choosing.selection.resolve(api)?;
+    let effect_here = match action {
+        LibraryAction::Pin => Action::Pin,
+        _ => Action::Unpin,
+    };
+    choosing
+        .consent
+        .obtain_for(api, &before, effect_here, &target)?;
+    apply(api, action, before, target, choosing.selection.output)
+}
+
+fn apply(
+    api: &Api,
+    action: LibraryAction,
+    before: Detail,
+    target: Target,
+    output: Output,
+) -> Result<()> {
     let conversation = before.conversation;
     let ids: Vec<AttachmentId> = api.call(Request::ChangeLibrary {
         conversation: conversation.id.clone(),
@@ -33,7 +56,7 @@ pub fn change(api: &Api, action: LibraryAction, selection: &Selection) -> Result
     let mut changed = api.detail(&conversation.id)?.attachments;
     changed.retain(|attachment| ids.contains(&attachment.id));
     let project = conversation.project.as_deref();
-    selection.output.show(&changed, || {
+    output.show(&changed, || {
         if ids.is_empty() {
             return say(NORMAL, &t!("cli-no-attachments"));
         }

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use anyhow::Result;
-use cam_api::{AttachmentId, LogEntry, LoggedAttempt, Request};
+use cam_api::{AttachmentId, FitCause, LogEntry, LoggedAttempt, Request};
 use cam_host::text::t;
 use clap::Args;
 
@@ -119,15 +119,22 @@ fn print_fates(entry: &LogEntry) -> Result<()> {
         detail(NORMAL, &t!("log-blanked"))?;
     }
     let fates = &entry.fates;
+    let mut fitted_without_cause = fates.fitted.clone();
+    fitted_without_cause.retain(|id| !fates.fit_causes.iter().any(|group| group.ids.contains(id)));
     for (key, ids) in [
         ("log-sent", &fates.sent),
         ("log-added", &fates.added),
-        ("log-fitted", &fates.fitted),
+        ("log-fitted", &fitted_without_cause),
         ("log-duplicates", &fates.duplicates),
     ] {
         if !ids.is_empty() {
             detail(NORMAL, &t!(key, ids = id_ranges(ids)))?;
         }
+    }
+    for group in &fates.fit_causes {
+        let why = describe_fit(group.cause);
+        let ids = id_ranges(&group.ids);
+        detail(NORMAL, &t!("log-fitted-because", why = why, ids = ids))?;
     }
     for group in &fates.left_out {
         let why = name_of("log-reason", group.reason);
@@ -135,6 +142,19 @@ fn print_fates(entry: &LogEntry) -> Result<()> {
         detail(NORMAL, &t!("log-left-out", why = why, ids = ids))?;
     }
     Ok(())
+}
+
+fn describe_fit(cause: FitCause) -> String {
+    let key = key_of("log-fit", cause.reason);
+    let why = t!(
+        &key,
+        pixels = cause.limit.to_string(),
+        size = bytes(cause.limit)
+    );
+    if cause.is_learned {
+        return t!("log-fit-learned", why = why);
+    }
+    why
 }
 
 fn print_texts(new: &[&String], total: usize) -> Result<()> {

@@ -17,6 +17,7 @@ mod time;
 use anyhow::Result;
 use cam_api::{Action, LibraryAction};
 use cam_host::home::Home;
+use change::{Choosing, Consent};
 use clap::{Args, Subcommand};
 use naming::Selection;
 
@@ -62,11 +63,11 @@ pub enum Command {
         to: Option<String>,
     },
     /// Stop sending attachments from earlier turns now. The model can still fetch them
-    Drop(Selection),
+    Drop(Choosing),
     /// Undo `uncheck`
-    Check(Selection),
+    Check(Choosing),
     /// Leave attachments out while Auto-select is off
-    Uncheck(Selection),
+    Uncheck(Choosing),
     /// Turn Auto-select on or off
     Auto {
         /// The conversation, then on or off
@@ -75,6 +76,8 @@ pub enum Command {
         /// Set it for the conversation's side chats and subagents instead
         #[arg(long)]
         children: bool,
+        #[command(flatten)]
+        consent: Consent,
         #[command(flatten)]
         output: Output,
     },
@@ -103,7 +106,7 @@ pub enum Command {
 #[derive(Args)]
 pub struct Pinning {
     #[command(flatten)]
-    selection: Selection,
+    choosing: Choosing,
     /// Apply to every conversation of the project, including new ones
     #[arg(long)]
     project: bool,
@@ -126,25 +129,24 @@ pub fn run(command: Command, home: &Home) -> Result<()> {
         Command::Log(arguments) => log::run(api, &arguments),
         Command::Pause(arguments) => pause::run(api, &arguments, true),
         Command::Unpause(arguments) => pause::run(api, &arguments, false),
-        Command::Pin(pin) if pin.project => {
-            library::change(api, LibraryAction::Pin, &pin.selection)
-        }
+        Command::Pin(pin) if pin.project => library::pin(api, LibraryAction::Pin, &pin.choosing),
         Command::Unpin(pin) if pin.project => {
-            library::change(api, LibraryAction::Unpin, &pin.selection)
+            library::pin(api, LibraryAction::Unpin, &pin.choosing)
         }
-        Command::Pin(pin) => change::select(api, Action::Pin, &pin.selection),
-        Command::Unpin(pin) => change::select(api, Action::Unpin, &pin.selection),
+        Command::Pin(pin) => change::select(api, Action::Pin, &pin.choosing),
+        Command::Unpin(pin) => change::select(api, Action::Unpin, &pin.choosing),
         Command::Star(selection) => library::change(api, LibraryAction::Star, &selection),
         Command::Unstar(selection) => library::change(api, LibraryAction::Unstar, &selection),
         Command::Attach { selection, to } => library::attach(api, &selection, to.as_deref()),
-        Command::Drop(selection) => change::select(api, Action::Drop, &selection),
-        Command::Check(selection) => change::select(api, Action::Check, &selection),
-        Command::Uncheck(selection) => change::select(api, Action::Uncheck, &selection),
+        Command::Drop(choosing) => change::select(api, Action::Drop, &choosing),
+        Command::Check(choosing) => change::select(api, Action::Check, &choosing),
+        Command::Uncheck(choosing) => change::select(api, Action::Uncheck, &choosing),
         Command::Auto {
             words,
             children,
+            consent,
             output,
-        } => change::auto(api, &words, children, output),
+        } => change::auto(api, &words, children, consent, output),
         Command::Note(arguments) => note::run(api, arguments),
         Command::Search(arguments) => search::run(api, &arguments),
         Command::Export(arguments) => export::run(api, &arguments),
