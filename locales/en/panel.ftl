@@ -151,7 +151,8 @@ panel-reason-forgotten = You told cam to forget it.
 panel-mark-fetched = Fetched
 panel-about-fetched = The model fetched it in the latest turn.
 panel-mark-fitted = Fitted
-panel-about-fitted = A copy of { $size } and { $bytes } was sent, to stay within the provider's limits. The original is kept.
+panel-about-fitted = A copy of { $size } and { $bytes } was sent, since { $why }. The original is kept.
+panel-fit-unknown = the provider would not take it as it is
 panel-mark-before-compaction = Before compaction
 panel-about-before-compaction = The agent has since replaced this part of the conversation with a summary.
 
@@ -204,6 +205,7 @@ panel-forget-confirm = Forget it
 panel-forget-everywhere = Forget it everywhere
 panel-forget-everywhere-hint = Also removes it from every other conversation, and keeps it out of future ones
 panel-forgotten = Forgotten.
+panel-forgotten-unerased = Forgotten, but its text stays in cam's database until another program stops reading that.
 panel-locate = Show in its conversation
 
 ## The summary
@@ -374,6 +376,17 @@ panel-plugin-off = { $agent } sends its requests directly, with every image.
 panel-restart = Restart { $agent } to apply the change to its open conversations.
 panel-no-agents = No supported agent was found on this computer.
 panel-no-findings = No problems found.
+panel-open-agents = { $count } open through cam
+panel-test-connections = Test the connection to the providers
+panel-testing = Testing…
+panel-nothing-to-test = No agent's provider is known yet.
+panel-other-clients = Other clients
+panel-route-hint = Any client that takes a base URL can go through cam. Enter its provider's.
+panel-route-url = The provider's base URL
+panel-route-make = Get a URL
+panel-route-made = Give the client this base URL. It contains a secret.
+panel-import-from = Whose history to read
+panel-import-both = Both
 panel-limits = Limits learned from refusals
 panel-reset-limits = Reset limits
 panel-import = Earlier conversations
@@ -391,6 +404,8 @@ panel-undo-forget = Let forgotten images come back…
 panel-undo-forget-question = Images that an agent's history still holds are then stored again, and can reach the provider again.
 panel-undo-forget-here = In this conversation
 panel-undo-forget-everywhere = Everywhere
+panel-undo-forget-one = Or only one:
+panel-undo-forget-conversation = { $agent } conversation of { $time }
 panel-undone = { $count ->
         [0] Nothing was forgotten there.
         [one] 1 image may come back.

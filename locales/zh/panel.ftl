@@ -142,7 +142,8 @@ panel-reason-forgotten = 你已让 cam 删除它。
 panel-mark-fetched = 已取回
 panel-about-fetched = 模型在最近一轮中取回了它。
 panel-mark-fitted = 已缩小
-panel-about-fitted = 为了不超出服务商的限制，发送的是 { $size }、{ $bytes } 的副本。原图仍然保留。
+panel-about-fitted = 发送的是 { $size }、{ $bytes } 的副本（{ $why }）。原图仍然保留。
+panel-fit-unknown = 服务商不会原样接受它
 panel-mark-before-compaction = 压缩之前
 panel-about-before-compaction = 代理已把这部分对话换成了摘要。
 
@@ -192,6 +193,7 @@ panel-forget-confirm = 确认删除
 panel-forget-everywhere = 在所有对话中删除
 panel-forget-everywhere-hint = 同时从其他所有对话中删除，今后的对话也不再发送它
 panel-forgotten = 已删除。
+panel-forgotten-unerased = 已遗忘，但在另一个程序停止读取 cam 的数据库之前，相关文字仍留在其中。
 panel-locate = 在所属对话中显示
 
 ## The summary
@@ -338,6 +340,17 @@ panel-plugin-off = { $agent } 正在直接发送请求，并带上全部图片�
 panel-restart = 重启 { $agent } 后，更改才会对已打开的对话生效。
 panel-no-agents = 这台电脑上没有找到支持的代理。
 panel-no-findings = 没有发现问题。
+panel-open-agents = 有 { $count } 个正经过 cam 运行
+panel-test-connections = 测试与服务商的连接
+panel-testing = 正在测试…
+panel-nothing-to-test = 还不知道任何智能体的服务商。
+panel-other-clients = 其他客户端
+panel-route-hint = 任何可以设置 base URL 的客户端都能经过 cam。请输入其服务商的地址。
+panel-route-url = 服务商的 base URL
+panel-route-make = 获取地址
+panel-route-made = 请把这个 base URL 填入客户端。它含有密钥。
+panel-import-from = 读取谁的历史
+panel-import-both = 两者
 panel-limits = 从拒绝中得知的限制
 panel-reset-limits = 重置限制
 panel-import = 以前的对话
@@ -355,6 +368,8 @@ panel-undo-forget = 允许已删除的图片恢复…
 panel-undo-forget-question = 代理历史中仍有的图片会被重新保存，并可能再次发给服务商。
 panel-undo-forget-here = 仅此对话
 panel-undo-forget-everywhere = 全部对话
+panel-undo-forget-one = 或者只恢复一项：
+panel-undo-forget-conversation = { $time } 的 { $agent } 对话
 panel-undone = { $count ->
         [0] 这里没有删除过图片。
        *[other] { $count } 张图片可以恢复了。

@@ -42,7 +42,7 @@ function Frame() {
   const list = useLive({ op: 'conversations' }, LIST_GAP_MS);
   const place = (hosted ? useHostPlace : useBrowserPlace)(list.value);
   const reading = useLive(place.id ? { op: 'detail', conversation: place.id } : null);
-  const setup = useSetup();
+  const setup = useSetup(dialog === 'setup');
 
   const detail = reading.value;
   const conversation = detail?.conversation;

@@ -1,4 +1,4 @@
-// The list of conversations, latest first. Those without attachments are left out until they are asked for.
+// The list of conversations, latest first. Those without attachments of their own are left out until they are asked for.
 
 import { useState } from 'preact/hooks';
 import type { Conversation } from './api';
@@ -18,7 +18,7 @@ export function Conversations({ conversations, current, onOpen }: Props) {
   const [shown, setShown] = useState(PAGE);
   const [showsAll, setShowsAll] = useState(false);
   const withPictures = conversations.filter(
-    ({ id, attachments }) => attachments > 0 || id === current,
+    ({ id, attachments, project_pins }) => attachments > project_pins || id === current,
   );
   const listed = showsAll || !current ? conversations : withPictures;
   return (

@@ -1,11 +1,15 @@
 // Asks before a choice is made that would cost the model its earlier thinking.
 
+import { createContext } from 'preact';
 import { useState } from 'preact/hooks';
 import type { Detail } from './api';
 import { Dialog } from './controls';
 import type { Approve } from './state/choices';
 import { useEngine } from './state/engine';
 import { t } from './strings';
+
+/** Gives the check to the controls that change the library, whose pins are choices too. */
+export const ApproveContext = createContext<Approve>(null!);
 
 /** Returns the check to run before each choice, and the dialog while it is asking. */
 export function useThinkingWarning(detail: Detail | undefined) {

@@ -15,7 +15,7 @@ import { useSearch } from './state/search';
 import { keyOf } from './state/thumbnails';
 import { t } from './strings';
 import { Summary } from './summary/Summary';
-import { useThinkingWarning } from './ThinkingWarning';
+import { ApproveContext, useThinkingWarning } from './ThinkingWarning';
 import { useFilter } from './Toolbar';
 
 interface Props {
@@ -62,7 +62,7 @@ export function Workspace(props: Props) {
 
   const collection = { choices, here, isSelecting, jump, onJump: setJump, onLocate: locate };
   return (
-    <>
+    <ApproveContext.Provider value={approve}>
       <main>
         {props.children}
         <div class="tabs">
@@ -98,6 +98,6 @@ export function Workspace(props: Props) {
       </main>
       <Summary detail={detail} choices={choices} roomy={roomy} onJump={jumpTo} onOpen={onOpen} />
       {thinkingWarning}
-    </>
+    </ApproveContext.Provider>
   );
 }

@@ -220,9 +220,13 @@ project: string | null,
  */
 turns: number,
 /**
- * How many attachments it has had.
+ * How many attachments it has had, or is about to get from other conversations.
  */
 attachments: number,
+/**
+ * How many of those it has only because they are pinned for its project.
+ */
+project_pins: number,
 /**
  * When it was first seen.
  */
@@ -369,6 +373,22 @@ message: string,
  */
 remedy: string | null, };
 
+export type FitCause = {
+/**
+ * What is wrong with the original.
+ */
+reason: FitReason,
+/**
+ * The value of the limit, in pixels or bytes. It is zero if the reason is no limit.
+ */
+limit: number,
+/**
+ * Whether the limit is lower than the endpoint's usual one, because it has refused a request.
+ */
+is_learned: boolean, };
+
+export type FitReason = "image_edge" | "image_bytes" | "request_bytes" | "short_edge" | "format" | "flawed" | "refused";
+
 export type Fitted = {
 /**
  * Its media type.
@@ -385,7 +405,49 @@ width: number,
 /**
  * Its height in pixels.
  */
-height: number, };
+height: number,
+/**
+ * Why it was made. That is unknown for a copy from an earlier version.
+ */
+cause?: FitCause, };
+
+export type FittedFor = {
+/**
+ * The attachments.
+ */
+ids: Array<AttachmentId>,
+/**
+ * What is wrong with the original.
+ */
+reason: FitReason,
+/**
+ * The value of the limit, in pixels or bytes. It is zero if the reason is no limit.
+ */
+limit: number,
+/**
+ * Whether the limit is lower than the endpoint's usual one, because it has refused a request.
+ */
+is_learned: boolean, };
+
+export type Forgotten = {
+/**
+ * The attachments of one conversation, in order.
+ */
+attachments: Array<ForgottenAttachment>,
+/**
+ * The whole conversations, latest first. They have no titles any more.
+ */
+conversations: Array<Conversation>, };
+
+export type ForgottenAttachment = {
+/**
+ * The ID that it had.
+ */
+id: AttachmentId,
+/**
+ * The first turn of this conversation that had it, if any did.
+ */
+turn: number | null, };
 
 export type Found = {
 /**
@@ -844,6 +906,10 @@ added: Array<AttachmentId>,
  */
 fitted: Array<AttachmentId>,
 /**
+ * The fitted ones by their cause, where that is known.
+ */
+fit_causes?: Array<FittedFor>,
+/**
  * Those for which a placeholder stood, by the reason.
  */
 left_out: Array<LeftOut>,
@@ -965,7 +1031,11 @@ attachments: number,
 /**
  * The size of the stored files and of the database.
  */
-disk_bytes: number, };
+disk_bytes: number,
+/**
+ * Whether deleted text is still in the database's files, because another program is reading them.
+ */
+has_unerased_text: boolean, };
 
 export type PageText = {
 /**
@@ -998,7 +1068,11 @@ conversation: string,
 /**
  * The attachment.
  */
-id: AttachmentId, } | { "op": "dismissed_findings" } | { "op": "dismiss_finding",
+id: AttachmentId, } | { "op": "route",
+/**
+ * The provider's base URL.
+ */
+url: string, } | { "op": "dismissed_findings" } | { "op": "dismiss_finding",
 /**
  * The finding's message.
  */
@@ -1255,7 +1329,11 @@ conversation: string,
 /**
  * The attachments. Without any, it is about the whole conversation.
  */
-ids: Array<AttachmentId>, } | { "op": "undo_forget",
+ids: Array<AttachmentId>, } | { "op": "forgotten",
+/**
+ * The conversation whose attachments are listed. Without one, none are.
+ */
+conversation: string | null, } | { "op": "undo_forget",
 /**
  * The conversation, which may itself be forgotten. Without one, it is about everything.
  */
@@ -1331,11 +1409,19 @@ removable: Array<string>,
  */
 hiding: Array<string>,
 /**
+ * The name of each agent that is open and connected, once for each of its processes.
+ */
+open: Array<string>,
+/**
  * The results of the checks.
  */
 findings: Array<Finding>, };
 
-export type SetupRequest = { "op": "setup" } | { "op": "connect",
+export type SetupRequest = { "op": "setup",
+/**
+ * Whether to spare the look at every stored file.
+ */
+skips_files?: boolean, } | { "op": "test_connections" } | { "op": "connect",
 /**
  * The name of the agent, as in `cam run NAME`.
  */

@@ -2,8 +2,10 @@
 
 import { render } from 'preact';
 import { App } from './App';
+import { conversationInAddress } from './state/place';
 import { setLanguage } from './strings';
 import { browserTransport } from './transport/browser';
+import { withHeadStart } from './transport/head-start';
 import { hostTransport } from './transport/host';
 
 const root = document.documentElement;
@@ -12,7 +14,10 @@ if (root.hasAttribute('data-served')) {
   setLanguage(
     new URLSearchParams(location.search).get('lang') ?? (root.lang || navigator.language),
   );
-  render(<App transport={browserTransport()} />, document.body);
+  let transport = browserTransport();
+  const conversation = conversationInAddress();
+  if (conversation) transport = withHeadStart(transport, { op: 'detail', conversation });
+  render(<App transport={transport} />, document.body);
 } else {
   void hostTransport((transport, locale) => {
     setLanguage(locale ?? navigator.language);

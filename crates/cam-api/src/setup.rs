@@ -8,7 +8,14 @@ use serde::{Deserialize, Serialize};
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub enum SetupRequest {
     /// Asks how things stand.
-    Setup,
+    Setup {
+        /// Whether to spare the look at every stored file.
+        #[serde(default)]
+        #[cfg_attr(test, ts(as = "Option<bool>", optional))]
+        skips_files: bool,
+    },
+    /// Also sends a request without credentials to each agent's provider.
+    TestConnections,
     /// Connects or disconnects an agent. The plugin stays, so that the panel can still be reached.
     Connect {
         /// The name of the agent, as in `cam run NAME`.
@@ -34,6 +41,8 @@ pub struct Setup {
     pub removable: Vec<String>,
     /// The names of the removable ones that could send hidden pictures without `cam`.
     pub hiding: Vec<String>,
+    /// The name of each agent that is open and connected, once for each of its processes.
+    pub open: Vec<String>,
     /// The results of the checks.
     pub findings: Vec<Finding>,
 }

@@ -42,4 +42,7 @@ pub struct Overview {
     pub attachments: u64,
     /// The size of the stored files and of the database.
     pub disk_bytes: u64,
+    /// Whether deleted text is still in the database's files, because another program is reading them.
+    #[serde(default)]
+    pub has_unerased_text: bool,
 }

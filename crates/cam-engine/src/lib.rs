@@ -13,16 +13,18 @@ mod indexing;
 mod media;
 mod networks;
 pub mod ocr;
+mod reach;
 pub mod response;
 mod store_handle;
 pub mod tools;
 mod transport;
+mod upkeep;
 mod verdicts;
 
 use std::{
     any::Any,
     path::{Path, PathBuf},
-    sync::{Arc, OnceLock, mpsc::SyncSender},
+    sync::{Arc, OnceLock, atomic::AtomicBool, mpsc::SyncSender},
     thread,
     time::{Duration, SystemTime},
 };
@@ -65,6 +67,8 @@ pub struct Engine {
     import: ImportStatus,
     /// Wakes the thread that updates the search index, once there is one.
     indexer: OnceLock<SyncSender<()>>,
+    /// Whether a thread is waiting to erase deleted text.
+    is_erasing: AtomicBool,
 }
 
 struct LoadedConfig {
@@ -91,6 +95,7 @@ impl Engine {
             recognition: ocr::Recognition::new(dir),
             import: ImportStatus::default(),
             indexer: OnceLock::new(),
+            is_erasing: AtomicBool::new(false),
         })
     }
 
@@ -105,6 +110,7 @@ impl Engine {
             let mut has_reviewed = false;
             while let Some(engine) = engine.upgrade() {
                 engine.expire();
+                engine.finish_erasure();
                 has_reviewed = has_reviewed || engine.review_verdicts().is_ok();
                 drop(engine);
                 thread::sleep(HOUSEKEEPING_INTERVAL);

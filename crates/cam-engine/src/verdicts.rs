@@ -14,12 +14,17 @@ use crate::media::{self, Source};
 /// A file that the decoder could not finish gets the benefit of the doubt, and no decoder's version,
 /// so that it is checked again later.
 pub fn inspect(store: &Store, digest: Digest) -> Option<FileInfo> {
+    judge(store, digest).map(|(file, _)| file)
+}
+
+/// Does the same, and also returns all that the decoder has found.
+fn judge(store: &Store, digest: Digest) -> Option<(FileInfo, Inspection)> {
     let source = Source::Stored(store, digest);
     let (found, decoder) = match media::inspect(source) {
         Ok(found) => (found, DECODER_VERSION),
         Err(error) => (unchecked(source, &error)?, 0),
     };
-    Some(FileInfo {
+    let file = FileInfo {
         media_type: found.file_type.media_type().to_owned(),
         bytes: ByteSize(source.length().ok()?),
         width: found.width,
@@ -31,7 +36,8 @@ pub fn inspect(store: &Store, digest: Digest) -> Option<FileInfo> {
         defect: found.defect.map(|defect| defect.to_string()),
         defect_kind: found.defect.map(|defect| defect.name().to_owned()),
         decoder,
-    })
+    };
+    Some((file, found))
 }
 
 /// Returns what can be said of a file whose check has failed.
@@ -54,9 +60,13 @@ pub fn review(store: &Store, digest: Digest, stored: FileInfo) -> FileInfo {
     if !is_in_doubt(&stored) {
         return stored;
     }
-    let Some(file) = inspect(store, digest) else {
+    let Some((file, found)) = judge(store, digest) else {
         return stored;
     };
+    // The verdict stays in doubt until the copies that show it sideways are gone.
+    if found.was_misread && store.delete_first_decoders_copies(digest).is_err() {
+        return file;
+    }
     // If it cannot be saved, it is made again next time.
     _ = store
         .database

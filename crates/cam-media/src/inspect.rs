@@ -24,6 +24,8 @@ pub struct Inspection {
     pub animated: bool,
     /// Whether the picture is whole but the file does not end as it should. [`crate::fit`] makes a clean copy.
     pub flawed: bool,
+    /// Whether it has an orientation that version 0.2 overlooked, whose copies of it are therefore wrong.
+    pub was_misread: bool,
     /// A hash that is equal for still images with the same pixels, however they are encoded. Animations, PDFs and
     /// images that were not decoded have none.
     pub pixels: Option<[u8; 32]>,
@@ -71,6 +73,7 @@ fn check_image(bytes: &[u8], found: &mut Inspection) -> Result<()> {
     let mut decoder = Decoder::open(bytes)?;
     (found.width, found.height) = decoder.upright_size();
     found.animated = decoder.animated;
+    found.was_misread = decoder.orientation != decoder.hashed_orientation;
 
     let mut hasher = BufWriter::with_capacity(HASH_RUN_BYTES, blake3::Hasher::new());
     let mut hash = |bytes: &[u8]| hasher.write_all(bytes).expect("hashing cannot fail");

@@ -103,6 +103,20 @@ impl Rows<'_> {
         Ok(())
     }
 
+    /// Deletes the rows of those files that are no attachment and no copy any more, and returns them.
+    pub(crate) fn delete_unused_contents(&self, digests: Vec<Digest>) -> Result<Vec<Digest>> {
+        let sql = "DELETE FROM contents WHERE digest = ?1
+            AND NOT EXISTS (SELECT 1 FROM attachments WHERE digest = ?1)
+            AND NOT EXISTS (SELECT 1 FROM copies WHERE digest = ?1)";
+        let mut unused = Vec::new();
+        for digest in digests {
+            if self.execute(sql, [digest.0])? > 0 {
+                unused.push(digest);
+            }
+        }
+        Ok(unused)
+    }
+
     /// Records that some of a family's IDs no longer stand for anything.
     pub(crate) fn add_forgotten_ids(&self, family: FamilyKey, ids: &IdSet) -> Result<()> {
         let sql = "SELECT forgotten FROM families WHERE key = ?";

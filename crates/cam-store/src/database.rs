@@ -182,15 +182,17 @@ impl Sqlite {
         *self.latest_failure.lock() = None;
     }
 
-    /// Empties the write-ahead log, which still has the pages of what was deleted.
-    pub(crate) fn empty_log(&self) -> Result<()> {
+    /// Empties the write-ahead log, which still has the pages of what was deleted. Returns false if
+    /// another program is reading, and does not stop within `patience` or the usual wait for a lock.
+    pub(crate) fn empty_log(&self, patience: Option<Duration>) -> Result<bool> {
         // A read of our own that is under way would keep the log from being emptied.
         let _readers: Vec<_> = self.readers.iter().map(Mutex::lock).collect();
-        let emptied = self
-            .writer
-            .lock()
-            .execute_batch("PRAGMA wal_checkpoint(TRUNCATE)");
-        emptied.map_err(store_error)
+        let writer = self.writer.lock();
+        _ = writer.busy_timeout(patience.unwrap_or(self.lock_wait));
+        let was_blocked: rusqlite::Result<bool> =
+            writer.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get(0));
+        _ = writer.busy_timeout(self.lock_wait);
+        Ok(!was_blocked.map_err(store_error)?)
     }
 }
 

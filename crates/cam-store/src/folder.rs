@@ -27,6 +27,8 @@ const SAVED: &str = "saved";
 const SAVED_PREFIX: &str = "cam-family-";
 /// An empty file whose time is that of the latest deletion.
 const FORGOT: &str = "forgot";
+/// An empty file that is there while deleted text is still in the database's files.
+const UNERASED: &str = "cam.unerased";
 
 /// A data folder.
 #[derive(Clone)]
@@ -39,6 +41,10 @@ impl Folder {
 
     pub fn hidden_list(&self) -> PathBuf {
         self.0.join(HIDDEN_LIST)
+    }
+
+    pub fn unerased(&self) -> PathBuf {
+        self.0.join(UNERASED)
     }
 
     pub fn blobs(&self) -> PathBuf {
@@ -166,8 +172,10 @@ pub fn purge(dir: &Path) -> io::Result<()> {
     if HiddenList::from_bytes(&list).is_some() {
         fs::remove_file(folder.hidden_list())?;
     }
-    if fs::metadata(dir.join(FORGOT)).is_ok_and(|file| file.is_file() && file.len() == 0) {
-        fs::remove_file(dir.join(FORGOT))?;
+    for marker in [dir.join(FORGOT), folder.unerased()] {
+        if fs::metadata(&marker).is_ok_and(|file| file.is_file() && file.len() == 0) {
+            fs::remove_file(marker)?;
+        }
     }
     Ok(())
 }

@@ -348,14 +348,9 @@ impl<'a> Deleter<'a> {
         )?);
         rows.delete_from_search(key)?;
         rows.delete_from_library(key)?;
-        for digest in digests {
-            let sql = "DELETE FROM contents WHERE digest = ?1
-                AND NOT EXISTS (SELECT 1 FROM attachments WHERE digest = ?1)
-                AND NOT EXISTS (SELECT 1 FROM copies WHERE digest = ?1)";
-            if rows.execute(sql, [digest.0])? > 0 {
-                self.deleted.files.push(digest);
-            }
-        }
+        self.deleted
+            .files
+            .extend(rows.delete_unused_contents(digests)?);
         Ok(())
     }
 

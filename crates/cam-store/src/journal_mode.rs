@@ -71,7 +71,7 @@ mod tests {
         command
             .write(|rows| rows.execute("INSERT INTO marks VALUES (1)", []))
             .unwrap();
-        command.empty_log().unwrap();
+        assert!(command.empty_log(None).unwrap());
         let is_seen = engine.read(|rows| rows.exists("SELECT 1 FROM marks", []));
         assert!(is_seen.unwrap());
         assert_eq!(file_count(), 1);

@@ -12,6 +12,7 @@ mod blobs;
 mod calls;
 mod conversations;
 mod database;
+mod erasure;
 mod expiry;
 mod file_system;
 mod folder;
@@ -25,6 +26,7 @@ mod journal;
 mod journal_mode;
 mod library;
 mod log;
+mod missing;
 mod rows;
 mod schema;
 mod search;
@@ -56,12 +58,14 @@ use folder::Folder;
 pub use folder::{DATABASE, create_private_dir, last_forgetting, purge};
 pub use forget::{Deleted, Forgetting};
 pub use hidden_file::HiddenFile;
-pub use holders::Holders;
+pub use holders::{AttachmentCount, Holders};
 pub use imports::ImportTimes;
 pub use intake::Intake;
 pub use journal::KEPT_REQUESTS;
 use journal_mode::JournalMode;
 pub use library::Starred;
+pub use missing::MissingFiles;
+use parking_lot::Mutex;
 pub use rows::Rows;
 pub use search::{Scope, Search, SearchHit, SearchPage};
 pub use texts::{TextCounts, TextProgress};
@@ -80,6 +84,8 @@ pub struct Store {
     folder: Folder,
     /// Tells the database's file from another one at the same path.
     file_identity: Option<u64>,
+    /// It is held while deleted text is being erased.
+    erasing: Mutex<()>,
 }
 
 impl Store {
@@ -105,12 +111,15 @@ impl Store {
         if (1..schema::CURRENT).contains(&earlier_format) {
             _ = database.update_search_index();
         }
-        Ok(Self {
+        let store = Self {
+            erasing: Mutex::new(()),
             database,
             blobs: Blobs::new(folder.clone())?,
             file_identity: file_identity(&path),
             folder,
-        })
+        };
+        _ = store.retry_erasure();
+        Ok(store)
     }
 
     /// Returns false once someone has deleted or replaced the database, after which writes would vanish.
@@ -145,6 +154,8 @@ impl Store {
         self.delete_files(&deleted)?;
         if matches!(forgetting, Forgetting::Everything) {
             self.folder.note_forgetting();
+            // The log has entries that belong to no family.
+            self.erase(None)?;
             self.sweep(Duration::ZERO)?;
         }
         Ok(deleted.attachments)
@@ -154,6 +165,12 @@ impl Store {
     /// only from there.
     pub fn unstar(&self, family: FamilyKey, digests: &[Digest]) -> Result<()> {
         self.delete_files(&self.database.unstar(family, digests)?)
+    }
+
+    /// Deletes all text that was recognised.
+    pub fn delete_texts(&self) -> Result<()> {
+        self.database.delete_texts()?;
+        self.erase(None)
     }
 
     /// Deletes what has expired and what a crash left behind. Returns how many attachments expired.
@@ -178,8 +195,10 @@ impl Store {
         }
         // The deleted words are gone already. This puts back those that were indexed beside them.
         _ = self.database.update_search_index();
-        // Another program that was reading may have kept an earlier deletion from doing this.
-        self.database.empty_log()
+        if deleted.families.is_empty() {
+            return self.retry_erasure();
+        }
+        self.erase(None)
     }
 
     /// Deletes a blob that no row names, now or when the last request is done with it.

@@ -148,7 +148,7 @@ impl Rows<'_> {
         Ok(())
     }
 
-    fn attachment_keys_of(&self, digest: Digest) -> Result<Vec<i64>> {
+    pub(crate) fn attachment_keys_of(&self, digest: Digest) -> Result<Vec<i64>> {
         let sql = "SELECT key FROM attachments WHERE digest = ?";
         self.all(sql, [digest.0], |row| row.get(0))
     }
@@ -202,7 +202,7 @@ impl Sqlite {
         Ok(())
     }
 
-    /// Deletes all text that was read, also from the search index.
+    /// Deletes all text that was read, also from the search index. The caller erases it.
     pub fn delete_texts(&self) -> Result<()> {
         self.write(|rows| {
             let sql = "SELECT key FROM attachments WHERE digest IN (SELECT digest FROM page_texts)";
@@ -212,6 +212,6 @@ impl Sqlite {
             rows.execute("DELETE FROM page_texts", [])
         })?;
         self.update_search_index()?;
-        self.empty_log()
+        Ok(())
     }
 }

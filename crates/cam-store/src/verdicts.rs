@@ -3,7 +3,23 @@
 use cam_core::{hash::Digest, state::FileInfo, storage::Result};
 use rusqlite::params;
 
-use crate::rows::{Rows, from_json, to_json};
+use crate::{
+    Store,
+    rows::{Rows, from_json, to_json},
+};
+
+impl Store {
+    /// Deletes the thumbnails and fitted copies that the first decoder made of a file, so that they
+    /// are made again. What the model has fetched stays, since the agent's history has it.
+    pub fn delete_first_decoders_copies(&self, original: Digest) -> Result<()> {
+        let unnamed = self
+            .database
+            .write(|rows| rows.delete_first_decoders_copies(original))?;
+        unnamed
+            .into_iter()
+            .try_for_each(|digest| self.discard(digest))
+    }
+}
 
 impl Rows<'_> {
     /// Returns the attachments' files that a decoder before this version has judged.
@@ -14,6 +30,21 @@ impl Rows<'_> {
             [decoder],
             |row| Ok((Digest(row.get(0)?), from_json(row, 1)?)),
         )
+    }
+
+    /// Returns the files that no row names any more.
+    fn delete_first_decoders_copies(&self, original: Digest) -> Result<Vec<Digest>> {
+        let sql = "DELETE FROM copies WHERE kind != 'fetched'
+                AND attachment IN (SELECT key FROM attachments WHERE digest = ?)
+                AND (SELECT coalesce(facts ->> 'decoder', 0) FROM contents WHERE digest = copies.digest) = 0
+            RETURNING digest";
+        let copies = self.all(sql, [original.0], |row| row.get(0).map(Digest))?;
+        // The label states the copy's size.
+        let sql = "UPDATE occurrences SET decision = json_remove(decision, '$.copy', '$.label')
+            WHERE digest = ? AND decision -> 'copy' IS NOT NULL
+                AND coalesce(decision ->> '$.copy.file.decoder', 0) = 0";
+        self.execute(sql, [original.0])?;
+        self.delete_unused_contents(copies)
     }
 
     /// Replaces what is known of a file, unless it has been deleted meanwhile.

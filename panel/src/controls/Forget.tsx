@@ -18,7 +18,7 @@ interface Props {
 }
 
 export function Forget({ label, question, requests, onForgotten }: Props) {
-  const { change, say } = useEngine();
+  const { transport, change, say } = useEngine();
   const [asking, setAsking] = useState(false);
   const focus = useFocusOnChange<HTMLButtonElement>(asking);
   const forgettings = requests.filter((request) => request.op === 'forget');
@@ -33,7 +33,8 @@ export function Forget({ label, question, requests, onForgotten }: Props) {
     const outcomes = await Promise.all(chosen.map(change));
     if (outcomes.includes(false)) return;
     onForgotten?.();
-    say(t('forgotten'));
+    const overview = await transport.call({ op: 'overview' }).catch(() => null);
+    say(t(overview?.has_unerased_text ? 'forgotten-unerased' : 'forgotten'));
   }
 
   if (!asking) {

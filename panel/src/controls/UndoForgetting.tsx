@@ -1,23 +1,38 @@
 // Lets forgotten pictures come back from the agents' histories. They will be sent again, so it asks first.
 
 import { useState } from 'preact/hooks';
-import { useEngine } from '../state/engine';
-import { t } from '../strings';
+import type { Forgotten } from '../api';
+import { agentOf } from '../gallery/sections';
+import { useEngine, useLive } from '../state/engine';
+import { dotted, formatTime, t } from '../strings';
 import { Icon, Notice, useFocusOnChange } from './index';
+
+/** How many single things are offered at a time. */
+const PAGE = 8;
+
+/** What to let back. Without a conversation it is everything, and without IDs all of that one. */
+interface Scope {
+  conversation: string | null;
+  ids: string[];
+}
 
 /** `conversation` is the one that is shown. */
 export function UndoForgetting({ conversation }: { conversation: string | undefined }) {
   const { transport, say } = useEngine();
   const [asking, setAsking] = useState(false);
+  const [shown, setShown] = useState(PAGE);
   const focus = useFocusOnChange<HTMLButtonElement>(asking);
+  const forgotten = useLive(
+    asking ? { op: 'forgotten', conversation: conversation ?? null } : null,
+  );
 
-  function undo(event: MouseEvent, within: string | null) {
+  const undo = (scope: Scope) => (event: MouseEvent) => {
     // The second click of a double click on the link can land on these buttons.
     if (event.detail > 1) return;
     setAsking(false);
-    const undoing = transport.call({ op: 'undo_forget', conversation: within, ids: [] });
+    const undoing = transport.call({ op: 'undo_forget', ...scope });
     undoing.then((count) => say(t('undone', { count })), say);
-  }
+  };
 
   if (!asking) {
     return (
@@ -27,22 +42,53 @@ export function UndoForgetting({ conversation }: { conversation: string | undefi
       </button>
     );
   }
+  const singles = forgotten.value ? singlesOf(forgotten.value, conversation) : [];
   return (
     <Notice tone="warning" icon="history">
       <p>{t('undo-forget-question')}</p>
       <div class="actions">
         {conversation && (
-          <button class="button" onClick={(event) => undo(event, conversation)}>
+          <button class="button" onClick={undo({ conversation, ids: [] })}>
             {t('undo-forget-here')}
           </button>
         )}
-        <button class="button" onClick={(event) => undo(event, null)}>
+        <button class="button" onClick={undo({ conversation: null, ids: [] })}>
           {t('undo-forget-everywhere')}
         </button>
         <button ref={focus} class="button" onClick={() => setAsking(false)}>
           {t('cancel')}
         </button>
       </div>
+      {singles.length > 0 && (
+        <>
+          <p>{t('undo-forget-one')}</p>
+          <div class="actions">
+            {singles.slice(0, shown).map(({ label, scope }) => (
+              <button key={JSON.stringify(scope)} class="button" onClick={undo(scope)}>
+                {label}
+              </button>
+            ))}
+            {singles.length > shown && (
+              <button class="link" onClick={() => setShown(4 * shown)}>
+                {t('show-more')}
+              </button>
+            )}
+          </div>
+        </>
+      )}
     </Notice>
   );
+}
+
+/** Their names and titles are erased, so they are told apart by turn and by time. */
+function singlesOf({ attachments, conversations }: Forgotten, shown: string | undefined) {
+  const ofShown = attachments.toReversed().map(({ id, turn }) => ({
+    label: dotted(id, turn !== null && t('turn', { number: turn })),
+    scope: { conversation: shown!, ids: [id] },
+  }));
+  const whole = conversations.map((one) => ({
+    label: t('undo-forget-conversation', { agent: agentOf(one), time: formatTime(one.updated) }),
+    scope: { conversation: one.id, ids: [] },
+  }));
+  return [...ofShown, ...whole];
 }

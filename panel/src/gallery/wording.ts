@@ -2,7 +2,7 @@
 
 import type { Attachment } from '../api';
 import type { IconName } from '../controls';
-import { dotted, formatBytes, t } from '../strings';
+import { dotted, formatBytes, formatFitCause, t } from '../strings';
 
 export interface Mark {
   icon: IconName;
@@ -34,6 +34,7 @@ export function marks(attachment: Attachment): Mark[] {
   const copy = fitted && {
     size: `${fitted.width} × ${fitted.height}`,
     bytes: formatBytes(fitted.bytes),
+    why: fitted.cause ? formatFitCause(fitted.cause) : t('fit-unknown'),
   };
   return [
     attached && mark('send', 'attached'),

@@ -1,16 +1,22 @@
 // Starring, pinning for the project, and bringing a picture into the conversation that is shown.
 
+import { useContext } from 'preact/hooks';
 import type { Attachment, LibraryAction } from '../api';
 import { Icon, Toggle } from '../controls';
 import { useEngine } from '../state/engine';
 import { idsByConversation } from '../state/selection';
 import { formatIds, t } from '../strings';
+import { ApproveContext } from '../ThinkingWarning';
 
 export function useChangeLibrary() {
   const { change } = useEngine();
-  return (attachments: Attachment[], action: LibraryAction) => {
-    for (const { conversation, ids } of idsByConversation(attachments))
+  const approve = useContext(ApproveContext);
+  return async (attachments: Attachment[], action: LibraryAction) => {
+    for (const { conversation, ids } of idsByConversation(attachments)) {
+      const isChoice = action === 'pin' || action === 'unpin';
+      if (isChoice && !(await approve(conversation, { select: { action, ids } }))) return;
       void change({ op: 'change_library', conversation, action, target: { ids } });
+    }
   };
 }
 

@@ -5,7 +5,7 @@ import type { Attachment, Conversation, LogEntry, LoggedAttempt } from '../api';
 import { Icon, IdButtons, Notice } from '../controls';
 import { titleOf } from '../gallery/sections';
 import { useEngine } from '../state/engine';
-import { dotted, formatBytes, formatIds, formatTime, shared, t } from '../strings';
+import { dotted, formatBytes, formatFitCause, formatIds, formatTime, shared, t } from '../strings';
 
 export type Locate = (attachment: Pick<Attachment, 'conversation' | 'id'>) => void;
 
@@ -96,9 +96,10 @@ function WayOut(props: { suspects: string[]; conversation: Conversation; onLocat
 }
 
 function whatWasDone(entry: LogEntry): string[] {
-  const { bypass, bypass_cause, blanked, left_out, inserted } = entry;
-  const list = (name: 'sent' | 'added' | 'fitted' | 'duplicates') =>
-    entry[name].length > 0 && shared(`log-${name}`, { ids: formatIds(entry[name]) });
+  const { bypass, bypass_cause, blanked, fit_causes = [], left_out, inserted } = entry;
+  const list = (name: 'sent' | 'added' | 'fitted' | 'duplicates', ids = entry[name]) =>
+    ids.length > 0 && shared(`log-${name}`, { ids: formatIds(ids) });
+  const explained = new Set(fit_causes.flatMap(({ ids }) => ids));
   const isUnchanged =
     !bypass && !blanked && inserted.length === 0 && entry.bytes_in === entry.bytes_out;
   const lines = [
@@ -108,8 +109,14 @@ function whatWasDone(entry: LogEntry): string[] {
     blanked && shared('log-blanked'),
     list('sent'),
     list('added'),
-    list('fitted'),
+    list(
+      'fitted',
+      entry.fitted.filter((id) => !explained.has(id)),
+    ),
     list('duplicates'),
+    ...fit_causes.map((group) =>
+      shared('log-fitted-because', { why: formatFitCause(group), ids: formatIds(group.ids) }),
+    ),
     ...left_out.map(({ reason, ids }) =>
       shared('log-left-out', { why: shared(`log-reason-${reason}`), ids: formatIds(ids) }),
     ),

@@ -4,7 +4,7 @@ import { useState } from 'preact/hooks';
 import type { AgentStatus } from '../api';
 import { Notice, useFocusOnChange } from '../controls';
 import type { SetupState } from '../state/setup';
-import { t } from '../strings';
+import { dotted, t } from '../strings';
 
 interface Props {
   agent: AgentStatus;
@@ -14,6 +14,7 @@ interface Props {
 export function AgentRow({ agent, setup }: Props) {
   const [asking, setAsking] = useState<'disable' | 'remove' | null>(null);
   const focus = useFocusOnChange<HTMLButtonElement>(asking !== null);
+  const open = setup.openCount(agent);
 
   function toggle() {
     // Hidden pictures would be sent again, which the user must know beforehand.
@@ -31,8 +32,11 @@ export function AgentRow({ agent, setup }: Props) {
       <div class="agent">
         <span>
           <b>{agent.title}</b>
-          <small class={`fate ${agent.connected ? 'sent' : 'unsent'}`}>
-            {t(agent.connected ? 'connected' : 'not-connected')}
+          <small class={`fate ${agent.connected || open > 0 ? 'sent' : 'unsent'}`}>
+            {dotted(
+              (agent.connected || open === 0) && t(agent.connected ? 'connected' : 'not-connected'),
+              open > 0 && t('open-agents', { count: open }),
+            )}
           </small>
         </span>
         {!agent.installable && <code>cam run {agent.name}</code>}

@@ -1,14 +1,17 @@
 // Imports the agents' history files, and shows how far that has come. It is what `cam import` does.
 
-import type { ImportProgress } from '../api';
-import { Notice } from '../controls';
+import { useState } from 'preact/hooks';
+import type { ImportAgent, ImportProgress } from '../api';
+import { Notice, Segments } from '../controls';
 import { useEngine, useLive } from '../state/engine';
 import { formatBytes, shared, t } from '../strings';
 
 export function Import() {
   const { change } = useEngine();
   const progress = useLive({ op: 'import_progress' }).value;
-  const start = (dry_run: boolean) => change({ op: 'import', sources: [], dry_run });
+  const [agent, setAgent] = useState<ImportAgent | 'both'>('both');
+  const sources = agent === 'both' ? [] : [{ agent, folder: '' }];
+  const start = (dry_run: boolean) => change({ op: 'import', sources, dry_run });
   return (
     <>
       <h3>{t('import')}</h3>
@@ -17,6 +20,12 @@ export function Import() {
         <Running {...progress} />
       ) : (
         <div class="actions">
+          <Segments
+            label={t('import-from')}
+            options={{ both: t('import-both'), codex: 'Codex', claude: 'Claude Code' }}
+            value={agent}
+            onChange={setAgent}
+          />
           <button class="button" onClick={() => start(false)}>
             {t('import-start')}
           </button>

@@ -1,6 +1,5 @@
 // All that is not about one conversation: agents, findings, learned limits, stored data and the keys.
 
-import { useEffect } from 'preact/hooks';
 import { Dialog, IconButton, Notice } from '../controls';
 import { Forget } from '../controls/Forget';
 import { UndoForgetting } from '../controls/UndoForgetting';
@@ -9,6 +8,7 @@ import type { SetupState } from '../state/setup';
 import { dotted, formatBytes, t } from '../strings';
 import { Toast } from '../Toast';
 import { AgentRow } from './AgentRow';
+import { ConnectionTest, OtherClients } from './connections';
 import { Found, Restart } from './findings';
 import { Import } from './Import';
 import { Recognition } from './Recognition';
@@ -21,9 +21,8 @@ interface Props {
 }
 
 export function SetupDialog({ setup, conversation, onClose }: Props) {
-  useEffect(setup.recheck, []);
   const { running } = useEngine();
-  const isChecked = running && setup.isRead;
+  const isChecked = running && setup.isComplete;
   const findings = setup.findings.filter(({ level }) => level !== 'ok');
   return (
     <Dialog class="sheet" label={t('setup')} onClose={onClose}>
@@ -42,9 +41,11 @@ export function SetupDialog({ setup, conversation, onClose }: Props) {
         ))}
         {isChecked && findings.length === 0 && <p>{t('no-findings')}</p>}
         {!running && <Notice tone="danger">{t('unreachable')}</Notice>}
+        <ConnectionTest />
         <Recognition />
         <Limits />
         <Import />
+        <OtherClients />
         <h3>{t('stored')}</h3>
         <p>{t('stored-hint')}</p>
         {conversation && (

@@ -8,23 +8,28 @@ import { t } from '../strings';
 import { ActionButton } from './AgentRow';
 
 const REREAD_DISMISSED_MS = 500;
+/** The first has a notice with a button. The second is looked for only while the set-up is open. */
+const SHOWN_ELSEWHERE = ['codex-disabled', 'files-missing'];
 
 /** What needs attention. `agent` is the one whose conversation is shown. */
 export function SetupNotices({ setup, agent }: { setup: SetupState; agent: string | undefined }) {
   const { transport, running, change } = useEngine();
-  const dismissed = useLive({ op: 'dismissed_findings' }, REREAD_DISMISSED_MS).value;
+  const urgent = setup.findings.filter(
+    (found) =>
+      isUrgent(found) &&
+      !SHOWN_ELSEWHERE.includes(found.code) &&
+      (!agent || !found.agent || found.agent === agent),
+  );
+  const dismissed = useLive(
+    urgent.length > 0 ? { op: 'dismissed_findings' } : null,
+    REREAD_DISMISSED_MS,
+  ).value;
   if (!running)
     return (
       <Notice tone="danger">{t(transport.hosted ? 'stopped-hosted' : 'stopped-browser')}</Notice>
     );
   const isOff = setup.findings.some(({ code }) => code === 'codex-disabled');
   const disabled = isOff && agent === 'codex' && setup.agents.find(({ name }) => name === agent);
-  const urgent = setup.findings.filter(
-    (found) =>
-      isUrgent(found) &&
-      found.code !== 'codex-disabled' &&
-      (!agent || !found.agent || found.agent === agent),
-  );
   return (
     <>
       <Restart setup={setup} />
@@ -56,12 +61,17 @@ export function Restart({ setup }: { setup: SetupState }) {
   );
 }
 
+const TONES = { ok: 'success', note: 'info', warning: 'warning', error: 'danger' } as const;
+
 export function Found({ finding, onDismiss }: { finding: Finding; onDismiss?(): void }) {
   // Worded for the terminal too, with commands between backticks.
   const parts = `${finding.message} ${finding.remedy ?? ''}`.split('`');
-  const tone = finding.level === 'error' ? 'danger' : isUrgent(finding) ? 'warning' : 'info';
   return (
-    <Notice tone={tone} onDismiss={onDismiss}>
+    <Notice
+      tone={TONES[finding.level]}
+      icon={finding.level === 'ok' ? 'check' : undefined}
+      onDismiss={onDismiss}
+    >
       {parts.map((part, index) => (index % 2 ? <code key={index}>{part}</code> : part))}
     </Notice>
   );

@@ -16,14 +16,16 @@ export interface Place {
   open(id: string): void;
 }
 
+export const conversationInAddress = () =>
+  new URLSearchParams(location.hash.slice(1)).get('conversation');
+
 export function useBrowserPlace(conversations: Conversation[] | undefined): Place {
-  const read = () => new URLSearchParams(location.hash.slice(1)).get('conversation');
   const address = (id: string) => `#${new URLSearchParams({ conversation: id })}`;
-  const [id, setId] = useState(read);
+  const [id, setId] = useState(conversationInAddress);
   const latest = conversations && (conversations.find(standsAlone)?.id ?? null);
 
   useEffect(() => {
-    const follow = () => setId(read());
+    const follow = () => setId(conversationInAddress());
     addEventListener('hashchange', follow);
     return () => removeEventListener('hashchange', follow);
   }, []);

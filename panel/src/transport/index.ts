@@ -15,6 +15,9 @@ interface Answers {
   foresee: api.Estimate;
   dismissed_findings: string[];
   holders: api.Holders;
+  forgotten: api.Forgotten;
+  route: string;
+  test_connections: api.Setup;
   undo_forget: number;
   log: api.LogEntry[];
   library: api.LibraryItem[];

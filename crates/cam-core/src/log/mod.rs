@@ -2,7 +2,10 @@
 
 mod redaction;
 
-use cam_api::{AttachmentId, Bypass, Fates, LeftOut, LogEntry, LoggedAttempt, Purpose, Remedy};
+use cam_api::{
+    AttachmentId, Bypass, Fates, FitCause, FittedFor, LeftOut, LogEntry, LoggedAttempt, Purpose,
+    Remedy,
+};
 use redaction::Credentials;
 
 use crate::{
@@ -173,6 +176,10 @@ pub(crate) fn fates_in(plan: &Plan) -> Fates {
                 if tracked.copy().is_some() {
                     fates.fitted.push(id);
                 }
+                let decision = tracked.record.decision.as_ref();
+                if let Some(cause) = decision.and_then(|decision| decision.fit_cause) {
+                    add_fit_cause(&mut fates.fit_causes, cause, id);
+                }
             }
             Fate::SameAs(_) => fates.duplicates.push(id),
             Fate::LeftOut(reason) => {
@@ -194,7 +201,8 @@ pub(crate) fn fates_in(plan: &Plan) -> Fates {
         &mut fates.fitted,
         &mut fates.duplicates,
     ];
-    for ids in left_out.chain(others) {
+    let fitted = fates.fit_causes.iter_mut().map(|group| &mut group.ids);
+    for ids in left_out.chain(fitted).chain(others) {
         ids.sort();
         ids.dedup();
     }
@@ -204,4 +212,14 @@ pub(crate) fn fates_in(plan: &Plan) -> Fates {
     }
     fates.left_out.retain(|group| !group.ids.is_empty());
     fates
+}
+
+fn add_fit_cause(groups: &mut Vec<FittedFor>, cause: FitCause, id: AttachmentId) {
+    match groups.iter_mut().find(|group| group.cause == cause) {
+        Some(group) => group.ids.push(id),
+        None => groups.push(FittedFor {
+            cause,
+            ids: vec![id],
+        }),
+    }
 }

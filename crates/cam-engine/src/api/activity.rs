@@ -9,7 +9,7 @@ use cam_core::{
     storage::{self, ConversationRows},
     units::Timestamp,
 };
-use cam_store::{Rows, Sqlite, UsageFilter};
+use cam_store::{Rows, Sqlite, Store, UsageFilter};
 
 use super::{Error, detail::summaries, lookup::find_conversation};
 use crate::now;
@@ -75,14 +75,15 @@ fn conversations(rows: &Rows<'_>, filter: UsageFilter<'_>) -> storage::Result<Ve
     Ok(groups)
 }
 
-pub(super) fn overview(database: &Sqlite) -> Result<Answer, Error> {
-    let overview = database.read(|rows| {
+pub(super) fn overview(store: &Store) -> Result<Answer, Error> {
+    let overview = store.database.read(|rows| {
         let live = rows.conversations_since(now().minus(LIVE_FOR), MOST_LIVE)?;
         Ok(Overview {
             paused: rows.is_all_paused()?,
             live: summaries(rows, &live)?,
             attachments: rows.attachment_count()?,
             disk_bytes: rows.disk_bytes()?,
+            has_unerased_text: store.has_unerased_text(),
         })
     })?;
     Ok(Answer::Overview(overview))

@@ -44,6 +44,7 @@ impl Engine {
         let answer = self.with_store(|store| self.answer(store, request));
         if is_change {
             self.announce_change();
+            self.finish_erasure();
         }
         answer
     }
@@ -141,7 +142,7 @@ impl Engine {
                 since,
                 limit,
             } => activity::log(database, conversation.as_deref(), since, limit),
-            Request::Overview => activity::overview(database),
+            Request::Overview => activity::overview(store),
             Request::Pause { conversation, on } => {
                 activity::pause(database, conversation.as_deref(), on)
             }

@@ -17,6 +17,7 @@ use super::Error;
 use crate::{
     files::keep_copy,
     media::{self, Source},
+    verdicts,
 };
 
 /// A page is drawn at up to this size, at which its footnotes can be read.
@@ -61,6 +62,12 @@ pub(super) fn thumbnail(
     family: FamilyKey,
     id: AttachmentId,
 ) -> Option<Picture> {
+    let attachment = store
+        .database
+        .read(|rows| rows.attachment(family, id.number))
+        .ok()??;
+    // This also deletes a thumbnail that an earlier decoder drew sideways.
+    let file = verdicts::review(store, attachment.digest, attachment.file);
     if let Some((digest, file)) = store
         .database
         .read(|rows| rows.thumbnail(family, id))
@@ -69,11 +76,7 @@ pub(super) fn thumbnail(
     {
         return Some(picture(id, &file.media_type, &bytes));
     }
-    let attachment = store
-        .database
-        .read(|rows| rows.attachment(family, id.number))
-        .ok()??;
-    if attachment.file.defect.is_some() {
+    if file.defect.is_some() {
         return None;
     }
     let thumbnail = media::thumbnail(Source::Stored(store, attachment.digest)).ok()?;

@@ -57,6 +57,11 @@ impl Engine {
             let agents = [ImportAgent::Codex, ImportAgent::Claude];
             sources.extend(agents.into_iter().flat_map(import_source));
         }
+        for source in sources.iter_mut().filter(|source| source.folder.is_empty()) {
+            if let Ok(usual) = import_source(source.agent) {
+                *source = usual;
+            }
+        }
         let folders: Vec<_> = sources
             .iter()
             .map(|source| (source.agent, PathBuf::from(&source.folder)))

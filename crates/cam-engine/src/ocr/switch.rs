@@ -109,7 +109,7 @@ impl Engine {
         store.database.write(|rows| rows.turn_recognition_off())?;
         *self.recognition.problem.lock() = None;
         if deletes {
-            store.database.delete_texts()?;
+            store.delete_texts()?;
             model::delete(&self.dir)?;
         }
         Ok(())

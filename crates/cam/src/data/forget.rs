@@ -12,7 +12,7 @@ use super::{
 };
 use crate::{
     api::Api,
-    terminal::{NORMAL, Output, confirm, say},
+    terminal::{NORMAL, Output, confirm, say, warn},
 };
 
 /// Beyond this, a list of conversations ends in dots.
@@ -69,10 +69,30 @@ fn forget_all(api: &Api, arguments: &Arguments) -> Result<()> {
         confirm(&t!("cli-forget-all", count = api.conversations()?.len()))?;
     }
     let count = api.forget_all()?;
-    let answer = json!({ "forgotten": count });
-    arguments
-        .output
-        .show(&answer, || say(NORMAL, &t!("cli-forgot", count = count)))
+    report(api, count, &[], arguments.output)
+}
+
+/// Says what was deleted, and warns if its text could not be erased yet.
+fn report(api: &Api, count: u32, consequences: &[String], output: Output) -> Result<()> {
+    let is_unerased = api.overview()?.has_unerased_text;
+    let mut answer = json!({ "forgotten": count });
+    if is_unerased {
+        answer["unerased"] = true.into();
+    }
+    output.show(&answer, || {
+        say(NORMAL, &t!("cli-forgot", count = count))?;
+        consequences
+            .iter()
+            .try_for_each(|sentence| say(NORMAL, sentence))
+    })?;
+    if is_unerased {
+        warn(&format!(
+            "{} {}",
+            t!("finding-unerased"),
+            t!("remedy-unerased")
+        ));
+    }
+    Ok(())
 }
 
 fn forget_in(
@@ -112,12 +132,7 @@ fn forget_in(
     } else {
         api.forget(&conversation.id, ids.to_vec())?
     };
-    arguments.output.show(&json!({ "forgotten": count }), || {
-        say(NORMAL, &t!("cli-forgot", count = count))?;
-        consequences
-            .iter()
-            .try_for_each(|sentence| say(NORMAL, sentence))
-    })
+    report(api, count, &consequences, arguments.output)
 }
 
 fn undo(api: &Api, arguments: &Arguments) -> Result<()> {

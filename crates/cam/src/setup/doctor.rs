@@ -117,7 +117,7 @@ fn is_same_fault(one: &Finding, other: &Finding) -> bool {
 fn examine_engine(home: &Home, agents: &[&dyn Agent]) -> Result<(EngineClient, Vec<Finding>)> {
     let engine = probe::ensure_engine_for(home, agents)?;
     probe::forwards(&engine)?;
-    let (status, body) = engine.post_api(&SetupRequest::Setup)?;
+    let (status, body) = engine.post_api(&SetupRequest::Setup { skips_files: false })?;
     ensure!(status.is_success(), status);
     let setup: Setup = serde_json::from_slice(&body)?;
     Ok((engine, setup.findings))
