@@ -192,3 +192,15 @@ test('Claude Code: after /clear a fetch reaches the new conversation, though the
   assert.match(provider.last.toolOutput, /IMG-002.*IMG-001/s, 'the error says what exists');
   assert.equal((await box.detail(chat.id)).conversation.title, 'project: A fresh start.');
 });
+
+test('Claude Code: a fork with no tool call or thinking keeps its pins', async (t) => {
+  const { box, provider, chat, upload } = await converse(t, 'Claude Code', {
+    provider: { thinking: 'off' },
+  });
+  await chat.turn('Look at these.', upload(1), upload(2));
+  await box.cam('pin', chat.id, 'IMG-002');
+  const fork = await chat.fork();
+  await fork.turn('In the fork.');
+  assertSends(provider.last, [2]);
+  assert.equal((await box.json('list')).find(({ id }) => id === fork.id).parent, chat.id);
+});

@@ -18,6 +18,7 @@ import {
   sandbox,
   setUpOpencode,
   snapshot,
+  usage,
 } from './kit/index.mjs';
 import { API_KEY as ANTHROPIC_KEY } from './kit/messages.mjs';
 import { API_KEY as OPENAI_KEY } from './kit/responses.mjs';
@@ -85,6 +86,37 @@ test('OpenCode', async (t) => {
       await box.cam('drop', story.id, 'IMG-001');
     });
   }
+
+  const parentOf = async ({ id }) => (await box.json('list')).find((row) => row.id === id).parent;
+  const second = chat.another();
+  await t.test('a fork with no tool call keeps its pins, however short the replies', async () => {
+    await second.turn('Keep this.', box.file('kept.png', png(6)));
+    await box.cam('pin', second.id, 'IMG-001');
+    const fork = await second.fork();
+    await fork.turn('In the fork.');
+    assert.equal(await parentOf(fork), second.id);
+    assert.equal(provider.last.images.length, 1);
+  });
+
+  await t.test('an image that a compaction takes before it is sent is in the index', async () => {
+    const shot = png(7);
+    provider.script([second.view(box.file('unsent.png', shot)), usage(199_000)], 'Gone.');
+    await second.turn('Read the file.');
+    assert.ok(provider.requests.every((request) => !request.has(shot)));
+    assert.match(provider.last.text, /\[cam index\][^]*IMG-002[^\n]*unsent\.png/);
+    assert.deepEqual(await box.exported(second.id, 'IMG-002'), [shot]);
+    assert.equal((await box.json('list', second.id))[1].turn, 2);
+  });
+
+  await t.test('a fork that has only the summary keeps the index and the pin', async () => {
+    provider.summary = '## Goal\n\nKeep "this" picture, 好吗?\n';
+    await second.compact();
+    const fork = await second.fork();
+    await fork.turn('After the summary.');
+    assert.equal(await parentOf(fork), second.id);
+    assert.match(provider.last.text, /\[cam index\][^]*IMG-002/);
+    assert.equal(provider.last.images.length, 1);
+  });
 
   const before = snapshot(folder);
   await t.test('installed, it gets past a proxy that has no exceptions', async () => {

@@ -70,9 +70,10 @@ class Chat extends Provider {
     request.kind = kindOf(request);
   }
 
+  /** A test can set `summary` to have another one than the usual. */
   sideReply({ kind, tools }) {
     if (tools.includes(ANSWER_TOOL)) return call(ANSWER_TOOL, { shouldBlock: false });
-    return kind === 'compaction' ? SUMMARY : 'A side answer.';
+    return kind === 'compaction' ? (this.summary ?? SUMMARY) : 'A side answer.';
   }
 
   async answer(request, reply, channel) {

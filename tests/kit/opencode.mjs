@@ -79,6 +79,19 @@ class Session {
     });
   }
 
+  /** A copy of the session, in the same process. */
+  async fork() {
+    const fork = Object.assign(new Session(this.box, this.options), { child: this.child });
+    fork.id = (await this.#post(`/session/${this.id}/fork`, {})).id;
+    fork.switchTo(this.#provider);
+    return fork;
+  }
+
+  /** An unrelated conversation in the same process. */
+  another() {
+    return Object.assign(new Session(this.box, this.options), { child: this.child });
+  }
+
   switchTo(provider) {
     this.#provider = provider;
   }

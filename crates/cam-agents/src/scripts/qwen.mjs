@@ -11,7 +11,13 @@ if (program) {
   const router = routerFor('qwen');
   // An editor runs several sessions in one process, and the variable names only one of them.
   if (!process.argv.some((argument) => /^--(experimental-)?acp$/.test(argument))) {
-    router.conversation = () => ({ id: process.env.QWEN_CODE_SESSION_ID });
+    router.conversation = () => {
+      const id = process.env.QWEN_CODE_SESSION_ID;
+      // The flag is about the first session only.
+      if (router.forks.size === 0 && process.argv.includes('--fork-session'))
+        router.forks.set(id, true);
+      return { id };
+    };
   }
   await wrapBundledFetch(router).catch((error) => {
     console.error(`cam: ${error.message}`);

@@ -16,6 +16,8 @@ const MESSAGES_PATH = /\/messages$/;
 /** Amazon Bedrock, and other vendors' models on Vertex AI. */
 const CLOUD_PATH = /(\/model\/.+\/(converse|invoke)[\w-]*|:(streamRawPredict|rawPredict))$/;
 const ROUTE = /^http:\/\/127\.0\.0\.1:\d+\/r\/[^/]+\/https?\//;
+/** Nothing can listen here, so what is meant for the engine alone can go no further. */
+const NOWHERE = 'http://127.0.0.1:0';
 const REFUSED = new Set(['ECONNREFUSED', 'ConnectionRefused']); // As Node.js and Bun say it.
 
 /** The process's one router, however often the agent loads this file or another copy of it. */
@@ -26,6 +28,8 @@ export function routerFor(agent) {
 class Router {
   /** Gives `{ id, parent }` of the conversation now under way, where the agent's requests do not name it. */
   conversation = () => ({});
+  /** By a conversation's id: whether it is a fork, where the agent tells that much but not the parent. */
+  forks = new Map();
   #agent;
   /** Ties the model's tool calls to this process's requests. */
   #run = CAM.run ?? randomUUID();
@@ -63,7 +67,22 @@ class Router {
     Object.assign(headers, { 'x-cam-agent': this.#agent, 'x-cam-run': this.#run });
     if (id) headers['x-cam-conversation'] = id;
     if (parent) headers['x-cam-parent'] = parent;
+    const isFork = this.forks.get(id ?? headers['x-opencode-session-id']);
+    if (isFork !== undefined) headers['x-cam-fork'] = String(isFork);
     return { url: route + url.pathname + url.search, headers };
+  }
+
+  /** Has the engine store the files of `messages`, which the agent is never going to send. */
+  async handOver(conversation, messages) {
+    const route = askForRoute(this.#agent, NOWHERE);
+    if (!route) return;
+    const response = await fetch(`${route}/unsent`, {
+      method: 'POST',
+      headers: { 'x-cam-unsent': conversation },
+      body: JSON.stringify({ messages }),
+      signal: AbortSignal.timeout(ROUTE_TIMEOUT_MS),
+    });
+    if (!response.ok) throw new Error((await response.json()).error.message);
   }
 
   /** Throws if a `body` that bypasses the engine holds a hidden picture. */

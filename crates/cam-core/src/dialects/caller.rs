@@ -21,6 +21,8 @@ pub struct Caller {
     pub conversation: Option<String>,
     /// The id of the conversation that this one comes from, and how the two are related.
     pub parent: Option<(String, Relation)>,
+    /// Whether the conversation is a fork, where the agent tells that much but not the parent.
+    pub is_fork: Option<bool>,
     /// Whether it is a subagent that does not say whose.
     pub is_unnamed_subagent: bool,
     /// What the request is for.
@@ -63,6 +65,7 @@ impl Caller {
             agent: dialect.name(),
             conversation: header("x-cam-conversation"),
             parent: header("x-cam-parent").map(|id| (id, Relation::Fork)),
+            is_fork: head.header("x-cam-fork").map(|value| value == "true"),
             is_unnamed_subagent: false,
             kind: apparent_kind(dialect, head, request),
             run: header("x-cam-run"),

@@ -5,8 +5,8 @@ use cam_api::Relation;
 use super::{Caller, Dialect, Markers, RequestKind, TextKind, without_fork_rules};
 use crate::{
     history::UploadOrigin,
-    pattern::pattern,
-    request::{BlockIndex, ParsedRequest, RequestHead},
+    pattern::{captures, pattern},
+    request::{BlockIndex, ParsedRequest, RequestHead, Role},
 };
 
 const SESSION_HEADER: &str = "x-claude-code-session-id";
@@ -82,6 +82,21 @@ impl Dialect for ClaudeCode {
         // The terminal prints a note as it is.
         let user_agent = head.header("user-agent").unwrap_or_default();
         caller.hides_notes = user_agent.contains("desktop");
+    }
+
+    fn forks_without_parent(&self) -> bool {
+        true
+    }
+
+    /// The label of a pasted image has a path with the id of the session that it was pasted in.
+    fn shows_fork(&self, caller: &Caller, request: &ParsedRequest<'_>) -> Option<bool> {
+        let label = pattern!(r"^\[Image: source: .*[/\\]([0-9a-f-]{36})[/\\]images[/\\]\d+\.");
+        let prompts = request.messages_of(Role::User);
+        let first_session = prompts
+            .flat_map(|(_, message)| message.texts())
+            .filter(|text| text.raw().starts_with(b"[Image: source: "))
+            .find_map(|text| captures(label, &text.text()).pop())?;
+        Some(caller.conversation.as_ref() != Some(&first_session))
     }
 
     fn folder_markers(&self) -> &'static [&'static str] {

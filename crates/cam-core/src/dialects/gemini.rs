@@ -80,6 +80,10 @@ impl Dialect for GeminiCli {
         tool == "invoke_agent"
     }
 
+    fn forks_without_parent(&self) -> bool {
+        true
+    }
+
     fn folder_markers(&self) -> &'static [&'static str] {
         &[
             "Workspace Directories:**\\n  - ",

@@ -153,6 +153,17 @@ pub trait Dialect: Sync {
         false
     }
 
+    /// Returns whether the agent makes forks that name no parent, and never reuses a reply in any
+    /// other way. A script might, as an example for the model in many unrelated conversations.
+    fn forks_without_parent(&self) -> bool {
+        false
+    }
+
+    /// Returns whether the conversation is a fork, if its history shows that.
+    fn shows_fork(&self, _caller: &Caller, _request: &ParsedRequest<'_>) -> Option<bool> {
+        None
+    }
+
     /// Returns whether a call of this tool starts a subagent whose requests name no parent.
     fn starts_unnamed_subagent(&self, _tool: &str) -> bool {
         false

@@ -4,8 +4,10 @@ use cam_api::Relation;
 
 use super::{Caller, Dialect, Markers, TextKind};
 use crate::{
+    hash::fold,
     history::{Summary, UploadOrigin},
-    json::Value,
+    json::{Value, quote},
+    keys::SummaryKey,
     pattern::pattern,
     request::{BlockIndex, ParsedRequest, RequestHead, Role},
 };
@@ -62,6 +64,17 @@ impl Dialect for OpenCode {
         // Nothing can be added to a reply, so what follows a summary goes into the next message.
         let (next, _) = user_messages.next()?;
         Some(Summary::of_text(next, answer.texts().next()?))
+    }
+
+    /// The summary is the whole reply. Any side request may be the one that asks for it.
+    fn summary_key_of_reply(&self, reply: &str) -> Option<SummaryKey> {
+        let quoted = quote(reply);
+        let as_json_spells_it = quoted.strip_prefix('"')?.strip_suffix('"')?;
+        Some(SummaryKey(fold(0, as_json_spells_it)))
+    }
+
+    fn forks_without_parent(&self) -> bool {
+        true
     }
 
     fn describe_upload(&self, request: &ParsedRequest<'_>, at: BlockIndex) -> UploadOrigin {

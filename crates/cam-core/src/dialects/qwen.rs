@@ -84,6 +84,10 @@ impl Dialect for QwenCode {
         gemini::snapshot_key(reply)
     }
 
+    fn forks_without_parent(&self) -> bool {
+        true
+    }
+
     fn folder_markers(&self) -> &'static [&'static str] {
         &[
             "currently working in the directory: ",

@@ -6,6 +6,8 @@
 //! A conversation that has made requests through `cam` keeps all that they have established. It only
 //! gains the attachments that it lacks.
 
+mod unsent;
+
 use base64::{Engine as _, engine::general_purpose::STANDARD};
 use cam_api::Relation;
 
@@ -139,6 +141,18 @@ impl PastHistory {
         })
     }
 
+    /// Stores the files that were not lifted, in the order in which [`Self::read`] asks for them.
+    /// This comes first, since the history is in use for all the rest.
+    fn store_files(&self, environment: &mut Environment<'_>) -> Result<Vec<Option<HeldFile>>> {
+        let mut held = Vec::new();
+        let mut store = |text: &str| {
+            held.push(environment.files.hold(text));
+            None
+        };
+        self.read(&mut store, |_, _| Ok(()))?;
+        Ok(held)
+    }
+
     /// Reads the body as a request is read. `hold_text` is given the base64 that was not lifted.
     fn read<T>(
         &self,
@@ -194,14 +208,7 @@ impl Replay {
         may_create: bool,
         environment: &mut Environment<'_>,
     ) -> Result<Replayed> {
-        // The files are stored first, since the history is in use for all the rest.
-        let mut held = Vec::new();
-        let mut store = |text: &str| {
-            held.push(environment.files.hold(text));
-            None
-        };
-        past.read(&mut store, |_, _| Ok(()))?;
-        let mut held = held.into_iter();
+        let mut held = past.store_files(environment)?.into_iter();
         past.read(&mut |_| held.next().flatten(), |caller, history| {
             self.count_turns(history);
             let joiner = Joiner::new(caller, history);

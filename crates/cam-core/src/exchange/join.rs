@@ -1,7 +1,9 @@
 //! Finds the conversation that a request belongs to, and the family that a new one joins.
 //!
-//! A family is joined only on a declared parent or on something that the provider issued. Equal
-//! images or words are never enough.
+//! A family is joined only on a declared parent or on something that came from the provider. Equal
+//! images or prompts are never enough.
+
+pub(super) mod copies;
 
 use std::{cell::OnceCell, time::Duration};
 
@@ -319,9 +321,11 @@ impl<'a> Joiner<'a> {
             let parent = find_caller(rows, &sender, subagent_call_key())?;
             return Ok(parent.map(|parent| (parent, Relation::Subagent)));
         }
-        Ok(self
-            .find_by_latest_reply(rows)?
-            .map(|parent| (parent, Relation::Fork)))
+        let parent = match self.find_by_latest_reply(rows)? {
+            Some(parent) => Some(parent),
+            None => self.find_original(rows)?,
+        };
+        Ok(parent.map(|parent| (parent, Relation::Fork)))
     }
 
     /// Finds the conversation that received the latest of this history's replies that is known.

@@ -2,7 +2,7 @@
 
 use cam_api::{NoticeKind, RequestSize, Stats};
 
-use super::{admit::apply_notes, attempt::Attempt};
+use super::{admit::apply_notes, attempt::Attempt, join::copies};
 use crate::{
     cost::{direct_cost, direct_usage},
     dialects::RequestKind,
@@ -120,11 +120,11 @@ fn record(rows: &dyn Transaction, attempt: &Attempt, reply: &Reply, now: Timesta
     };
     rows.add_stats(key, stats, now)?;
 
-    // An agent that names no conversation will be recognised by this summary.
-    if attempt.caller.kind == RequestKind::Compaction
+    // A fork, or an agent that names no conversation, will be recognised by this summary.
+    if attempt.caller.kind != RequestKind::Turn
         && let Some(summary) = attempt.dialect.summary_key_of_reply(&reply.text)
     {
-        rows.add_join_keys(key, &[summary.into()])?;
+        copies::note_received(rows, &conversation, &attempt.caller, summary.into())?;
     }
     if attempt.caller.kind == RequestKind::Compaction && attempt.is_saved && reply.is_done {
         record_summary(rows, attempt, reply)?;
@@ -157,7 +157,12 @@ fn record(rows: &dyn Transaction, attempt: &Attempt, reply: &Reply, now: Timesta
     rows.mark_in_use(key, conversation.run.as_deref(), now)?;
     rows.add_request_size(key, &attempt.size)?;
     if !attempt.dialect.names_parent_of_fork() {
-        rows.add_join_keys(key, &join_keys(attempt, reply))?;
+        let issued = join_keys(attempt, reply);
+        rows.add_join_keys(key, &issued)?;
+        if issued.is_empty() && attempt.dialect.forks_without_parent() {
+            let words = copies::words_key(attempt.history_key, &reply.text);
+            copies::note_received(rows, &conversation, &attempt.caller, words)?;
+        }
     }
     apply_notes(rows, conversation.family, &note_lines(&reply.text))?;
     save_words(rows, attempt, reply)

@@ -12,6 +12,8 @@ const KEPT_TOOL_IMAGES: usize = 3;
 /// Where a request's history stands in the life of its conversation.
 pub struct Timeline<'a> {
     turns: &'a Turns,
+    /// How many turns came before a history that has no summary to stand for them.
+    earlier_turns: i64,
     /// The compaction whose summary the history has.
     pub(super) compaction: Option<Compaction>,
     /// Whether that compaction has only just happened.
@@ -23,6 +25,7 @@ impl<'a> Timeline<'a> {
     pub fn of(history: &'a History<'_>, stored: &Stored) -> Self {
         let mut timeline = Self {
             turns: &history.turns,
+            earlier_turns: 0,
             compaction: None,
             is_new_compaction: false,
         };
@@ -42,12 +45,22 @@ impl<'a> Timeline<'a> {
         timeline
     }
 
+    /// Numbers a part of a history, which begins with the prompt of `turn`.
+    pub fn from_turn(history: &'a History<'_>, turn: u32) -> Self {
+        Self {
+            turns: &history.turns,
+            earlier_turns: i64::from(turn) - 1,
+            compaction: None,
+            is_new_compaction: false,
+        }
+    }
+
     /// Returns the number of the turn that a message belongs to, counting from 1.
     pub fn turn_of(&self, message: usize) -> u32 {
         let offset = self
             .compaction
             .as_ref()
-            .map_or(0, |compaction| compaction.turn_offset);
+            .map_or(self.earlier_turns, |compaction| compaction.turn_offset);
         let number = offset + self.turns.count_until(message) as i64;
         number.max(1) as u32
     }

@@ -14,6 +14,7 @@ mod request_body;
 mod screened;
 mod socket;
 mod tunnel;
+mod unsent;
 mod waiting;
 
 use std::sync::Arc;
@@ -39,6 +40,9 @@ impl Engine {
         mut request: Request<Incoming>,
         busy: Busy,
     ) -> Response<Body> {
+        if request.headers().contains_key(unsent::HEADER) {
+            return self.take_unsent(request).await;
+        }
         *request.uri_mut() = target;
         let format = Format::of_path(request.uri().path());
         let is_anything_hidden = !self.hidden.list().is_empty();

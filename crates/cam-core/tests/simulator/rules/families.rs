@@ -5,7 +5,7 @@ use serde_json::json;
 
 use super::{manual, with_every_agent};
 use crate::{
-    agent::Agent,
+    agent::{Agent, Item},
     chat::{Chat, id},
     machine::{MAX_IDLE, NotFetched},
     picture::picture,
@@ -28,6 +28,59 @@ fn a_fork_reads_what_its_parent_would_and_then_makes_its_own_choices() {
         assert_eq!(in_parent.subjects(), [1, 4]);
         assert!(in_parent.says("[IMG-004]"));
     });
+}
+
+const DESCRIPTION: &str = "It shows a white lighthouse\non a rock, at dusk.";
+
+/// Plays one turn of Gemini CLI, whose forks name no parent and whose replies have no ids.
+fn describe(chat: &mut Chat, reply: &str) {
+    chat.say("Look.", &[picture(1)]);
+    chat.reply(reply);
+}
+
+/// Continues a copy of the history, and returns how `cam` has related it to the others.
+fn relation_of_copy(chat: &Chat) -> Relation {
+    let mut copy = chat.another();
+    copy.history = chat.history.clone();
+    copy.turn(&[]);
+    copy.conversation().relation
+}
+
+#[test]
+fn a_fork_that_names_no_parent_is_known_by_the_words_of_the_model() {
+    let mut parent = Chat::new(Agent::GeminiCli);
+    describe(&mut parent, DESCRIPTION);
+    parent.select(Action::Pin, id("IMG-001"));
+    let mut fork = parent.another();
+    fork.history = parent.history.clone();
+    parent.turn(&[picture(2)]);
+    let in_fork = fork.turn(&[picture(3)]);
+    assert_eq!(in_fork.subjects(), [1, 3]);
+    assert!(in_fork.says("[IMG-003]"));
+}
+
+#[test]
+fn a_reply_that_any_conversation_could_have_had_makes_no_family() {
+    let mut chat = Chat::new(Agent::GeminiCli);
+    describe(&mut chat, "Done.");
+    assert_eq!(relation_of_copy(&chat), Relation::Root);
+}
+
+#[test]
+fn a_history_that_only_begins_like_another_makes_no_family() {
+    let mut chat = Chat::new(Agent::GeminiCli);
+    describe(&mut chat, DESCRIPTION);
+    chat.history.push(Item::prompt("Sent without cam.", &[]));
+    chat.history.push(Item::Model(Default::default()));
+    assert_eq!(relation_of_copy(&chat), Relation::Root);
+}
+
+#[test]
+fn words_that_two_families_have_received_lead_to_neither() {
+    let mut first = Chat::new(Agent::GeminiCli);
+    describe(&mut first, DESCRIPTION);
+    describe(&mut first.another(), DESCRIPTION);
+    assert_eq!(relation_of_copy(&first), Relation::Root);
 }
 
 #[test]
