@@ -49,9 +49,13 @@ async function installedCodex(t, options) {
 
 const forget = (box, ...flags) => box.cam('forget', 'last', 'IMG-001', '--yes', ...flags);
 
+/** A stranger takes the port while nothing of cam runs, and then the user logs in. */
 async function losePort(t, box) {
-  await box.cam('stop');
-  return until(() => stranger(t, box).catch(() => false), 'the port to be free');
+  const hadStandby = (await box.json('status')).standby;
+  await box.cam('stop', '--all');
+  const taker = await until(() => stranger(t, box).catch(() => false), 'the port to be free');
+  if (hadStandby) await box.cam('standby', join(box.home, '.codex'));
+  return taker;
 }
 
 test('an installed Codex sends nothing while its port is taken and a picture is hidden, and then recovers', async (t) => {

@@ -51,7 +51,7 @@ async function codexWithGateway(t, options) {
 
 /** Returns the list of what it is sent, but for cam's challenges. */
 async function strangerTakesThePort(t, box) {
-  await box.cam('stop');
+  await box.cam('stop', '--all');
   return (await stranger(t, box)).seen;
 }
 

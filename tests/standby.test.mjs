@@ -99,6 +99,29 @@ test('the port is never free between an idle exit, a crash and the next engine',
   assert.equal(await squatter, undefined);
 });
 
+test('after `cam stop` the port is closed, no stranger can have it, and Codex still starts the engine', async (t) => {
+  const { box } = await installed(t);
+  for (const stopped of ['an engine', 'only the standby']) {
+    await box.cam('stop');
+    assert.equal(isListening(box), false, stopped);
+    await assert.rejects(stranger(t, box), { code: 'EADDRINUSE' }, stopped);
+    await box.run(CAM, ['mcp', '--agent', 'codex']);
+    process.kill((await engineStatus(box)).pid, 'SIGKILL');
+    await until(async () => !(await engineStatus(box)).running && isListening(box));
+  }
+});
+
+test('the request that wakes the standby is answered, without a second try', async (t) => {
+  const { box, config } = await installed(t);
+  process.kill((await engineStatus(box)).pid, 'SIGKILL');
+  await until(async () => !(await engineStatus(box)).running && isListening(box));
+  const [route] = read(config).match(/http:\/\/127[^"]*\/r\/[^"]*/);
+  const headers = { authorization: `Bearer ${CHATGPT_TOKEN}`, 'chatgpt-account-id': ACCOUNT };
+  assert.equal((await fetch(`${route}/models`, { headers })).status, 200);
+  await box.cam('stop');
+  assert.equal(isListening(box), false, 'the engine could close the socket that it inherited');
+});
+
 test('with the engine stopped, removing the plugin restores the direct connection and leaves no login item', async (t) => {
   const { box, provider, config } = await installed(t);
   assert.match(await box.cam('stop'), /stop --all/);

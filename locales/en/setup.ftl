@@ -22,8 +22,8 @@ refused-foreign = cam accepts requests only from programs on this machine, at 12
 refused-secret = This address lacks cam's secret. Run `cam panel` for the panel, or `cam route URL` for a base URL.
 refused-route = cam does not know this base URL, perhaps because its data folder was replaced. Run `cam install` again, or `cam route URL` for a new one.
 engine-restarting = The engine has stopped, but an open agent needs it and is starting it again.
-standby-stays = The standby has released the port, but is still watching Codex's settings. `cam stop --all` stops it too.
-standby-stopped = The standby has ended. It starts again with Codex, or at the next login.
+standby-stays = The standby keeps other programs off the port, because Codex would send them its token. `cam stop --all` stops it too, and frees the port.
+standby-stopped = The standby has ended. It starts again with Codex, or at the next login. Until then, any program can take the port that Codex sends its token to.
 standby-not-started = The standby did not start. Codex works without it.
 
 ## Agents

@@ -22,8 +22,8 @@ refused-foreign = cam 只通过 127.0.0.1 响应本机程序，除自己的面�
 refused-secret = 此地址缺少 cam 的密钥。运行 `cam panel` 打开面板，或运行 `cam route URL` 获取基础 URL。
 refused-route = cam 不认识这个基础 URL，可能是数据文件夹被替换了。请重新运行 `cam install`，或运行 `cam route URL` 获取新地址。
 engine-restarting = 引擎已停止，但仍有打开的智能体需要它，正在重新启动。
-standby-stays = 值守进程仍在照看 Codex 的设置，并已释放端口。`cam stop --all` 可将它一并结束。
-standby-stopped = 值守进程已结束。它会随 Codex 或在下次登录时再次启动。
+standby-stays = 值守进程仍占用着端口，以免 Codex 把令牌发给其他程序。`cam stop --all` 可将它一并结束并释放端口。
+standby-stopped = 值守进程已结束。它会随 Codex 或在下次登录时再次启动。在此之前，任何程序都可以占用 Codex 发送令牌的端口。
 standby-not-started = 值守进程未能启动。没有它 Codex 也能工作。
 
 ## Agents

@@ -1,7 +1,13 @@
 //! Finds, starts, replaces and talks to the engine. Every call blocks, so none may be made from
 //! async code.
 
-use std::{io::Read, net::TcpListener, process::Child, thread, time::Duration};
+use std::{
+    io::Read,
+    net::TcpListener,
+    process::{Child, Stdio},
+    thread,
+    time::Duration,
+};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use bytes::Bytes;
@@ -13,7 +19,7 @@ use crate::{
     control::{self, Hello, Lease, Retirement},
     handover,
     home::Home,
-    listeners::Mailbox,
+    listeners::{self, Mailbox},
     lock::{EngineRecord, Lock, wait_for, wait_until},
     port::{PortClosed, PortTaken, connect, wanted_port},
     program, request,
@@ -30,6 +36,8 @@ const TIMEOUT: Duration = Duration::from_secs(20);
 const CALL_TIMEOUT: Duration = Duration::from_secs(10 * 60);
 /// Between attempts to bring back an engine that will not start.
 const RETRY: Duration = Duration::from_millis(500);
+/// Longer than a process holds a lock when it only checks whether that is free.
+const BRIEFLY: Duration = Duration::from_millis(20);
 const MAX_HELLO_BYTES: usize = 4096;
 /// Above any error page.
 const MAX_PAGE_BYTES: usize = 16 << 20;
@@ -112,21 +120,32 @@ impl EngineClient {
         {
             return Ok(engine);
         }
-        Self::start(home, env, &["serve", "--on-demand"])
+        Self::start(home, env)
     }
 
     /// Starts an engine that the next [`Self::ensure`] replaces. This is for the standby, which has
-    /// only a saved part of an agent's environment.
-    pub fn start_provisional(home: &Home) -> Result<Self> {
-        Self::start(home, &[], &["serve", "--on-demand", "--provisional"])
+    /// only a saved part of an agent's environment. The engine inherits `listener` with the
+    /// connections that wait there. If another is starting already, `listener` is closed for it.
+    pub fn start_provisional(home: &Home, listener: TcpListener) -> Result<()> {
+        home.secrets()?;
+        let Some(_start_lock) = Lock::Start.take(home, BRIEFLY) else {
+            return Ok(());
+        };
+        if Lock::Engine.is_held(home) {
+            return Ok(());
+        }
+        let args = ["serve", "--on-demand", "--provisional"];
+        let child = program::spawn_detached(&args, home, &[], listeners::as_stdin(listener)?)
+            .with_context(|| t!("engine-not-started"))?;
+        Self::await_start(home, child, None).map(drop)
     }
 
-    fn start(home: &Home, env: &[(String, String)], args: &[&str]) -> Result<Self> {
+    fn start(home: &Home, env: &[(String, String)]) -> Result<Self> {
         home.secrets()?;
         let _start_lock = Lock::Start
             .take(home, TIMEOUT)
             .with_context(|| t!("engine-silent"))?;
-        let mut args = args.to_vec();
+        let mut args = vec!["serve", "--on-demand"];
         let mut replaced_pid = None;
         match Self::running(home)? {
             Some(engine) if !engine.should_be_replaced() => return Ok(engine),
@@ -136,8 +155,12 @@ impl EngineClient {
             }
             None => ensure_not_used_elsewhere(home)?,
         }
-        let mut child =
-            program::spawn_detached(&args, home, env).with_context(|| t!("engine-not-started"))?;
+        let child = program::spawn_detached(&args, home, env, Stdio::null())
+            .with_context(|| t!("engine-not-started"))?;
+        Self::await_start(home, child, replaced_pid)
+    }
+
+    fn await_start(home: &Home, mut child: Child, replaced_pid: Option<u32>) -> Result<Self> {
         let outcome = wait_for(TIMEOUT, || match Self::running(home) {
             Ok(Some(engine)) if Some(engine.pid()) != replaced_pid => Some(Ok(engine)),
             _ => start_failure(&mut child).map(Err),

@@ -1,4 +1,4 @@
-//! How the port passes from a standby to an engine, and how `cam stop` gets it released.
+//! How the port passes from a standby to an engine, and what `cam stop` does with it.
 //!
 //! A standby holds the port while no engine runs. The only signal that it takes is a connection,
 //! which makes it look at the locks and at the stop marker again.
@@ -10,11 +10,11 @@ use anyhow::Result;
 use crate::{
     home::Home,
     lock::{EngineRecord, Lock, wait_for, wait_until},
-    port::{self, PortTaken},
+    port::{self, PortTaken, Reservation},
 };
 
-/// This file is in the data folder from `cam stop` until the next engine or the next login. The
-/// port stays free meanwhile.
+/// This file is in the data folder from `cam stop` until the next engine or the next login. A
+/// standby starts no engine meanwhile.
 pub const STOP_MARKER: &str = "stopped";
 /// Longer than a standby goes without looking at the locks.
 const TIMEOUT: Duration = Duration::from_secs(3);
@@ -32,18 +32,32 @@ pub fn take_over(home: &Home, port: u16) -> Result<TcpListener> {
     wait_for(TIMEOUT, attempt).unwrap_or_else(|| Err(PortTaken { port }.into()))
 }
 
-/// Asks the standby to free the port, as the last step of `cam stop`. Returns once it has, or once
-/// an open agent has started another engine.
+/// Waits for a standby that is ending to free the port, or for an open agent to start another
+/// engine.
 pub fn release(home: &Home) {
-    let is_released = || !Lock::Standby.is_held(home) || is_engine_running_or_starting(home);
-    if is_released() {
+    stop_standby(home, || false);
+}
+
+/// Tells a standby that stays to start no engine. It keeps other programs off the port, since Codex
+/// would send its token to them.
+pub fn keep_closed(home: &Home) {
+    let is_open = |record: EngineRecord| port::connect(record.port).is_ok();
+    // Without a reservation, only listening keeps the port.
+    stop_standby(home, || {
+        !Reservation::IS_OFFERED || !EngineRecord::read(home).is_some_and(is_open)
+    });
+}
+
+fn stop_standby(home: &Home, is_done: impl Fn() -> bool) {
+    let is_needless = || !Lock::Standby.is_held(home) || is_engine_running_or_starting(home);
+    if is_needless() {
         return;
     }
     set_stopped(home, true);
     if let Some(record) = EngineRecord::read(home) {
         wake_standby(record.port);
     }
-    wait_until(TIMEOUT, is_released);
+    wait_until(TIMEOUT, || is_needless() || is_done());
 }
 
 fn wake_standby(port: u16) {

@@ -2,9 +2,10 @@
 //!
 //! The port is then never closed, so a connection that is made meanwhile waits in the socket's queue
 //! and is neither refused nor reset. The new engine opens a [`Mailbox`] and names it in its `retire`
-//! command, and the old one [`send`]s its sockets there before it answers.
+//! command, and the old one [`send`]s its sockets there before it answers. A standby passes its
+//! socket through the standard input of the engine that it starts.
 
-pub use system::{Mailbox, send};
+pub use system::{Mailbox, as_stdin, from_stdin, send};
 
 #[cfg(unix)]
 mod system {
@@ -14,10 +15,11 @@ mod system {
         mem::MaybeUninit,
         net::TcpListener,
         os::{
-            fd::AsFd,
+            fd::{AsFd, OwnedFd},
             unix::{fs::PermissionsExt, net::UnixDatagram},
         },
         path::{Path, PathBuf},
+        process::Stdio,
     };
 
     use rustix::{
@@ -49,7 +51,6 @@ mod system {
                 .permissions(Permissions::from_mode(0o700))
                 .tempdir()?;
             let socket = UnixDatagram::bind(dir.path().join(SOCKET_NAME))?;
-            socket.set_nonblocking(true)?;
             Ok(Self { socket, dir })
         }
 
@@ -60,30 +61,51 @@ mod system {
 
         /// Returns the sockets that have been sent by now. An engine of version 0.2.0 sends none.
         pub fn collect(self) -> Vec<TcpListener> {
-            let mut space = [MaybeUninit::uninit(); BUFFER_SIZE];
-            let mut control = RecvAncillaryBuffer::new(&mut space);
-            let mut byte = [0];
-            let mut data = [IoSliceMut::new(&mut byte)];
-            _ = recvmsg(&self.socket, &mut data, &mut control, RecvFlags::empty());
-            let mut listeners = Vec::new();
-            for message in control.drain() {
-                let RecvAncillaryMessage::ScmRights(sockets) = message else {
-                    continue;
-                };
-                for socket in sockets {
-                    // A child process would otherwise keep the port open.
-                    _ = fcntl_setfd(&socket, FdFlags::CLOEXEC);
-                    listeners.push(TcpListener::from(socket));
-                }
-            }
-            listeners
+            receive(&self.socket)
         }
+    }
+
+    /// Returns a standard input from which a new process can take `listener`. If it were the input
+    /// itself, the process could never close it.
+    pub fn as_stdin(listener: TcpListener) -> io::Result<Stdio> {
+        let (ours, theirs) = UnixDatagram::pair()?;
+        send_over(&ours, &[listener])?;
+        Ok(OwnedFd::from(theirs).into())
+    }
+
+    /// Returns the socket that [`as_stdin`] has passed to this process, if any.
+    pub fn from_stdin() -> Vec<TcpListener> {
+        receive(io::stdin())
+    }
+
+    fn receive(socket: impl AsFd) -> Vec<TcpListener> {
+        let mut space = [MaybeUninit::uninit(); BUFFER_SIZE];
+        let mut control = RecvAncillaryBuffer::new(&mut space);
+        let mut byte = [0];
+        let mut data = [IoSliceMut::new(&mut byte)];
+        _ = recvmsg(socket, &mut data, &mut control, RecvFlags::DONTWAIT);
+        let mut listeners = Vec::new();
+        for message in control.drain() {
+            let RecvAncillaryMessage::ScmRights(sockets) = message else {
+                continue;
+            };
+            for socket in sockets {
+                // A child process would otherwise keep the port open.
+                _ = fcntl_setfd(&socket, FdFlags::CLOEXEC);
+                listeners.push(TcpListener::from(socket));
+            }
+        }
+        listeners
     }
 
     /// Sends copies of `listeners` to the [`Mailbox`] at `path`.
     pub fn send(path: &Path, listeners: &[TcpListener]) -> io::Result<()> {
         let socket = UnixDatagram::unbound()?;
         socket.connect(path)?;
+        send_over(&socket, listeners)
+    }
+
+    fn send_over(socket: &UnixDatagram, listeners: &[TcpListener]) -> io::Result<()> {
         let sockets: Vec<_> = listeners
             .iter()
             .take(MAX_LISTENERS)
@@ -94,7 +116,7 @@ mod system {
         control.push(SendAncillaryMessage::ScmRights(&sockets));
         // A message must have some data.
         let data = [IoSlice::new(&[0])];
-        sendmsg(&socket, &data, &mut control, SendFlags::empty())?;
+        sendmsg(socket, &data, &mut control, SendFlags::empty())?;
         Ok(())
     }
 }
@@ -106,6 +128,7 @@ mod system {
         io,
         net::TcpListener,
         path::{Path, PathBuf},
+        process::Stdio,
     };
 
     /// A place to send sockets to, which this system does not offer.
@@ -126,6 +149,16 @@ mod system {
         pub fn collect(self) -> Vec<TcpListener> {
             match self {}
         }
+    }
+
+    /// Closes `listener`, and returns an empty standard input.
+    pub fn as_stdin(_listener: TcpListener) -> io::Result<Stdio> {
+        Ok(Stdio::null())
+    }
+
+    /// Returns no socket on this system.
+    pub fn from_stdin() -> Vec<TcpListener> {
+        Vec::new()
     }
 
     /// Always fails on this system.

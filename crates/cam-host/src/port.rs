@@ -103,6 +103,9 @@ mod reservation {
     }
 
     impl Reservation {
+        /// Whether this system has reservations.
+        pub const IS_OFFERED: bool = true;
+
         /// Reserves `port`, or returns `None` if that is not possible.
         pub fn of(port: u16) -> Option<Self> {
             let socket = share(port).ok()?;
@@ -147,6 +150,9 @@ mod reservation {
     pub enum Reservation {}
 
     impl Reservation {
+        /// Whether this system has reservations.
+        pub const IS_OFFERED: bool = false;
+
         /// Always returns `None` on this system.
         pub fn of(_port: u16) -> Option<Self> {
             None

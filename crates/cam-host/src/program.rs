@@ -28,8 +28,13 @@ pub fn path() -> Result<PathBuf> {
 }
 
 /// Starts a `cam` that outlives this process, its terminal and its process group or job. If the
-/// child fails, its stderr has the reason.
-pub fn spawn_detached(args: &[&str], home: &Home, env: &[(String, String)]) -> Result<Child> {
+/// child fails, its stderr has the reason. The child must begin with [`os::detach`].
+pub fn spawn_detached(
+    args: &[&str],
+    home: &Home,
+    env: &[(String, String)],
+    stdin: Stdio,
+) -> Result<Child> {
     // Windows cannot delete a folder that a process works in, be it a plugin's or a project's.
     let root = home.dir().ancestors().last().unwrap_or(home.dir());
     let mut command = Command::new(path()?);
@@ -38,7 +43,7 @@ pub fn spawn_detached(args: &[&str], home: &Home, env: &[(String, String)]) -> R
         .env("CAM_DATA_DIR", home.dir())
         .envs(env.iter().cloned())
         .current_dir(root)
-        .stdin(Stdio::null())
+        .stdin(stdin)
         .stdout(Stdio::null())
         .stderr(Stdio::piped());
     Ok(os::spawn_detached(command)?)

@@ -9,8 +9,9 @@ use cam_host::{
     config::Config,
     handover,
     home::Home,
+    listeners,
     lock::{EngineRecord, HeldLock, Lock},
-    log,
+    log, os,
     port::wanted_port,
     program,
     secrets::Secrets,
@@ -29,7 +30,9 @@ const LOCK_TIMEOUT: Duration = Duration::from_secs(10);
 /// Runs this user's engine until it is stopped or replaced. One that was started on demand also
 /// exits when idle. With `replace`, it takes over from an engine that is running.
 pub fn serve(home: Home, on_demand: bool, replace: bool, kind: EngineKind) -> Result<()> {
-    if !on_demand && let Some(engine) = EngineClient::running(&home)? {
+    if on_demand {
+        os::detach();
+    } else if let Some(engine) = EngineClient::running(&home)? {
         anyhow::bail!(t!(
             "engine-already-running",
             port = engine.port().to_string(),
@@ -44,7 +47,9 @@ pub fn serve(home: Home, on_demand: bool, replace: bool, kind: EngineKind) -> Re
     let idle = Duration::try_from_secs_f64(config.idle_minutes * 60.0).unwrap_or_default();
     let port = wanted_port(&home)?;
     let mut inherited = Vec::new();
-    if replace && let Some(predecessor) = EngineClient::running(&home)? {
+    if kind == EngineKind::Provisional {
+        inherited = listeners::from_stdin();
+    } else if replace && let Some(predecessor) = EngineClient::running(&home)? {
         inherited = predecessor.retire()?;
     }
     let server = Server::start_with(home, config, port, kind, inherited)?;
@@ -87,7 +92,7 @@ impl Server {
         Self::start_with(home, config, port, kind, Vec::new())
     }
 
-    /// Does the same as [`Self::start`], and also serves the sockets of the engine that it replaces.
+    /// Does the same as [`Self::start`], and also serves the sockets that it has inherited.
     fn start_with(
         home: Home,
         config: Config,

@@ -8,6 +8,7 @@ use std::{
     collections::BTreeMap,
     fs,
     path::{Path, PathBuf},
+    process::Stdio,
     thread,
     time::Duration,
 };
@@ -224,7 +225,7 @@ fn start(folder: &Folder, home: &Home, env: BTreeMap<String, String>) -> Result<
     ));
     let pid_file = pid_file(folder);
     _ = fs::remove_file(&pid_file);
-    let mut child = program::spawn_detached(&["standby"], home, &env)?;
+    let mut child = program::spawn_detached(&["standby"], home, &env, Stdio::null())?;
     wait_until(TIMEOUT, || {
         pid_file.exists() || matches!(child.try_wait(), Ok(Some(status)) if !status.success())
     });

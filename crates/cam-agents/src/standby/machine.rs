@@ -5,7 +5,8 @@
 //! stages, and skips those that have nothing to do:
 //!
 //! 1. Check Codex's settings.
-//! 2. Listen on the route's port, or only reserve it if an engine needs it.
+//! 2. Listen on the route's port, or only keep others off it if an engine needs it or `cam` is
+//!    stopped.
 //! 3. Tell a new engine about the route.
 //! 4. Suspend the route if another process has its port, or put it back once it is usable.
 //! 5. Wait. If a connection comes, start an engine.
@@ -30,7 +31,7 @@ pub struct Observation {
     pub is_current: bool,
     /// Whether this process holds the lock that only one standby per Codex folder can have.
     pub has_own_lock: bool,
-    /// Whether `cam stop` has asked for the port to stay free.
+    /// Whether `cam stop` has asked for no engine to be started.
     pub is_stopped: bool,
     /// Whether the route is suspended: taken out for the time being, or made a dead end.
     pub is_paused: bool,
@@ -67,6 +68,8 @@ pub enum Action {
     Listen { port: u16, timeout: Duration },
     /// Hold the port without listening, and report `PortUpdated`.
     Reserve(u16),
+    /// Hold the port but serve no caller, and report `PortUpdated`. The `timeout` is `Listen`'s.
+    Guard { port: u16, timeout: Duration },
     /// Let go of the port, and report `PortUpdated`.
     Release,
     /// Tell the running engine to serve the route, and report `Announced`.
@@ -86,10 +89,10 @@ pub enum Action {
     /// Put a route on this port into Codex's settings, unless its host has challenged the engine,
     /// and report `Edited`.
     Resume(u16),
-    /// Wait for a connection, which ends the listening and is reported as `Connection`. Report
+    /// Wait for a connection, which is reported as `Connection`. Report
     /// `RoundDue` after this long, or as soon as an engine has exited.
     Wait(Duration),
-    /// Start an engine, and report `RoundDue` or `EngineFailed`.
+    /// Start an engine, leave the listening to it, and report `RoundDue` or `EngineFailed`.
     StartEngine,
 }
 
@@ -200,7 +203,7 @@ impl Standby {
             Event::PauseReviewed => Action::FindWantedPort,
             Event::WantedPort(Some(port)) => resume_if_usable(port, seen),
             Event::WantedPort(None) | Event::Edited => wait(),
-            // The caller was one of our own processes, asking for the port.
+            // Either the caller is one of our own processes, or it is not to be served.
             Event::Connection if seen.is_stopped || seen.engine_needs_port => {
                 self.begin_round(seen)
             }
@@ -237,9 +240,6 @@ impl Standby {
         let Some(Route { port, .. }) = self.route else {
             return Action::Release;
         };
-        if seen.is_stopped {
-            return Action::Release;
-        }
         if seen.engine_needs_port {
             return Action::Reserve(port);
         }
@@ -249,6 +249,9 @@ impl Standby {
         } else {
             Duration::ZERO
         };
+        if seen.is_stopped {
+            return Action::Guard { port, timeout };
+        }
         Action::Listen { port, timeout }
     }
 

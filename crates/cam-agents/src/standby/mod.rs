@@ -20,7 +20,7 @@ use cam_host::{
     handover,
     home::Home,
     lock::{self, EngineRecord, HeldLock, Lock},
-    log,
+    log, os,
     port::{is_free, wanted_port},
     route::Route,
 };
@@ -45,6 +45,7 @@ const PORT_POLL: Duration = Duration::from_millis(3);
 
 /// Runs the standby for this user's Codex folder, until it is dismissed, replaced or uninstalled.
 pub fn run(home: Home) -> Result<()> {
+    os::detach();
     let mut driver = Driver::start(home)?;
     let mut standby = Standby::default();
     let mut event = Event::RoundDue;
@@ -146,6 +147,10 @@ impl Driver {
                 self.port.reserve(port);
                 Event::PortUpdated
             }
+            Action::Guard { port, timeout } => {
+                self.port.guard(port, timeout);
+                Event::PortUpdated
+            }
             Action::Release => {
                 self.port.release();
                 Event::PortUpdated
@@ -185,15 +190,22 @@ impl Driver {
                     Event::RoundDue
                 }
             }
-            Action::StartEngine => match EngineClient::start_provisional(&self.home) {
-                Ok(_) => Event::RoundDue,
-                Err(error) => {
-                    tracing::warn!("the standby could not start the engine: {error:#}");
-                    Event::EngineFailed
-                }
-            },
+            Action::StartEngine => self.start_engine(),
         };
         Some(event)
+    }
+
+    fn start_engine(&mut self) -> Event {
+        let Some(listener) = self.port.take_listener() else {
+            return Event::RoundDue;
+        };
+        match EngineClient::start_provisional(&self.home, listener) {
+            Ok(()) => Event::RoundDue,
+            Err(error) => {
+                tracing::warn!("the standby could not start the engine: {error:#}");
+                Event::EngineFailed
+            }
+        }
     }
 
     fn is_current(&self) -> bool {

@@ -1,9 +1,9 @@
 //! The standby's hold on the engine's port.
 //!
-//! It reads nothing. It hangs up on a caller, and the engine starts in the pause before the caller
-//! tries again. Invariant: it listens on a port or reserves it only while it has [`Lock::Standby`].
+//! It reads nothing. A caller waits in the socket's queue for the engine that inherits the socket.
+//! Invariant: it listens on a port or reserves it only while it has [`Lock::Standby`].
 
-use std::{path::Path, sync::Arc, thread, time::Duration};
+use std::{io, net::TcpListener, path::Path, sync::Arc, thread, time::Duration};
 
 use anyhow::Result;
 use cam_host::{
@@ -12,7 +12,7 @@ use cam_host::{
     lock::{HeldLock, Lock, wait_for},
     port::{self, Reservation},
 };
-use tokio::{net::TcpListener, runtime::Runtime, sync::Notify};
+use tokio::{runtime::Runtime, sync::Notify};
 
 /// Holds at most one port.
 pub struct PortHolder {
@@ -61,7 +61,7 @@ impl PortHolder {
             return;
         };
         if hold.listener.is_none() {
-            let Some(listener) = wait_for(timeout, || self.bind(port).ok()) else {
+            let Some(listener) = wait_for(timeout, || bind(port).ok()) else {
                 return;
             };
             hold.listener = Some(listener);
@@ -77,27 +77,42 @@ impl PortHolder {
         }
     }
 
+    /// Keeps other programs off `port`, and serves no caller. Where the system has no reservations,
+    /// it has to listen, and hangs up on whoever has called.
+    pub fn guard(&mut self, port: u16, timeout: Duration) {
+        let is_reserved = |hold: &Hold| hold.port == port && hold.reservation.is_some();
+        if !self.hold.as_ref().is_some_and(is_reserved) {
+            self.listen(port, timeout);
+        }
+        if self.hold.as_ref().is_some_and(is_reserved) {
+            self.reserve(port);
+        } else if let Some(listener) = self.listener() {
+            while listener.accept().is_ok() {}
+        }
+    }
+
+    /// Gives up the listening socket, for an engine to inherit. The reservation stays.
+    pub fn take_listener(&mut self) -> Option<TcpListener> {
+        self.hold.as_mut()?.listener.take()
+    }
+
     /// Lets go of the port and of its lock.
     pub fn release(&mut self) {
         self.hold = None;
     }
 
     /// Waits for a connection, for an engine to exit or for `timeout`, and returns whether a
-    /// connection came. After one, it no longer listens.
-    pub fn wait_for_connection(&mut self, timeout: Duration) -> bool {
+    /// connection came.
+    pub fn wait_for_connection(&self, timeout: Duration) -> bool {
         self.watch_engine();
         let listener = self.listener();
-        let connected = self.runtime.block_on(async {
+        self.runtime.block_on(async {
             tokio::select! {
-                Some(_) = async { listener?.accept().await.ok() } => true,
+                Some(()) = async { await_caller(listener?).await.ok() } => true,
                 () = self.engine_gone.notified() => false,
                 () = tokio::time::sleep(timeout) => false,
             }
-        });
-        if connected && let Some(hold) = &mut self.hold {
-            hold.listener = None;
-        }
-        connected
+        })
     }
 
     fn listener(&self) -> Option<&TcpListener> {
@@ -139,13 +154,6 @@ impl PortHolder {
         self.hold = Some(hold);
     }
 
-    fn bind(&self, port: u16) -> Result<TcpListener> {
-        let listener = port::listen(port)?;
-        listener.set_nonblocking(true)?;
-        let _context = self.runtime.enter();
-        Ok(TcpListener::from_std(listener)?)
-    }
-
     fn watch_engine(&self) {
         let is_watched = Arc::strong_count(&self.engine_gone) > 1;
         if is_watched || !handover::is_engine_running_or_starting(&self.home) {
@@ -159,4 +167,26 @@ impl PortHolder {
             engine_gone.notify_one();
         });
     }
+}
+
+fn bind(port: u16) -> Result<TcpListener> {
+    let listener = port::listen(port)?;
+    listener.set_nonblocking(true)?;
+    Ok(listener)
+}
+
+/// Leaves the connection in the queue. Codex waits 200 ms before it repeats a request that was cut.
+#[cfg(unix)]
+async fn await_caller(listener: &TcpListener) -> io::Result<()> {
+    // Tokio's listener can only accept. Its stream can wait for any socket to be readable.
+    let socket = std::os::fd::OwnedFd::from(listener.try_clone()?);
+    let socket = tokio::net::TcpStream::from_std(socket.into())?;
+    socket.readable().await
+}
+
+/// No engine can inherit the socket here, so this hangs up, and the caller tries again.
+#[cfg(windows)]
+async fn await_caller(listener: &TcpListener) -> io::Result<()> {
+    let listener = tokio::net::TcpListener::from_std(listener.try_clone()?)?;
+    listener.accept().await.map(drop)
 }

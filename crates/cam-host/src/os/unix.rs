@@ -2,10 +2,7 @@
 
 use std::{
     fs, io,
-    os::unix::{
-        fs::MetadataExt,
-        process::{CommandExt, ExitStatusExt},
-    },
+    os::unix::{fs::MetadataExt, process::ExitStatusExt},
     path::Path,
     process::{Child, Command, ExitCode, ExitStatus},
     thread,
@@ -35,15 +32,15 @@ pub fn link_count(path: &Path) -> io::Result<u64> {
     Ok(fs::metadata(path)?.nlink())
 }
 
-/// Starts `command` in a session of its own, so that it survives a hang-up and the killing of our
-/// process group.
+/// Starts `command`, which leaves our session by itself with [`detach`].
 pub fn spawn_detached(mut command: Command) -> io::Result<Child> {
-    let detach = || {
-        setsid()?;
-        Ok(())
-    };
-    // SAFETY: `detach` allocates nothing and is async-signal-safe.
-    unsafe { command.pre_exec(detach) }.spawn()
+    command.spawn()
+}
+
+/// Moves this process to a session of its own, so that it survives a hang-up and the killing of its
+/// parent's process group. A job that a shell has started stays where it is.
+pub fn detach() {
+    _ = setsid();
 }
 
 /// Runs `command` as if it stood in our place: it gets our signals, and when it is suspended so are

@@ -29,6 +29,9 @@ pub fn link_count(path: &Path) -> io::Result<u64> {
     Ok(winapi_util::file::information(&file)?.number_of_links())
 }
 
+/// Does nothing, since [`spawn_detached`] has done all that is needed on this system.
+pub fn detach() {}
+
 /// Starts `command` outside our job. Agents run their MCP servers in a job that is killed with
 /// them, and some jobs forbid leaving.
 pub fn spawn_detached(mut command: Command) -> io::Result<Child> {

@@ -226,7 +226,11 @@ fn stop(home: &Home, all: bool) -> Result<()> {
     if let Some(engine) = &engine {
         engine.stop()?;
     }
-    handover::release(home);
+    if standby.is_some() && !all {
+        handover::keep_closed(home);
+    } else {
+        handover::release(home);
+    }
     let key = match engine {
         None => "engine-not-running",
         Some(engine) if engine.is_in_use() => "engine-restarting",

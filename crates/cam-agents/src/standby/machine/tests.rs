@@ -169,11 +169,15 @@ fn gives_an_exiting_engine_time_to_close_the_port() {
 }
 
 #[test]
-fn after_cam_stop_it_frees_the_port_but_still_watches_it() {
+fn after_cam_stop_it_starts_no_engine_and_watches_a_port_that_it_could_not_keep() {
     let mut scene = Scene::listening();
     scene.seen.is_stopped = true;
     scene.check(Event::Connection, Action::CheckSettings);
-    assert_eq!(scene.begin_round(), Action::Release);
+    let guard = Action::Guard {
+        port: PORT,
+        timeout: PORT_CLOSING,
+    };
+    assert_eq!(scene.begin_round(), guard);
     scene.seen.standby_has_port = false;
     scene.check(Event::PortUpdated, Action::CheckPort(PORT));
     scene.check(port_checked(true), wait());
