@@ -1,7 +1,10 @@
 //! Starting a child, where the systems differ.
-#![allow(unsafe_code)]
 
-use std::{env, io, path::PathBuf, process::Command};
+use std::{
+    env, io,
+    path::PathBuf,
+    process::{Child, Command},
+};
 
 use crate::Priority;
 
@@ -17,25 +20,22 @@ pub fn own_program() -> io::Result<PathBuf> {
     Ok(path)
 }
 
+/// Starts `command`. Threads that the child starts for its jobs inherit the priority.
 #[cfg(unix)]
-pub fn configure(command: &mut Command, priority: Priority) {
-    use std::os::unix::process::CommandExt;
+pub fn spawn(command: &mut Command, priority: Priority) -> io::Result<Child> {
+    use rustix::process::{Pid, setpriority_process};
 
-    const LOWEST_PRIORITY: libc::c_int = 19;
-    if priority == Priority::Normal {
-        return;
+    const LOWEST_PRIORITY: i32 = 19;
+    let child = command.spawn()?;
+    if priority == Priority::Low {
+        // If this fails, the child runs at the usual priority.
+        _ = setpriority_process(Some(Pid::from_child(&child)), LOWEST_PRIORITY);
     }
-    let lower_priority = || {
-        // SAFETY: A plain system call. If it fails, the child runs at the usual priority.
-        unsafe { libc::setpriority(libc::PRIO_PROCESS, 0, LOWEST_PRIORITY) };
-        Ok(())
-    };
-    // SAFETY: `lower_priority` neither allocates nor takes a lock.
-    unsafe { command.pre_exec(lower_priority) };
+    Ok(child)
 }
 
 #[cfg(windows)]
-pub fn configure(command: &mut Command, priority: Priority) {
+pub fn spawn(command: &mut Command, priority: Priority) -> io::Result<Child> {
     use std::os::windows::process::CommandExt;
 
     const CREATE_NO_WINDOW: u32 = 0x0800_0000;
@@ -44,17 +44,19 @@ pub fn configure(command: &mut Command, priority: Priority) {
         Priority::Normal => CREATE_NO_WINDOW,
         Priority::Low => CREATE_NO_WINDOW | IDLE_PRIORITY_CLASS,
     });
+    command.spawn()
 }
 
 /// A dump would hold the user's file, in a place from which `cam forget` cannot remove it.
 pub fn forbid_core_dumps() {
     #[cfg(unix)]
     {
-        let none = libc::rlimit {
-            rlim_cur: 0,
-            rlim_max: 0,
+        use rustix::process::{Resource, Rlimit, setrlimit};
+
+        let none = Rlimit {
+            current: Some(0),
+            maximum: Some(0),
         };
-        // SAFETY: `none` outlives the call.
-        unsafe { libc::setrlimit(libc::RLIMIT_CORE, &none) };
+        _ = setrlimit(Resource::Core, none);
     }
 }

@@ -58,8 +58,7 @@ impl Process {
                 command.env(name, value);
             }
         }
-        os::configure(&mut command, priority);
-        let mut child = command.spawn()?;
+        let mut child = os::spawn(&mut command, priority)?;
         let pipes = Pipes {
             stdin: child.stdin.take().expect("stdin is piped"),
             stdout: BufReader::new(child.stdout.take().expect("stdout is piped")),
