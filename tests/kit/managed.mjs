@@ -30,11 +30,16 @@ export async function assertDirect(box, provider, chat) {
 }
 
 /** Plays `cam doctor --live` through an agent that `setUp` has signed in to a model which fetches, and then guesses. */
-export async function assertLiveCheckPlays(t, agent, setUp) {
+export async function assertLiveCheckPlays(
+  t,
+  agent,
+  setUp,
+  { serve = chatProvider, opening = [] } = {},
+) {
   const box = await sandbox(t);
-  const provider = await chatProvider(box);
+  const provider = await serve(box);
   setUp(box, provider);
-  provider.script('ok', 'ok', fetchImages(1), 'It is 12.');
+  provider.script(...opening, 'ok', 'ok', fetchImages(1), 'It is 12.');
   const { stdout, stderr } = await box.run(CAM, ['doctor', '--live', agent, '--yes', '--json']);
   const expected = { turns: 3, edits_accepted: true, fetched: true, answered: false };
   assert.partialDeepStrictEqual(JSON.parse(stdout), expected, stdout + stderr);

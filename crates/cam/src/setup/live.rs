@@ -36,6 +36,7 @@ pub enum LiveAgent {
     Codex,
     Claude,
     Opencode,
+    Gemini,
     Qwen,
     Pi,
 }
@@ -68,9 +69,10 @@ pub fn run(home: &Home, agent: LiveAgent, is_confirmed: bool, as_json: bool) -> 
         confirm(agent)?;
     }
     let number = 1000 + RandomState::new().hash_one(()) % 9000;
-    let turns = play(agent, &draw(number))?;
+    let folder = tempfile::Builder::new().prefix("cam-live-").tempdir()?;
+    let turns = play(agent, folder.path(), &draw(number))?;
     let detail = match turns.first() {
-        Some(turn) => Api::open(home)?.detail(&turn.conversation).ok(),
+        Some(turn) => find_detail(&Api::open(home)?, agent, turn, folder.path()),
         None => None,
     };
     let report = Report::new(agent, &turns, detail.as_ref(), number);
@@ -97,6 +99,17 @@ pub fn run(home: &Home, agent: LiveAgent, is_confirmed: bool, as_json: bool) -> 
     })
 }
 
+/// Gemini CLI's own id never reaches the engine, so its conversation is found by its folder.
+fn find_detail(api: &Api, agent: LiveAgent, turn: &Turn, folder: &Path) -> Option<Detail> {
+    if !matches!(agent, LiveAgent::Gemini) {
+        return api.detail(&turn.conversation).ok();
+    }
+    let is_folder = |project: &str| Path::new(project).file_name() == folder.file_name();
+    let mut conversations = api.conversations().ok()?.into_iter();
+    let found = conversations.find(|one| one.project.as_deref().is_some_and(is_folder))?;
+    api.detail(&found.id).ok()
+}
+
 fn confirm(agent: LiveAgent) -> Result<()> {
     ensure!(io::stdin().is_terminal(), t!("live-needs-yes"));
     eprint!("{} ", t!("live-question", agent = agent.name()));
@@ -115,19 +128,17 @@ fn draw(number: u64) -> Vec<u8> {
 }
 
 /// Returns the turns that were answered. It stops at the first that fails.
-fn play(agent: LiveAgent, picture: &[u8]) -> Result<Vec<Turn>> {
-    let folder = tempfile::tempdir()?;
-    let path = folder.path().join(PICTURE_FILE);
+fn play(agent: LiveAgent, folder: &Path, picture: &[u8]) -> Result<Vec<Turn>> {
+    let path = folder.join(PICTURE_FILE);
     fs::write(&path, picture)?;
-    let first = agent.take_turn(folder.path(), PROMPTS[0], Context::Picture(picture))?;
+    let first = agent.take_turn(folder, PROMPTS[0], Context::Picture(picture))?;
     // From here on the model can see the picture only through `cam`.
     fs::remove_file(path)?;
 
     let mut turns = Vec::from_iter(first);
     while let Some(last) = turns.last()
         && let Some(prompt) = PROMPTS.get(turns.len())
-        && let Some(next) =
-            agent.take_turn(folder.path(), prompt, Context::Resume(&last.conversation))?
+        && let Some(next) = agent.take_turn(folder, prompt, Context::Resume(&last.conversation))?
     {
         turns.push(next);
     }
@@ -149,6 +160,7 @@ impl LiveAgent {
             Self::Codex => "codex",
             Self::Claude => "claude",
             Self::Opencode => "opencode",
+            Self::Gemini => "gemini",
             Self::Qwen => "qwen",
             Self::Pi => "pi",
         }
@@ -164,6 +176,7 @@ impl LiveAgent {
             Self::Codex => ask_codex(&mut command, prompt, context),
             Self::Claude => ask_claude(&mut command, prompt, context),
             Self::Opencode => ask_opencode(&mut command, prompt, context),
+            Self::Gemini => ask_gemini(&mut command, prompt, context),
             Self::Qwen => ask_qwen(&mut command, prompt, context),
             Self::Pi => ask_pi(&mut command, prompt, context),
         };
@@ -198,6 +211,7 @@ impl LiveAgent {
                 let text = events.iter().rfind(|event| event["type"] == "text")?;
                 (&text["sessionID"], &text["part"]["text"])
             }
+            Self::Gemini => return read_gemini_turn(events),
             Self::Pi => {
                 let session = events.iter().find(|event| event["type"] == "session")?;
                 let end = events
@@ -256,6 +270,32 @@ fn ask_opencode(command: &mut Command, prompt: &str, context: Context<'_>) -> St
         Context::Resume(id) => command.args(["--session", id]),
     };
     prompt.to_owned()
+}
+
+/// Adds Gemini CLI's arguments, and returns its input.
+fn ask_gemini(command: &mut Command, prompt: &str, context: Context<'_>) -> String {
+    // The folder is our own, and holds only the picture.
+    command.args(["--skip-trust", "--output-format=stream-json"]);
+    match context {
+        // It attaches no picture that is mentioned with `@`.
+        Context::Picture(_) => format!("Open {PICTURE_FILE} with read_file. {prompt}"),
+        Context::Resume(id) => {
+            command.args(["--resume", id]);
+            prompt.to_owned()
+        }
+    }
+}
+
+/// Gemini CLI prints a reply in pieces.
+fn read_gemini_turn(events: &[Value]) -> Option<Turn> {
+    let start = events.iter().find(|event| event["type"] == "init")?;
+    let pieces = events.iter().filter(|event| event["role"] == "assistant");
+    Some(Turn {
+        conversation: start["session_id"].as_str()?.to_owned(),
+        reply: pieces
+            .filter_map(|piece| piece["content"].as_str())
+            .collect(),
+    })
 }
 
 /// Adds Qwen Code's arguments, and returns its input.
