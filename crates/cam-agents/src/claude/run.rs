@@ -31,6 +31,7 @@ const NO_MODEL: [&str; 14] = [
     "rm",
     "purge",
 ];
+const PRINT: [&str; 2] = ["-p", "--print"];
 /// With these, the session outlives this process or needs the official host.
 const ELSEWHERE: [&str; 6] = [
     "--bg",
@@ -50,7 +51,7 @@ pub fn prepare(link: &Link, launch: &mut Launch) -> Result<()> {
         bail!(t!("flag-unsupported", flag = flag));
     }
     let sources = setting_sources(launch);
-    let never_asks = launch.has(&["-p", "--print"]).is_some() || !std::io::stdout().is_terminal();
+    let never_asks = launch.has(&PRINT).is_some() || !std::io::stdout().is_terminal();
     let mut settings = Settings::load(
         &sources.split(',').map(str::trim).collect::<Vec<_>>(),
         never_asks,
@@ -74,7 +75,7 @@ pub fn prepare(link: &Link, launch: &mut Launch) -> Result<()> {
     if settings.forbids_sideloading() {
         return Ok(());
     }
-    if !settings.forbids_mods() {
+    if !settings.forbids_mods() && may_get_command(launch) {
         pass_mod(link, launch)?;
     }
     // Where an administrator fixes the list of servers, Claude Code refuses to start with another.
@@ -89,6 +90,13 @@ pub fn prepare(link: &Link, launch: &mut Launch) -> Result<()> {
         )?;
     }
     Ok(())
+}
+
+/// Loading a mod delays Claude Code's start, which is wasted on one prompt that is not `/cam`.
+fn may_get_command(launch: &Launch) -> bool {
+    let is_one_prompt = launch.has(&PRINT).is_some() && launch.has(&["--input-format"]).is_none();
+    let is_command = |arg: &OsString| arg.as_encoded_bytes().starts_with(b"/cam");
+    !is_one_prompt || launch.args.iter().any(is_command)
 }
 
 /// Adds the plugin without its MCP server, for the sake of its command.
