@@ -36,12 +36,18 @@ fn connect(agent: &dyn Agent, home: &Home, launch: &mut Launch) -> Result<()> {
     if let Err(error) = Config::load(home.dir()) {
         eprintln!("cam: {}", t!("finding-config", detail = error.to_string()));
     }
-    let engine = EngineClient::ensure_with(home, network::settings_of(agent))?;
+    let settings = network::settings_of(agent);
+    let engine = EngineClient::ensure_with(home, settings.clone())?;
     let link = Link::to(home, &engine)?;
     for (name, value) in link.env() {
         launch.env(name, value);
     }
-    let exceptions = network::no_proxy(|name| std::env::var(name).ok());
+    // Ours would otherwise hide the exceptions in the agent's settings.
+    let exceptions = network::no_proxy(|name| {
+        let in_settings = settings.iter().rfind(|(key, _)| key == name);
+        let in_settings = in_settings.map(|(_, value)| value.clone());
+        std::env::var(name).ok().or(in_settings)
+    });
     for name in network::NO_PROXY {
         launch.env(name, &exceptions);
     }

@@ -6,7 +6,7 @@
 
 mod block;
 mod config;
-mod dotenv;
+pub(crate) mod dotenv;
 mod folder;
 mod plugin_tables;
 mod run;
