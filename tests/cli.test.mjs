@@ -5,6 +5,7 @@ import { readdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { test } from 'node:test';
 import { CAM, pdf, png, responsesProvider, sandbox, syntheticCodex } from './kit/index.mjs';
+import { onTerminal } from './kit/terminal.mjs';
 
 const FOX = png(1);
 const NIGHT = png(2);
@@ -29,16 +30,6 @@ async function failure(box, ...args) {
   assert.notEqual(code, 0);
   assert.equal(stdout, '');
   return stderr;
-}
-
-/** Runs cam on a pseudo-terminal. `args` is shell text. */
-async function onTerminal(box, args, { input, columns = 100 } = {}) {
-  const command = `stty cols ${columns} rows 40; "$CAM" ${args}`;
-  const { code, stdout } = await box.run('script', ['-qec', command, '/dev/null'], {
-    input,
-    env: { CAM, NO_COLOR: '1' },
-  });
-  return { code, screen: stdout.replaceAll('\r', '') };
 }
 
 test('an empty store says what to do, and no engine is started', async (t) => {

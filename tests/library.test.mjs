@@ -99,3 +99,21 @@ test('real agents share a project pin, and take an attached picture', async (t) 
   await second.turn('Use the frame.');
   assertSends(openai.last, [1, 2]);
 });
+
+test('the list of conversations counts what has come from other conversations', async (t) => {
+  const { box, chat, other } = await withStar(t);
+  const assertCounts = async (all, projectPins) => {
+    const row = (await box.json('list')).find(({ id }) => id === other.id);
+    const listed = await box.json('list', other.id);
+    assert.deepEqual([row.attachments, listed.length, row.project_pins], [all, all, projectPins]);
+  };
+  await box.cam('pin', '--project', chat.id, '2');
+  await other.turn('Only words.');
+  await assertCounts(1, 1);
+  await box.cam('attach', chat.id, '1', '--to', other.id);
+  await assertCounts(2, 1);
+  for (const words of ['With it.', 'After it.']) {
+    await other.turn(words);
+    await assertCounts(2, 1);
+  }
+});

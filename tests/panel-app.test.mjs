@@ -4,13 +4,13 @@ import assert from 'node:assert/strict';
 import { randomUUID } from 'node:crypto';
 import { readFileSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
-import test, { after } from 'node:test';
+import test from 'node:test';
 import {
   assertAccessible,
+  browserForTests,
   button,
   chooser,
   hostPanel,
-  launchBrowser,
   settles,
   tile,
   tileIds,
@@ -31,8 +31,7 @@ import {
 
 const URI = 'ui://cam/panel.html';
 
-const browser = await launchBrowser();
-after(() => browser.close());
+const browser = await browserForTests();
 
 /** Codex as its desktop app runs it: by itself, with the plugin installed. */
 async function withPlugin(t, options) {

@@ -5,11 +5,11 @@ import { once } from 'node:events';
 import { readdirSync, readFileSync } from 'node:fs';
 import { createServer, request as send } from 'node:http';
 import { join } from 'node:path';
-import test, { after } from 'node:test';
+import test from 'node:test';
 import {
   assertAccessible,
+  browserForTests,
   button,
-  launchBrowser,
   NARROW,
   openPanel,
   settles,
@@ -18,8 +18,7 @@ import {
 } from './kit/browser.mjs';
 import { CAM, converse, fetchImages, note, pdf, sandbox, screenshot } from './kit/index.mjs';
 
-const browser = await launchBrowser();
-after(() => browser.close());
+const browser = await browserForTests();
 
 async function status(url, { method = 'GET', headers, body } = {}) {
   const [response] = await once(send(url, { method, headers, agent: false }).end(body), 'response');

@@ -3,11 +3,12 @@
 import assert from 'node:assert/strict';
 import { readFileSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
-import test, { after } from 'node:test';
+import test from 'node:test';
 import {
+  browserForTests,
   button,
   chooser,
-  launchBrowser,
+  marked,
   NARROW,
   openPanel,
   settles,
@@ -26,11 +27,8 @@ import {
   startEngine,
 } from './kit/index.mjs';
 
-const browser = await launchBrowser();
-after(() => browser.close());
+const browser = await browserForTests();
 
-const pinned = (box, chat) => async () =>
-  (await box.detail(chat.id)).attachments.filter((one) => one.pinned).map(({ id }) => id);
 const field = (page, name) => page.getByRole('textbox', { name, exact: true });
 const drawnWidths = (page) => () =>
   page.locator('.stage img').evaluateAll((images) => images.map(({ width }) => width));
@@ -82,14 +80,14 @@ test('the focus stays on its tile when a turn arrives or a stack forms, and foll
   const turn = chat.turn('Walk through the site.');
   await tile(page, 'IMG-003').waitFor();
   await page.keyboard.press('Space');
-  await settles(pinned(box, chat), ids(1));
+  await settles(marked(box, chat, 'pinned'), ids(1));
 
   await tile(page, 'IMG-003').focus();
   stackForms.resolve(screenshot([4, 5, 6, 7, 8]));
   await turn;
   await page.getByText('7 screenshots').waitFor();
   await page.keyboard.press('Space');
-  await settles(pinned(box, chat), ids(1, 3));
+  await settles(marked(box, chat, 'pinned'), ids(1, 3));
 
   await (await chat.sideChat()).turn('By the way.');
   await button(page, '1 side chat').click();
@@ -156,7 +154,7 @@ test('a request for an image is granted from its bar, after a warning if that co
   const page = await openPanel(browser, box, chat.id, { viewport: { ...NARROW, height: 640 } });
   await button(page, 'Pin it for my next message').click();
   await page.getByRole('dialog', { name: /lose some of its thinking/ }).waitFor();
-  assert.deepEqual(await pinned(box, chat)(), []);
+  assert.deepEqual(await marked(box, chat, 'pinned')(), []);
   await button(page, 'Cancel').click();
   await button(page, 'Pin it for my next message').click();
   await button(page, 'Change it anyway').click();
@@ -216,7 +214,7 @@ test('a rewound pin comes off, Back finds the search again, and text-only chats 
   const page = await openPanel(browser, box, chat.id);
   await tile(page, 'IMG-001').getByText('Rewound').waitFor();
   await chooser(page, 'Pin IMG-001').click();
-  await settles(pinned(box, chat), []);
+  await settles(marked(box, chat, 'pinned'), []);
 
   await settles(() => page.locator('nav .entry').count(), 2);
   await button(page, 'Show 1 without attachments').click();

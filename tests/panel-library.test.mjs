@@ -3,12 +3,13 @@
 import assert from 'node:assert/strict';
 import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
-import test, { after } from 'node:test';
+import test from 'node:test';
 import {
   assertAccessible,
+  browserForTests,
   button,
   chooser,
-  launchBrowser,
+  marked,
   NARROW,
   openPanel,
   settles,
@@ -28,14 +29,9 @@ import {
   screenshot,
 } from './kit/index.mjs';
 
-const browser = await launchBrowser();
-after(() => browser.close());
+const browser = await browserForTests();
 
 const IN_PROJECT = { client: { headers: { 'x-cam-project': '/home/user/story' } } };
-
-/** The IDs of a conversation's attachments that have a mark. */
-const marked = (box, chat, mark) => async () =>
-  (await box.detail(chat.id)).attachments.filter((one) => one[mark]).map(({ id }) => id);
 
 test('a starred picture is pinned for the project from the library, and dropped for one conversation', async (t) => {
   const { box, provider, chat, upload } = await converse(t, 'synthetic Codex', IN_PROJECT);

@@ -1,13 +1,13 @@
-// The agents in the panel's set-up dialog.
+// The panel's set-up dialog.
 
 import assert from 'node:assert/strict';
+import { readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import test, { after } from 'node:test';
-import { assertAccessible, button, launchBrowser, NARROW, openPanel } from './kit/browser.mjs';
-import { converse, filesIn } from './kit/index.mjs';
+import test from 'node:test';
+import { assertAccessible, browserForTests, button, NARROW, openPanel } from './kit/browser.mjs';
+import { assertSends, converse, filesIn, png } from './kit/index.mjs';
 
-const browser = await launchBrowser();
-after(() => browser.close());
+const browser = await browserForTests();
 
 test('an agent is connected by a double click, and removed without a trace after a warning', async (t) => {
   const { box, chat, upload } = await converse(t, 'synthetic Codex');
@@ -41,4 +41,60 @@ test('an agent is connected by a double click, and removed without a trace after
   await button(codex, 'Remove it').click();
   await codex.getByText('Not connected').waitFor();
   assert.deepEqual(codexFiles(), before);
+});
+
+test('one forgotten attachment is let back, and so is one forgotten conversation', async (t) => {
+  const { box, provider, chat, upload } = await converse(t, 'synthetic Codex', {
+    config: 'auto = false',
+  });
+  const other = chat.another();
+  await other.turn('Mine.', upload(3));
+  await chat.turn('One.', upload(1));
+  await chat.turn('Two.', upload(2));
+  await box.cam('forget', chat.id, '1', '2', '--yes');
+  await box.cam('forget', other.id, '--yes');
+  const page = await openPanel(browser, box, chat.id, { viewport: NARROW });
+  await button(page, 'Set-up').click();
+  const letBack = async (name) => {
+    await button(page, 'Let forgotten images come back…').click();
+    const undone = page.waitForResponse((one) => one.request().postData()?.includes('undo_forget'));
+    await page.getByRole('button', { name }).click();
+    assert.equal(await (await undone).json(), 1);
+  };
+
+  await letBack('IMG-002 · Turn 2');
+  await chat.turn('Go on.');
+  assertSends(provider.last, [2]);
+  await letBack('Codex conversation of');
+  await other.turn('Go on.');
+  assertSends(provider.last, [3]);
+});
+
+test('the set-up finds a missing file, tests the connection and gives a base URL', async (t) => {
+  const { box, provider, chat } = await converse(t, 'synthetic Codex', {
+    config: '[[endpoints]]\nimage_edge = 300',
+  });
+  await chat.turn('Look.', box.file('wide.png', png(1, { width: 400, grain: 0 })));
+  const page = await openPanel(browser, box, chat.id, { viewport: NARROW });
+  await button(page, 'Log').click();
+  await page.locator('.log .fold').click();
+  await page.getByText('since an image may be at most 300 pixels long: IMG-001').waitFor();
+
+  const blobs = join(box.dataDir, 'blobs');
+  for (const name of readdirSync(blobs)) rmSync(join(blobs, name));
+  box.file(
+    '../.claude/settings.json',
+    JSON.stringify({ env: { ANTHROPIC_BASE_URL: provider.url } }),
+  );
+  await button(page, 'Set-up').click();
+  const dialog = page.getByRole('dialog');
+  await dialog.getByText(`missing or cut short: IMG-001 in ${chat.id}`).waitFor();
+  assert.equal(await dialog.getByText('No problems found').count(), 0);
+
+  await button(dialog, 'Test the connection to the providers').click();
+  await dialog.getByText(/Claude Code reaches 127/).waitFor();
+  await dialog.getByRole('textbox', { name: "The provider's base URL" }).fill(provider.url);
+  await button(dialog, 'Get a URL').click();
+  await dialog.getByText(await box.route(provider.url)).waitFor();
+  await assertAccessible(page);
 });

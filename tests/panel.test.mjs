@@ -2,11 +2,12 @@
 
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
-import test, { after } from 'node:test';
+import test from 'node:test';
 import {
+  browserForTests,
   button,
   chooser,
-  launchBrowser,
+  marked,
   NARROW,
   openPanel,
   settles,
@@ -15,12 +16,8 @@ import {
 } from './kit/browser.mjs';
 import { assertSends, converse, fetchImages, ids, note, png, screenshot } from './kit/index.mjs';
 
-const browser = await launchBrowser();
-after(() => browser.close());
+const browser = await browserForTests();
 
-/** The IDs that the engine has as `pinned` or `checked`. */
-const saved = (box, chat, field) => async () =>
-  (await box.detail(chat.id)).attachments.filter((one) => one[field]).map(({ id }) => id);
 const headings = (page) => page.locator('.heading h2 > span').allTextContents();
 const range = (from, to) => Array.from({ length: to - from + 1 }, (_, index) => from + index);
 
@@ -32,7 +29,7 @@ test('Claude Code: a click changes what the next request carries', async (t) => 
   const page = await openPanel(browser, box, chat.id, { viewport: NARROW });
   await chooser(page, 'Send IMG-001').click();
   await button(page, 'Change it anyway').click();
-  await settles(saved(box, chat, 'checked'), ids(2));
+  await settles(marked(box, chat, 'checked'), ids(2));
   await chat.turn('One is enough.');
   assertSends(provider.last, [2]);
   await tile(page, 'IMG-001').getByText('Left out').waitFor();
@@ -113,7 +110,7 @@ test('pins and checks are kept apart, and a filtered turn covers only what is sh
   await page.getByLabel('Source').selectOption('tool');
   await settles(() => tileIds(page), ids(3, 4));
   await chooser(page, 'Pin all of Turn 1').click();
-  await settles(saved(box, chat, 'pinned'), ids(3, 4));
+  await settles(marked(box, chat, 'pinned'), ids(3, 4));
   await page.getByLabel('Source').selectOption('');
   await settles(() => chooser(page, 'Pin all of Turn 1').getAttribute('aria-checked'), 'mixed');
 
@@ -121,7 +118,7 @@ test('pins and checks are kept apart, and a filtered turn covers only what is sh
   await auto.click();
   await chooser(page, 'Send all of Turn 1').click();
   await chooser(page, 'Send IMG-002').click();
-  await settles(saved(box, chat, 'checked'), ids(2));
+  await settles(marked(box, chat, 'checked'), ids(2));
   await chat.turn('Only the second.');
   assertSends(provider.last, [2]);
 
@@ -149,7 +146,7 @@ test('what the model asks for is found behind a filter and inside a stack', asyn
   assert(y > 0 && y < NARROW.height, `at ${y}`);
   assert((await tileIds(page)).length < 30, 'only what is near the screen is rendered');
   await page.keyboard.press('Space');
-  await settles(saved(box, chat, 'checked'), ids(28));
+  await settles(marked(box, chat, 'checked'), ids(28));
 });
 
 test('subjects, search here and everywhere, and the list of conversations', async (t) => {
@@ -177,8 +174,8 @@ test('subjects, search here and everywhere, and the list of conversations', asyn
   await page.getByRole('searchbox').fill('lighthouse');
   await button(page, 'Search all conversations').click();
   await chooser(page, 'Pin IMG-001').click();
-  await settles(saved(box, other, 'pinned'), ids(1));
-  assert.deepEqual(await saved(box, chat, 'pinned')(), []);
+  await settles(marked(box, other, 'pinned'), ids(1));
+  assert.deepEqual(await marked(box, chat, 'pinned')(), []);
 
   await tile(page, 'IMG-001').click();
   await button(page, 'Show in its conversation').click();
@@ -255,7 +252,7 @@ test('the preview, by keyboard: step, zoom, compare, copy, save, note and forget
   await press('1');
   await settles(drawn('width'), [2000, 2000]);
   await press('p');
-  await settles(saved(box, chat, 'pinned'), ids(3));
+  await settles(marked(box, chat, 'pinned'), ids(3));
 
   await button(page, 'Copy ID').press('Enter');
   assert.equal(await page.evaluate(() => navigator.clipboard.readText()), 'IMG-003');

@@ -2,7 +2,8 @@
 
 import assert from 'node:assert/strict';
 import test from 'node:test';
-import { assertSends, converse, screenshot } from './kit/index.mjs';
+import { assertSends, CAM, converse, screenshot } from './kit/index.mjs';
+import { onTerminal } from './kit/terminal.mjs';
 
 const signatures = (request) =>
   request.body.messages.flatMap(({ content }) =>
@@ -106,4 +107,30 @@ test('cache marks keep their lifetime, and one stands before the image that is d
     provider.last.body.messages.length - 1,
     "the client's last mark stays",
   );
+});
+
+test('a choice that would void thinking is asked about before it is saved', async (t) => {
+  const { box, chat, upload } = await converse(t, 'synthetic Claude', {
+    config: 'prefer = "size"',
+    client: { system: 'Primary working directory: /home/user/story' },
+  });
+  await chat.turn('A picture.', upload(1));
+  for (const words of ['Next.', 'And next.']) await chat.turn(words);
+  const state = async () => {
+    const { conversation, attachments } = await box.detail(chat.id);
+    return { auto: conversation.auto, pinned: attachments[0].pinned };
+  };
+
+  for (const command of ['pin last 1', 'pin --project last --turn 1', 'auto last off']) {
+    const declined = await onTerminal(box, command, { input: '\n' });
+    assert.match(declined.screen, /will drop its thinking.*Nothing was changed/s, command);
+    assert.deepEqual([declined.code, await state()], [1, { auto: true, pinned: false }]);
+  }
+  assert.equal((await onTerminal(box, 'pin last 1', { input: 'y\n' })).code, 0);
+  assert.equal((await state()).pinned, true);
+  assert.doesNotMatch((await onTerminal(box, 'unpin last 1')).screen, /thinking/);
+
+  const scripted = await box.run(CAM, ['pin', chat.id, '1']);
+  assert.match(scripted.stderr, /will drop the model's thinking/);
+  assert.deepEqual([scripted.code, (await state()).pinned], [0, true]);
 });

@@ -4,6 +4,7 @@ import assert from 'node:assert/strict';
 import { existsSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { delimiter, join } from 'node:path';
+import { after } from 'node:test';
 import { isDeepStrictEqual } from 'node:util';
 import axe from 'axe-core';
 import { build } from 'esbuild';
@@ -29,6 +30,13 @@ export function launchBrowser() {
     'The panel is tested in Chromium. Install it, or set CHROMIUM to its path.',
   );
   return chromium.launch({ executablePath, args: ['--disable-gpu', '--disable-quic'] });
+}
+
+/** Launches a browser for all the tests of one file, and closes it after them. */
+export async function browserForTests() {
+  const browser = await launchBrowser();
+  after(() => browser.close());
+  return browser;
 }
 
 /** A page whose uncaught errors and breaches of its content security policy fail the test. */
@@ -95,6 +103,10 @@ export const chooser = (page, name) => page.getByRole('checkbox', { name, exact:
 export const tile = (page, id) =>
   page.locator('.attachment .face').filter({ has: page.locator('b', { hasText: id }) });
 export const tileIds = (page) => page.locator('.attachment b').allTextContents();
+
+/** Returns a reader of the IDs that the engine has with a mark, such as `pinned` or `starred`. */
+export const marked = (box, chat, mark) => async () =>
+  (await box.detail(chat.id)).attachments.filter((one) => one[mark]).map(({ id }) => id);
 
 /** Waits until `read()` gives `expected`. */
 export async function settles(read, expected) {

@@ -7,6 +7,7 @@ mod compaction;
 mod duplicates;
 mod families;
 mod faults;
+mod import;
 mod in_use;
 mod library;
 mod notes;
