@@ -88,7 +88,7 @@ test('the set-up finds a missing file, tests the connection and gives a base URL
   );
   await button(page, 'Set-up').click();
   const dialog = page.getByRole('dialog');
-  await dialog.getByText(`missing or cut short: IMG-001 in ${chat.id}`).waitFor();
+  await dialog.getByText('missing or cut short: IMG-001 in "Look."').waitFor();
   assert.equal(await dialog.getByText('No problems found').count(), 0);
 
   await button(dialog, 'Test the connection to the providers').click();

@@ -36,7 +36,10 @@ test('doctor names the files that are missing or cut short, until a request brin
   rmSync(blobOf(box, png(1)));
   truncateSync(blobOf(box, png(3)), 10);
   const { message, remedy } = await doctorFinding(box, 'files-missing');
-  assert.ok(message.endsWith(`: IMG-001 in ${chat.id}, IMG-003 in ${chat.id}.`), message);
+  assert.ok(
+    message.endsWith(`: IMG-001 in "Three pictures.", IMG-003 in "Three pictures.".`),
+    message,
+  );
   assert.match(remedy, /Continue their conversations/);
   await chat.turn('Go on.');
   assert.equal(await doctorFinding(box, 'files-missing'), undefined);
@@ -107,6 +110,8 @@ function turnedWebp() {
   const quarterTurn = '49492a0008000000010012010300010000000600000000000000';
   const exif = Buffer.concat([Buffer.from('Exif\0\0'), Buffer.from(quarterTurn, 'hex')]);
   const chunks = [chunk('VP8X', hasExif), chunk('VP8L', lossless), chunk('EXIF', exif)];
+  // A file of a few bytes is too small for cam to manage.
+  chunks.push(chunk('junk', Buffer.alloc(2000)));
   return chunk('RIFF', Buffer.concat([Buffer.from('WEBP'), ...chunks]));
 }
 

@@ -8,14 +8,11 @@ config-misplaced = "{ $typed }" belongs at the top of the file, above every [...
 config-host = Name only the host, as in [limits."api.example.com"].
 config-bytes = This limit is in bytes: 16 MB is 16_000_000.
 
-store-failed = The store in { $dir } cannot be used: { $cause }. Check that the folder is writable, has free space, and is not held by another program.
-store-newer = The store in { $dir } is from a newer version of cam. Update cam, then run "cam stop".
-store-damaged = The database in { $dir } is damaged, so cam no longer writes to it. Export what you can, then move the cam.db files and the blobs folder elsewhere to start again.
 finding-unerased = Another program is reading cam.db, so the notes, names and words that were deleted are still in the database's files.
 remedy-unerased = Close that program. The engine then erases them within a second, and without an engine the next cam command does.
 finding-files-missing = The stored files of these attachments are missing or cut short: { $detail }.
 remedy-files-missing = Continue their conversations or run `cam import`, and cam stores again those that the agent still has. For the others, restore the blobs folder from a backup, or forget them.
-missing-file = { $id } in { $conversation }
+missing-file = { $id } in "{ $title }"
 missing-more = and { $count } more
 upstream-unreachable = cam: { $cause }. Run "cam doctor" to test the connection.
 request-too-large = cam refused the request: { $cause }. Remove the file from the conversation, or start a new one.

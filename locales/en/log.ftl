@@ -57,7 +57,7 @@ log-suspects = No retry helped. If an attachment is the cause, it is among { $id
 
 pause-all = cam is paused. Requests pass unchanged, except that what you have hidden stays out. To resume: cam unpause
 pause-one = This conversation is paused. Its requests pass unchanged, except that what you have hidden stays out.
-pause-costs = The next request will include every image again, and will miss the provider's prompt cache.
+pause-costs = The first request of a pause includes every image again, and misses the provider's prompt cache.
 unpause-all = cam is active again in every conversation.
 unpause-one = cam is active again in this conversation.
 unpause-one-of-all = All conversations are still paused. To resume them: cam unpause

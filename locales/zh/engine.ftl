@@ -8,14 +8,11 @@ config-misplaced = “{ $typed }”应写在文件开头，位于所有 [...] �
 config-host = 只需写主机名，例如 [limits."api.example.com"]。
 config-bytes = 此上限以字节为单位：16 MB 应写作 16_000_000。
 
-store-failed = 无法使用 { $dir } 中的存储：{ $cause }。请确认该文件夹可写、有剩余空间，且未被其他程序占用。
-store-newer = { $dir } 中的存储来自更新版本的 cam。请更新 cam，然后运行“cam stop”。
-store-damaged = { $dir } 中的数据库已损坏，不会再写入。请先导出仍可读取的内容，再将各个 cam.db 文件和 blobs 文件夹移到别处，即可重新开始。
 finding-unerased = 另一个程序正在读取 cam.db，因此已删除的备注、名称和文字仍留在数据库文件中。
 remedy-unerased = 请关闭那个程序。之后引擎会在一秒内抹除它们；若引擎未运行，则由下一条 cam 命令抹除。
 finding-files-missing = 这些附件的存储文件丢失或不完整：{ $detail }。
-remedy-files-missing = 继续这些对话或运行 `cam import`，cam 会重新存储智能体仍持有的那些。其余的请从备份恢复 blobs 文件夹，或将其遗忘。
-missing-file = { $conversation } 中的 { $id }
+remedy-files-missing = 继续这些对话或运行 `cam import`，cam 会重新存储智能体仍持有的那些。其余的请从备份恢复 blobs 文件夹，或删除这些附件。
+missing-file = “{ $title }”中的 { $id }
 missing-more = 以及另外 { $count } 个
 upstream-unreachable = cam：{ $cause }。请运行“cam doctor”测试连接。
 request-too-large = cam 拒绝了此请求：{ $cause }。请从对话中移除该文件，或开始新对话。

@@ -30,7 +30,7 @@ panel-turns = { $count } 轮
 ## Empty states
 
 panel-no-conversation = 还没有对话
-panel-no-conversation-hint = 在已连接的代理中发一条消息，对话就会出现在这里。点右上角的按钮可以连接代理，或导入以前的对话。
+panel-no-conversation-hint = 在已连接的智能体中发一条消息，对话就会出现在这里。点右上角的按钮可以连接智能体，或导入以前的对话。
 panel-not-begun = 等待消息
 panel-not-begun-hint = 发出下一条消息后，这个对话的图片就会出现在这里。
 panel-which-task = 这是哪个任务？
@@ -128,7 +128,7 @@ panel-drop = 停止发送
 panel-about-left-out = 它被一段简短的占位文字代替。
 panel-about-duplicate = 同一张图片的另一份已经发送，这一份只指向它。
 panel-about-not-removable = 服务商的格式不允许省略它。
-panel-about-gone = 代理的历史中已经没有它。cam 仍然保存着，可以取回。
+panel-about-gone = 智能体的历史中已经没有它。cam 仍然保存着，可以取回。
 panel-about-abandoned = 它所在的轮次已回退。ID 保持不变，仍然可以保存。
 panel-about-undelivered = 模型还没有看到它：服务商尚未接受任何带有它的请求。
 panel-reason-earlier-turn = 它来自较早的轮次。模型可以自行取回，你也可以固定它。
@@ -145,7 +145,7 @@ panel-mark-fitted = 已缩小
 panel-about-fitted = 发送的是 { $size }、{ $bytes } 的副本（{ $why }）。原图仍然保留。
 panel-fit-unknown = 服务商不会原样接受它
 panel-mark-before-compaction = 压缩之前
-panel-about-before-compaction = 代理已把这部分对话换成了摘要。
+panel-about-before-compaction = 智能体已把这部分对话换成了摘要。
 
 ## The preview
 
@@ -193,7 +193,7 @@ panel-forget-confirm = 确认删除
 panel-forget-everywhere = 在所有对话中删除
 panel-forget-everywhere-hint = 同时从其他所有对话中删除，今后的对话也不再发送它
 panel-forgotten = 已删除。
-panel-forgotten-unerased = 已遗忘，但在另一个程序停止读取 cam 的数据库之前，相关文字仍留在其中。
+panel-forgotten-unerased = 已删除，但在另一个程序停止读取 cam 的数据库之前，相关文字仍留在其中。
 panel-locate = 在所属对话中显示
 
 ## The summary
@@ -317,12 +317,12 @@ panel-granted = 将随你的下一条消息发送。
 panel-not-grantable = 其中有些无法发送，原因见图片的预览。
 panel-notice-not-rewritten = 有一个请求带着全部图片发出（你隐藏的除外）：{ $detail }
 panel-notice-not-stored = 有一个附件无法保存，因此每次请求都会带上它：{ $detail }
-panel-notice-recovered = 服务商拒绝了一个请求，cam 已调整后重发。具体做法见日志。
+panel-notice-recovered = 服务商拒绝了一个请求，cam 已调整后重发：{ $detail }
 panel-notice-refused = 服务商拒绝了一个请求，cam 的各种尝试都无效。如果问题出在 { $detail }，请删除它，或回退到它之前；否则请压缩对话或换一个模型。
 panel-notice-thinking-dropped = 省略图片后，服务商不再接受模型之前的思考内容，因此丢弃了 { $count } 个思考块。模型的回复不受影响。
 panel-stopped = 引擎没有运行，更改未生效。
 panel-unreachable = 引擎没有响应。恢复后会自动重新加载。
-panel-stopped-browser = 引擎已停止或没有响应。启动代理或运行“cam panel”即可重新启动，本页面会自动恢复。
+panel-stopped-browser = 引擎已停止或没有响应。启动智能体或运行“cam panel”即可重新启动，本页面会自动恢复。
 panel-stopped-hosted = 引擎没有响应。如果稍后仍未恢复，请重启应用。
 
 ## Set-up
@@ -338,7 +338,7 @@ panel-remove-agent-confirm = 确认移除
 panel-direct-sends-hidden = { $agent } 的一些对话中有你已删除或取消勾选的图片。它自己的历史记录中仍有这些图片，不经过 cam 继续对话会再次发送它们。
 panel-plugin-off = { $agent } 正在直接发送请求，并带上全部图片。
 panel-restart = 重启 { $agent } 后，更改才会对已打开的对话生效。
-panel-no-agents = 这台电脑上没有找到支持的代理。
+panel-no-agents = 这台电脑上没有找到支持的智能体。
 panel-no-findings = 没有发现问题。
 panel-open-agents = 有 { $count } 个正经过 cam 运行
 panel-test-connections = 测试与服务商的连接
@@ -359,13 +359,13 @@ panel-import-start = 导入
 panel-import-count = 只统计
 panel-import-stop = 停止导入
 panel-stored = 保存在本机的数据
-panel-stored-hint = cam 会保存每个附件的副本、备注和前后的文字。删除它们不会影响你自己的文件和代理的历史记录。
+panel-stored-hint = cam 会保存每个附件的副本、备注和前后的文字。删除它们不会影响你自己的文件和智能体的历史记录。
 panel-forget-conversation = 删除这个对话的数据…
 panel-forget-conversation-question = 删除 cam 为这个对话保存的副本、备注和固定项？只存在于 cam 中的图片将无法找回。
 panel-forget-all = 删除全部数据…
 panel-forget-all-question = 删除 cam 为所有对话保存的副本、备注和固定项？只存在于 cam 中的图片将无法找回。
 panel-undo-forget = 允许已删除的图片恢复…
-panel-undo-forget-question = 代理历史中仍有的图片会被重新保存，并可能再次发给服务商。
+panel-undo-forget-question = 智能体历史中仍有的图片会被重新保存，并可能再次发给服务商。
 panel-undo-forget-here = 仅此对话
 panel-undo-forget-everywhere = 全部对话
 panel-undo-forget-one = 或者只恢复一项：

@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::Phrase;
+
 /// An agent whose history files can be imported.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -19,7 +21,7 @@ pub enum ImportAgent {
 pub struct ImportSource {
     /// The agent.
     pub agent: ImportAgent,
-    /// Its folder, such as `/home/me/.codex`.
+    /// Its folder, such as `/home/me/.codex`. In a request it may be empty, for the usual one.
     pub folder: String,
 }
 
@@ -49,8 +51,9 @@ pub struct ImportProgress {
     pub already_stored: u32,
     /// What was passed over, with one entry for each reason.
     pub skipped: Vec<Skipped>,
-    /// Why it failed, in the user's language.
-    pub failure: Option<String>,
+    /// Why it failed.
+    #[cfg_attr(test, ts(as = "Option<String>"))]
+    pub failure: Option<Phrase>,
 }
 
 /// The states of an import.

@@ -1,7 +1,8 @@
 //! The one API that the panel, the command line and the MCP server call. It is plain data.
 //!
 //! Times are Unix milliseconds. A `conversation` argument is an id, a unique prefix of one, a word
-//! of its title, or `last`.
+//! of its title, or `last`. In an answer, each [`Phrase`] is a plain string in the language of the
+//! request.
 
 #![warn(missing_docs)]
 
@@ -22,6 +23,7 @@ mod typescript;
 mod usage;
 
 pub use answer::Answer;
+pub use cam_strings::Phrase;
 pub use estimate::*;
 pub use id::{AttachmentId, Kind, NotAnId};
 pub use import::*;

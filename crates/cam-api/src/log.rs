@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{AttachmentId, FitCause, Reason};
+use crate::{AttachmentId, FitCause, Phrase, Reason};
 
 /// One request of an agent's, and all that `cam` did about it.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -26,15 +26,17 @@ pub struct LogEntry {
     /// The status of its last attempt.
     pub status: Option<u16>,
     /// The error of its last attempt.
-    pub error: Option<String>,
+    #[cfg_attr(test, ts(as = "Option<String>"))]
+    pub error: Option<Phrase>,
     /// Its size as the agent sent it, without compression.
     pub bytes_in: u64,
     /// Its size as it last went out, likewise.
     pub bytes_out: u64,
     /// Why `cam` did no more to it than keep out what is hidden.
     pub bypass: Option<Bypass>,
-    /// What went wrong, in English, if the bypass was caused by a failure.
-    pub bypass_cause: Option<String>,
+    /// What went wrong, if the bypass was caused by a failure.
+    #[cfg_attr(test, ts(as = "Option<String>"))]
+    pub bypass_cause: Option<Phrase>,
     /// Whether a blank file took the place of a hidden one, where no plan covered that.
     pub blanked: bool,
     /// What became of its attachments in its last attempt.
@@ -145,7 +147,8 @@ pub struct LoggedAttempt {
     pub status: Option<u16>,
     /// The provider's own words, or `cam`'s if they begin with "cam". Credentials are taken out.
     /// It is erased when anything in the conversation is forgotten.
-    pub error: Option<String>,
+    #[cfg_attr(test, ts(as = "Option<String>"))]
+    pub error: Option<Phrase>,
 }
 
 /// A way in which a retry differs from the request that was refused.

@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::Phrase;
+
 /// Whether text recognition is on, and how far it has come.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
@@ -23,7 +25,8 @@ pub struct OcrState {
     /// How many files could not be read.
     pub failed: u32,
     /// Why the latest download failed, or why nothing can be read.
-    pub problem: Option<String>,
+    #[cfg_attr(test, ts(as = "Option<String>"))]
+    pub problem: Option<Phrase>,
 }
 
 /// The text of an image, or of one page of a PDF.
@@ -38,5 +41,6 @@ pub struct PageText {
     /// empty if the text is a PDF's own, and was not recognised.
     pub regions: Vec<[u32; 4]>,
     /// Why the page could not be read. No page after it is tried.
-    pub failure: Option<String>,
+    #[cfg_attr(test, ts(as = "Option<String>"))]
+    pub failure: Option<Phrase>,
 }

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{AttachmentId, Estimate, LibraryMarks};
+use crate::{AttachmentId, Estimate, LibraryMarks, Phrase};
 
 /// A thread or a session of an agent, as lists show it.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -350,9 +350,10 @@ pub struct Notice {
     pub at: u64,
     /// What happened.
     pub kind: NoticeKind,
-    /// The cause in English, or the number of blocks for `ThinkingDropped`. It never holds a
-    /// conversation's content.
-    pub detail: String,
+    /// The cause, or the number of blocks for `ThinkingDropped`. It never holds a conversation's
+    /// content.
+    #[cfg_attr(test, ts(as = "String"))]
+    pub detail: Phrase,
 }
 
 /// The things that a notice can be about.

@@ -9,6 +9,8 @@ use serde::{
     de::{IgnoredAny, Visitor},
 };
 
+use crate::{Phrase, phrase};
+
 /// The deepest nesting that is indexed. It is far above any tool schema, and far below what the stack holds.
 pub const MAX_DEPTH: usize = 256;
 /// The most values, keys included, that are indexed. It keeps the index under 48 MB.
@@ -16,16 +18,25 @@ pub const MAX_VALUES: usize = 4_000_000;
 
 /// The reason why a text could not be indexed.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
+#[error("{}", self.phrase())]
 pub enum JsonError {
     /// The text is not one JSON value.
-    #[error("the body is not valid JSON")]
     Invalid,
     /// Arrays and objects are nested deeper than [`MAX_DEPTH`].
-    #[error("the JSON is nested more than {MAX_DEPTH} deep")]
     TooDeep,
     /// The text has more than [`MAX_VALUES`] values, or is too long for 32-bit offsets.
-    #[error("the JSON has more than {MAX_VALUES} values")]
     TooMany,
+}
+
+impl JsonError {
+    /// Says it for the user.
+    pub fn phrase(&self) -> Phrase {
+        match self {
+            Self::Invalid => phrase!("body-invalid-json"),
+            Self::TooDeep => phrase!("body-too-deep", most = MAX_DEPTH.to_string()),
+            Self::TooMany => phrase!("body-too-many-values", most = MAX_VALUES.to_string()),
+        }
+    }
 }
 
 /// A JSON text with the byte range of each value in it. Reading starts at [`Json::root`].

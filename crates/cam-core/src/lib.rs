@@ -43,10 +43,11 @@ pub mod socket_history;
 pub mod splice;
 pub mod state;
 pub mod storage;
-pub mod strings;
 pub mod surroundings;
 pub mod text;
 pub mod tool_calls;
 pub mod trusted_clock;
 pub mod units;
 pub mod wording;
+
+pub use cam_strings::{self as strings, Phrase, phrase, say};

@@ -20,6 +20,7 @@ use std::{
 use run::{Declined, Run};
 pub use spelling::Spelling;
 
+use crate::{Phrase, phrase};
 use crate::{hash::Digest, lenient_base64};
 
 /// A run reaches the sink in blocks of this many characters, which stay in the processor's cache.
@@ -59,22 +60,34 @@ const DATA_URLS: [&str; 3] = [
 
 /// The limit that a body exceeds. The [`Lifter`] returns it inside an [`io::Error`].
 #[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
+#[error("{}", self.phrase())]
 pub enum TooLarge {
     /// One run is longer than [`MAX_ATTACHMENT`].
-    #[error("one attachment is over {} MB of base64", MAX_ATTACHMENT >> 20)]
     Attachment,
     /// The text that is not lifted is longer than [`MAX_SKELETON`].
-    #[error("the request has over {} MB that is not images or PDFs", MAX_SKELETON >> 20)]
     Skeleton,
     /// A body that has to be searched for hidden files in memory is longer than [`MAX_SKELETON`].
-    #[error("it is over {} MB, and cannot be searched for hidden pictures", MAX_SKELETON >> 20)]
     Unplanned,
     /// The whole body is longer than [`MAX_BODY`].
-    #[error("the request is over {} GB", MAX_BODY >> 30)]
     Body,
     /// The body has more than [`MAX_ATTACHMENTS`] runs to lift.
-    #[error("the request has over {MAX_ATTACHMENTS} images and PDFs")]
     Count,
+}
+
+impl TooLarge {
+    /// Says it for the user.
+    pub fn phrase(&self) -> Phrase {
+        match self {
+            Self::Attachment => phrase!(
+                "large-attachment",
+                most = (MAX_ATTACHMENT >> 20).to_string()
+            ),
+            Self::Skeleton => phrase!("large-text", most = (MAX_SKELETON >> 20).to_string()),
+            Self::Unplanned => phrase!("large-unplanned", most = (MAX_SKELETON >> 20).to_string()),
+            Self::Body => phrase!("large-body", most = (MAX_BODY >> 30).to_string()),
+            Self::Count => phrase!("large-count", most = MAX_ATTACHMENTS.to_string()),
+        }
+    }
 }
 
 /// Stores the runs that are lifted, one at a time.

@@ -13,12 +13,14 @@ pub use library::LibraryRows;
 pub use log::{LogRows, NewLogEntry};
 
 use crate::{
+    Phrase,
     access::{HiddenList, Hiding, PixelReader},
     dialects::Caller,
     hash::{Digest, Fingerprint, FingerprintKey},
     history::{HeldFile, Origin},
     keys::{CallKey, ConversationKey, FamilyKey, HistoryKey, JoinKey, PlaceKey, SummaryKey},
     notes::StoredNote,
+    phrase,
     plan::CopyRequest,
     profiles::Limit,
     state::{
@@ -32,21 +34,30 @@ use crate::{
 
 /// Why the store could not do something.
 #[derive(Debug, Clone, thiserror::Error)]
+#[error("{}", self.phrase())]
 pub enum StoreError {
     /// The store is in a format that this version does not know.
-    #[error("the store has format {0}, from a newer version of cam")]
     Newer(u32),
     /// The database's file is corrupt.
-    #[error("the database is damaged")]
     Damaged,
     /// Anything else, such as a lock or a full disk.
-    #[error("{0}")]
-    Failed(String),
+    Failed(Phrase),
+}
+
+impl StoreError {
+    /// Says it for the user.
+    pub fn phrase(&self) -> Phrase {
+        match self {
+            Self::Newer(format) => phrase!("store-has-newer-format", format = format.to_string()),
+            Self::Damaged => phrase!("store-is-damaged"),
+            Self::Failed(cause) => cause.clone(),
+        }
+    }
 }
 
 impl From<std::io::Error> for StoreError {
     fn from(error: std::io::Error) -> Self {
-        Self::Failed(error.to_string())
+        Self::Failed(Phrase::of_error(&error))
     }
 }
 

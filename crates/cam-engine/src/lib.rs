@@ -7,6 +7,7 @@
 #![warn(missing_docs)]
 
 mod api;
+mod causes;
 mod files;
 mod import;
 mod indexing;
@@ -34,6 +35,7 @@ use cam_core::units::{ByteSize, Timestamp};
 use cam_host::config::{self, Config};
 use cam_net::Environment;
 use cam_store::{HiddenFile, Retention};
+pub use causes::cause_of;
 use http::Uri;
 use import::ImportStatus;
 pub use import::import_source;

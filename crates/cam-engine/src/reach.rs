@@ -2,11 +2,12 @@
 
 use std::time::Duration;
 
+use cam_core::{Phrase, phrase};
 use cam_net::Client;
 use http::{Request, Uri};
 use tokio::{runtime, time::timeout};
 
-use crate::Engine;
+use crate::{Engine, cause_of};
 
 /// It is longer than a client waits for a connection, whose own account of a failure says more.
 const PATIENCE: Duration = Duration::from_secs(45);
@@ -21,19 +22,19 @@ impl Engine {
 
     /// Sends a request without credentials by the way that an agent's would take. Any answer will
     /// do. It must be called on a thread that has no runtime.
-    pub fn reach(&self, target: &Uri) -> Result<(), String> {
+    pub fn reach(&self, target: &Uri) -> Result<(), Phrase> {
         let client = self.separate_client(target);
         let mut request = Request::new(cam_net::full(""));
         *request.uri_mut() = target.clone();
         let runtime = runtime::Builder::new_current_thread().enable_all().build();
-        let runtime = runtime.map_err(|error| error.to_string())?;
+        let runtime = runtime.map_err(|error| cause_of(&error))?;
         match runtime.block_on(async { timeout(PATIENCE, client.send(request)).await }) {
             Ok(Ok(_)) => Ok(()),
-            Ok(Err(error)) => Err(error.to_string()),
+            Ok(Err(error)) => Err(error.phrase()),
             Err(_) => {
                 let host = target.host().unwrap_or_default();
                 let seconds = PATIENCE.as_secs().to_string();
-                Err(format!("no answer from {host} in {seconds} s"))
+                Err(phrase!("net-silent", host = host, seconds = seconds))
             }
         }
     }

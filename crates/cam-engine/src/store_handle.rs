@@ -6,8 +6,8 @@ use std::{
     time::{Duration, Instant},
 };
 
-use cam_core::storage::StoreError;
-use cam_host::t;
+use cam_core::{Phrase, phrase, storage::StoreError};
+use cam_host::text::translate;
 use cam_store::Store;
 use parking_lot::Mutex;
 
@@ -56,16 +56,16 @@ impl StoreHandle {
             Ok(store) => store.database.latest_failure()?,
             Err(error) => error,
         };
-        Some(self.describe(&error))
+        Some(translate(&self.describe(&error)))
     }
 
     /// Words an error for the user, with what to do about it.
-    pub fn describe(&self, error: &StoreError) -> String {
+    pub fn describe(&self, error: &StoreError) -> Phrase {
         let dir = self.dir.display().to_string();
         match error {
-            StoreError::Newer(_) => t!("store-newer", dir = dir),
-            StoreError::Damaged => t!("store-damaged", dir = dir),
-            StoreError::Failed(cause) => t!("store-failed", dir = dir, cause = cause),
+            StoreError::Newer(_) => phrase!("store-newer", dir = dir),
+            StoreError::Damaged => phrase!("store-damaged", dir = dir),
+            StoreError::Failed(cause) => phrase!("store-failed", dir = dir, cause = cause.clone()),
         }
     }
 }

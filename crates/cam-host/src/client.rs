@@ -243,10 +243,13 @@ impl EngineClient {
         )?)
     }
 
-    /// Posts one of `cam_api`'s requests, and returns the status and the JSON of the answer.
+    /// Posts one of `cam_api`'s requests, and returns the status and the JSON of the answer. Its
+    /// messages are in this process's language, which need not be the engine's.
     pub fn post_api(&self, request: &impl serde::Serialize) -> Result<(StatusCode, Bytes)> {
         let path = format!("{}api", self.panel_path());
-        self.post(&path, serde_json::to_vec(request)?)
+        let mut request = serde_json::to_value(request)?;
+        request["language"] = crate::text::language().code().into();
+        self.post(&path, serde_json::to_vec(&request)?)
     }
 
     /// Posts JSON to the panel's API or to `/mcp`, and returns the whole response.

@@ -4,7 +4,7 @@ use std::{cell::Cell, sync::LazyLock};
 
 #[doc(hidden)]
 pub use cam_core::say;
-use cam_core::strings::{Language, Strings};
+use cam_core::strings::{Language, Phrase, Strings};
 
 /// Formats a string of `locales/` in the user's language, as in `t!("key", name = value)`.
 #[macro_export]
@@ -38,12 +38,21 @@ pub fn in_language<T>(locale: Option<&str>, work: impl FnOnce() -> T) -> T {
     result
 }
 
+/// Returns a phrase in the user's language.
+pub fn translate(phrase: &Phrase) -> String {
+    phrase.in_language(current_language())
+}
+
+fn current_language() -> Language {
+    static USERS: LazyLock<Language> = LazyLock::new(language);
+    PANEL_LANGUAGE.get().unwrap_or(*USERS)
+}
+
 /// Returns the strings in the user's language.
 pub fn strings() -> &'static Strings {
-    static USERS: LazyLock<Language> = LazyLock::new(language);
     static ENGLISH: LazyLock<Strings> = LazyLock::new(|| load(Language::En));
     static CHINESE: LazyLock<Strings> = LazyLock::new(|| load(Language::Zh));
-    match PANEL_LANGUAGE.get().unwrap_or(*USERS) {
+    match current_language() {
         Language::En => &ENGLISH,
         Language::Zh => &CHINESE,
     }

@@ -8,6 +8,7 @@ use std::{
     time::{Duration, Instant},
 };
 
+use cam_strings::{Phrase, phrase};
 use http::{Extensions, Request, Response, StatusCode, Uri, Version, header, request::Parts};
 use hyper::body::Incoming;
 use hyper_util::client::legacy::{Client as Pool, Error as PoolError};
@@ -54,7 +55,7 @@ pub struct Description {
     /// The setting or rule that led to `via`.
     pub source: DecidedBy,
     /// Problems that do not stop requests, such as a variable that names an unreadable CA file.
-    pub warnings: Vec<String>,
+    pub warnings: Vec<Phrase>,
 }
 
 impl Client {
@@ -99,10 +100,7 @@ impl Client {
         self.proxies.forget(&origin);
         match first_failure {
             Some(error) => Err(error),
-            None => Err(Error::new(
-                Cause::Settings,
-                "the PAC script names no usable proxy",
-            )),
+            None => Err(Error::new(Cause::Settings, phrase!("net-pac-no-proxy"))),
         }
     }
 
@@ -181,16 +179,13 @@ impl Client {
     }
 }
 
-fn broken_connection(target: &Uri) -> String {
-    format!(
-        "the connection to {} broke before it answered",
-        authority(target)
-    )
+fn broken_connection(target: &Uri) -> Phrase {
+    phrase!("net-broken", host = authority(target))
 }
 
 /// Returns the scheme, host and port of `target`, which is all that a PAC script gets to see.
 fn origin(target: &Uri) -> Result<Url, Error> {
-    let invalid = || Error::new(Cause::Settings, "the upstream is not an http or https URL");
+    let invalid = || Error::new(Cause::Settings, phrase!("net-bad-upstream"));
     let Some(scheme @ ("http" | "https")) = target.scheme_str() else {
         return Err(invalid());
     };

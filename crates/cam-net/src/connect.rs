@@ -8,6 +8,7 @@ use std::{
     time::{Duration, Instant},
 };
 
+use cam_strings::phrase;
 use http::Uri;
 use hyper_util::{
     client::legacy::{Client as Pool, connect::HttpConnector},
@@ -110,7 +111,7 @@ impl Connector {
 
     async fn connect_to_proxy(&self, proxy: &Proxy) -> Result<(Io, Option<IpAddr>), Error> {
         let (mut io, local_address) = tcp(&proxy.authority).await.map_err(|error| {
-            let context = format!("cannot reach the proxy {proxy}");
+            let context = phrase!("net-proxy-unreachable", proxy = proxy.to_string());
             Error::because(Cause::Proxy, context, &*error)
         })?;
         if proxy.protocol == Protocol::Https {
@@ -121,15 +122,21 @@ impl Connector {
     }
 
     fn timed_out(&self, target: &Uri) -> Error {
-        let silence = format!(
-            "no answer from {} in {} s",
-            authority(target),
-            CONNECT_TIMEOUT.as_secs()
-        );
+        let host = authority(target);
+        let seconds = CONNECT_TIMEOUT.as_secs().to_string();
         match &self.hop {
-            Hop::Direct => Error::new(Cause::Unreachable, silence),
+            Hop::Direct => {
+                let silence = phrase!("net-silent", host = host, seconds = seconds);
+                Error::new(Cause::Unreachable, silence)
+            }
             Hop::Through(proxy) => {
-                Error::new(Cause::Proxy, format!("{silence} through the proxy {proxy}"))
+                let silence = phrase!(
+                    "net-silent-through-proxy",
+                    host = host,
+                    seconds = seconds,
+                    proxy = proxy.to_string()
+                );
+                Error::new(Cause::Proxy, silence)
             }
         }
     }
@@ -168,7 +175,7 @@ pub fn authority(target: &Uri) -> String {
 
 async fn connect_directly(authority: &str) -> Result<(Io, Option<IpAddr>), Error> {
     tcp(authority).await.map_err(|error| {
-        let context = format!("cannot reach {authority}");
+        let context = phrase!("net-unreachable", host = authority);
         Error::because(Cause::Unreachable, context, &*error)
     })
 }
@@ -213,10 +220,10 @@ fn tls_error(authority: &str, error: &(dyn std::error::Error + 'static)) -> Erro
         )
     });
     if is_untrusted {
-        let context = format!("the certificate of {authority} is not trusted");
+        let context = phrase!("net-untrusted", host = authority);
         Error::because(Cause::Certificate, context, error)
     } else {
-        let context = format!("the TLS handshake with {authority} failed");
+        let context = phrase!("net-handshake", host = authority);
         Error::because(Cause::Tls, context, error)
     }
 }

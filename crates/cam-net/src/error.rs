@@ -2,6 +2,8 @@
 
 use std::{error::Error as StdError, fmt, io, iter};
 
+use cam_strings::{Phrase, phrase};
+
 /// The kind of an [`Error`], which decides what advice the user gets.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Cause {
@@ -25,7 +27,7 @@ pub enum Cause {
 #[derive(Clone, Debug)]
 pub struct Error {
     cause: Cause,
-    message: String,
+    message: Phrase,
 }
 
 impl Error {
@@ -40,43 +42,47 @@ impl Error {
     }
 
     /// Creates an error whose message says what happened. The advice is added when it is displayed.
-    pub(crate) fn new(cause: Cause, message: impl Into<String>) -> Self {
-        Self {
-            cause,
-            message: message.into(),
-        }
+    pub(crate) fn new(cause: Cause, message: Phrase) -> Self {
+        Self { cause, message }
     }
 
     /// Adds the innermost error's words to `context`: the layers between say only that something failed.
     pub(crate) fn because(
         cause: Cause,
-        context: impl fmt::Display,
+        context: Phrase,
         source: &(dyn StdError + 'static),
     ) -> Self {
         let root = chain(source).last().unwrap_or(source);
-        Self::new(cause, format!("{context}: {root}"))
+        let root = match root.downcast_ref::<Self>() {
+            Some(own) => own.message.clone(),
+            None => Phrase::of_error(root),
+        };
+        let root = match root {
+            // The advice brings its own full stop.
+            Phrase::Verbatim(words) => words.trim_end_matches('.').into(),
+            own => own,
+        };
+        Self::new(cause, phrase!("because", what = context, cause = root))
+    }
+
+    /// Says what happened and, where a setting could help, what to do next.
+    pub fn phrase(&self) -> Phrase {
+        let advice = match self.cause {
+            Cause::Settings => "net-advice-settings",
+            Cause::Unreachable => "net-advice-unreachable",
+            Cause::Proxy => "net-advice-proxy",
+            Cause::ProxyCredentials => "net-advice-credentials",
+            Cause::Certificate => "net-advice-certificate",
+            Cause::Tls | Cause::Interrupted => return self.message.clone(),
+        };
+        let what = self.message.clone();
+        phrase!("advised", what = what, advice = phrase!(advice))
     }
 }
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let advice = match self.cause {
-            Cause::Settings => {
-                "Fix it, or set `proxy` or `ca_files` under [network] in cam's config.toml"
-            }
-            Cause::Unreachable => {
-                "Check the network. If it needs a proxy, set `proxy` under [network] in cam's config.toml"
-            }
-            Cause::Proxy => "Check the proxy, or set `proxy` under [network] in cam's config.toml",
-            Cause::ProxyCredentials => {
-                "Set `proxy_credentials` under [network] in cam's config.toml"
-            }
-            Cause::Certificate => {
-                "If your network inspects TLS, add its CA to `ca_files` under [network] in cam's config.toml"
-            }
-            Cause::Tls | Cause::Interrupted => return f.write_str(&self.message),
-        };
-        write!(f, "{}. {advice}", self.message.trim_end_matches('.'))
+        self.phrase().fmt(f)
     }
 }
 

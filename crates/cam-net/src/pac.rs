@@ -2,6 +2,7 @@
 
 use std::{net::IpAddr, sync::Arc, time::Duration};
 
+use cam_strings::phrase;
 use http::Request;
 use http_body_util::{BodyExt, Empty, Limited};
 use proxy_watch::{
@@ -23,12 +24,7 @@ const MAX_REDIRECTS: usize = 3;
 pub fn locate(setting: &str) -> Result<Url, Error> {
     Url::from_file_path(setting)
         .or_else(|()| Url::parse(setting))
-        .map_err(|_| {
-            Error::new(
-                Cause::Settings,
-                "`pac` in config.toml is neither a URL nor an absolute path",
-            )
-        })
+        .map_err(|_| Error::new(Cause::Settings, phrase!("net-bad-pac-setting")))
 }
 
 /// Returns the hops that `config` gives for `origin`, in the order in which to try them.
@@ -47,7 +43,7 @@ pub async fn resolve(
             let place = url.host_str().unwrap_or(url.path());
             Error::because(
                 Cause::Settings,
-                format_args!("cannot load the PAC script from {place}"),
+                phrase!("net-pac-unloadable", place = place),
                 &*error,
             )
         })?;
@@ -58,9 +54,9 @@ pub async fn resolve(
     }
     let origin = origin.clone();
     let evaluate = move || resolver(policy)?.resolve_config(&config, &origin, script.as_ref());
-    let steps = blocking(evaluate).await.map_err(|error| {
-        Error::because(Cause::Settings, "cannot tell which proxy to use", &error)
-    })?;
+    let steps = blocking(evaluate)
+        .await
+        .map_err(|error| Error::because(Cause::Settings, phrase!("net-pac-failed"), &error))?;
     Ok(steps.iter().map(Hop::of_step).collect())
 }
 
@@ -78,7 +74,9 @@ fn resolver(policy: PacPolicy) -> Result<PacResolver, proxy_watch::Error> {
 /// Returns the script, and our address as its server sees it, which is what `myIpAddress()` means to it.
 async fn load(url: &Url, trust: &Arc<Trust>) -> Result<(Vec<u8>, Option<IpAddr>), BoxError> {
     if url.scheme() == "file" {
-        let path = url.to_file_path().map_err(|()| "it is not a local path")?;
+        let path = url
+            .to_file_path()
+            .map_err(|()| phrase!("net-pac-not-local"))?;
         return Ok((blocking(move || std::fs::read(path)).await?, None));
     }
     tokio::time::timeout(FETCH_TIMEOUT, download(url.clone(), trust)).await?
@@ -104,8 +102,10 @@ async fn download(mut url: Url, trust: &Arc<Trust>) -> Result<(Vec<u8>, Option<I
         }
         match response.headers().get(http::header::LOCATION) {
             Some(location) => url = url.join(location.to_str()?)?,
-            None => return Err(format!("it answered {}", response.status()).into()),
+            None => {
+                return Err(phrase!("net-answered", status = response.status().to_string()).into());
+            }
         }
     }
-    Err("it redirects too often".into())
+    Err(phrase!("net-redirects").into())
 }

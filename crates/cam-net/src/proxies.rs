@@ -3,11 +3,11 @@
 
 use std::{
     collections::HashMap,
-    fmt,
     sync::Arc,
     time::{Duration, Instant},
 };
 
+use cam_strings::phrase;
 use parking_lot::Mutex;
 use proxy_watch::{
     Host, ProxyConfig, ProxyConfigSource, ProxyEndpoint, ProxyEnv, ProxyMode, Url, parse,
@@ -34,18 +34,6 @@ pub enum DecidedBy {
     Environment,
     /// The operating system's settings decided, if only by naming no proxy.
     System,
-}
-
-impl fmt::Display for DecidedBy {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::Loopback => "loopback",
-            Self::NoProxy => "no_proxy",
-            Self::Settings => "config.toml",
-            Self::Environment => "environment",
-            Self::System => "system",
-        })
-    }
 }
 
 /// The ways to reach one origin.
@@ -125,7 +113,7 @@ impl Proxies {
         }
         let variables = ProxyEnv::from_vars(self.environment.proxy_variables());
         let variables = variables.map_err(|error| {
-            Error::because(Cause::Settings, "cannot read the proxy variables", &error)
+            Error::because(Cause::Settings, phrase!("net-variables-unreadable"), &error)
         })?;
         let no_proxy = parse::no_proxy(&self.settings.no_proxy.join(","));
         if variables.bypass().matches_url(origin) || no_proxy.matches_url(origin) {
@@ -167,8 +155,7 @@ fn configured(proxy: &str) -> Result<Hop, Error> {
         return Ok(Hop::Direct);
     }
     // The parser's own message may quote the value.
-    let invalid =
-        "`proxy` in config.toml is neither \"direct\" nor an http, https, socks4 or socks5 URL";
+    let invalid = phrase!("net-bad-proxy-setting");
     ProxyEndpoint::parse(proxy, DEFAULT_PORT)
         .map(|endpoint| Hop::through(&endpoint))
         .map_err(|_| Error::new(Cause::Settings, invalid))
@@ -192,8 +179,7 @@ fn from_variables(variables: &ProxyEnv, origin: &Url) -> Result<Option<Vec<Hop>>
     };
     if entry.rejected().is_some() {
         let name = scheme.as_str().to_ascii_uppercase();
-        let invalid =
-            format!("{name}_PROXY or ALL_PROXY is not an http, https, socks4 or socks5 URL");
+        let invalid = phrase!("net-bad-proxy-variable", scheme = name);
         return Err(Error::new(Cause::Settings, invalid));
     }
     let hop = entry.endpoint().map_or(Hop::Direct, Hop::through);

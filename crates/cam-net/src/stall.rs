@@ -9,6 +9,7 @@ use std::{
     time::Duration,
 };
 
+use cam_strings::phrase;
 use http::Extensions;
 use hyper_util::client::legacy::connect::{CaptureConnection, capture_connection};
 use parking_lot::Mutex;
@@ -65,7 +66,7 @@ impl StallDetector {
             return write;
         }
         if self.abandon_signal.is_raised(cx.waker()) || self.is_overdue(cx) {
-            let error = io::Error::new(io::ErrorKind::TimedOut, "the peer stopped reading");
+            let error = io::Error::new(io::ErrorKind::TimedOut, phrase!("net-stalled"));
             return Poll::Ready(Err(error));
         }
         Poll::Pending

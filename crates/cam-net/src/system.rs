@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use cam_strings::phrase;
 use proxy_watch::{ProxyConfig, Url};
 
 use crate::{Cause, Error, client::blocking, hop::Hop, pac, trust::Trust};
@@ -41,9 +42,5 @@ fn set_by_hand() -> Result<ProxyConfig, Error> {
 }
 
 fn unreadable(error: impl std::error::Error + 'static) -> Error {
-    Error::because(
-        Cause::Settings,
-        "cannot read the system's proxy settings",
-        &error,
-    )
+    Error::because(Cause::Settings, phrase!("net-system-unreadable"), &error)
 }

@@ -2,6 +2,7 @@
 
 use std::{path::Path, sync::Arc};
 
+use cam_strings::{Phrase, phrase};
 use rustls::{
     ClientConfig, RootCertStore,
     pki_types::{CertificateDer, PrivateKeyDer, pem::PemObject},
@@ -35,7 +36,7 @@ pub struct Loaded {
     /// This one offers only HTTP/1.1, for upgrades and for proxies.
     pub http1_only: Arc<ClientConfig>,
     /// A message for each variable whose CA file was ignored.
-    pub warnings: Vec<String>,
+    pub warnings: Vec<Phrase>,
 }
 
 impl Trust {
@@ -60,7 +61,9 @@ impl Trust {
     fn load(&self) -> Result<Loaded, Error> {
         let mut roots = self.displaced_system_roots();
         for path in &self.settings.ca_files {
-            roots.extend(authorities(path).map_err(|error| unusable("CA file", path, &error))?);
+            roots.extend(
+                authorities(path).map_err(|error| unusable("net-bad-ca-file", path, &error))?,
+            );
         }
         let mut warnings = Vec::new();
         for name in CA_VARIABLES {
@@ -70,15 +73,18 @@ impl Trust {
             match authorities(&path) {
                 Ok(certificates) => roots.extend(certificates),
                 // The variable may be a leftover meant for another program, so it must not stop every request.
-                Err(error) => warnings.push(format!(
-                    "{name} names {}, which is ignored: {error}",
-                    path.display()
+                Err(error) => warnings.push(phrase!(
+                    "net-file-ignored",
+                    variable = name,
+                    file = path.display().to_string(),
+                    cause = Phrase::of_error(&*error)
                 )),
             }
         }
 
-        let failed =
-            |error: rustls::Error| Error::because(Cause::Settings, "cannot set up TLS", &error);
+        let failed = |error: rustls::Error| {
+            Error::because(Cause::Settings, phrase!("net-tls-setup"), &error)
+        };
         #[expect(
             deprecated,
             reason = "the post-quantum provider needs a long C build, and no upstream requires it"
@@ -99,12 +105,16 @@ impl Trust {
                 Ok(Some(config)) => config,
                 Ok(None) => builder.with_no_client_auth(),
                 Err(error) => {
-                    warnings.push(format!("{} is ignored: {error}", IDENTITY_VARIABLES[0]));
+                    warnings.push(phrase!(
+                        "net-variable-ignored",
+                        variable = IDENTITY_VARIABLES[0],
+                        cause = Phrase::of_error(&*error)
+                    ));
                     builder.with_no_client_auth()
                 }
             },
             Some(path) => {
-                let refuse = |error: BoxError| unusable("client certificate", path, &error);
+                let refuse = |error: BoxError| unusable("net-bad-client-certificate", path, &error);
                 let (chain, key) = identity(path, path).map_err(refuse)?;
                 builder
                     .with_client_auth_cert(chain, key)
@@ -154,10 +164,10 @@ fn with_alpn(config: &ClientConfig, protocols: &[&str]) -> Arc<ClientConfig> {
     Arc::new(config)
 }
 
-fn unusable(what: &str, path: &Path, error: &BoxError) -> Error {
+fn unusable(key: &str, path: &Path, error: &BoxError) -> Error {
     Error::because(
         Cause::Settings,
-        format_args!("cannot use the {what} {}", path.display()),
+        phrase!(key, file = path.display().to_string()),
         &**error,
     )
 }
@@ -169,7 +179,7 @@ fn authorities(path: &Path) -> Result<Vec<CertificateDer<'static>>, BoxError> {
     found.push(bytes.into());
     found.retain(is_anchor);
     if found.is_empty() {
-        Err("it holds no certificate in PEM or DER form".into())
+        Err(phrase!("net-no-certificate").into())
     } else {
         Ok(found)
     }
@@ -186,7 +196,7 @@ fn identity(
 ) -> Result<(Vec<CertificateDer<'static>>, PrivateKeyDer<'static>), BoxError> {
     let bytes = read_without_bom(chain_path)?;
     let key = PrivateKeyDer::from_pem_slice(&read_without_bom(key_path)?)
-        .map_err(|_| "it holds no unencrypted private key in PEM form")?;
+        .map_err(|_| phrase!("net-no-key"))?;
     let chain = CertificateDer::pem_slice_iter(&bytes).flatten().collect();
     Ok((chain, key))
 }

@@ -6,6 +6,7 @@ use std::{
 };
 
 use bytes::Bytes;
+use cam_strings::phrase;
 use http::{HeaderMap, Request, StatusCode, Uri, header};
 use http_body_util::Empty;
 use hyper_util::client::legacy::connect::proxy::{SocksV4, SocksV5};
@@ -28,7 +29,11 @@ pub async fn tunnel(io: Io, proxy: &Proxy, authority: &str) -> Result<Io, Error>
         Ok(our_error) => *our_error,
         Err(error) => Error::because(
             Cause::Proxy,
-            format_args!("the proxy {proxy} did not connect us to {authority}"),
+            phrase!(
+                "net-proxy-declined",
+                proxy = proxy.to_string(),
+                host = authority
+            ),
             &*error,
         ),
     })
@@ -49,19 +54,22 @@ pub fn refused_credentials(proxy: &Proxy, headers: &HeaderMap) -> Error {
             .iter()
             .filter_map(|challenge| challenge.split(' ').next())
             .collect();
-        let methods = methods.join(" or ");
-        let message =
-            format!("the proxy {proxy} asks for {methods} authentication, and cam has only Basic");
+        let methods = methods.join("/");
+        let message = phrase!(
+            "net-proxy-other-method",
+            proxy = proxy.to_string(),
+            methods = methods
+        );
         return Error::new(Cause::Proxy, message);
     }
     let problem = if proxy.credentials.is_some() {
-        "refused our"
+        "net-proxy-refused-credentials"
     } else {
-        "asks for a"
+        "net-proxy-wants-credentials"
     };
     Error::new(
         Cause::ProxyCredentials,
-        format!("the proxy {proxy} {problem} user name and password"),
+        phrase!(problem, proxy = proxy.to_string()),
     )
 }
 
@@ -83,7 +91,7 @@ async fn connect(io: Io, proxy: &Proxy, authority: &str) -> Result<Io, BoxError>
         StatusCode::PROXY_AUTHENTICATION_REQUIRED => {
             Err(refused_credentials(proxy, response.headers()).into())
         }
-        status => Err(format!("it answered {status}").into()),
+        status => Err(phrase!("net-answered", status = status.to_string()).into()),
     }
 }
 

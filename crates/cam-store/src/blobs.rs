@@ -10,7 +10,7 @@ use std::{
 };
 
 use base64::engine::{GeneralPurposeConfig, Simd};
-use cam_core::{hash::Digest, lift::BLOCK, units::ByteSize};
+use cam_core::{hash::Digest, lift::BLOCK, phrase, units::ByteSize};
 use parking_lot::Mutex;
 use tempfile::{NamedTempFile, PersistError};
 
@@ -176,7 +176,7 @@ impl Read for BlobReader {
             _ = fs::remove_file(&self.path);
             return Err(io::Error::new(
                 io::ErrorKind::InvalidData,
-                "the stored file was damaged",
+                phrase!("stored-file-damaged"),
             ));
         }
         Ok(count)

@@ -5,6 +5,7 @@ use cam_core::{
     dialects::Caller,
     history::KeyScheme,
     keys::{ConversationKey, FamilyKey, JoinKey},
+    phrase,
     state::{Conversation, IdSet, Parent, Selection},
     storage::{ConversationRows, HistoryLookup, NewConversation, Result, StoreError},
     units::Timestamp,
@@ -164,7 +165,7 @@ impl Rows<'_> {
 impl ConversationRows for Rows<'_> {
     fn conversation(&self, key: ConversationKey) -> Result<Conversation> {
         let found = self.select_conversations("WHERE c.key = ?", [key.0])?.pop();
-        found.ok_or_else(|| StoreError::Failed("a conversation's row is missing".to_owned()))
+        found.ok_or_else(|| StoreError::Failed(phrase!("store-lacks-conversation")))
     }
 
     fn conversation_named(&self, id: &str) -> Result<Option<Conversation>> {

@@ -11,7 +11,7 @@ use cam_core::{
 };
 use rusqlite::params;
 
-use crate::rows::{Rows, from_json, to_json, unsigned};
+use crate::rows::{Rows, from_json, read_phrase, to_json, unsigned};
 
 /// How many of a conversation's latest requests are kept.
 pub const KEPT_REQUESTS: u32 = 200;
@@ -46,7 +46,7 @@ impl Rows<'_> {
             Ok(Notice {
                 at: unsigned(row, 0)?,
                 kind: from_json(row, 1)?,
-                detail: row.get(2)?,
+                detail: read_phrase(row.get(2)?),
             })
         })
     }

@@ -163,7 +163,7 @@ impl Rows<'_> {
         let sql = "UPDATE log SET attempts =
                 (SELECT json_group_array(json_remove(value, '$.error')) FROM json_each(attempts))
             WHERE (conversation IS NULL OR conversation IN (SELECT key FROM conversations WHERE family = ?))
-                AND instr(attempts, '\"error\":\"')";
+                AND (instr(attempts, '\"error\":\"') OR instr(attempts, '\"error\":{'))";
         self.execute(sql, [family.0])?;
         Ok(())
     }

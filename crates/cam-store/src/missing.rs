@@ -14,7 +14,7 @@ use crate::{Store, rows::unsigned};
 pub struct MissingFiles {
     /// How many there are.
     pub count: usize,
-    /// The latest of them, each with the id of the conversation that first had it.
+    /// The latest of them, each with the title of the conversation that first had it.
     pub examples: Vec<(AttachmentId, String)>,
 }
 
@@ -43,7 +43,7 @@ impl Store {
                 if let Some(attachment) = rows.attachment_at(key)? {
                     examples.push((
                         attachment.id,
-                        rows.conversation(attachment.conversation)?.id,
+                        rows.conversation(attachment.conversation)?.title,
                     ));
                 }
             }

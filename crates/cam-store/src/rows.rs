@@ -5,6 +5,7 @@ use std::cell::Cell;
 use cam_api::AttachmentId;
 use cam_core::hash::FingerprintKey;
 use cam_core::storage::{Result, StoreError, Transaction};
+use cam_core::{Phrase, phrase};
 use rusqlite::{Connection, ErrorCode, OptionalExtension, Params, Row, types::Type};
 use serde::{
     Serialize,
@@ -63,8 +64,18 @@ impl Rows<'_> {
 pub fn store_error(error: rusqlite::Error) -> StoreError {
     match error.sqlite_error_code() {
         Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase) => StoreError::Damaged,
-        _ => StoreError::Failed(error.to_string()),
+        Some(ErrorCode::DatabaseBusy) => StoreError::Failed(phrase!("store-is-locked")),
+        Some(ErrorCode::DiskFull) => StoreError::Failed(phrase!("store-is-full")),
+        Some(ErrorCode::ReadOnly) => StoreError::Failed(phrase!("store-is-read-only")),
+        Some(ErrorCode::CannotOpen) => StoreError::Failed(phrase!("store-does-not-open")),
+        Some(ErrorCode::SystemIoFailure) => StoreError::Failed(phrase!("store-disk-error")),
+        _ => StoreError::Failed(error.to_string().into()),
     }
+}
+
+/// Reads a phrase that was stored as JSON. Earlier versions stored its English words.
+pub fn read_phrase(stored: String) -> Phrase {
+    serde_json::from_str(&stored).unwrap_or(Phrase::Verbatim(stored))
 }
 
 pub fn to_json(value: &impl Serialize) -> String {

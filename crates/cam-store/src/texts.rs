@@ -9,7 +9,7 @@ use rusqlite::params;
 
 use crate::{
     database::Sqlite,
-    rows::{Rows, from_json, to_json},
+    rows::{Rows, from_json, read_phrase, to_json},
 };
 
 /// A headline sets a picture apart from those within this many IDs of it.
@@ -118,7 +118,7 @@ impl Rows<'_> {
                 page: row.get(0)?,
                 text: row.get(1)?,
                 regions: from_json(row, 2)?,
-                failure: row.get(3)?,
+                failure: row.get::<_, Option<_>>(3)?.map(read_phrase),
             })
         })
     }
@@ -136,7 +136,7 @@ impl Rows<'_> {
                 digest.0,
                 page.page,
                 version,
-                page.failure,
+                page.failure.as_ref().map(to_json),
                 page.text,
                 regions
             ];

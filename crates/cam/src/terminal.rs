@@ -141,7 +141,11 @@ pub fn name_of(prefix: &str, variant: impl Serialize) -> String {
 /// Joins `prefix` and the name that `variant` has in the API into the key of a string.
 pub fn key_of(prefix: &str, variant: impl Serialize) -> String {
     let variant = serde_json::json!(variant);
-    let name = variant.as_str().unwrap_or_default().replace('_', "-");
+    let name = variant
+        .as_str()
+        .unwrap_or_default()
+        .replace('_', "-")
+        .to_lowercase();
     format!("{prefix}-{name}")
 }
 

@@ -62,7 +62,7 @@ export function UndoForgetting({ conversation }: { conversation: string | undefi
       {singles.length > 0 && (
         <>
           <p>{t('undo-forget-one')}</p>
-          <div class="actions">
+          <div class="actions singles">
             {singles.slice(0, shown).map(({ label, scope }) => (
               <button key={JSON.stringify(scope)} class="button" onClick={undo(scope)}>
                 {label}

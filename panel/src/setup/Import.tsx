@@ -16,16 +16,18 @@ export function Import() {
     <>
       <h3>{t('import')}</h3>
       <p>{t('import-hint')}</p>
+      <div class="actions">
+        <Segments
+          label={t('import-from')}
+          options={{ both: t('import-both'), codex: 'Codex', claude: 'Claude Code' }}
+          value={agent}
+          onChange={setAgent}
+        />
+      </div>
       {progress?.state === 'running' ? (
         <Running {...progress} />
       ) : (
         <div class="actions">
-          <Segments
-            label={t('import-from')}
-            options={{ both: t('import-both'), codex: 'Codex', claude: 'Claude Code' }}
-            value={agent}
-            onChange={setAgent}
-          />
           <button class="button" onClick={() => start(false)}>
             {t('import-start')}
           </button>

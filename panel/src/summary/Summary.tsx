@@ -65,7 +65,7 @@ export function Summary({ detail, choices, roomy, onJump, onOpen }: Props) {
             .slice(0, NOTICES_LISTED)
             .map((notice) => (
               <p key={`${notice.at}${notice.kind}`}>
-                {noticeText(notice)} <small>{formatAgo(notice.at)}</small>
+                {noticeText(notice)} <small>· {formatAgo(notice.at)}</small>
               </p>
             ))}
         </div>

@@ -28,7 +28,8 @@ use crate::{
     json::Json,
     keys::SummaryKey,
     lift::{Blob, Skeleton},
-    observe::{Sighting, Stored, Timeline, observe, record_keys},
+    observe::{Sighting, Stored, Timeline, observe},
+    phrase,
     request::RequestHead,
     state::{Catalog, Conversation, IdSet, LastAccepted},
     storage::{self, Database, Result, StoreError, Transaction},
@@ -168,8 +169,12 @@ impl PastHistory {
                 ("x-cam-conversation".to_owned(), self.conversation.clone()),
             ],
         };
-        let json = Json::parse(&self.body.text).map_err(unreadable)?;
-        let request = self.format.read(json.root(), "").map_err(unreadable)?;
+        let json =
+            Json::parse(&self.body.text).map_err(|error| StoreError::Failed(error.phrase()))?;
+        let request = self
+            .format
+            .read(json.root(), "")
+            .map_err(|error| StoreError::Failed(error.phrase()))?;
         let dialect = dialects::choose(&head, &request);
         let mut caller = Caller::of(dialect, &head, &request);
         caller.kind = RequestKind::Turn;
@@ -273,9 +278,7 @@ impl Replay {
             None => match joiner.join(environment)? {
                 Some(joined) if joined.is_own => joined.conversation,
                 _ => {
-                    return Err(StoreError::Failed(
-                        "the database cannot be written".to_owned(),
-                    ));
+                    return Err(StoreError::Failed(phrase!("store-unwritable")));
                 }
             },
         };
@@ -285,17 +288,7 @@ impl Replay {
             storage::write(database, |rows| rows.save_project(&conversation, project))?;
         }
 
-        let keys = joiner.keys(conversation.key_scheme);
-        let fingerprints = database.fingerprint_key();
-        let sighting = Sighting {
-            history: joiner.history,
-            keys,
-            record_keys: &record_keys(joiner.history, keys, fingerprints),
-            kind: RequestKind::Turn,
-            is_from_subagent: conversation.relation == Relation::Subagent,
-            conversation: &conversation,
-            fingerprints,
-        };
+        let sighting = joiner.sighting(&conversation, database.fingerprint_key());
         if is_live {
             self.add_attachments(sighting, environment)
         } else {
@@ -479,8 +472,4 @@ fn identify(base64: &str) -> Option<HeldFile> {
         blob,
         is_canonical: true,
     })
-}
-
-fn unreadable(error: impl std::error::Error) -> StoreError {
-    StoreError::Failed(error.to_string())
 }

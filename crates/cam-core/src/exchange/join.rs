@@ -12,9 +12,11 @@ use cam_api::Relation;
 use super::Environment;
 use crate::{
     dialects::{Caller, RequestKind},
+    hash::FingerprintKey,
     history::{History, HistoryKeys, KeyScheme},
     keys::ConversationKey,
-    state::Conversation,
+    observe::{Sighting, record_keys},
+    state::{Conversation, RecordKey},
     storage::{self, HistoryLookup, NewConversation, Result, Transaction},
     tool_calls::{CallSender, find_caller, subagent_call_key},
     units::Timestamp,
@@ -32,8 +34,15 @@ pub struct Joiner<'a> {
     pub caller: &'a Caller,
     pub history: &'a History<'a>,
     project: OnceCell<Option<String>>,
-    current_keys: OnceCell<HistoryKeys>,
-    format_1_keys: OnceCell<HistoryKeys>,
+    current_keys: SchemeKeys,
+    format_1_keys: SchemeKeys,
+}
+
+/// The keys of a history by one scheme. Each is made when it is first needed.
+#[derive(Default)]
+struct SchemeKeys {
+    history: OnceCell<HistoryKeys>,
+    records: OnceCell<Vec<Option<RecordKey>>>,
 }
 
 /// The conversation by whose state and choices a request is planned.
@@ -50,17 +59,41 @@ impl<'a> Joiner<'a> {
             caller,
             history,
             project: OnceCell::new(),
-            current_keys: OnceCell::new(),
-            format_1_keys: OnceCell::new(),
+            current_keys: SchemeKeys::default(),
+            format_1_keys: SchemeKeys::default(),
         }
     }
 
     pub fn keys(&self, scheme: KeyScheme) -> &HistoryKeys {
-        let keys = match scheme {
+        let keys = &self.keys_by(scheme).history;
+        keys.get_or_init(|| HistoryKeys::of(self.history, scheme))
+    }
+
+    fn keys_by(&self, scheme: KeyScheme) -> &SchemeKeys {
+        match scheme {
             KeyScheme::Current => &self.current_keys,
             KeyScheme::Format1 => &self.format_1_keys,
-        };
-        keys.get_or_init(|| HistoryKeys::of(self.history, scheme))
+        }
+    }
+
+    /// Puts the request together with the conversation that it has joined.
+    pub fn sighting<'b>(
+        &'b self,
+        conversation: &'b Conversation,
+        fingerprints: FingerprintKey,
+    ) -> Sighting<'b> {
+        let keys = self.keys(conversation.key_scheme);
+        let records = &self.keys_by(conversation.key_scheme).records;
+        Sighting {
+            history: self.history,
+            keys,
+            record_keys: records.get_or_init(|| record_keys(self.history, keys, fingerprints)),
+            kind: self.caller.kind,
+            is_from_subagent: conversation.relation == Relation::Subagent
+                || self.caller.is_subagent(),
+            conversation,
+            fingerprints,
+        }
     }
 
     /// Finds or creates the conversation. Returns `None` for a request that needs none.

@@ -3,7 +3,6 @@
 use std::collections::HashSet;
 
 use base64::{Engine as _, engine::general_purpose::STANDARD};
-use cam_api::Relation;
 
 use super::{
     Environment,
@@ -16,6 +15,7 @@ use super::{
     save::{ObservedChanges, Saved, save_observation},
 };
 use crate::{
+    Phrase,
     access::Screen,
     dialects::{self, Caller, RequestKind},
     edits::Edits,
@@ -24,7 +24,8 @@ use crate::{
     json::{Json, JsonError},
     library::Receiver,
     lift::{Hole, Skeleton},
-    observe::{Sighting, Timeline, observe, record_keys},
+    observe::{Timeline, observe},
+    phrase,
     request::{Media, Message, RequestHead},
     socket_history::WholeFrame,
     splice::Splices,
@@ -43,23 +44,32 @@ pub struct Prepared {
 
 /// Why a request goes out without a plan.
 #[derive(Debug, thiserror::Error)]
+#[error("{}", self.phrase())]
 pub enum Unplanned {
-    #[error("it belongs to no conversation")]
     NoConversation,
-    #[error("it adds only text to a history that the provider holds")]
     TextIncrement,
-    #[error("{0}")]
     Json(#[from] JsonError),
-    #[error("{0}")]
     Format(#[from] FormatError),
-    #[error("it adds to a history that only the provider holds")]
     Increment,
-    #[error("{0}")]
     Store(#[from] StoreError),
-    #[error("its edits overlap")]
     OverlappingEdits,
-    #[error("an internal error")]
     Panicked,
+}
+
+impl Unplanned {
+    /// Says it for the user.
+    pub fn phrase(&self) -> Phrase {
+        match self {
+            Self::NoConversation => phrase!("unplanned-no-conversation"),
+            Self::TextIncrement => phrase!("unplanned-text-increment"),
+            Self::Json(error) => error.phrase(),
+            Self::Format(error) => error.phrase(),
+            Self::Increment => phrase!("unplanned-increment"),
+            Self::Store(error) => error.phrase(),
+            Self::OverlappingEdits => phrase!("unplanned-overlap"),
+            Self::Panicked => phrase!("internal-error"),
+        }
+    }
 }
 
 /// With a `frame`, the body has the whole history, even if it names an earlier response.
@@ -181,18 +191,7 @@ fn bring_up_to_date(
 ) -> Result<Option<Known>, StoreError> {
     let database = environment.database;
     let conversation = &joined.conversation;
-    let keys = joiner.keys(conversation.key_scheme);
-    let fingerprints = database.fingerprint_key();
-    let sighting = Sighting {
-        history: joiner.history,
-        keys,
-        record_keys: &record_keys(joiner.history, keys, fingerprints),
-        kind: joiner.caller.kind,
-        is_from_subagent: conversation.relation == Relation::Subagent
-            || joiner.caller.is_subagent(),
-        conversation,
-        fingerprints,
-    };
+    let sighting = joiner.sighting(conversation, database.fingerprint_key());
 
     let mut catalog = Catalog::default();
     let (stored, has_awaited_calls) = storage::read(database, |rows| {

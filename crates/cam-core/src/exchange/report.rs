@@ -51,7 +51,7 @@ pub fn of_unplanned(cause: &Unplanned) -> AttemptReport {
     };
     AttemptReport {
         bypass: Some(bypass),
-        bypass_cause: (bypass == Bypass::Failed).then(|| cause.to_string()),
+        bypass_cause: (bypass == Bypass::Failed).then(|| cause.phrase()),
         ..AttemptReport::default()
     }
 }

@@ -14,9 +14,11 @@ pub(crate) use responses::has_in_namespace;
 use serde::{Deserialize, Serialize};
 
 use crate::{
+    Phrase,
     edits::Edits,
     json::Value,
     lift::MAX_ATTACHMENTS,
+    phrase,
     reply::Reply,
     request::{Block, ParsedRequest},
     splice::Splices,
@@ -42,16 +44,28 @@ pub enum Format {
 
 /// Why valid JSON cannot be read as a model request.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
+#[error("{}", self.phrase())]
 pub enum FormatError {
     /// The body has no history.
-    #[error("the body has no history in a shape that is known")]
     NoHistory,
     /// The body is over [`MAX_ITEMS`].
-    #[error("the body has more than {MAX_ITEMS} messages, parts and other items")]
     TooManyItems,
     /// The body is over [`MAX_ATTACHMENTS`].
-    #[error("the body has more than {MAX_ATTACHMENTS} images and PDFs")]
     TooManyAttachments,
+}
+
+impl FormatError {
+    /// Says it for the user.
+    pub fn phrase(&self) -> Phrase {
+        match self {
+            Self::NoHistory => phrase!("body-no-history"),
+            Self::TooManyItems => phrase!("body-too-many-items", most = MAX_ITEMS.to_string()),
+            Self::TooManyAttachments => phrase!(
+                "body-too-many-attachments",
+                most = MAX_ATTACHMENTS.to_string()
+            ),
+        }
+    }
 }
 
 impl Format {

@@ -9,6 +9,7 @@ use cam_api::{
 use redaction::Credentials;
 
 use crate::{
+    Phrase,
     dialects::conversation_in_headers,
     exchange::NO_STATUS,
     plan::Plan,
@@ -41,7 +42,7 @@ pub struct AttemptReport {
     /// Why nothing is done but to keep out what is hidden.
     pub bypass: Option<Bypass>,
     /// What went wrong, if that is the reason.
-    pub bypass_cause: Option<String>,
+    pub bypass_cause: Option<Phrase>,
     /// Whether a blank file stands for a hidden one that no plan covers.
     pub has_blanks: bool,
     /// What becomes of the attachments.
@@ -94,19 +95,28 @@ impl RequestLog {
     /// Notes the answer to the latest attempt. The status may be [`NO_STATUS`], and the error empty.
     pub fn add_answer(&mut self, status: u16, error: &str) {
         let words = self.credentials.words_of_error(error);
+        self.set_outcome(status, (!words.is_empty()).then_some(words.into()));
+    }
+
+    /// Notes that `cam` itself has ended the latest attempt. The cause must not quote the request.
+    pub fn add_own_error(&mut self, status: u16, cause: Phrase) {
+        self.set_outcome(status, Some(cause));
+    }
+
+    fn set_outcome(&mut self, status: u16, error: Option<Phrase>) {
         if self.attempts.is_empty() {
             self.attempts.push(LoggedAttempt::default());
         }
         if let Some(attempt) = self.attempts.last_mut() {
             attempt.status = (status != NO_STATUS).then_some(status);
-            attempt.error = (!words.is_empty()).then_some(words);
+            attempt.error = error;
         }
     }
 
     /// Notes the error that has ended a reply after it had begun, if there was one.
     pub fn add_reply(&mut self, reply: &Reply) {
         if let (Some(attempt), Some(error)) = (self.attempts.last_mut(), &reply.error) {
-            attempt.error = Some(self.credentials.words_of_error(error));
+            attempt.error = Some(self.credentials.words_of_error(error).into());
         }
     }
 

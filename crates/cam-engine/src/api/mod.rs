@@ -9,6 +9,7 @@ mod lookup;
 mod note;
 mod pictures;
 mod search;
+mod translation;
 
 use std::sync::Arc;
 
@@ -18,6 +19,7 @@ use cam_core::{
     state::Selection,
     storage::{ConversationRows, StoreError},
 };
+use cam_host::text::translate;
 use cam_store::{Forgetting, Store};
 pub use lookup::describe_known_ids;
 use lookup::{find_attachment, find_conversation, resolve_target, with_those_alike};
@@ -41,7 +43,10 @@ impl Engine {
     /// Answers one request of the API.
     pub fn call(self: &Arc<Self>, request: Request) -> Result<Answer, Failure> {
         let is_change = request.is_change();
-        let answer = self.with_store(|store| self.answer(store, request));
+        let mut answer = self.with_store(|store| self.answer(store, request));
+        if let Ok(answer) = &mut answer {
+            translation::translate_answer(answer);
+        }
         if is_change {
             self.announce_change();
             self.finish_erasure();
@@ -69,7 +74,7 @@ impl Engine {
             Error::Failed(kind, message) => Failure { kind, message },
             Error::Store(error) => Failure {
                 kind: FailureKind::Store,
-                message: self.store.describe(&error),
+                message: translate(&self.store.describe(&error)),
             },
         })
     }

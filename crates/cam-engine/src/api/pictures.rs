@@ -1,6 +1,6 @@
 //! Gives the panel and the command line an attachment's file, thumbnail or pages.
 
-use std::{fmt::Display, sync::Arc};
+use std::sync::Arc;
 
 use base64::Engine as _;
 use cam_api::{AttachmentId, FailureKind, Picture};
@@ -9,12 +9,13 @@ use cam_core::{
     state::StoredAttachment,
     storage::{AttachmentRows, CopyKind},
 };
-use cam_host::t;
+use cam_host::text::{t, translate};
 use cam_media::Fit;
 use cam_store::{BASE64, Store};
 
 use super::Error;
 use crate::{
+    cause_of,
     files::keep_copy,
     media::{self, Source},
     verdicts,
@@ -28,7 +29,7 @@ const PAGE_FIT: Fit = Fit {
 
 pub(super) fn original(store: &Store, attachment: StoredAttachment) -> Result<Picture, Error> {
     let read = store.blobs.read(attachment.digest);
-    let bytes = read.map_err(|error| missing(attachment.id, error))?;
+    let bytes = read.map_err(|error| missing(attachment.id, &error))?;
     Ok(Picture {
         name: attachment.origin.name,
         ..picture(attachment.id, &attachment.file.media_type, &bytes)
@@ -39,19 +40,23 @@ pub(super) fn original(store: &Store, attachment: StoredAttachment) -> Result<Pi
 pub(super) fn page(store: &Store, pdf: &StoredAttachment, page: u32) -> Result<Picture, Error> {
     match media::render_page(Source::Stored(store, pdf.digest), page, PAGE_FIT) {
         Ok(drawn) => Ok(picture(pdf.id, drawn.media_type, &drawn.bytes)),
-        Err(error) if !store.blobs.has(pdf.digest, pdf.file.bytes) => Err(missing(pdf.id, error)),
+        Err(error) if !store.blobs.has(pdf.digest, pdf.file.bytes) => Err(missing(pdf.id, &*error)),
         Err(error) => {
-            let message = t!("panel-page-failed", page = page, cause = error.to_string());
+            let message = t!(
+                "panel-page-failed",
+                page = page,
+                cause = translate(&cause_of(&*error))
+            );
             Err(Error::Failed(FailureKind::BadRequest, message))
         }
     }
 }
 
-fn missing(id: AttachmentId, cause: impl Display) -> Error {
+fn missing(id: AttachmentId, cause: &(dyn std::error::Error + 'static)) -> Error {
     let message = t!(
         "attachment-missing",
         id = id.to_string(),
-        cause = cause.to_string()
+        cause = translate(&cause_of(cause))
     );
     Error::Failed(FailureKind::Store, message)
 }

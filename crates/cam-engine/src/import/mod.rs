@@ -17,6 +17,7 @@ use std::{
 };
 
 use cam_api::{ImportAgent, ImportProgress, ImportSource, ImportState, SkipReason};
+use cam_core::phrase;
 use cam_core::storage::{Result, StoreError};
 use cam_host::home::env_dir_or;
 use cam_import::{Session, find_sessions};
@@ -70,7 +71,7 @@ impl Engine {
         let engine = self.clone();
         thread::spawn(move || {
             let run = || engine.run_import(&store, &folders, is_dry_run);
-            let panicked = |_| Err(StoreError::Failed("an internal error".to_owned()));
+            let panicked = |_| Err(StoreError::Failed(phrase!("internal-error")));
             let outcome = catch_unwind(AssertUnwindSafe(run)).unwrap_or_else(panicked);
             engine.import.change(|progress| match outcome {
                 Ok(()) if engine.import.is_stopping() => progress.state = ImportState::Stopped,

@@ -9,6 +9,7 @@ use cam_api::{Relation, SkipReason};
 use cam_core::{
     exchange::{Environment, Replay, Replayed, Standing, Survey},
     hash::Digest,
+    phrase,
     storage::{AttachmentRows, Result, StoreError},
     units::ByteSize,
 };
@@ -175,7 +176,7 @@ impl<'a> Storing<'a> {
             database.write(|rows| rows.mark_imported(&session.id, times, has_new))?;
         }
         if let Some(cause) = &intake.failure {
-            return Err(StoreError::Failed(cause.clone()));
+            return Err(StoreError::Failed(cause.clone().into()));
         }
         if has_new {
             self.correct(survey, &parcel.history.survey(database)?)?;
@@ -193,9 +194,9 @@ impl<'a> Storing<'a> {
                 Standing::New if afterwards.is_forgotten => file.standing = Standing::Forgotten,
                 Standing::New => {
                     let failure = self.store.database.latest_failure();
-                    return Err(failure.unwrap_or(StoreError::Failed(
-                        "a picture could not be stored".to_owned(),
-                    )));
+                    return Err(
+                        failure.unwrap_or(StoreError::Failed(phrase!("store-took-no-picture")))
+                    );
                 }
             }
         }

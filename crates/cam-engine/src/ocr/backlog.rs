@@ -11,7 +11,7 @@ use std::{
 use anyhow::Result;
 
 use super::{model, reader::next_page};
-use crate::Engine;
+use crate::{Engine, cause_of};
 
 /// The request that brings a picture goes first.
 const DELAY: Duration = Duration::from_millis(300);
@@ -32,7 +32,7 @@ impl Engine {
                     && let Err(error) = engine.read_backlog()
                 {
                     tracing::warn!(%error, "cannot recognise text");
-                    *engine.recognition.problem.lock() = Some(error.to_string());
+                    *engine.recognition.problem.lock() = Some(cause_of(&*error));
                     thread::sleep(PAUSE_AFTER_PROBLEM);
                 }
             }

@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
-use cam_host::t;
+use anyhow::{Result, bail, ensure};
+use cam_core::{Phrase, phrase};
 use cam_net::Client;
 use http::{Request, Response, header};
 use http_body_util::BodyExt;
@@ -11,6 +11,7 @@ use hyper::body::Incoming;
 use url::Url;
 
 use super::model::{self, FILES, ModelFile};
+use crate::cause_of;
 
 /// The hub hands large files on to another host.
 const MAX_REDIRECTS: usize = 8;
@@ -19,10 +20,11 @@ const MAX_SILENCE: Duration = Duration::from_secs(60);
 const USER_AGENT: &str = concat!("cam/", env!("CARGO_PKG_VERSION"));
 
 /// Returns the model's files, checked. `report` is told how many bytes have arrived in all.
-pub fn download(client: &Client, report: &dyn Fn(u64)) -> Result<Vec<Vec<u8>>> {
+pub fn download(client: &Client, report: &dyn Fn(u64)) -> Result<Vec<Vec<u8>>, Phrase> {
     let runtime = tokio::runtime::Builder::new_current_thread()
         .enable_all()
-        .build()?;
+        .build()
+        .map_err(|error| cause_of(&error))?;
     let mut contents = Vec::new();
     let mut finished = 0;
     for file in &FILES {
@@ -31,11 +33,11 @@ pub fn download(client: &Client, report: &dyn Fn(u64)) -> Result<Vec<Vec<u8>>> {
         let content = runtime
             .block_on(download_file(client, &address, file, &report_in_all))
             .map_err(|error| {
-                anyhow!(t!(
+                phrase!(
                     "ocr-download-failed",
                     url = address.as_str(),
-                    cause = format!("{error:#}")
-                ))
+                    cause = cause_of(&*error)
+                )
             })?;
         file.check(&content, &address)?;
         finished += file.bytes;
@@ -56,7 +58,7 @@ async fn download_file(
     while content.len() as u64 <= file.bytes
         && let Some(frame) = unless_silent(body.frame()).await?
     {
-        let frame = frame.with_context(|| t!("ocr-download-cut"))?;
+        let frame = frame.map_err(|_| phrase!("ocr-download-cut"))?;
         if let Some(bytes) = frame.data_ref() {
             content.extend_from_slice(bytes);
             report(file.bytes.min(content.len() as u64));
@@ -80,10 +82,11 @@ async fn get(client: &Client, mut url: Url) -> Result<Response<Incoming>> {
             }
         }
     }
-    bail!(t!("ocr-download-redirects"))
+    bail!(phrase!("ocr-download-redirects"))
 }
 
 async fn unless_silent<T>(step: impl Future<Output = T>) -> Result<T> {
     let outcome = tokio::time::timeout(MAX_SILENCE, step).await;
-    outcome.map_err(|_| anyhow!(t!("ocr-download-silent", seconds = MAX_SILENCE.as_secs())))
+    let seconds = MAX_SILENCE.as_secs().to_string();
+    outcome.map_err(|_| phrase!("ocr-download-silent", seconds = seconds).into())
 }

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use cam_api::PageText;
+use cam_api::{PageText, Phrase};
 use serde::{Deserialize, Serialize};
 
 /// The argument that makes `cam worker` read text.
@@ -24,7 +24,7 @@ pub type Outcome = Result<Vec<PageText>, Fault>;
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Fault {
     /// The model cannot be loaded, so no other file would fare better.
-    Model(String),
+    Model(Phrase),
     /// The file cannot be read.
-    File(String),
+    File(Phrase),
 }

@@ -18,6 +18,7 @@ use std::{
 };
 
 use awaited::Awaited;
+use cam_api::Phrase;
 use cam_worker::Priority;
 pub use job::{Fault, Job, Outcome, WORKER};
 use parking_lot::Mutex;
@@ -32,7 +33,7 @@ pub(crate) struct Recognition {
     /// The bytes that have arrived, while this engine fetches the model.
     downloaded: Mutex<Option<u64>>,
     /// Why the latest download failed, or why nothing can be read.
-    problem: Mutex<Option<String>>,
+    problem: Mutex<Option<Phrase>>,
 }
 
 impl Recognition {

@@ -7,8 +7,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use anyhow::{Context, Result, ensure};
-use cam_host::t;
+use cam_core::{Phrase, phrase};
 use ring::digest::{SHA256, digest};
 use tempfile::NamedTempFile;
 
@@ -73,7 +72,7 @@ pub fn is_intact(dir: &Path) -> bool {
 }
 
 /// Reads and checks the files in a folder. They may also be in its `det/` and `rec/`, as on the hub.
-pub(super) fn read_folder(folder: &Path) -> Result<Vec<Vec<u8>>> {
+pub(super) fn read_folder(folder: &Path) -> Result<Vec<Vec<u8>>, Phrase> {
     let mut contents = Vec::new();
     for file in &FILES {
         let nested = folder.join(file.folder).join(file.name);
@@ -86,7 +85,13 @@ pub(super) fn read_folder(folder: &Path) -> Result<Vec<Vec<u8>>> {
         let mut content = Vec::new();
         File::open(&path)
             .and_then(|opened| opened.take(file.bytes + 1).read_to_end(&mut content))
-            .with_context(|| t!("ocr-file-unreadable", file = shown.as_str()))?;
+            .map_err(|error| {
+                phrase!(
+                    "ocr-file-unreadable",
+                    file = &*shown,
+                    cause = error.to_string()
+                )
+            })?;
         file.check(&content, &shown)?;
         contents.push(content);
     }
@@ -123,17 +128,20 @@ pub fn delete(dir: &Path) -> io::Result<()> {
 
 impl ModelFile {
     /// Fails unless `content` is this file. The error names its `origin`.
-    pub fn check(&self, content: &[u8], origin: &str) -> Result<()> {
+    pub fn check(&self, content: &[u8], origin: &str) -> Result<(), Phrase> {
         let hash = digest(&SHA256, content);
         let hex: String = hash
             .as_ref()
             .iter()
             .map(|byte| format!("{byte:02x}"))
             .collect();
-        ensure!(
-            hex == self.sha256,
-            t!("ocr-file-wrong", file = origin, sha256 = self.sha256)
-        );
+        if hex != self.sha256 {
+            return Err(phrase!(
+                "ocr-file-wrong",
+                file = origin,
+                sha256 = self.sha256
+            ));
+        }
         Ok(())
     }
 }

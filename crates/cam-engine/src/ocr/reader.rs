@@ -7,12 +7,12 @@ use std::{
 
 use anyhow::{Result, bail};
 use cam_api::PageText;
-use cam_core::{hash::Digest, state::FileInfo};
-use cam_host::t;
+use cam_core::{hash::Digest, phrase, state::FileInfo};
 use cam_store::Store;
 use cam_worker::{Failure, Limits, Priority, Worker};
 
 use super::{Fault, Job, Outcome, WORKER, model};
+use crate::cause_of;
 
 /// The pages of a PDF after this one are not read.
 const MAX_PAGES: u32 = 300;
@@ -44,9 +44,9 @@ impl Reader {
         };
         let pages = match self.run(store, digest, file, page) {
             Ok(pages) => pages,
-            Err(Fault::Model(cause)) => bail!(t!("ocr-cannot-run", cause = cause)),
+            Err(Fault::Model(cause)) => bail!(phrase!("ocr-cannot-run", cause = cause)),
             Err(Fault::File(cause)) => {
-                tracing::warn!(cause, "a file's text could not be read");
+                tracing::warn!(%cause, "a file's text could not be read");
                 vec![PageText {
                     page,
                     failure: Some(cause),
@@ -70,11 +70,11 @@ impl Reader {
         let input = store
             .blobs
             .open(digest)
-            .map_err(|error| Fault::File(error.to_string()))?;
+            .map_err(|error| Fault::File(cause_of(&error)))?;
         match self.worker.run(&job, input, file.bytes.0, limits) {
             Ok((outcome, _)) => outcome,
-            Err(failure @ Failure::NotStarted(_)) => Err(Fault::Model(failure.to_string())),
-            Err(failure) => Err(Fault::File(failure.to_string())),
+            Err(failure @ Failure::NotStarted(_)) => Err(Fault::Model(cause_of(&failure))),
+            Err(failure) => Err(Fault::File(cause_of(&failure))),
         }
     }
 }

@@ -6,11 +6,8 @@ use std::{
     thread,
 };
 
-use anyhow::{Context, Result};
 use cam_api::OcrState;
-use cam_core::storage;
-use cam_host::t;
-use cam_net::Client;
+use cam_core::{Phrase, phrase, storage};
 use cam_store::Store;
 
 use super::{download::download, model};
@@ -22,26 +19,24 @@ const PROGRESS_STEP: u64 = 1_000_000;
 impl Engine {
     /// Puts the model into the data folder: from the folder `from`, or else from the hub. `report`
     /// is told how many bytes have been downloaded. After a failure nothing has changed.
-    pub fn install_ocr_model(&self, from: Option<&Path>, report: &dyn Fn(u64)) -> Result<()> {
+    pub fn install_ocr_model(
+        &self,
+        from: Option<&Path>,
+        report: &dyn Fn(u64),
+    ) -> Result<(), Phrase> {
         let contents = match from {
             Some(folder) => model::read_folder(folder)?,
-            None => download(&self.client_for_download()?, report)?,
+            None => {
+                let source = model::source();
+                let target = source.parse();
+                let target = target.map_err(|_| phrase!("ocr-bad-source", url = source))?;
+                download(&self.separate_client(&target), report)?
+            }
         };
-        let dir = self.dir.display().to_string();
-        model::save(&self.dir, &contents).with_context(|| t!("file-unwritable", file = dir))
-    }
-
-    /// It shares no connections with the agents' requests, since its runtime ends with the download.
-    fn client_for_download(&self) -> Result<Client> {
-        let source = model::source();
-        let target = source
-            .parse()
-            .with_context(|| t!("ocr-bad-source", url = source.as_str()))?;
-        let environment = self.networks.lock().environment(&target);
-        Ok(Client::with_environment(
-            self.config().network.clone(),
-            environment,
-        ))
+        model::save(&self.dir, &contents).map_err(|error| {
+            let dir = self.dir.display().to_string();
+            phrase!("ocr-model-unwritable", dir = dir, cause = error.to_string())
+        })
     }
 
     pub(crate) fn ocr_state(&self, store: &Store) -> storage::Result<OcrState> {
@@ -81,8 +76,7 @@ impl Engine {
             let store = store.clone();
             thread::spawn(move || {
                 let outcome = engine.install_and_turn_on(&store, from.as_deref());
-                *engine.recognition.problem.lock() =
-                    outcome.err().map(|error| format!("{error:#}"));
+                *engine.recognition.problem.lock() = outcome.err();
                 *engine.recognition.downloaded.lock() = None;
                 engine.announce_change();
             });
@@ -90,7 +84,7 @@ impl Engine {
         Ok(())
     }
 
-    fn install_and_turn_on(&self, store: &Store, from: Option<&Path>) -> Result<()> {
+    fn install_and_turn_on(&self, store: &Store, from: Option<&Path>) -> Result<(), Phrase> {
         self.install_ocr_model(from, &|bytes| {
             let before = self
                 .recognition
@@ -102,7 +96,8 @@ impl Engine {
                 self.announce_change();
             }
         })?;
-        Ok(store.database.write(|rows| rows.turn_recognition_on())?)
+        let turned_on = store.database.write(|rows| rows.turn_recognition_on());
+        turned_on.map_err(|error| error.phrase())
     }
 
     pub(crate) fn turn_ocr_off(&self, store: &Store, deletes: bool) -> storage::Result<()> {

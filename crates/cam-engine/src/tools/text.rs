@@ -187,7 +187,7 @@ impl TextReply<'_> {
                 strings,
                 "tool-text-failed",
                 id = subject,
-                cause = cause
+                cause = cause.to_string()
             ));
             return;
         }

@@ -72,7 +72,7 @@ impl Driver {
         let mut outgoing = exchange.next_attempt(&mut environment);
         self.logbook.add_attempt(mem::take(&mut outgoing.report));
         if let Some(cause) = &intake.failure {
-            database.report_failure(StoreError::Failed(cause.clone()));
+            database.report_failure(StoreError::Failed(cause.clone().into()));
         }
         if let Some(error) = database.latest_failure() {
             tracing::warn!(%error, "the store failed");

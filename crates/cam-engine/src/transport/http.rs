@@ -13,8 +13,9 @@ use cam_core::{
     exchange::{AfterRefusal, Exchange, NO_STATUS, Opening, Outgoing},
     formats::{Format, THINKING_BETA},
     lift::Skeleton,
+    phrase,
 };
-use cam_host::t;
+use cam_host::text::{t, translate};
 use cam_net::Body;
 use cam_store::{Intake, Store};
 use http::{Request, Response, StatusCode, header, request::Parts};
@@ -129,7 +130,7 @@ impl HttpExchange {
                     let may_be_refusal =
                         !error.never_arrived() && !is_our_fault && self.was_quick();
                     if !may_be_refusal {
-                        driver.logbook.end(NO_STATUS, &format!("cam: {error}"));
+                        driver.logbook.fail_to_send(&error);
                     } else if self.handle_refusal(NO_STATUS, "") == AfterRefusal::Retry {
                         continue;
                     }
@@ -188,10 +189,10 @@ impl HttpExchange {
         let opening = response.peeked_text();
         let has_dropped = self.exchange.handle_server(response.server(), &opening);
         if has_dropped {
-            let cause = "cam: this kind of server silently drops a part of the request";
+            let cause = phrase!("own-error", cause = phrase!("server-drops-parts"));
             let status = response.status().as_u16();
             let logbook = &self.driver.logbook;
-            logbook.write(|entry| entry.add_answer(status, cause));
+            logbook.write(|entry| entry.add_own_error(status, cause));
         }
         has_dropped
     }
@@ -313,7 +314,7 @@ impl Original {
 /// Logs why `cam` itself refuses a request, and returns the answer for the agent.
 pub fn refuse_body(error: &BodyError, logbook: &Logbook) -> Response<Body> {
     tracing::warn!(%error, "a request was refused");
-    let cause = error.to_string();
+    let cause = translate(&error.phrase());
     let response = match error {
         BodyError::TooLarge(_) => refusal(
             StatusCode::PAYLOAD_TOO_LARGE,
@@ -329,9 +330,9 @@ pub fn refuse_body(error: &BodyError, logbook: &Logbook) -> Response<Body> {
             t!("request-unreadable", cause = cause),
         ),
     };
-    logbook.end(
+    logbook.fail(
         response.status().as_u16(),
-        &format!("cam refused it: {error}"),
+        phrase!("own-refusal", cause = error.phrase()),
     );
     response
 }

@@ -4,8 +4,11 @@ use std::sync::Arc;
 
 use cam_api::Bypass;
 use cam_core::{
+    Phrase,
+    exchange::NO_STATUS,
     formats::Format,
     log::{AttemptReport, RequestLog},
+    phrase,
     request::RequestHead,
     units::ByteSize,
 };
@@ -56,6 +59,17 @@ impl Logbook {
     pub fn end(&self, status: u16, error: &str) {
         self.write(|entry| entry.add_answer(status, error));
         self.save();
+    }
+
+    /// Notes why `cam` itself has ended the request, and saves the entry.
+    pub fn fail(&self, status: u16, cause: Phrase) {
+        self.write(|entry| entry.add_own_error(status, cause));
+        self.save();
+    }
+
+    /// Notes that the upstream could not be reached, and saves the entry.
+    pub fn fail_to_send(&self, error: &cam_net::Error) {
+        self.fail(NO_STATUS, phrase!("own-error", cause = error.phrase()));
     }
 
     /// Hands over the open entry, for the caller to save.

@@ -22,7 +22,8 @@ use std::sync::Arc;
 use ::http::{Method, Request, Response, StatusCode, Uri};
 use cam_api::Bypass;
 use cam_core::formats::Format;
-use cam_host::t;
+use cam_core::phrase;
+use cam_host::text::{t, translate};
 use cam_net::Body;
 use coding::Encoding;
 use headers::Upgrade;
@@ -68,10 +69,10 @@ impl Engine {
                         .exchange_over_http(request, format, encoding, store, busy)
                         .await;
                 }
-                (None, _) => "its content encoding is unknown".to_owned(),
-                (_, Err(error)) => error.to_string(),
+                (None, _) => phrase!("body-unknown-encoding"),
+                (_, Err(error)) => error.phrase(),
             };
-            tracing::warn!(cause, "a request goes out unread");
+            tracing::warn!(%cause, "a request goes out unread");
             report.bypass = Some(Bypass::Failed);
             report.bypass_cause = Some(cause);
         }
@@ -87,6 +88,6 @@ fn unreachable_upstream(error: &cam_net::Error) -> Response<Body> {
     tracing::warn!(%error, "the upstream cannot be reached");
     refusal(
         StatusCode::BAD_GATEWAY,
-        t!("upstream-unreachable", cause = error.to_string()),
+        t!("upstream-unreachable", cause = translate(&error.phrase())),
     )
 }

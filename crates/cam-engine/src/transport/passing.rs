@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use cam_core::{exchange::NO_STATUS, log::AttemptReport};
+use cam_core::log::AttemptReport;
 use cam_net::Body;
 use http::{Request, Response};
 use http_body_util::BodyExt;
@@ -47,7 +47,7 @@ pub async fn relay_answer(
         Ok(response) => RelayedResponse::new(response, busy),
         Err(error) => {
             if let Some(logbook) = logbook {
-                logbook.end(NO_STATUS, &format!("cam: {error}"));
+                logbook.fail_to_send(&error);
             }
             return unreachable_upstream(&error);
         }

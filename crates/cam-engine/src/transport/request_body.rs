@@ -7,6 +7,7 @@ use std::{
 
 use cam_core::lift::{Lifter, MAX_BODY, Skeleton, TooLarge};
 use cam_core::storage::Database;
+use cam_core::{Phrase, phrase};
 use cam_store::{Intake, Store};
 use http_body_util::BodyExt;
 use hyper::body::{Body, Incoming};
@@ -33,13 +34,22 @@ pub struct Compressed {
 }
 
 #[derive(Debug, thiserror::Error)]
+#[error("{}", self.phrase())]
 pub enum BodyError {
-    #[error("{0}")]
     TooLarge(TooLarge),
-    #[error("{0}")]
     Unreadable(io::Error),
-    #[error("it cannot be decoded, and may hold a hidden file")]
     Unscreenable,
+}
+
+impl BodyError {
+    /// Says it for the user.
+    pub fn phrase(&self) -> Phrase {
+        match self {
+            Self::TooLarge(limit) => limit.phrase(),
+            Self::Unreadable(error) => Phrase::of_error(error),
+            Self::Unscreenable => phrase!("body-unscreenable"),
+        }
+    }
 }
 
 /// The lifter is a writer, and so reports its limits inside an I/O error.

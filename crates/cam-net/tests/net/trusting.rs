@@ -83,7 +83,7 @@ async fn a_bad_ca_file_fails_from_the_settings_until_mended_and_only_warns_from_
         .unwrap()
         .warnings;
     assert!(
-        matches!(&warnings[..], [only] if only.contains("NODE_EXTRA_CA_CERTS")),
+        matches!(&warnings[..], [only] if only.to_string().contains("NODE_EXTRA_CA_CERTS")),
         "{warnings:?}"
     );
 

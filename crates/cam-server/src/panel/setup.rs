@@ -6,7 +6,12 @@ use std::thread;
 use anyhow::Result;
 use cam_agents::{AGENTS, Edits, Link, finding, health};
 use cam_api::{Failure, FailureKind, Finding, Level, Setup, SetupRequest};
-use cam_host::{challenges::Challenges, port::wanted_port, route::Upstream, text::t};
+use cam_host::{
+    challenges::Challenges,
+    port::wanted_port,
+    route::Upstream,
+    text::{t, translate},
+};
 
 use crate::daemon::{Daemon, EngineKind};
 
@@ -90,12 +95,8 @@ fn find_missing_files(daemon: &Daemon) -> Option<Finding> {
         return None;
     }
     let mut names = Vec::new();
-    for (id, conversation) in &missing.examples {
-        names.push(t!(
-            "missing-file",
-            id = id.to_string(),
-            conversation = conversation
-        ));
+    for (id, title) in &missing.examples {
+        names.push(t!("missing-file", id = id.to_string(), title = title));
     }
     if missing.count > names.len() {
         names.push(t!("missing-more", count = missing.count - names.len()));
@@ -126,7 +127,7 @@ fn test_connections(daemon: &Daemon) -> Vec<Finding> {
         findings.push(
             match attempt.join().expect("reaching a host does not panic") {
                 Ok(()) => finding(Level::Ok, "reachable", Some(agent), &host),
-                Err(cause) => finding(Level::Error, "unreachable", Some(agent), &cause),
+                Err(cause) => finding(Level::Error, "unreachable", Some(agent), &translate(&cause)),
             },
         );
     }

@@ -58,7 +58,7 @@ pub fn run(api: &Api, arguments: &Arguments) -> Result<()> {
     arguments.output.show(&progress, || report(&progress))?;
     match (progress.state, progress.failure) {
         (ImportState::Done, _) => Ok(()),
-        (_, Some(failure)) => bail!(plain(&failure)),
+        (_, Some(failure)) => bail!(plain(&failure.to_string())),
         (_, None) => bail!(t!("import-stopped")),
     }
 }

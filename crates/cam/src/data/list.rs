@@ -210,11 +210,9 @@ fn outlook(detail: &Detail) -> Result<()> {
     super::change::warn_of_budget(detail);
     for notice in &detail.notices {
         let key = key_of("panel-notice", notice.kind);
-        let count = notice.detail.parse().unwrap_or(0);
-        say(
-            BAD,
-            &t!(&key, detail = notice.detail.as_str(), count = count),
-        )?;
+        let cause = notice.detail.to_string();
+        let count = cause.parse().unwrap_or(0);
+        say(BAD, &t!(&key, detail = cause, count = count))?;
     }
     Ok(())
 }

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use anyhow::Result;
-use cam_api::{AttachmentId, FitCause, LogEntry, LoggedAttempt, Request};
+use cam_api::{AttachmentId, FitCause, LogEntry, LoggedAttempt, Phrase, Request};
 use cam_host::text::t;
 use clap::Args;
 
@@ -109,7 +109,7 @@ fn detail(style: Style, text: &str) -> Result<()> {
 
 fn print_fates(entry: &LogEntry) -> Result<()> {
     if let Some(bypass) = entry.bypass {
-        let cause = entry.bypass_cause.as_deref().unwrap_or_default();
+        let cause = words_of(&entry.bypass_cause);
         let why = t!(&key_of("log-bypass", bypass), cause = cause);
         detail(NORMAL, &t!("log-bypass", why = why))?;
     } else if entry.inserted.is_empty() && entry.bytes_in == entry.bytes_out {
@@ -176,7 +176,7 @@ fn print_attempts(entry: &LogEntry) -> Result<()> {
             print_attempt(index + 1, attempt)?;
         }
     } else if let Some(error) = &entry.error {
-        detail(BAD, &t!("log-error", error = error))?;
+        detail(BAD, &t!("log-error", error = error.to_string()))?;
     }
     if let Some(likeliest) = entry.suspects.first() {
         let advice = t!(
@@ -199,8 +199,12 @@ fn print_attempt(number: usize, attempt: &LoggedAttempt) -> Result<()> {
     facts.extend(remedies.map(|&remedy| name_of("log-remedy", remedy)));
     let (style, status) = status(attempt.status);
     let heading = t!("log-attempt", number = number, facts = facts.join(", "));
-    let error = attempt.error.as_deref().unwrap_or_default();
+    let error = words_of(&attempt.error);
     detail(style, format!("{heading} {status} {error}").trim_end())
+}
+
+fn words_of(phrase: &Option<Phrase>) -> String {
+    phrase.as_ref().map(Phrase::to_string).unwrap_or_default()
 }
 
 /// Lists IDs in order, with runs of three or more as ranges.

@@ -6,8 +6,12 @@ use std::{
     time::{Duration, Instant},
 };
 
-use cam_api::PageText;
-use cam_engine::ocr::{Fault, Job, Outcome};
+use cam_api::{PageText, Phrase};
+use cam_core::phrase;
+use cam_engine::{
+    cause_of,
+    ocr::{Fault, Job, Outcome},
+};
 use cam_media::Scanlines;
 use cam_ocr::{Line, Reader};
 
@@ -60,9 +64,9 @@ impl Child {
 
 fn load([detector, recognizer]: &[PathBuf; 2]) -> Result<Reader, Fault> {
     let read = |path: &PathBuf| {
-        fs::read(path).map_err(|error| Fault::Model(format!("{}: {error}", path.display())))
+        fs::read(path).map_err(|error| Fault::Model(format!("{}: {error}", path.display()).into()))
     };
-    Reader::new(read(detector)?, read(recognizer)?).map_err(|error| Fault::Model(error.to_string()))
+    Reader::new(read(detector)?, read(recognizer)?).map_err(|error| Fault::Model(of_model(error)))
 }
 
 /// Returns a page's own text, or what can be recognised on it if that is more.
@@ -104,7 +108,7 @@ fn recognize(reader: &mut Reader, rows: Scanlines<'_>, page: u32) -> Result<Page
     .map_err(file_fault)?;
     let lines = outcome
         .and_then(|()| reading.finish())
-        .map_err(file_fault)?;
+        .map_err(reading_fault)?;
     Ok(page_text(page, &lines, scale))
 }
 
@@ -131,6 +135,17 @@ fn page_text(page: u32, lines: &[Line], scale: f64) -> PageText {
     }
 }
 
-fn file_fault(error: impl ToString) -> Fault {
-    Fault::File(error.to_string())
+fn file_fault(error: cam_media::Error) -> Fault {
+    Fault::File(cause_of(&error))
+}
+
+fn reading_fault(error: cam_ocr::Error) -> Fault {
+    Fault::File(of_model(error))
+}
+
+fn of_model(error: cam_ocr::Error) -> Phrase {
+    match error {
+        cam_ocr::Error::Load(cause) => phrase!("ocr-model-unloadable", cause = cause),
+        cam_ocr::Error::Run(cause) => phrase!("ocr-model-failed", cause = cause),
+    }
 }

@@ -87,7 +87,7 @@ fn turn_on(home: &Home, from: Option<&Path>) -> Result<OcrState> {
         if shown.get() > 0 && io::stderr().is_terminal() {
             warn("");
         }
-        outcome?;
+        outcome.map_err(|cause| anyhow::anyhow!(cam_host::text::translate(&cause)))?;
     }
     // Only a running engine works through the backlog.
     Api::Running(EngineClient::ensure(home)?).call(Request::OcrOn { from: None })
@@ -143,7 +143,7 @@ fn print_state(state: &OcrState) -> Result<()> {
         say(BAD, &t!("ocr-some-failed", count = state.failed))?;
     }
     match &state.problem {
-        Some(problem) => say(BAD, problem),
+        Some(problem) => say(BAD, &problem.to_string()),
         None => Ok(()),
     }
 }

@@ -5,7 +5,13 @@ use std::{process::ExitCode, thread};
 use anyhow::{Result, ensure};
 use cam_agents::{AGENTS, Agent, finding, health, network};
 use cam_api::{Finding, Level, Setup, SetupRequest};
-use cam_host::{client::EngineClient, home::Home, log, program, route::Upstream, text::t};
+use cam_host::{
+    client::EngineClient,
+    home::Home,
+    log, program,
+    route::Upstream,
+    text::{t, translate},
+};
 use clap::Args;
 use serde_json::json;
 
@@ -13,6 +19,7 @@ use super::{
     live::{self, LiveAgent},
     probe,
 };
+use crate::terminal::name_of;
 
 #[derive(Args)]
 pub struct Arguments {
@@ -150,9 +157,15 @@ fn try_upstream(engine: &EngineClient, agent: &dyn Agent, upstream: Upstream) ->
     let mut via = String::new();
     // Whatever keeps the engine from describing the way also fails the request below.
     if let Ok(description) = engine.describe(&format!("{scheme}://{host}")) {
-        via = format!(" ({}: {})", description.source, description.via);
+        let source = name_of("decided-by", description.source);
+        via = format!(" ({source}: {})", description.via);
         for warning in &description.warnings {
-            findings.push(finding(Level::Warning, "ca-ignored", Some(agent), warning));
+            findings.push(finding(
+                Level::Warning,
+                "ca-ignored",
+                Some(agent),
+                &translate(warning),
+            ));
         }
     }
     let (level, code, detail) = match probe::reaches(engine, upstream) {

@@ -57,14 +57,14 @@ pub struct FaultyDatabase {
 impl Database for FaultyDatabase {
     fn run_read(&self, work: Work<'_>) -> Result<()> {
         if self.fails_reads.get() {
-            return Err(StoreError::Failed("disk I/O error".to_owned()));
+            return Err(StoreError::Failed("disk I/O error".into()));
         }
         self.sqlite.run_read(work)
     }
 
     fn run_write(&self, work: Work<'_>) -> Result<()> {
         if self.fails_writes.get() {
-            return Err(StoreError::Failed("database is locked".to_owned()));
+            return Err(StoreError::Failed("database is locked".into()));
         }
         self.sqlite.run_write(work)
     }

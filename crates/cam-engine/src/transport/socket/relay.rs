@@ -21,7 +21,7 @@ use cam_core::{
     reply::Reply,
     socket_history::{AgentFrame, SocketHistory, WholeFrame},
 };
-use cam_host::t;
+use cam_host::text::{t, translate};
 use cam_net::{KEEP_ALIVE, ws::Event};
 use cam_store::Intake;
 use http::request::Parts;
@@ -166,7 +166,7 @@ impl Relay {
                 if let Err(error) = lifter.write_all(&bytes) {
                     let reason = t!(
                         "request-too-large",
-                        cause = BodyError::from(error).to_string()
+                        cause = translate(&BodyError::from(error).phrase())
                     );
                     return Ok(self.close(Event::close(CLOSE_TOO_BIG, &reason)).await);
                 }

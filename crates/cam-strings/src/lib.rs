@@ -1,7 +1,12 @@
 //! Looks up the Fluent strings under `locales/`, which the panel shares.
 
+#![warn(missing_docs)]
+
+mod phrase;
+
 pub use fluent_bundle::FluentArgs;
 use fluent_bundle::{FluentResource, concurrent::FluentBundle};
+pub use phrase::Phrase;
 use serde::{Deserialize, Serialize};
 
 /// A language that the strings are translated into.
@@ -75,7 +80,7 @@ impl Strings {
 macro_rules! say {
     ($strings:expr, $key:expr $(, $name:ident = $value:expr)* $(,)?) => {{
         #[allow(unused_mut)]
-        let mut args = $crate::strings::FluentArgs::new();
+        let mut args = $crate::FluentArgs::new();
         $(args.set(stringify!($name), $value);)*
         $strings.get($key, &args)
     }};
