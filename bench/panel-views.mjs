@@ -24,6 +24,7 @@ const VIEWS = {
     'tbody th[title*=" "]',
   ],
   'The pause switches': [['Pause cam'], 'dialog [role=switch]'],
+  'Set-up, which checks every stored file': [['Set-up'], '.setup[aria-busy=false]'],
   'Selecting all 100 of a conversation': [['Select', 'Select all'], '.selection-bar .actions'],
 };
 

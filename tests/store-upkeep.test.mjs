@@ -110,8 +110,6 @@ function turnedWebp() {
   const quarterTurn = '49492a0008000000010012010300010000000600000000000000';
   const exif = Buffer.concat([Buffer.from('Exif\0\0'), Buffer.from(quarterTurn, 'hex')]);
   const chunks = [chunk('VP8X', hasExif), chunk('VP8L', lossless), chunk('EXIF', exif)];
-  // A file of a few bytes is too small for cam to manage.
-  chunks.push(chunk('junk', Buffer.alloc(2000)));
   return chunk('RIFF', Buffer.concat([Buffer.from('WEBP'), ...chunks]));
 }
 
@@ -141,7 +139,7 @@ test('the thumbnail and the copy that version 0.2 made of a turned WebP are made
       UPDATE occurrences SET decision = json_remove(decision, '$.copy.file.decoder');
       UPDATE copies SET digest = (SELECT digest FROM copies ORDER BY attachment DESC LIMIT 1);
       UPDATE occurrences SET decision = json_set(decision, '$.copy',
-        (SELECT decision -> 'copy' FROM occurrences WHERE attachment = 'IMG-002'));`);
+        json((SELECT decision -> 'copy' FROM occurrences WHERE attachment = 'IMG-002')));`);
   }
   await box.restartEngine();
   assert.equal(await thumbnail(), uprightThumbnail);

@@ -12,6 +12,7 @@ const MEDIA_TYPES = {
   '.jpg': 'image/jpeg',
   '.jpeg': 'image/jpeg',
   '.gif': 'image/gif',
+  '.webp': 'image/webp',
   '.pdf': 'application/pdf',
 };
 

@@ -29,11 +29,6 @@ function read(bytes) {
         height: bytes.readUInt16LE(8),
       };
     }
-    // Only the extended form of WebP is read.
-    if (start.startsWith('RIFF') && start.endsWith('WEBPVP8X')) {
-      const [width, height] = [24, 27].map((at) => bytes.readUIntLE(at, 3) + 1);
-      return { mediaType: 'image/webp', width, height };
-    }
     if (start.startsWith('%PDF-')) return readPdf(bytes.toString('latin1'));
   } catch {
     // A read past the end, or data that does not inflate: the file is cut or corrupt.

@@ -61,7 +61,7 @@ export function UndoForgetting({ conversation }: { conversation: string | undefi
       </div>
       {singles.length > 0 && (
         <>
-          <p>{t('undo-forget-one')}</p>
+          <p class="before-singles">{t('undo-forget-one')}</p>
           <div class="actions singles">
             {singles.slice(0, shown).map(({ label, scope }) => (
               <button key={JSON.stringify(scope)} class="button" onClick={undo(scope)}>

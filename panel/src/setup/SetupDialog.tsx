@@ -30,7 +30,7 @@ export function SetupDialog({ setup, conversation, onClose }: Props) {
         <h2>{t('setup')}</h2>
         <IconButton icon="close" label={t('close')} onClick={onClose} />
       </header>
-      <div class="setup">
+      <div class="setup" aria-busy={running && !isChecked}>
         {setup.agents.map((agent) => (
           <AgentRow key={agent.name} agent={agent} setup={setup} />
         ))}
