@@ -20,6 +20,7 @@ label-fitted = fitted copy, { $size } of { $original }: multiply coordinates by 
 moved = [{ $id } is shown after this result]
 moved-to-prompt = [{ $id } is shown above, with the user's prompt]
 dead-link = [A linked file stood here. The provider cannot load it, so it is not visible]
+filler = [Another of the images is repeated here, by cam, to test the provider. It is not the one left out. Ignore it]
 test-picture = [A blank picture follows, added by cam to test the provider. Ignore it]
 
 placeholder = [{ $id } left out: { $about }. { $why }]

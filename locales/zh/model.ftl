@@ -20,6 +20,7 @@ label-fitted = 缩小的副本，{ $size }，原图 { $original }：坐标需乘
 moved = [{ $id } 显示在本结果之后]
 moved-to-prompt = [{ $id } 显示在上文用户的提示中]
 dead-link = [此处原有一个链接文件。服务商无法加载，因此看不到]
+filler = [此处重复了另一张图片，由 cam 加入以测试服务商。它不是被省略的那张，请忽略]
 test-picture = [下面是 cam 为测试服务商而加入的空白图片，请忽略]
 
 placeholder = [{ $id } 已省略：{ $about }。{ $why }]

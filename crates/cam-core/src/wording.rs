@@ -81,6 +81,11 @@ impl Wording {
         say!(self.strings, "briefing", recall = recall)
     }
 
+    /// Returns the line before an image that goes a second time, in an experiment.
+    pub fn filler(&self) -> String {
+        say!(self.strings, "filler")
+    }
+
     /// Returns the words that ask the model for notes.
     pub fn notes_instruction(&self) -> String {
         say!(self.strings, "briefing-notes")

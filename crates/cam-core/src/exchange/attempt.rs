@@ -19,7 +19,7 @@ use crate::{
     keys::{EditKey, HistoryKey, LinkKey},
     log::fates_in,
     observe::Tracked,
-    plan::Plan,
+    plan::{Plan, SentForm},
     profiles::{Limit, Limits},
     render::{ToolFiles, edit_keys_after, has_voided_thinking, link_key, place_in_tool_result},
     request::Role,
@@ -55,6 +55,8 @@ pub struct Attempt {
     /// Whether anything was changed in it.
     pub is_edited: bool,
     pub has_breakpoints: bool,
+    /// Whether one of its images goes a second time, in the place of a suspect.
+    pub has_filler: bool,
     /// Whether `cam` added a privileged message.
     pub has_system_messages: bool,
     /// Whether the briefing sends the model to a tool that the request groups in a namespace.
@@ -93,6 +95,8 @@ pub struct SentFile {
     pub digest: Digest,
     /// What went out for it, which may be a copy.
     pub file: FileInfo,
+    /// Whether that is a copy, and why.
+    pub form: SentForm,
     /// What the agent sent.
     pub original: FileInfo,
     /// Its bytes in the agent's request. The range is empty for one that `cam` added.
@@ -144,6 +148,7 @@ pub struct Outcome<'a> {
     pub plan: &'a Plan,
     pub edits: &'a Edits,
     pub thinking_removed: u64,
+    pub has_filler: bool,
     pub is_retry: bool,
     pub now: Timestamp,
     pub cache_time: Timestamp,
@@ -207,6 +212,7 @@ impl Attempt {
             hides_only: conditions.hides_only,
             is_edited: edits.key() != EditKey::default() || has_breakpoints,
             has_breakpoints,
+            has_filler: outcome.has_filler,
             has_system_messages: edits
                 .messages
                 .values()
@@ -263,6 +269,11 @@ impl Attempt {
         files.filter(|sent| sent.file.kind() == Kind::Image)
     }
 
+    /// Returns whether it has another attempt's file, in any form.
+    pub fn has_file(&self, file: &SentFile) -> bool {
+        self.sent.iter().any(|sent| sent.digest == file.digest)
+    }
+
     pub fn wanted_images(&self) -> u64 {
         self.images().filter(|sent| sent.is_wanted).count() as u64
     }
@@ -281,7 +292,7 @@ impl Attempt {
         match limit {
             Limit::RequestBytes if self.sent.is_empty() => 0,
             Limit::RequestBytes => self.size.bytes_out,
-            Limit::Images => images.count() as u64,
+            Limit::Images => images.count() as u64 + u64::from(self.has_filler),
             Limit::ImageBytes => images.map(|file| file.encoded_size().0).max().unwrap_or(0),
             Limit::ImageEdge => images.map(FileInfo::edge).max().unwrap_or(0),
             Limit::PdfPages => {
@@ -358,6 +369,10 @@ fn sent_files(outcome: Outcome<'_>, known: &Known) -> Vec<SentFile> {
         Some(SentFile {
             digest: tracked.record.digest?,
             file: file.clone(),
+            form: SentForm {
+                copy: decision.copy.clone(),
+                fit_cause: decision.fit_cause,
+            },
             original: known.catalog.file_info(tracked.record.digest?)?.clone(),
             span: block.map_or(0..0, |block| block.node.span()),
             id: tracked.record.id,

@@ -19,7 +19,7 @@ use crate::{
     formats::{Format, has_in_namespace, has_own_breakpoints},
     hash::Digest,
     keys::LinkKey,
-    plan::Suspicion,
+    plan::{SentForm, Suspicion},
     profiles::{Endpoint, Limit, Limits, Profile},
     render::{Forms, ToolFiles},
     state::{
@@ -43,6 +43,8 @@ pub struct Conditions {
     pub hides_only: bool,
     /// Whether the attempt is to find the cause of a refusal by experiment.
     pub is_experiment: bool,
+    /// The pictures that must go as they did when they were refused, or not at all.
+    pub unalterable: BTreeMap<Digest, SentForm>,
     /// The attachments that this model has refused.
     pub refused: IdSet,
     pub dead_links: BTreeSet<LinkKey>,
@@ -119,7 +121,7 @@ impl Conditions {
             limits.lower(limit, value);
         }
 
-        if let Some(cap) = cures.image_cap {
+        if let Some(cap) = retry.image_cap() {
             limits.lower(Limit::Images, cap);
         }
 
@@ -138,6 +140,8 @@ impl Conditions {
         if known.conversation.is_managed() && !hides_only {
             tool_files = place_of_tool_files(&profile, workarounds);
         }
+        let avoids_breakpoints =
+            workarounds.no_breakpoints || hides_only || retry.would_breakpoints_be_new();
         let cache_lifetime = cache_lifetime(&profile, request.caching);
         Ok(Self {
             settings: plan_settings(incoming, known, &profile, limits),
@@ -145,6 +149,7 @@ impl Conditions {
             evidence,
             hides_only,
             is_experiment: retry.is_experimenting(),
+            unalterable: retry.unalterable(),
             refused: still_refused(known, endpoint),
             dead_links,
             cache_lifetime,
@@ -164,8 +169,7 @@ impl Conditions {
             },
             takes_breakpoints: profile.cache_needs_breakpoints
                 && (profile.accepts_breakpoints || has_own_breakpoints(request))
-                && !workarounds.no_breakpoints
-                && !hides_only,
+                && !avoids_breakpoints,
             tried_suspects: cures.suspects.clone(),
             sets_all_aside: cures.sets_all_aside,
             profile,
@@ -282,6 +286,10 @@ fn apply_guess(
         let value = match (limit, guess.too_many_images) {
             // Another conversation has shown that the model reads such files after all.
             _ if guessed == 0 && accepted > 0 => continue,
+            // So has a later request that the number was not at fault.
+            (Limit::Images, Some(too_many)) if guess.is_count_in_doubt && accepted >= too_many => {
+                continue;
+            }
             (Limit::Images, _) if guessed > 0 && guess.is_count_in_doubt => {
                 guessed.max(accepted).max(wanted)
             }

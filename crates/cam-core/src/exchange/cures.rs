@@ -33,6 +33,9 @@ pub struct Cures {
     pub removes_all_thinking: bool,
     /// Whether a blank picture is added. If that is accepted, the model has vision.
     pub tests_vision: bool,
+    /// The suspect in whose place another of the images goes a second time, so that their number
+    /// stays the same. If that is accepted, the suspect was at fault and the number was not.
+    pub filler_for: Option<Digest>,
     /// Whether the request goes as it came, less what is hidden. `None` leaves that to the guess.
     pub hides_only: Option<bool>,
 }

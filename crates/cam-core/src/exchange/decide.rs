@@ -22,8 +22,8 @@ use crate::{
         FileFindings, Plan, PlanInput, Situation, WarmCache, heeds_need, plan, wanted_attachments,
     },
     render::{
-        add_test_picture, cache_breakpoints, cut_hidden_text, remove_voided_thinking, render,
-        replace_links,
+        Filler, add_test_picture, cache_breakpoints, cut_hidden_text, remove_voided_thinking,
+        render, replace_links,
     },
     request::{Position, RequestHead, Role},
     socket_history::WholeFrame,
@@ -120,6 +120,12 @@ fn decide_with(
     if retry.cures.tests_vision {
         add_test_picture(history, wording.test_picture(), &mut edits);
     }
+    let filled_in = retry.cures.filler_for;
+    let filler = filled_in.and_then(|suspect| Filler::find(&plan, &known.catalog, suspect));
+    let has_filler = filler.is_some();
+    if let Some(filler) = filler {
+        filler.add(history, conditions.forms, wording, &mut edits);
+    }
     if conditions.takes_breakpoints && known.conversation.is_managed() {
         edits.cache_breakpoints =
             cache_breakpoints(&plan, first_edit(&plan, last), &known.conversation);
@@ -146,6 +152,7 @@ fn decide_with(
         plan: &plan,
         edits: &edits,
         thinking_removed,
+        has_filler,
         is_retry: !retry.is_first_attempt(),
         now: environment.now,
         cache_time: environment.cache_time,
@@ -233,6 +240,7 @@ fn make_plan(
             prefer: environment.settings.prefer,
             held_messages,
             suspects: &suspects,
+            unalterable: &conditions.unalterable,
             is_experiment: conditions.is_experiment,
             hides_only: conditions.hides_only,
             findings: &findings,

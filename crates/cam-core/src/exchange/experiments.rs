@@ -11,59 +11,13 @@ use super::{
     Blame,
     attempt::{Attempt, SentFile},
     cures::Cures,
-    sizes::{LOW_LEVEL, USUAL_LEVELS, has_large_image, shrink},
+    schedule::{Odds, Steps},
+    sizes::{LOW_LEVEL, USUAL_LEVELS, exceeds_low_level, has_large_image, shrink},
 };
 use crate::{
     profiles::{Limit, PLAIN_IMAGE_TYPES, PLAIN_SHORT_EDGE},
     state::VoidedThinking,
 };
-
-/// Up to this many suspects are each tried alone, before anything else gets an attempt to spare.
-const FEW_SUSPECTS: usize = 3;
-
-/// The steps that a diagnosis could take, by kind.
-struct Steps {
-    /// Fewer images than a number that may have been too many before.
-    known_count: Vec<Cures>,
-    /// The steps after which the model still sees all of this turn's pictures.
-    harmless: Vec<Cures>,
-    /// Whether older files leave in the last of those.
-    sheds: bool,
-    /// Fewer of the older images leave. The first that is accepted shows the exact limit.
-    higher_counts: Vec<Cures>,
-    thinking: Vec<Cures>,
-    /// The steps against what the endpoint has accepted before.
-    unlikely: Vec<Cures>,
-    links: Vec<Cures>,
-    /// Images shrink further than most endpoints demand.
-    tiny_copies: Vec<Cures>,
-    /// An image leaves that was accepted before, which tells one too many from a bad one.
-    one_fewer: Vec<Cures>,
-    /// At least two of this turn's images leave.
-    lower_counts: Vec<Cures>,
-    /// All suspects are set aside.
-    all_aside: Vec<Cures>,
-    /// So are the files that are not suspected.
-    everything_aside: Vec<Cures>,
-    as_it_came: Vec<Cures>,
-}
-
-/// The attempts that are not yet given to a step.
-struct Room(usize);
-
-impl Room {
-    /// Takes as many of the wanted attempts as are left, and returns their number.
-    fn take(&mut self, wanted: usize) -> usize {
-        let taken = wanted.min(self.0);
-        self.0 -= taken;
-        taken
-    }
-
-    /// Takes attempts for some steps, and drops the steps that get none.
-    fn fit(&mut self, steps: &mut Vec<Cures>) {
-        steps.truncate(self.take(steps.len()));
-    }
-}
 
 /// A refused attempt, and what is known about it.
 pub struct Diagnosis<'a> {
@@ -80,76 +34,42 @@ pub struct Diagnosis<'a> {
 impl Diagnosis<'_> {
     /// Returns the experiments for an error that says nothing, in the order in which to make them.
     pub fn experiments(&self) -> Vec<Cures> {
-        let mut steps = self.all_steps();
-        let suspects = self.attempt.suspects(self.blame);
+        let attempt = self.attempt;
+        let guess = &attempt.evidence.guess;
+        let is_large = has_large_image(attempt);
+        let is_size_likely = is_large && exceeds_low_level(attempt);
+        let odds = Odds {
+            is_said_to_lack_vision: self.is_said_to_lack_vision,
+            is_large,
+            is_size_likely,
+            was_size_suspected: is_size_likely && guess.may_need_small_images,
+            was_count_suspected: self.suspected_count().is_some(),
+        };
+        let suspects = attempt.suspects(self.blame);
+        let steps = self.all_steps(&suspects, odds);
         let base = steps.harmless.last().unwrap_or(self.cures).clone();
-        let is_large = has_large_image(self.attempt);
-
-        // There are more steps than attempts. These are the ones without which the conversation
-        // could end.
-        let mut room = Room(self.budget);
-        room.take(steps.known_count.len() + steps.thinking.len() + steps.links.len());
-        room.take(steps.all_aside.len() + steps.as_it_came.len());
-        if self.is_said_to_lack_vision {
-            room.take(steps.everything_aside.len());
-        }
-        let mut harmless = room.take(steps.harmless.len().min(1));
-
-        // Next come those that save a picture from being withheld.
-        let is_small_limit_likely = self.attempt.evidence.guess.may_need_small_images;
-        if is_small_limit_likely {
-            room.fit(&mut steps.tiny_copies);
-        }
-        let for_counts = steps.lower_counts.len().min(2);
-        let groups = room
-            .0
-            .saturating_sub(for_counts)
-            .max(FEW_SUSPECTS)
-            .min(room.0);
-        let each_aside = self.leave_each_out(&base, &suspects, groups);
-        room.take(each_aside.len());
-        let mut lower_counts = room.take(for_counts);
-        if !is_large && suspects.len() < 2 {
-            steps.tiny_copies.clear();
-        } else if !is_small_limit_likely {
-            room.fit(&mut steps.tiny_copies);
-        }
-        if !self.is_said_to_lack_vision {
-            room.fit(&mut steps.everything_aside);
-        }
-
-        // The rest only make the cure more exact.
-        harmless += room.take((steps.harmless.len() - harmless).min(1));
-        room.fit(&mut steps.one_fewer);
-        lower_counts += room.take(steps.lower_counts.len() - lower_counts);
-        let higher_counts = room.take(steps.higher_counts.len());
-        harmless += room.take(steps.harmless.len() - harmless);
-        room.fit(&mut steps.unlikely);
-
-        // Each harmless step includes those before it, so the first ones are the ones to skip.
-        let mut experiments = steps.known_count;
-        experiments.extend(steps.harmless.drain(steps.harmless.len() - harmless..));
-        let shed = experiments.pop_if(|_| steps.sheds && harmless > 0);
-        experiments.extend(spread(&steps.higher_counts, higher_counts));
-        experiments.extend(shed);
-        experiments.extend(steps.thinking);
-        experiments.extend(steps.unlikely);
-        experiments.extend(steps.links);
-        if is_large {
-            experiments.append(&mut steps.tiny_copies);
-        }
-        experiments.extend(steps.one_fewer);
-        experiments.extend(each_aside);
-        experiments.extend(spread(&steps.lower_counts, lower_counts));
-        experiments.extend(steps.tiny_copies);
-        experiments.extend(steps.all_aside);
-        experiments.extend(steps.everything_aside);
-        experiments.extend(steps.as_it_came);
-        // The last steps are the likeliest to be accepted.
-        experiments.split_off(experiments.len().saturating_sub(self.budget))
+        let leave_out_groups = |room| self.leave_each_out(&base, &suspects, room);
+        steps.schedule(self.budget, odds, leave_out_groups)
     }
 
-    fn all_steps(&self) -> Steps {
+    /// If a request is accepted without one of its new images, that image was either bad or one too
+    /// many. Returns two steps that tell which: another image fills its place, and then none does.
+    fn tell_count_from_file(&self, base: &Cures, suspects: &[&SentFile]) -> Option<[Cures; 2]> {
+        let attempt = self.attempt;
+        let count = attempt.wanted_images();
+        let is_untested = count > attempt.evidence.accepted.amount(Limit::Images).max(1);
+        // The budget leaves out the first image first.
+        let first = attempt.images().find(|sent| sent.is_wanted)?;
+        let is_suspect = suspects.iter().any(|sent| sent.digest == first.digest);
+        if !is_untested || !is_suspect || self.blame.is_some() {
+            return None;
+        }
+        let mut filled = base.without_files(attempt, &[first]);
+        filled.filler_for = Some(first.digest);
+        Some([filled, base.with_limit(Limit::Images, count - 1)])
+    }
+
+    fn all_steps(&self, suspects: &[&SentFile], odds: Odds) -> Steps {
         let attempt = self.attempt;
         let count = attempt.amount(Limit::Images);
         let accepted = attempt.evidence.accepted.amount(Limit::Images);
@@ -180,14 +100,17 @@ impl Diagnosis<'_> {
         let least_of_answered = accepted.max(attempt.new_images()).max(1);
 
         let (thinking, unlikely) = self.side_steps(&base);
-        let suspects = attempt.suspects(self.blame);
-        let mut all_aside = self.set_all_aside(&base, &suspects);
+        let mut all_aside = self.set_all_aside(&base, suspects);
         let everything_aside = all_aside.split_off(all_aside.len().min(1));
         if let Some(mut last) = all_aside.pop() {
             if !thinking.is_empty() {
                 last = last.without_voided_thinking();
             }
             all_aside = self.question_kinds(last);
+        }
+        let mut tiny_copies = Vec::new();
+        if odds.is_large || suspects.len() > 1 {
+            tiny_copies.extend(shrink(&base, attempt, LOW_LEVEL));
         }
         Steps {
             known_count: self.known_count(),
@@ -197,7 +120,9 @@ impl Diagnosis<'_> {
             thinking,
             unlikely,
             links: self.drop_links(&base),
-            tiny_copies: Vec::from_iter(shrink(&base, attempt, LOW_LEVEL)),
+            tiny_copies,
+            count_or_file: self.tell_count_from_file(&base, suspects),
+            each_aside: Vec::new(),
             one_fewer: with_counts(one_fewer.max(least_of_answered)..kept),
             lower_counts: with_counts(accepted.max(1)..one_fewer),
             all_aside,
@@ -287,19 +212,24 @@ impl Diagnosis<'_> {
         steps
     }
 
-    /// Returns the step below a number of images that may have been too many before, if the request
-    /// has reached that number again.
+    /// Returns the step below a number of images that may have been too many before, if older
+    /// images have made the request reach that number again.
     fn known_count(&self) -> Vec<Cures> {
-        let evidence = &self.attempt.evidence;
-        let untested =
-            evidence.accepted.amount(Limit::Images) + 1..=self.attempt.amount(Limit::Images);
-        let wanted = self.attempt.wanted_images();
-        match evidence.guess.too_many_images {
-            Some(too_many) if untested.contains(&too_many) && wanted <= too_many => {
+        match self.suspected_count() {
+            Some(too_many) if self.attempt.wanted_images() < too_many => {
                 vec![self.cures.with_limit(Limit::Images, too_many - 1)]
             }
             _ => Vec::new(),
         }
+    }
+
+    /// Returns a number of images that may have been too many before, and that this request reaches.
+    fn suspected_count(&self) -> Option<u64> {
+        let evidence = &self.attempt.evidence;
+        let untested =
+            evidence.accepted.amount(Limit::Images) + 1..=self.attempt.amount(Limit::Images);
+        let too_many = evidence.guess.too_many_images?;
+        untested.contains(&too_many).then_some(too_many)
     }
 
     /// Returns a number of pages at which older PDFs leave. That cures a limit on their number too.
@@ -359,14 +289,6 @@ impl Diagnosis<'_> {
             .map(|group| base.without_files(self.attempt, group))
             .collect()
     }
-}
-
-/// Picks at most `room` evenly spaced values, the last among them.
-fn spread(values: &[Cures], room: usize) -> Vec<Cures> {
-    let count = values.len().min(room);
-    (1..=count)
-        .map(|pick| values[pick * values.len() / count - 1].clone())
-        .collect()
 }
 
 /// A request that went as it came cannot be cured until it is edited again.

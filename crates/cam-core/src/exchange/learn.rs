@@ -13,7 +13,7 @@ use super::{
     cures::list_ids,
     failure::{Failure, may_pass},
     retry::{Refused, RetryState},
-    sizes::limit_to_keep,
+    sizes::{is_clearly_larger, limit_to_keep},
 };
 use crate::{
     profiles::{Limit, Limits},
@@ -105,11 +105,20 @@ impl Lesson<'_> {
         }
     }
 
-    fn set_aside(&self) -> Vec<&SentFile> {
+    /// Returns the files that the accepted attempt has set aside.
+    pub fn set_aside(&self) -> Vec<&SentFile> {
         let first = self.retry.refused.first();
         first.map_or(Vec::new(), |first| {
             self.retry.cures.set_aside(&first.attempt.sent)
         })
+    }
+
+    /// Returns the new files of the first attempt that the accepted one lacks.
+    pub fn left_out(&self) -> Vec<&SentFile> {
+        let first = self.retry.refused.first();
+        let files = first.into_iter().flat_map(|first| &first.attempt.sent);
+        let new = files.filter(|file| file.is_new);
+        new.filter(|file| !self.attempt.has_file(file)).collect()
     }
 
     fn was_filtered(&self) -> bool {
@@ -117,29 +126,8 @@ impl Lesson<'_> {
         refused.any(|refused| refused.failure == Failure::Filtered)
     }
 
-    /// Returns whether the cure may have worked by lowering the number of images. That is so if no
-    /// refused attempt had as few, and the endpoint has never accepted more.
-    fn may_be_count(&self) -> bool {
-        let count = self.attempt.amount(Limit::Images);
-        let accepted = self.attempt.evidence.accepted.amount(Limit::Images);
-        let fewest = self.least_refused(Limit::Images);
-        let is_about_a_file = self.retry.refused.iter().any(|refused| {
-            matches!(
-                refused.failure,
-                Failure::Filtered | Failure::Worded(Refusal::UnreadableFile)
-            )
-        });
-        0 < count && count < fewest && accepted < fewest && !is_about_a_file
-    }
-
-    fn is_count_the_only_change(&self) -> bool {
-        let workarounds = self.retry.cures.workarounds;
-        let last = self.retry.refused.last();
-        self.last_lowered().into_keys().eq([Limit::Images])
-            && last.is_some_and(|last| last.cures.workarounds == workarounds)
-    }
-
-    fn least_refused(&self, limit: Limit) -> u64 {
+    /// Returns the least that any refused attempt had of what a limit counts.
+    pub fn least_refused(&self, limit: Limit) -> u64 {
         let refused = self.retry.refused.iter();
         let amounts = refused.map(|refused| refused.attempt.amount(limit));
         amounts.min().unwrap_or(0)
@@ -190,9 +178,8 @@ impl Lesson<'_> {
         for limit in Limit::ALL {
             let earlier = self.attempt.evidence.accepted.amount(limit);
             let accepted = self.attempt.amount(limit).max(earlier);
-            if let Some(value) = limit_to_keep(limit, limits.get(&limit).copied(), accepted)
-                && value < self.least_refused(limit)
-            {
+            let tried = limits.get(&limit).copied();
+            if let Some(value) = limit_to_keep(limit, tried, accepted, self.least_refused(limit)) {
                 limits.insert(limit, value);
             }
         }
@@ -208,9 +195,8 @@ impl Lesson<'_> {
         if cures.limits.contains_key(&Limit::PdfPages) {
             guess.are_pages_in_doubt = self.retry.is_experimenting();
         }
-        if self.may_be_count() {
-            guess.too_many_images = Some(self.least_refused(Limit::Images));
-            guess.is_count_in_doubt = !self.is_count_the_only_change();
+        if self.guess_count(guess, accepted) {
+            guess.expires = self.now.plus(GUESS_LIFETIME);
         }
         if self.was_filtered() {
             return;
@@ -222,7 +208,7 @@ impl Lesson<'_> {
                 || file.encoded_size().0 > accepted.amount(Limit::ImageBytes);
             file.kind() == Kind::Image && is_larger
         };
-        if set_aside.iter().any(is_oversized) {
+        if self.left_out().iter().any(is_oversized) {
             guess.may_need_small_images = true;
         }
         for file in set_aside {
@@ -291,7 +277,14 @@ impl Lesson<'_> {
 
 fn add_accepted(accepted: &mut Accepted, attempt: &Attempt) {
     for limit in Limit::ALL {
-        accepted.add_amount(limit, attempt.amount(limit));
+        let amount = attempt.amount(limit);
+        // Nearly every request is larger than the last, which is not worth a write each time.
+        let is_slight = limit == Limit::RequestBytes
+            && attempt.new_images() == 0
+            && !is_clearly_larger(amount, accepted.amount(limit));
+        if !is_slight {
+            accepted.add_amount(limit, amount);
+        }
     }
     for sent in &attempt.sent {
         accepted.add_file(&sent.file);

@@ -1,6 +1,9 @@
 //! Chooses what to try after a refusal.
 
-use std::{collections::VecDeque, mem::discriminant};
+use std::{
+    collections::{BTreeMap, VecDeque},
+    mem::discriminant,
+};
 
 use super::{
     Blame, Refusal,
@@ -9,8 +12,9 @@ use super::{
     experiments::{Diagnosis, drop_additions},
     failure::{Failure, may_pass},
     shortcuts::{Shortcut, shed_answered, withhold_additions},
+    sizes::within_accepted_sizes,
 };
-use crate::{keys::ConversationKey, profiles::Limit};
+use crate::{hash::Digest, keys::ConversationKey, plan::SentForm, profiles::Limit};
 
 /// The most attempts for one request of the agent's, the first included.
 pub const MAX_ATTEMPTS: usize = 8;
@@ -72,6 +76,52 @@ impl RetryState {
         first.attempt.suspects(None)
     }
 
+    /// Returns the most images that the next attempt may have. With other limits, older images could
+    /// return in an experiment, and make it fail for a reason of its own.
+    pub fn image_cap(&self) -> Option<u64> {
+        let first = self.refused.first().filter(|_| self.is_experimenting());
+        let first_count = first.map(|first| first.attempt.amount(Limit::Images));
+        self.cures
+            .image_cap
+            .or(first_count.filter(|&count| count > 0))
+    }
+
+    /// Returns whether a cache breakpoint in the next experiment would be the endpoint's first from
+    /// us. It could then be a second cause of refusal.
+    pub fn would_breakpoints_be_new(&self) -> bool {
+        let first = self.refused.first().filter(|_| self.is_experimenting());
+        first.is_some_and(|first| {
+            !first.attempt.has_breakpoints && !first.attempt.evidence.accepted.breakpoints
+        })
+    }
+
+    /// Returns the new pictures that the next attempt must not alter, each with the form that it
+    /// went in. A content filter may have objected to them.
+    pub fn unalterable(&self) -> BTreeMap<Digest, SentForm> {
+        let calls_for_copies = |refused: &Refused| {
+            matches!(
+                refused.failure,
+                Failure::Worded(Refusal::OverLimit(..) | Refusal::UnreadableFile)
+            )
+        };
+        let start = self.refused.iter().rposition(calls_for_copies);
+        let since = &self.refused[start.map_or(0, |index| index + 1)..];
+        let filtered = since
+            .iter()
+            .find(|refused| refused.failure == Failure::Filtered);
+        let files = match (filtered, since.first()) {
+            (Some(filtered), _) => filtered
+                .attempt
+                .images()
+                .filter(|sent| sent.is_new)
+                .collect(),
+            (None, Some(first)) => within_accepted_sizes(&first.attempt),
+            (None, None) => Vec::new(),
+        };
+        let forms = files.iter().map(|sent| (sent.digest, sent.form.clone()));
+        forms.collect()
+    }
+
     /// Notes a refusal, and changes the cures for the next attempt. Returns false when there is
     /// nothing left to try.
     pub fn adapt(
@@ -98,18 +148,12 @@ impl RetryState {
     }
 
     fn next_cures(&mut self, refused: &mut Refused, blame: Option<&Blame>) -> Option<Cures> {
-        let attempt = &refused.attempt;
-        let budget = MAX_ATTEMPTS.saturating_sub(self.attempts_made(attempt));
-        if budget == 0 || refused.failure == Failure::Unrelated {
+        let budget = MAX_ATTEMPTS.saturating_sub(self.attempts_made(&refused.attempt));
+        if budget == 0 || !self.may_be_curable(refused) {
             return None;
         }
-        if self.is_first_attempt() {
-            if !attempt.may_be_at_fault() || attempt.is_known_incurable(refused.status) {
-                return None;
-            }
-            if may_have_passed(refused) {
-                return Some(Cures::default());
-            }
+        if self.is_first_attempt() && may_have_passed(refused) {
+            return Some(Cures::default());
         }
         if let Some(cures) = self.shortcut(refused, blame) {
             refused.took_shortcut = true;
@@ -120,38 +164,69 @@ impl RetryState {
             // The agent cures this itself, by compacting.
             return None;
         }
+        self.next_experiment(refused, blame, budget)
+    }
 
-        // Once a filter has fallen silent, what it objected to is out, and another cause is left.
-        let is_filtered = refused.failure == Failure::Filtered;
-        let was_filtered = self
-            .refused
-            .last()
-            .is_some_and(|last| last.failure == Failure::Filtered);
-        if is_filtered != was_filtered && (is_filtered || !may_pass(refused.status)) {
-            self.experiments = None;
+    fn may_be_curable(&self, refused: &Refused) -> bool {
+        if refused.failure == Failure::Unrelated {
+            return false;
         }
-        let diagnosis = Diagnosis {
-            attempt: &refused.attempt,
-            blame,
-            cures: &self.cures,
-            is_said_to_lack_vision: refused.failure
-                == Failure::Worded(Refusal::OverLimit(Limit::Images, Some(0))),
-            budget,
-        };
-        if self.experiments.is_none() && is_filtered {
-            self.experiments = Some(diagnosis.experiments_for_filter().into());
-        } else if self.experiments.is_none() {
-            let mut experiments = VecDeque::from(diagnosis.experiments());
-            // Nothing is withheld on the strength of one error, if an attempt can be spared.
-            let begins_with_loss = experiments.front().is_some_and(withholds);
-            if self.is_first_attempt() && begins_with_loss && experiments.len() < budget {
-                experiments.push_front(Cures::default());
-            }
-            self.experiments = Some(experiments);
+        if !self.is_first_attempt() {
+            return true;
+        }
+        let attempt = &refused.attempt;
+        attempt.may_be_at_fault() && !attempt.is_known_incurable(refused.status)
+    }
+
+    fn next_experiment(
+        &mut self,
+        refused: &Refused,
+        blame: Option<&Blame>,
+        budget: usize,
+    ) -> Option<Cures> {
+        if !self.is_experimenting() || self.has_cause_changed(refused) {
+            self.experiments = Some(self.plan_experiments(refused, blame, budget));
         } else if refused.failure == Failure::Unexplained {
             self.avoid_side_effects(&refused.attempt, budget);
         }
         self.experiments.as_mut()?.pop_front()
+    }
+
+    /// Returns whether a content filter has just begun to object, or has just stopped. In the
+    /// second case what it objected to is out, and another cause is left.
+    fn has_cause_changed(&self, refused: &Refused) -> bool {
+        let earlier = self.refused.last();
+        let was_filtered = earlier.is_some_and(|earlier| earlier.failure == Failure::Filtered);
+        if refused.failure == Failure::Filtered {
+            return !was_filtered;
+        }
+        was_filtered && !may_pass(refused.status)
+    }
+
+    fn plan_experiments(
+        &self,
+        refused: &Refused,
+        blame: Option<&Blame>,
+        budget: usize,
+    ) -> VecDeque<Cures> {
+        let no_images = Failure::Worded(Refusal::OverLimit(Limit::Images, Some(0)));
+        let diagnosis = Diagnosis {
+            attempt: &refused.attempt,
+            blame,
+            cures: &self.cures,
+            is_said_to_lack_vision: refused.failure == no_images,
+            budget,
+        };
+        if refused.failure == Failure::Filtered {
+            return diagnosis.experiments_for_filter().into();
+        }
+        let mut experiments = VecDeque::from(diagnosis.experiments());
+        // Nothing is withheld on the strength of one error, if an attempt can be spared.
+        let begins_with_loss = experiments.front().is_some_and(withholds);
+        if self.is_first_attempt() && begins_with_loss && experiments.len() < budget {
+            experiments.push_front(Cures::default());
+        }
+        experiments
     }
 
     /// An experiment is an edit, which can bring a cache breakpoint or void thinking where the first

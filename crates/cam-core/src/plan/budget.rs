@@ -42,10 +42,10 @@ impl Load {
         }
     }
 
-    fn at_smallest(draft: &Draft<'_>, room: Self) -> Self {
+    fn at_smallest(draft: &Draft<'_>, smallest: ByteSize) -> Self {
         let mut load = Self::as_planned(draft);
-        if load.images > 0 {
-            load.bytes = load.bytes.min(smallest_copy(room.bytes));
+        if load.images > 0 && draft.is_alterable {
+            load.bytes = load.bytes.min(smallest);
         }
         load
     }
@@ -107,11 +107,12 @@ pub fn enforce(
     index_size: ByteSize,
 ) -> Vec<(CopyRequest, Option<AttachmentId>)> {
     let room = room_for_files(drafts, input, index_size);
+    let smallest = smallest_copy(drafts, room.bytes);
     let mut repairs = Copier::new(input);
     for draft in drafts.iter_mut().filter(|draft| draft.is_movable()) {
         repair(draft, input, &mut repairs);
         // What could not go even alone must not push the others out.
-        if Load::at_smallest(draft, room).exceeds(room) {
+        if Load::at_smallest(draft, smallest).exceeds(room) {
             draft.fate = Fate::LeftOut(Reason::Budget);
         }
     }
@@ -119,7 +120,7 @@ pub fn enforce(
         return repairs.wanted;
     }
 
-    let at_smallest = |draft: &Draft<'_>| Load::at_smallest(draft, room);
+    let at_smallest = |draft: &Draft<'_>| Load::at_smallest(draft, smallest);
     if input.is_experiment {
         // It shows where a limit lies only if it uses all the room. And if files give way that the
         // endpoint has accepted before, then none of the new ones was at fault.
@@ -159,8 +160,13 @@ fn leave_out_finished(drafts: &mut [Draft<'_>], room: Load, input: PlanInput<'_>
     });
 }
 
-fn smallest_copy(room: ByteSize) -> ByteSize {
+fn smallest_copy(drafts: &[Draft<'_>], room: ByteSize) -> ByteSize {
     const COPIES_THAT_FIT: u64 = 16;
+    let unalterable = drafts.iter().filter(|draft| !draft.is_alterable);
+    let taken = unalterable
+        .map(|draft| draft.outgoing().encoded_size())
+        .sum();
+    let room = room.saturating_sub(taken);
     (room / COPIES_THAT_FIT).clamp(SMALLEST_COPY_IN_LITTLE_ROOM, SMALLEST_COPY)
 }
 
@@ -194,6 +200,7 @@ fn repair(draft: &mut Draft<'_>, input: PlanInput<'_>, copier: &mut Copier<'_>) 
         .copy
         .take_if(|copy| input.findings.missing.contains(&copy.digest));
     if draft.outgoing().kind() == Kind::Image
+        && draft.is_alterable
         && let Some(reason) = reason_to_repair(draft, input)
     {
         // With no copy to be had, it goes as it came.
@@ -272,18 +279,20 @@ fn shrink(drafts: &mut [Draft<'_>], room: ByteSize, copier: &mut Copier<'_>) {
     if total <= room {
         return;
     }
+    let smallest = smallest_copy(drafts, room);
     // The text grows until the turn ends.
     let target = room / 10 * 9;
     let mut images: Vec<_> = drafts
         .iter_mut()
         .filter(|draft| draft.is_movable() && !draft.is_held && draft.file.kind() == Kind::Image)
+        .filter(|draft| draft.is_alterable)
         .collect();
     let sizes: Vec<_> = images
         .iter()
         .map(|draft| draft.outgoing().encoded_size())
         .collect();
     let other_files = total - sizes.iter().copied().sum();
-    let max_size = fair_share(target.saturating_sub(other_files), sizes).max(smallest_copy(room));
+    let max_size = fair_share(target.saturating_sub(other_files), sizes).max(smallest);
 
     images.sort_by_key(|draft| (draft.was_sent(), Reverse(draft.outgoing().encoded_size())));
     for draft in images {

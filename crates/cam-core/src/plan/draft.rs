@@ -30,6 +30,8 @@ pub struct Draft<'a> {
     pub is_pinned: bool,
     /// Whether the server holds it as it is, so that its bytes do not have to be uploaded.
     pub is_held: bool,
+    /// Whether the budget may give it a new copy.
+    pub is_alterable: bool,
     wait_reason: Option<WaitReason>,
 }
 
@@ -38,6 +40,12 @@ impl<'a> Draft<'a> {
     pub fn new(tracked: &'a Tracked, input: PlanInput<'a>) -> Self {
         let mut draft = Self::hiding_only(tracked, input);
         draft.copy = tracked.copy().cloned();
+        let digest = tracked.record.digest;
+        if let Some(form) = digest.and_then(|digest| input.unalterable.get(&digest)) {
+            draft.copy.clone_from(&form.copy);
+            draft.fit_cause = form.fit_cause;
+            draft.is_alterable = false;
+        }
         if draft.is_movable()
             && let Some(reason) = draft.reason_to_leave(input)
         {
@@ -64,6 +72,7 @@ impl<'a> Draft<'a> {
             fate,
             copy: None,
             fit_cause: None,
+            is_alterable: true,
             wait_reason: None,
             is_held: tracked.is_sent() && record.position.message < input.held_messages,
             is_pinned: record

@@ -16,7 +16,7 @@ mod undo;
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use cam_api::AttachmentId;
+use cam_api::{AttachmentId, FitCause};
 use draft::Draft;
 pub use restore::{ALLOWANCE as RESTORE_ALLOWANCE, heeds_need, wanted_attachments};
 use serde::Deserialize;
@@ -107,6 +107,8 @@ pub struct PlanInput<'a> {
     pub held_messages: usize,
     /// The files that the provider has refused, although they look sound.
     pub suspects: &'a BTreeMap<Digest, Suspicion>,
+    /// The pictures that may go only in the form that is given here.
+    pub unalterable: &'a BTreeMap<Digest, SentForm>,
     /// Whether the plan is to find out why the provider has refused the request.
     pub is_experiment: bool,
     /// Whether the endpoint takes the request only as it came, less what is hidden.
@@ -126,6 +128,15 @@ pub enum Suspicion {
     Reencode,
     /// Leave it out.
     SetAside,
+}
+
+/// The form in which a picture has gone out.
+#[derive(Debug, Clone)]
+pub struct SentForm {
+    /// The copy, if the original did not go.
+    pub copy: Option<FittedCopy>,
+    /// Why that copy was made.
+    pub fit_cause: Option<FitCause>,
 }
 
 /// The answers to what earlier plans for the same request asked of the store.

@@ -1,10 +1,12 @@
 //! Turns a plan into the edits to one request.
 
 mod briefing;
+mod filler;
 mod hidden_text;
 mod moved;
 mod thinking;
 
+pub use filler::Filler;
 pub use hidden_text::cut_hidden_text;
 pub use moved::{ToolFiles, add_test_picture, link_key, replace_links};
 pub use thinking::{edit_keys_after, has_voided_thinking, remove_voided_thinking};

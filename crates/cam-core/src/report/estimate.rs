@@ -161,6 +161,7 @@ impl Snapshot {
             held_messages,
             suspects: &BTreeMap::new(),
             hides_only: false,
+            unalterable: &BTreeMap::new(),
             is_experiment: false,
             findings: next.findings,
             // No record of this plan is saved, so any key will do.

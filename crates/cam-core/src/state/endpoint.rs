@@ -8,8 +8,8 @@ use serde::{Deserialize, Serialize};
 use super::{FileInfo, Workarounds};
 use crate::{
     keys::{ConversationKey, HistoryKey},
-    profiles::Limit,
-    units::{ByteSize, Timestamp},
+    profiles::{Limit, PLAIN_SHORT_EDGE},
+    units::Timestamp,
 };
 
 /// The most conversations whose guesses are kept. The oldest gives way.
@@ -69,8 +69,10 @@ pub struct Guess {
     pub hides_only: bool,
     /// The smallest number of images that may have been refused for being too many.
     pub too_many_images: Option<u64>,
-    /// Whether that refusal may have had another cause, since its cure changed more than the number.
+    /// Whether another cause would explain that refusal as well.
     pub is_count_in_doubt: bool,
+    /// The kinds of cause that would.
+    pub count_rivals: BTreeSet<Rival>,
     /// Whether the limit on pages only made older PDFs leave, and says nothing of a longer one.
     pub are_pages_in_doubt: bool,
     /// Whether images had to be set aside at an endpoint that has never accepted one.
@@ -85,6 +87,18 @@ pub struct Guess {
     pub isolated_limits: BTreeMap<Limit, u64>,
     /// The workarounds of which the same is true.
     pub isolated_workarounds: Workarounds,
+}
+
+/// A kind of cause that could be mistaken for too many images.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Rival {
+    /// The files that were left out were bad.
+    Files,
+    /// A format, a place or an edit of ours was refused.
+    Form,
+    /// An image or the request was too large.
+    Size,
 }
 
 /// The attempts that were made at a request before the agent sent it again.
@@ -147,14 +161,18 @@ impl Accepted {
         self.amount(limit) > 0
     }
 
+    /// Returns whether an image's format and each of its sizes were accepted.
+    pub fn has_like_of(&self, image: &FileInfo) -> bool {
+        let shortest = self.shortest_edge.unwrap_or(u32::MAX).min(PLAIN_SHORT_EDGE);
+        self.media_types.contains(&image.media_type)
+            && image.edge() <= self.amount(Limit::ImageEdge)
+            && image.encoded_size().0 <= self.amount(Limit::ImageBytes)
+            && image.short_edge().is_some_and(|edge| edge >= shortest)
+    }
+
     /// Notes an amount that was accepted.
     pub fn add_amount(&mut self, limit: Limit, amount: u64) {
-        let mut known = ByteSize(self.amount(limit));
-        if limit == Limit::RequestBytes {
-            // Nearly every request is larger than the last, which is not worth a write each time.
-            known += known / 4;
-        }
-        if amount > known.0 {
+        if amount > self.amount(limit) {
             self.amounts.insert(limit, amount);
         }
     }

@@ -2,6 +2,7 @@
 //!
 //! Each endpoint has one, two or three rules. Every rule can be met by some plan, so every
 //! conversation must go on. `CAM_SIM_SEEDS` chooses the seeds, and `--nocapture` shows the figures.
+//! With `CAM_SIM_TRACE` set, it also shows every attempt of each conversation that missed something.
 
 use std::{collections::BTreeSet, fmt, ops::Range, rc::Rc};
 
@@ -24,8 +25,8 @@ const MOST_NEW_PICTURES: usize = 3;
 const BAD_STEP_CHANCE: f32 = 0.3;
 /// The subjects from this one on are the bad files.
 const FIRST_BAD_SUBJECT: u32 = 1001;
-const MOST_WITHHELD_PERCENT: usize = 2;
-const MOST_REPEATED_PERCENT: usize = 20;
+const MOST_WITHHELD_PERCENT: usize = 1;
+const MOST_REPEATED_PERCENT: usize = 10;
 
 #[test]
 fn errors_that_say_nothing_are_diagnosed() {
@@ -59,8 +60,10 @@ fn play_all(errors: Errors) {
             for _ in 0..TURNS {
                 play.turn();
             }
-            if play.tally.has_miss() {
-                println!("Seed {seed} with {:?}:\n{}", play.rules, play.trace);
+            if let Some(trace) = &play.trace
+                && play.tally.has_miss()
+            {
+                println!("Seed {seed} with {:?}:\n{trace}", play.rules);
             }
             total.add(&play.tally);
             if !play.rules.iter().any(|rule| rule.is_ambiguous()) {
@@ -69,6 +72,7 @@ fn play_all(errors: Errors) {
         }
         println!("{errors:?}, {rule_count} of the rules: {total}");
         assert!(total.refused_requests > 0);
+        assert_eq!(total.needless_copies, 0);
         assert!(total.most_attempts <= MAX_ATTEMPTS);
         assert!(total.withheld * 100 <= total.pictures * MOST_WITHHELD_PERCENT);
         assert!(total.repeated_causes * 100 <= total.refused_requests * MOST_REPEATED_PERCENT);
@@ -174,9 +178,11 @@ struct Play {
     met_bad_files: BTreeSet<u32>,
     /// The files of the requests that were accepted.
     accepted_files: BTreeSet<Picture>,
+    /// The size of the largest of those requests.
+    largest_accepted: u64,
     next_subject: u32,
-    /// Every attempt so far, to be shown if something was missed.
-    trace: String,
+    /// Every attempt so far, if that was asked for.
+    trace: Option<String>,
     tally: Tally,
 }
 
@@ -209,8 +215,9 @@ impl Play {
             uploads: Vec::new(),
             met_bad_files: BTreeSet::new(),
             accepted_files: BTreeSet::new(),
+            largest_accepted: 0,
             next_subject: 1,
-            trace: String::new(),
+            trace: std::env::var_os("CAM_SIM_TRACE").map(|_| String::new()),
             tally: Tally::default(),
         }
     }
@@ -268,15 +275,19 @@ impl Play {
         let before = self.tally;
         self.count_attempts();
         self.count_pictures(new, &accepted);
-        self.count_copies();
+        self.count_copies(new);
         self.accepted_files.extend(accepted.files());
+        self.largest_accepted = self.largest_accepted.max(accepted.size);
         self.add_to_trace(new, before);
     }
 
     fn add_to_trace(&mut self, new: &[Picture], before: Tally) {
+        let Some(mut trace) = self.trace.take() else {
+            return;
+        };
         let subjects = |files: &[Picture]| Vec::from_iter(files.iter().map(|file| file.subject));
         let tally = &self.tally;
-        self.trace += &format!(
+        trace += &format!(
             "  uploads {:?}, new {:?}: {} repeated, {} withheld, {} copied\n",
             subjects(&self.uploads),
             subjects(new),
@@ -287,8 +298,9 @@ impl Play {
         for attempt in &self.chat.attempts {
             let files: Vec<_> = attempt.files().iter().map(Picture::to_string).collect();
             let broken = self.broken_rules(attempt);
-            self.trace += &format!("    {} {} {broken:?}\n", attempt.size, files.join(" "));
+            trace += &format!("    {} {} {broken:?}\n", attempt.size, files.join(" "));
         }
+        self.trace = Some(trace);
     }
 
     fn broken_rules(&self, attempt: &Received) -> Vec<Rule> {
@@ -297,10 +309,16 @@ impl Play {
     }
 
     /// A bad file stands for one that a content filter objects to. A copy of it is needless if the
-    /// endpoint has accepted its format and its size.
-    fn count_copies(&mut self) {
+    /// endpoint has accepted its format, its size, and a request as large as the new pictures are.
+    fn count_copies(&mut self, new: &[Picture]) {
         let attempts = &self.chat.attempts;
+        if attempts.len() == 1 {
+            return;
+        }
         let retried: Vec<_> = attempts[1..].iter().flat_map(Received::files).collect();
+        let is_new = |file: &Picture| new.iter().any(|other| other.subject == file.subject);
+        let new_files = attempts[0].files().into_iter().filter(is_new);
+        let new_size: u64 = new_files.map(Picture::encoded_size).sum();
         for refused in attempts[0].files() {
             let is_copy = |file: &Picture| file.subject == refused.subject && *file != refused;
             if refused.subject < FIRST_BAD_SUBJECT {
@@ -309,7 +327,9 @@ impl Play {
             self.tally.bad_files += 1;
             if retried.iter().any(is_copy) {
                 self.tally.copied_bad_files += 1;
-                self.tally.needless_copies += usize::from(self.has_accepted_like_of(refused));
+                let is_needless =
+                    self.has_accepted_like_of(refused) && new_size <= self.largest_accepted;
+                self.tally.needless_copies += usize::from(is_needless);
             }
         }
     }

@@ -165,6 +165,46 @@ fn a_small_picture_that_is_refused_without_a_reason_is_never_copied() {
 }
 
 #[test]
+fn a_picture_whose_format_and_size_were_accepted_is_not_copied_along_with_others() {
+    let screenshot = |subject| picture(subject).sized(1920, 1080).weighing(600_000);
+    with_every_agent(|mut chat| {
+        chat.refuse(refusals::refuse_if(400, "error", |request| {
+            request.subjects().contains(&3)
+        }));
+        chat.turn(&[screenshot(1)]);
+        let larger = picture(5).sized(2880, 1800).weighing(2_500_000);
+        assert_eq!(chat.turn(&[larger, screenshot(3)]).subjects(), [5]);
+        let files = chat.attempts.iter().flat_map(Received::files);
+        let (flagged, others): (Vec<_>, Vec<_>) = files.partition(|file| file.subject == 3);
+        assert!(flagged.iter().all(|&file| file == screenshot(3)));
+        assert!(others.iter().any(|file| file.encoding == Encoding::Copy));
+    });
+}
+
+#[test]
+fn a_bad_picture_is_told_from_one_too_many_in_the_first_diagnosis() {
+    let has_bad_picture: fn(&Received) -> bool = |request| request.subjects().contains(&3);
+    let has_too_many: fn(&Received) -> bool = |request| request.files().len() > 1;
+    for (rule, reason, next_subjects) in [
+        (has_bad_picture, Reason::Refused, vec![7, 9]),
+        (has_too_many, Reason::Budget, vec![9]),
+    ] {
+        with_every_agent(|mut chat| {
+            chat.refuse(refusals::refuse_if(400, "error", rule));
+            chat.turn(&[picture(1)]);
+            chat.prompt(&[]);
+            let sent = chat.tool("Two.", &[3, 5].map(picture));
+            assert!(sent.subjects().iter().all(|&subject| subject == 5));
+            assert_eq!(sent.says("is repeated here"), reason == Reason::Refused);
+            assert_eq!(chat.attachments()[1].reason, Some(reason));
+            chat.reply("Done.");
+            assert_eq!(chat.turn(&[7, 9].map(picture)).subjects(), next_subjects);
+            assert_eq!(chat.attempts.len(), 1);
+        });
+    }
+}
+
+#[test]
 fn a_limit_on_the_number_is_found_exactly_at_the_cost_of_older_pictures() {
     with_every_agent_and(super::manual(), |mut chat| {
         chat.refuse(refusals::refuse_if(400, "error", |request| {
