@@ -13,28 +13,11 @@ import type { FitCause } from './api';
 
 let language: 'en' | 'zh';
 let bundle: FluentBundle;
-let formats: ReturnType<typeof formatsOf>;
-
-/** Making a format takes milliseconds, and the first tiles need few of them. */
-function lazily<Value>(make: () => Value): () => Value {
-  let value: Value;
-  return () => (value ??= make());
-}
-
-function formatsOf(locale: string) {
-  const number = (options: Intl.NumberFormatOptions) =>
-    lazily(() => new Intl.NumberFormat(locale, options));
-  const date = (options: Intl.DateTimeFormatOptions) =>
-    lazily(() => new Intl.DateTimeFormat(locale, options));
-  return {
-    plain: number({ maximumFractionDigits: 1 }),
-    short: number({ notation: 'compact', maximumSignificantDigits: 3 }),
-    percent: number({ style: 'percent' }),
-    ago: lazily(() => new Intl.RelativeTimeFormat(locale, { numeric: 'auto', style: 'short' })),
-    time: date({ timeStyle: 'medium' }),
-    dateAndTime: date({ dateStyle: 'short', timeStyle: 'medium' }),
-  };
-}
+let formats: Record<'plain' | 'short' | 'percent', Intl.NumberFormat> & {
+  ago: Intl.RelativeTimeFormat;
+  time: Intl.DateTimeFormat;
+  dateAndTime: Intl.DateTimeFormat;
+};
 
 export function setLanguage(locale: string) {
   language = /^zh/i.test(locale) ? 'zh' : 'en';
@@ -43,7 +26,14 @@ export function setLanguage(locale: string) {
     language
   ];
   for (const source of sources) bundle.addResource(new FluentResource(source));
-  formats = formatsOf(language);
+  formats = {
+    plain: new Intl.NumberFormat(language, { maximumFractionDigits: 1 }),
+    short: new Intl.NumberFormat(language, { notation: 'compact', maximumSignificantDigits: 3 }),
+    percent: new Intl.NumberFormat(language, { style: 'percent' }),
+    ago: new Intl.RelativeTimeFormat(language, { numeric: 'auto', style: 'short' }),
+    time: new Intl.DateTimeFormat(language, { timeStyle: 'medium' }),
+    dateAndTime: new Intl.DateTimeFormat(language, { dateStyle: 'short', timeStyle: 'medium' }),
+  };
   document.documentElement.lang = { en: 'en', zh: 'zh-Hans' }[language];
   document.title = t('title');
 }
@@ -75,25 +65,25 @@ export function formatBytes(bytes: number): string {
   const units = ['B', 'KB', 'MB', 'GB', 'TB'];
   let [value, unit] = [bytes, 0];
   for (; Math.abs(value) >= 999.5 && unit < units.length - 1; unit++) value /= 1000;
-  return `${formats.plain().format(Math.abs(value) < 100 ? value : Math.round(value))} ${units[unit]}`;
+  return `${formats.plain.format(Math.abs(value) < 100 ? value : Math.round(value))} ${units[unit]}`;
 }
 
-export const formatCount = (count: number) => formats.short().format(count);
+export const formatCount = (count: number) => formats.short.format(count);
 
-export const formatPercent = (share: number) => formats.percent().format(share);
+export const formatPercent = (share: number) => formats.percent.format(share);
 
 export function formatAgo(time: number): string {
   const minutes = Math.floor((Date.now() - time) / 60_000);
   if (minutes < 1) return t('just-now');
-  if (minutes < 60) return formats.ago().format(-minutes, 'minute');
-  if (minutes < 24 * 60) return formats.ago().format(-Math.floor(minutes / 60), 'hour');
-  return formats.ago().format(-Math.floor(minutes / (24 * 60)), 'day');
+  if (minutes < 60) return formats.ago.format(-minutes, 'minute');
+  if (minutes < 24 * 60) return formats.ago.format(-Math.floor(minutes / 60), 'hour');
+  return formats.ago.format(-Math.floor(minutes / (24 * 60)), 'day');
 }
 
 /** The time of day, with the date unless that is today's. */
 export function formatTime(time: number): string {
   const isToday = new Date(time).toDateString() === new Date().toDateString();
-  return (isToday ? formats.time() : formats.dateAndTime()).format(time);
+  return (isToday ? formats.time : formats.dateAndTime).format(time);
 }
 
 /** Writes a run of IDs as a range, as in `IMG-001 – IMG-040, PDF-041`. */
