@@ -68,6 +68,8 @@ test('on a WebSocket, an error, a close or a cut after the first words is logged
     await assert.rejects(chat.turn('Hello.'));
     assert.match((await loggedEntry(box, index + 1)).error, expected);
   }
+  const inChinese = await box.api({ op: 'log', limit: 2, language: 'zh' });
+  assert.equal(inChinese[0].error, 'cam：回复中途中断：连接以代码 1011 关闭。Worker died.');
 });
 
 test('an agent that leaves in the middle of a reply is no error', async (t) => {

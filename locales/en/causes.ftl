@@ -30,6 +30,10 @@ unplanned-overlap = its edits overlap
 ## The log's errors that are not the provider's
 
 own-error = cam: { $cause }
+own-cut = cam: the reply was cut short: { $cause }
+own-challenged = cam: the provider's CDN has challenged the request
+socket-closed = the socket was closed with code { $code }. { $words }
+stream-unfinished = the stream lacks its last event
 server-drops-parts = this kind of server silently drops a part of the request
 own-refusal = cam refused it: { $cause }
 
@@ -73,6 +77,7 @@ net-unreachable = cannot reach { $host }
 net-silent = no answer from { $host } in { $seconds } s
 net-silent-through-proxy = { net-silent } through the proxy { $proxy }
 net-broken = the connection to { $host } broke before it answered
+net-socket-cut = the WebSocket was cut without a close
 net-stalled = the peer stopped reading
 net-untrusted = the certificate of { $host } is not trusted
 net-handshake = the TLS handshake with { $host } failed

@@ -30,6 +30,10 @@ unplanned-overlap = 对它的修改互相重叠
 ## The log's errors that are not the provider's
 
 own-error = cam：{ $cause }
+own-cut = cam：回复中途中断：{ $cause }
+own-challenged = cam：服务商的 CDN 对此请求发起了人机验证
+socket-closed = 连接以代码 { $code } 关闭。{ $words }
+stream-unfinished = 数据流缺少最后一个事件
 server-drops-parts = 这类服务器会悄悄丢弃请求的一部分
 own-refusal = cam 拒绝了它：{ $cause }
 
@@ -73,6 +77,7 @@ net-unreachable = 无法连接 { $host }
 net-silent = { $host } 在 { $seconds } 秒内没有应答
 net-silent-through-proxy = 经过代理 { $proxy }，{ net-silent }
 net-broken = 与 { $host } 的连接在应答之前中断
+net-socket-cut = WebSocket 连接没有正常关闭就中断了
 net-stalled = 对方停止了读取
 net-untrusted = { $host } 的证书不受信任
 net-handshake = 与 { $host } 的 TLS 握手失败

@@ -3,8 +3,10 @@
 use std::collections::BTreeMap;
 
 use crate::{
+    Phrase,
     formats::Format,
     json::{Json, quote},
+    phrase,
     units::{ByteSize, Tokens},
 };
 
@@ -35,7 +37,7 @@ pub struct Reply {
     /// Whether the model has said why it stopped. Some servers send no last event after that.
     pub(crate) has_finish_reason: bool,
     /// The error that has ended it early: the provider's event, or our own words.
-    pub error: Option<String>,
+    pub error: Option<Phrase>,
 }
 
 /// A tool call in a reply.
@@ -82,9 +84,9 @@ impl Usage {
 
 impl Reply {
     /// Notes that the provider's connection has ended, which is an error unless the reply has too.
-    pub fn handle_cut(&mut self, cause: &str) {
+    pub fn handle_cut(&mut self, cause: Phrase) {
         if !self.is_done && self.error.is_none() {
-            self.error = Some(format!("cam: the reply was cut short: {cause}"));
+            self.error = Some(phrase!("own-cut", cause = cause));
         }
     }
 
@@ -190,7 +192,7 @@ impl ReplyReader {
     pub fn end_body(&mut self) {
         self.end_event();
         if self.framing != Framing::OneJsonValue && !self.reply.has_finish_reason {
-            self.reply.handle_cut("the stream lacks its last event");
+            self.reply.handle_cut(phrase!("stream-unfinished"));
         }
     }
 

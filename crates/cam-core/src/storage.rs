@@ -375,7 +375,7 @@ pub trait JournalRows {
         &self,
         conversation: ConversationKey,
         kind: NoticeKind,
-        detail: &str,
+        detail: &Phrase,
         now: Timestamp,
     ) -> Result<()>;
     /// Returns what requests have shown of a model at an upstream. It is empty at first.

@@ -3,6 +3,7 @@
 
 use cam_api::{LearnedLimit, Notice, NoticeKind, RequestSize, Stats};
 use cam_core::{
+    Phrase,
     keys::ConversationKey,
     profiles::Limit,
     state::EndpointRecord,
@@ -152,10 +153,15 @@ impl JournalRows for Rows<'_> {
         &self,
         conversation: ConversationKey,
         kind: NoticeKind,
-        detail: &str,
+        detail: &Phrase,
         now: Timestamp,
     ) -> Result<()> {
-        let row = params![conversation.0, to_json(&kind), now.0 as i64, detail];
+        let row = params![
+            conversation.0,
+            to_json(&kind),
+            now.0 as i64,
+            to_json(detail)
+        ];
         self.execute("INSERT OR REPLACE INTO notices VALUES (?, ?, ?, ?)", row)?;
         Ok(())
     }

@@ -53,6 +53,23 @@ impl Phrase {
         phrases.into_iter().reduce(join)
     }
 
+    /// Returns it with `change` applied to all the words that would otherwise stay as they are.
+    pub fn map_verbatim(&self, change: &dyn Fn(&str) -> String) -> Self {
+        match self {
+            Self::Verbatim(words) => Self::Verbatim(change(words)),
+            Self::Translatable { key, values } => {
+                let mut changed = BTreeMap::new();
+                for (name, value) in values {
+                    changed.insert(name.clone(), value.map_verbatim(change));
+                }
+                Self::Translatable {
+                    key: key.clone(),
+                    values: changed,
+                }
+            }
+        }
+    }
+
     /// Returns its words in a language.
     pub fn in_language(&self, language: Language) -> String {
         match self {

@@ -13,6 +13,7 @@ use crate::{
     keys::{ConversationKey, FamilyKey},
     notes::{NoteLine, note_lines},
     observe::{Sighting, Stored, Timeline},
+    phrase,
     request::{Message, Role},
     state::{Catalog, KnownFile},
     storage::{self, CopyKind, NewAttachment, NewCopy, Result, Transaction},
@@ -60,8 +61,8 @@ pub fn admit(
         });
     }
     let failure = match written {
-        Err(_) if !new_files.is_empty() => Some("the database cannot be written".to_owned()),
-        _ => environment.files.failure(),
+        Err(_) if !new_files.is_empty() => Some(phrase!("store-unwritable")),
+        _ => environment.files.failure().map(Into::into),
     };
     if let Some(cause) = failure {
         _ = storage::write(database, |rows| {

@@ -6,8 +6,10 @@ use cam_api::AttachmentId;
 
 use super::attempt::{Attempt, SentFile};
 use crate::{
+    Phrase,
     hash::Digest,
     keys::LinkKey,
+    phrase,
     plan::Suspicion,
     profiles::Limit,
     state::{VoidedThinking, Workarounds},
@@ -75,46 +77,43 @@ impl Cures {
             .collect()
     }
 
-    /// Says for the user, in English, what was changed about the attachments of `first`.
-    pub fn summary(&self, first: &Attempt) -> Option<String> {
+    /// Says for the user what was changed about the attachments of `first`.
+    pub fn summary(&self, first: &Attempt) -> Option<Phrase> {
         if self.hides_only == Some(true) {
-            return Some("it went as it came, less what is hidden".to_owned());
+            return Some(phrase!("cure-as-it-came"));
         }
         let mut parts = Vec::new();
         for (limit, value) in &self.limits {
-            parts.push(format!("{} is now {value}", limit.name()));
+            parts.push(phrase!(
+                "cure-limit",
+                limit = limit.name(),
+                value = value.to_string()
+            ));
         }
         let set_aside = self.set_aside(&first.sent);
         if !set_aside.is_empty() {
-            parts.push(format!("{} set aside", list_ids(&set_aside)));
+            parts.push(phrase!("cure-set-aside", ids = list_ids(&set_aside)));
         }
         let mut suspicions = self.suspects.values();
         let changes = [
             (
                 suspicions.any(|&suspicion| suspicion == Suspicion::Reencode),
-                "a clean copy was sent",
+                "cure-clean-copy",
             ),
-            (!self.dead_links.is_empty(), "links were left out"),
-            (
-                self.workarounds.plain_images,
-                "images go as PNG or JPEG, and tiny ones padded",
-            ),
+            (!self.dead_links.is_empty(), "cure-no-links"),
+            (self.workarounds.plain_images, "cure-plain-images"),
             (
                 self.workarounds.no_files_in_tool_results
                     || self.workarounds.no_user_message_after_tool,
-                "tools' images go in a user message",
+                "cure-moved-files",
             ),
         ];
         for (is_made, change) in changes {
             if is_made {
-                parts.push(change.to_owned());
+                parts.push(phrase!(change));
             }
         }
-        if parts.is_empty() {
-            None
-        } else {
-            Some(parts.join(", "))
-        }
+        Phrase::list(parts)
     }
 
     /// Returns these cures with the thinking removed that edits have voided.

@@ -338,7 +338,7 @@ pub fn save_incurable(
     rows.save_endpoint_record(&attempt.upstream, model, &record)?;
 
     if attempt.is_saved && !suspects.is_empty() {
-        rows.add_notice(key, NoticeKind::Refused, &list_ids(suspects), now)?;
+        rows.add_notice(key, NoticeKind::Refused, &list_ids(suspects).into(), now)?;
     }
     Ok(())
 }

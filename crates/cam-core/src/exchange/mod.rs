@@ -60,6 +60,7 @@ pub use retry::MAX_ATTEMPTS;
 use retry::RetryState;
 
 use crate::{
+    Phrase,
     access::Screen,
     dialects,
     edits::Edits,
@@ -200,7 +201,7 @@ impl Exchange {
                 (Edits::default(), Splices::default(), None)
             }
             Err(cause) => {
-                self.tell_user(&cause.to_string(), environment);
+                self.tell_user(&cause.phrase(), environment);
                 failure = Some(cause.to_string());
                 (Edits::default(), Splices::default(), None)
             }
@@ -324,7 +325,7 @@ impl Exchange {
         screen.blank_all(&self.body, splices)
     }
 
-    fn tell_user(&self, cause: &str, environment: &Environment<'_>) {
+    fn tell_user(&self, cause: &Phrase, environment: &Environment<'_>) {
         let Some(id) = dialects::conversation_in_headers(&self.head) else {
             return;
         };

@@ -93,7 +93,12 @@ fn record(rows: &dyn Transaction, attempt: &Attempt, reply: &Reply, now: Timesta
     }
     if newly_dropped > 0 {
         // It takes the place of the earlier notice, so it counts the earlier blocks too.
-        rows.add_notice(key, NoticeKind::ThinkingDropped, &dropped.to_string(), now)?;
+        rows.add_notice(
+            key,
+            NoticeKind::ThinkingDropped,
+            &dropped.to_string().into(),
+            now,
+        )?;
     }
     let mut difference = attempt.difference;
     if let Some(thinking) = &attempt.last_accepted.thinking {

@@ -115,7 +115,7 @@ impl Format {
     pub fn read_event(self, reply: &mut Reply, event: Value<'_>) {
         // Gemini streams one array where it is not asked for events.
         if let Some(error) = event.items().chain([event]).find(|&event| is_error(event)) {
-            reply.error = Some(String::from_utf8_lossy(error.source()).into_owned());
+            reply.error = Some(String::from_utf8_lossy(error.source()).into_owned().into());
         }
         match self {
             Self::Responses => responses::read_event(reply, event),

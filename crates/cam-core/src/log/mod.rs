@@ -98,9 +98,9 @@ impl RequestLog {
         self.set_outcome(status, (!words.is_empty()).then_some(words.into()));
     }
 
-    /// Notes that `cam` itself has ended the latest attempt. The cause must not quote the request.
+    /// Notes that `cam` itself has ended the latest attempt.
     pub fn add_own_error(&mut self, status: u16, cause: Phrase) {
-        self.set_outcome(status, Some(cause));
+        self.set_outcome(status, Some(self.redact(&cause)));
     }
 
     fn set_outcome(&mut self, status: u16, error: Option<Phrase>) {
@@ -115,9 +115,14 @@ impl RequestLog {
 
     /// Notes the error that has ended a reply after it had begun, if there was one.
     pub fn add_reply(&mut self, reply: &Reply) {
-        if let (Some(attempt), Some(error)) = (self.attempts.last_mut(), &reply.error) {
-            attempt.error = Some(self.credentials.words_of_error(error).into());
+        let error = reply.error.as_ref().map(|error| self.redact(error));
+        if let (Some(attempt), Some(error)) = (self.attempts.last_mut(), error) {
+            attempt.error = Some(error);
         }
+    }
+
+    fn redact(&self, error: &Phrase) -> Phrase {
+        error.map_verbatim(&|words| self.credentials.words_of_error(words))
     }
 
     /// Names the attachments that may have caused a refusal which nothing cured.

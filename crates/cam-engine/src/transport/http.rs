@@ -141,9 +141,7 @@ impl HttpExchange {
             if response.is_challenge() {
                 let target = &self.original.head.uri;
                 let status = response.status().as_u16();
-                driver
-                    .logbook
-                    .end(status, "cam: the provider's CDN has challenged the request");
+                driver.logbook.fail(status, phrase!("own-challenged"));
                 return Sent::Failed(driver.engine.report_challenge(target, response.status()));
             }
             let Some((status, error)) = self.read_refusal(&mut response).await else {

@@ -11,6 +11,7 @@ use std::{
 
 use bytes::Bytes;
 use cam_core::{
+    Phrase,
     formats::Format,
     reply::{Reply, ReplyReader},
 };
@@ -344,7 +345,7 @@ impl hyper::body::Body for RelayedBody {
                 .data_ref()
                 .is_some_and(|chunk| self.record_chunk(chunk)),
             Some(Err(error)) => {
-                self.record_end(|reader| reader.reply.handle_cut(&error.to_string()));
+                self.record_end(|reader| reader.reply.handle_cut(Phrase::of_error(&**error)));
                 true
             }
             None => false,

@@ -77,7 +77,7 @@ impl<R: AsyncRead + Unpin> Reader<R> {
         let room = MAX_PIECE - self.buffer.len();
         let mut limited = (&mut self.buffer).limit(room);
         if self.io.read_buf(&mut limited).await? == 0 {
-            let message = "the WebSocket was cut without a close";
+            let message = cam_strings::phrase!("net-socket-cut");
             return Err(io::Error::new(io::ErrorKind::UnexpectedEof, message));
         }
         Ok(())

@@ -1,6 +1,6 @@
 //! A request stays within the endpoint's limits, and gives up as little as it can.
 
-use cam_api::{Action, Reason};
+use cam_api::{Action, FitCause, FitReason, Reason};
 use cam_core::profiles::Limit;
 use insta::assert_snapshot;
 
@@ -112,4 +112,25 @@ fn only_a_picture_that_was_never_sent_is_said_to_have_had_no_room() {
         sent.text("[IMG-002 left out")
             .contains("You have not seen it")
     );
+}
+
+#[test]
+fn a_copy_keeps_the_limit_that_it_was_made_for() {
+    let cases = [
+        (Limit::RequestBytes, 200_000, FitReason::RequestBytes),
+        (Limit::ImageBytes, 200_000, FitReason::ImageBytes),
+        (Limit::ImageEdge, 500, FitReason::ImageEdge),
+    ];
+    for (limit, value, reason) in cases {
+        let mut chat = Chat::with(Agent::Codex, limited(limit, value));
+        chat.prompt(&[picture(1).sized(800, 600).weighing(240_000)]);
+        chat.tool("Fine.", &[]);
+        let cause = chat.attachments()[0].fitted.as_ref().unwrap().cause;
+        let expected = FitCause {
+            reason,
+            limit: value,
+            is_learned: false,
+        };
+        assert_eq!(cause, Some(expected));
+    }
 }

@@ -11,6 +11,7 @@ use std::{
 use bytes::Bytes;
 use cam_api::Bypass;
 use cam_core::{
+    Phrase,
     exchange::{AfterRefusal, Exchange, NO_STATUS, is_unexplained},
     formats::{
         Format,
@@ -18,6 +19,7 @@ use cam_core::{
     },
     json::Json,
     lift::{Lifter, MAX_SKELETON, Skeleton},
+    phrase,
     reply::Reply,
     socket_history::{AgentFrame, SocketHistory, WholeFrame},
 };
@@ -112,7 +114,7 @@ impl Relay {
                     Ok(event) => self.handle_upstream_event(event).await?,
                     Err(_) if self.retry(NO_STATUS, "").await? => Continue(()),
                     Err(error) => {
-                        self.reply.handle_cut(&error.to_string());
+                        self.reply.handle_cut(Phrase::of_error(&error));
                         return Err(error);
                     }
                 },
@@ -327,8 +329,8 @@ impl Relay {
                 };
                 let words = String::from_utf8_lossy(words);
                 if !self.retry(code, &words).await? {
-                    let cause = format!("the socket was closed with code {code}. {words}");
-                    self.reply.handle_cut(cause.trim_end());
+                    let cause = phrase!("socket-closed", code = code.to_string(), words = &*words);
+                    self.reply.handle_cut(cause);
                     self.end_reply();
                     return Ok(self.close(event).await);
                 }
