@@ -14,7 +14,12 @@ use super::{
     shortcuts::{Shortcut, shed_answered, withhold_additions},
     sizes::within_accepted_sizes,
 };
-use crate::{hash::Digest, keys::ConversationKey, plan::SentForm, profiles::Limit};
+use crate::{
+    hash::Digest,
+    keys::ConversationKey,
+    plan::{SentForm, Suspicion},
+    profiles::Limit,
+};
 
 /// The most attempts for one request of the agent's, the first included.
 pub const MAX_ATTEMPTS: usize = 8;
@@ -98,28 +103,34 @@ impl RetryState {
     /// Returns the new pictures that the next attempt must not alter, each with the form that it
     /// went in. A content filter may have objected to them.
     pub fn unalterable(&self) -> BTreeMap<Digest, SentForm> {
-        let calls_for_copies = |refused: &Refused| {
-            matches!(
-                refused.failure,
-                Failure::Worded(Refusal::OverLimit(..) | Refusal::UnreadableFile)
-            )
-        };
-        let start = self.refused.iter().rposition(calls_for_copies);
-        let since = &self.refused[start.map_or(0, |index| index + 1)..];
-        let filtered = since
-            .iter()
-            .find(|refused| refused.failure == Failure::Filtered);
-        let files = match (filtered, since.first()) {
-            (Some(filtered), _) => filtered
-                .attempt
-                .images()
-                .filter(|sent| sent.is_new)
-                .collect(),
-            (None, Some(first)) => within_accepted_sizes(&first.attempt),
-            (None, None) => Vec::new(),
-        };
+        let refusals = self.refusals_for_latest_cause();
+        let is_filtered = |refused: &&Refused| refused.failure == Failure::Filtered;
+        let mut files = Vec::new();
+        if let Some(filtered) = refusals.iter().find(is_filtered) {
+            files.extend(filtered.attempt.images().filter(|sent| sent.is_new));
+        } else if let Some(first) = refusals.first() {
+            files = within_accepted_sizes(&first.attempt);
+        }
+        // An error has said that these cannot be decoded.
+        files.retain(|sent| self.cures.suspects.get(&sent.digest) != Some(&Suspicion::Reencode));
         let forms = files.iter().map(|sent| (sent.digest, sent.form.clone()));
         forms.collect()
+    }
+
+    /// Returns the refusals since an error last named a limit, or a filter last fell silent.
+    fn refusals_for_latest_cause(&self) -> &[Refused] {
+        let mut start = 0;
+        let mut was_filtered = false;
+        for (index, refused) in self.refused.iter().enumerate() {
+            let is_filtered = refused.failure == Failure::Filtered;
+            if let Failure::Worded(Refusal::OverLimit(..)) = refused.failure {
+                start = index + 1;
+            } else if was_filtered && !is_filtered && !may_pass(refused.status) {
+                start = index;
+            }
+            was_filtered = is_filtered;
+        }
+        &self.refused[start..]
     }
 
     /// Notes a refusal, and changes the cures for the next attempt. Returns false when there is

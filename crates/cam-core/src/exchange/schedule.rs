@@ -151,8 +151,8 @@ impl Steps {
         if !odds.is_said_to_lack_vision {
             room.fit(&mut self.everything_aside);
         }
-        room.raise(&mut shares.harmless, self.harmless.len().min(2));
         room.raise(&mut shares.tiny_copies, self.tiny_copies.len());
+        room.raise(&mut shares.harmless, self.harmless.len().min(2));
         room.raise(&mut shares.lower_counts, self.lower_counts.len());
         room.raise(&mut shares.higher_counts, self.higher_counts.len());
         room.raise(&mut shares.harmless, self.harmless.len());

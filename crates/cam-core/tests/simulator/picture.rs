@@ -124,10 +124,10 @@ impl Picture {
             Encoding::Pdf(_) => PDF_SIGNATURE.to_vec(),
             _ => PNG_SIGNATURE.to_vec(),
         };
-        content.extend(serde_json::to_vec(&self).unwrap());
+        serde_json::to_writer(&mut content, &self).unwrap();
         let length = self.bytes.min(LIFTED_LENGTH) as usize;
         assert!(content.len() <= length, "{self:?} is too small to describe");
-        content.extend(b" ".repeat(length - content.len()));
+        content.extend_from_slice(&b" ".repeat(length - content.len()));
         content
     }
 

@@ -182,6 +182,20 @@ fn a_picture_whose_format_and_size_were_accepted_is_not_copied_along_with_others
 }
 
 #[test]
+fn once_a_filter_is_satisfied_the_other_pictures_may_shrink() {
+    with_every_agent(|mut chat| {
+        chat.refuse(refusals::refuse_if(400, "It is sensitive.", |request| {
+            request.subjects().contains(&1)
+        }));
+        chat.refuse(refusals::refuse_if(400, "error", |request| {
+            request.files().iter().any(|file| file.width > 1500)
+        }));
+        let wide = picture(3).sized(1920, 1080);
+        assert_eq!(chat.turn(&[picture(1), wide]).subjects(), [3]);
+    });
+}
+
+#[test]
 fn a_bad_picture_is_told_from_one_too_many_in_the_first_diagnosis() {
     let has_bad_picture: fn(&Received) -> bool = |request| request.subjects().contains(&3);
     let has_too_many: fn(&Received) -> bool = |request| request.files().len() > 1;
