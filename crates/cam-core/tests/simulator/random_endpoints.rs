@@ -84,6 +84,14 @@ fn play_all(errors: Errors) {
     assert!(unambiguous.repeated_causes * 30 <= unambiguous.refused_requests);
 }
 
+#[expect(
+    clippy::disallowed_methods,
+    reason = "it only chooses what the test prints"
+)]
+fn is_tracing() -> bool {
+    std::env::var_os("CAM_SIM_TRACE").is_some()
+}
+
 /// One way in which an endpoint refuses requests.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Rule {
@@ -219,7 +227,7 @@ impl Play {
             accepted_files: BTreeSet::new(),
             largest_accepted: 0,
             next_subject: 1,
-            trace: std::env::var_os("CAM_SIM_TRACE").map(|_| String::new()),
+            trace: is_tracing().then(String::new),
             tally: Tally::default(),
         }
     }
