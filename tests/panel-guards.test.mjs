@@ -243,6 +243,7 @@ test('every string that the page names exists, and every value of the API has it
     ['Bypass', 'log-bypass'],
     ['Reason', 'log-reason'],
     ['Remedy', 'log-remedy'],
+    ['FitReason', 'log-fit'],
     ['SkipReason', 'import-skipped'],
   ].flatMap((pair) => values(...pair));
   const sharedStrings = `${read('locales/en/log.ftl')}${read('locales/en/import.ftl')}`;

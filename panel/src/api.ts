@@ -648,7 +648,7 @@ already_stored: number,
  */
 skipped: Array<Skipped>,
 /**
- * Why it failed, in the user's language.
+ * Why it failed.
  */
 failure: string | null, };
 
@@ -658,7 +658,7 @@ export type ImportSource = {
  */
 agent: ImportAgent,
 /**
- * Its folder, such as `/home/me/.codex`.
+ * Its folder, such as `/home/me/.codex`. In a request it may be empty, for the usual one.
  */
 folder: string, };
 
@@ -874,7 +874,7 @@ bytes_out: number,
  */
 bypass: Bypass | null,
 /**
- * What went wrong, in English, if the bypass was caused by a failure.
+ * What went wrong, if the bypass was caused by a failure.
  */
 bypass_cause: string | null,
 /**
@@ -970,8 +970,8 @@ at: number,
  */
 kind: NoticeKind,
 /**
- * The cause in English, or the number of blocks for `ThinkingDropped`. It never holds a
- * conversation's content.
+ * The cause, or the number of blocks for `ThinkingDropped`. It never holds a conversation's
+ * content.
  */
 detail: string, };
 
