@@ -192,6 +192,10 @@ test('an import is counted first, says what it skipped, and brings an old task i
   );
   const page = await openPanel(browser, box);
   await button(page, 'Set-up').click();
+  await button(page, 'Claude Code').click();
+  await button(page, 'Only count').click();
+  await page.locator('.outcome').getByText('.claude').waitFor();
+  await button(page, 'Codex').click();
   await button(page, 'Only count').click();
   await page.getByText('An import would store 1 image').waitFor();
   assert.deepEqual(await box.json('list'), []);
@@ -201,4 +205,20 @@ test('an import is counted first, says what it skipped, and brings an old task i
   await page.getByText('because they are damaged: 1').waitFor();
   await button(page, 'Close').click();
   await tile(page, 'IMG-001').locator('img').waitFor();
+});
+
+test('a project pin that would void thinking is asked about first', async (t) => {
+  const { box, chat, upload } = await converse(t, 'synthetic Claude', {
+    config: 'prefer = "size"',
+    client: { system: 'Primary working directory: /home/user/story' },
+  });
+  await chat.turn('A picture.', upload(1));
+  for (const words of ['Next.', 'And next.']) await chat.turn(words);
+  const page = await openPanel(browser, box, chat.id);
+  await tile(page, 'IMG-001').click();
+  await button(page, 'Pin for project').click();
+  await button(page, 'Change it anyway').waitFor();
+  assert.deepEqual(await marked(box, chat, 'project_pinned')(), []);
+  await button(page, 'Change it anyway').click();
+  await settles(marked(box, chat, 'project_pinned'), ids(1));
 });

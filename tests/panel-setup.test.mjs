@@ -98,3 +98,14 @@ test('the set-up finds a missing file, tests the connection and gives a base URL
   await dialog.getByText(await box.route(provider.url)).waitFor();
   await assertAccessible(page);
 });
+
+test('an agent under cam run is shown as open, and not as unconnected', async (t) => {
+  const { box, chat } = await converse(t, 'Claude Code');
+  await chat.turn('Hello.');
+  const page = await openPanel(browser, box, chat.id);
+  await button(page, 'Set-up').click();
+  const claude = page
+    .locator('.setup[aria-busy=false]')
+    .getByRole('group', { name: 'Claude Code' });
+  assert.equal(await claude.locator('.fate').textContent(), '1 open through cam');
+});
