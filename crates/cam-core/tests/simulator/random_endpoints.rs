@@ -18,7 +18,7 @@ use crate::{
     random::seeds,
 };
 
-const DEFAULT_SEEDS: Range<u64> = 0..10;
+const DEFAULT_SEEDS: Range<u64> = 0..14;
 const TURNS: usize = 6;
 const MOST_NEW_PICTURES: usize = 3;
 /// At an endpoint that has bad files, this share of the steps brings one.
