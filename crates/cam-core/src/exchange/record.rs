@@ -164,7 +164,9 @@ fn record(rows: &dyn Transaction, attempt: &Attempt, reply: &Reply, now: Timesta
     if !attempt.dialect.names_parent_of_fork() {
         let issued = join_keys(attempt, reply);
         rows.add_join_keys(key, &issued)?;
-        if issued.is_empty() && attempt.dialect.forks_without_parent() {
+        // The key of a reply without words would stand for the prompts alone.
+        let has_words = !reply.text.trim().is_empty();
+        if issued.is_empty() && has_words && attempt.dialect.forks_without_parent() {
             let words = copies::words_key(attempt.history_key, &reply.text);
             copies::note_received(rows, &conversation, &attempt.caller, words)?;
         }

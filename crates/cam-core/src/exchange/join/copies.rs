@@ -8,7 +8,7 @@ use super::{Joiner, SCHEMES};
 use crate::{
     dialects::Caller,
     hash::fold,
-    history::HistoryKeys,
+    history::{HistoryKeys, KeyScheme},
     keys::{HistoryKey, JoinKey},
     request::{Message, Role},
     state::Conversation,
@@ -53,7 +53,7 @@ impl Joiner<'_> {
     /// Finds the conversation of which this history is a copy.
     pub(super) fn find_original(&self, rows: &dyn Transaction) -> Result<Option<Conversation>> {
         let replies_to_try = match self.shows_fork() {
-            Some(true) => usize::MAX,
+            Some(true) => self.count_distinctive_replies().max(1),
             // The whole history must be known, and not only its beginning.
             None if self.is_distinctive() => 1,
             _ => return Ok(None),
@@ -95,6 +95,20 @@ impl Joiner<'_> {
         let texts = replies.flat_map(|(_, message)| message.texts());
         let reply_bytes: usize = texts.map(|text| text.raw().len()).sum();
         reply_bytes >= MIN_REPLY_BYTES && !self.history.occurrences.is_empty()
+    }
+
+    /// Counts the replies that follow a summary or an attachment. Before those, unrelated
+    /// conversations often begin alike.
+    fn count_distinctive_replies(&self) -> usize {
+        if self.history.turns.summary.is_some() {
+            return usize::MAX;
+        }
+        let Some(first) = self.history.occurrences.first() else {
+            return 0;
+        };
+        let replies = &self.keys(KeyScheme::Current).replies;
+        let starts = replies.iter().map(|&(start, _)| start);
+        starts.filter(|&start| start > first.at.message).count()
     }
 
     /// Returns the [`words_key`] of each reply, newest first.

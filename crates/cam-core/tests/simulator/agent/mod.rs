@@ -106,6 +106,8 @@ pub enum Origin {
     Root,
     /// It continues a copy of this conversation's history.
     Fork(String),
+    /// As a copy of a history, of which the agent tells only that it is one.
+    UnnamedFork,
     /// This conversation's model started it.
     Subagent(String),
 }
@@ -258,7 +260,7 @@ impl Session {
         };
         let mut metadata = json!({"thread_id": self.id, "request_kind": kind});
         match &self.origin {
-            Origin::Root => {}
+            Origin::Root | Origin::UnnamedFork => {}
             Origin::Fork(parent) => metadata["forked_from_thread_id"] = json!(parent),
             Origin::Subagent(parent) => metadata["parent_thread_id"] = json!(parent),
         }
@@ -288,6 +290,9 @@ impl Session {
         headers.extend(self.id.clone().map(|id| ("x-cam-conversation", id)));
         if let Origin::Fork(parent) | Origin::Subagent(parent) = &self.origin {
             headers.push(("x-cam-parent", parent.clone()));
+        }
+        if self.origin == Origin::UnnamedFork {
+            headers.push(("x-cam-fork", "true".to_owned()));
         }
         headers
     }

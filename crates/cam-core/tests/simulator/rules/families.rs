@@ -5,7 +5,7 @@ use serde_json::json;
 
 use super::{manual, with_every_agent};
 use crate::{
-    agent::{Agent, Item},
+    agent::{Agent, Item, Origin},
     chat::{Chat, id},
     machine::{MAX_IDLE, NotFetched},
     picture::picture,
@@ -73,6 +73,31 @@ fn a_history_that_only_begins_like_another_makes_no_family() {
     chat.history.push(Item::prompt("Sent without cam.", &[]));
     chat.history.push(Item::Model(Default::default()));
     assert_eq!(relation_of_copy(&chat), Relation::Root);
+}
+
+/// Does as [`relation_of_copy`] for an agent that shows the fork. Its last reply is unknown to `cam`.
+fn relation_of_shown_fork(chat: &Chat) -> Relation {
+    let mut fork = chat.another();
+    fork.session.origin = Origin::UnnamedFork;
+    fork.history = chat.history.clone();
+    fork.history.push(Item::prompt("Sent without cam.", &[]));
+    fork.history.push(Item::Model(Default::default()));
+    fork.turn(&[]);
+    fork.conversation().relation
+}
+
+#[test]
+fn a_fork_is_known_by_an_earlier_reply_only_if_that_has_words_and_follows_an_attachment() {
+    let mut greeted = Chat::new(Agent::GeminiCli);
+    greeted.say("Hi.", &[]);
+    greeted.reply("Hello! What would you like to work on today?");
+    assert_eq!(relation_of_shown_fork(&greeted), Relation::Root);
+
+    for (reply, relation) in [("", Relation::Root), (DESCRIPTION, Relation::Fork)] {
+        let mut chat = Chat::new(Agent::GeminiCli);
+        describe(&mut chat, reply);
+        assert_eq!(relation_of_shown_fork(&chat), relation);
+    }
 }
 
 #[test]
