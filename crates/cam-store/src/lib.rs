@@ -196,6 +196,8 @@ impl Store {
         // The deleted words are gone already. This puts back those that were indexed beside them.
         _ = self.database.update_search_index();
         if deleted.families.is_empty() {
+            // A process that was killed just after a deletion has left no marker.
+            self.database.empty_log(Some(Duration::ZERO))?;
             return self.retry_erasure();
         }
         self.erase(None)
