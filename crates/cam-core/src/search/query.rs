@@ -37,8 +37,18 @@ pub struct Term {
     pub group: usize,
     /// Its other English forms, such as "coats" for "coat". Each has the same first two letters.
     forms: Vec<String>,
+    /// What the word and all its forms start with.
+    stem: Stem,
     /// Whether it also finds a recognised word with one wrong letter.
     forgives_errors: bool,
+}
+
+/// The first bytes that some words share, up to four. They are packed into a number, so that one
+/// comparison rules out nearly every other word.
+#[derive(Debug, Clone, Copy)]
+struct Stem {
+    bytes: u32,
+    mask: u32,
 }
 
 /// How well a word matches a term.
@@ -128,18 +138,29 @@ impl Query {
 
 impl Term {
     fn new(word: String, group: usize) -> Self {
+        let forms = english_forms(&word);
         Self {
             // People remember the start of a number, such as the year of a date.
             is_prefix: word.starts_with(char::is_numeric),
             group,
-            forms: english_forms(&word),
+            stem: Stem::of(&word, &forms),
+            forms,
             forgives_errors: false,
             word,
         }
     }
 
     /// Compares a folded word at a place with this term, whether or not the term is a prefix.
+    #[inline]
     pub fn fit(&self, word: &[u8], place: Place) -> Option<Fit> {
+        let may_be_misread = place == Place::RecognizedText;
+        if !may_be_misread && self.stem.rules_out(word) {
+            return None;
+        }
+        self.compare(word, place)
+    }
+
+    fn compare(&self, word: &[u8], place: Place) -> Option<Fit> {
         let fit = self.exact_fit(word, place);
         if fit.is_some() || place != Place::RecognizedText {
             return fit;
@@ -158,8 +179,7 @@ impl Term {
 
     fn exact_fit(&self, word: &[u8], place: Place) -> Option<Fit> {
         let own = self.word.as_bytes();
-        // This rules out most words at the price of two bytes.
-        if word.first() != own.first() || (own.len() > 1 && word.get(1) != own.get(1)) {
+        if self.stem.rules_out(word) {
             return None;
         }
         if place == Place::InsideName && self.word.chars().count() < MIN_ENDING_LENGTH {
@@ -175,6 +195,32 @@ impl Term {
     pub fn accepts(&self, fit: Fit) -> bool {
         fit == Fit::Whole || self.is_prefix
     }
+}
+
+impl Stem {
+    fn of(word: &str, forms: &[String]) -> Self {
+        let mut shared = &word.as_bytes()[..word.len().min(size_of::<u32>())];
+        while !forms.iter().all(|form| form.as_bytes().starts_with(shared)) {
+            shared = &shared[..shared.len() - 1];
+        }
+        Self {
+            bytes: first_bytes(shared),
+            mask: first_bytes(&vec![u8::MAX; shared.len()]),
+        }
+    }
+
+    #[inline]
+    fn rules_out(self, word: &[u8]) -> bool {
+        first_bytes(word) & self.mask != self.bytes
+    }
+}
+
+/// Returns the first four bytes of a word as a number. Those that it lacks are zero.
+#[inline]
+fn first_bytes(word: &[u8]) -> u32 {
+    let byte_at = |index| word.get(index).copied().unwrap_or(0);
+    let padded = || [0, 1, 2, 3].map(byte_at);
+    u32::from_le_bytes(word.first_chunk().copied().unwrap_or_else(padded))
 }
 
 /// Returns a word with and without the endings -s, -ed and -ing. Some of these forms are no words,

@@ -20,6 +20,8 @@ pub struct Run<'a> {
     pub start: usize,
     pub text: &'a str,
     pub is_unspaced: bool,
+    /// Whether it has only the letters a to z. Nearly every run does, and needs no more work.
+    is_plain: bool,
 }
 
 /// Returns whether a character is of a script that puts no spaces between words.
@@ -48,12 +50,15 @@ pub fn runs(text: &str) -> impl Iterator<Item = Run<'_>> {
         let rest = &text[start..];
         let is_run_unspaced = rest.starts_with(is_unspaced);
         let ends_run = |next| !is_word_character(next) || is_unspaced(next) != is_run_unspaced;
-        let length = rest.find(ends_run).unwrap_or(rest.len());
+        let plain_length = rest.bytes().take_while(u8::is_ascii_lowercase).count();
+        let after_plain = &rest[plain_length..];
+        let length = plain_length + after_plain.find(ends_run).unwrap_or(after_plain.len());
         searched = start + length;
         Some(Run {
             start,
             text: &rest[..length],
             is_unspaced: is_run_unspaced,
+            is_plain: length == plain_length,
         })
     })
 }
@@ -91,6 +96,10 @@ pub fn for_each_word(text: &str, mut visit: impl FnMut(&str, Range<usize>)) {
                 visit(word, run.start + part.start..run.start + part.end);
             }
         };
+        if run.is_plain && run.text.len() <= MAX_WORD_LENGTH {
+            visit_part(0..run.text.len(), run.text);
+            continue;
+        }
         if run.is_unspaced {
             for (start, pair) in pairs(run.text) {
                 visit_part(start..start + pair.len(), pair);
@@ -122,10 +131,6 @@ pub fn for_each_ending(text: &str, mut visit: impl FnMut(&str, Range<usize>)) {
 /// Returns where the second and later parts of a word start, as in `Login|Page|2` or `PDF|Viewer`.
 fn part_boundaries(word: &str) -> Vec<usize> {
     let mut boundaries = Vec::new();
-    // Nearly every word is plain, and this is much quicker than the loop.
-    if word.bytes().all(|byte| byte.is_ascii_lowercase()) {
-        return boundaries;
-    }
     for ((start, character), previous) in word.char_indices().skip(1).zip(word.chars()) {
         let after = &word[start + character.len_utf8()..];
         let ends_capitals = previous.is_uppercase() && after.starts_with(char::is_lowercase);
