@@ -26,7 +26,7 @@ const TIMES = [
     history: (box) => keyframes(box, { signIn: 'chatgpt' }),
     rounds: 9,
   },
-  { name: '120 screenshots, 15 MB', history: screenshots, rounds: 11 },
+  { name: '120 screenshots, 15 MB', history: screenshots, rounds: 41 },
   { name: '500 KB of text', history: text, rounds: 101 },
 ];
 const MEMORIES = [

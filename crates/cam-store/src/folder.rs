@@ -52,7 +52,12 @@ impl Folder {
     }
 
     pub fn blob(&self, digest: Digest) -> PathBuf {
-        self.blobs().join(digest.to_string())
+        // A request asks for each of its files, and growing the path twice costs more than the rest.
+        let name = digest.to_string();
+        let mut path =
+            PathBuf::with_capacity(self.0.as_os_str().len() + BLOBS.len() + name.len() + 2);
+        path.extend([self.0.as_path(), BLOBS.as_ref(), name.as_ref()]);
+        path
     }
 
     pub fn temporary(&self) -> PathBuf {
