@@ -22,16 +22,24 @@ export async function cam({ client }) {
     async 'experimental.chat.messages.transform'(_input, { messages }) {
       const id = messages[0]?.info.sessionID;
       if (!id) return;
-      // An error here would fail the user's turn.
-      try {
+      await reportFailure(async () => {
         if (!router.forks.has(id)) router.forks.set(id, await isFork(client, messages[0].info));
+      });
+      await reportFailure(async () => {
         const unsent = compacting.delete(id) && unsentHistory(messages);
         if (unsent) await router.handOver(id, unsent);
-      } catch (error) {
-        console.error(`cam: ${error.message}`);
-      }
+      });
     },
   };
+}
+
+/** An error that left a hook would fail the user's turn. */
+async function reportFailure(step) {
+  try {
+    await step();
+  } catch (error) {
+    console.error(`cam: ${error.message}`);
+  }
 }
 
 /** A fork names no parent, but its copied messages are older than itself. */
