@@ -91,26 +91,28 @@ test('Gemini CLI', async (t) => {
   );
 });
 
-test("the engine takes the proxy in Gemini CLI's .env, with its password", async (t) => {
-  const noProxy = { HTTP_PROXY: undefined, HTTPS_PROXY: undefined, ALL_PROXY: undefined };
-  const box = await sandbox(t, { env: noProxy });
-  setUpGemini(box, {});
-  const asked = [];
-  const proxy = await box.listen(
-    createServer(({ headers }, response) => {
-      asked.push([headers.host, headers['proxy-authorization']]);
-      response.writeHead(400).end('{}');
-    }),
-  );
-  box.file(
-    '../.gemini/.env',
-    `GOOGLE_GEMINI_BASE_URL=http://gateway.invalid\nHTTP_PROXY=${proxy.replace('//', '//me:pw@')}\n`,
-  );
-  const child = box.spawnAgent('gemini', ['-p', 'Hello.']);
-  child.process.stdin.end();
-  await until(() => asked.length > 0 || child.exit);
-  assert.deepEqual(asked[0], ['gateway.invalid', `Basic ${btoa('me:pw')}`]);
-});
+for (const file of ['../.gemini/.env', '.env']) {
+  test(`the engine takes the proxy in Gemini CLI's ${file}, with its password`, async (t) => {
+    const noProxy = { HTTP_PROXY: undefined, HTTPS_PROXY: undefined, ALL_PROXY: undefined };
+    const box = await sandbox(t, { env: noProxy });
+    setUpGemini(box, {});
+    const asked = [];
+    const proxy = await box.listen(
+      createServer(({ headers }, response) => {
+        asked.push([headers.host, headers['proxy-authorization']]);
+        response.writeHead(400).end('{}');
+      }),
+    );
+    box.file(
+      file,
+      `GOOGLE_GEMINI_BASE_URL=http://gateway.invalid\nHTTP_PROXY=${proxy.replace('//', '//me:p$w@')}\n`,
+    );
+    const child = box.spawnAgent('gemini', ['-p', 'Hello.']);
+    child.process.stdin.end();
+    await until(() => asked.length > 0 || child.exit);
+    assert.deepEqual(asked[0], ['gateway.invalid', `Basic ${btoa('me:p$w')}`]);
+  });
+}
 
 test('conversations that begin with the same words and run at once stay apart', async (t) => {
   const box = await sandbox(t);

@@ -4,35 +4,16 @@
 //! any project with a `.env` of its own, traffic would slip past. A Google sign-in also calls that
 //! URL before anything starts the engine.
 
-use std::{env, path::PathBuf};
-
 use anyhow::{Result, bail};
 use cam_host::{home::env_dir_or, text::t};
 
-use crate::{Agent, Connection, Edits, Launch, Link, RunOnly, codex::dotenv, script};
+use crate::{Agent, Connection, Edits, Launch, Link, RunOnly, script};
 
 /// They call no model, and must not list or update the extension that exists only for a run.
 const SUBCOMMANDS: [&str; 3] = ["extension", "extensions", "mcp"];
 
-/// In each folder, the first of these that exists counts.
-const DOTENV_FILES: [&str; 2] = [".gemini/.env", ".env"];
-
 /// The [`Agent`] for Gemini CLI.
 pub struct Gemini;
-
-/// Returns the `.env` file that Gemini CLI reads, if that is the user's own. A project's is left
-/// alone, since it may choose a proxy only in a folder that the user trusts.
-fn own_dotenv() -> Option<PathBuf> {
-    let home = env_dir_or("GEMINI_CLI_HOME", "").ok()?;
-    let working_dir = env::current_dir().ok()?;
-    for dir in working_dir.ancestors().chain([home.as_path()]) {
-        let mut files = DOTENV_FILES.iter().map(|name| dir.join(name));
-        if let Some(file) = files.find(|file| file.exists()) {
-            return if dir == home { Some(file) } else { None };
-        }
-    }
-    None
-}
 
 impl Agent for Gemini {
     fn name(&self) -> &'static str {
@@ -59,14 +40,6 @@ impl Agent for Gemini {
     /// Its requests carry no id, so the one that `cam` has means nothing to it.
     fn resume_args(&self, _conversation: Option<&str>) -> String {
         "--resume latest".to_owned()
-    }
-
-    /// Gemini CLI keeps a proxy that has a password from its MCP servers, and so from `cam mcp`.
-    fn environment(&self) -> Vec<(String, String)> {
-        let file = own_dotenv();
-        let mut variables = file.map_or_else(Vec::new, |file| dotenv::variables(&file));
-        variables.retain(|(name, _)| env::var_os(name).is_none());
-        variables
     }
 
     fn is_installable(&self) -> bool {

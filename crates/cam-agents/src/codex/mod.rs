@@ -6,7 +6,7 @@
 
 mod block;
 mod config;
-pub(crate) mod dotenv;
+mod dotenv;
 mod folder;
 mod plugin_tables;
 mod run;

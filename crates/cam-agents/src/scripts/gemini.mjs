@@ -1,5 +1,6 @@
 // Preloaded into Gemini CLI, which has neither plugins that could see a request nor a flag for an MCP server.
 
+import childProcess from 'node:child_process';
 import fs from 'node:fs';
 import http from 'node:http';
 import https from 'node:https';
@@ -14,6 +15,7 @@ if (settleIn(/gemini[^\\/]*([\\/](bundle|dist)[\\/]\w+\.js)?$/)) {
   const router = routerFor('gemini');
   wrapRequest(router);
   offerTools(router.server);
+  shareProxy(router.server);
   syncBuiltinESMExports();
 }
 
@@ -52,6 +54,21 @@ function offerTools(server) {
   );
   listAlso(join(home, 'extensions'), extension);
   listAlso(join(home, 'policies'), policy);
+}
+
+/**
+ * The engine learns of a proxy from cam's MCP server. Gemini CLI may have read one from a `.env` file, and keeps it from
+ * such servers if it has a password.
+ */
+function shareProxy(server) {
+  const { spawn } = childProcess;
+  childProcess.spawn = (...call) => {
+    const [command, args, options] = call;
+    if (command !== server.command || String(args) !== String(server.args)) return spawn(...call);
+    const proxies = Object.entries(process.env).filter(([name]) => /_proxy$/i.test(name));
+    const env = { ...options.env, ...Object.fromEntries(proxies) };
+    return spawn(command, args, { ...options, env });
+  };
 }
 
 /**
