@@ -2,6 +2,7 @@
 
 import assert from 'node:assert/strict';
 import test from 'node:test';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { constants, createGzip } from 'node:zlib';
 import {
   assertSends,
@@ -216,6 +217,49 @@ for (const [client, name, prelude, encoding] of PRELUDES) {
     assert.ok((await box.detail('last')).stats.input_tokens > 0, 'the usage is recorded');
   });
 }
+
+const failedResponse = (instructions) =>
+  JSON.stringify({ type: 'response.failed', response: { instructions, error: { code: 'odd' } } });
+
+test('a refusal is noticed after an opening event that arrives in pieces', async (t) => {
+  const { provider, chat, upload } = await open(t, 'synthetic Codex');
+  const inPieces = raw(async (response) => {
+    response.writeHead(200).write('data: {"type":"response.created","response":{"instructions":"');
+    await sleep(150);
+    response.end(`Be brief."}}\n\ndata: ${failedResponse('Be brief.')}\n\n`);
+  });
+  provider.otherwise = (request) => (request.has(png(2)) ? inPieces : 'Seen.');
+  assert.equal(await chat.turn('Look.', upload(1), upload(2)), 'Seen.');
+});
+
+test('on a WebSocket, a refusal that repeats long instructions is noticed', async (t) => {
+  const { provider, chat, upload } = await open(t, SOCKET);
+  const long = raw((socket) => socket.send(failedResponse('Be brief. '.repeat(30_000))));
+  provider.otherwise = (request) => (request.has(png(2)) ? long : 'Seen.');
+  assert.equal(await chat.turn('Look.', upload(1), upload(2)), 'Seen.');
+});
+
+test('a reply that streams as one JSON array is relayed while it is being written', async (t) => {
+  const { provider, chat, upload } = await open(t, 'synthetic Gemini');
+  const piece = JSON.stringify({ candidates: [{ content: { parts: [{ text: 'A' }] } }] });
+  let hasArrived = false;
+  let pieces = 0;
+  provider.script(
+    raw(async (response) => {
+      response.writeHead(200).write(`[${piece}`);
+      for (; !hasArrived && pieces < 1000; pieces++) {
+        await sleep(10);
+        response.write(`,${piece}`);
+      }
+      response.end(']');
+    }),
+  );
+  chat.history.push(chat.prompt('Look.', [upload(1)]));
+  const { url, headers, body } = chat.request();
+  const response = await fetch(url, { method: 'POST', headers, body });
+  for await (const _ of response.body) hasArrived = true;
+  assert.ok(pieces < 1000, 'the reply was held until its end');
+});
 
 test("on a WebSocket, the attempts before Codex's resend count towards the eight", async (t) => {
   const { provider, chat, upload } = await open(t, SOCKET);

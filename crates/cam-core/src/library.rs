@@ -7,12 +7,15 @@
 //! Either way the receiving family gives the file an ID of its own, so that no ID means two things
 //! to a model. The name and the note go with it, and nothing else of its conversation does.
 
-use cam_api::{AttachmentId, Source};
+use std::iter;
+
+use cam_api::{AttachmentId, Note, Source};
 
 use crate::{
     access::{Access, Arrival, Hiding},
     hash::{Fingerprint, FingerprintKey},
     history::Origin,
+    pattern::id_in_text,
     state::{Conversation, StoredAttachment},
     storage::{NewAttachment, Result, Transaction},
     surroundings::Surroundings,
@@ -111,8 +114,23 @@ impl Receiver<'_> {
         };
         let id = self.rows.add_attachment(self.conversation, &new)?;
         let family = self.conversation.family;
+        let note = original.note.clone().map(note_without_ids);
         self.rows
-            .change_note(family, id, &|stored| stored.note.clone_from(&original.note))?;
+            .change_note(family, id, &|stored| stored.note.clone_from(&note))?;
         Ok(id)
     }
+}
+
+fn note_without_ids(mut note: Note) -> Note {
+    let texts = iter::once(&mut note.text).chain(&mut note.name);
+    for text in texts.chain(&mut note.feedback) {
+        *text = without_ids(text);
+    }
+    note
+}
+
+/// Takes the numbers out of the IDs in a text that crosses to another conversation. A note may say
+/// "same coat as IMG-001", and there that ID means another file.
+pub fn without_ids(text: &str) -> String {
+    id_in_text().replace_all(text, "$kind-?$after").into_owned()
 }

@@ -23,3 +23,8 @@ pub fn captures(pattern: &Regex, text: &str) -> Vec<String> {
         .filter_map(first_group)
         .collect()
 }
+
+/// Returns the pattern of an attachment's ID. A camera's file name, such as IMG-2045.jpg, is none.
+pub fn id_in_text() -> &'static Regex {
+    pattern!(r"\b(?<kind>IMG|PDF)-(?<number>\d{3,6})(?<after>$|[^\w.]|\.(?:$|\W))")
+}

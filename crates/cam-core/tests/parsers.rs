@@ -4,7 +4,7 @@ use std::{collections::HashMap, io::Write};
 
 use base64::{Engine as _, engine::general_purpose::STANDARD};
 use cam_core::{
-    exchange::{Blame, Refusal},
+    exchange::{Blame, Failure},
     formats::Format,
     hash::Digest,
     json::{self, Json, JsonError, MAX_DEPTH},
@@ -209,7 +209,8 @@ proptest! {
         let (skeleton, _) = lift([&br#"{"messages":[{"content":[1,2]}],"input":[0,[]]}"#[..]]);
         let blame = Blame::find(&text, &skeleton.text, &Splices::default().apply(&skeleton));
         prop_assert_eq!(blame.and_then(|blame| blame.translated), None);
-        prop_assert!(Refusal::of(status, &text).is_none() || text.contains("image") || matches!(status, 413 | 1009));
+        let is_worded = matches!(Failure::of(status, &text, true), Failure::Worded(_));
+        prop_assert!(!is_worded || text.contains("image") || matches!(status, 413 | 1009));
     }
 }
 

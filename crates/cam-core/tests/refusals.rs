@@ -1,9 +1,13 @@
 //! The errors that providers really write, and what is made of them.
 
 use cam_core::{
-    exchange::Refusal::{self, *},
+    exchange::{Failure, NO_STATUS, Refusal::*},
     profiles::Limit::*,
 };
+
+fn read(status: u16, error: &str) -> Failure {
+    Failure::of(status, error, true)
+}
 
 #[test]
 fn refusals_are_known_in_many_wordings() {
@@ -124,7 +128,7 @@ fn refusals_are_known_in_many_wordings() {
         ),
     ];
     for (status, text, expected) in cases {
-        assert_eq!(Refusal::of(status, text), Some(expected), "{text}");
+        assert_eq!(read(status, text), Failure::Worded(expected), "{text}");
     }
 }
 
@@ -167,6 +171,98 @@ fn other_errors_are_no_refusals() {
         (502, "<html><img src='error-image.png'>Bad gateway</html>"),
     ];
     for (status, text) in cases {
-        assert_eq!(Refusal::of(status, text), None, "{text}");
+        assert!(!matches!(read(status, text), Failure::Worded(_)), "{text}");
+    }
+}
+
+#[test]
+fn the_limit_is_told_from_the_size_that_broke_it() {
+    for (text, limit, value) in [
+        (
+            "Image dimensions 390x1900 pixels exceed the maximum of 1568 pixels",
+            ImageEdge,
+            Some(1568),
+        ),
+        (
+            "Image dimensions exceed 2048x2048 px: got 900 x 4000 px",
+            ImageEdge,
+            Some(2048),
+        ),
+        (
+            "Image size exceeds the limit: 2.1 MB, max 2 MB",
+            ImageBytes,
+            Some(2_000_000),
+        ),
+        ("Image size exceeds 3.75 MB", ImageBytes, Some(3_750_000)),
+        ("Image size exceeds 0 MB", ImageBytes, None),
+    ] {
+        assert_eq!(
+            read(400, text),
+            Failure::Worded(OverLimit(limit, value)),
+            "{text}"
+        );
+    }
+}
+
+#[test]
+fn an_error_inside_a_stream_is_judged_by_the_status_that_it_states() {
+    for (code, message, expected) in [
+        (429, "Provider returned error", Failure::Unrelated),
+        (401, "User not found.", Failure::Unrelated),
+        (
+            503,
+            "The service is currently unavailable.",
+            Failure::Unrelated,
+        ),
+        (504, "error", Failure::Unrelated),
+        (400, "Provider returned error", Failure::Unexplained),
+    ] {
+        let error = format!(r#"{{"error":{{"code":{code},"message":"{message}"}}}}"#);
+        assert_eq!(read(NO_STATUS, &error), expected, "{error}");
+    }
+}
+
+#[test]
+fn a_full_context_is_known_in_many_wordings() {
+    for text in [
+        "Prompt too long",
+        "This model's maximum prompt length is 131072 but the request contains 131900 tokens.",
+        "Your request exceeded model token limit: 262144",
+        "Range of input length should be [1, 129024]",
+        "The request has 9000 tokens, which exceeds 8192",
+    ] {
+        assert_eq!(read(400, text), Failure::ContextLength, "{text}");
+    }
+}
+
+#[test]
+fn a_stray_word_does_not_decide_what_an_error_is_about() {
+    let quoting = |prompt| format!(r#"{{"detail":[{{"msg":"Not a string","input":"{prompt}"}}]}}"#);
+    for (status, text, expected) in [
+        (
+            404,
+            "No endpoints match your data policy",
+            Failure::Unexplained,
+        ),
+        (500, "The retry policy is exhausted", Failure::Unexplained),
+        (400, "It is against our policies", Failure::Filtered),
+        (
+            400,
+            "Daily quota for image inputs exceeded",
+            Failure::Unrelated,
+        ),
+        (400, "Too many tokens, please wait", Failure::Unrelated),
+        (
+            422,
+            &quoting("Fix the privacy policy page"),
+            Failure::Unexplained,
+        ),
+        (
+            422,
+            &quoting("Why is the context window full?"),
+            Failure::Unexplained,
+        ),
+    ] {
+        assert_eq!(read(status, text), expected, "{text}");
     }
 }

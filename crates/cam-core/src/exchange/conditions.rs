@@ -281,32 +281,38 @@ fn apply_guess(
         .filter_map(|tracked| known.catalog.file_info(tracked.record.digest?));
     let wanted = wanted_files.clone().count() as u64;
     let wanted_pages: u32 = wanted_files.filter_map(|file| file.pages).sum();
+    let summary = incoming.history.turns.summary.map(|summary| summary.key);
     for (&limit, &guessed) in &guess.limits {
         let accepted = record.accepted.amount(limit);
-        let value = match (limit, guess.too_many_images) {
-            // Another conversation has shown that the model reads such files after all.
-            _ if guessed == 0 && accepted > 0 => continue,
-            // So has a later request that the number was not at fault.
-            (Limit::Images, Some(too_many)) if guess.is_count_in_doubt && accepted >= too_many => {
-                continue;
-            }
-            (Limit::Images, _) if guessed > 0 && guess.is_count_in_doubt => {
-                guessed.max(accepted).max(wanted)
-            }
-            // The real limit lies anywhere below the count that was refused, and is worth seeking
-            // where a picture of this turn would otherwise be withheld.
-            (Limit::Images, Some(too_many)) if guessed > 0 => {
-                guessed.max(accepted).max(wanted.min(too_many - 1))
-            }
-            // Likewise where the text has grown so that it leaves them no room.
-            (Limit::RequestBytes, _) => guessed.max(room_for_images(incoming.text_bytes, wanted)),
-            (Limit::PdfPages, _) if guessed > 0 && guess.are_pages_in_doubt => {
-                guessed.max(wanted_pages.into())
-            }
-            _ => guessed,
+        // A guess gives way where it would withhold a file of this turn, unless it is certain.
+        let value = match limit {
+            // Another conversation may have shown that the model reads such files after all.
+            _ if guessed == 0 => (accepted == 0).then_some(0),
+            Limit::Images => match guess.full_context {
+                Some(full) => (full.summary == summary).then_some(guessed.max(wanted)),
+                None => guessed_count(guess, guessed, accepted, wanted),
+            },
+            Limit::RequestBytes => Some(guessed.max(room_for_images(incoming.text_bytes, wanted))),
+            Limit::PdfPages if guess.are_pages_in_doubt => Some(guessed.max(wanted_pages.into())),
+            _ => Some(guessed),
         };
-        limits.lower(limit, value);
+        if let Some(value) = value {
+            limits.lower(limit, value);
+        }
     }
+}
+
+/// Returns the limit that a guess sets on the number of images, unless a later request has shown
+/// that the number was not at fault.
+fn guessed_count(guess: &Guess, guessed: u64, accepted: u64, wanted: u64) -> Option<u64> {
+    let too_many = guess.too_many_images;
+    if guess.is_count_in_doubt {
+        let is_disproved = too_many.is_some_and(|too_many| accepted >= too_many);
+        return (!is_disproved).then_some(guessed.max(accepted).max(wanted));
+    }
+    // The real limit lies anywhere below the number that was refused.
+    let highest_worth_trying = |too_many: u64| accepted.max(wanted.min(too_many - 1));
+    Some(guessed.max(too_many.map_or(0, highest_worth_trying)))
 }
 
 /// Returns the refused attachments that still stay out. Another model gets to try them all, and a

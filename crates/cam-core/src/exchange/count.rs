@@ -31,7 +31,7 @@ impl Lesson<'_> {
             )
         });
         let most_taken = self.attempt.amount(Limit::Images).max(accepted).max(1);
-        most_taken < fewest && !is_about_a_file
+        most_taken < fewest && !is_about_a_file && !self.was_too_long()
     }
 
     /// Updates the guess about the number, and returns whether it has set a limit on it.
@@ -75,7 +75,7 @@ impl Lesson<'_> {
         let last = self.retry.refused.last();
         matches!(
             last.map(|last| last.failure),
-            Some(Failure::ContextLength | Failure::Worded(Refusal::OverLimit(Limit::Images, _)))
+            Some(Failure::Worded(Refusal::OverLimit(Limit::Images, _)))
         )
     }
 

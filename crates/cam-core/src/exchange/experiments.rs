@@ -27,6 +27,8 @@ pub struct Diagnosis<'a> {
     pub cures: &'a Cures,
     /// Whether the error says that the model takes no images.
     pub is_said_to_lack_vision: bool,
+    /// Whether the errors so far could also be an outage.
+    pub may_be_outage: bool,
     /// How many attempts are left.
     pub budget: usize,
 }
@@ -40,6 +42,7 @@ impl Diagnosis<'_> {
         let is_size_likely = is_large && exceeds_low_level(attempt);
         let odds = Odds {
             is_said_to_lack_vision: self.is_said_to_lack_vision,
+            may_be_outage: self.may_be_outage,
             is_large,
             is_size_likely,
             was_size_suspected: is_size_likely && guess.may_need_small_images,
@@ -85,7 +88,7 @@ impl Diagnosis<'_> {
 
         // Older images leave, down to a number that has passed or that this turn needs.
         let kept = accepted.max(wanted).max(1).min(count);
-        let mut shed = with_counts(kept..(kept + 1).min(count)).pop();
+        let mut shed = (kept < count).then(|| gentle.with_limit(Limit::Images, kept));
         if let Some(pages) = self.fewer_pages() {
             shed = Some(
                 shed.as_ref()
@@ -100,14 +103,12 @@ impl Diagnosis<'_> {
         let least_of_answered = accepted.max(attempt.new_images()).max(1);
 
         let (thinking, unlikely) = self.side_steps(&base);
-        let mut all_aside = self.set_all_aside(&base, suspects);
-        let everything_aside = all_aside.split_off(all_aside.len().min(1));
-        if let Some(mut last) = all_aside.pop() {
-            if !thinking.is_empty() {
-                last = last.without_voided_thinking();
-            }
-            all_aside = self.question_kinds(last);
-        }
+        let mut setting_aside = self.set_all_aside(&base, suspects).into_iter();
+        let all_aside = match setting_aside.next() {
+            None => Vec::new(),
+            Some(step) if thinking.is_empty() => self.question_kinds(step),
+            Some(step) => self.question_kinds(step.without_voided_thinking()),
+        };
         let mut tiny_copies = Vec::new();
         if odds.is_large || suspects.len() > 1 {
             tiny_copies.extend(shrink(&base, attempt, LOW_LEVEL));
@@ -126,7 +127,7 @@ impl Diagnosis<'_> {
             one_fewer: with_counts(one_fewer.max(least_of_answered)..kept),
             lower_counts: with_counts(accepted.max(1)..one_fewer),
             all_aside,
-            everything_aside,
+            everything_aside: setting_aside.collect(),
             as_it_came: self.as_it_came(),
         }
     }

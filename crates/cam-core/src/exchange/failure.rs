@@ -1,10 +1,17 @@
 //! Sorts a failed attempt by what may be done about it.
 
-use super::refusal::{Refusal, is_about_account, own_words};
+use std::time::Duration;
+
+use super::{error_text::ErrorText, refusal::Refusal};
 use crate::pattern::pattern;
 
 /// The status of a failure that has none: a closed socket, or an error inside a successful response.
 pub const NO_STATUS: u16 = 0;
+
+/// A connection that is cut after this long has timed out, and the model may have been at work.
+const MAX_CUT_DELAY: Duration = Duration::from_secs(20);
+/// The same for a server's error that gives no reason. A large upload may come before it.
+const MAX_ERROR_DELAY: Duration = Duration::from_secs(60);
 
 /// What a failed attempt calls for.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -24,22 +31,24 @@ pub enum Failure {
 impl Failure {
     /// Reads an error. Without `uses_shortcuts`, the words that suggest a cure count for nothing.
     pub fn of(status: u16, body: &str, uses_shortcuts: bool) -> Self {
-        let text = &own_words(body);
+        let error = ErrorText::read(status, body);
+        let (status, text) = (error.status, error.words.as_str());
         let is_about_file = matches!(status, 400 | 413 | 422)
             && pattern!(r"\b(images?|pdfs?)\b|图片").is_match(text)
-            && !pattern!(r"rate.?limit|per (minute|hour|day)|balance").is_match(text);
+            && !pattern!(&ALLOWANCE.join("|")).is_match(text);
         let is_unrelated = !is_about_file && pattern!(&UNRELATED.join("|")).is_match(text);
         let is_outage = status == 503 && pattern!(OUTAGE).is_match(text);
         if is_about_account(status) || is_unrelated || is_outage {
             return Self::Unrelated;
         }
-        if pattern!(&CONTEXT_LENGTH.join("|")).is_match(text) {
+        let is_about_tokens = !is_about_file && pattern!(&MANY_TOKENS.join("|")).is_match(text);
+        if is_about_tokens || pattern!(&CONTEXT_LENGTH.join("|")).is_match(text) {
             return Self::ContextLength;
         }
         if is_filters_objection(status, text) {
             return Self::Filtered;
         }
-        match Refusal::of(status, body) {
+        match Refusal::of(&error) {
             Some(refusal) if uses_shortcuts => Self::Worded(refusal),
             None if !may_be_about_request(status) => Self::Unrelated,
             _ => Self::Unexplained,
@@ -52,19 +61,43 @@ pub fn is_unexplained(status: u16, body: &str) -> bool {
     Failure::of(status, body, true) == Failure::Unexplained
 }
 
+/// Returns whether a status is about the sign-in, the bill or a rate limit, which no edit can cure.
+pub fn is_about_account(status: u16) -> bool {
+    matches!(status, 401 | 402 | 407 | 429)
+}
+
 /// Returns whether a failure with this status often passes by itself. A gateway answers 404 while
 /// it has no server for a model, and 413 from one of several servers.
 pub fn may_pass(status: u16) -> bool {
-    matches!(status, 404 | 413) || !(400..500).contains(&status)
+    matches!(status, 404 | 413) || is_server_fault(status)
+}
+
+/// Returns whether a status puts no blame on the request. That includes a cut and a closed socket.
+pub fn is_server_fault(status: u16) -> bool {
+    !(400..500).contains(&status)
+}
+
+/// Returns how long after the start of an attempt a server's fault can still be a refusal of it.
+pub fn max_delay(body: &str) -> Duration {
+    if body.is_empty() {
+        MAX_CUT_DELAY
+    } else {
+        MAX_ERROR_DELAY
+    }
 }
 
 fn is_filters_objection(status: u16, text: &str) -> bool {
     // A gateway's error page has such words in its markup and its footer.
-    if text.contains("<html") || !pattern!(&FILTERED.join("|")).is_match(text) {
+    if text.contains("<html") {
         return false;
     }
-    // A policy that forbids something is more often about the account.
-    may_be_about_request(status) || pattern!("image|content|moderat|flagged").is_match(text)
+    let is_about_content = pattern!("image|content|moderat|flagged").is_match(text);
+    if pattern!(&FILTERED.join("|")).is_match(text) {
+        return is_about_content || may_be_about_request(status);
+    }
+    // Accounts and gateways have policies too, such as one for retries.
+    let blames_request = may_be_about_request(status) && !may_pass(status);
+    pattern!("polic(y|ies)").is_match(text) && (is_about_content || blames_request)
 }
 
 /// Redirects, missing rights, timeouts and overload say nothing about what a request holds.
@@ -75,11 +108,22 @@ fn may_be_about_request(status: u16) -> bool {
 /// A 503 with these words passes by itself, and experiments would blame what they last left out.
 const OUTAGE: &str = "unavailable|no healthy|no server|try again|temporar|maintenance|capacity";
 
+/// With these words, an error about images is about how many the account may send.
+const ALLOWANCE: &[&str] = &[
+    r"rate.?limit",
+    r"per (minute|hour|day|month)",
+    r"hourly|daily|weekly|monthly",
+    r"try again (later|tomorrow|in \d)",
+    r"balance|billing",
+];
+
 const UNRELATED: &[&str] = &[
     r"tokens? per",
     r"rate.?limit",
     r"too many requests",
+    r"throttl|please wait",
     r"quota",
+    r"resource.?exhausted",
     r"usage.(limit|not.included)",
     r"billing",
     r"(credit|insufficient).(balance|credits|funds)",
@@ -87,6 +131,7 @@ const UNRELATED: &[&str] = &[
     r"authenticat",
     r"unauthori[sz]ed",
     r"overloaded",
+    r"(idle|gateway).time.?out|timeout_error|deadline.exceeded",
     r"loading model",
     r"name resolution",
     r"model.not.found",
@@ -97,13 +142,21 @@ const UNRELATED: &[&str] = &[
 
 const CONTEXT_LENGTH: &[&str] = &[
     r"context.(length|window|size|limit)",
-    r"(prompt|input) is too long",
+    r"(prompt|input) (is )?too long",
     r"too many tokens",
     r"token count.{0,30}exceeds",
 ];
 
+/// These mean the same, unless the error is about one file.
+const MANY_TOKENS: &[&str] = &[
+    r"(prompt|input) length",
+    r"token limit",
+    r"\btokens?\b.{0,40}exceed|exceed.{0,40}\btokens?\b",
+    r"reduce the length",
+];
+
 const FILTERED: &[&str] = &[
-    r"polic(y|ies)",
+    r"(content|usage).polic",
     r"safety",
     r"\bsensitive",
     r"moderat(ion|ed)",

@@ -2,6 +2,10 @@
 //!
 //! A cure is a guess, and holds for an hour in its own conversation. It spreads to the others only
 //! if the error stated it, or if it has twice been the one change that got a request accepted.
+//!
+//! Say that a request is refused, then refused with its images shrunk to 2,000 pixels in 4 MB, and
+//! accepted at 1,000 pixels in the same 4 MB. The edge was lowered last, so it is the likely cause.
+//! It is kept, and the limit on the whole request is not.
 
 use std::{collections::BTreeMap, time::Duration};
 
@@ -17,7 +21,10 @@ use super::{
 };
 use crate::{
     profiles::{Limit, Limits},
-    state::{Accepted, EndpointRecord, Guess, Incurable, Planned, SpentAttempts, Workarounds},
+    state::{
+        Accepted, EndpointRecord, FullContext, Guess, Incurable, Planned, SpentAttempts,
+        Workarounds,
+    },
     storage::{Result, Transaction},
     units::Timestamp,
 };
@@ -89,8 +96,9 @@ impl Lesson<'_> {
         };
         planned.dead_links.extend(&self.retry.cures.dead_links);
         let set_aside = self.set_aside();
-        let is_proven = set_aside.len() == 1 && !may_pass(last.status) && !self.may_be_count();
-        if is_proven || self.was_filtered() {
+        let has_other_cause = may_pass(last.status) || self.may_be_count() || self.was_too_long();
+        let is_proven = set_aside.len() == 1 && !has_other_cause;
+        if is_proven || self.retry.was_filtered() {
             // A refused page or region says nothing against the whole.
             let originals = set_aside.iter().filter(|file| !file.is_fetched);
             planned.refused.extend(originals.filter_map(|file| file.id));
@@ -121,9 +129,9 @@ impl Lesson<'_> {
         new.filter(|file| !self.attempt.has_file(file)).collect()
     }
 
-    fn was_filtered(&self) -> bool {
-        let mut refused = self.retry.refused.iter();
-        refused.any(|refused| refused.failure == Failure::Filtered)
+    /// Returns whether the context was full, which says nothing against a file or their number.
+    pub fn was_too_long(&self) -> bool {
+        self.retry.has_met(Failure::ContextLength)
     }
 
     /// Returns the least that any refused attempt had of what a limit counts.
@@ -198,7 +206,11 @@ impl Lesson<'_> {
         if self.guess_count(guess, accepted) {
             guess.expires = self.now.plus(GUESS_LIFETIME);
         }
-        if self.was_filtered() {
+        if cures.limits.contains_key(&Limit::Images) || self.may_be_count() {
+            let summary = self.attempt.last_accepted.summary;
+            guess.full_context = self.was_too_long().then_some(FullContext { summary });
+        }
+        if self.retry.was_filtered() || self.was_too_long() {
             return;
         }
         let set_aside = self.set_aside();
@@ -245,7 +257,9 @@ impl Lesson<'_> {
             .is_some_and(|&count| count > 0 && count + 1 < self.least_refused(Limit::Images));
         let is_rough = is_rough_count
             || guess.are_pages_in_doubt && cures.limits.get(&Limit::PdfPages) > Some(&0);
-        if !confirmed.is_empty() || last.failure == Failure::ContextLength || is_rough {
+        // Two outages that end at the same step would confirm each other.
+        let is_unsure = is_rough || self.retry.may_be_outage();
+        if !confirmed.is_empty() || last.failure == Failure::ContextLength || is_unsure {
             return confirmed;
         }
 

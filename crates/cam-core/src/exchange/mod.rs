@@ -19,6 +19,7 @@ mod conditions;
 mod count;
 mod cures;
 mod decide;
+mod error_text;
 mod experiments;
 mod failure;
 mod import;
@@ -44,15 +45,17 @@ use std::{
     collections::HashSet,
     panic::{AssertUnwindSafe, catch_unwind},
     sync::Arc,
+    time::Duration,
 };
 
 use attempt::Attempt;
 pub use blame::Blame;
 use cam_api::NoticeKind;
-use failure::Failure;
-pub use failure::{NO_STATUS, is_unexplained};
+use error_text::ErrorText;
+pub use failure::{Failure, NO_STATUS, is_unexplained};
+use failure::{is_about_account, is_server_fault, max_delay};
 pub use import::{PastHistory, Replay, Replayed, Standing, Survey, SurveyedFile};
-pub use opening::{Opening, find_message_start};
+pub use opening::{Opening, begins_without_output, find_message_start};
 use prepare::{Prepared, Unplanned};
 pub use record::ReplyRecorder;
 pub use refusal::Refusal;
@@ -139,7 +142,10 @@ pub struct Outgoing {
 #[derive(Debug, PartialEq, Eq)]
 pub enum AfterRefusal {
     /// Make another attempt. On a WebSocket it goes over a new socket.
-    Retry,
+    Retry {
+        /// How long to wait before it.
+        pause: Duration,
+    },
     /// Give the agent the provider's error.
     Relay {
         /// The error with the agent's own positions in it, if those differ from ours.
@@ -256,6 +262,16 @@ impl Exchange {
         self.attempt.as_ref().is_some_and(Attempt::may_be_at_fault)
     }
 
+    /// Returns whether a connection that is cut now may be a refusal of this attempt.
+    pub fn may_cut_be_refusal(&self, now: Timestamp) -> bool {
+        self.is_recent(max_delay(""), now)
+    }
+
+    fn is_recent(&self, max_age: Duration, now: Timestamp) -> bool {
+        let attempt = self.attempt.as_ref();
+        attempt.is_some_and(|attempt| now < Timestamp(attempt.size.at).plus(max_age))
+    }
+
     /// Returns the files of the request that are accounted for, because they are stored or forgotten.
     pub fn tracked_files(&self) -> Option<&HashSet<Digest>> {
         self.attempt.as_ref().map(|attempt| &attempt.tracked_files)
@@ -270,6 +286,12 @@ impl Exchange {
         error: &str,
         now: Timestamp,
     ) -> AfterRefusal {
+        let status = ErrorText::read(status, error).status;
+        let mut failure = Failure::of(status, error, self.uses_shortcuts);
+        let may_be_timeout = failure == Failure::Unexplained && is_server_fault(status);
+        if may_be_timeout && !self.is_recent(max_delay(error), now) {
+            failure = Failure::Unrelated;
+        }
         let Some(mut attempt) = self.attempt.take() else {
             return AfterRefusal::Relay { translated: None };
         };
@@ -277,11 +299,11 @@ impl Exchange {
             .body
             .take()
             .and_then(|sent| Blame::find(error, &self.body.text, &sent));
-        let failure = Failure::of(status, error, self.uses_shortcuts);
         if self.retry.adapt(attempt, status, failure, blame.as_ref()) {
-            return AfterRefusal::Retry;
+            let pause = self.retry.pause();
+            return AfterRefusal::Retry { pause };
         }
-        if !refusal::is_about_account(status) {
+        if !is_about_account(status) {
             _ = save::save_refusal(database, &self.retry, now);
         }
         AfterRefusal::Relay {

@@ -10,7 +10,7 @@ use crate::{
     history::{History, Provenance},
     notes::note_lines,
     observe::Sighting,
-    pattern::{captures, pattern},
+    pattern::id_in_text,
     request::Role,
     storage::{Result, Transaction},
 };
@@ -61,11 +61,10 @@ fn first_mentions(history: &History<'_>) -> BTreeMap<u32, Mention> {
     };
     let request = history.request;
     if let Some(summary) = history.turns.summary {
-        // A camera's file name, such as IMG-2045.jpg, is no ID.
-        let id = pattern!(r"\b(?:IMG|PDF)-(\d{3,6})(?:$|[^\w.]|\.(?:$|\W))");
         for text in request.messages[summary.message].texts() {
-            let numbers = captures(id, &text.text());
-            for number in numbers.iter().flat_map(|digits| digits.parse()) {
+            let text = text.text();
+            let ids = id_in_text().captures_iter(&text);
+            for number in ids.flat_map(|id| id["number"].parse()) {
                 add(number, 0, false);
             }
         }

@@ -1,10 +1,11 @@
 //! Reads the start of a successful response, which may still turn out to be a refusal.
 
-use std::ops::Range;
+use std::{borrow::Cow, ops::Range};
 
 use crate::{
     formats::is_error,
     json::{Json, Value},
+    pattern::pattern,
 };
 
 /// What a response has said so far.
@@ -82,9 +83,30 @@ impl<'a> Opening<'a> {
                 Self::Error { idle_bytes, text }
             }
             Ok(_) => Self::Answer { idle_bytes },
+            Err(_) if is_array_of_answers(text) => Self::Answer { idle_bytes },
             Err(_) => Self::Waiting { idle_bytes },
         }
     }
+}
+
+/// An array is complete only when the reply ends, so its first key has to tell.
+fn is_array_of_answers(text: &[u8]) -> bool {
+    let start = first_words(text);
+    let first_key = pattern!(r#"^\[\s*\{\s*"(\w+)""#).captures(&start);
+    first_key.is_some_and(|key| &key[1] != "error")
+}
+
+/// Returns whether an event that is not complete is known to hold no output. Waiting for its end then
+/// delays nothing. Such an event can be long, since it repeats the request's instructions and tools.
+pub fn begins_without_output(event: &[u8]) -> bool {
+    let name = pattern!(
+        r#"^(event: ?|data: ?\{"type": ?")(error|response\.(created|in_progress|failed))\b"#
+    );
+    name.is_match(&first_words(event))
+}
+
+fn first_words(bytes: &[u8]) -> Cow<'_, str> {
+    String::from_utf8_lossy(&bytes[..bytes.len().min(64)])
 }
 
 /// Returns where Anthropic's `message_start` stands among some whole events. A stream may have only

@@ -2,14 +2,12 @@
 
 use regex_lite::Regex;
 
+use super::error_text::ErrorText;
 use crate::{
-    json::Json,
     pattern::{captures, pattern},
     profiles::Limit,
 };
 
-/// How much of an error is read. What follows may be a quotation of the request.
-const READ_BYTES: usize = 4096;
 /// The status of a request that is too large, and the close code that means the same on a WebSocket.
 const TOO_LARGE: [u16; 2] = [413, 1009];
 
@@ -33,17 +31,15 @@ pub enum Refusal {
 }
 
 impl Refusal {
-    /// Reads an error. Returns `None` for every error that is about something else.
-    pub fn of(status: u16, body: &str) -> Option<Self> {
-        let text = &own_words(body);
+    /// Reads an error that is not about the account, the context or a content filter. Returns
+    /// `None` if its words are not known.
+    pub(super) fn of(error: &ErrorText) -> Option<Self> {
+        let text = &error.words;
         // Tests the text against a list of regular expressions.
         macro_rules! says {
             ($wordings:expr) => {
                 pattern!(&$wordings.join("|")).is_match(text)
             };
-        }
-        if is_about_account(status) || says!(UNRELATED) {
-            return None;
         }
         let refusal = if says!(VOID_THINKING) {
             Self::VoidedThinking
@@ -65,9 +61,9 @@ impl Refusal {
             Self::OverLimit(Limit::PdfPages, stated_pages(text))
         } else if says!(MANY_IMAGES) {
             Self::OverLimit(Limit::Images, stated_images(text))
-        } else if says!(LARGE_IMAGE) {
+        } else if says!(LARGE_IMAGE) && !text.contains("token") {
             Self::OverLimit(Limit::ImageBytes, stated_bytes(text))
-        } else if TOO_LARGE.contains(&status) || says!(LARGE_REQUEST) {
+        } else if TOO_LARGE.contains(&error.status) || says!(LARGE_REQUEST) {
             Self::OverLimit(Limit::RequestBytes, None)
         } else if says!(UNREADABLE) {
             Self::UnreadableFile
@@ -77,23 +73,6 @@ impl Refusal {
         Some(refusal)
     }
 }
-
-/// Returns whether a status is about the sign-in, the bill or a rate limit, which no edit can cure.
-pub fn is_about_account(status: u16) -> bool {
-    matches!(status, 401 | 402 | 407 | 429)
-}
-
-/// These may speak of images too, but fewer images are not the cure.
-const UNRELATED: &[&str] = &[
-    r"tokens? per",
-    r"rate.?limit",
-    r"context.(length|window)",
-    r"prompt is too long",
-    r"too many tokens",
-    r"polic(y|ies)",
-    r"safety",
-    r"name resolution",
-];
 
 const VOID_THINKING: &[&str] = &["the block is bound", r"invalid .signature. in .thinking"];
 const NO_THINKING_CONTROL: &[&str] = &[r"block_binding", r"thinking-binding-controls"];
@@ -174,27 +153,16 @@ const UNREADABLE: &[&str] = &[
     r"document has no pages",
 ];
 
-/// Returns what an error says, in lower case. Its keys and its generic type are taken out, since
-/// they would pass for words about the request.
-pub fn own_words(body: &str) -> String {
-    let mut error = body.to_owned();
-    // A failed response repeats the request's instructions and tools around its error.
-    if let Ok(json) = Json::parse(body.as_bytes())
-        && let inner = json.root().get("response").get("error")
-        && inner.exists()
-    {
-        error = String::from_utf8_lossy(inner.source()).into_owned();
-    }
-    error.truncate(error.floor_char_boundary(READ_BYTES));
-    let text = error.to_lowercase().replace("\\u003e", ">");
-    let framing =
-        pattern!(r#""(message|type|code|status)\\?" ?:|invalid_request_error|invalid_argument"#);
-    framing.replace_all(&text, " ").into_owned()
-}
-
+/// An error may state the image's size as well as the limit, and the limit is the smaller.
 fn stated_edge(text: &str) -> Option<u64> {
-    let edge = first_number(pattern!(r"(\d+) ?(?:x ?\d+ ?)?(?:pixels|px)"), text)?;
-    (64..=65_535).contains(&edge).then_some(edge)
+    let sizes = pattern!(r"(\d+)(?: ?[x×*] ?(\d+))? ?(?:pixels|px)").captures_iter(text);
+    let long_edges = sizes.filter_map(|size| {
+        let sides = size.iter().skip(1).flatten();
+        sides.filter_map(|side| side.as_str().parse().ok()).max()
+    });
+    long_edges
+        .filter(|edge| (256..=65_535).contains(edge))
+        .min()
 }
 
 fn stated_pages(text: &str) -> Option<u64> {
@@ -212,8 +180,10 @@ fn stated_images(text: &str) -> Option<u64> {
 
 fn stated_bytes(text: &str) -> Option<u64> {
     let bytes = first_number(pattern!(r"> ?([\d,]+) bytes|maximum length ([\d,]+)"), text);
-    let megabytes = first_number(pattern!(r"(\d+) ?mi?b"), text);
-    bytes.or(megabytes.map(|count| count * 1_000_000))
+    let megabytes = captures(pattern!(r"(\d+(?:\.\d+)?) ?mi?b"), text);
+    let megabytes = megabytes.iter().flat_map(|count| count.parse::<f64>());
+    let least = megabytes.map(|count| (count * 1e6) as u64).min();
+    bytes.or(least).filter(|&bytes| bytes > 0)
 }
 
 fn first_number(pattern: &Regex, text: &str) -> Option<u64> {

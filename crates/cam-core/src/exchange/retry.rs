@@ -3,6 +3,7 @@
 use std::{
     collections::{BTreeMap, VecDeque},
     mem::discriminant,
+    time::Duration,
 };
 
 use super::{
@@ -10,7 +11,7 @@ use super::{
     attempt::{Attempt, SentFile},
     cures::Cures,
     experiments::{Diagnosis, drop_additions},
-    failure::{Failure, may_pass},
+    failure::{Failure, is_server_fault, may_pass},
     shortcuts::{Shortcut, shed_answered, withhold_additions},
     sizes::within_accepted_sizes,
 };
@@ -23,6 +24,9 @@ use crate::{
 
 /// The most attempts for one request of the agent's, the first included.
 pub const MAX_ATTEMPTS: usize = 8;
+
+/// The pause before a request is first repeated after a server's fault. It doubles each time.
+const FIRST_PAUSE: Duration = Duration::from_millis(500);
 
 /// What the refusals of one request have led to so far.
 #[derive(Default)]
@@ -51,6 +55,12 @@ pub struct Refused {
     pub took_shortcut: bool,
 }
 
+impl Refused {
+    fn may_be_outage(&self) -> bool {
+        self.failure == Failure::Unexplained && is_server_fault(self.status)
+    }
+}
+
 impl RetryState {
     pub fn is_first_attempt(&self) -> bool {
         self.refused.is_empty()
@@ -58,6 +68,40 @@ impl RetryState {
 
     pub fn is_experimenting(&self) -> bool {
         self.experiments.is_some()
+    }
+
+    /// Returns whether every refusal so far could also be an outage.
+    pub fn may_be_outage(&self) -> bool {
+        self.refused.iter().all(Refused::may_be_outage)
+    }
+
+    /// Returns whether a content filter has objected to any attempt.
+    pub fn was_filtered(&self) -> bool {
+        self.has_met(Failure::Filtered)
+    }
+
+    /// Returns whether any attempt was refused in this way.
+    pub fn has_met(&self, failure: Failure) -> bool {
+        let mut refused = self.refused.iter();
+        refused.any(|refused| refused.failure == failure)
+    }
+
+    /// Returns how long to wait before the next attempt.
+    ///
+    /// Whatever is being tried when an outage ends looks like the cure. So the time passes while the
+    /// same request is repeated, and the experiments then follow each other at once.
+    pub fn pause(&self) -> Duration {
+        let mut refused = self.refused.iter();
+        let has_only_repeated = self.is_repeat() && refused.all(|one| one.cures == self.cures);
+        if !has_only_repeated || !self.may_be_outage() {
+            return Duration::ZERO;
+        }
+        FIRST_PAUSE * (1 << (self.refused.len() - 1))
+    }
+
+    /// Returns whether the current cures leave the request as it first went.
+    fn is_repeat(&self) -> bool {
+        self.cures == Cures::default()
     }
 
     /// Counts the attempts at the request up to this one, with those from before it was sent again.
@@ -166,6 +210,9 @@ impl RetryState {
         if self.is_first_attempt() && may_have_passed(refused) {
             return Some(Cures::default());
         }
+        if refused.cures.hides_only == Some(true) {
+            return self.after_last_resort(refused);
+        }
         if let Some(cures) = self.shortcut(refused, blame) {
             refused.took_shortcut = true;
             self.experiments = None;
@@ -178,12 +225,20 @@ impl RetryState {
         self.next_experiment(refused, blame, budget)
     }
 
+    /// As it came, a request can fail for a reason of its own, such as its size. The agent would act
+    /// on that error, so the first attempt is made once more to end with the true one.
+    fn after_last_resort(&self, refused: &Refused) -> Option<Cures> {
+        let first = self.refused.first()?;
+        let has_other_error = (first.status, first.failure) != (refused.status, refused.failure);
+        has_other_error.then(Cures::default)
+    }
+
     fn may_be_curable(&self, refused: &Refused) -> bool {
         if refused.failure == Failure::Unrelated {
             return false;
         }
-        if !self.is_first_attempt() {
-            return true;
+        if let Some(earlier) = self.refused.last() {
+            return earlier.cures.hides_only != Some(true);
         }
         let attempt = &refused.attempt;
         attempt.may_be_at_fault() && !attempt.is_known_incurable(refused.status)
@@ -197,7 +252,7 @@ impl RetryState {
     ) -> Option<Cures> {
         if !self.is_experimenting() || self.has_cause_changed(refused) {
             self.experiments = Some(self.plan_experiments(refused, blame, budget));
-        } else if refused.failure == Failure::Unexplained {
+        } else if refused.failure == Failure::Unexplained && !self.is_repeat() {
             self.avoid_side_effects(&refused.attempt, budget);
         }
         self.experiments.as_mut()?.pop_front()
@@ -226,6 +281,7 @@ impl RetryState {
             blame,
             cures: &self.cures,
             is_said_to_lack_vision: refused.failure == no_images,
+            may_be_outage: self.is_repeat() && self.may_be_outage() && refused.may_be_outage(),
             budget,
         };
         if refused.failure == Failure::Filtered {
@@ -268,9 +324,7 @@ impl RetryState {
     }
 
     fn shortcut(&self, refused: &Refused, blame: Option<&Blame>) -> Option<Cures> {
-        let mut earlier = self.refused.iter();
-        let was_filtered = earlier.any(|earlier| earlier.failure == Failure::Filtered);
-        if was_filtered && refused.failure == Failure::Worded(Refusal::UnreadableFile) {
+        if self.was_filtered() && refused.failure == Failure::Worded(Refusal::UnreadableFile) {
             return None;
         }
         let earlier = self.refused.iter();
@@ -302,7 +356,7 @@ impl RetryState {
 /// Returns whether the same request should be sent once more before anything is concluded.
 fn may_have_passed(refused: &Refused) -> bool {
     match refused.failure {
-        Failure::Unexplained => may_pass(refused.status),
+        Failure::Unexplained | Failure::Filtered => may_pass(refused.status),
         Failure::Worded(Refusal::OverLimit(Limit::RequestBytes, _)) => refused.status == 413,
         Failure::Worded(_) => refused.status == 404,
         _ => false,

@@ -10,6 +10,8 @@ use super::cures::Cures;
 const FEW_SUSPECTS: usize = 3;
 /// This many of the lower counts rank among the steps that save a picture.
 const SAVING_COUNTS: usize = 2;
+/// The request goes unchanged up to this many more times, if its errors could be an outage.
+const MAX_REPEATS: usize = 2;
 
 /// The steps that a diagnosis could take, by kind.
 pub struct Steps {
@@ -46,6 +48,7 @@ pub struct Steps {
 #[derive(Clone, Copy)]
 pub struct Odds {
     pub is_said_to_lack_vision: bool,
+    pub may_be_outage: bool,
     /// Whether a picture is so large that it may shrink before any is left out.
     pub is_large: bool,
     /// Whether, beyond that, the endpoint has accepted nothing near the usual sizes.
@@ -59,6 +62,7 @@ pub struct Odds {
 /// How many attempts each kind of step has got, where a kind can do with fewer than it has steps.
 #[derive(Default)]
 struct Shares {
+    repeats: usize,
     harmless: usize,
     higher_counts: usize,
     tiny_copies: usize,
@@ -90,6 +94,9 @@ impl Room {
 impl Steps {
     /// Returns at most `budget` experiments, in order. `leave_out_groups` returns the steps that
     /// leave out the suspects in at most so many groups.
+    ///
+    /// The attempts are handed out in the order of the calls below, so an earlier call has priority.
+    /// The order in which they are made is another, and comes from `in_order`.
     pub fn schedule(
         mut self,
         budget: usize,
@@ -113,6 +120,7 @@ impl Steps {
         experiments.split_off(experiments.len().saturating_sub(budget))
     }
 
+    /// These steps are kept even if they are more than the attempts.
     fn keep_conversation_going(&self, room: &mut Room, shares: &mut Shares, odds: Odds) {
         room.take(self.known_count.len() + self.thinking.len() + self.links.len());
         room.take(self.all_aside.len() + self.as_it_came.len());
@@ -144,6 +152,8 @@ impl Steps {
     }
 
     fn spare_later_attempts(&mut self, room: &mut Room, shares: &mut Shares, odds: Odds) {
+        let repeats = if odds.may_be_outage { MAX_REPEATS } else { 0 };
+        room.raise(&mut shares.repeats, repeats.min(1));
         room.fit(&mut self.one_fewer);
         if self.one_fewer.is_empty() {
             self.fill_place_of_first_suspect(room);
@@ -153,6 +163,7 @@ impl Steps {
         }
         room.raise(&mut shares.tiny_copies, self.tiny_copies.len());
         room.raise(&mut shares.harmless, self.harmless.len().min(2));
+        room.raise(&mut shares.repeats, repeats);
         room.raise(&mut shares.lower_counts, self.lower_counts.len());
         room.raise(&mut shares.higher_counts, self.higher_counts.len());
         room.raise(&mut shares.harmless, self.harmless.len());
@@ -175,7 +186,8 @@ impl Steps {
     /// Lists the steps that have got an attempt, from the least loss to the most.
     fn in_order(mut self, shares: &Shares, odds: Odds) -> Vec<Cures> {
         self.tiny_copies.truncate(shares.tiny_copies);
-        let mut experiments = self.known_count;
+        let mut experiments = vec![Cures::default(); shares.repeats];
+        experiments.extend(self.known_count);
         // Each harmless step includes those before it, so the first ones are the ones to skip.
         let skipped = self.harmless.len() - shares.harmless;
         experiments.extend(self.harmless.drain(skipped..));

@@ -88,12 +88,22 @@ impl Shortcut<'_> {
         if used == 0 || used > in_force && limit != Limit::RequestBytes {
             return None;
         }
+        let stated = stated.filter(|&value| limit != Limit::ImageEdge || !self.is_own_side(value));
         let value = match stated {
             Some(stated) if stated < used => stated,
             Some(stated) if limit == Limit::Images => return self.share_with_pages(stated),
             _ => self.guess(limit, used.min(in_force)),
         };
         (0 < value && value < used).then(|| self.cures.with_limit(limit, value))
+    }
+
+    /// Returns whether a number in the error may be an image's width or height, and no limit.
+    fn is_own_side(&self, pixels: u64) -> bool {
+        let mut short_edges = self
+            .attempt
+            .images()
+            .flat_map(|sent| sent.file.short_edge());
+        short_edges.any(|edge| u64::from(edge) == pixels)
     }
 
     fn guess(&self, limit: Limit, used: u64) -> u64 {

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{FileInfo, Workarounds};
 use crate::{
-    keys::{ConversationKey, HistoryKey},
+    keys::{ConversationKey, HistoryKey, SummaryKey},
     profiles::{Limit, PLAIN_SHORT_EDGE},
     units::Timestamp,
 };
@@ -73,6 +73,8 @@ pub struct Guess {
     pub is_count_in_doubt: bool,
     /// The kinds of cause that would.
     pub count_rivals: BTreeSet<Rival>,
+    /// The history that was too long, if the limit on the number only made room in the context.
+    pub full_context: Option<FullContext>,
     /// Whether the limit on pages only made older PDFs leave, and says nothing of a longer one.
     pub are_pages_in_doubt: bool,
     /// Whether images had to be set aside at an endpoint that has never accepted one.
@@ -87,6 +89,13 @@ pub struct Guess {
     pub isolated_limits: BTreeMap<Limit, u64>,
     /// The workarounds of which the same is true.
     pub isolated_workarounds: Workarounds,
+}
+
+/// A history that has filled the model's context. The next compaction ends it.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct FullContext {
+    /// The summary that it begins with.
+    pub summary: Option<SummaryKey>,
 }
 
 /// A kind of cause that could be mistaken for too many images.

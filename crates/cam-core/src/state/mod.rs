@@ -21,7 +21,7 @@ pub use bound_thinking::BoundThinking;
 pub use catalog::{Catalog, FileInfo, KnownFile, StoredAttachment};
 pub use compaction::{Compaction, Index, InterruptedTurn};
 pub use conversation::{Conversation, ConversationState, Parent};
-pub use endpoint::{Accepted, EndpointRecord, Guess, Incurable, Rival, SpentAttempts};
+pub use endpoint::{Accepted, EndpointRecord, FullContext, Guess, Incurable, Rival, SpentAttempts};
 pub use id_set::IdSet;
 pub use last_accepted::{CacheEntry, LastAccepted, UneditedCache};
 pub use occurrence::{

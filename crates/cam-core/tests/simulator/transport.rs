@@ -95,9 +95,12 @@ impl Chat {
                 &refusal.error,
                 machine.now(),
             );
-            if let AfterRefusal::Relay { translated } = next {
-                let error = translated.unwrap_or(refusal.error);
-                return Err(Refusal { error, ..refusal });
+            match next {
+                AfterRefusal::Retry { pause } => machine.wait(pause),
+                AfterRefusal::Relay { translated } => {
+                    let error = translated.unwrap_or(refusal.error);
+                    return Err(Refusal { error, ..refusal });
+                }
             }
         }
         panic!("the exchange never gives up");

@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use cam_api::Excerpt;
 use cam_core::{
     access::{Access, Hidden},
+    library::without_ids,
     say,
     state::{Conversation, StoredAttachment},
     storage::AttachmentRows,
@@ -95,10 +96,12 @@ fn with_own_ids(
     let of_others: Vec<_> = of_others.map(|hit| &hit.attachment).collect();
     let mut borrowed = library::borrow(store, conversation, &of_others)?.into_iter();
     let mut found = Vec::new();
-    for hit in hits {
+    for mut hit in hits {
         if is_own(&hit) {
             found.push((hit.attachment, hit.matches));
         } else {
+            let has_no_id = |excerpt: &Excerpt| without_ids(&excerpt.text()) == excerpt.text();
+            hit.matches.retain(has_no_id);
             found.extend(borrowed.next().flatten().map(|own| (own, hit.matches)));
         }
     }

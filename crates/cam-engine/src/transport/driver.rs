@@ -109,7 +109,7 @@ impl Driver {
         error: &str,
     ) -> AfterRefusal {
         let next = exchange.handle_refusal(&self.store.database, status, error, now());
-        if next == AfterRefusal::Retry {
+        if let AfterRefusal::Retry { .. } = next {
             tracing::info!(status, "refused; trying again");
             self.logbook.write(|entry| entry.add_answer(status, error));
         } else {

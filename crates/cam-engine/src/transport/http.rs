@@ -1,12 +1,12 @@
 //! Drives the exchange of one model request over HTTP.
 
 use std::{
-    io,
+    io, mem,
     sync::{
         Arc,
         atomic::{AtomicBool, Ordering},
     },
-    time::{Duration, Instant},
+    time::Duration,
 };
 
 use cam_core::{
@@ -38,8 +38,6 @@ use crate::{Busy, Engine, response::refusal};
 /// The rest of a refused body is read for this long. Otherwise a client that is still sending would
 /// get a reset and no answer.
 const LINGER: Duration = Duration::from_secs(10);
-/// A connection that is cut after this long has timed out, and the model may have been at work.
-const MAX_REFUSAL_DELAY: Duration = Duration::from_secs(20);
 
 impl Engine {
     pub(super) async fn exchange_over_http(
@@ -77,7 +75,7 @@ impl Engine {
             original,
             intake,
             busy,
-            sent_at: Instant::now(),
+            pause: Duration::ZERO,
         };
         match exchange.send().await {
             Sent::Accepted(response) => exchange.accept(response),
@@ -95,8 +93,8 @@ pub struct HttpExchange {
     original: Original,
     intake: Intake,
     busy: Busy,
-    /// When the latest attempt began.
-    sent_at: Instant,
+    /// How long to wait before the next attempt.
+    pause: Duration,
 }
 
 /// How a run of attempts has ended.
@@ -115,23 +113,25 @@ impl HttpExchange {
     /// Makes attempts until one is not refused at once, or until nothing is left to try.
     pub async fn send(&mut self) -> Sent {
         loop {
+            if !self.pause.is_zero() {
+                tokio::time::sleep(mem::take(&mut self.pause)).await;
+            }
             let driver = &self.driver;
             let outgoing = driver.next_attempt(&mut self.exchange, &mut self.intake);
             let request = match self.original.build_request(outgoing) {
                 Ok(request) => request,
                 Err(error) => return Sent::Failed(refuse_body(&error.into(), &driver.logbook)),
             };
-            self.sent_at = Instant::now();
             let mut response = match driver.engine.client(request.uri()).send(request).await {
                 Ok(response) => RelayedResponse::new(response, self.busy.clone()),
                 Err(error) => {
                     // Some servers hang up on a request that they will not take.
                     let is_our_fault = self.original.has_unreadable_file.load(Ordering::Relaxed);
                     let may_be_refusal =
-                        !error.never_arrived() && !is_our_fault && self.was_quick();
+                        !error.never_arrived() && !is_our_fault && self.may_cut_be_refusal();
                     if !may_be_refusal {
                         driver.logbook.fail_to_send(&error);
-                    } else if self.handle_refusal(NO_STATUS, "") == AfterRefusal::Retry {
+                    } else if let AfterRefusal::Retry { .. } = self.handle_refusal(NO_STATUS, "") {
                         continue;
                     }
                     return Sent::Failed(unreachable_upstream(&error));
@@ -209,14 +209,18 @@ impl HttpExchange {
         }
     }
 
-    /// Returns whether the latest attempt is so recent that a cut can be a refusal of it.
-    pub fn was_quick(&self) -> bool {
-        self.sent_at.elapsed() < MAX_REFUSAL_DELAY
+    pub fn may_cut_be_refusal(&self) -> bool {
+        self.exchange.may_cut_be_refusal(crate::now())
     }
 
     pub fn handle_refusal(&mut self, status: u16, error: &str) -> AfterRefusal {
-        self.driver
-            .handle_refusal(&mut self.exchange, status, error)
+        let next = self
+            .driver
+            .handle_refusal(&mut self.exchange, status, error);
+        if let AfterRefusal::Retry { pause } = next {
+            self.pause = pause;
+        }
+        next
     }
 
     /// Saves the plan, and returns the reply for the agent.

@@ -7,7 +7,9 @@
 use std::time::Duration;
 
 use bytes::Bytes;
-use cam_core::exchange::{AfterRefusal, NO_STATUS, Opening, find_message_start};
+use cam_core::exchange::{
+    AfterRefusal, NO_STATUS, Opening, begins_without_output, find_message_start,
+};
 use cam_net::Body;
 use http::Response;
 use http_body_util::{BodyExt, StreamBody};
@@ -21,7 +23,7 @@ use super::{
 /// The rest of an event follows its start at once. What takes longer is a reply that trickles in.
 const EVENT_WAIT: Duration = Duration::from_millis(50);
 /// No error is longer than this, with the request's instructions and tools that it may repeat.
-const MAX_HELD_BYTES: usize = 256 << 10;
+pub const MAX_HELD_BYTES: usize = 1 << 20;
 
 enum Stream {
     Waiting(Box<Waiting>),
@@ -64,7 +66,7 @@ impl Stream {
                 return Some((Ok(Frame::data(idle)), Self::Waiting(waiting)));
             }
             self = match opening {
-                Opening::Waiting { .. } => waiting.read_on(held.len()).await,
+                Opening::Waiting { .. } => waiting.read_on(&held).await,
                 Opening::Error { text, .. } => waiting.retry(&String::from_utf8_lossy(text)).await,
                 Opening::Answer { .. } => waiting.accept(),
             };
@@ -87,12 +89,13 @@ impl Waiting {
         [&idle[..start.start], &idle[start.end..]].concat().into()
     }
 
-    async fn read_on(mut self: Box<Self>, held_bytes: usize) -> Stream {
-        let wait = (held_bytes > 0).then_some(EVENT_WAIT);
-        if held_bytes < MAX_HELD_BYTES && self.response.peek_more(wait).await {
+    async fn read_on(mut self: Box<Self>, held: &[u8]) -> Stream {
+        let may_hold_output = !held.is_empty() && !begins_without_output(held);
+        let wait = may_hold_output.then_some(EVENT_WAIT);
+        if held.len() < MAX_HELD_BYTES && self.response.peek_more(wait).await {
             return Stream::Waiting(self);
         }
-        if held_bytes == 0 && self.response.is_cut() && self.exchange.was_quick() {
+        if held.is_empty() && self.response.is_cut() && self.exchange.may_cut_be_refusal() {
             return self.retry("").await;
         }
         self.accept()
@@ -103,7 +106,7 @@ impl Waiting {
     }
 
     async fn retry(mut self: Box<Self>, error: &str) -> Stream {
-        if self.exchange.handle_refusal(NO_STATUS, error) == AfterRefusal::Retry {
+        if let AfterRefusal::Retry { .. } = self.exchange.handle_refusal(NO_STATUS, error) {
             // The agent has had its status, so only an error in the form of this stream will do.
             if let Sent::Accepted(mut next) | Sent::Waiting(mut next) = self.exchange.send().await
                 && next.remove_encoding()

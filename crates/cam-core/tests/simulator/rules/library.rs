@@ -258,3 +258,17 @@ fn what_cam_would_add_gives_way_where_the_context_is_too_small() {
         assert_eq!(second.attempts.len(), 1);
     });
 }
+
+#[test]
+fn a_note_does_not_bring_the_ids_of_its_own_conversation() {
+    let mut first = Chat::new(Agent::Pi).working_in(STUDIO);
+    first.say("Two.", &[1, 2].map(picture));
+    first.reply(
+        "[//]: # (cam IMG-002 character: Mira | coat of IMG-001, from IMG-2045.jpg)\n\nSeen.",
+    );
+    let mut second = first.another();
+    second.turn(&[]);
+    second.attach(&first.stored("IMG-002"));
+    let note = second.stored("IMG-001").note.unwrap();
+    assert_eq!(note.text, "coat of IMG-?, from IMG-2045.jpg");
+}

@@ -11,6 +11,7 @@ mod import;
 mod in_use;
 mod library;
 mod notes;
+mod outages;
 mod pause;
 mod picture_text;
 mod report;

@@ -27,7 +27,7 @@ use cam_host::text::{t, translate};
 use cam_net::{KEEP_ALIVE, ws::Event};
 use cam_store::Intake;
 use http::request::Parts;
-use tokio::time::{Instant, MissedTickBehavior, interval_at, timeout};
+use tokio::time::{Instant, MissedTickBehavior, interval_at, sleep, timeout};
 
 use super::{Peer, agent::AgentSocket};
 use crate::transport::{
@@ -36,6 +36,7 @@ use crate::transport::{
     outgoing::{self, Pieces},
     request_body::BodyError,
     tunnel::MessageScreen,
+    waiting::MAX_HELD_BYTES,
 };
 
 const CLOSE_TOO_BIG: u16 = 1009;
@@ -56,6 +57,8 @@ struct Relay {
     binary_screen: MessageScreen,
     /// The upstream's text message that is coming in.
     event: Vec<u8>,
+    /// Its pieces that the agent has not had. An error can be kept from the agent only as a whole.
+    held_pieces: Vec<Event>,
     /// These hold the files of the history that are no attachments, or that could not be recorded.
     held_files: Vec<Intake>,
     stage: Stage,
@@ -88,6 +91,7 @@ pub async fn run(driver: Driver, upgrade: Parts, agent: Peer, upstream: Peer) {
         lifter: None,
         binary_screen: MessageScreen::default(),
         event: Vec::new(),
+        held_pieces: Vec::new(),
         held_files: Vec::new(),
         stage: Stage::Idle,
         reply: Reply::default(),
@@ -305,18 +309,25 @@ impl Relay {
                 bytes,
                 last,
             } => {
-                // An error can be kept from the agent only if it has had no piece of it.
-                let is_whole = *last && self.event.is_empty();
+                let is_last = *last;
+                let is_whole = self.event.is_empty() || !self.held_pieces.is_empty();
                 let room = MAX_SKELETON - self.event.len();
                 self.event
                     .extend_from_slice(&bytes[..bytes.len().min(room)]);
-                let mut is_retried = false;
-                if *last {
+                self.held_pieces.push(event);
+                let may_be_refusal = is_whole
+                    && matches!(self.stage, Stage::Asked(_))
+                    && self.event.len() < MAX_HELD_BYTES;
+                if is_last {
                     let text = mem::take(&mut self.event);
-                    is_retried = self.handle_upstream_message(&text, is_whole).await?;
+                    if self.handle_upstream_message(&text, is_whole).await? {
+                        self.held_pieces.clear();
+                    }
                 }
-                if !is_retried {
-                    self.agent.writer.send(event).await?;
+                if is_last || !may_be_refusal {
+                    for piece in self.held_pieces.drain(..) {
+                        self.agent.writer.send(piece).await?;
+                    }
                 }
             }
             Event::Data { .. } => self.agent.writer.send(event).await?,
@@ -427,18 +438,20 @@ impl Relay {
         let Some(mut request) = self.take_pending() else {
             return Ok(false);
         };
-        if self
+        let next = self
             .driver
-            .handle_refusal(&mut request.exchange, status, error)
-            != AfterRefusal::Retry
-        {
+            .handle_refusal(&mut request.exchange, status, error);
+        let AfterRefusal::Retry { pause } = next else {
             return Ok(false);
-        }
+        };
+        self.agent.waits_for(sleep(pause)).await?;
         let connecting = self.driver.engine.connect(&self.upgrade);
         let Ok((_, Some(upstream))) = self.agent.waits_for(connecting).await? else {
             return Ok(false);
         };
         self.upstream = upstream;
+        self.event.clear();
+        self.held_pieces.clear();
         self.send_attempt(request).await?;
         Ok(true)
     }
