@@ -152,12 +152,12 @@ impl Steps {
     }
 
     fn spare_later_attempts(&mut self, room: &mut Room, shares: &mut Shares, odds: Odds) {
-        let repeats = if odds.may_be_outage { MAX_REPEATS } else { 0 };
-        room.raise(&mut shares.repeats, repeats.min(1));
         room.fit(&mut self.one_fewer);
         if self.one_fewer.is_empty() {
             self.fill_place_of_first_suspect(room);
         }
+        let repeats = if odds.may_be_outage { MAX_REPEATS } else { 0 };
+        room.raise(&mut shares.repeats, repeats.min(1));
         if !odds.is_said_to_lack_vision {
             room.fit(&mut self.everything_aside);
         }

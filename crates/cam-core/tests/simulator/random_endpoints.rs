@@ -34,6 +34,11 @@ fn errors_that_say_nothing_are_diagnosed() {
 }
 
 #[test]
+fn server_errors_that_say_nothing_are_diagnosed() {
+    play_all(Errors::SilentWith500);
+}
+
+#[test]
 fn errors_in_known_words_are_diagnosed() {
     play_all(Errors::Worded);
 }
@@ -47,6 +52,8 @@ fn errors_in_known_words_are_diagnosed_without_the_shortcuts() {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 enum Errors {
     Silent,
+    /// They look like an outage, so some attempts go to repeating the request.
+    SilentWith500,
     Worded,
     WordedButUnread,
 }
@@ -207,11 +214,12 @@ impl Play {
         chat.uses_shortcuts = errors != Errors::WordedButUnread;
         let rules = Rule::pick(&mut random, rule_count);
         for &rule in &rules {
-            let error = match errors {
-                Errors::Silent => "error".to_owned(),
-                _ => rule.words(),
+            let (status, error) = match errors {
+                Errors::Silent => (400, "error".to_owned()),
+                Errors::SilentWith500 => (500, "error".to_owned()),
+                _ => (400, rule.words()),
             };
-            let refusal = Refusal { status: 400, error };
+            let refusal = Refusal { status, error };
             chat.refuse(Rc::new(move |request| {
                 rule.is_broken_by(request).then(|| refusal.clone())
             }));
