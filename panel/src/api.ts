@@ -140,9 +140,13 @@ starred: boolean,
  */
 project_pinned: boolean,
 /**
- * Whether the user has attached it to the next prompt.
+ * Whether the user has attached it, and it goes with the next prompt.
  */
-attached: boolean, };
+attached: boolean,
+/**
+ * Whether the user has attached it, but it must wait for a pause to end or for "Auto-select too".
+ */
+postponed: boolean, };
 
 export type AttachmentId = string;
 
@@ -581,9 +585,13 @@ starred: boolean,
  */
 project_pinned: boolean,
 /**
- * Whether the user has attached it to the next prompt.
+ * Whether the user has attached it, and it goes with the next prompt.
  */
-attached: boolean, };
+attached: boolean,
+/**
+ * Whether the user has attached it, but it must wait for a pause to end or for "Auto-select too".
+ */
+postponed: boolean, };
 
 export type Holders = {
 /**
@@ -820,9 +828,13 @@ starred: boolean,
  */
 project_pinned: boolean,
 /**
- * Whether the user has attached it to the next prompt.
+ * Whether the user has attached it, and it goes with the next prompt.
  */
-attached: boolean, };
+attached: boolean,
+/**
+ * Whether the user has attached it, but it must wait for a pause to end or for "Auto-select too".
+ */
+postponed: boolean, };
 
 export type LogEntry = {
 /**

@@ -25,8 +25,10 @@ pub struct LibraryMarks {
     /// Whether it is pinned for the project. If the user has dropped that pin for this conversation,
     /// `pinned` is false.
     pub project_pinned: bool,
-    /// Whether the user has attached it to the next prompt.
+    /// Whether the user has attached it, and it goes with the next prompt.
     pub attached: bool,
+    /// Whether the user has attached it, but it must wait for a pause to end or for "Auto-select too".
+    pub postponed: bool,
 }
 
 /// A choice that the user makes about an attachment for its whole project.

@@ -20,7 +20,8 @@ pub struct Found {
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Hit {
-    /// The attachment, as the conversation in which it first occurred has it.
+    /// The attachment, as the conversation that was searched has it. If that does not have it, or
+    /// everything was searched, it is as the conversation in which it first occurred has it.
     #[serde(flatten)]
     pub attachment: Attachment,
     /// The words that matched, the most telling first.

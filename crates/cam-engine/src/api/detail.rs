@@ -10,7 +10,10 @@ use cam_core::{
 };
 use cam_store::{KEPT_REQUESTS, Rows, Store, UsageFilter};
 
-use super::{activity::with_children, library::Marker};
+use super::{
+    activity::with_children,
+    library::{Standing, mark},
+};
 use crate::Engine;
 
 /// Returns the lines of a list of conversations.
@@ -51,9 +54,15 @@ pub fn detail(engine: &Engine, store: &Arc<Store>, conversation: Conversation) -
             });
         }
         let snapshot = Snapshot::load(rows, conversation)?;
-        let marker = Marker::new(rows, &snapshot.conversation)?;
+        let starred = rows.starred_in(&snapshot.conversation)?;
         let mut attachments = snapshot.attachments();
-        attachments.iter_mut().for_each(|one| marker.mark(one));
+        for attachment in &mut attachments {
+            let standing = Standing {
+                is_starred: starred.contains(attachment.id),
+                is_project_pin: snapshot.conversation.project_pins.contains(attachment.id),
+            };
+            mark(attachment, &snapshot.conversation, standing);
+        }
         let filter = UsageFilter {
             conversations: Some(&with_children(rows, &snapshot.conversation)?),
             ..UsageFilter::default()

@@ -2,14 +2,17 @@
 
 use std::collections::{HashMap, hash_map::Entry};
 
-use cam_api::{Answer, Attachment, AttachmentId, FailureKind, LibraryAction, LibraryItem, Target};
+use cam_api::{
+    Answer, Attachment, AttachmentId, FailureKind, LibraryAction, LibraryItem, LibraryMarks, Target,
+};
 use cam_core::{
+    access::Access,
     cost::file_tokens,
     exchange::Settings,
     library::Receiver,
     plan::RESTORE_ALLOWANCE,
     report::describe_attachment,
-    state::{Conversation, IdSet, StoredAttachment},
+    state::{Conversation, StoredAttachment},
     storage::{self, ConversationRows, Database, StateRows},
     units::Tokens,
 };
@@ -35,8 +38,11 @@ pub(super) fn list(database: &Sqlite, name: Option<&str>) -> Result<Answer, Erro
             };
             let mut attachment =
                 describe_attachment(&starred.attachment, &first.id, &first.selection);
-            attachment.library.starred = true;
-            attachment.library.project_pinned = starred.is_pinned;
+            let standing = Standing {
+                is_starred: true,
+                is_project_pin: starred.is_pinned,
+            };
+            mark(&mut attachment, first, standing);
             items.push(LibraryItem {
                 attachment,
                 project: starred.project,
@@ -192,26 +198,22 @@ fn find_all(
         .collect()
 }
 
-/// Says what the attachments of one conversation are to its project.
-pub(super) struct Marker<'a> {
-    conversation: &'a Conversation,
-    starred: IdSet,
+/// What a project's library says of a file. Each caller reads that in the way that is cheapest for it.
+pub(super) struct Standing {
+    pub is_starred: bool,
+    pub is_project_pin: bool,
 }
 
-impl<'a> Marker<'a> {
-    pub fn new(rows: &Rows<'_>, conversation: &'a Conversation) -> storage::Result<Self> {
-        Ok(Self {
-            conversation,
-            starred: rows.starred_in(conversation)?,
-        })
-    }
-
-    pub fn mark(&self, attachment: &mut Attachment) {
-        let conversation = self.conversation;
-        let id = attachment.id;
-        attachment.library.starred = self.starred.contains(id);
-        attachment.library.project_pinned = conversation.project_pins.contains(id);
-        attachment.library.attached = conversation.attached.contains(id);
-        attachment.pinned |= conversation.follows_project_pin(id);
-    }
+/// Sets all that the library means for an attachment, as `conversation` has it.
+pub(super) fn mark(attachment: &mut Attachment, conversation: &Conversation, standing: Standing) {
+    let id = attachment.id;
+    let is_to_come =
+        conversation.attached.contains(id) && Access::of(conversation).attachment(id).is_ok();
+    attachment.library = LibraryMarks {
+        starred: standing.is_starred,
+        project_pinned: standing.is_project_pin,
+        attached: is_to_come && conversation.is_managed(),
+        postponed: is_to_come && !conversation.is_managed(),
+    };
+    attachment.pinned |= conversation.follows_project_pin(id);
 }

@@ -48,13 +48,12 @@ pub(super) fn find_conversation(database: &Sqlite, name: &str) -> Result<Convers
     if is_by_title {
         matching = titled(&all, &prefix);
     }
+    // An empty name is a prefix of every id, but means none of them.
+    if name.is_empty() {
+        matching.clear();
+    }
     let name = clip(name, Tokens(30));
     match &matching[..] {
-        _ if prefix.is_empty() => fail(t!(
-            "conversation-unknown",
-            name = name,
-            latest = list_ids(&all)
-        )),
         [] => fail(t!(
             "conversation-unknown",
             name = name,
