@@ -53,7 +53,7 @@ test('another conversation keeps the same picture, and is named', async (t) => {
   await fork.turn('In the fork.');
   const said = await box.cam('forget', chat.id, 'IMG-001', '--yes');
   assert.match(said, /provider has already seen/);
-  assert.match(said, new RegExp(`also be removed from .*${fork.id}`));
+  assert.match(said, new RegExp(`was also removed from .*${fork.id}`));
   assert.match(said, new RegExp(`stays in .*${other.id}.*--everywhere`));
   await other.turn('Go on.');
   assertSends(provider.last, [1]);

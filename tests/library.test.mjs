@@ -69,7 +69,7 @@ test('the library is listed and exported, and forgetting says where a picture we
   assertSends(provider.last, [2]);
   assert.equal((await box.json('export', other.id, '--pinned', '-o', 'out')).length, 1);
   const said = await box.cam('forget', chat.id, '2', '--yes');
-  assert.match(said, new RegExp(`Deleted 1 .*library.*also be removed from .*${other.id}`, 's'));
+  assert.match(said, new RegExp(`Deleted 1 .*library.*was also removed from .*${other.id}`, 's'));
   await other.turn('Go on.');
   assertSends(provider.last, []);
   assert.deepEqual(await box.json('list', '--starred'), []);

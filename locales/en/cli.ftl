@@ -42,6 +42,7 @@ cli-no-matches = Nothing found. Search looks at IDs, file names, notes, your fee
 cli-search-partial = Nothing has all of these words. The results have some of them.
 cli-search-more = Showing { $shown } of { $total } matches. For the next ones, add --offset { $next }
 cli-search-last = Showing the last { $shown } of { $total } matches.
+cli-search-past-end = --offset skips every match. The number of matches is { $total }.
 cli-search-field-id = ID
 cli-search-field-name = name
 cli-search-field-note = note
@@ -78,6 +79,7 @@ cli-did-check = Checked { $ids }.
 cli-did-uncheck = Unchecked { $ids }.
 cli-pins-idle = Pins count only while Auto-select is on. To turn it on: cam auto { $id } on
 cli-checks-idle = Checks count only while Auto-select is off. To turn it off: cam auto { $id } off
+cli-choice-paused = This conversation is paused, so for now its requests pass unchanged, except for what you have hidden. To resume: cam unpause { $id }
 cli-uncheck-is-no-hiding = The model can still fetch it. To keep it from the model in every mode: cam forget { $id } ID
 cli-auto-on = Auto-select is on: requests carry this turn's attachments and your pins.
 cli-auto-off = Auto-select is off: requests carry every attachment that is checked.
@@ -110,6 +112,7 @@ cli-forget-prompt = cam's copies will be deleted permanently. [y/N]
 cli-forget-needs-yes = Nothing was deleted, because cam cannot ask for confirmation without a terminal. Add --yes to go ahead.
 cli-forget-declined = Nothing was deleted.
 cli-forgot = Deleted { cli-attachments }. The provider has already seen what was sent, and the agent's own history file still holds it.
+cli-forgot-losing = It was also removed from { $others }.
 cli-forget-undone = { $count ->
         [0] Nothing there was forgotten.
        *[other] { cli-attachments } may come back, under new IDs, with the next request whose history holds them.
@@ -118,6 +121,7 @@ cli-forget-undone = { $count ->
 ## stats and limits
 
 cli-stats-none = No requests have come through yet.
+cli-none-since = There are no requests since that time.
 cli-stats-requests = Requests
 cli-stats-bytes-in = Without cam
 cli-stats-bytes-out = With cam
@@ -144,8 +148,10 @@ cli-needs-ids = Say which attachments: IDs such as IMG-004, 4 or 6-9, or --all, 
 cli-needs-one-id = Say which attachment, by an ID such as IMG-004 or 4.
 cli-ids-and-flag = Give either IDs or a flag such as --all, --turn N or --pinned, not both.
 cli-not-an-id = "{ $word }" is not an ID such as IMG-001 or PDF-002, nor a range such as 6-9.
+cli-not-one-id = "{ $word }" is not an ID such as IMG-001 or PDF-002.
 cli-empty-range = This conversation has no attachment in the range { $range }.
 cli-own-conversation-unknown = This shell's conversation has sent no request through cam yet, so nothing was done. To use another conversation, give its id from `cam list`.
+cli-own-conversation-forgotten = This shell's conversation has been forgotten, so nothing was done. To use another conversation, give its id from `cam list`.
 cli-on-or-off = Say on or off, not "{ $word }".
 cli-bad-time = give a span such as 10m, 2h or 7d, "today", "yesterday", a date such as 2026-03-14, or a date and a time
 cli-follows-parent = A side chat or a subagent follows its parent, so this applies to { $parent } too.

@@ -60,4 +60,4 @@ pause-one = This conversation is paused. Its requests pass unchanged, except tha
 pause-costs = The first request of a pause includes every image again, and misses the provider's prompt cache.
 unpause-all = cam is active again in every conversation.
 unpause-one = cam is active again in this conversation.
-unpause-one-of-all = All conversations are still paused. To resume them: cam unpause
+unpause-one-of-all = All conversations are still paused. To resume them: cam unpause --all

@@ -101,6 +101,7 @@ status-running = Engine { $version } is running at { $url } (process { $pid }).
 status-standby = The standby is running for Codex.
 status-data = Data: { $dir }
 status-stored = It holds { cli-attachments } in { $size }.
+status-unreadable = It cannot be read: { $cause }
 status-paused = cam is paused, so requests pass unchanged. To resume: cam unpause
 status-live = Conversations of the last hour:
 status-in-use = in use through `cam run { $name }`
@@ -116,6 +117,7 @@ status-not-found = not found
 ## cam statusline
 
 statusline-idle = cam: no request yet
+statusline-unreadable = cam: cannot read its data, see cam doctor
 statusline-paused = cam: paused
 statusline-empty = cam: no images
 statusline-sent = cam: { $sent } of { $count } sent

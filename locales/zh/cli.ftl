@@ -39,6 +39,7 @@ cli-no-matches = 没有找到。搜索范围包括 ID、文件名、备注、你
 cli-search-partial = 没有附件包含全部这些词。结果只包含其中一部分。
 cli-search-more = 共 { $total } 个匹配项，显示了 { $shown } 个。要看后面的，请加上 --offset { $next }
 cli-search-last = 共 { $total } 个匹配项，显示了最后 { $shown } 个。
+cli-search-past-end = --offset 跳过了全部匹配项。匹配项共 { $total } 个。
 cli-search-field-id = ID
 cli-search-field-name = 文件名
 cli-search-field-note = 备注
@@ -75,6 +76,7 @@ cli-did-check = 已勾选 { $ids }。
 cli-did-uncheck = 已取消勾选 { $ids }。
 cli-pins-idle = 固定只在自动选择开启时生效。开启方法：cam auto { $id } on
 cli-checks-idle = 勾选只在自动选择关闭时生效。关闭方法：cam auto { $id } off
+cli-choice-paused = 此对话已暂停，因此除你隐藏的内容外，它的请求暂时原样通过。恢复：cam unpause { $id }
 cli-uncheck-is-no-hiding = 模型仍然可以取回它。若要在任何模式下都不让模型看到：cam forget { $id } ID
 cli-auto-on = 自动选择已开启：请求只带本轮的附件和固定的附件。
 cli-auto-off = 自动选择已关闭：请求会带上所有勾选的附件。
@@ -104,6 +106,7 @@ cli-forget-prompt = cam 的副本删除后无法恢复。[y/N]
 cli-forget-needs-yes = 没有可供确认的终端，因此未删除任何内容。加上 --yes 即可继续。
 cli-forget-declined = 未删除任何内容。
 cli-forgot = 已删除 { cli-attachments }。已发送的内容服务商已经看到，智能体自己的历史文件中也仍然保留。
+cli-forgot-losing = 它也已从 { $others } 中删除。
 cli-forget-undone = { $count ->
         [0] 那里没有被遗忘的内容。
        *[other] { cli-attachments }可以恢复：下一个历史中仍含有它们的请求会以新的 ID 带回。
@@ -112,6 +115,7 @@ cli-forget-undone = { $count ->
 ## stats and limits
 
 cli-stats-none = 还没有请求经过 cam。
+cli-none-since = 该时间之后没有请求。
 cli-stats-requests = 请求数
 cli-stats-bytes-in = 不用 cam
 cli-stats-bytes-out = 使用 cam
@@ -138,8 +142,10 @@ cli-needs-ids = 请指明附件：IMG-004、4 或 6-9 这样的 ID，或者 --al
 cli-needs-one-id = 请用 IMG-004 或 4 这样的 ID 指明附件。
 cli-ids-and-flag = ID 和 --all、--turn N、--pinned 等选项只能二选一。
 cli-not-an-id = “{ $word }”不是 IMG-001、PDF-002 这样的 ID，也不是 6-9 这样的范围。
+cli-not-one-id = “{ $word }”不是 IMG-001 或 PDF-002 这样的 ID。
 cli-empty-range = 此对话在 { $range } 范围内没有附件。
 cli-own-conversation-unknown = 此 shell 所属的对话还没有通过 cam 发送请求，因此未做任何操作。要操作其他对话，请指明它：`cam list` 会列出所有对话。
+cli-own-conversation-forgotten = 此 shell 所属的对话已被遗忘，因此未做任何操作。要操作其他对话，请指明它：`cam list` 会列出所有对话。
 cli-on-or-off = 请输入 on 或 off，而不是“{ $word }”。
 cli-bad-time = 请给出 10m、2h、7d 这样的时长，或 today、yesterday，或 2026-03-14 这样的日期，或日期加时间
 cli-follows-parent = 侧边聊天和子代理跟随其父对话，因此这也作用于 { $parent }。

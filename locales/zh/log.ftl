@@ -57,4 +57,4 @@ pause-one = 此对话已暂停。它的请求原样通过，但你隐藏的内�
 pause-costs = 暂停后的第一个请求会再次带上所有图片，服务商对它的缓存也会重新开始。
 unpause-all = cam 已在所有对话中恢复工作。
 unpause-one = cam 已在此对话中恢复工作。
-unpause-one-of-all = 所有对话仍处于暂停状态。结束暂停：cam unpause
+unpause-one-of-all = 所有对话仍处于暂停状态。结束暂停：cam unpause --all

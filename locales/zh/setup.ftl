@@ -101,6 +101,7 @@ status-running = 引擎 { $version } 正在 { $url } 运行（进程 { $pid }）
 status-standby = 值守进程正在照看 Codex。
 status-data = 数据：{ $dir }
 status-stored = 其中有 { cli-attachments }，共占 { $size }。
+status-unreadable = 无法读取：{ $cause }
 status-paused = cam 已暂停，请求原样通过。恢复：cam unpause
 status-live = 最近一小时的对话：
 status-in-use = 正通过 `cam run { $name }` 使用
@@ -116,6 +117,7 @@ status-not-found = 未找到
 ## Findings
 
 statusline-idle = cam：尚无请求
+statusline-unreadable = cam：无法读取数据，请运行 cam doctor
 statusline-paused = cam：已暂停
 statusline-empty = cam：没有图片
 statusline-sent = cam：已发送 { $sent }/{ $count }

@@ -5,20 +5,17 @@ use std::sync::Arc;
 
 use anyhow::{Result, anyhow, bail};
 use cam_api::{
-    Action, AttachmentId, Conversation, Detail, Failure, Found, Holders, ImportProgress,
+    Action, AttachmentId, Conversation, Detail, Failure, Forgotten, Found, Holders, ImportProgress,
     ImportSource, LearnedLimit, Overview, Picture, Request, Target,
 };
 use cam_engine::Engine;
 use cam_host::{client::EngineClient, config::Config, home::Home, port::PortTaken, text::t};
 use serde::de::DeserializeOwned;
 
-use crate::{
-    data::naming::{LATEST, conversation_of_shell},
-    terminal::{plain, warn},
-};
+use crate::terminal::{plain, warn};
 
-/// The way to the stored data, with one method for each operation. Only [`Self::detail`] and
-/// [`Self::resolve`] take what the user typed. The others take a conversation's id.
+/// The way to the stored data, with one method for each operation. They take a conversation's id.
+/// [`crate::data::naming`] finds that from what the user typed.
 pub enum Api {
     Running(EngineClient),
     InProcess(Arc<Engine>),
@@ -44,36 +41,17 @@ impl Api {
         self.call(Request::Conversations)
     }
 
-    /// Looks up a conversation by its id, a prefix of it, a word of its title, or `last`. Later calls
-    /// must use the id in the answer, because `last` may come to mean another conversation meanwhile.
-    pub fn detail(&self, named: &str) -> Result<Detail> {
-        // In an agent's shell, another window's conversation may be the latest, and is not meant.
-        if named == LATEST
-            && let Some(own) = conversation_of_shell(self)?
-            && own != LATEST
-        {
-            return self.detail(&own);
-        }
-        let detail: Detail = self.call(Request::Detail {
-            conversation: named.to_owned(),
-        })?;
-        if named == LATEST {
-            let chosen = &detail.conversation;
-            warn(&t!(
-                "cli-chose",
-                id = chosen.id.as_str(),
-                title = chosen.title.as_str()
-            ));
-        }
-        Ok(detail)
+    /// Returns all that is known of a conversation.
+    pub fn detail(&self, conversation: &str) -> Result<Detail> {
+        self.call(Request::Detail {
+            conversation: conversation.to_owned(),
+        })
     }
 
-    /// Returns the id of the conversation that the user named, if they named one.
-    pub fn resolve(&self, named: Option<&str>) -> Result<Option<String>> {
-        match named {
-            Some(named) => Ok(Some(self.detail(named)?.conversation.id)),
-            None => Ok(None),
-        }
+    /// Lists the conversations that were forgotten as a whole, latest first.
+    pub fn forgotten_conversations(&self) -> Result<Vec<Conversation>> {
+        let forgotten: Forgotten = self.call(Request::Forgotten { conversation: None })?;
+        Ok(forgotten.conversations)
     }
 
     /// Pins, unpins, checks or unchecks attachments, and returns the IDs that `target` came to.

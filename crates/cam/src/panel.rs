@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use anyhow::Result;
 use cam_host::{client::EngineClient, home::Home, text::t};
 
-use crate::api::Api;
+use crate::{api::Api, data::naming::find_conversation};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -58,7 +58,7 @@ fn fragment(conversation: Option<&str>) -> String {
 
 fn resolve(engine: &EngineClient, named: String) -> Result<String> {
     const UUID_LENGTH: usize = 36;
-    match Api::Running(engine.clone()).detail(&named) {
+    match find_conversation(&Api::Running(engine.clone()), Some(&named)) {
         Ok(detail) => Ok(detail.conversation.id),
         // A whole session id may be that of a conversation with no message yet, which the page will
         // wait for.

@@ -34,20 +34,26 @@ impl Output {
         data: &impl Serialize,
         for_people: impl FnOnce() -> Result<()>,
     ) -> Result<()> {
-        if !self.json {
-            return for_people();
+        if self.json {
+            print_json(data)
+        } else {
+            for_people()
         }
-        // JSON escapes only the ASCII controls.
-        let mut text = String::new();
-        for letter in serde_json::to_string_pretty(data)?.chars() {
-            if letter >= '\u{7f}' && steers_terminal(letter) {
-                text += &format!("\\u{:04x}", u32::from(letter));
-            } else {
-                text.push(letter);
-            }
-        }
-        Ok(writeln!(io::stdout(), "{text}")?)
     }
+}
+
+/// Prints `data` as JSON, with everything escaped that could steer a terminal.
+pub fn print_json(data: &impl Serialize) -> Result<()> {
+    // JSON escapes only the ASCII controls.
+    let mut text = String::new();
+    for letter in serde_json::to_string_pretty(data)?.chars() {
+        if letter >= '\u{7f}' && steers_terminal(letter) {
+            text += &format!("\\u{:04x}", u32::from(letter));
+        } else {
+            text.push(letter);
+        }
+    }
+    Ok(writeln!(io::stdout(), "{text}")?)
 }
 
 /// Prints one line in one style.

@@ -3,7 +3,7 @@
 /** These do not end by themselves, or read their input. */
 const NEED_TERMINAL = new Set(['run', 'serve', 'mcp', 'standby', 'demo', 'statusline']);
 /** Without a conversation these are about all of them. The others find the session in their environment. */
-const MEAN_ALL = new Set(['list', 'log', 'stats', 'pause', 'unpause', 'panel']);
+const MEAN_ALL = new Set(['list', 'stats', 'pause', 'unpause', 'panel']);
 /** Such as `3`, `IMG-003`, `1,2` or `6-9`. */
 const IDS = /^((IMG|PDF)-?)?\d{1,6}([,-]((IMG|PDF)-?)?\d{1,6})*,?$/i;
 
@@ -18,7 +18,8 @@ export function argumentsFor(words, session) {
   const [command, ...rest] = words;
   if (NEED_TERMINAL.has(command)) return undefined;
   const namesNoConversation = rest.length === 0 || rest[0].startsWith('-');
-  if (MEAN_ALL.has(command) && namesNoConversation && !rest.includes('--starred')) {
+  const asksForMore = rest.includes('--starred') || rest.includes('--all');
+  if (MEAN_ALL.has(command) && namesNoConversation && !asksForMore) {
     return [command, session, ...rest];
   }
   // cam cannot ask here. Naming single pictures is consent enough, and anything wider needs --yes.

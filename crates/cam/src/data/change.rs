@@ -4,7 +4,8 @@ use std::io::{self, IsTerminal};
 
 use anyhow::{Result, bail, ensure};
 use cam_api::{
-    Action, AttachmentId, Choice, Conversation, Detail, Estimate, Relation, Request, Target,
+    Action, Attachment, AttachmentId, Choice, Conversation, Detail, Estimate, LibraryMarks,
+    Relation, Request, Target,
 };
 use cam_host::text::t;
 use clap::Args;
@@ -90,31 +91,74 @@ impl Consent {
 pub fn select(api: &Api, action: Action, choosing: &Choosing) -> Result<()> {
     let selection = &choosing.selection;
     let (before, target) = selection.resolve(api)?;
+    warn_if_child(&before.conversation);
     choosing.consent.obtain_for(api, &before, action, &target)?;
-    let conversation = before.conversation.id;
-    let ids = api.select(&conversation, action, target)?;
+    let conversation = &before.conversation.id;
+    let ids = api.select(conversation, action, target)?;
 
-    let detail = api.detail(&conversation)?;
-    let changed: Vec<_> = detail
-        .attachments
+    let detail = api.detail(conversation)?;
+    // Dropping what was attached and never sent takes it out of the conversation altogether.
+    let (taken_back, kept): (Vec<_>, Vec<_>) = ids
         .iter()
-        .filter(|attachment| ids.contains(&attachment.id))
-        .collect();
-    selection.output.show(&changed, || match ids[..] {
-        [] => say(NORMAL, &t!("cli-no-attachments")),
-        _ => say(NORMAL, &t!(&key_of("cli-did", action), ids = id_list(&ids))),
-    })?;
+        .partition(|&&id| find(&before, id).is_some() && find(&detail, id).is_none());
+    selection
+        .output
+        .show(&affected(&ids, &before, &detail), || {
+            if ids.is_empty() {
+                say(NORMAL, &t!("cli-no-attachments"))?;
+            }
+            say_of(&key_of("cli-did", action), &kept)?;
+            say_of("library-taken-back", &taken_back)
+        })?;
+    if kept.is_empty() {
+        return Ok(());
+    }
+    // Checks decide what is hidden, and that counts during a pause too.
+    if !matches!(action, Action::Check | Action::Uncheck) {
+        warn_if_paused(&detail.conversation);
+    }
     match (action, detail.conversation.auto) {
         (Action::Pin | Action::Unpin, false) => warn(&t!("cli-pins-idle", id = conversation)),
         (Action::Drop, false) => warn(&t!("cli-drop-idle", id = conversation)),
         (Action::Uncheck, true) => {
-            warn(&t!("cli-checks-idle", id = conversation.as_str()));
+            warn(&t!("cli-checks-idle", id = conversation));
             warn(&t!("cli-uncheck-is-no-hiding", id = conversation));
         }
         (Action::Check, true) => warn(&t!("cli-checks-idle", id = conversation)),
         _ => warn_of_budget(&detail),
     }
     Ok(())
+}
+
+/// Returns an attachment of a conversation, if its list has it.
+pub fn find(detail: &Detail, id: AttachmentId) -> Option<&Attachment> {
+    detail.attachments.iter().find(|one| one.id == id)
+}
+
+/// Returns these attachments as they are after a change. One that the change has taken out of the
+/// conversation is given as it was, without its marks.
+pub fn affected(ids: &[AttachmentId], before: &Detail, after: &Detail) -> Vec<Attachment> {
+    let mut attachments = Vec::new();
+    for &id in ids {
+        if let Some(attachment) = find(after, id) {
+            attachments.push(attachment.clone());
+        } else if let Some(removed) = find(before, id) {
+            attachments.push(Attachment {
+                pinned: false,
+                library: LibraryMarks::default(),
+                ..removed.clone()
+            });
+        }
+    }
+    attachments
+}
+
+/// Prints the sentence `key` about these attachments, if there are any.
+pub fn say_of(key: &str, ids: &[AttachmentId]) -> Result<()> {
+    if ids.is_empty() {
+        return Ok(());
+    }
+    say(NORMAL, &t!(key, ids = id_list(ids)))
 }
 
 /// Runs `cam auto`.
@@ -147,7 +191,18 @@ pub fn auto(
         (true, true) => "cli-auto-children-on",
         (true, false) => "cli-auto-children-off",
     };
-    output.show(&api.detail(&id)?.conversation, || say(NORMAL, &t!(done)))
+    let after = api.detail(&id)?;
+    output.show(&after.conversation, || say(NORMAL, &t!(done)))?;
+    warn_if_paused(&after.conversation);
+    warn_of_budget(&after);
+    Ok(())
+}
+
+/// Says that a choice must wait, if the conversation is paused.
+pub fn warn_if_paused(conversation: &Conversation) {
+    if conversation.paused {
+        warn(&t!("cli-choice-paused", id = &conversation.id));
+    }
 }
 
 /// Says whose choices are changed, if they are not the conversation's own.

@@ -66,8 +66,7 @@ pub fn run(api: &Api, arguments: &Arguments) -> Result<()> {
 
 /// Returns the conversation and the ID of each attachment in the library.
 fn starred(api: &Api, selection: &Selection) -> Result<Vec<(String, AttachmentId)>> {
-    ensure!(selection.words.len() <= 1, t!("cli-ids-and-flag"));
-    let items = library::items(api, selection.words.first().map(String::as_str))?;
+    let items = library::items(api, selection.name_beside_flag(api)?)?;
     let attachments = items.into_iter().map(|item| item.attachment);
     let wanted: Vec<_> = attachments
         .filter(|attachment| attachment.library.project_pinned || !selection.pinned)

@@ -1,14 +1,16 @@
 //! `cam forget`.
 
 use anyhow::{Result, ensure};
-use cam_api::{AttachmentId, Conversation};
+use cam_api::{AttachmentId, Conversation, Holders};
 use cam_host::text::t;
 use clap::Args;
 use serde_json::json;
 
 use super::{
     change::id_list,
-    naming::{LATEST, names_conversation, read_former_ids, read_ids, split_conversation},
+    naming::{
+        LATEST, name_even_if_forgotten, read_former_ids, read_ids, split_conversation, split_name,
+    },
 };
 use crate::{
     api::Api,
@@ -106,25 +108,12 @@ fn forget_in(
         holders.losing.append(&mut holders.keeping);
     }
     let mut consequences = Vec::new();
-    if holders.leaves_library {
-        consequences.push(t!("library-forget"));
-    }
-    if !holders.losing.is_empty() {
-        consequences.push(t!("cli-forget-losing", others = name_list(&holders.losing)));
-    }
-    if !holders.keeping.is_empty() {
-        let key = if ids.is_empty() {
-            "cli-forget-keeping-some"
-        } else {
-            "cli-forget-keeping"
-        };
-        consequences.push(t!(key, others = name_list(&holders.keeping)));
-    }
-    if !arguments.yes {
-        let mut sentences = consequences.clone();
+    if arguments.yes {
+        consequences = describe_holders(&holders, ids, Tense::Past);
+    } else {
+        let mut sentences = describe_holders(&holders, ids, Tense::Future);
         sentences.push(question(conversation, ids));
         confirm(&sentences.join(" "))?;
-        consequences.clear();
     }
 
     let count = if arguments.everywhere {
@@ -135,19 +124,42 @@ fn forget_in(
     report(api, count, &consequences, arguments.output)
 }
 
+/// Whether the user reads a sentence before the deletion or after it.
+enum Tense {
+    Future,
+    Past,
+}
+
+/// Says what a deletion means for the library and for other conversations.
+fn describe_holders(holders: &Holders, ids: &[AttachmentId], tense: Tense) -> Vec<String> {
+    let (library_key, losing_key) = match tense {
+        Tense::Future => ("library-forget", "cli-forget-losing"),
+        Tense::Past => ("library-forgot", "cli-forgot-losing"),
+    };
+    let mut sentences = Vec::new();
+    if holders.leaves_library {
+        sentences.push(t!(library_key));
+    }
+    if !holders.losing.is_empty() {
+        sentences.push(t!(losing_key, others = name_list(&holders.losing)));
+    }
+    if !holders.keeping.is_empty() {
+        let key = if ids.is_empty() {
+            "cli-forget-keeping-some"
+        } else {
+            "cli-forget-keeping"
+        };
+        sentences.push(t!(key, others = name_list(&holders.keeping)));
+    }
+    sentences
+}
+
 fn undo(api: &Api, arguments: &Arguments) -> Result<()> {
-    let (conversation, words) = match &arguments.words[..] {
-        [] => (None, &[][..]),
-        // A forgotten conversation cannot be looked up, so the engine gets the name as it is.
-        [first, rest @ ..]
-            if first != LATEST && names_conversation(api, first, !rest.is_empty())? =>
-        {
-            (Some(first.clone()), rest)
-        }
-        words => {
-            let (detail, rest) = split_conversation(api, words)?;
-            (Some(detail.conversation.id), rest)
-        }
+    let (named, words) = split_name(api, &arguments.words)?;
+    let conversation = if arguments.all {
+        None
+    } else {
+        Some(name_even_if_forgotten(api, named)?)
     };
     let count = api.undo_forget(conversation.as_deref(), read_former_ids(words)?)?;
     let answer = json!({ "undone": count });

@@ -3,14 +3,16 @@
 use std::{env, path::Path};
 
 use anyhow::{Result, ensure};
-use cam_api::{Action, AttachmentId, Detail, LibraryAction, LibraryItem, Request, Target};
+use cam_api::{
+    Action, Attachment, AttachmentId, Detail, LibraryAction, LibraryItem, Request, Target,
+};
 use cam_core::history::normalize_folder;
 use cam_host::text::t;
 
 use super::{
-    change::{Choosing, id_list},
+    change::{Choosing, affected, find, id_list, say_of, warn_if_paused, warn_of_budget},
     list::{describe, short_id},
-    naming::{LATEST, Selection, conversation_of_shell, find_conversation},
+    naming::{Selection, Shell, find_conversation},
 };
 use crate::{
     api::Api,
@@ -47,28 +49,42 @@ fn apply(
     target: Target,
     output: Output,
 ) -> Result<()> {
-    let conversation = before.conversation;
+    let conversation = &before.conversation;
     let ids: Vec<AttachmentId> = api.call(Request::ChangeLibrary {
         conversation: conversation.id.clone(),
         action,
         target,
     })?;
-    let mut changed = api.detail(&conversation.id)?.attachments;
-    changed.retain(|attachment| ids.contains(&attachment.id));
-    let project = conversation.project.as_deref();
-    output.show(&changed, || {
+    let after = api.detail(&conversation.id)?;
+    let (untouched, changed): (Vec<_>, Vec<_>) = ids
+        .iter()
+        .partition(|&&id| find(&before, id).is_some_and(|one| has_nothing_to_undo(action, one)));
+    output.show(&affected(&ids, &before, &after), || {
         if ids.is_empty() {
-            return say(NORMAL, &t!("cli-no-attachments"));
+            say(NORMAL, &t!("cli-no-attachments"))?;
         }
-        let key = key_of("library-did", action);
-        say(NORMAL, &t!(&key, ids = id_list(&ids)))
+        say_of(&key_of("library-did", action), &changed)?;
+        say_of(&key_of("library-needless", action), &untouched)
     })?;
-    match project {
+    match &conversation.project {
         Some(project) => warn(&t!("library-project", project = project)),
         None if action == LibraryAction::Star => warn(&t!("library-no-project")),
         None => {}
     }
+    if action == LibraryAction::Pin {
+        warn_if_paused(&after.conversation);
+        warn_of_budget(&after);
+    }
     Ok(())
+}
+
+/// Returns whether an action takes back a star or a pin that the attachment does not have.
+fn has_nothing_to_undo(action: LibraryAction, attachment: &Attachment) -> bool {
+    match action {
+        LibraryAction::Unstar => !attachment.library.starred,
+        LibraryAction::Unpin => !attachment.library.project_pinned,
+        LibraryAction::Star | LibraryAction::Pin => false,
+    }
 }
 
 /// Runs `cam attach`.
@@ -97,22 +113,31 @@ pub fn attach(api: &Api, selection: &Selection, to: Option<&str>) -> Result<()> 
 }
 
 /// Returns the library of a conversation's project. Without a name, the project is that of the
-/// shell's own conversation, or the one that the current folder is in, or the latest conversation's.
+/// shell's own conversation, or the one that the current folder is in, or that of `last`.
 pub fn items(api: &Api, named: Option<&str>) -> Result<Vec<LibraryItem>> {
-    let of = |conversation| api.call::<Vec<LibraryItem>>(Request::Library { conversation });
-    if let Some(id) = api.resolve(named)?.or(conversation_of_shell(api)?) {
-        return of(Some(id));
-    }
+    let conversation = if named.is_some() || matches!(Shell::find(api)?, Shell::Listed(_)) {
+        find_conversation(api, named)?.conversation.id
+    } else if let Some(id) = conversation_of_folder(api)? {
+        id
+    } else {
+        let latest = find_conversation(api, None)?.conversation.id;
+        warn(&t!("library-of-latest"));
+        latest
+    };
+    api.call(Request::Library {
+        conversation: Some(conversation),
+    })
+}
+
+/// Returns the id of a conversation of the project that the current folder is in.
+fn conversation_of_folder(api: &Api) -> Result<Option<String>> {
     let conversations = api.conversations()?;
-    let folder = env::current_dir()?;
     let in_project = |folder: &Path| {
         let project = Some(normalize_folder(folder.to_str()?)?);
         conversations.iter().find(|one| one.project == project)
     };
-    match folder.ancestors().find_map(in_project) {
-        Some(conversation) => of(Some(conversation.id.clone())),
-        None => of(api.resolve(Some(LATEST))?),
-    }
+    let found = env::current_dir()?.ancestors().find_map(in_project);
+    Ok(found.map(|conversation| conversation.id.clone()))
 }
 
 /// Runs `cam list --starred`.

@@ -4,6 +4,7 @@ use anyhow::Result;
 use cam_api::{Attachment, Conversation, Detail, Note, Relation, Request, Status};
 use cam_host::text::t;
 
+use super::naming::find_conversation;
 use crate::{
     api::Api,
     table::{
@@ -74,7 +75,7 @@ pub fn print_conversations(shown: &[Conversation], all: &[Conversation]) -> Resu
 
 /// Runs `cam list` for one conversation.
 pub fn attachments(api: &Api, named: &str, dismiss: bool, output: Output) -> Result<()> {
-    let detail = api.detail(named)?;
+    let detail = find_conversation(api, Some(named))?;
     for notice in detail.notices.iter().filter(|_| dismiss) {
         api.call::<()>(Request::DismissNotice {
             conversation: detail.conversation.id.clone(),
@@ -169,17 +170,25 @@ fn state(attachment: &Attachment, auto: bool) -> Cell {
     if library.attached {
         words.push(t!("library-mark-attached"));
     }
+    if library.postponed {
+        words.push(t!("library-mark-postponed"));
+    }
     if attachment.fetched {
         words.push(t!("cli-mark-fetched"));
     }
     if attachment.fitted.is_some() {
         words.push(t!("cli-mark-fitted"));
     }
-    let sent = matches!(
+    let style = if was_sent(attachment) { GOOD } else { FAINT };
+    (style, words.join(", "))
+}
+
+/// Returns whether the latest request carried an attachment.
+pub fn was_sent(attachment: &Attachment) -> bool {
+    matches!(
         attachment.status,
         Some(Status::Sent | Status::Waiting | Status::NotRemovable)
-    );
-    (if sent { GOOD } else { FAINT }, words.join(", "))
+    )
 }
 
 /// Prints the estimate for the next request, and whatever calls for the user's attention.

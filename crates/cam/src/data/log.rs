@@ -10,7 +10,7 @@ use clap::Args;
 use super::{
     CONV,
     list::short_id,
-    naming::{find_conversation, is_in_agents_shell},
+    naming::{LATEST, id_if_named, is_in_agents_shell},
     time::{SINCE_HELP, local_time, read_since},
 };
 use crate::{
@@ -45,19 +45,23 @@ pub struct Arguments {
 /// Runs `cam log`.
 pub fn run(api: &Api, arguments: &Arguments) -> Result<()> {
     let usual_limit = arguments.since.map_or(DEFAULT_LIMIT, |_| u32::MAX);
-    let mut conversation = api.resolve(arguments.conversation.as_deref())?;
+    let mut named = arguments.conversation.as_deref();
     // An agent shows its model what a command prints, and that must not be another conversation's.
-    if conversation.is_none() && is_in_agents_shell() && !arguments.all {
-        conversation = Some(find_conversation(api, None)?.conversation.id);
+    if named.is_none() && is_in_agents_shell() && !arguments.all {
+        named = Some(LATEST);
     }
     let entries: Vec<LogEntry> = api.call(Request::Log {
-        conversation,
+        conversation: id_if_named(api, named)?,
         since: arguments.since,
         limit: arguments.limit.unwrap_or(usual_limit),
     })?;
     arguments.output.show(&entries, || {
         if entries.is_empty() {
-            return say(NORMAL, &t!("log-empty"));
+            let key = match arguments.since {
+                Some(_) => "cli-none-since",
+                None => "log-empty",
+            };
+            return say(NORMAL, &t!(key));
         }
         let conversations = api.conversations()?;
         let mut shown_texts = HashSet::new();
@@ -112,7 +116,7 @@ fn print_fates(entry: &LogEntry) -> Result<()> {
         let cause = words_of(&entry.bypass_cause);
         let why = t!(&key_of("log-bypass", bypass), cause = cause);
         detail(NORMAL, &t!("log-bypass", why = why))?;
-    } else if entry.inserted.is_empty() && entry.bytes_in == entry.bytes_out {
+    } else if !entry.blanked && entry.inserted.is_empty() && entry.bytes_in == entry.bytes_out {
         detail(FAINT, &t!("log-unchanged"))?;
     }
     if entry.blanked {

@@ -3,12 +3,15 @@
 use std::{env, ops::RangeInclusive};
 
 use anyhow::{Context, Result, bail, ensure};
-use cam_api::{Attachment, AttachmentId, Conversation, Detail, Kind, Target};
+use cam_api::{Attachment, AttachmentId, Detail, Kind, Target};
 use cam_core::tool_calls::MAX_NAMED;
 use cam_host::text::t;
 use clap::Args;
 
-use crate::{api::Api, terminal::Output};
+use crate::{
+    api::Api,
+    terminal::{Output, warn},
+};
 
 /// The variables in which agents give their shells the id of the conversation.
 const CONVERSATION_VARIABLES: [&str; 6] = [
@@ -50,6 +53,16 @@ impl Selection {
         self.all || self.pinned || self.turn.is_some()
     }
 
+    /// Returns the conversation's name, if there is one. A flag says which attachments are meant,
+    /// so an ID is refused, although it may be the start of some conversation's id.
+    pub fn name_beside_flag(&self, api: &Api) -> Result<Option<&str>> {
+        match &self.words[..] {
+            [] => Ok(None),
+            [name] if names_conversation(api, name, true)? => Ok(Some(name)),
+            _ => bail!(t!("cli-ids-and-flag")),
+        }
+    }
+
     /// Finds the conversation, and the attachments in it.
     pub fn resolve(&self, api: &Api) -> Result<(Detail, Target)> {
         if !self.has_flag() {
@@ -58,8 +71,7 @@ impl Selection {
             let ids = read_ids(words, &detail.attachments)?;
             return Ok((detail, Target::Ids(ids)));
         }
-        ensure!(self.words.len() <= 1, t!("cli-ids-and-flag"));
-        let detail = find_conversation(api, self.words.first().map(String::as_str))?;
+        let detail = find_conversation(api, self.name_beside_flag(api)?)?;
         let pinned = detail.attachments.iter().filter(|one| one.pinned);
         let target = match self.turn {
             Some(turn) => Target::Turn(turn),
@@ -70,53 +82,121 @@ impl Selection {
     }
 }
 
-/// Takes the conversation from the first word, unless that is an attachment's ID. Returns the rest.
+/// Finds the conversation that the words begin with, or else the current one. Returns the other words.
 pub fn split_conversation<'a>(api: &Api, words: &'a [String]) -> Result<(Detail, &'a [String])> {
+    let (named, rest) = split_name(api, words)?;
+    Ok((find_conversation(api, named)?, rest))
+}
+
+/// Takes the first word as the conversation's name, unless it is an attachment's ID.
+pub fn split_name<'a>(api: &Api, words: &'a [String]) -> Result<(Option<&'a str>, &'a [String])> {
     match words {
         [first, rest @ ..] if names_conversation(api, first, !rest.is_empty())? => {
-            Ok((api.detail(first)?, rest))
+            Ok((Some(first), rest))
         }
-        _ => Ok((find_conversation(api, None)?, words)),
+        _ => Ok((None, words)),
     }
 }
 
-/// Returns whether a command's first word is a conversation, and no attachment's ID.
-pub fn names_conversation(api: &Api, word: &str, has_more_words: bool) -> Result<bool> {
+/// Returns whether a command's first word is a conversation, and no attachment's ID. `is_followed`
+/// is whether other words or a flag can say which attachments are meant.
+fn names_conversation(api: &Api, word: &str, is_followed: bool) -> Result<bool> {
     let mut items = word.trim_end_matches(',').split(',');
     if items.any(|item| read_range(item).is_none()) {
         return Ok(true);
     }
-    let is_long =
+    // The word reads as IDs, and that is what it means, with two exceptions.
+    let is_long_number =
         word.len() > MAX_ID_DIGITS && word.starts_with(|first: char| first.is_ascii_digit());
-    let matches = |one: &Conversation| {
-        is_long && !word.contains('-') && one.id.starts_with(word)
-            || one.id == word && (has_more_words || is_long)
-    };
-    Ok((is_long || has_more_words) && api.conversations()?.iter().any(matches))
+    let may_be_prefix = is_long_number && !word.contains('-');
+    let may_be_whole_id = is_long_number || is_followed;
+    if !may_be_prefix && !may_be_whole_id {
+        return Ok(false);
+    }
+    let all = api.conversations()?;
+    let is_prefix = may_be_prefix && all.iter().any(|one| one.id.starts_with(word));
+    let is_whole_id = may_be_whole_id && all.iter().any(|one| one.id == word);
+    Ok(is_prefix || is_whole_id)
 }
 
-/// Finds the conversation that is named. Without a name, it is the shell's own or the latest.
+/// Finds a conversation by its id, a prefix of it or a word of its title. Without a name, or with
+/// `last`, it is the agent's own in an agent's shell, and the latest one elsewhere.
+///
+/// Later calls must use the id in the answer, because `last` may come to mean another conversation.
 pub fn find_conversation(api: &Api, named: Option<&str>) -> Result<Detail> {
-    if let Some(named) = named {
-        return api.detail(named);
+    if let Some(name) = named
+        && name != LATEST
+    {
+        return api.detail(name);
     }
-    match conversation_of_shell(api)? {
-        Some(id) => api.detail(&id),
-        // Another window's conversation must not stand in for one that has yet to begin.
-        None if is_in_agents_shell() => bail!(t!("cli-own-conversation-unknown")),
-        None => api.detail(LATEST),
+    match Shell::find(api)? {
+        Shell::Listed(id) => api.detail(&id),
+        // Another window's conversation must never stand in for the agent's own.
+        Shell::Forgotten(_) => bail!(t!("cli-own-conversation-forgotten")),
+        Shell::Unseen => bail!(t!("cli-own-conversation-unknown")),
+        Shell::Plain => {
+            let detail = api.detail(LATEST)?;
+            let chosen = &detail.conversation;
+            warn(&t!("cli-chose", id = &chosen.id, title = &chosen.title));
+            Ok(detail)
+        }
     }
 }
 
-/// Returns the id of the conversation whose shell this is, if `cam` knows it. An agent that another
-/// has started has both ids, and its own conversation is the more recent.
-pub fn conversation_of_shell(api: &Api) -> Result<Option<String>> {
-    let ids = ids_in_environment();
-    if ids.is_empty() {
+/// Returns the id of the conversation that the user named, if they named one.
+pub fn id_if_named(api: &Api, named: Option<&str>) -> Result<Option<String>> {
+    if named.is_none() {
         return Ok(None);
     }
-    let mut latest_first = api.conversations()?.into_iter().map(|one| one.id);
-    Ok(latest_first.find(|id| ids.contains(id)))
+    Ok(Some(find_conversation(api, named)?.conversation.id))
+}
+
+/// Like [`find_conversation`], but returns a name for the engine, which may be that of a forgotten
+/// conversation. Such a one cannot be looked up.
+pub fn name_even_if_forgotten(api: &Api, named: Option<&str>) -> Result<String> {
+    if let Some(name) = named
+        && name != LATEST
+    {
+        return Ok(name.to_owned());
+    }
+    if let Shell::Forgotten(id) = Shell::find(api)? {
+        return Ok(id);
+    }
+    Ok(find_conversation(api, None)?.conversation.id)
+}
+
+/// The shell that this command was typed in, by what `cam` knows of its agent's conversation.
+pub enum Shell {
+    /// No agent has started it.
+    Plain,
+    /// Its conversation has this id.
+    Listed(String),
+    /// Its conversation had this id, and has made no request since it was forgotten.
+    Forgotten(String),
+    /// Its conversation has made no request through `cam`.
+    Unseen,
+}
+
+impl Shell {
+    /// An agent that another has started has both ids, and its own conversation is the more recent.
+    pub fn find(api: &Api) -> Result<Self> {
+        let ids = ids_in_environment();
+        if ids.is_empty() {
+            return Ok(Self::Plain);
+        }
+        let listed = api.conversations()?;
+        let listed = listed.into_iter().find(|one| ids.contains(&one.id));
+        let forgotten = api.forgotten_conversations()?;
+        let forgotten = forgotten.into_iter().find(|one| ids.contains(&one.id));
+        Ok(match (listed, forgotten) {
+            (Some(listed), Some(forgotten)) if forgotten.updated > listed.updated => {
+                Self::Forgotten(forgotten.id)
+            }
+            (Some(listed), _) => Self::Listed(listed.id),
+            (None, Some(forgotten)) => Self::Forgotten(forgotten.id),
+            (None, None) => Self::Unseen,
+        })
+    }
 }
 
 /// Returns whether an agent has started this command.

@@ -35,7 +35,10 @@ pub fn run(api: &Api, arguments: Arguments) -> Result<()> {
     let (id, words) = words
         .split_first()
         .with_context(|| t!("cli-needs-one-id"))?;
-    let id: AttachmentId = id.parse()?;
+    let id: AttachmentId = id
+        .parse()
+        .ok()
+        .with_context(|| t!("cli-not-one-id", word = id))?;
     let conversation = detail.conversation.id.clone();
     if arguments.recognized {
         let pages = api.call(Request::Text { conversation, id })?;

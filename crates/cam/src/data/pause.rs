@@ -6,7 +6,7 @@ use cam_host::text::t;
 use clap::Args;
 use serde_json::json;
 
-use super::change::warn_if_child;
+use super::{change::warn_if_child, naming::find_conversation};
 use crate::{
     api::Api,
     terminal::{NORMAL, Output, say, warn},
@@ -17,6 +17,9 @@ pub struct Arguments {
     /// The conversation [default: all conversations, including future ones]
     #[arg(value_name = "CONV")]
     conversation: Option<String>,
+    /// All conversations. Only /cam in Claude Code needs this, since it defaults to its own
+    #[arg(long, conflicts_with = "conversation")]
+    all: bool,
     #[command(flatten)]
     output: Output,
 }
@@ -25,7 +28,7 @@ pub struct Arguments {
 pub fn run(api: &Api, arguments: &Arguments, on: bool) -> Result<()> {
     let mut conversation = None;
     if let Some(named) = &arguments.conversation {
-        let found = api.detail(named)?.conversation;
+        let found = find_conversation(api, Some(named))?.conversation;
         warn_if_child(&found);
         conversation = Some(found.id);
     }

@@ -5,7 +5,10 @@ use cam_api::{Excerpt, Found, Hit};
 use cam_host::text::t;
 use clap::Args;
 
-use super::list::{describe, short_id};
+use super::{
+    list::{describe, short_id},
+    naming::id_if_named,
+};
 use crate::{
     api::Api,
     table::{
@@ -36,7 +39,7 @@ pub struct Arguments {
 pub fn run(api: &Api, arguments: &Arguments) -> Result<()> {
     let found = api.search(
         arguments.words.join(" "),
-        api.resolve(arguments.conversation.as_deref())?,
+        id_if_named(api, arguments.conversation.as_deref())?,
         arguments.offset,
         arguments.limit,
     )?;
@@ -105,7 +108,9 @@ fn print_count(found: &Found, offset: u32) {
     }
     let total = number(found.total.into());
     let next = offset.saturating_add(shown);
-    let key = if next < found.total {
+    let key = if shown == 0 {
+        "cli-search-past-end"
+    } else if next < found.total {
         "cli-search-more"
     } else {
         "cli-search-last"

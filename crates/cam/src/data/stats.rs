@@ -8,6 +8,7 @@ use clap::{Args, ValueEnum};
 use super::{
     CONV,
     list::short_id,
+    naming::id_if_named,
     time::{SINCE_HELP, read_since},
 };
 use crate::{
@@ -44,21 +45,30 @@ enum By {
 pub fn savings(api: &Api, arguments: &Arguments) -> Result<()> {
     let output = arguments.output;
     let request = Request::Stats {
-        conversation: api.resolve(arguments.conversation.as_deref())?,
+        conversation: id_if_named(api, arguments.conversation.as_deref())?,
         since: arguments.since,
         by: arguments.by.map(|by| match by {
             By::Day => Grouping::Day,
             By::Conversation => Grouping::Conversation,
         }),
     };
+    let nothing = match arguments.since {
+        Some(_) => t!("cli-none-since"),
+        None => t!("cli-stats-none"),
+    };
     if arguments.by.is_some() {
         let groups: Vec<StatsGroup> = api.call(request)?;
-        return output.show(&groups, || print_groups(api, &groups));
+        return output.show(&groups, || {
+            if groups.is_empty() {
+                return say(NORMAL, &nothing);
+            }
+            print_groups(api, &groups)
+        });
     }
     let stats: Stats = api.call(request)?;
     output.show(&stats, || {
         if stats.requests == 0 {
-            return say(NORMAL, &t!("cli-stats-none"));
+            return say(NORMAL, &nothing);
         }
         let mut table = Table::new([Word, Figure, Word].map(|column| (column, String::new())));
         add_measured(&mut table, &stats);
@@ -70,9 +80,6 @@ pub fn savings(api: &Api, arguments: &Arguments) -> Result<()> {
 }
 
 fn print_groups(api: &Api, groups: &[StatsGroup]) -> Result<()> {
-    if groups.is_empty() {
-        return say(NORMAL, &t!("cli-stats-none"));
-    }
     let all = api.conversations()?;
     let mut table = Table::new([
         (Word, t!("cli-column-day")),

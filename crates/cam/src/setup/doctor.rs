@@ -15,6 +15,8 @@ use cam_host::{
 use clap::Args;
 use serde_json::json;
 
+use crate::terminal::print_json;
+
 use super::{
     live::{self, LiveAgent},
     probe,
@@ -46,9 +48,9 @@ pub fn run(home: &Home, arguments: &Arguments) -> Result<ExitCode> {
     }
     let setup = health::setup(home, examine(home, arguments.offline));
     if arguments.json {
-        out!("{:#}", json!(setup));
+        print_json(&json!(setup))?;
     } else if arguments.report {
-        out!("{:#}", report(home, &setup));
+        print_json(&report(home, &setup))?;
     } else {
         for finding in &setup.findings {
             print_finding(finding)?;

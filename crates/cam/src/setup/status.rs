@@ -6,7 +6,11 @@ use cam_api::{AgentStatus, Conversation, Overview};
 use cam_host::{client::EngineClient, home::Home, text::t};
 use serde_json::json;
 
-use crate::{api::Api, data::list::print_conversations, terminal::bytes};
+use crate::{
+    api::Api,
+    data::list::print_conversations,
+    terminal::{bytes, plain, print_json},
+};
 
 /// Prints the state of the engine, the standby, the store and each agent.
 pub fn show(home: &Home, json: bool) -> Result<()> {
@@ -22,8 +26,10 @@ pub fn show(home: &Home, json: bool) -> Result<()> {
         .map(EngineClient::open_agents)
         .unwrap_or_default()
         .to_vec();
-    let stored = read_store(home, engine.clone());
-    let (overview, conversations) = stored.unwrap_or_default();
+    let (stored, store_problem) = match read_store(home, engine.clone()) {
+        Ok(stored) => (Some(stored), None),
+        Err(error) => (None, Some(format!("{error:#}"))),
+    };
     if json {
         let engine = json!({
             "running": engine.is_some(),
@@ -32,23 +38,21 @@ pub fn show(home: &Home, json: bool) -> Result<()> {
             "version": engine.as_ref().map(EngineClient::version),
             "in_use": engine.as_ref().is_some_and(EngineClient::is_in_use),
             "open_agents": open_agents,
-            "problem": problem,
+            "problem": problem.or(store_problem),
         });
-        out!(
-            "{:#}",
-            json!({
-                "engine": engine,
-                "standby": standby,
-                "data": dir,
-                "agents": agents,
-                "paused": overview.paused,
-                "conversations": overview.live,
-                "attachments": overview.attachments,
-                "disk_bytes": overview.disk_bytes,
-            })
-        );
-        return Ok(());
+        let overview = stored.as_ref().map(|(overview, _)| overview);
+        return print_json(&json!({
+            "engine": engine,
+            "standby": standby,
+            "data": dir,
+            "agents": agents,
+            "paused": overview.map(|overview| overview.paused),
+            "conversations": overview.map(|overview| &overview.live),
+            "attachments": overview.map(|overview| overview.attachments),
+            "disk_bytes": overview.map(|overview| overview.disk_bytes),
+        }));
     }
+    let (overview, conversations) = stored.unwrap_or_default();
     let headline = match engine {
         Some(engine) => t!(
             "status-running",
@@ -66,6 +70,12 @@ pub fn show(home: &Home, json: bool) -> Result<()> {
         out!("{}", t!("status-paused"));
     }
     out!("{}", t!("status-data", dir = dir));
+    // What keeps the engine from being reached may also be what keeps the store from being read.
+    if let Some(cause) = store_problem
+        && cause != headline
+    {
+        out!("{}", t!("status-unreadable", cause = plain(&cause)));
+    }
     if overview.disk_bytes > 0 {
         let size = bytes(overview.disk_bytes);
         out!(
@@ -85,14 +95,14 @@ pub fn show(home: &Home, json: bool) -> Result<()> {
     Ok(())
 }
 
-/// Returns the overview and every conversation, if there is a store and it can be read.
-fn read_store(home: &Home, engine: Option<EngineClient>) -> Option<(Overview, Vec<Conversation>)> {
+/// Returns the overview and every conversation. Without a store, both are empty.
+fn read_store(home: &Home, engine: Option<EngineClient>) -> Result<(Overview, Vec<Conversation>)> {
     let api = match engine {
         Some(engine) => Api::Running(engine),
-        None if home.dir().join(cam_store::DATABASE).exists() => Api::open(home).ok()?,
-        None => return None,
+        None if home.dir().join(cam_store::DATABASE).exists() => Api::open(home)?,
+        None => return Ok(Default::default()),
     };
-    Some((api.overview().ok()?, api.conversations().ok()?))
+    Ok((api.overview()?, api.conversations()?))
 }
 
 fn describe(agent: &AgentStatus, open: usize) -> String {

@@ -3,13 +3,14 @@
 use std::io::{self, IsTerminal, Read};
 
 use anyhow::{Context, Result, ensure};
-use cam_api::{Detail, Status};
+use cam_api::Detail;
 use cam_host::{home::Home, text::t};
 use serde::Serialize;
 use serde_json::Value;
 
 use crate::{
     api::Api,
+    data::list::was_sent,
     terminal::{NORMAL, Output, bytes, say},
 };
 
@@ -33,14 +34,23 @@ struct Summary {
 /// Prints the line for the session that the JSON on standard input names.
 pub fn show(home: &Home, output: Output) -> Result<()> {
     let session = read_session()?;
-    let summary = match Api::open(home)?.detail(&session) {
+    let api = Api::open(home)?;
+    let summary = match api.detail(&session) {
         Ok(detail) => summarise(&detail),
         Err(_) => Summary {
-            text: t!("statusline-idle"),
+            text: why_not_found(&api, &session),
             ..Summary::default()
         },
     };
     output.show(&summary, || say(NORMAL, &summary.text))
+}
+
+/// Tells a session that has made no request from one that cannot be read.
+fn why_not_found(api: &Api, session: &str) -> String {
+    match api.conversations() {
+        Ok(all) if all.iter().all(|one| one.id != session) => t!("statusline-idle"),
+        _ => t!("statusline-unreadable"),
+    }
 }
 
 fn read_session() -> Result<String> {
@@ -58,13 +68,12 @@ fn read_session() -> Result<String> {
 
 fn summarise(detail: &Detail) -> Summary {
     let attachments = &detail.attachments;
-    let is_sent = |status| matches!(status, Some(Status::Sent | Status::Waiting));
     let mut summary = Summary {
         text: String::new(),
         seen: true,
         paused: detail.conversation.paused,
         attachments: attachments.len(),
-        sent: attachments.iter().filter(|one| is_sent(one.status)).count(),
+        sent: attachments.iter().filter(|one| was_sent(one)).count(),
         pinned: attachments.iter().filter(|one| one.pinned).count(),
         bytes_saved: detail.stats.bytes_in.saturating_sub(detail.stats.bytes_out),
     };
