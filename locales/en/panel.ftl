@@ -198,6 +198,7 @@ panel-pages = { $count ->
 panel-occurrences = { $count } times in the history
 panel-forget = Forget…
 panel-forget-question = Delete cam's copy of { $id } and its note? It then stays out of this conversation.
+panel-forget-elsewhere-question = Delete cam's copy of { $id } in “{ $title }”, and its note? It then stays out of that conversation.
 panel-forget-truth = The provider has already seen what was sent. Your own files stay, and so does the agent's history file.
 panel-forget-losing = It will also be removed from: { $others }
 panel-forget-keeping = These keep their own copies: { $others }
@@ -207,6 +208,7 @@ panel-forget-everywhere-hint = Also removes it from every other conversation, an
 panel-forgotten = Forgotten.
 panel-forgotten-unerased = Forgotten, but its text stays in cam's database until another program stops reading that.
 panel-locate = Show in its conversation
+panel-belongs-to = This is { $id } of another conversation: “{ $title }”
 
 ## The summary
 
@@ -294,6 +296,8 @@ panel-mark-project-pin = Project pin
 panel-about-project-pin = A project pin is sent in every conversation of the project, new ones included. To drop it for one conversation, unpin it there.
 panel-mark-attached = Next message
 panel-about-attached = It goes with your next message.
+panel-mark-postponed = On hold
+panel-about-postponed = You attached it, but cam adds nothing while it is paused, or while “Auto-select too” is off for this chat. It goes with your first message after that.
 panel-forget-library = It will also be removed from the project's library.
 
 ## The log and the pause. They share log.ftl with the command line.
@@ -308,6 +312,7 @@ panel-log-way-out = Open one to forget it, or rewind to before it. To check whet
 panel-pause = Pause cam
 panel-pause-hint = While cam is paused, requests pass unchanged, except that what you have hidden stays out.
 panel-pause-here = Pause this conversation
+panel-pause-shared = A side chat or a subagent follows its parent, so pausing it pauses the parent conversation too.
 panel-pause-all = Pause all conversations
 panel-paused = cam is paused, so every image is sent unless you have hidden it.
 panel-resume = Resume…

@@ -186,6 +186,7 @@ panel-pages = { $count } 页
 panel-occurrences = 在历史中出现 { $count } 次
 panel-forget = 删除…
 panel-forget-question = 删除 cam 保存的 { $id } 副本及其备注？此后它不会再出现在此对话中。
+panel-forget-elsewhere-question = 删除 cam 为“{ $title }”保存的 { $id } 副本及其备注？此后它不会再出现在那个对话中。
 panel-forget-truth = 已发送的内容服务商已经看到。你自己的文件和智能体的历史文件都会保留。
 panel-forget-losing = 它也会从这些对话中删除：{ $others }
 panel-forget-keeping = 这些对话会保留各自的副本：{ $others }
@@ -195,6 +196,7 @@ panel-forget-everywhere-hint = 同时从其他所有对话中删除，今后的�
 panel-forgotten = 已删除。
 panel-forgotten-unerased = 已删除，但在另一个程序停止读取 cam 的数据库之前，相关文字仍留在其中。
 panel-locate = 在所属对话中显示
+panel-belongs-to = 这是另一个对话的 { $id }：“{ $title }”
 
 ## The summary
 
@@ -273,6 +275,8 @@ panel-mark-project-pin = 项目固定
 panel-about-project-pin = 固定到项目的图片会在该项目的每个对话中发送，包括新对话。只想在某个对话中不发送，就在那里取消固定。
 panel-mark-attached = 随下条消息
 panel-about-attached = 它将随你的下一条消息发送。
+panel-mark-postponed = 暂缓发送
+panel-about-postponed = 你已附加它，但暂停期间或此对话的“也自动选择”关闭时，cam 不会添加任何内容。之后它会随你的第一条消息发送。
 panel-forget-library = 它也会从项目的素材库中移除。
 
 ## The log and the pause. They share log.ftl with the command line.
@@ -287,6 +291,7 @@ panel-log-way-out = 可以打开它并删除，或回退到它之前。想排除
 panel-pause = 暂停 cam
 panel-pause-hint = 暂停期间，请求会原样发出，只有你隐藏的内容仍然不发送。
 panel-pause-here = 暂停本对话
+panel-pause-shared = 侧边聊天和子代理跟随其父对话，因此暂停它也会暂停父对话。
 panel-pause-all = 暂停全部对话
 panel-paused = cam 已暂停，除你隐藏的以外，所有图片都会发送。
 panel-resume = 恢复…

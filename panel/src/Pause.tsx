@@ -3,6 +3,7 @@
 import type { Conversation } from './api';
 import { Notice, Sheet, Switch } from './controls';
 import { useEngine, useLive } from './state/engine';
+import { standsAlone } from './state/place';
 import { shared, t } from './strings';
 
 interface Props {
@@ -31,6 +32,7 @@ export function PauseDialog({ conversation, onClose }: Props) {
             onChange={(on) => pauseOne(conversation.id, on)}
           />
         )}
+        {conversation && <SharedPauseHint conversation={conversation} />}
         <Switch
           label={t('pause-all')}
           on={isAllPaused}
@@ -40,6 +42,11 @@ export function PauseDialog({ conversation, onClose }: Props) {
       </div>
     </Sheet>
   );
+}
+
+/** Says that a side chat or a subagent has no pause of its own. */
+export function SharedPauseHint({ conversation }: { conversation: Conversation }) {
+  return standsAlone(conversation) ? null : <p>{t('pause-shared')}</p>;
 }
 
 export function PausedNotice({ onOpen }: { onOpen(): void }) {

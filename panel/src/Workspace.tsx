@@ -10,6 +10,7 @@ import { Library } from './library/Library';
 import { Log } from './log/Log';
 import { Notices } from './Notices';
 import { useChoices } from './state/choices';
+import { ConversationsContext } from './state/conversations';
 import { useEngine } from './state/engine';
 import { useSearch } from './state/search';
 import { keyOf } from './state/thumbnails';
@@ -43,7 +44,8 @@ export function Workspace(props: Props) {
     () => new Map([...(conversations ?? []), detail.conversation].map((one) => [one.id, one])),
     [conversations, detail],
   );
-  const search = useSearch(filter.query, filter.scope === 'everywhere', detail);
+  const known = useMemo(() => ({ here, conversations: byId }), [here, byId]);
+  const search = useSearch(filter.query, filter.scope === 'everywhere', detail, byId);
   const [approve, thinkingWarning] = useThinkingWarning(detail);
   const choices = useChoices(byId, Math.min(readAt, search.readAt), approve);
 
@@ -83,17 +85,21 @@ export function Workspace(props: Props) {
             <Notices detail={detail} choices={choices} onJump={jumpTo} />
           )}
         </div>
-        {filter.tab === 'attachments' && (
-          <Attachments
-            {...collection}
-            detail={detail}
-            conversations={byId}
-            search={search}
-            filter={filter}
-            onRefine={refine}
-          />
-        )}
-        {filter.tab === 'library' && <Library {...collection} conversation={detail.conversation} />}
+        <ConversationsContext.Provider value={known}>
+          {filter.tab === 'attachments' && (
+            <Attachments
+              {...collection}
+              detail={detail}
+              conversations={byId}
+              search={search}
+              filter={filter}
+              onRefine={refine}
+            />
+          )}
+          {filter.tab === 'library' && (
+            <Library {...collection} conversation={detail.conversation} />
+          )}
+        </ConversationsContext.Provider>
         {filter.tab === 'log' && <Log here={here} conversations={byId} onLocate={locate} />}
       </main>
       <Summary detail={detail} choices={choices} roomy={roomy} onJump={jumpTo} onOpen={onOpen} />

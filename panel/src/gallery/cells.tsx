@@ -4,12 +4,13 @@ import { useContext, useLayoutEffect, useState } from 'preact/hooks';
 import type { Attachment, Reference } from '../api';
 import { Icon } from '../controls';
 import { canChoose, type Choices } from '../state/choices';
+import { useHome } from '../state/conversations';
 import { useEngine } from '../state/engine';
 import type { Shown } from '../state/search';
 import { SelectionContext } from '../state/selection';
 import { formatBytes, t } from '../strings';
 import { MatchedWords } from './hits';
-import type { Section } from './sections';
+import { type Section, titleOf } from './sections';
 import { fate, isPdf, marks, noteLine, origin } from './wording';
 
 interface CellProps {
@@ -43,10 +44,14 @@ export function Tile(
 ) {
   const { attachment, section, choices, tabIndex } = props;
   const [outcome, note] = [fate(attachment), noteLine(attachment)];
+  const isInLibrary = choices.verb(attachment) === 'project-pin';
+  const home = useHome(attachment);
+  // Search hits stand under their conversation's title, but the library has other headings.
+  const source = isInLibrary && home.isElsewhere ? titleOf(home.conversation) : origin(attachment);
   const shown = marks({
     ...attachment,
     // In the library these go without saying, or are the chooser's to say.
-    ...(choices.verb(attachment) === 'project-pin' && { starred: false, project_pinned: false }),
+    ...(isInLibrary && { starred: false, project_pinned: false }),
     before_compaction: attachment.before_compaction && !section.beforeCompaction,
   });
   const [pins, chosen] = [choices.verb(attachment) !== 'send', choices.isChosen(attachment)];
@@ -76,7 +81,7 @@ export function Tile(
                 </span>
               )}
               {outcome && ' · '}
-              {origin(attachment)}
+              {source}
             </span>{' '}
             <span>{formatBytes(attachment.bytes)}</span>
           </span>
@@ -107,7 +112,6 @@ export function Stack({
   ...cell
 }: CellProps & { members: Attachment[]; open: boolean; onFold(): void }) {
   const range = `${members[0]!.id} – ${members.at(-1)!.id}`;
-  const isUndelivered = members.every(({ status }) => status === 'undelivered');
   const sent = members.filter((member) => fate(member)?.tone === 'sent').length;
   const bytes = members.reduce((sum, member) => sum + member.bytes, 0);
   return (
@@ -125,9 +129,7 @@ export function Stack({
           <span class="id">{range}</span>
           <span class="standing">
             <span class={`fate ${sent ? 'sent' : 'unsent'}`}>
-              {sent
-                ? t('sent-count', { sent })
-                : t(isUndelivered ? 'status-undelivered' : 'status-left-out')}
+              {sent ? t('sent-count', { sent }) : whyNoneWasSent(members)}
             </span>{' '}
             <span>{formatBytes(bytes)}</span>
           </span>
@@ -136,6 +138,13 @@ export function Stack({
       <Chooser attachments={members} name={range} {...cell} />
     </>
   );
+}
+
+/** The status that all share, or else the most general one. */
+function whyNoneWasSent(members: Attachment[]) {
+  const status = members[0]!.status;
+  const isShared = status && members.every((member) => member.status === status);
+  return t(isShared ? `status-${status}` : 'status-left-out');
 }
 
 export function Pointer({ reference }: { reference: Reference }) {

@@ -25,7 +25,8 @@ export function fate({ status, reason, wait_reason, same_as, defect }: Attachmen
 }
 
 export function marks(attachment: Attachment): Mark[] {
-  const { attached, project_pinned, starred, fetched, fitted, before_compaction } = attachment;
+  const { attached, postponed, project_pinned, starred, fetched, fitted, before_compaction } =
+    attachment;
   const mark = (icon: IconName, name: string, values = {}) => ({
     icon,
     label: t(`mark-${name}`),
@@ -38,6 +39,7 @@ export function marks(attachment: Attachment): Mark[] {
   };
   return [
     attached && mark('send', 'attached'),
+    postponed && mark('send', 'postponed'),
     project_pinned && mark('project', 'project-pin'),
     starred && !project_pinned && mark('star', 'starred'),
     fetched && mark('fetched', 'fetched'),

@@ -4,6 +4,7 @@ import { useState } from 'preact/hooks';
 import type { Attachment, Conversation, LogEntry, LoggedAttempt } from '../api';
 import { Icon, IdButtons, Notice } from '../controls';
 import { titleOf } from '../gallery/sections';
+import { SharedPauseHint } from '../Pause';
 import { useEngine } from '../state/engine';
 import { dotted, formatBytes, formatFitCause, formatIds, formatTime, shared, t } from '../strings';
 
@@ -85,6 +86,7 @@ function WayOut(props: { suspects: string[]; conversation: Conversation; onLocat
         <IdButtons ids={props.suspects} onJump={(id) => props.onLocate({ conversation, id })} />
       </p>
       <p>{t('log-way-out')}</p>
+      {!paused && <SharedPauseHint conversation={props.conversation} />}
       {!paused && (
         <button class="button" onClick={() => change({ op: 'pause', conversation, on: true })}>
           <Icon name="pause" />

@@ -3,8 +3,10 @@
 import { Icon, Notice } from '../controls';
 import { Forget } from '../controls/Forget';
 import { MatchedWords } from '../gallery/hits';
+import { titleOf } from '../gallery/sections';
 import { fate, marks, origin } from '../gallery/wording';
 import type { Choices } from '../state/choices';
+import { useHome } from '../state/conversations';
 import type { Shown } from '../state/search';
 import { dotted, formatBytes, formatDefect, t } from '../strings';
 import { NoteEditor } from './NoteEditor';
@@ -13,9 +15,12 @@ export function Facts({ attachment, choices }: { attachment: Shown; choices: Cho
   const { id, conversation, turn, width, height, pages, media_type, occurrences, defect } =
     attachment;
   const outcome = fate(attachment);
+  const home = useHome(attachment);
+  const question = home.isElsewhere ? 'forget-elsewhere-question' : 'forget-question';
+  const isAttached = attachment.attached || attachment.postponed;
   const dropButton = (
     <button class="button" onClick={() => choices.drop(attachment)}>
-      {t(attachment.attached ? 'take-back' : 'drop')}
+      {t(isAttached ? 'take-back' : 'drop')}
     </button>
   );
   return (
@@ -38,7 +43,7 @@ export function Facts({ attachment, choices }: { attachment: Shown; choices: Cho
             <dt class={`fate ${outcome.tone}`}>{outcome.label}</dt>
             <dd>
               {outcome.explanation}
-              {attachment.wait_reason && !attachment.attached && dropButton}
+              {attachment.wait_reason && !isAttached && dropButton}
             </dd>
           </>
         )}
@@ -64,7 +69,7 @@ export function Facts({ attachment, choices }: { attachment: Shown; choices: Cho
       </dl>
       <Forget
         label={t('forget')}
-        question={t('forget-question', { id })}
+        question={t(question, { id, title: titleOf(home.conversation) })}
         requests={[{ op: 'forget', conversation, ids: [id] }]}
       />
     </>

@@ -1,6 +1,6 @@
 // An attachment's note: its name, its text and each line of feedback, to read or to edit.
 
-import { useState } from 'preact/hooks';
+import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import type { Attachment } from '../api';
 import { Icon, IconButton, useFocusOnChange } from '../controls';
 import { useEngine } from '../state/engine';
@@ -53,12 +53,19 @@ export function NoteEditor({ attachment }: { attachment: Attachment }) {
   }
 
   function onKeyDown(event: KeyboardEvent) {
-    // While Chinese is being typed, both keys belong to the input method.
-    const isOnButton = event.target instanceof HTMLButtonElement;
-    if (event.isComposing || isOnButton || !['Enter', 'Escape'].includes(event.key)) return;
-    event.preventDefault();
-    if (event.key === 'Enter') void save();
-    else setDraft(null);
+    // The preview's shortcuts must not act on what is typed here, even while a button has the focus.
+    event.stopPropagation();
+    // While Chinese is being typed, Enter and Escape belong to the input method.
+    if (event.isComposing || event.target instanceof HTMLButtonElement) return;
+    if (event.key === 'Enter' && !event.shiftKey) {
+      event.preventDefault();
+      void save();
+    }
+    // With changes, Escape is left to close the preview, which keeps them.
+    if (event.key === 'Escape' && !hasChanges(draft!, note)) {
+      event.preventDefault();
+      setDraft(null);
+    }
   }
 
   return (
@@ -94,12 +101,37 @@ export function NoteEditor({ attachment }: { attachment: Attachment }) {
   );
 }
 
+function hasChanges({ name, text, feedback }: Draft, note: Attachment['note']) {
+  return name !== (note?.name ?? '') || text !== (note?.text ?? '') || feedback !== undefined;
+}
+
 function FeedbackLines({ lines, onChange }: { lines: string[]; onChange(lines: string[]): void }) {
+  const lastLine = useRef<HTMLInputElement>(null);
+  const addButton = useRef<HTMLButtonElement>(null);
+  const isLineNew = useRef(false);
+
+  useLayoutEffect(() => {
+    if (isLineNew.current) lastLine.current?.focus();
+    isLineNew.current = false;
+  }, [lines.length]);
+
+  function add() {
+    isLineNew.current = true;
+    onChange([...lines, '']);
+  }
+
+  function remove(index: number) {
+    // The button that has the focus may go with its line.
+    addButton.current?.focus();
+    onChange(lines.toSpliced(index, 1));
+  }
+
   return (
     <>
       {lines.map((line, index) => (
         <div key={index} class="feedback">
           <input
+            ref={index === lines.length - 1 ? lastLine : null}
             aria-label={t('feedback-line', { number: index + 1 })}
             value={line}
             onInput={({ currentTarget }) => onChange(lines.with(index, currentTarget.value))}
@@ -107,11 +139,11 @@ function FeedbackLines({ lines, onChange }: { lines: string[]; onChange(lines: s
           <IconButton
             icon="close"
             label={t('remove-feedback', { number: index + 1 })}
-            onClick={() => onChange(lines.toSpliced(index, 1))}
+            onClick={() => remove(index)}
           />
         </div>
       ))}
-      <button class="link" onClick={() => onChange([...lines, ''])}>
+      <button ref={addButton} class="link" onClick={add}>
         <Icon name="plus" />
         {t('add-feedback')}
       </button>

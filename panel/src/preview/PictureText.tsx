@@ -5,6 +5,7 @@ import type { PageText } from '../api';
 import { Icon } from '../controls';
 import { useEngine } from '../state/engine';
 import { t } from '../strings';
+import { copyTextOf } from './copy';
 import type { MatchedLine, ReadText } from './text';
 
 export function PictureText({ pages, matched }: ReadText) {
@@ -19,11 +20,7 @@ export function PictureText({ pages, matched }: ReadText) {
   }, [pages[0]?.text, matched[0]?.page, matched[0]?.index]);
 
   function copy() {
-    // Hosts may block the clipboard API, but not copying a selection.
-    getSelection()?.selectAllChildren(element.current!);
-    const copied = document.execCommand('copy');
-    if (copied) getSelection()?.removeAllRanges();
-    say(t(copied ? 'text-copied' : 'copy-by-hand'));
+    say(t(copyTextOf(element.current!) ? 'text-copied' : 'copy-by-hand'));
   }
 
   if (withText.length === 0 && !failure) return null;

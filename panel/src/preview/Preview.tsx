@@ -4,11 +4,14 @@ import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import type { Attachment } from '../api';
 import { Dialog, Icon, IconButton, useKeys } from '../controls';
 import { AttachmentActions, useSave } from '../controls/AttachmentActions';
+import { titleOf } from '../gallery/sections';
 import type { Choices } from '../state/choices';
+import { useHome } from '../state/conversations';
 import { useEngine } from '../state/engine';
 import { isSame, keyOf } from '../state/thumbnails';
 import { t } from '../strings';
 import { Toast } from '../Toast';
+import { copyTextOf } from './copy';
 import { useCurrent } from './current';
 import { Facts } from './Facts';
 import { PictureText } from './PictureText';
@@ -49,6 +52,7 @@ function Viewer(props: Props & { position: number }) {
   const { attachment, all, position, choices, here, onShow, onLocate, onClose } = props;
   const { say } = useEngine();
   const save = useSave();
+  const home = useHome(attachment);
   const [view, setView] = useState(FITTED);
   const [kept, setKept] = useState<Attachment | null>(null);
   const held = useCurrent(kept, all);
@@ -70,10 +74,7 @@ function Viewer(props: Props & { position: number }) {
   }
 
   function copyId() {
-    // Hosts may block the clipboard API, but not copying a selection.
-    getSelection()?.selectAllChildren(idLabel.current!);
-    const copied = document.execCommand('copy');
-    if (copied) getSelection()?.removeAllRanges();
+    const copied = copyTextOf(idLabel.current!);
     say(copied ? t('copied', { id: attachment.id }) : t('copy-by-hand'));
   }
 
@@ -125,6 +126,11 @@ function Viewer(props: Props & { position: number }) {
         />
       </div>
       <div class="about">
+        {home.isElsewhere && (
+          <p class="home">
+            {t('belongs-to', { id: attachment.id, title: titleOf(home.conversation) })}
+          </p>
+        )}
         <div class="actions">
           <AttachmentActions attachments={[attachment]} choices={choices} here={here} />
         </div>
@@ -140,7 +146,7 @@ function Viewer(props: Props & { position: number }) {
               {t('compare')}
             </button>
           )}
-          <IconButton icon="copy" label={t('copy-id')} onClick={copyId} />
+          {home.isIdValidHere && <IconButton icon="copy" label={t('copy-id')} onClick={copyId} />}
           <IconButton icon="save" label={t('save')} onClick={() => save([attachment])} />
         </div>
         {onLocate && (

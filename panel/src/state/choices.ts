@@ -20,7 +20,7 @@ export interface Choices {
   isChosen(attachment: Attachment): boolean;
   /** How many of these are chosen: all, none or some. */
   state(attachments: Attachment[]): boolean | 'mixed';
-  /** Pins or checks all of these, or none. */
+  /** Pins or checks all of these, or none. Those with another verb than the first are left alone. */
   choose(attachments: Attachment[], on: boolean): void;
   /** Chooses all, or none if all were. */
   toggle(attachments: Attachment[]): void;
@@ -94,10 +94,16 @@ export function useChoices(
     );
   }
 
-  const state = (attachments: Attachment[]) => howMany(attachments.filter(canChoose), isChosen);
+  /** A control is labelled with the verb of the first, so it must do nothing else to the others. */
+  function sharingVerb(attachments: Attachment[]) {
+    const choosable = attachments.filter(canChoose);
+    return choosable.filter((one) => pins(one) === pins(choosable[0]!));
+  }
+
+  const state = (attachments: Attachment[]) => howMany(sharingVerb(attachments), isChosen);
 
   function choose(attachments: Attachment[], on: boolean) {
-    const groups = Map.groupBy(attachments.filter(canChoose), (one) => one.conversation);
+    const groups = Map.groupBy(sharingVerb(attachments), (one) => one.conversation);
     for (const [conversation, group] of groups) {
       const [field, action] = pins(group[0]!)
         ? (['pinned', on ? 'pin' : 'unpin'] as const)

@@ -95,29 +95,52 @@ export function useLive<R extends Request>(
 
   useLayoutEffect(() => {
     if (!request) return setReading({ askedAt: 0 });
-    let [wanted, busy, stale] = [true, false, false];
-    reread.current = async () => {
-      stale = true;
-      if (busy) return;
-      for (busy = true; stale && wanted; await new Promise((resolve) => setTimeout(resolve, gap))) {
-        stale = false;
-        const askedAt = performance.now();
-        await transport.call(request).then(
-          (value) => wanted && setReading({ value, request, askedAt }),
-          (failure: Failed) =>
-            wanted &&
-            setReading((old) =>
-              failure.kind === 'unreachable' && JSON.stringify(old.request) === key
-                ? old
-                : { failure, request, askedAt },
-            ),
-        );
+    const asked = request;
+    let isWanted = true;
+
+    async function read() {
+      const askedAt = performance.now();
+      try {
+        const value = await transport.call(asked);
+        if (isWanted) setReading({ value, request: asked, askedAt });
+      } catch (error) {
+        if (!isWanted) return;
+        const failure = error as Failed;
+        setReading((old) => {
+          const keepsOld = failure.kind === 'unreachable' && JSON.stringify(old.request) === key;
+          return keepsOld ? old : { failure, request: asked, askedAt };
+        });
       }
-      busy = false;
+    }
+
+    reread.current = throttled(gap, async () => {
+      if (isWanted) await read();
+    });
+    return () => {
+      isWanted = false;
     };
-    return () => (wanted = false);
   }, [transport, key, gap]);
 
   useLayoutEffect(() => void reread.current(), [key, revision]);
   return reading;
+}
+
+/**
+ * Returns a function that runs `work` and then rests for `gap` milliseconds. Any number of calls
+ * during that time lead to one more run afterwards.
+ */
+function throttled(gap: number, work: () => Promise<void>) {
+  let isRunning = false;
+  let isDue = false;
+  return async () => {
+    isDue = true;
+    if (isRunning) return;
+    isRunning = true;
+    while (isDue) {
+      isDue = false;
+      await work();
+      await new Promise((resolve) => setTimeout(resolve, gap));
+    }
+    isRunning = false;
+  };
 }

@@ -1,9 +1,9 @@
 // Search as you type, one page of hits at a time.
 
 import { useMemo, useState } from 'preact/hooks';
-import type { Attachment, Detail, Excerpt } from '../api';
+import type { Attachment, Conversation, Detail, Excerpt } from '../api';
+import { areRelated } from './conversations';
 import { useEngine, useLive } from './engine';
-import { keyOf } from './thumbnails';
 
 export const HITS_PER_PAGE = 200;
 
@@ -13,7 +13,12 @@ export type Shown = Attachment & { matches?: Excerpt[] };
 export type Search = ReturnType<typeof useSearch>;
 
 /** `hits` is null without a query. */
-export function useSearch(query: string, everywhere: boolean, detail: Detail) {
+export function useSearch(
+  query: string,
+  everywhere: boolean,
+  detail: Detail,
+  conversations: Map<string, Conversation>,
+) {
   const { running } = useEngine();
   const words = query.trim();
   const conversation = everywhere ? null : detail.conversation.id;
@@ -31,13 +36,14 @@ export function useSearch(query: string, everywhere: boolean, detail: Detail) {
   const hits = useMemo((): Shown[] | null => {
     if (!words) return null;
     // The page's own copies also know their fate in the latest request.
-    const own = new Map(detail.attachments.map((attachment) => [keyOf(attachment), attachment]));
+    const own = new Map(detail.attachments.map((attachment) => [attachment.id, attachment]));
     return (found?.hits ?? []).map((hit) => {
       // Within a family an ID means one attachment, whichever member saw it first.
-      const key = keyOf({ conversation: conversation ?? hit.conversation, id: hit.id });
-      return { ...hit, ...own.get(key) };
+      const isOfFamily =
+        !everywhere || areRelated(hit.conversation, detail.conversation.id, conversations);
+      return isOfFamily ? { ...hit, ...own.get(hit.id) } : hit;
     });
-  }, [Boolean(words), conversation, found, detail]);
+  }, [Boolean(words), conversation, found, detail, conversations]);
 
   return {
     hits,
