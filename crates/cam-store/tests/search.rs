@@ -300,7 +300,9 @@ proptest! {
             let name = format!("{text} zebra");
             let scope = Scope::family(family(&store, &index.to_string(), &[(&name, text, "")]));
             store.database.update_search_index().unwrap();
-            page(&store, text, scope, 0);
+            for hit in page(&store, text, scope, 0).hits {
+                prop_assert!(!hit.matches.is_empty(), "{}", text);
+            }
             let found = page(&store, &name, scope, 0);
             prop_assert_eq!((found.total, found.is_partial), (1, false), "{}", name);
         }

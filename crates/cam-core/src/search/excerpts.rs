@@ -1,8 +1,9 @@
 //! Shows why an attachment was found.
 
-use std::ops::Range;
+use std::{iter, ops::Range};
 
 use cam_api::{Excerpt, Piece};
+use memchr::{memchr2, memmem, memrchr2};
 
 use super::{Fit, Place, Query, Text, words::is_unspaced};
 
@@ -54,7 +55,7 @@ pub fn excerpts(query: &Query, texts: &[Text]) -> Vec<Excerpt> {
 /// Returns the matches in a text, in order.
 fn marks_in(text: &Text, query: &Query) -> Vec<Mark> {
     let mut marks = Vec::new();
-    text.for_each_word(|word, place, mut span| {
+    let mut add_marks = |word: &str, place, mut span: Range<usize>| {
         for (index, term) in query.terms.iter().enumerate() {
             let fit = term.fit(word.as_bytes(), place);
             let Some(fit) = fit.filter(|&fit| term.accepts(fit)) else {
@@ -70,11 +71,46 @@ fn marks_in(text: &Text, query: &Query) -> Vec<Mark> {
                 fit,
             });
         }
-    });
+    };
+    for stretch in stretches_to_read(text, query) {
+        text.for_each_word_in(stretch, &mut add_marks);
+    }
     // Of a part and the longer word that starts with it, the part is marked.
     marks.sort_by_key(|mark| (mark.span.start, mark.term, mark.span.end));
     marks.dedup_by_key(|mark| (mark.span.start, mark.term));
     marks
+}
+
+/// Returns the stretches between spaces in which a term may match, in order. Searching for the start
+/// of each term is many times quicker than splitting all of a long text into words.
+fn stretches_to_read(text: &Text, query: &Query) -> Vec<Range<usize>> {
+    let content = &text.content;
+    if Place::of(text) == Place::RecognizedText {
+        // A word may be misread from its first letter on.
+        return Vec::from_iter(iter::once(0..content.len()));
+    }
+    let bytes = content.as_bytes().to_ascii_lowercase();
+    let mut positions = Vec::new();
+    for term in &query.terms {
+        positions.extend(memmem::find_iter(&bytes, term.stem()));
+    }
+    // Other letters change when they are folded, as é does.
+    if !content.is_ascii() {
+        positions.extend((0..bytes.len()).filter(|&position| !bytes[position].is_ascii()));
+    }
+    positions.sort_unstable();
+
+    let mut stretches: Vec<Range<usize>> = Vec::new();
+    for position in positions {
+        if stretches.last().is_some_and(|last| position < last.end) {
+            continue;
+        }
+        let space_before = memrchr2(b' ', b'\n', &bytes[..position]);
+        let length = memchr2(b' ', b'\n', &bytes[position..]);
+        let start = space_before.map_or(0, |space| space + 1);
+        stretches.push(start..length.map_or(bytes.len(), |length| position + length));
+    }
+    stretches
 }
 
 fn terms_of(marks: &[Mark]) -> TermSet {

@@ -90,9 +90,22 @@ impl Place {
 
 impl Text {
     /// Calls `visit` with each word that finds this text, its place, and its bytes in `content`.
-    pub fn for_each_word(&self, mut visit: impl FnMut(&str, Place, Range<usize>)) {
+    pub fn for_each_word(&self, visit: impl FnMut(&str, Place, Range<usize>)) {
+        self.for_each_word_in(0..self.content.len(), visit);
+    }
+
+    fn for_each_word_in(
+        &self,
+        stretch: Range<usize>,
+        mut visit: impl FnMut(&str, Place, Range<usize>),
+    ) {
+        let offset = stretch.start;
+        let mut visit = |word: &str, place, span: Range<usize>| {
+            visit(word, place, offset + span.start..offset + span.end);
+        };
+        let content = &self.content[stretch];
         let place = Place::of(self);
-        words::for_each_word(&self.content, |word, span| {
+        words::for_each_word(content, |word, span| {
             if place == Place::RecognizedText
                 && let Some(meant) = misreadings::with_first_letter(word)
             {
@@ -101,7 +114,7 @@ impl Text {
             visit(word, place, span);
         });
         if self.field == SearchField::Name {
-            words::for_each_ending(&self.content, |ending, span| {
+            words::for_each_ending(content, |ending, span| {
                 visit(ending, Place::InsideName, span)
             });
         }

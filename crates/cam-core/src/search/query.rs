@@ -191,6 +191,12 @@ impl Term {
         word.starts_with(own).then_some(Fit::Start)
     }
 
+    /// Returns the bytes that every match starts with, unless it was misread.
+    pub(super) fn stem(&self) -> &[u8] {
+        let length = self.stem.mask.count_ones() / u8::BITS;
+        &self.word.as_bytes()[..length as usize]
+    }
+
     /// Returns whether such a fit counts as a match.
     pub fn accepts(&self, fit: Fit) -> bool {
         fit == Fit::Whole || self.is_prefix

@@ -2,7 +2,8 @@
 //!
 //! Entries are indexed in blocks of 64, so that one integer says which of them have a word. A
 //! block's words are spread over short rows by their first two characters, and the rows with the same
-//! characters in all blocks are one shard. To find a prefix is therefore to read a few shards.
+//! characters in all blocks are one shard. To find a prefix is therefore to read one shard. That holds
+//! for a single letter too, since "s " is stored as a word of each entry that has a longer word with s.
 //!
 //! A block is never edited. A change only marks it as outdated, which is all that a request pays.
 //! It is built again from its texts later, and until then each search does that in memory.
@@ -24,6 +25,7 @@ use crate::{database::Sqlite, rows::Rows};
 const BLOCK_SIZE: Entry = 64;
 /// The words with one initial are spread over this many shards by their second character.
 const SHARDS_BY_SECOND: Shard = 8;
+const ASCII_CHARACTERS: usize = 128;
 
 /// The number of a block.
 pub(super) type Block = i64;
@@ -115,7 +117,7 @@ fn shard_of(word: &str, place: Place) -> Shard {
         // Its second character may have been misread.
         _ if place == Place::RecognizedText => SHARDS_BY_SECOND,
         [first, second, ..] if first.is_ascii() => Shard::from(second) % SHARDS_BY_SECOND,
-        _ => 0,
+        _ => Shard::from(b' ') % SHARDS_BY_SECOND,
     };
     Shard::from(initial) * (SHARDS_BY_SECOND + 1) + within_initial
 }
@@ -124,14 +126,8 @@ fn shard_of(word: &str, place: Place) -> Shard {
 fn shards_for(terms: &[Term]) -> BTreeMap<Shard, Vec<usize>> {
     let mut shards = BTreeMap::<Shard, Vec<usize>>::new();
     for (index, term) in terms.iter().enumerate() {
-        let first = shard_of(&term.word, Place::Conversation);
-        let count = if term.word.len() == 1 {
-            SHARDS_BY_SECOND
-        } else {
-            1
-        };
-        let of_recognized_text = shard_of(&term.word, Place::RecognizedText);
-        for shard in (first..first + count).chain([of_recognized_text]) {
+        for place in [Place::Conversation, Place::RecognizedText] {
+            let shard = shard_of(&term.word, place);
             shards.entry(shard).or_default().push(index);
         }
     }
@@ -214,9 +210,15 @@ impl Rows<'_> {
         is_wanted: impl Fn(Shard) -> bool,
     ) -> Result<BTreeMap<Shard, Vec<u8>>> {
         let mut words: [HashMap<String, EntrySet>; Place::ALL.len()] = Default::default();
+        let mut initials = [[0; ASCII_CHARACTERS]; Place::ALL.len()];
         for (entry, alone) in entries_in(block, EntrySet::MAX) {
             for text in self.texts_of(entry)? {
                 text.for_each_word(|word, place, _| {
+                    if let &[initial, _, ..] = word.as_bytes()
+                        && initial.is_ascii()
+                    {
+                        initials[place as usize][usize::from(initial)] |= alone;
+                    }
                     if !is_wanted(shard_of(word, place)) {
                         return;
                     }
@@ -229,9 +231,17 @@ impl Rows<'_> {
         }
         let mut rows = BTreeMap::new();
         for place in Place::ALL {
-            for (word, &entries) in &words[place as usize] {
-                let row = rows.entry(shard_of(word, place)).or_default();
-                write_word(row, word, place, entries);
+            let words = &mut words[place as usize];
+            for (initial, entries) in ('\0'..).zip(initials[place as usize]) {
+                if entries != 0 {
+                    words.insert(format!("{initial} "), entries);
+                }
+            }
+            for (word, &mut entries) in words {
+                let shard = shard_of(word, place);
+                if is_wanted(shard) {
+                    write_word(rows.entry(shard).or_default(), word, place, entries);
+                }
             }
         }
         Ok(rows)
