@@ -96,7 +96,9 @@ fn stretches_to_read(text: &Text, query: &Query) -> Vec<Range<usize>> {
     }
     // Other letters change when they are folded, as é does.
     if !content.is_ascii() {
-        positions.extend((0..bytes.len()).filter(|&position| !bytes[position].is_ascii()));
+        let follows_ascii = |position: usize| position == 0 || bytes[position - 1].is_ascii();
+        let others = (0..bytes.len()).filter(|&position| !bytes[position].is_ascii());
+        positions.extend(others.filter(|&position| follows_ascii(position)));
     }
     positions.sort_unstable();
 

@@ -40,7 +40,9 @@ fn is_word_character(character: char) -> bool {
     if character.is_ascii() {
         return character.is_ascii_alphanumeric();
     }
-    character.is_alphanumeric() || is_combining_mark(character)
+    // Looking a character up is slow, and the first test spares that for nearly all Chinese.
+    let is_common_ideograph = ('\u{4e00}'..='\u{9fff}').contains(&character);
+    is_common_ideograph || character.is_alphanumeric() || is_combining_mark(character)
 }
 
 pub fn runs(text: &str) -> impl Iterator<Item = Run<'_>> {

@@ -8,7 +8,7 @@ mod ranking;
 mod scope;
 mod texts;
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use cam_api::{AttachmentId, Excerpt, Kind, Piece, SearchField};
 use cam_core::{
@@ -18,6 +18,7 @@ use cam_core::{
     state::StoredAttachment,
     storage::Result,
 };
+use memchr::memmem::Finder;
 use ranking::{BlockMatches, Ranked, Required, rank};
 use rusqlite::params;
 use scope::Covered;
@@ -81,8 +82,15 @@ impl Rows<'_> {
         let mut entries = [with_id.as_slice(), &with_name].concat();
         let with_id: HashSet<Entry> = with_id.into_iter().collect();
         let mut is_partial = false;
+        let mut texts_read = HashMap::new();
         if !is_identified {
-            let (ranked, required) = self.rank_by_words(&mut query, &covered)?;
+            let (mut ranked, required) = self.rank_by_words(&mut query, &covered)?;
+            if required == Required::AllWords
+                && let Some(phrase) = query.phrase()
+            {
+                let checked = ranked.len().min(CHECKED_FOR_PHRASE);
+                texts_read = self.favour_phrase(&phrase, &mut ranked[..checked], &covered)?;
+            }
             is_partial = required == Required::AnyWord && !ranked.is_empty();
             let by_words = ranked.iter().map(|hit| hit.entry);
             entries.extend(by_words.filter(|entry| !with_id.contains(entry)));
@@ -95,6 +103,8 @@ impl Rows<'_> {
             };
             hit.matches = if with_id.contains(&entry) {
                 vec![excerpt_of_id(hit.attachment.id)]
+            } else if let Some(texts) = texts_read.get(&entry) {
+                excerpts(&query, texts)
             } else {
                 excerpts(&query, &self.covered_texts(entry, &covered)?)
             };
@@ -154,10 +164,6 @@ impl Rows<'_> {
         if ranked.is_empty() && query.id().is_none() {
             return Ok((rank(query, &blocks, Required::AnyWord), Required::AnyWord));
         }
-        if let Some(phrase) = query.phrase() {
-            let checked = ranked.len().min(CHECKED_FOR_PHRASE);
-            self.favour_phrase(&phrase, &mut ranked[..checked], covered)?;
-        }
         Ok((ranked, Required::AllWords))
     }
 
@@ -181,7 +187,13 @@ impl Rows<'_> {
     }
 
     /// The index does not know the order of words, and a long text has many pairs by chance.
-    fn favour_phrase(&self, phrase: &str, ranked: &mut [Ranked], covered: &Covered) -> Result<()> {
+    /// Returns the texts that it has read, since the excerpts need them again.
+    fn favour_phrase(
+        &self,
+        phrase: &str,
+        ranked: &mut [Ranked],
+        covered: &Covered,
+    ) -> Result<HashMap<Entry, Vec<Text>>> {
         // Changing the case of other scripts is slow, and Chinese has none.
         let has_other_case = phrase
             .chars()
@@ -191,15 +203,18 @@ impl Rows<'_> {
         } else {
             str::to_ascii_lowercase
         };
+        let finder = Finder::new(phrase);
+        let has_phrase = |text: &Text| finder.find(lower_case(&text.content).as_bytes()).is_some();
+        let mut texts_read = HashMap::new();
         for hit in ranked.iter_mut() {
             let texts = self.covered_texts(hit.entry, covered)?;
-            let has_phrase = |text: &Text| lower_case(&text.content).contains(phrase);
             if texts.iter().any(has_phrase) {
                 hit.score *= PHRASE_FACTOR;
             }
+            texts_read.insert(hit.entry, texts);
         }
         ranking::sort(ranked);
-        Ok(())
+        Ok(texts_read)
     }
 
     fn covered_texts(&self, entry: Entry, covered: &Covered) -> Result<Vec<Text>> {
