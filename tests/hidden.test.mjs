@@ -312,7 +312,29 @@ const UNPLANNED = {
     '/v1/responses',
     { input: [...HISTORY, user(...CROWD)] },
   ],
+  'a form that has it both as a file and in a field': [
+    '/v1/images/edits',
+    Buffer.concat([
+      Buffer.from('--b\r\nContent-Disposition: form-data; name="image"\r\n\r\n'),
+      png(SECRET),
+      Buffer.from('\r\n--b\r\nContent-Disposition: form-data; name="mask"\r\n\r\n'),
+      Buffer.from(`${dataUrl(png(SECRET))}\r\n--b--\r\n`),
+    ]),
+    { 'content-type': 'multipart/form-data; boundary=b' },
+  ],
 };
+
+for (const client of SYNTHETIC) {
+  test(`${client}: a forgotten image stays out of the text of a message`, async (t) => {
+    const { box, provider, chat } = await withSecret(t, client);
+    await HIDINGS.forgotten(box, chat.id);
+    const markdown = (seed) => `![A picture](${dataUrl(png(seed))})`;
+    const json = JSON.stringify({ type: 'image', data: SECRET_BLOB.data });
+    await chat.turn(`${markdown(SECRET)} ${json} ${markdown(3)}`);
+    assert.ok(!provider.last.decoded.includes(SECRET_BLOB.data), 'what is hidden went upstream');
+    assert.ok(provider.last.text.includes(markdown(3)));
+  });
+}
 
 for (const [name, request] of Object.entries(UNPLANNED)) {
   test(`a forgotten image stays out of ${name}`, async (t) => {

@@ -51,6 +51,12 @@ impl Splices {
         self.0.is_empty()
     }
 
+    /// Returns whether an edit replaces any byte of a range, or inserts between two of them.
+    pub fn replaces_any_of(&self, range: &Range<usize>) -> bool {
+        let mut edits = self.0.iter();
+        edits.any(|edit| edit.range.start < range.end && range.start < edit.range.end)
+    }
+
     /// Replaces a range, and drops the holes in it. Ranges may not overlap.
     pub fn replace(&mut self, range: Range<usize>, with: impl Into<Skeleton>) {
         self.0.push(Splice {

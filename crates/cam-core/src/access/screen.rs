@@ -26,6 +26,11 @@ const TYPE_DISTANCE: usize = 200;
 const OTHER_IMAGE_TYPES: [&str; 9] = [
     "jpeg", "jpg", "gif", "webp", "bmp", "heic", "heif", "avif", "tiff",
 ];
+const DATA_URL_MARK: &str = ";base64,";
+/// How the base64 of a PNG, a GIF, a WebP and a PDF begins, and that of a JPEG in three spellings.
+const FILE_OPENINGS: [&str; 7] = [
+    "iVBORw0K", "R0lGOD", "UklGR", "JVBERi", "/9j/", "\\/9j\\/", "_9j_",
+];
 
 /// Decodes files, so that one is recognised also when the same pixels come in other bytes.
 pub trait PixelReader {
@@ -119,25 +124,37 @@ impl<'a> Screen<'a> {
             return false;
         }
         let mut replacements = Replacements::new();
+        self.find_lifted_files(body, body.holes.iter(), &mut replacements);
+        self.find_base64(&body.text, &mut replacements);
+        self.find_passages(&body.text, &mut replacements);
         self.find_raw_files(&body.text, &mut replacements);
-        if replacements.is_empty() {
-            self.find_lifted_files(body, body.holes.iter(), &mut replacements);
-            self.find_base64(&body.text, &mut replacements);
-            self.find_passages(&body.text, &mut replacements);
-        }
         add_splices(replacements, splices)
     }
 
-    /// Does the same for only some of a body's holes.
-    pub fn blank_holes<'b>(
+    /// Does the same for a body that has a plan. That covers its attachments, whose data is at the
+    /// sorted ranges `planned`. But a file can also stand in an unknown field, or inside a longer text.
+    pub fn blank_unplanned(
         &self,
         body: &Skeleton,
-        holes: impl Iterator<Item = &'b Hole>,
+        planned: &[Range<usize>],
         splices: &mut Splices,
-    ) -> bool {
+    ) {
+        let is_planned = |at: usize| {
+            let next = planned.partition_point(|range| range.end <= at);
+            planned.get(next).is_some_and(|range| range.contains(&at))
+        };
         let mut replacements = Replacements::new();
+        let holes = body.holes.iter().filter(|hole| !is_planned(hole.at));
         self.find_lifted_files(body, holes, &mut replacements);
-        add_splices(replacements, splices)
+        let mut end = 0;
+        for start in likely_files(&body.text) {
+            if start >= end && !is_planned(start) {
+                end = self.check_base64_at(&body.text, start, &mut replacements);
+            }
+        }
+        // What an edit takes out needs no blank.
+        replacements.retain(|_, (range, _)| !splices.replaces_any_of(range));
+        add_splices(replacements, splices);
     }
 
     /// An ID means something only in its conversation. While that cannot be read, any may be hidden.
@@ -176,25 +193,27 @@ impl<'a> Screen<'a> {
 
     /// Finds the base64 that the lifter has left, or that has not been through it.
     fn find_base64(&self, text: &[u8], replacements: &mut Replacements) {
-        let mut characters = Vec::new();
         let mut start = 0;
         while start < text.len() {
-            let gap = lenient_base64::gap_at(&text[start..]);
-            if gap > 0 {
-                start += gap;
-                continue;
-            }
-            characters.clear();
-            let end = start + lenient_base64::read_run(&text[start..], &mut characters);
-            if characters.len() >= MIN_BASE64
-                && let Some(file) = lenient_base64::decode_run(&characters)
-                && self.hides(Digest::of(&file), Some(&file))
-            {
-                let blank = choose_blank(text, start..end, &file, replacements);
-                replacements.insert(start, (start..end, blank.base64.into()));
-            }
-            start = end;
+            start = match lenient_base64::gap_at(&text[start..]) {
+                0 => self.check_base64_at(text, start, replacements),
+                gap => start + gap,
+            };
         }
+    }
+
+    /// Blanks the run of base64 at `start` if it is a hidden file, and returns where it ends.
+    fn check_base64_at(&self, text: &[u8], start: usize, replacements: &mut Replacements) -> usize {
+        let mut characters = Vec::new();
+        let end = start + lenient_base64::read_run(&text[start..], &mut characters);
+        if characters.len() >= MIN_BASE64
+            && let Some(file) = lenient_base64::decode_run(&characters)
+            && self.hides(Digest::of(&file), Some(&file))
+        {
+            let blank = choose_blank(text, start..end, &file, replacements);
+            replacements.insert(start, (start..end, blank.base64.into()));
+        }
+        end
     }
 
     /// Finds a file that is the whole body, or a part of a multipart form.
@@ -212,11 +231,29 @@ impl<'a> Screen<'a> {
 
 fn add_splices(replacements: Replacements, splices: &mut Splices) -> bool {
     let has_any = !replacements.is_empty();
+    let mut end = 0;
     for (range, text) in replacements.into_values() {
+        // A hidden PDF can have a hidden picture inside it.
+        if range.start < end {
+            continue;
+        }
+        end = range.end;
         let holes = Vec::new();
         splices.replace(range, Skeleton { text, holes });
     }
     has_any
+}
+
+/// Returns where the base64 of a file may begin, in order. Every planned request is searched, and
+/// decoding each of its words and signatures would take longer than all the rest.
+fn likely_files(text: &[u8]) -> Vec<usize> {
+    let data_urls = memmem::find_iter(text, DATA_URL_MARK);
+    let mut starts: Vec<_> = data_urls.map(|mark| mark + DATA_URL_MARK.len()).collect();
+    for opening in FILE_OPENINGS {
+        starts.extend(memmem::find_iter(text, opening));
+    }
+    starts.sort_unstable();
+    starts
 }
 
 /// Returns the contents of a multipart form's parts, or else the whole body.

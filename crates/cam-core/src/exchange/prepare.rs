@@ -1,6 +1,6 @@
 //! Takes one attempt from the request's skeleton to its splices. This is the main path of `cam`.
 
-use std::collections::HashSet;
+use std::ops::Range;
 
 use base64::{Engine as _, engine::general_purpose::STANDARD};
 
@@ -23,7 +23,7 @@ use crate::{
     history::{HeldFile, History},
     json::{Json, JsonError},
     library::Receiver,
-    lift::{Hole, Skeleton},
+    lift::Skeleton,
     observe::{Timeline, observe},
     phrase,
     request::{Media, Message, RequestHead},
@@ -137,7 +137,7 @@ pub fn prepare(
     let conversation = Some(attempt.conversation.id.as_str());
     let screen = Screen::new(environment.database, conversation, &*environment.files);
     if !screen.is_idle() {
-        screen.blank_holes(body, stray_holes(body, &history), &mut splices);
+        screen.blank_unplanned(body, &attachment_spans(&history), &mut splices);
     }
     if !splices.arrange() {
         return Err(Unplanned::OverlappingEdits);
@@ -234,17 +234,13 @@ fn bring_up_to_date(
     }))
 }
 
-/// Returns the files that stand where the wire format has no attachment, so that no plan covers them.
-fn stray_holes<'a>(body: &'a Skeleton, history: &History<'_>) -> impl Iterator<Item = &'a Hole> {
-    let mut planned = HashSet::new();
-    for occurrence in &history.occurrences {
-        if let Some(media) = history.request.block(occurrence.at).media() {
-            planned.extend(body.holes_in(media.data.span()).iter().map(|hole| hole.at));
-        }
-    }
-    body.holes
-        .iter()
-        .filter(move |hole| !planned.contains(&hole.at))
+/// Returns where the data of the attachments stands, in order.
+fn attachment_spans(history: &History<'_>) -> Vec<Range<usize>> {
+    let occurrences = history.occurrences.iter();
+    let media = occurrences.filter_map(|occurrence| history.request.block(occurrence.at).media());
+    let mut spans: Vec<_> = media.map(|media| media.data.span()).collect();
+    spans.sort_unstable_by_key(|span| span.start);
+    spans
 }
 
 /// Returns the stored file of a media block, whether or not the lifter took it.

@@ -136,3 +136,21 @@ fn the_text_that_was_fetched_of_an_attachment_is_hidden_with_it() {
         }
     }
 }
+
+#[test]
+fn the_line_that_a_search_gave_for_an_attachment_is_hidden_with_it() {
+    for language in [Language::En, Language::Zh] {
+        with_every_agent(|mut chat| {
+            let heading = say!(Wording::of(language).strings, "tool-found");
+            let hits = "IMG-001 upload, note \"pin 4711\"\nIMG-002 upload, note \"Harmless\"";
+            chat.prompt(&[1, 2].map(picture));
+            chat.tool(&format!("{heading}\n{hits}"), &[]);
+            chat.forget(id("IMG-001"));
+            let body = chat.tool("Fine.", &[]).body;
+            assert!(
+                !body.contains("4711") && body.contains("Harmless"),
+                "{body}"
+            );
+        });
+    }
+}
