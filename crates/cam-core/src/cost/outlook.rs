@@ -38,8 +38,8 @@ const LEAST_SAVING: f64 = 500.0;
 /// Uploading this many bytes counts as one token. A megabyte, or half a second on a slow link, is
 /// then worth 500.
 const BYTES_PER_TOKEN: f64 = 2000.0;
-/// So many bytes slow every request down, so an edit that pays off need not be affordable too.
-const HEAVY: ByteSize = ByteSize(8_000_000);
+/// So many bytes slow every request down, so sparing them counts towards what an edit may cost.
+pub const HEAVY: ByteSize = ByteSize(8_000_000);
 
 /// What an edit is weighed against.
 #[derive(Debug, Clone, Copy)]
@@ -146,8 +146,11 @@ impl Outlook {
         let Some(allowance) = self.allowance else {
             return true;
         };
-        let soon_saved = self.price.of_reading(edit.leaving_tokens * NEXT_REQUESTS);
-        edit.leaving_bytes >= HEAVY || self.cost_now(edit) - soon_saved <= allowance.max(0.0)
+        let mut soon_saved = self.price.of_reading(edit.leaving_tokens * NEXT_REQUESTS);
+        if edit.leaving_bytes >= HEAVY {
+            soon_saved += of_upload(edit.leaving_bytes) * NEXT_REQUESTS as f64;
+        }
+        self.cost_now(edit) - soon_saved <= allowance.max(0.0)
     }
 
     fn saved_per_request(self, edit: Edit) -> f64 {

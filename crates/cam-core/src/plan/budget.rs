@@ -143,10 +143,21 @@ pub fn enforce(
 
 /// Leaves out what the model is done with, and leaves room to spare.
 fn leave_out_finished(drafts: &mut [Draft<'_>], room: Load, input: PlanInput<'_>) {
-    for draft in drafts
-        .iter_mut()
-        .filter(|draft| draft.fate == Fate::Waiting)
-    {
+    end_waiting(drafts, input, |draft| !draft.is_in_use());
+    if Load::total(drafts, Load::as_planned).exceeds(room) {
+        end_waiting(drafts, input, Draft::is_in_use);
+    }
+    let with_headroom = room.with_headroom(Load::total(drafts, Load::as_planned));
+    leave_out(drafts, with_headroom, Load::as_planned, |draft| {
+        draft.is_answered_tool_image() && !draft.is_in_use()
+    });
+}
+
+fn end_waiting<'a>(drafts: &mut [Draft<'a>], input: PlanInput<'_>, picks: fn(&Draft<'a>) -> bool) {
+    for draft in drafts {
+        if draft.fate != Fate::Waiting || !picks(draft) {
+            continue;
+        }
         // A checked or pinned duplicate needs a reason that still holds in the next request.
         draft.fate = if draft.tracked.outlasts_turn(input.situation.conversation) {
             Fate::LeftOut(Reason::Budget)
@@ -154,10 +165,6 @@ fn leave_out_finished(drafts: &mut [Draft<'_>], room: Load, input: PlanInput<'_>
             Fate::LeftOut(Reason::EarlierTurn)
         };
     }
-    let with_headroom = room.with_headroom(Load::total(drafts, Load::as_planned));
-    leave_out(drafts, with_headroom, Load::as_planned, |draft| {
-        draft.is_answered_tool_image()
-    });
 }
 
 fn smallest_copy(drafts: &[Draft<'_>], room: ByteSize) -> ByteSize {

@@ -187,6 +187,15 @@ impl<'a> Draft<'a> {
         self.wait_reason = Some(reason);
     }
 
+    /// Returns whether it waits because the model may need it, and not because an edit costs too much.
+    pub fn is_in_use(&self) -> bool {
+        let is_for_cost = matches!(
+            self.wait_reason,
+            Some(WaitReason::Cache | WaitReason::Thinking)
+        );
+        self.fate == Fate::Waiting && !is_for_cost
+    }
+
     /// Returns whether it is sent so far, and could be left out.
     pub fn is_movable(&self) -> bool {
         self.fate.is_sent() && self.record().presence != Presence::Fixed

@@ -12,21 +12,40 @@ use cam_api::{Reason, Source, WaitReason};
 
 use super::{PlanInput, draft::Draft};
 use crate::{
-    cost::file_tokens,
+    cost::{HEAVY, file_tokens},
     state::{Fate, OccurrenceKind},
     units::{ByteSize, Tokens},
 };
 
-/// The most that the pictures which stay in this way may weigh together.
-pub const LIGHT_BYTES: ByteSize = ByteSize(3_000_000);
-/// The most tokens that they may count as together.
-const LIGHT_TOKENS: Tokens = Tokens(10_000);
+/// The room for pictures that stay only because the model may need them.
+pub const LIGHT: Room = Room {
+    bytes: ByteSize(3_000_000),
+    tokens: Tokens(10_000),
+};
+/// The room once a fetch has shown that it does. Dropping them again would cost a fetch each turn.
+pub const AFTER_FETCH: Room = Room {
+    bytes: HEAVY,
+    tokens: Tokens(20_000),
+};
 /// For how many turns each fetch of a picture keeps it in.
 const TURNS_PER_FETCH: u32 = 10;
 /// Once this many later turns have brought pictures of its kind, the conversation has moved on.
 const NEWER_TURNS: usize = 2;
 
-/// Keeps sending those of the pictures that are due to leave which are light and still in use.
+/// The most that the pictures which stay in this way may weigh together.
+#[derive(Clone, Copy)]
+pub struct Room {
+    pub bytes: ByteSize,
+    tokens: Tokens,
+}
+
+impl Room {
+    pub fn holds(self, bytes: ByteSize, tokens: Tokens) -> bool {
+        bytes <= self.bytes && tokens <= self.tokens
+    }
+}
+
+/// Keeps sending those of the pictures that are due to leave which are still in use, and have room.
 pub fn keep(drafts: &mut [Draft<'_>], input: PlanInput<'_>) {
     if !drafts.iter().any(|draft| may_stay(draft, input)) {
         return;
@@ -49,7 +68,13 @@ pub fn keep(drafts: &mut [Draft<'_>], input: PlanInput<'_>) {
         let files = group.iter().map(|&index| drafts[index].outgoing());
         let bytes: ByteSize = files.clone().map(|file| file.encoded_size()).sum();
         let tokens: Tokens = files.map(|file| file_tokens(input.profile, file)).sum();
-        if !is_light(kept_bytes + bytes, kept_tokens + tokens) {
+        let room = match reason {
+            WaitReason::Unfinished if uses.missed_kinds.is_empty() => LIGHT,
+            _ => AFTER_FETCH,
+        };
+        // Only the budget keeps out what the model has had to fetch again.
+        let is_needed = |&index: &usize| uses.fetch_count(&drafts[index]) > 1;
+        if !room.holds(kept_bytes + bytes, kept_tokens + tokens) && !group.iter().all(is_needed) {
             continue;
         }
         kept_bytes += bytes;
@@ -58,11 +83,6 @@ pub fn keep(drafts: &mut [Draft<'_>], input: PlanInput<'_>) {
             drafts[index].wait(reason);
         }
     }
-}
-
-/// Returns whether pictures of this size may stay for being in use.
-pub fn is_light(bytes: ByteSize, tokens: Tokens) -> bool {
-    bytes <= LIGHT_BYTES && tokens <= LIGHT_TOKENS
 }
 
 fn may_stay(draft: &Draft<'_>, input: PlanInput<'_>) -> bool {
@@ -80,6 +100,8 @@ struct Uses<'a> {
     sent: BTreeSet<u32>,
     /// The kinds of picture that the model has lately had to fetch while they were the newest.
     missed_kinds: Vec<Source>,
+    /// Those of them that it fetched to compare with a newer one.
+    compared_kinds: Vec<Source>,
     /// The turns in which any picture of each kind arrived.
     arrival_turns: HashMap<Source, BTreeSet<u32>>,
 }
@@ -92,6 +114,7 @@ impl<'a> Uses<'a> {
             fetches: BTreeMap::new(),
             sent: BTreeSet::new(),
             missed_kinds: Vec::new(),
+            compared_kinds: Vec::new(),
             arrival_turns: HashMap::new(),
         };
         for draft in drafts {
@@ -112,11 +135,16 @@ impl<'a> Uses<'a> {
                 uses.arrival_turns.entry(kind).or_default().extend(turns);
             }
         }
-        let missed = uses
-            .fetches
-            .keys()
-            .filter(|&&number| uses.was_missed(number));
-        uses.missed_kinds = missed.filter_map(|&number| uses.kind(number)).collect();
+        for &number in uses.fetches.keys() {
+            if let Some(kind) = uses.kind(number)
+                && uses.was_missed(number)
+            {
+                uses.missed_kinds.push(kind);
+                if uses.is_compared(number, kind) {
+                    uses.compared_kinds.push(kind);
+                }
+            }
+        }
         uses
     }
 
@@ -147,6 +175,23 @@ impl<'a> Uses<'a> {
         self.input.situation.turn <= fetch + TURNS_PER_FETCH && was_newest
     }
 
+    /// Counts the turns in which the model has fetched a draft's attachment.
+    fn fetch_count(&self, draft: &Draft<'_>) -> usize {
+        let fetches = draft
+            .record()
+            .id
+            .and_then(|id| self.fetches.get(&id.number));
+        fetches.map_or(0, BTreeSet::len)
+    }
+
+    /// Returns whether a picture was fetched in a turn that brought a newer one of its kind, as a
+    /// reference is when the user shows an attempt. Further ones then do not mean that its use is over.
+    fn is_compared(&self, number: u32, kind: Source) -> bool {
+        let arrivals = self.arrival_turns.get(&kind);
+        let mut fetches = self.fetches.get(&number).into_iter().flatten();
+        fetches.any(|turn| arrivals.is_some_and(|arrivals| arrivals.contains(turn)))
+    }
+
     fn kind(&self, number: u32) -> Option<Source> {
         let attachment = self.input.catalog.attachment_numbered(number)?;
         Some(attachment.origin.source)
@@ -167,20 +212,22 @@ impl<'a> Uses<'a> {
             _ => record.turn,
         };
         let newer_turns = self.newer_turns(kind, turn);
-        if self.sent.contains(&number) || newer_turns == NEWER_TURNS {
+        let is_reference = self.fetch_count(draft) > 1 || self.is_compared(number, kind);
+        if self.sent.contains(&number) || newer_turns == NEWER_TURNS && !is_reference {
             return None;
         }
         let age = situation.turn.saturating_sub(turn);
         if self.is_fetched(draft) || has_returned {
-            let fetches = fetches.map_or(1, BTreeSet::len) as u32;
+            let fetches = self.fetch_count(draft).max(1) as u32;
             return (age <= TURNS_PER_FETCH * fetches).then_some(WaitReason::Fetched);
         }
         let is_unfinished = (1..=situation.unfinished_turns).contains(&age);
         if record.kind != OccurrenceKind::ToolOutput && is_unfinished {
             return Some(WaitReason::Unfinished);
         }
+        let is_newest = newer_turns == 0 || newer_turns == 1 && self.compared_kinds.contains(&kind);
         let is_likely_needed =
-            self.missed_kinds.contains(&kind) && newer_turns == 0 && age <= TURNS_PER_FETCH;
+            self.missed_kinds.contains(&kind) && is_newest && age <= TURNS_PER_FETCH;
         is_likely_needed.then_some(WaitReason::LikeFetched)
     }
 

@@ -8,7 +8,7 @@ use cam_api::Reason;
 use super::{
     PlanInput, Prefer,
     draft::Draft,
-    in_use::LIGHT_BYTES,
+    in_use::LIGHT,
     timing::{add_leaving, reusable_tokens, text_at_stake},
 };
 use crate::{
@@ -57,7 +57,9 @@ fn is_worth_shedding(
     }
     let outlook = input.outlook;
     let edit = edit_of(drafts, shed, input);
-    let affordable_upload = LIGHT_BYTES.max(edit.leaving_bytes / SHED_BYTES_PER_UPLOADED);
+    let affordable_upload = LIGHT
+        .bytes
+        .max(edit.leaving_bytes / SHED_BYTES_PER_UPLOADED);
     if outlook.is_on_socket && edit.uploaded_bytes > affordable_upload {
         return false;
     }

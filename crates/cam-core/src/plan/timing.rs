@@ -53,21 +53,20 @@ pub fn wait_for_cheap_moment(drafts: &mut [Draft<'_>], input: PlanInput<'_>) {
 fn first_worthwhile_edit(drafts: &[Draft<'_>], input: PlanInput<'_>) -> usize {
     let outlook = input.outlook;
     let at_stake = text_at_stake(input);
-    let first_waiting = drafts.iter().find(|draft| was_waiting(draft));
-    let intact_before = |draft: &Draft<'_>| {
-        // Of those that wait, only the first has a breakpoint that keeps its prefix cached.
-        let lacks_breakpoint =
-            input.cache.is_some() && input.profile.cache_needs_breakpoints && was_waiting(draft);
-        let cached_before = match first_waiting {
-            Some(first) if lacks_breakpoint => first,
-            _ => draft,
-        };
-        reusable_tokens(cached_before, input).min(at_stake)
+    let first_waiting = drafts.iter().position(was_waiting);
+    // Of those that wait, only the first has a breakpoint that keeps its prefix cached.
+    let has_one_breakpoint = input.cache.is_some() && input.profile.cache_needs_breakpoints;
+    let rewritten_from = |index: usize| match first_waiting {
+        Some(first) if has_one_breakpoint && was_waiting(&drafts[index]) => first,
+        _ => index,
     };
+    let intact_before =
+        |index| reusable_tokens(&drafts[rewritten_from(index)], input).min(at_stake);
+    let staying_tokens = running_total_of_staying(drafts, input);
 
     let forced = drafts.iter().position(|draft| cannot_wait(draft, input));
     let mut first_edit = forced.unwrap_or(drafts.len());
-    let mut intact = drafts.get(first_edit).map_or(at_stake, intact_before);
+    let mut intact = forced.map_or(at_stake, intact_before);
     let thinking_after = |draft: &Draft<'_>| draft.thinking_after(input);
     let voided_anyway = drafts.get(first_edit).map_or(Tokens::ZERO, thinking_after);
     let mut voided = voided_anyway;
@@ -91,7 +90,7 @@ fn first_worthwhile_edit(drafts: &[Draft<'_>], input: PlanInput<'_>) -> usize {
         }
         add_leaving(&mut step, draft, input);
         add_leaving(&mut whole, draft, input);
-        let would_stay_intact = intact_before(draft).min(intact);
+        let would_stay_intact = intact_before(index).min(intact);
         let added_text = (intact - would_stay_intact).saturating_sub(step.rewritten_text);
         step.rewritten_text += added_text;
         whole.rewritten_text += added_text;
@@ -100,8 +99,17 @@ fn first_worthwhile_edit(drafts: &[Draft<'_>], input: PlanInput<'_>) -> usize {
 
         let is_free =
             step.rewritten_text + step.rewritten_files + step.voided_thinking == Tokens::ZERO;
-        let is_worthwhile = outlook.pays_off(step) && outlook.can_afford(whole);
-        if is_free || is_worthwhile || outlook.is_slight(whole) {
+        let mut staying_before = Tokens::ZERO;
+        if would_stay_intact < intact {
+            staying_before = staying_tokens[index] - staying_tokens[rewritten_from(index)];
+        }
+        let with_those = |edit: Edit| Edit {
+            rewritten_files: edit.rewritten_files + staying_before,
+            ..edit
+        };
+        let is_worthwhile =
+            outlook.pays_off(with_those(step)) && outlook.can_afford(with_those(whole));
+        if is_free || is_worthwhile || outlook.is_slight(with_those(whole)) {
             first_edit = index;
             intact = would_stay_intact;
             voided = thinking_after(draft);
@@ -109,6 +117,19 @@ fn first_worthwhile_edit(drafts: &[Draft<'_>], input: PlanInput<'_>) -> usize {
         }
     }
     first_edit
+}
+
+/// Returns, for each draft, the tokens of the files before it that the provider has and that stay.
+fn running_total_of_staying(drafts: &[Draft<'_>], input: PlanInput<'_>) -> Vec<Tokens> {
+    let mut total = Tokens::ZERO;
+    let mut totals = Vec::new();
+    for draft in drafts {
+        totals.push(total);
+        if draft.was_sent() && !is_due(draft, input) {
+            total += file_tokens(input.profile, draft.outgoing());
+        }
+    }
+    totals
 }
 
 /// Adds a draft to what an edit takes out.

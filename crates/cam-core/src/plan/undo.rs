@@ -5,16 +5,16 @@
 
 use cam_api::{Reason, WaitReason};
 
-use super::{PlanInput, draft::Draft, in_use::is_light, timing::staying_bytes};
+use super::{PlanInput, draft::Draft, in_use::AFTER_FETCH, timing::staying_bytes};
 use crate::{
     cost::{Edit, file_tokens},
-    state::{Fate, OccurrenceKind},
+    state::{Fate, FileInfo, OccurrenceKind},
 };
 
 /// A provider looks only so far back for a prefix that it has cached.
 const MOST_REQUESTS_SINCE: u64 = 4;
 
-/// Swaps a newly fetched picture for its original, where that saves enough. The request keeps its
+/// Swaps newly fetched pictures for their originals, where that saves enough. The request keeps its
 /// size and its number of images, so this can follow the budget.
 pub fn undo_wrong_guess(drafts: &mut [Draft<'_>], input: PlanInput<'_>) {
     let Some(cache) = input.cache else { return };
@@ -28,15 +28,16 @@ pub fn undo_wrong_guess(drafts: &mut [Draft<'_>], input: PlanInput<'_>) {
     if input.request_number > unedited.request + MOST_REQUESTS_SINCE {
         return;
     }
-    let Some((original, fetched)) = find_pair(drafts, unedited.request, input) else {
+    let Some(pairs) = find_pairs(drafts, unedited.request, input) else {
         return;
     };
-    let file = drafts[original].file;
+    let files = pairs.iter().map(|&(original, _)| drafts[original].file);
+    let bytes = files.clone().map(FileInfo::encoded_size).sum();
     let sent_since = drafts
         .iter()
         .filter(|draft| draft.tracked.is_current && draft.was_sent() && draft.fate.is_sent());
     let swap = Edit {
-        leaving_tokens: file_tokens(input.profile, file),
+        leaving_tokens: files.map(|file| file_tokens(input.profile, file)).sum(),
         rewritten_text: cache.tokens.saturating_sub(unedited.tokens),
         rewritten_files: sent_since
             .map(|draft| file_tokens(input.profile, draft.outgoing()))
@@ -44,45 +45,56 @@ pub fn undo_wrong_guess(drafts: &mut [Draft<'_>], input: PlanInput<'_>) {
         uploaded_bytes: input.text_bytes + staying_bytes(drafts),
         ..Edit::default()
     };
-    if is_light(file.encoded_size(), swap.leaving_tokens)
-        && input.outlook.is_worth_undoing(swap)
-        && let Some(id) = drafts[original].record().id
-    {
-        drafts[original].wait(WaitReason::Fetched);
-        drafts[fetched].fate = Fate::SameAs(id);
+    if !AFTER_FETCH.holds(bytes, swap.leaving_tokens) || !input.outlook.is_worth_undoing(swap) {
+        return;
+    }
+    for (original, fetched) in pairs {
+        if let Some(id) = drafts[original].record().id {
+            drafts[original].wait(WaitReason::Fetched);
+            drafts[fetched].fate = Fate::SameAs(id);
+        }
     }
 }
 
-/// Returns the indexes of the one picture that has left since a request, and of its new copy.
-/// The old prefix comes back only if nothing else has changed in it.
-fn find_pair(drafts: &[Draft<'_>], request: u64, input: PlanInput<'_>) -> Option<(usize, usize)> {
-    let has_changed = |draft: &Draft<'_>| {
+/// Returns the index of each picture that has left since a request, with that of its new copy.
+/// The old prefix comes back only if all were fetched, and nothing else has changed in it.
+fn find_pairs(
+    drafts: &[Draft<'_>],
+    request: u64,
+    input: PlanInput<'_>,
+) -> Option<Vec<(usize, usize)>> {
+    let mut pairs = Vec::new();
+    for (index, draft) in drafts.iter().enumerate() {
         let decision = draft.record().decision.as_ref();
         let is_recent = decision.is_some_and(|made| made.since > request);
-        !draft.tracked.is_current && (is_recent || draft.is_change())
-    };
-    let original = drafts.iter().position(has_changed)?;
-    let left_out = &drafts[original];
+        if !draft.tracked.is_current && (is_recent || draft.is_change()) {
+            pairs.push((index, find_fetched_copy(drafts, draft, input)?));
+        }
+    }
+    Some(pairs)
+}
+
+fn find_fetched_copy(
+    drafts: &[Draft<'_>],
+    left_out: &Draft<'_>,
+    input: PlanInput<'_>,
+) -> Option<usize> {
+    let selection = &input.situation.conversation.selection;
     let has_just_left = !left_out.is_change()
         && left_out.fate == Fate::LeftOut(Reason::EarlierTurn)
         && left_out.record().own_id().is_some()
         && left_out.copy.is_none()
-        && !input
-            .situation
-            .conversation
-            .selection
-            .has_dropped(left_out.record());
-    if !has_just_left || drafts[original + 1..].iter().any(has_changed) {
+        && !selection.has_dropped(left_out.record());
+    if !has_just_left {
         return None;
     }
-    let fetched = drafts.iter().position(|draft| {
+    drafts.iter().position(|draft| {
         draft.record().kind == OccurrenceKind::Fetched
             && draft.record().digest == left_out.record().digest
             && draft.earlier_fate().is_none()
             && draft.fate == Fate::Sent
             && draft.copy.is_none()
-    })?;
-    Some((original, fetched))
+    })
 }
 
 /// Keeps each fetched copy that was swapped pointing to its original, for as long as that stays.

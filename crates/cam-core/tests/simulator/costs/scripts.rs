@@ -17,6 +17,8 @@ pub enum Kind {
     PhotoChat,
     /// Coding, with a paste every few turns.
     Pastes,
+    /// A short chat in which nearly every turn compares pictures, which may be photos of 2.5 MB.
+    Comparison,
     /// A set of scanned pages, and questions about single ones.
     PageSet,
     /// Work on a user interface, with mock-ups and many screenshots.
@@ -57,11 +59,12 @@ pub struct Step {
 
 impl Kind {
     /// Every kind.
-    pub const ALL: [Self; 8] = [
+    pub const ALL: [Self; 9] = [
         Self::BugFix,
         Self::MockUp,
         Self::PhotoChat,
         Self::Pastes,
+        Self::Comparison,
         Self::PageSet,
         Self::UiLoop,
         Self::Keyframes,
@@ -77,7 +80,7 @@ impl Kind {
     pub fn has_few_pictures(self) -> bool {
         matches!(
             self,
-            Self::BugFix | Self::MockUp | Self::PhotoChat | Self::Pastes
+            Self::BugFix | Self::MockUp | Self::PhotoChat | Self::Pastes | Self::Comparison
         )
     }
 }
@@ -96,6 +99,7 @@ pub fn generate(seed: u64) -> Vec<Turn> {
         Kind::MockUp => writer.mock_up(),
         Kind::PhotoChat => writer.photo_chat(),
         Kind::Pastes => writer.pastes(),
+        Kind::Comparison => writer.comparison(),
         Kind::PageSet => writer.page_set(),
         Kind::UiLoop => writer.ui_loop(),
         Kind::Keyframes => writer.keyframes(),
@@ -160,6 +164,41 @@ impl Writer {
             turn.needs = self.recall(0.08);
             if number % interval == first {
                 turn.uploads.push(self.upload());
+            }
+            turns.push(turn);
+        }
+        turns
+    }
+
+    fn comparison(&mut self) -> Vec<Turn> {
+        /// What the turns after the first compare.
+        enum Compared {
+            /// The first turn's pictures with each other.
+            Set,
+            /// A new attempt with the first picture.
+            WithReference,
+            /// A new picture with the one before it.
+            WithPrevious,
+        }
+        let (compared, count) = match self.random.u32(..3) {
+            0 => (Compared::Set, self.random.usize(1..=3)),
+            1 => (Compared::WithReference, 1),
+            _ => (Compared::WithPrevious, 1),
+        };
+        let first: Vec<_> = (0..count).map(|_| self.photo()).collect();
+        let mut turns = vec![self.work(0..=1)];
+        turns[0].uploads.clone_from(&first);
+        for _ in 0..self.random.usize(3..=10) {
+            let mut turn = self.work(0..=1);
+            turn.needs = match compared {
+                _ if self.chance(0.1) => Vec::new(),
+                Compared::Set | Compared::WithReference => first.clone(),
+                Compared::WithPrevious => Vec::from_iter(self.pictures.last().copied()),
+            };
+            match compared {
+                Compared::Set => {}
+                Compared::WithReference => turn.uploads.push(self.upload()),
+                Compared::WithPrevious => turn.uploads.push(self.photo()),
             }
             turns.push(turn);
         }
@@ -282,6 +321,10 @@ impl Writer {
         let sizes = [(800, 600), (1280, 720), (1568, 1176), (1920, 1080)];
         let (width, height) = self.random.choice(sizes).unwrap();
         self.image(width, height, 200_000, 1_400_000)
+    }
+
+    fn photo(&mut self) -> Picture {
+        self.image(2000, 1500, 450_000, 2_500_000)
     }
 
     fn keyframe(&mut self) -> Picture {

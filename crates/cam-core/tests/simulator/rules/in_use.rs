@@ -175,3 +175,43 @@ fn a_wrong_guess_counts_also_if_the_fetch_comes_some_turns_later() {
         assert!(chat.turn(&[]).subjects().contains(&2));
     });
 }
+
+#[test]
+fn large_pictures_that_the_model_had_to_fetch_stay_too() {
+    with_every_agent(|mut chat| {
+        let large = |subject| picture(subject).sized(2000, 1500).weighing(2_500_000);
+        chat.turn(&[large(1), large(2)]);
+        assert_eq!(chat.prompt(&[]).files(), []);
+        chat.fetch("IMG-001");
+        chat.fetch("IMG-002");
+        chat.reply("The first is sharper.");
+        assert_eq!(chat.turn(&[]).subjects(), [1, 2]);
+    });
+}
+
+#[test]
+fn a_reference_stays_while_new_pictures_are_compared_with_it() {
+    with_every_agent(|mut chat| {
+        chat.turn(&[picture(1)]);
+        chat.prompt(&[picture(2)]);
+        chat.fetch("IMG-001");
+        chat.reply("Too dark.");
+        // The later ones outgrow the budget, and must not take the reference with them.
+        for subject in 3..10 {
+            let sent = chat.turn(&[picture(subject).weighing(2_500_000)]);
+            assert!(sent.subjects().contains(&1), "{subject}");
+        }
+    });
+}
+
+#[test]
+fn each_picture_stays_for_the_next_once_two_were_compared() {
+    with_every_agent(|mut chat| {
+        chat.turn(&[picture(1)]);
+        chat.prompt(&[picture(2)]);
+        chat.fetch("IMG-001");
+        chat.reply("Better.");
+        chat.take_a_break();
+        assert!(chat.turn(&[picture(3)]).subjects().contains(&2));
+    });
+}
