@@ -266,3 +266,51 @@ fn a_stray_word_does_not_decide_what_an_error_is_about() {
         assert_eq!(read(status, text), expected, "{text}");
     }
 }
+
+#[test]
+fn a_filter_is_known_under_any_status() {
+    for (status, text) in [
+        (NO_STATUS, r#"{"error":{"code":"policy_violation"}}"#),
+        (1008, "This request violates our policies."),
+        (
+            400,
+            "Invalid 'input': it was flagged by our content policy.",
+        ),
+    ] {
+        assert_eq!(read(status, text), Failure::Filtered, "{text}");
+    }
+}
+
+#[test]
+fn an_error_about_a_file_is_diagnosed_whatever_else_it_mentions() {
+    for (status, text) in [
+        (
+            500,
+            "Image tokens (16384) exceed the per-image limit of 8192",
+        ),
+        (
+            400,
+            "Number of vision tokens exceeds the limit for a single item",
+        ),
+        (400, "image_url: input length exceeds 1048576"),
+        (400, "Invalid base64 input length"),
+        (
+            500,
+            "code = ResourceExhausted desc = grpc: received message larger than max",
+        ),
+        (
+            500,
+            "Failed to process image. Please wait a moment and try again.",
+        ),
+        (
+            400,
+            "Failed to download file from URL: context deadline exceeded",
+        ),
+    ] {
+        let failure = read(status, text);
+        assert!(
+            matches!(failure, Failure::Worded(_) | Failure::Unexplained),
+            "{text}"
+        );
+    }
+}

@@ -45,7 +45,9 @@ fn own_part(body: &str) -> String {
     }
     error.truncate(error.floor_char_boundary(READ_BYTES));
     // A server that validates with Pydantic quotes the message that it has refused.
-    if let Some(quotation) = pattern!(r#"["']input\\?["'] ?:|\binput_value="#).find(&error) {
+    if let Some(quotation) =
+        pattern!(r#"[{,]\s*\\?["']input\\?["'] ?:|\binput_value="#).find(&error)
+    {
         error.truncate(quotation.start());
     }
     error.to_lowercase().replace("\\u003e", ">")

@@ -36,12 +36,16 @@ impl Failure {
         let is_about_file = matches!(status, 400 | 413 | 422)
             && pattern!(r"\b(images?|pdfs?)\b|图片").is_match(text)
             && !pattern!(&ALLOWANCE.join("|")).is_match(text);
-        let is_unrelated = !is_about_file && pattern!(&UNRELATED.join("|")).is_match(text);
+        // gRPC calls a message that is too large an exhausted resource.
+        let is_about_size = text.contains("larger than max");
+        let is_unrelated =
+            !is_about_file && !is_about_size && pattern!(&UNRELATED.join("|")).is_match(text);
         let is_outage = status == 503 && pattern!(OUTAGE).is_match(text);
         if is_about_account(status) || is_unrelated || is_outage {
             return Self::Unrelated;
         }
-        let is_about_tokens = !is_about_file && pattern!(&MANY_TOKENS.join("|")).is_match(text);
+        let names_file = pattern!("image|pdf|vision|base64|图片").is_match(text);
+        let is_about_tokens = !names_file && pattern!(&MANY_TOKENS.join("|")).is_match(text);
         if is_about_tokens || pattern!(&CONTEXT_LENGTH.join("|")).is_match(text) {
             return Self::ContextLength;
         }
@@ -54,11 +58,6 @@ impl Failure {
             _ => Self::Unexplained,
         }
     }
-}
-
-/// Returns whether an error gives no hint of its cause, although the request may be at fault.
-pub fn is_unexplained(status: u16, body: &str) -> bool {
-    Failure::of(status, body, true) == Failure::Unexplained
 }
 
 /// Returns whether a status is about the sign-in, the bill or a rate limit, which no edit can cure.
@@ -78,8 +77,9 @@ pub fn is_server_fault(status: u16) -> bool {
 }
 
 /// Returns how long after the start of an attempt a server's fault can still be a refusal of it.
-pub fn max_delay(body: &str) -> Duration {
-    if body.is_empty() {
+pub fn max_delay(status: u16, body: &str) -> Duration {
+    let is_cut = body.is_empty() && !(500..600).contains(&status);
+    if is_cut {
         MAX_CUT_DELAY
     } else {
         MAX_ERROR_DELAY
@@ -121,7 +121,7 @@ const UNRELATED: &[&str] = &[
     r"tokens? per",
     r"rate.?limit",
     r"too many requests",
-    r"throttl|please wait",
+    r"throttl|tokens, please wait",
     r"quota",
     r"resource.?exhausted",
     r"usage.(limit|not.included)",
@@ -131,7 +131,7 @@ const UNRELATED: &[&str] = &[
     r"authenticat",
     r"unauthori[sz]ed",
     r"overloaded",
-    r"(idle|gateway).time.?out|timeout_error|deadline.exceeded",
+    r"(idle|gateway).time.?out|timeout_error",
     r"loading model",
     r"name resolution",
     r"model.not.found",
@@ -157,6 +157,7 @@ const MANY_TOKENS: &[&str] = &[
 
 const FILTERED: &[&str] = &[
     r"(content|usage).polic",
+    r"polic\w*.{0,20}violat|(violat|blocked|against).{0,30}polic",
     r"safety",
     r"\bsensitive",
     r"moderat(ion|ed)",

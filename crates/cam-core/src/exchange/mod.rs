@@ -52,7 +52,7 @@ use attempt::Attempt;
 pub use blame::Blame;
 use cam_api::NoticeKind;
 use error_text::ErrorText;
-pub use failure::{Failure, NO_STATUS, is_unexplained};
+pub use failure::{Failure, NO_STATUS};
 use failure::{is_about_account, is_server_fault, max_delay};
 pub use import::{PastHistory, Replay, Replayed, Standing, Survey, SurveyedFile};
 pub use opening::{Opening, begins_without_output, find_message_start};
@@ -60,7 +60,7 @@ use prepare::{Prepared, Unplanned};
 pub use record::ReplyRecorder;
 pub use refusal::Refusal;
 pub use retry::MAX_ATTEMPTS;
-use retry::RetryState;
+use retry::{FIRST_PAUSE, RetryState};
 
 use crate::{
     Phrase,
@@ -264,7 +264,7 @@ impl Exchange {
 
     /// Returns whether a connection that is cut now may be a refusal of this attempt.
     pub fn may_cut_be_refusal(&self, now: Timestamp) -> bool {
-        self.is_recent(max_delay(""), now)
+        self.is_recent(max_delay(NO_STATUS, ""), now)
     }
 
     fn is_recent(&self, max_age: Duration, now: Timestamp) -> bool {
@@ -287,11 +287,7 @@ impl Exchange {
         now: Timestamp,
     ) -> AfterRefusal {
         let status = ErrorText::read(status, error).status;
-        let mut failure = Failure::of(status, error, self.uses_shortcuts);
-        let may_be_timeout = failure == Failure::Unexplained && is_server_fault(status);
-        if may_be_timeout && !self.is_recent(max_delay(error), now) {
-            failure = Failure::Unrelated;
-        }
+        let failure = self.read_failure(status, error, now);
         let Some(mut attempt) = self.attempt.take() else {
             return AfterRefusal::Relay { translated: None };
         };
@@ -311,20 +307,43 @@ impl Exchange {
         }
     }
 
-    /// Ends the exchange after a refusal, so that the agent can be asked to send the request again.
-    /// The attempts so far count against the exchange for that. Returns false if none would be left.
-    pub fn hand_back(&self, database: &dyn Database, now: Timestamp) -> bool {
-        let Some(attempt) = &self.attempt else {
-            return false;
-        };
+    /// Ends the exchange after a refusal that gives no reason, so that the agent can be asked to send
+    /// the request again. The attempts so far count against the exchange for that.
+    ///
+    /// Returns how long to wait before asking, or `None` if the exchange has to go on.
+    pub fn hand_back(
+        &self,
+        database: &dyn Database,
+        status: u16,
+        error: &str,
+        now: Timestamp,
+    ) -> Option<Duration> {
+        let attempt = self.attempt.as_ref()?;
         let attempts = self.retry.attempts_made(attempt);
-        if attempts >= MAX_ATTEMPTS {
-            return false;
+        let is_unexplained = self.read_failure(status, error, now) == Failure::Unexplained;
+        if !is_unexplained || !attempt.may_be_at_fault() || attempts >= MAX_ATTEMPTS {
+            return None;
         }
         _ = storage::write(database, |rows| {
             learn::save_spent_attempts(rows, attempt, attempts, now)
         });
-        true
+        // The resend takes the attempt that would otherwise have waited out an outage.
+        let may_be_outage = is_server_fault(ErrorText::read(status, error).status);
+        Some(if may_be_outage {
+            2 * FIRST_PAUSE
+        } else {
+            Duration::ZERO
+        })
+    }
+
+    fn read_failure(&self, status: u16, error: &str, now: Timestamp) -> Failure {
+        let failure = Failure::of(status, error, self.uses_shortcuts);
+        let status = ErrorText::read(status, error).status;
+        let may_be_timeout = failure == Failure::Unexplained && is_server_fault(status);
+        if may_be_timeout && !self.is_recent(max_delay(status, error), now) {
+            return Failure::Unrelated;
+        }
+        failure
     }
 
     /// Saves the plan that the provider has accepted. Returns a recorder for the reply, unless the

@@ -142,6 +142,7 @@ const LARGE_IMAGE: &[&str] = &[
 
 const LARGE_REQUEST: &[&str] = &[
     r"(request|payload|entity|body|message|content).{0,20}(too.(large|big)|size exceeds|exceeds the maximum (allowed )?(size|number of bytes))",
+    r"message larger than max",
 ];
 
 const UNREADABLE: &[&str] = &[

@@ -26,7 +26,7 @@ use crate::{
 pub const MAX_ATTEMPTS: usize = 8;
 
 /// The pause before a request is first repeated after a server's fault. It doubles each time.
-const FIRST_PAUSE: Duration = Duration::from_millis(500);
+pub const FIRST_PAUSE: Duration = Duration::from_millis(500);
 
 /// What the refusals of one request have led to so far.
 #[derive(Default)]

@@ -12,7 +12,7 @@ use bytes::Bytes;
 use cam_api::Bypass;
 use cam_core::{
     Phrase,
-    exchange::{AfterRefusal, Exchange, NO_STATUS, is_unexplained},
+    exchange::{AfterRefusal, Exchange, NO_STATUS},
     formats::{
         Format,
         socket::{ASK_TO_RESEND, ServerEvent},
@@ -360,9 +360,10 @@ impl Relay {
             ServerEvent::Prelude => return Ok(false),
             ServerEvent::Refused { status } => {
                 let error = String::from_utf8_lossy(text);
-                if may_retry && self.hand_back(status, &error) {
+                if may_retry && let Some(pause) = self.hand_back(status, &error) {
                     self.driver.logbook.end(status, &error);
                     self.end_reply();
+                    self.agent.waits_for(sleep(pause)).await?;
                     self.ask_to_resend().await?;
                     return Ok(true);
                 }
@@ -390,18 +391,18 @@ impl Relay {
 
     /// A retry of an increment would replay the server's own output items, and those may be what it
     /// refuses. So an unexplained refusal is diagnosed on the history that Codex itself sends.
-    /// Returns whether Codex is to be asked for that.
-    fn hand_back(&self, status: u16, error: &str) -> bool {
+    /// If Codex is to be asked for that, returns how long to wait first.
+    fn hand_back(&self, status: u16, error: &str) -> Option<Duration> {
         let Stage::Asked(request) = &self.stage else {
-            return false;
+            return None;
         };
-        self.is_codex()
-            && request.frame.held_files().is_some()
-            && request.exchange.may_be_at_fault()
-            && is_unexplained(status, error)
-            && request
-                .exchange
-                .hand_back(&self.driver.store.database, crate::now())
+        if !self.is_codex() || request.frame.held_files().is_none() {
+            return None;
+        }
+        let database = &self.driver.store.database;
+        request
+            .exchange
+            .hand_back(database, status, error, crate::now())
     }
 
     /// Returns the request that awaits its first answer, and leaves the relay idle if there is one.
