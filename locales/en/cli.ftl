@@ -114,7 +114,7 @@ cli-forget-declined = Nothing was deleted.
 cli-forgot = Deleted { cli-attachments }. The provider has already seen what was sent, and the agent's own history file still holds it.
 cli-forgot-losing = It was also removed from { $others }.
 cli-forget-undone = { $count ->
-        [0] Nothing there was forgotten.
+        [0] No attachment was forgotten there. To bring back one that you forgot in another conversation, give its ID.
        *[other] { cli-attachments } may come back, under new IDs, with the next request whose history holds them.
     }
 

@@ -108,7 +108,7 @@ cli-forget-declined = 未删除任何内容。
 cli-forgot = 已删除 { cli-attachments }。已发送的内容服务商已经看到，智能体自己的历史文件中也仍然保留。
 cli-forgot-losing = 它也已从 { $others } 中删除。
 cli-forget-undone = { $count ->
-        [0] 那里没有被遗忘的内容。
+        [0] 那里没有被遗忘的附件。要恢复在其他对话中遗忘的附件，请给出它的 ID。
        *[other] { cli-attachments }可以恢复：下一个历史中仍含有它们的请求会以新的 ID 带回。
     }
 

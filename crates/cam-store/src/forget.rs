@@ -41,10 +41,10 @@ const CONVERSATION_TABLES: [&str; 12] = [
 /// What the user can have forgotten.
 #[derive(Debug, Clone)]
 pub enum Forgetting {
-    /// These attachments, throughout their family and the copies of its history.
-    Attachments(FamilyKey, Vec<AttachmentId>),
+    /// These attachments of a conversation's, throughout its family and the copies of its history.
+    Attachments(ConversationKey, Vec<AttachmentId>),
     /// The files of these attachments, in all conversations, present and future.
-    Everywhere(FamilyKey, Vec<AttachmentId>),
+    Everywhere(ConversationKey, Vec<AttachmentId>),
     /// A conversation with its side chats and subagents. What the rest of its family also has, stays.
     Conversation(ConversationKey),
     /// Every conversation, and the learned limits.
@@ -78,11 +78,18 @@ impl Sqlite {
         self.write(|rows| {
             let mut deleter = Deleter::new(rows, Cause::Forgetting, &mut deleted);
             match forgetting {
-                Forgetting::Attachments(family, ids) => {
-                    deleter.delete_with_copies(*family, &rows.with_twins(*family, ids)?)
+                Forgetting::Attachments(key, ids) => {
+                    let family = deleter.act_in(*key)?;
+                    deleter.delete_with_copies(family, &rows.with_twins(family, ids)?)
                 }
-                Forgetting::Everywhere(family, ids) => deleter.delete_everywhere(*family, ids),
-                Forgetting::Conversation(key) => deleter.delete_with_children(*key),
+                Forgetting::Everywhere(key, ids) => {
+                    let family = deleter.act_in(*key)?;
+                    deleter.delete_everywhere(family, ids)
+                }
+                Forgetting::Conversation(key) => {
+                    deleter.act_in(*key)?;
+                    deleter.delete_with_children(*key)
+                }
                 Forgetting::Everything => {
                     rows.reset_learned_limits()?;
                     rows.execute("DELETE FROM log", [])?;
@@ -111,6 +118,8 @@ impl Sqlite {
 pub(crate) struct Deleter<'a> {
     rows: &'a Rows<'a>,
     cause: Cause,
+    /// The conversation in which the user has asked for this, and its family.
+    made_in: Option<(ConversationKey, FamilyKey)>,
     deleted: &'a mut Deleted,
 }
 
@@ -119,8 +128,16 @@ impl<'a> Deleter<'a> {
         Self {
             rows,
             cause,
+            made_in: None,
             deleted,
         }
+    }
+
+    /// Notes the conversation in which the user has asked for this, and returns its family.
+    fn act_in(&mut self, key: ConversationKey) -> Result<FamilyKey> {
+        let family = self.rows.conversation(key)?.family;
+        self.made_in = Some((key, family));
+        Ok(family)
     }
 
     /// Keeps an attachment's file, and all that was made of it, from being stored again in `scope`.
@@ -133,6 +150,14 @@ impl<'a> Deleter<'a> {
         let key = row_key(family, id.map_or(MANY, |id| id.number));
         for fingerprint in self.rows.fingerprints_of(key)? {
             self.rows.add_forgotten_file(scope, fingerprint, id)?;
+            if let Some((conversation, own_family)) = self.made_in
+                && (scope == own_family || scope == EVERY_FAMILY)
+            {
+                let sql =
+                    "UPDATE forgotten_files SET made_in = ? WHERE family = ? AND fingerprint = ?";
+                self.rows
+                    .execute(sql, params![conversation.0, scope.0, fingerprint.0])?;
+            }
         }
         Ok(())
     }
@@ -176,7 +201,9 @@ impl<'a> Deleter<'a> {
         cause: Cause,
     ) -> Result<()> {
         let count = self.deleted.attachments;
-        Deleter::new(self.rows, cause, self.deleted).delete_attachments(family, ids)?;
+        let mut deleter = Deleter::new(self.rows, cause, self.deleted);
+        deleter.made_in = self.made_in;
+        deleter.delete_attachments(family, ids)?;
         self.deleted.attachments = count;
         Ok(())
     }

@@ -20,7 +20,7 @@ use crate::{
 /// Stands for every family, present and future.
 pub(crate) const EVERY_FAMILY: FamilyKey = FamilyKey(0);
 /// Stands for a family that was in a database which has been lost.
-const LOST_FAMILY: FamilyKey = FamilyKey(-1);
+pub(crate) const LOST_FAMILY: FamilyKey = FamilyKey(-1);
 
 impl Rows<'_> {
     /// Runs a statement on one of the two tables.
@@ -178,10 +178,9 @@ impl HidingRows for Rows<'_> {
         id: Option<AttachmentId>,
     ) -> Result<()> {
         let row = params![family.0, fingerprint.0, id.map(String::from)];
-        self.change_hidings(
-            "INSERT OR REPLACE INTO forgotten_files VALUES (?, ?, ?, 0)",
-            row,
-        )?;
+        let sql = "INSERT INTO forgotten_files (family, fingerprint, attachment) VALUES (?1, ?2, ?3)
+            ON CONFLICT DO UPDATE SET attachment = ?3, lifted = 0, made_in = iif(lifted, NULL, made_in)";
+        self.change_hidings(sql, row)?;
         Ok(())
     }
 

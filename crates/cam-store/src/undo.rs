@@ -4,13 +4,15 @@ use std::collections::{BTreeSet, HashMap};
 
 use cam_api::{AttachmentId, ForgottenAttachment};
 use cam_core::{
-    state::Conversation,
+    keys::FamilyKey,
+    state::{Conversation, IdSet},
     storage::{ConversationRows, Result},
 };
 use rusqlite::params;
 
 use crate::{
     attachments::row_key,
+    hidings::{EVERY_FAMILY, LOST_FAMILY},
     rows::{Rows, optional_id},
 };
 
@@ -56,37 +58,67 @@ impl Rows<'_> {
         Ok(ids)
     }
 
-    /// Lets these attachments of a conversation's come back, or all if none is named. Returns the
-    /// IDs that they had.
+    /// Returns the attachments that an undo in a conversation is about if it names none. Lifting one
+    /// holds for the whole family, so those that the user had forgotten elsewhere are not among them.
+    fn ids_forgotten_in(&self, conversation: &Conversation) -> Result<BTreeSet<AttachmentId>> {
+        let family = conversation.family;
+        let members = self.members(family)?;
+        let mut own_keys = Vec::new();
+        let mut held = IdSet::default();
+        for member in &members {
+            if member.key == conversation.key || member.owner == conversation.key {
+                own_keys.push(member.key.0);
+                let sql =
+                    "SELECT attachment FROM occurrences WHERE conversation = ? AND digest IS NULL";
+                let ids = self.all(sql, [member.key.0], |row| optional_id(row, 0))?;
+                held.extend(ids.into_iter().flatten());
+            }
+        }
+        if !conversation.is_child() {
+            held.add_all(&conversation.selection.forgotten);
+        }
+        let is_whole_family = own_keys.len() == members.len();
+
+        let mut ids = BTreeSet::new();
+        for id in self.forgotten_ids(conversation)? {
+            let sql = "SELECT made_in FROM forgotten_files
+                WHERE family IN (?1, 0) AND NOT lifted AND (made_in IS NOT NULL OR family = 0) AND fingerprint IN
+                    (SELECT fingerprint FROM forgotten_files WHERE family = ?1 AND attachment = ?2)";
+            let made_in: Vec<Option<i64>> =
+                self.all(sql, params![family.0, id.to_string()], |row| row.get(0))?;
+            let is_own = if made_in.is_empty() {
+                is_whole_family || held.contains(id)
+            } else {
+                made_in
+                    .iter()
+                    .all(|key| key.is_some_and(|key| own_keys.contains(&key)))
+            };
+            if is_own {
+                ids.insert(id);
+            }
+        }
+        Ok(ids)
+    }
+
+    /// Lets these attachments of a conversation's come back. If none is named, it takes back the
+    /// forgettings that were made in that conversation. Returns the IDs that the attachments had.
     pub fn undo_forgetting(
         &self,
         conversation: &Conversation,
         named: &[AttachmentId],
     ) -> Result<Vec<AttachmentId>> {
-        let family = conversation.family;
-        let mut selection = conversation.selection.clone();
-        let mut ids = self.forgotten_ids(conversation)?;
-        ids.retain(|id| named.is_empty() || named.iter().any(|named| named.number == id.number));
-
-        for &id in &ids {
-            let key = params![family.0, id.to_string()];
-            // A family's key is positive. The others stand for every family, and for lost ones.
-            let sql = "DELETE FROM forgotten_files WHERE family <= 0 AND fingerprint IN
-                (SELECT fingerprint FROM forgotten_files WHERE family = ? AND attachment = ?)";
-            self.change_hidings(sql, key)?;
-            let sql = "UPDATE forgotten_files SET lifted = 1 WHERE family = ? AND attachment = ?";
-            self.change_hidings(sql, key)?;
-            let sql = "DELETE FROM occurrences WHERE digest IS NULL AND attachment = ?2
-                AND conversation IN (SELECT key FROM conversations WHERE family = ?1)";
-            self.execute(sql, key)?;
-            selection.lift_forgetting(id);
-        }
-        self.save_selection(conversation.owner, &selection)?;
+        let mut ids;
         if named.is_empty() {
-            // By an erased title an import tells a forgotten conversation from one that has expired.
-            let sql = "UPDATE conversations SET is_title_erased = 0 WHERE NOT listed AND ? IN (key, owner)";
-            self.execute(sql, [conversation.key.0])?;
+            ids = self.ids_forgotten_in(conversation)?;
+            self.unmark_forgotten(conversation)?;
+        } else {
+            ids = self.forgotten_ids(conversation)?;
+            ids.retain(|id| named.iter().any(|named| named.number == id.number));
+            for &id in &ids {
+                self.delete_wider_block(conversation, id, LOST_FAMILY)?;
+            }
         }
+        self.lift(conversation, &ids)?;
         Ok(ids.into_iter().collect())
     }
 
@@ -94,9 +126,49 @@ impl Rows<'_> {
     pub fn undo_all_forgetting(&self) -> Result<usize> {
         let mut count = 0;
         for owner in self.select_conversations("WHERE c.owner IS NULL", [])? {
-            count += self.undo_forgetting(&owner, &[])?.len();
+            let ids = self.forgotten_ids(&owner)?;
+            self.lift(&owner, &ids)?;
+            self.unmark_forgotten(&owner)?;
+            count += ids.len();
         }
         self.change_hidings("DELETE FROM forgotten_files", [])?;
         Ok(count)
+    }
+
+    /// Lets the files of these attachments be stored again, throughout the conversation's family.
+    fn lift(&self, conversation: &Conversation, ids: &BTreeSet<AttachmentId>) -> Result<()> {
+        let mut selection = conversation.selection.clone();
+        for &id in ids {
+            self.delete_wider_block(conversation, id, EVERY_FAMILY)?;
+            let key = params![conversation.family.0, id.to_string()];
+            let sql = "UPDATE forgotten_files SET lifted = 1 WHERE family = ? AND attachment = ?";
+            self.change_hidings(sql, key)?;
+            let sql = "DELETE FROM occurrences WHERE digest IS NULL AND attachment = ?2
+                AND conversation IN (SELECT key FROM conversations WHERE family = ?1)";
+            self.execute(sql, key)?;
+            selection.lift_forgetting(id);
+        }
+        self.save_selection(conversation.owner, &selection)
+    }
+
+    /// Deletes the rows by which an attachment's files are forgotten in `scope` too.
+    fn delete_wider_block(
+        &self,
+        conversation: &Conversation,
+        id: AttachmentId,
+        scope: FamilyKey,
+    ) -> Result<()> {
+        let sql = "DELETE FROM forgotten_files WHERE family = ? AND fingerprint IN
+            (SELECT fingerprint FROM forgotten_files WHERE family = ? AND attachment = ?)";
+        self.change_hidings(sql, params![scope.0, conversation.family.0, id.to_string()])?;
+        Ok(())
+    }
+
+    /// Lets a conversation and its children be imported again.
+    fn unmark_forgotten(&self, conversation: &Conversation) -> Result<()> {
+        let sql =
+            "UPDATE conversations SET is_title_erased = 0 WHERE NOT listed AND ? IN (key, owner)";
+        self.execute(sql, [conversation.key.0])?;
+        Ok(())
     }
 }

@@ -275,8 +275,9 @@ fn forgetting_deletes_the_indexed_words_and_keeps_their_neighbours() {
         &[("a.png", &long, "wombat"), ("b.png", "numbat", "")],
     );
     store.database.update_search_index().unwrap();
+    let members = store.database.read(|rows| rows.members(ours)).unwrap();
     store
-        .forget(&Forgetting::Attachments(ours, vec![image(1)]))
+        .forget(&Forgetting::Attachments(members[0].key, vec![image(1)]))
         .unwrap();
     check(
         &store,

@@ -230,12 +230,13 @@ impl Life {
         let Some((id, subject)) = self.random.choice(listed) else {
             return;
         };
+        let key = self.chat().conversation().key;
         let family = self.chat().conversation().family;
         if self.random.u32(..6) == 0 {
             self.log.push(format!("forget {id} ({subject}) everywhere"));
             self.chat()
                 .machine
-                .forget(&Forgetting::Everywhere(family, vec![id]));
+                .forget(&Forgetting::Everywhere(key, vec![id]));
             self.banned.insert(subject);
             return;
         }

@@ -43,9 +43,23 @@ impl Chat {
 
     /// Has an attachment forgotten throughout the family.
     pub fn forget(&self, id: AttachmentId) {
-        let family = self.conversation().family;
-        self.machine
-            .forget(&Forgetting::Attachments(family, vec![id]));
+        let key = self.conversation().key;
+        self.machine.forget(&Forgetting::Attachments(key, vec![id]));
+    }
+
+    /// Has the whole conversation forgotten.
+    pub fn forget_whole(&self) {
+        let key = self.conversation().key;
+        self.machine.forget(&Forgetting::Conversation(key));
+    }
+
+    /// Takes back the forgetting of these attachments, or all that were made in the conversation.
+    pub fn undo_forgetting(&self, named: &[AttachmentId]) -> Vec<AttachmentId> {
+        let conversation = self.conversation();
+        let database = &self.machine.database.sqlite;
+        database
+            .write(|rows| rows.undo_forgetting(&conversation, named))
+            .unwrap()
     }
 
     /// Returns the attachments as the panel lists them.

@@ -16,7 +16,7 @@ pub(super) fn forget(store: &Store, name: &str, ids: Vec<AttachmentId>) -> Resul
     let forgetting = if ids.is_empty() {
         Forgetting::Conversation(conversation.key)
     } else {
-        Forgetting::Attachments(conversation.family, ids)
+        Forgetting::Attachments(conversation.key, ids)
     };
     Ok(Answer::Deleted(store.forget(&forgetting)?))
 }
@@ -27,7 +27,7 @@ pub(super) fn everywhere(
     ids: Vec<AttachmentId>,
 ) -> Result<Answer, Error> {
     let conversation = find_with_attachments(store, name, &ids)?;
-    let forgetting = Forgetting::Everywhere(conversation.family, ids);
+    let forgetting = Forgetting::Everywhere(conversation.key, ids);
     Ok(Answer::Deleted(store.forget(&forgetting)?))
 }
 

@@ -128,3 +128,7 @@ CREATE TABLE attached (
     attachment INTEGER NOT NULL,
     PRIMARY KEY (conversation, attachment)
 ) WITHOUT ROWID;
+
+-- The conversation in which the user asked for it. It is null if that is unknown, and in the rows
+-- of the other families that the forgetting has reached.
+ALTER TABLE forgotten_files ADD COLUMN made_in INTEGER;

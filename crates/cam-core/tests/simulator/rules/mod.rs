@@ -18,6 +18,7 @@ mod report;
 mod retries;
 mod timing;
 mod turns;
+mod undo;
 
 use cam_api::Status;
 use cam_core::{
