@@ -378,3 +378,15 @@ test('an import shows progress, stops when asked, and another completes it', asy
   );
   assert.equal(attachments.length, 400);
 });
+
+test('the subagents of a forgotten conversation are skipped at any depth', async (t) => {
+  const box = await sandbox(t);
+  const parent = rollout(box, turn('Look.', 1));
+  await box.cam('import');
+  await box.cam('forget', parent.id, '--yes');
+  const child = rollout(box, turn('Help.', 2), { head: { parent_thread_id: parent.id } });
+  rollout(box, turn('wombatprompt', 3), { head: { parent_thread_id: child.id } });
+
+  assert.deepEqual(reasons(await box.json('import')), { forgotten_conversation: 3 });
+  assert.deepEqual(filesHolding(box, png(2), png(3), 'wombat'), []);
+});

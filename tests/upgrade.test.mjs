@@ -2,8 +2,10 @@
 // stores/record.mjs made the store, and recorded what that version answered and sent.
 
 import assert from 'node:assert/strict';
+import { join } from 'node:path';
+import { DatabaseSync } from 'node:sqlite';
 import test from 'node:test';
-import { storeFinding } from './kit/index.mjs';
+import { codexRecords, filesHolding, jsonLines, png, storeFinding } from './kit/index.mjs';
 import { folderOf, openCopy, PREFER_SIZE, readRecording } from './stores/replay.mjs';
 
 /**
@@ -52,6 +54,24 @@ for (const format of [1, 2]) {
     await copy.box.restartEngine();
     assert.deepEqual(await copy.answers(), answers);
     assert.equal(await storeFinding(copy.box), undefined);
+  });
+
+  test(`what was forgotten in a store of format ${format} is imported only after an undo`, async (t) => {
+    const { box } = await openCopy(t, folder, recording.recordedAt);
+    await box.cam('list');
+    const database = new DatabaseSync(join(box.dataDir, 'cam.db'), { readOnly: true });
+    const { id } = database
+      .prepare("SELECT id FROM conversations WHERE NOT listed AND agent = 'codex'")
+      .get();
+    database.close();
+    const { meta, prompt, reply } = codexRecords;
+    const records = [meta(id), prompt('wombatprompt', png(999)), reply('Seen.')];
+    box.file(join(box.home, `.codex/sessions/rollout-${id}.jsonl`), jsonLines(records));
+
+    assert.equal((await box.json('import')).skipped[0]?.reason, 'forgotten_conversation');
+    assert.deepEqual(filesHolding(box, png(999), 'wombatprompt'), []);
+    await box.cam('forget', '--undo', id);
+    assert.equal((await box.json('import')).pictures, 1);
   });
 
   test(`the conversations in a store of format ${format} go on as they would have`, async (t) => {

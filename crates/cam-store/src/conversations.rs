@@ -22,7 +22,8 @@ const SELECT: &str =
         (SELECT group_concat(a.key & 0xffffffff) FROM library l
             CROSS JOIN attachments a INDEXED BY attachments_by_digest ON a.digest = l.digest
             WHERE l.project = c.project AND l.pinned = 1 AND a.key BETWEEN c.family << 32 AND (c.family << 32) + 0xffffffff),
-        (SELECT group_concat(attachment & 0xffffffff) FROM attached WHERE conversation = c.key)
+        (SELECT group_concat(attachment & 0xffffffff) FROM attached WHERE conversation = c.key),
+        c.was_forgotten OR o.was_forgotten
     FROM conversations c
     JOIN conversations o ON o.key = coalesce(c.owner, c.key)
     JOIN families f ON f.key = c.family
@@ -64,6 +65,7 @@ fn read(row: &Row<'_>) -> rusqlite::Result<Conversation> {
         selection,
         forgotten,
         is_title_erased: row.get(18)?,
+        was_forgotten: row.get(23)?,
         turns: row.get(14)?,
         attachments: row.get(15)?,
         created: Timestamp(unsigned(row, 16)?),

@@ -317,16 +317,17 @@ impl<'a> Deleter<'a> {
             selection.forgotten.extend(with_twins);
             selection.forgotten.add_all(loans);
         }
-        let was_forgotten = !conversation.is_listed && conversation.is_title_erased;
+        let was_title_erased = !conversation.is_listed && conversation.is_title_erased;
         for table in CONVERSATION_TABLES {
             let sql = format!("DELETE FROM {table} WHERE conversation = ?");
             self.rows.execute(&sql, [key])?;
         }
-        let sql = "UPDATE conversations SET listed = 0, title = '', is_title_erased = ?,
-            selection = ?, turns = 0, attachments = 0, run = NULL, project = NULL WHERE key = ?";
+        let sql = "UPDATE conversations SET listed = 0, title = '', is_title_erased = ?1 OR ?2,
+            was_forgotten = ?1 OR was_forgotten, selection = ?3,
+            turns = 0, attachments = 0, run = NULL, project = NULL WHERE key = ?4";
         self.rows.execute(
             sql,
-            params![is_forgetting || was_forgotten, to_json(&selection), key],
+            params![is_forgetting, was_title_erased, to_json(&selection), key],
         )?;
         Ok(())
     }

@@ -42,7 +42,7 @@ impl Rows<'_> {
     /// Returns the conversations that were forgotten whole, latest first. Their children go with them.
     pub fn forgotten_conversations(&self) -> Result<Vec<Conversation>> {
         let rest =
-            "WHERE NOT c.listed AND c.is_title_erased AND c.owner IS NULL ORDER BY c.updated DESC";
+            "WHERE NOT c.listed AND c.was_forgotten AND c.owner IS NULL ORDER BY c.updated DESC";
         self.select_conversations(rest, [])
     }
 
@@ -167,7 +167,8 @@ impl Rows<'_> {
     /// Lets a conversation and its children be imported again.
     fn unmark_forgotten(&self, conversation: &Conversation) -> Result<()> {
         let sql =
-            "UPDATE conversations SET is_title_erased = 0 WHERE NOT listed AND ? IN (key, owner)";
+            "UPDATE conversations SET was_forgotten = 0, is_title_erased = is_title_erased AND listed
+            WHERE ? IN (key, owner)";
         self.execute(sql, [conversation.key.0])?;
         Ok(())
     }

@@ -115,7 +115,7 @@ impl PastHistory {
             storage::read(database, |rows| {
                 let relative = self.nearest_relative(rows)?;
                 let mut survey = Survey {
-                    is_forgotten: self.is_forgotten(relative.as_ref()),
+                    is_forgotten: self.is_forgotten(rows)?,
                     files: Vec::new(),
                 };
                 let is_own = |occurrence: &&Occurrence| {
@@ -194,13 +194,26 @@ impl PastHistory {
         }
     }
 
+    /// Returns whether its conversation has made requests through `cam`.
+    fn is_live(&self, rows: &dyn Transaction) -> Result<bool> {
+        let Some(own) = rows.conversation_named(&self.conversation)? else {
+            return Ok(false);
+        };
+        Ok(rows.state(own.key)?.is_some_and(|state| {
+            state.last_accepted.requests > 0 || state.planned != Default::default()
+        }))
+    }
+
     /// A subagent is forgotten with its parent, even if `cam` has never seen it.
-    fn is_forgotten(&self, relative: Option<&Conversation>) -> bool {
-        relative.is_some_and(|relative| {
-            let is_fork_of_it = relative.id != self.conversation
-                && matches!(self.parent, Some((_, Relation::Fork)));
-            !relative.is_listed && relative.is_title_erased && !is_fork_of_it
-        })
+    fn is_forgotten(&self, rows: &dyn Transaction) -> Result<bool> {
+        let was_forgotten = |id: &str| -> Result<bool> {
+            let found = rows.conversation_named(id)?;
+            Ok(found.is_some_and(|conversation| conversation.was_forgotten))
+        };
+        match &self.parent {
+            None | Some((_, Relation::Fork)) => was_forgotten(&self.conversation),
+            Some((parent, _)) => Ok(was_forgotten(&self.conversation)? || was_forgotten(parent)?),
+        }
     }
 }
 
@@ -255,20 +268,14 @@ impl Replay {
         environment: &Environment<'_>,
     ) -> Result<Option<Replayed>> {
         let database = environment.database;
-        let (relative, is_live) = storage::read(database, |rows| {
-            let relative = past.nearest_relative(rows)?;
-            let mut is_live = false;
-            if let Some(own) = relative
-                .as_ref()
-                .filter(|relative| relative.id == past.conversation)
-            {
-                is_live = rows.state(own.key)?.is_some_and(|state| {
-                    state.last_accepted.requests > 0 || state.planned != Default::default()
-                });
-            }
-            Ok((relative, is_live))
+        let (relative, is_live, is_forgotten) = storage::read(database, |rows| {
+            Ok((
+                past.nearest_relative(rows)?,
+                past.is_live(rows)?,
+                past.is_forgotten(rows)?,
+            ))
         })?;
-        if past.is_forgotten(relative.as_ref()) {
+        if is_forgotten {
             return Ok(Some(Replayed::PassedOver));
         }
         let listed = relative.filter(|own| own.id == past.conversation && own.is_listed);

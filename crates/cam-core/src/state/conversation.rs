@@ -32,6 +32,8 @@ pub struct Conversation {
     pub title: String,
     /// Whether its title's words were forgotten, so that the next prompt gives new ones.
     pub is_title_erased: bool,
+    /// Whether the user has had it or its owner forgotten whole. Resuming it does not change this.
+    pub was_forgotten: bool,
     /// The key of the `cam run` that it was last seen in.
     pub run: Option<String>,
     /// The rule by which its keys are made.

@@ -85,7 +85,7 @@ impl<'a> Storing<'a> {
             }
             let session = sessions[parcel.session];
             let mut survey = parcel.history.survey(database)?;
-            if survey.is_forgotten {
+            if survey.is_forgotten || self.is_child_of_forgotten(session) {
                 if self.forgotten.insert(session.id.clone()) {
                     self.skip(SkipReason::ForgottenConversation, session);
                 }
@@ -102,6 +102,14 @@ impl<'a> Storing<'a> {
             }
         }
         Ok(())
+    }
+
+    /// The store cannot tell this if the parent is itself a subagent that it has never had.
+    fn is_child_of_forgotten(&self, session: &Session) -> bool {
+        match &session.parent {
+            None | Some((_, Relation::Fork)) => false,
+            Some((parent, _)) => self.forgotten.contains(parent),
+        }
     }
 
     /// Sets room aside for a history's new files, if there is enough.

@@ -132,3 +132,11 @@ CREATE TABLE attached (
 -- The conversation in which the user asked for it. It is null if that is unknown, and in the rows
 -- of the other families that the forgetting has reached.
 ALTER TABLE forgotten_files ADD COLUMN made_in INTEGER;
+
+-- Whether the user has had the whole conversation forgotten. It stays when the conversation is
+-- resumed, and only an undo clears it. Format 1 did not tell forgetting from expiry, so both count.
+-- In format 2, the selection is all that shows it of one that was resumed.
+ALTER TABLE conversations ADD COLUMN was_forgotten INTEGER NOT NULL DEFAULT 0;
+UPDATE conversations SET was_forgotten = 1
+    WHERE NOT listed AND (is_title_erased OR key_scheme = 1)
+        OR owner IS NULL AND json_array_length(selection, '$.forgotten') > 0;

@@ -221,3 +221,20 @@ fn what_was_compacted_before_the_import_is_in_the_index_and_can_be_fetched() {
         assert_eq!(chat.fetch("IMG-001").files(), [picture(1)]);
     });
 }
+
+#[test]
+fn a_forgotten_conversation_that_was_resumed_is_imported_only_after_an_undo() {
+    with_importable_agents(|mut chat| {
+        direct_turn(&mut chat, &[picture(1)]);
+        let compacted = direct_compaction(&mut chat);
+        chat.turn(&[]);
+        chat.forget_whole();
+        chat.turn(&[]);
+        assert_eq!(import(&mut chat, &[&compacted]), Replayed::PassedOver);
+        assert_eq!(subjects(&chat), []);
+
+        chat.undo_forgetting(&[]);
+        import(&mut chat, &[&compacted]);
+        assert_eq!(subjects(&chat), [(1, 1)]);
+    });
+}
