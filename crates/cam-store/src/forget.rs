@@ -181,9 +181,14 @@ impl<'a> Deleter<'a> {
 
     /// Takes files out of the library, and out of the families that have them only from there.
     fn unstar(&mut self, family: FamilyKey, digests: &[Digest]) -> Result<()> {
-        for (borrower, ids) in self.rows.unstar(family, digests)? {
+        for (borrower, mut ids) in self.rows.unstar(family, digests)? {
             if self.cause == Cause::Forgetting {
                 self.block_files(borrower, None, borrower)?;
+            } else {
+                ids = self.rows.keep_tool_outputs(borrower, ids)?;
+                if ids.is_empty() {
+                    continue;
+                }
             }
             // What a family has never had needs no keeping out of its history.
             let was_used = self.rows.has_occurrence_of(borrower, &ids)?;

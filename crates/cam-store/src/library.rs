@@ -108,6 +108,25 @@ impl Rows<'_> {
         Ok(loans)
     }
 
+    /// Makes those loans a family's own whose files its tools have returned too. Returns the others.
+    pub(crate) fn keep_tool_outputs(
+        &self,
+        family: FamilyKey,
+        loans: Vec<AttachmentId>,
+    ) -> Result<Vec<AttachmentId>> {
+        let sql = "SELECT 1 FROM conversations c CROSS JOIN occurrences o ON o.conversation = c.key
+            WHERE family = ? AND o.attachment = ? AND kind = 'tool_output'";
+        let mut only_lent = Vec::new();
+        for id in loans {
+            if self.exists(sql, params![family.0, id.to_string()])? {
+                self.end_loan(family, id)?;
+            } else {
+                only_lent.push(id);
+            }
+        }
+        Ok(only_lent)
+    }
+
     fn numbers(&self, sql: &str, values: impl rusqlite::Params) -> Result<IdSet> {
         let mut numbers = IdSet::default();
         for key in self.all(sql, values, |row| row.get::<_, i64>(0))? {

@@ -272,3 +272,22 @@ fn a_note_does_not_bring_the_ids_of_its_own_conversation() {
     let note = second.stored("IMG-001").note.unwrap();
     assert_eq!(note.text, "coat of IMG-?, from IMG-2045.jpg");
 }
+
+#[test]
+fn a_borrowers_own_tool_output_outlives_an_unstar_but_not_a_forgetting() {
+    for is_forgotten in [false, true] {
+        let first = with_project_pin(Chat::new(Agent::Codex));
+        let mut second = first.another();
+        second.prompt(&[]);
+        second.tool("Read.", &[picture(1)]);
+        second.reply("Done.");
+        second.set_auto(false);
+        if is_forgotten {
+            first.forget(id("IMG-001"));
+        } else {
+            first.unstar("IMG-001");
+        }
+        assert_eq!(second.prompt(&[]).files().is_empty(), is_forgotten);
+        assert_eq!(second.call_fetch_tool(id("IMG-001")).is_err(), is_forgotten);
+    }
+}
