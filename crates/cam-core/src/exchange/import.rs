@@ -106,6 +106,10 @@ pub struct Replay {
     turn: u32,
     /// The summaries of all the histories so far.
     summaries: Vec<SummaryKey>,
+    /// Whether the latest history is the first with its summary, and so follows the compaction.
+    follows_compaction: bool,
+    /// The attachments that a summary of the history which was last stood at would stand for.
+    summarisable: IdSet,
 }
 
 impl PastHistory {
@@ -255,6 +259,7 @@ impl Replay {
             self.turn_offset = 0;
         }
         self.summary = summary;
+        self.follows_compaction = summary.is_some_and(|key| !self.summaries.contains(&key));
         self.summaries.extend(summary);
         self.turn = (self.turn_offset + turns.prompts.len() as i64) as u32;
     }
@@ -310,6 +315,7 @@ impl Replay {
         environment: &Environment<'_>,
     ) -> Result<Option<Replayed>> {
         let database = environment.database;
+        self.complete_compaction(sighting.conversation, database)?;
         let mut stored = storage::read(database, |rows| load::load_stored(rows, sighting))?;
         // The parent may have gone far since this history, so only its compaction is of use.
         if stored.is_inherited {
@@ -345,6 +351,14 @@ impl Replay {
         if save_observation(database, &changes)? == Saved::Outdated {
             return Ok(None);
         }
+        let records = observation
+            .occurrences
+            .iter()
+            .map(|tracked| &tracked.record);
+        self.summarisable = records.filter_map(|record| record.own_id()).collect();
+        if let Some(compaction) = &observation.compaction {
+            self.summarisable.add_all(&compaction.attachments);
+        }
         // By these a later fork of it is recognised.
         if !sighting.history.dialect.names_parent_of_fork() {
             let join_keys = sighting.keys.join_keys(sighting.history.request);
@@ -353,6 +367,38 @@ impl Replay {
             })?;
         }
         Ok(Some(Replayed::Imported))
+    }
+
+    /// An earlier import may have recorded the latest history's compaction without some of the
+    /// attachments from before it, such as those that were forgotten at the time.
+    fn complete_compaction(
+        &self,
+        conversation: &Conversation,
+        database: &dyn Database,
+    ) -> Result<()> {
+        let Some(summary) = self.summary else {
+            return Ok(());
+        };
+        if !self.follows_compaction {
+            return Ok(());
+        }
+        storage::write(database, |rows| {
+            let Some(mut compaction) = rows.compaction(conversation.key, summary)? else {
+                return Ok(());
+            };
+            let mut summarised = self.summarisable.clone();
+            if let Some(parent) = &conversation.parent
+                && let Some(of_parent) = rows.compaction(parent.key, summary)?
+            {
+                summarised.add_all(&of_parent.attachments);
+            }
+            let missing = summarised.without(&compaction.attachments);
+            if missing.is_empty() {
+                return Ok(());
+            }
+            compaction.add_attachments(&missing);
+            rows.save_compaction(conversation.key, &compaction)
+        })
     }
 
     /// Gives a live conversation the attachments of this history that it lacks.

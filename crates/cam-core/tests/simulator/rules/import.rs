@@ -238,3 +238,22 @@ fn a_forgotten_conversation_that_was_resumed_is_imported_only_after_an_undo() {
         assert_eq!(subjects(&chat), [(1, 1)]);
     });
 }
+
+#[test]
+fn a_compacted_picture_is_in_the_index_when_it_is_imported_again_after_an_undo() {
+    with_importable_agents(|mut chat| {
+        direct_turn(&mut chat, &[picture(1)]);
+        let first = direct_compaction(&mut chat);
+        direct_turn(&mut chat, &[picture(2)]);
+        let second = direct_compaction(&mut chat);
+        direct_turn(&mut chat, &[]);
+        import(&mut chat, &[&first, &second]);
+        chat.forget(id("IMG-001"));
+        chat.undo_forgetting(&[]);
+        import(&mut chat, &[&first, &second]);
+
+        assert_eq!(subjects(&chat), [(2, 2), (3, 1)]);
+        assert!(!statuses(&chat).contains(&Status::Abandoned));
+        assert!(chat.prompt(&[]).text("[cam index]").contains("IMG-003"));
+    });
+}
