@@ -390,3 +390,21 @@ test('the subagents of a forgotten conversation are skipped at any depth', async
   assert.deepEqual(reasons(await box.json('import')), { forgotten_conversation: 3 });
   assert.deepEqual(filesHolding(box, png(2), png(3), 'wombat'), []);
 });
+
+test('a picture that is unchecked elsewhere does not turn Auto-select off in a live conversation', async (t) => {
+  const { box, provider, chat, upload } = await converse(t, 'synthetic Codex');
+  await chat.turn('Hide it.', upload(1));
+  await box.cam('auto', chat.id, 'off');
+  await box.cam('uncheck', chat.id, '1');
+  const live = chat.another();
+  await live.turn('Live.', upload(2));
+  const twin = png(1, { comment: 'other bytes' });
+  const early = [prompt('Early.', png(1), twin, png(3)), reply('Seen.'), compacted('Summary.')];
+  rollout(box, [...early, ...turn('Live.', 2)], { id: live.id });
+
+  assert.deepEqual(reasons(await box.json('import')), { unchecked_picture: 2 });
+  assert.deepEqual(await seedsIn(box, live.id), [2, 3]);
+  assert.deepEqual(filesHolding(box, twin), []);
+  await live.turn('More.');
+  assertSends(provider.last, []);
+});

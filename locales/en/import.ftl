@@ -31,4 +31,5 @@ import-skipped-huge-line = Lines that were skipped because they are larger than 
 import-skipped-unknown-record = Records that were skipped because their kind is unknown: { $count }.
 import-skipped-forgotten-picture = Images that were skipped because you told cam to forget them: { $count }.
 import-skipped-forgotten-conversation = Conversations that were skipped because you told cam to forget them: { $count }.
+import-skipped-unchecked-picture = Images that were not added to a conversation in use, because you unchecked them in a conversation: { $count }.
 import-skipped-no-room = Conversations that were skipped because the store would exceed 90% of its size limit: { $count }. To import them, raise keep.gigabytes in config.toml.

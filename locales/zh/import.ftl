@@ -26,4 +26,5 @@ import-skipped-huge-line = 已跳过 { $count } 行，因为它们比任何请�
 import-skipped-unknown-record = 已跳过 { $count } 条未知类型的记录。
 import-skipped-forgotten-picture = 已跳过 { $count } 张图片，因为你已将它们删除。
 import-skipped-forgotten-conversation = 已跳过 { $count } 个对话，因为你已将它们删除。
+import-skipped-unchecked-picture = 有 { $count } 张图片未加入正在使用的对话，因为你已在某个对话中取消勾选它们。
 import-skipped-no-room = 已跳过 { $count } 个对话，因为存储将超过大小上限的 90%。要导入它们，请调高 config.toml 中的 keep.gigabytes。

@@ -1461,7 +1461,7 @@ value: number,
  */
 ids: Array<AttachmentId>, };
 
-export type SkipReason = "unreadable" | "not_a_history" | "missing_beginning" | "cut_off_line" | "damaged_line" | "huge_line" | "unknown_record" | "forgotten_picture" | "forgotten_conversation" | "no_room";
+export type SkipReason = "unreadable" | "not_a_history" | "missing_beginning" | "cut_off_line" | "damaged_line" | "huge_line" | "unknown_record" | "forgotten_picture" | "forgotten_conversation" | "unchecked_picture" | "no_room";
 
 export type Skipped = {
 /**

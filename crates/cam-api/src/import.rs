@@ -111,6 +111,8 @@ pub enum SkipReason {
     ForgottenPicture,
     /// The user has had a conversation forgotten.
     ForgottenConversation,
+    /// The user has unchecked a picture, which would turn Auto-select off in a conversation in use.
+    UncheckedPicture,
     /// A conversation would take the store too close to its size limit.
     NoRoom,
 }

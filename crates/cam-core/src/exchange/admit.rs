@@ -30,9 +30,37 @@ pub enum Admitted {
     ChoicesChanged,
 }
 
+/// What becomes of a new file that comes with an uncheck.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum UncheckedFiles {
+    /// It is stored and unchecked, which turns Auto-select off.
+    Store,
+    /// It is not stored, and the conversation's choices stay as they are.
+    Skip,
+}
+
 /// Stores the new files and adds them to the catalog. A file that cannot be stored stays out of the
 /// catalog, and so goes out as it came, unless it is hidden.
 pub fn admit(
+    sighting: Sighting<'_>,
+    stored: &Stored,
+    timeline: &Timeline<'_>,
+    catalog: &mut Catalog,
+    environment: &Environment<'_>,
+) -> Result<Admitted> {
+    admit_with(
+        UncheckedFiles::Store,
+        sighting,
+        stored,
+        timeline,
+        catalog,
+        environment,
+    )
+}
+
+/// Does what [`admit`] does, with a choice about unchecked files.
+pub fn admit_with(
+    unchecked: UncheckedFiles,
     sighting: Sighting<'_>,
     stored: &Stored,
     timeline: &Timeline<'_>,
@@ -57,7 +85,9 @@ pub fn admit(
     }
     for batch in new_files.chunks_mut(BATCH) {
         written = written.and_then(|()| {
-            storage::write(database, |rows| add_files(rows, sighting, timeline, batch))
+            storage::write(database, |rows| {
+                add_files(rows, sighting, timeline, batch, unchecked)
+            })
         });
     }
     let failure = match written {
@@ -103,6 +133,7 @@ fn add_files(
     sighting: Sighting<'_>,
     timeline: &Timeline<'_>,
     files: &mut [NewFile<'_>],
+    unchecked: UncheckedFiles,
 ) -> Result<()> {
     let conversation = rows.conversation(sighting.conversation.key)?;
     let is_forgotten = !conversation.is_listed && conversation.is_title_erased;
@@ -111,6 +142,9 @@ fn add_files(
             new.verdict = Err(Hidden::Forgotten);
         } else if new.verdict.is_ok() {
             new.judge(rows, &conversation)?;
+        }
+        if unchecked == UncheckedFiles::Skip && new.verdict == Err(Hidden::Unchecked) {
+            continue;
         }
         add_file(rows, sighting, timeline, new)?;
     }

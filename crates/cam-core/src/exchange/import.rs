@@ -8,12 +8,14 @@
 
 mod unsent;
 
+use std::collections::HashSet;
+
 use base64::{Engine as _, engine::general_purpose::STANDARD};
 use cam_api::Relation;
 
 use super::{
     Environment,
-    admit::{Admitted, admit},
+    admit::{Admitted, UncheckedFiles, admit_with},
     join::Joiner,
     load,
     prepare::hold,
@@ -31,7 +33,7 @@ use crate::{
     observe::{Sighting, Stored, Timeline, observe},
     phrase,
     request::RequestHead,
-    state::{Catalog, Conversation, IdSet, LastAccepted},
+    state::{Catalog, Conversation, IdSet, KnownFile, LastAccepted},
     storage::{self, Database, Result, StoreError, Transaction},
     units::ByteSize,
 };
@@ -82,6 +84,9 @@ pub enum Standing {
     Stored,
     /// The user has had it forgotten.
     Forgotten,
+    /// The user has unchecked it, and a live conversation could take that over only by having its
+    /// Auto-select turned off.
+    Unchecked,
 }
 
 /// What became of a past history.
@@ -110,6 +115,8 @@ pub struct Replay {
     follows_compaction: bool,
     /// The attachments that a summary of the history which was last stood at would stand for.
     summarisable: IdSet,
+    /// The hidden files that a live conversation was not given.
+    withheld: HashSet<Digest>,
 }
 
 impl PastHistory {
@@ -118,6 +125,7 @@ impl PastHistory {
         self.read(&mut identify, |_, history| {
             storage::read(database, |rows| {
                 let relative = self.nearest_relative(rows)?;
+                let is_live = self.is_live(rows)?;
                 let mut survey = Survey {
                     is_forgotten: self.is_forgotten(rows)?,
                     files: Vec::new(),
@@ -131,7 +139,13 @@ impl PastHistory {
                     survey.files.push(SurveyedFile {
                         digest: blob.digest,
                         size: ByteSize(blob.length).decoded(),
-                        standing: standing(rows, relative.as_ref(), blob.digest, fingerprint)?,
+                        standing: standing(
+                            rows,
+                            relative.as_ref(),
+                            is_live,
+                            blob.digest,
+                            fingerprint,
+                        )?,
                     });
                 }
                 Ok(survey)
@@ -242,6 +256,11 @@ impl Replay {
         })
     }
 
+    /// Returns whether a live conversation was not given a file, because that is hidden.
+    pub fn has_withheld(&self, digest: Digest) -> bool {
+        self.withheld.contains(&digest)
+    }
+
     /// A request's turn is counted on from the request before it. These histories lie many turns
     /// apart, so here each prompt after a new summary counts.
     fn count_turns(&mut self, history: &History<'_>) {
@@ -329,7 +348,14 @@ impl Replay {
         let is_inherited = stored.is_inherited;
         stored.state.progress.turn = self.turn;
         let timeline = Timeline::of(sighting.history, &stored);
-        let Some(catalog) = admit_files(sighting, &stored, &timeline, environment)? else {
+        let Some(catalog) = admit_files(
+            UncheckedFiles::Store,
+            sighting,
+            &stored,
+            &timeline,
+            environment,
+        )?
+        else {
             return Ok(None);
         };
         let mut observation = observe(sighting, stored, timeline, &catalog);
@@ -403,7 +429,7 @@ impl Replay {
 
     /// Gives a live conversation the attachments of this history that it lacks.
     fn add_attachments(
-        &self,
+        &mut self,
         sighting: Sighting<'_>,
         environment: &Environment<'_>,
     ) -> Result<Option<Replayed>> {
@@ -416,9 +442,26 @@ impl Replay {
             ..LastAccepted::default()
         };
         let timeline = Timeline::of(sighting.history, &stored);
-        let Some(catalog) = admit_files(sighting, &stored, &timeline, environment)? else {
+        let Some(catalog) = admit_files(
+            UncheckedFiles::Skip,
+            sighting,
+            &stored,
+            &timeline,
+            environment,
+        )?
+        else {
             return Ok(None);
         };
+        for digest in sighting
+            .history
+            .occurrences
+            .iter()
+            .filter_map(Occurrence::digest)
+        {
+            if let Some(KnownFile::Withheld(_)) = catalog.known_file(digest) {
+                self.withheld.insert(digest);
+            }
+        }
         let observation = observe(sighting, stored, timeline, &catalog);
         storage::write(environment.database, |rows| {
             self.save_missing(
@@ -472,6 +515,7 @@ impl Replay {
 
 /// Stores a history's new files. Returns `None` if that has changed what is hidden.
 fn admit_files(
+    unchecked: UncheckedFiles,
     sighting: Sighting<'_>,
     stored: &Stored,
     timeline: &Timeline<'_>,
@@ -481,13 +525,21 @@ fn admit_files(
     storage::read(environment.database, |rows| {
         load::load_files(rows, sighting, &stored.records, &mut catalog)
     })?;
-    let admitted = admit(sighting, stored, timeline, &mut catalog, environment)?;
+    let admitted = admit_with(
+        unchecked,
+        sighting,
+        stored,
+        timeline,
+        &mut catalog,
+        environment,
+    )?;
     Ok((admitted == Admitted::Done).then_some(catalog))
 }
 
 fn standing(
     rows: &dyn Transaction,
     relative: Option<&Conversation>,
+    is_live: bool,
     digest: Digest,
     fingerprint: Fingerprint,
 ) -> Result<Standing> {
@@ -501,7 +553,11 @@ fn standing(
             if is_stored {
                 return Ok(Standing::Stored);
             }
-            Access::of(relative).new_file(&hidings, Arrival::Copied) == Err(Hidden::Forgotten)
+            let verdict = Access::of(relative).new_file(&hidings, Arrival::Copied);
+            if is_live && verdict == Err(Hidden::Unchecked) {
+                return Ok(Standing::Unchecked);
+            }
+            verdict == Err(Hidden::Forgotten)
         }
         // A family that does not exist yet has taken no forgetting back.
         None => hidings

@@ -99,6 +99,7 @@ fn message_key(reason: SkipReason) -> &'static str {
         SkipReason::UnknownRecord => "import-skipped-unknown-record",
         SkipReason::ForgottenPicture => "import-skipped-forgotten-picture",
         SkipReason::ForgottenConversation => "import-skipped-forgotten-conversation",
+        SkipReason::UncheckedPicture => "import-skipped-unchecked-picture",
         SkipReason::NoRoom => "import-skipped-no-room",
     }
 }

@@ -187,19 +187,22 @@ impl<'a> Storing<'a> {
             return Err(StoreError::Failed(cause.clone().into()));
         }
         if has_new {
-            self.correct(survey, &parcel.history.survey(database)?)?;
+            self.correct(survey, &parcel.history.survey(database)?, replay)?;
         }
         self.engine.announce_change();
         Ok(())
     }
 
-    /// A file turns out to be forgotten only once it is decoded, if it has a forgotten one's pixels.
-    fn correct(&self, survey: &mut Survey, afterwards: &Survey) -> Result<()> {
+    /// A file turns out to be hidden only once it is decoded, if it has a hidden one's pixels.
+    fn correct(&self, survey: &mut Survey, afterwards: &Survey, replay: &Replay) -> Result<()> {
         for (file, later) in survey.files.iter_mut().zip(&afterwards.files) {
             match later.standing {
                 Standing::Stored => {}
-                Standing::Forgotten => file.standing = Standing::Forgotten,
+                Standing::Forgotten | Standing::Unchecked => file.standing = later.standing,
                 Standing::New if afterwards.is_forgotten => file.standing = Standing::Forgotten,
+                Standing::New if replay.has_withheld(file.digest) => {
+                    file.standing = Standing::Unchecked
+                }
                 Standing::New => {
                     let failure = self.store.database.latest_failure();
                     return Err(
@@ -228,6 +231,7 @@ impl<'a> Storing<'a> {
             match file.standing {
                 Standing::Stored => status.change(|progress| progress.already_stored += 1),
                 Standing::Forgotten => self.skip(SkipReason::ForgottenPicture, session),
+                Standing::Unchecked => self.skip(SkipReason::UncheckedPicture, session),
                 Standing::New => status.change(|progress| {
                     progress.already_stored -= u32::from(earlier == Some(Standing::Stored));
                     progress.pictures += 1;
@@ -246,5 +250,5 @@ fn has_pictures(survey: &Survey) -> bool {
     survey
         .files
         .iter()
-        .any(|file| file.standing != Standing::Forgotten)
+        .any(|file| matches!(file.standing, Standing::New | Standing::Stored))
 }

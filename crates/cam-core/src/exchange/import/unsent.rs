@@ -3,7 +3,7 @@
 use super::{PastHistory, admit_files};
 use crate::{
     dialects::RequestKind,
-    exchange::{Environment, join::Joiner},
+    exchange::{Environment, admit::UncheckedFiles, join::Joiner},
     keys::ConversationKey,
     observe::{Sighting, Stored, Timeline, observe, record_keys},
     state::IdSet,
@@ -44,7 +44,14 @@ impl PastHistory {
         };
         let stored = Stored::default();
         let timeline = Timeline::from_turn(joiner.history, conversation.turns);
-        let Some(catalog) = admit_files(sighting, &stored, &timeline, environment)? else {
+        let Some(catalog) = admit_files(
+            UncheckedFiles::Skip,
+            sighting,
+            &stored,
+            &timeline,
+            environment,
+        )?
+        else {
             return Ok(false);
         };
         let ids = observe(sighting, stored, timeline, &catalog)
