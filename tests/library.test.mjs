@@ -117,3 +117,14 @@ test('the list of conversations counts what has come from other conversations', 
     await assertCounts(2, 1);
   }
 });
+
+test('taking back the last copy of a forgotten picture deletes its file and its name', async (t) => {
+  const { box, chat, upload } = await converse(t, 'synthetic Claude');
+  const other = chat.another();
+  await other.turn('Hello.');
+  await chat.turn('Look.', upload(1, 'quokkafile.png'));
+  await box.cam('attach', chat.id, '1', '--to', other.id);
+  await box.cam('forget', chat.id, '1', '--yes');
+  await box.cam('drop', other.id, '1');
+  assert.deepEqual(filesHolding(box, png(1), 'quokkafile'), []);
+});

@@ -12,7 +12,10 @@ use cam_core::{
 };
 use rusqlite::{Params, Row, params};
 
-use crate::rows::{Rows, from_json, to_json, unsigned};
+use crate::{
+    forget::Deleted,
+    rows::{Rows, from_json, to_json, unsigned},
+};
 
 /// In this query `c` is the conversation, `o` its owner, `p` its parent and `f` its family.
 const SELECT: &str =
@@ -135,7 +138,13 @@ impl Rows<'_> {
     }
 
     /// Pins, unpins, drops, checks or unchecks attachments, starting from how the choices stand now.
-    pub fn choose(&self, key: ConversationKey, action: Action, ids: &[AttachmentId]) -> Result<()> {
+    /// Dropping an attached picture can delete it. The caller deletes the files.
+    pub fn choose(
+        &self,
+        key: ConversationKey,
+        action: Action,
+        ids: &[AttachmentId],
+    ) -> Result<Deleted> {
         let mut conversation = self.conversation(key)?;
         let attached = conversation.attached.clone();
         for &id in ids {

@@ -45,9 +45,10 @@ use std::{
 };
 
 pub use blobs::{BASE64, BlobReader, Blobs};
+use cam_api::{Action, AttachmentId};
 use cam_core::{
     hash::Digest,
-    keys::FamilyKey,
+    keys::{ConversationKey, FamilyKey},
     storage::{AttachmentRows, Result},
     units::Timestamp,
 };
@@ -165,6 +166,15 @@ impl Store {
     /// only from there.
     pub fn unstar(&self, family: FamilyKey, digests: &[Digest]) -> Result<()> {
         self.delete_files(&self.database.unstar(family, digests)?)
+    }
+
+    /// Pins, unpins, drops, checks or unchecks attachments of a conversation's.
+    pub fn choose(&self, key: ConversationKey, action: Action, ids: &[AttachmentId]) -> Result<()> {
+        let deleted = self.database.write(|rows| rows.choose(key, action, ids))?;
+        if deleted.families.is_empty() {
+            return Ok(());
+        }
+        self.delete_files(&deleted)
     }
 
     /// Deletes all text that was recognised.

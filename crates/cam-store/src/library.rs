@@ -257,13 +257,14 @@ impl Rows<'_> {
     }
 
     /// Takes back what was attached to a conversation's next prompt. Its family keeps only what it
-    /// has had in another way.
+    /// has had in another way. The caller deletes the files.
     pub(crate) fn take_back_attached(
         &self,
         conversation: &Conversation,
         ids: &IdSet,
-    ) -> Result<()> {
+    ) -> Result<Deleted> {
         self.remove_attached(conversation.key, ids)?;
+        let mut deleted = Deleted::default();
         let family = conversation.family;
         for attachment in self.attachments_numbered(family, ids)? {
             let id = attachment.id;
@@ -273,8 +274,6 @@ impl Rows<'_> {
                 && !self.exists(sql, [key])?
                 && !self.has_occurrence_of(family, &[id])?
             {
-                // The file stays with the conversation that it came from.
-                let mut deleted = Deleted::default();
                 Deleter::new(self, Cause::Expiry, &mut deleted).end_loans(
                     family,
                     &[id],
@@ -282,7 +281,7 @@ impl Rows<'_> {
                 )?;
             }
         }
-        Ok(())
+        Ok(deleted)
     }
 
     /// Deletes what these tables say of an attachment.

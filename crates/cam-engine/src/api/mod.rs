@@ -194,7 +194,7 @@ impl Engine {
                 let conversation = find(&conversation)?;
                 let ids = resolve_target(database, &conversation, target)?;
                 let ids = with_those_alike(database, &conversation, action, ids)?;
-                database.write(|rows| rows.choose(conversation.key, action, &ids))?;
+                store.choose(conversation.key, action, &ids)?;
                 Ok(Answer::Ids(ids))
             }
             Request::Auto { conversation, on } => {
