@@ -408,3 +408,22 @@ test('a picture that is unchecked elsewhere does not turn Auto-select off in a l
   await live.turn('More.');
   assertSends(provider.last, []);
 });
+
+test('a conversation of Claude Code that is in two project folders is read from both', async (t) => {
+  const box = await sandbox(t);
+  const id = randomUUID();
+  for (const seed of [1, 2]) {
+    const path = join(box.home, `.claude/projects/folder-${seed}/${id}.jsonl`);
+    box.file(
+      path,
+      jsonLines([claudeRecords.prompt(`Look ${seed}.`, png(seed)), claudeRecords.reply('Seen.')]),
+    );
+    utimesSync(path, seed, seed);
+  }
+  const { files, conversations, pictures } = await box.json('import');
+  assert.deepEqual([files, conversations, pictures], [2, 1, 2]);
+  assert.deepEqual(await seedsIn(box, id), [1, 2]);
+  const first = await everything(box);
+  await box.cam('import');
+  assert.deepEqual(await everything(box), first);
+});

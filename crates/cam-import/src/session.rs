@@ -89,27 +89,32 @@ pub fn files_in(
 }
 
 /// Puts the latest first, since they matter most if room runs out, but each after its ancestors.
+///
+/// Claude Code can have one conversation in two project folders. Both are read, the older first, so
+/// that the conversation is left at its latest history.
 pub fn put_in_order(mut sessions: Vec<Session>) -> Vec<Session> {
     let modified = |session: &Session| session.files.iter().map(|file| file.modified).max();
     sessions.sort_by_key(|session| std::cmp::Reverse(modified(session)));
     let ids: Vec<String> = sessions.iter().map(|session| session.id.clone()).collect();
-    // Of two with one id, the latest stays.
-    let with_ids = sessions
-        .into_iter()
-        .rev()
-        .map(|session| (session.id.clone(), session));
-    let mut waiting: HashMap<String, Session> = with_ids.collect();
+    let mut waiting: HashMap<String, Vec<Session>> = HashMap::new();
+    for mut session in sessions {
+        let with_same_id = waiting.entry(session.id.clone()).or_default();
+        if let Some(latest) = with_same_id.first() {
+            session.project.clone_from(&latest.project);
+        }
+        with_same_id.push(session);
+    }
 
     let mut ordered = Vec::new();
     for id in ids {
         let first = ordered.len();
         let mut next = waiting.remove(&id);
-        while let Some(session) = next {
-            next = session
-                .parent
-                .as_ref()
-                .and_then(|(parent, _)| waiting.remove(parent));
-            ordered.push(session);
+        while let Some(with_same_id) = next {
+            let parent = with_same_id
+                .iter()
+                .find_map(|session| session.parent.as_ref());
+            next = parent.and_then(|(parent, _)| waiting.remove(parent));
+            ordered.extend(with_same_id);
         }
         ordered[first..].reverse();
     }
