@@ -310,6 +310,7 @@ impl<'a> Deleter<'a> {
             forgotten: conversation.selection.forgotten.clone(),
             // What is starred or lent outlives this, and must stay hidden.
             unchecked: conversation.selection.unchecked.clone(),
+            paused: conversation.selection.paused,
             ..Selection::new(conversation.selection.auto)
         };
         let is_forgetting = self.cause == Cause::Forgetting;

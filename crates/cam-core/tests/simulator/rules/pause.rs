@@ -4,6 +4,7 @@ use super::with_every_agent;
 use crate::{
     agent::{Agent, Item, Purpose},
     chat::{Chat, id},
+    machine::MAX_IDLE,
     picture::{Encoding, picture},
     provider::refusals::max_images,
 };
@@ -53,4 +54,14 @@ fn a_refusal_of_an_unchanged_request_is_relayed_at_once() {
         .push(Item::prompt("Look.", &[1, 2].map(picture)));
     assert!(chat.request(Purpose::Turn).is_err());
     assert_eq!(chat.attempts.len(), 1);
+}
+
+#[test]
+fn a_pause_outlives_expiry() {
+    let mut chat = Chat::new(Agent::Codex);
+    chat.turn(&[picture(1)]);
+    chat.change_selection(|selection| selection.set_paused(true));
+    chat.machine.wait(MAX_IDLE);
+    assert_eq!(chat.machine.expire(), 1);
+    assert_eq!(chat.turn(&[]).body, chat.sent_by_agent);
 }
