@@ -1,9 +1,9 @@
 // The commands act on the conversation that is meant, and what they say of it is true.
 
 import assert from 'node:assert/strict';
-import { readFileSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
+import { DatabaseSync } from 'node:sqlite';
 import test from 'node:test';
 import { argumentsFor } from '../plugins/cam/claude/command.js';
 import { assertSends, CAM, converse, ids, png, sandbox, screenshot } from './kit/index.mjs';
@@ -170,11 +170,9 @@ test('status escapes control characters, and says when the store cannot be read'
   assert(!printed.includes('\u202e') && printed.includes('\\u202e'));
 
   await box.cam('stop');
-  const file = join(box.dataDir, 'cam.db');
-  const database = readFileSync(file);
-  const USER_VERSION_OFFSET = 60;
-  database.writeUInt32BE(99, USER_VERSION_OFFSET);
-  writeFileSync(file, database);
+  const database = new DatabaseSync(join(box.dataDir, 'cam.db'), { timeout: 10_000 });
+  database.exec('PRAGMA user_version = 99');
+  database.close();
   const status = await box.json('status');
   assert.match(status.engine.problem, /newer/);
   assert.equal(status.attachments, null);

@@ -13,7 +13,7 @@ use cam_api::{Reason, Source, WaitReason};
 use super::{PlanInput, draft::Draft};
 use crate::{
     cost::{HEAVY, file_tokens},
-    state::{Fate, OccurrenceKind},
+    state::{Fate, FileInfo, OccurrenceKind},
     units::{ByteSize, Tokens},
 };
 
@@ -27,6 +27,8 @@ pub const AFTER_FETCH: Room = Room {
     bytes: HEAVY,
     tokens: Tokens(20_000),
 };
+/// A larger picture than this slows every request so much that it takes two fetches to stay.
+const LARGEST: ByteSize = ByteSize(4_000_000);
 /// For how many turns each fetch of a picture keeps it in.
 const TURNS_PER_FETCH: u32 = 10;
 /// Once this many later turns have brought pictures of its kind, the conversation has moved on.
@@ -65,16 +67,21 @@ pub fn keep(drafts: &mut [Draft<'_>], input: PlanInput<'_>) {
     let mut kept_bytes = ByteSize::ZERO;
     let mut kept_tokens = Tokens::ZERO;
     for ((_, reason), group) in groups {
-        let files = group.iter().map(|&index| drafts[index].outgoing());
+        let mut files = group.iter().map(|&index| drafts[index].outgoing());
         let bytes: ByteSize = files.clone().map(|file| file.encoded_size()).sum();
-        let tokens: Tokens = files.map(|file| file_tokens(input.profile, file)).sum();
+        let tokens: Tokens = files
+            .clone()
+            .map(|file| file_tokens(input.profile, file))
+            .sum();
         let room = match reason {
             WaitReason::Unfinished if uses.missed_kinds.is_empty() => LIGHT,
             _ => AFTER_FETCH,
         };
+        let has_room =
+            room.holds(kept_bytes + bytes, kept_tokens + tokens) && !files.any(is_too_large);
         // Only the budget keeps out what the model has had to fetch again.
         let is_needed = |&index: &usize| uses.fetch_count(&drafts[index]) > 1;
-        if !room.holds(kept_bytes + bytes, kept_tokens + tokens) && !group.iter().all(is_needed) {
+        if !has_room && !group.iter().all(is_needed) {
             continue;
         }
         kept_bytes += bytes;
@@ -83,6 +90,11 @@ pub fn keep(drafts: &mut [Draft<'_>], input: PlanInput<'_>) {
             drafts[index].wait(reason);
         }
     }
+}
+
+/// Returns whether a picture is too large to stay after one fetch.
+pub fn is_too_large(file: &FileInfo) -> bool {
+    file.encoded_size() > LARGEST
 }
 
 fn may_stay(draft: &Draft<'_>, input: PlanInput<'_>) -> bool {

@@ -5,7 +5,12 @@
 
 use cam_api::{Reason, WaitReason};
 
-use super::{PlanInput, draft::Draft, in_use::AFTER_FETCH, timing::staying_bytes};
+use super::{
+    PlanInput,
+    draft::Draft,
+    in_use::{AFTER_FETCH, is_too_large},
+    timing::staying_bytes,
+};
 use crate::{
     cost::{Edit, file_tokens},
     state::{Fate, FileInfo, OccurrenceKind},
@@ -84,6 +89,7 @@ fn find_fetched_copy(
         && left_out.fate == Fate::LeftOut(Reason::EarlierTurn)
         && left_out.record().own_id().is_some()
         && left_out.copy.is_none()
+        && !is_too_large(left_out.file)
         && !selection.has_dropped(left_out.record());
     if !has_just_left {
         return None;

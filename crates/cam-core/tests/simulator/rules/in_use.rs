@@ -215,3 +215,16 @@ fn each_picture_stays_for_the_next_once_two_were_compared() {
         assert!(chat.turn(&[picture(3)]).subjects().contains(&2));
     });
 }
+
+#[test]
+fn a_very_large_picture_stays_after_its_second_fetch() {
+    with_every_agent(|mut chat| {
+        chat.turn(&[picture(1).sized(1024, 1536).weighing(3_500_000)]);
+        for _ in 0..2 {
+            assert_eq!(chat.prompt(&[]).files(), []);
+            chat.fetch("IMG-001");
+            chat.reply("Seen.");
+        }
+        assert_eq!(chat.turn(&[]).subjects(), [1]);
+    });
+}
