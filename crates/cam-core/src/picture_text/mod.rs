@@ -4,6 +4,7 @@
 //! Such text is untrusted, like a note. A web page in a screenshot can say anything.
 
 mod headline;
+mod labels;
 mod secrets;
 
 use cam_api::PageText;

@@ -2,6 +2,7 @@
 //!
 //! Recognition may put a space into the middle of a key, so the whole rest of its line goes too.
 
+use super::labels;
 use crate::pattern::pattern;
 
 /// What stands in the place of a secret.
@@ -15,22 +16,13 @@ const LONGEST_WORD: usize = 24;
 const CHARACTERS_PER_CHANGE: usize = 4;
 const SHORTEST_PASSWORD: usize = 8;
 
-/// The words that announce a secret, as a piece of a pattern.
-macro_rules! labels {
-    () => {
-        r"(?:passw(?:or)?d|passphrase|passcode|pwd|[_ -]pass|\bpin|secret|token|credential|authorization|cookie|(?:api|access|private|licen[cs]e|product|recovery)[ _-]?key|[_-]key|密码|口令|密钥|秘钥|令牌|验证码)s?"
-    };
-}
-
 /// Returns the text with each line cut at its first secret. It has as many lines as before.
 pub fn without_secrets(text: &str) -> String {
     let mut lines = Vec::new();
-    let mut follows_label = false;
+    let mut line_above = "";
     for line in text.lines() {
         let words = line.trim();
-        // In a form, the value stands below its label.
-        let is_value = follows_label && !words.is_empty() && !words.contains(' ');
-        let start = if is_value {
+        let start = if labels::is_value_below(line_above, words) {
             Some(0)
         } else {
             first_secret(line)
@@ -40,38 +32,47 @@ pub fn without_secrets(text: &str) -> String {
             None => line.to_owned(),
         });
         if !words.is_empty() {
-            follows_label = pattern!(concat!("(?i)", labels!(), r" ?[:：=*]?$")).is_match(words);
+            line_above = words;
         }
     }
     lines.join("\n")
 }
 
 fn first_secret(line: &str) -> Option<usize> {
-    let starts = [announced_secret(line), random_string(line), password(line)];
+    let starts = [
+        labels::labelled_value(line),
+        announced_secret(line),
+        prefixed_key(line),
+        random_string(line),
+        password(line),
+    ];
     starts.into_iter().flatten().min()
 }
 
-/// Finds a value that its label, its flag, its place in an address or its first letters give away.
+/// Finds a value that the word before it, its command or its place in an address gives away.
 fn announced_secret(line: &str) -> Option<usize> {
     let patterns = [
-        pattern!(concat!(
-            "(?i)",
-            labels!(),
-            r#"["']?(?:\s*(?::|：|=>?|是|为)\s*| is |\s\s+)([^\s=]\S{3})"#
-        )),
-        pattern!(concat!(r"(?i)\s--[a-z-]*", labels!(), r" (\S)")),
         pattern!(r"(?i)(?:password|passphrase|密码) ?([a-z]*[0-9!@#$%^&*])"),
         pattern!(r"(?:\bBearer |\bBasic )(\S{12})"),
         pattern!(r"(?:mysql.* -p|sshpass -p ?|curl.* -u ?[^\s:]+:)(\S)"),
         pattern!(r"://[^\s/:@]*:([^\s@]+)@"),
-        pattern!(
-            r"\b((?:[spr]k[-_]|gh[opsur]_|github_pat_|glpat-|xox[a-z]-|hf_|AKIA|ASIA|AIza|eyJ)[\w-]{8})"
-        ),
     ];
     let values = patterns
         .iter()
         .filter_map(|pattern| pattern.captures(line)?.get(1));
     values.map(|value| value.start()).min()
+}
+
+/// Finds a key by its first letters. A name such as `sk_learn_tools` begins like one.
+fn prefixed_key(line: &str) -> Option<usize> {
+    let key = pattern!(
+        r"\b(?:[spr]k[-_]|gh[opsur]_|github_pat_|glpat-|xox[a-z]-|hf_|AKIA|ASIA|AIza|eyJ)[\w-]{8,}"
+    );
+    let plain_name = pattern!(r"^(?:[spr]k|hf)(?:[-_][a-z]{1,12})+$");
+    let kind_of_key = pattern!(r"^[spr]k[-_](?:live|test|proj|ant|or|svcacct|admin)[-_]");
+    key.find_iter(line)
+        .find(|word| !plain_name.is_match(word.as_str()) || kind_of_key.is_match(word.as_str()))
+        .map(|word| word.start())
 }
 
 fn random_string(line: &str) -> Option<usize> {
