@@ -21,7 +21,7 @@ param([switch]$Purge, [switch]$Codex)
             # A route outside our markers is the user's own, unless another tool has dropped every comment.
             # So is a marketplace that does not lead to our folder.
             $marked = if ($text.Contains('# >>> cam')) { '(?<=# >>> cam route(?:(?!# <<< cam route)[\s\S])*)' } else { '' }
-            $marketplace = if ($text.Contains('cam-marketplace')) { 'marketplaces\.cam|' } else { '' }
+            $marketplace = if ($text -cmatch '[/\\]cam-marketplace["'']') { 'marketplaces\.cam|' } else { '' }
             $text -replace "(?m)^.*# >>> cam route.*\n[ \t]*# cam route was: ([^\r\n]*)\r?\n(.*?)$route[^`"]*`"", '$2$1' `
                 -replace "(?m)^(?![ \t]*#).*${route}codex/$marked.*\n?" `
                 -replace "$route(https?)/$marked", '"$1://' `

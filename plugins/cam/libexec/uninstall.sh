@@ -11,16 +11,17 @@ filter() {
   printf %s "${kept%.}" >"$1"
 }
 
-# Prints 1 if Codex's settings lack a text, and 0 if they have it.
+# Prints 1 if Codex's settings lack a pattern, and 0 if they have it.
 lacks() {
-  if grep -qsF "$1" "$codex/config.toml"; then echo 0; else echo 1; fi
+  if grep -qsE "$1" "$codex/config.toml"; then echo 0; else echo 1; fi
 }
 
 # shellcheck disable=SC2016 # The programs are awk's.
 disconnect_codex() {
   # A route outside our markers is the user's own, unless another tool has dropped every comment.
   # So is a marketplace that does not lead to our folder.
-  facts="BEGIN { unmarked = $(lacks '# >>> cam'); foreign = $(lacks cam-marketplace) }"
+  our_folder='[/\\]cam-marketplace["'"']"
+  facts="BEGIN { unmarked = $(lacks '# >>> cam'); foreign = $(lacks "$our_folder") }"
   filter "$codex/config.toml" 'cam route\|cam@cam' "$facts"'
     sub(/^[ \t]*# cam set aside: /, "") { print; next }
     sub(/^[ \t]*# cam route was: /, "") { was = $0; sub(/\r$/, "", was); next }

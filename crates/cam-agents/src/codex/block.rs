@@ -244,6 +244,10 @@ mod tests {
                 BUILT_IN_KEY,
             ),
             ("marketplaces.cam.source = 'me/cameras'\n", BUILT_IN_KEY),
+            (
+                "[marketplaces.cam]\nsource = '/home/me/webcam-marketplace'\n",
+                BUILT_IN_KEY,
+            ),
             (&pasted, BUILT_IN_KEY),
             (&pasted_in_use, custom),
         ] {

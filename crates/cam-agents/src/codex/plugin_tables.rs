@@ -67,7 +67,7 @@ pub fn remove(text: &str) -> Result<String> {
 
 fn has_our_marketplace(document: &Document<&str>) -> bool {
     let source = lookup(document, &MARKETPLACE).and_then(|table| table.get("source")?.as_str());
-    source.is_some_and(|path| path.ends_with(MARKETPLACE_DIR))
+    source.is_some_and(|path| path.rsplit(['/', '\\']).next() == Some(MARKETPLACE_DIR))
 }
 
 fn set_marketplace_aside(text: &str) -> Result<String> {
