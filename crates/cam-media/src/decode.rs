@@ -296,13 +296,9 @@ impl<'a> Decoder<'a> {
     }
 
     fn svg(bytes: &[u8]) -> Decoded<Self> {
-        let text = match str::from_utf8(bytes) {
-            Ok(text) => Cow::Borrowed(text),
-            // Older drawing programs write Latin-1.
-            Err(_) => bytes.iter().copied().map(char::from).collect(),
-        };
+        let text = crate::svg::decode_text(bytes).ok_or(Damage::Unsupported)?;
         let svg = Svg::parse(&text).ok_or(Damage::Corrupt)?;
-        if svg.loses_text {
+        if svg.loses_text || svg.loses_graphics {
             return Err(Damage::Unsupported);
         }
         let (width, height) = svg.size();

@@ -53,7 +53,7 @@ impl fmt::Display for Defect {
             Self::WrongType(file_type) => write!(out, "{file_type}"),
             Self::Unsupported(FileType::Svg) => write!(
                 out,
-                "an SVG drawing whose text cam cannot draw, so it has to be read as text"
+                "an SVG drawing that cam cannot draw faithfully, so it has to be read as text"
             ),
             Self::Unsupported(file_type) => write!(
                 out,

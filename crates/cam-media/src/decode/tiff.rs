@@ -22,8 +22,12 @@ const PREMULTIPLIED_ALPHA: u16 = 1;
 const STRAIGHT_ALPHA: u16 = 2;
 /// A value of the tag `FillOrder`.
 const LOWEST_BIT_FIRST: u16 = 2;
-/// A floating-point sample of 1.0 is read as this.
+/// The brightest floating-point sample is read as this.
 const FLOAT_SCALE: u32 = 255;
+/// Floating-point samples run from 0 to 1, with some overshoot. A larger one shows another scale.
+const MAX_FLOAT_OVERSHOOT: f32 = 2.0;
+/// Cameras and microscopes store up to 12 bits in samples of 16, which would look black unscaled.
+const MAX_SENSOR_VALUE: u32 = 4095;
 
 /// A TIFF whose first directory has been read.
 pub struct Tiff<'a> {
@@ -122,17 +126,25 @@ impl<'a> Tiff<'a> {
             _ => return Err(Damage::Unsupported),
         };
         let buffer = frame.as_buffer(0);
-        let frame = Frame {
+        let mut frame = Frame {
             bytes: buffer.as_bytes(),
             layout,
             samples: self.samples,
             bits_per_sample: self.bits_per_sample,
+            float_white: 1.0,
         };
-        let most = if is_float {
+        let mut most = if is_float {
             FLOAT_SCALE
         } else {
             (1 << self.bits_per_sample) - 1
         };
+        if self.alpha.is_none() && matches!(self.colours, Colours::Grey | Colours::Rgb) {
+            if is_float {
+                frame.float_white = float_white(frame.bytes);
+            } else if self.bits_per_sample == 16 {
+                most = white_of_16_bits(frame.bytes);
+            }
+        }
         let (width, height) = self.size;
         let mut row = vec![[0; 4]; width as usize];
         let mut values = vec![0; self.samples];
@@ -189,6 +201,8 @@ struct Frame<'a> {
     layout: BufferLayoutPreference,
     samples: usize,
     bits_per_sample: usize,
+    /// The floating-point sample that stands for full brightness.
+    float_white: f32,
 }
 
 impl Frame<'_> {
@@ -204,12 +218,42 @@ impl Frame<'_> {
         match self.bits_per_sample {
             32 => {
                 let value = f32::from_ne_bytes([bytes[0], bytes[1], bytes[2], bytes[3]]);
-                (value.clamp(0.0, 1.0) * FLOAT_SCALE as f32).round() as u32
+                ((value / self.float_white).clamp(0.0, 1.0) * FLOAT_SCALE as f32).round() as u32
             }
             16 => u16::from_ne_bytes([bytes[0], bytes[1]]).into(),
             bits => u32::from(bytes[0] << (bit % 8) >> (8 - bits)),
         }
     }
+}
+
+fn float_white(samples: &[u8]) -> f32 {
+    let values = samples
+        .as_chunks()
+        .0
+        .iter()
+        .copied()
+        .map(f32::from_ne_bytes);
+    let brightest = values.filter(|value| value.is_finite()).fold(0.0, f32::max);
+    if brightest > MAX_FLOAT_OVERSHOOT {
+        brightest
+    } else {
+        1.0
+    }
+}
+
+/// Returns the largest value of as many bits as the samples use.
+fn white_of_16_bits(samples: &[u8]) -> u32 {
+    let values = samples
+        .as_chunks()
+        .0
+        .iter()
+        .copied()
+        .map(u16::from_ne_bytes);
+    let brightest = u32::from(values.max().unwrap_or(0));
+    if brightest > MAX_SENSOR_VALUE {
+        return u16::MAX.into();
+    }
+    (brightest.max(255) + 1).next_power_of_two() - 1
 }
 
 /// The weights are those of JPEG, which is the compression that such files have.

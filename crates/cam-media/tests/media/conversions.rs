@@ -70,6 +70,20 @@ fn each_kind_of_tiff_has_its_colours() {
         &[0, 0, 255, 255],
         [BLACK, WHITE],
     );
+    let twelve_bits = [0, 0, 0xff, 0x0f];
+    check(
+        &[(BITS, &[16]), (COLOURS, &[1])],
+        &twelve_bits,
+        [BLACK, WHITE],
+    );
+    for white in [1.0, 255.0] {
+        let floats = [white * 0.2, white].map(f32::to_le_bytes);
+        check(
+            &[(BITS, &[32]), (COLOURS, &[1]), (339, &[3])],
+            floats.as_flattened(),
+            [[51, 51, 51, 255], WHITE],
+        );
+    }
     let palette = [0xffff, 0, 0, 0, 0, 0xffff];
     check(
         &[(BITS, &[1]), (COLOURS, &[3]), (320, &palette)],
@@ -163,7 +177,41 @@ fn an_svg_loads_no_file() {
         r#"<image href="{}" width="40" height="20"/>"#,
         path.display()
     );
-    assert_eq!(pixels_of(svg(&image).as_bytes()), [[0; 4]; 800]);
+    let defect = inspect(svg(&image).as_bytes()).defect;
+    assert_eq!(defect, Some(Defect::Unsupported(FileType::Svg)));
+}
+
+#[test]
+fn an_svg_has_the_colours_of_its_light_theme() {
+    for paint in [
+        r#"style="fill: light-dark(rgb(255, 0, 0), var(--dark, #121212))""#,
+        r#"fill="var(--undefined, red)""#,
+        r#"fill="var(--accent, blue)""#,
+        r#"class="box""#,
+    ] {
+        let style = "<style>:root{--accent:light-dark(red,blue)} .box{fill:var(--accent)}</style>";
+        let drawing = svg(&format!(r#"{style}<rect width="40" height="20" {paint}/>"#));
+        assert_eq!(pixels_of(drawing.as_bytes()), [RED; 800], "{paint}");
+    }
+}
+
+#[test]
+fn an_svg_that_would_be_drawn_wrongly_is_not_converted() {
+    let mut files = Vec::from(
+        [
+            r#"<rect fill="var(--undefined)"/>"#,
+            r#"<rect style="--loop:var(--loop); fill:var(--loop)"/>"#,
+            "<style>rect { stroke: oklch(70% 0.1 200) }</style>",
+            r#"<use href="icons.svg#home"/>"#,
+            "<switch><foreignObject><p>Start</p></foreignObject></switch>",
+        ]
+        .map(|content| svg(content).into_bytes()),
+    );
+    files.push(b"<?xml version='1.0' encoding='GB2312'?><svg><text>\xd6\xd0</text></svg>".to_vec());
+    for (index, file) in files.iter().enumerate() {
+        let defect = inspect(file).defect;
+        assert_eq!(defect, Some(Defect::Unsupported(FileType::Svg)), "{index}");
+    }
 }
 
 #[test]
