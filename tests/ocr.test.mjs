@@ -25,6 +25,29 @@ const NUMBERED = Array.from({ length: 16 }, (_, index) => `Station ${101 + index
 const files = {};
 let browser;
 
+/** Returns a PDF whose first page draws 10^12 nested forms. The second is a scan with a stamp. */
+function endlessPageAndScan(jpeg, stamp) {
+  const stream = (entries, data) =>
+    `<<${entries}/Length ${data.length}>>stream\n${data}\nendstream`;
+  const uses = (object) =>
+    `/Resources<</XObject<</X ${object} 0 R>>/Font<</F<</Subtype/Type1/BaseFont/Helvetica>>>>>>`;
+  const form = (resources, data) => stream(`/Subtype/Form/BBox[0 0 9 9]${resources}`, data);
+  const image = '/Subtype/Image/Width 480/Height 120/ColorSpace/DeviceRGB/BitsPerComponent 8';
+  const objects = [
+    '<</Type/Catalog/Pages 2 0 R>>',
+    '<</Type/Pages/Count 2/Kids[3 0 R 4 0 R]/MediaBox[0 0 480 140]>>',
+    `<</Type/Page/Parent 2 0 R/Contents 5 0 R${uses(8)}>>`,
+    `<</Type/Page/Parent 2 0 R/Contents 6 0 R${uses(7)}>>`,
+    stream('', '/X Do'),
+    stream('', `BT /F 8 Tf 9 128 Td (${stamp.slice(0, 124)}) Tj ET 480 0 0 120 0 0 cm /X Do`),
+    stream(`${image}/Filter/DCTDecode`, jpeg.toString('latin1')),
+    ...Array.from({ length: 12 }, (_, depth) => form(uses(9 + depth), '/X Do '.repeat(10))),
+    form('', '0 0 1 1 re f'),
+  ];
+  const body = objects.map((object, index) => `${index + 1} 0 obj\n${object}\nendobj\n`).join('');
+  return Buffer.from(`%PDF-1.7\n${body}trailer\n<</Root 1 0 R>>\n%%EOF\n`, 'latin1');
+}
+
 before(async () => {
   browser = await launchBrowser();
   const page = await browser.newPage();
@@ -58,6 +81,7 @@ before(async () => {
     `<p style="break-after:page">${prose}</p><img src="data:image/jpeg;base64,${scan.toString('base64')}">`,
   );
   files.pdf = await page.pdf({ width: '520px', height: '240px' });
+  files.stamped = endlessPageAndScan(scan, prose);
 });
 after(() => browser.close());
 
@@ -160,6 +184,22 @@ test("a PDF's own text and its scanned pages are both read", async (t) => {
     text: true,
   });
   assert.match(text, /page 2.*\n> Invoice for eleven marmalade jars, payable in March$/);
+  const part = { ids: ['PDF-001'], pages: '2', text: true, region: [0, 0, 9, 9] };
+  assert.match(await afterCall(conversation, 'cam_view_image', part), /does not apply to a PDF/);
+});
+
+test('a model without vision gets a stamped scan, even after a page without end', async (t) => {
+  const conversation = await converse(t, 'synthetic Claude', {
+    config: '[[endpoints]]\nimages = 0',
+  });
+  const { box, chat } = conversation;
+  await turnOcrOn(box);
+  await chat.turn('File this.', box.file('c.pdf', files.stamped));
+  await backlogRead(box);
+  const fetch = (options) =>
+    afterCall(conversation, 'cam_view_image', { ids: ['PDF-001'], ...options });
+  assert.match(await fetch({ pages: '2' }), /page 2, by OCR[^]*> Invoice for eleven marmalade/);
+  assert.match(await fetch({ text: true }), /page 1 cannot be read[^]*marmalade/);
 });
 
 test('the backlog survives a restart, goes newest first, and a crash costs one picture', async (t) => {

@@ -1064,7 +1064,7 @@ text: string,
  */
 regions: Array<[number, number, number, number]>,
 /**
- * Why the page could not be read. No page after it is tried.
+ * Why the page could not be read.
  */
 failure: string | null, };
 

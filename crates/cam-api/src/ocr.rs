@@ -40,7 +40,7 @@ pub struct PageText {
     /// Where each line is, as `[x, y, width, height]` in pixels. A blank line has zeros. The list is
     /// empty if the text is a PDF's own, and was not recognised.
     pub regions: Vec<[u32; 4]>,
-    /// Why the page could not be read. No page after it is tried.
+    /// Why the page could not be read.
     #[cfg_attr(test, ts(as = "Option<String>"))]
     pub failure: Option<Phrase>,
 }

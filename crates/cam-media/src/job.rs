@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Fit, Inspection, PageView, Rendition, Result, catch_panic, decode::Decoder,
+    Fit, Inspection, PageContent, PageView, Rendition, Result, catch_panic, decode::Decoder,
     encode::largest_size, file_type::FileType, geometry::Size, inspect, pdf, rendition,
 };
 
@@ -31,8 +31,8 @@ pub enum Job {
     Thumbnail,
     /// See [`tile`](crate::tile).
     Tile(Size),
-    /// See [`pdf_text`](crate::pdf_text). It is for one page.
-    PdfText(u32),
+    /// See [`page_content`](crate::page_content).
+    PageContent(u32),
     /// See [`render_page`](crate::render_page).
     RenderPage(u32, Fit),
     /// See [`view_page`](crate::view_page).
@@ -48,8 +48,8 @@ pub enum Answer {
     Picture(Size),
     /// The size of the picture that was made of a page, and what it shows.
     Page(Size, PageView),
-    /// The text of a page.
-    Text(String),
+    /// The text of a page, and whether it looks like a scan.
+    Content(PageContent),
 }
 
 impl Job {
@@ -57,9 +57,9 @@ impl Job {
     pub fn perform(self, bytes: &[u8]) -> Result<(Answer, Vec<u8>)> {
         let copy = match self {
             Self::Inspect => return Ok((Answer::Inspection(inspect(bytes)), Vec::new())),
-            Self::PdfText(page) => {
-                let text = pdf::pdf_text(bytes, &[page])?.concat();
-                return Ok((Answer::Text(text), Vec::new()));
+            Self::PageContent(page) => {
+                let content = pdf::page_content(bytes, page)?;
+                return Ok((Answer::Content(content), Vec::new()));
             }
             Self::ViewPage(page, region, fit) => {
                 let (copy, view) = pdf::view_page(bytes, page, region, fit)?;
@@ -95,7 +95,9 @@ impl Job {
                 largest_size(fit, (wide.clamp(1, width), high.clamp(1, height)))
             }
             Self::Thumbnail | Self::Tile(_) => PREVIEW_SIZE,
-            Self::Inspect | Self::PdfText(_) | Self::RenderPage(..) | Self::ViewPage(..) => (0, 0),
+            Self::Inspect | Self::PageContent(_) | Self::RenderPage(..) | Self::ViewPage(..) => {
+                (0, 0)
+            }
         };
         let output = 4 * u64::from(output_width) * u64::from(output_height);
         let held = decoder.held_bytes();

@@ -30,7 +30,9 @@ pub use defect::Defect;
 pub use file_type::{FileType, extension};
 pub use inspect::{Inspection, inspect, inspect_header};
 pub use job::{Answer, Job};
-pub use pdf::{PageGaps, PageView, page_pixels, pdf_text, render_page, view_page};
+pub use pdf::{
+    PageContent, PageGaps, PageView, page_content, page_pixels, pdf_text, render_page, view_page,
+};
 pub use picture::Picture;
 pub use rendition::{clip_region, crop, fit, pad, pixels, thumbnail, tile};
 pub use scanlines::Scanlines;
@@ -39,7 +41,7 @@ pub use sheet::{MAX_TILES, contact_sheet, tile_size};
 
 /// The version of the decoders, which is stored with each verdict. Raise it whenever a file that was
 /// found broken, or could not be checked, may get another verdict.
-pub const DECODER_VERSION: u32 = 2;
+pub const DECODER_VERSION: u32 = 3;
 
 /// The limits that a copy has to stay within.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]

@@ -10,7 +10,7 @@ mod source;
 use std::io;
 
 use anyhow::{Result, bail};
-use cam_media::{Answer, Fit, Inspection, Job, PageView, Rendition};
+use cam_media::{Answer, Fit, Inspection, Job, PageContent, PageView, Rendition};
 use cam_worker::Failure;
 use run::run;
 pub use run::{MEDIA_WORKER, serve_media_jobs};
@@ -67,10 +67,10 @@ pub fn view_page(
     }
 }
 
-/// Returns the text of one page of a PDF, counted from 1.
-pub fn pdf_text(source: Source<'_>, page: u32) -> Result<String> {
-    match run(Job::PdfText(page), source)? {
-        (Answer::Text(text), _) => Ok(text),
+/// Returns the text of one page of a PDF, counted from 1, and whether it looks like a scan.
+pub fn page_content(source: Source<'_>, page: u32) -> Result<PageContent> {
+    match run(Job::PageContent(page), source)? {
+        (Answer::Content(content), _) => Ok(content),
         _ => bail!(Failure::Crashed),
     }
 }

@@ -85,7 +85,7 @@ pub fn run(job: Job, source: Source<'_>) -> Result<Output> {
 
 fn time_for(job: Job, file_type: FileType) -> Duration {
     match (file_type, job) {
-        (FileType::Pdf, Job::Inspect | Job::PdfText(_)) => READING_TIME,
+        (FileType::Pdf, Job::Inspect | Job::PageContent(_)) => READING_TIME,
         (FileType::Pdf | FileType::Svg, _) => DRAWING_TIME,
         _ => IMAGE_TIME,
     }

@@ -31,7 +31,7 @@ impl<'a> Source<'a> {
         Ok(FileType::of(&self.head()?))
     }
 
-    pub(super) fn open(self) -> io::Result<Box<dyn Read + 'a>> {
+    pub(crate) fn open(self) -> io::Result<Box<dyn Read + 'a>> {
         match self {
             Self::InMemory(bytes) => Ok(Box::new(bytes)),
             Self::Stored(store, digest) => Ok(Box::new(store.blobs.open(digest)?)),

@@ -8,17 +8,17 @@ use serde::{Deserialize, Serialize};
 /// The argument that makes `cam worker` read text.
 pub const WORKER: &str = "ocr";
 
-/// Asks for the text of the file that comes with it.
+/// Asks for the text of the image that comes with it.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Job {
     /// The files of the detector and of the recogniser.
     pub model: [PathBuf; 2],
-    /// The first and the last of a PDF's pages that are still to be read. An image has none.
-    pub pages: Option<(u32, u32)>,
+    /// The page of a PDF that the image shows, or 1.
+    pub page: u32,
 }
 
-/// The text of at least the first page that was asked for.
-pub type Outcome = Result<Vec<PageText>, Fault>;
+/// The text of the image.
+pub type Outcome = Result<PageText, Fault>;
 
 /// Why a job gave no text.
 #[derive(Debug, Serialize, Deserialize)]

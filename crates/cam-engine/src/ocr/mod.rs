@@ -22,6 +22,7 @@ use cam_api::Phrase;
 use cam_worker::Priority;
 pub use job::{Fault, Job, Outcome, WORKER};
 use parking_lot::Mutex;
+pub(crate) use reader::MAX_PAGES;
 use reader::Reader;
 
 /// What one engine knows of text recognition beyond the store.

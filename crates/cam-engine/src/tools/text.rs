@@ -16,7 +16,7 @@ use cam_core::{
 use cam_store::{SearchHit, Store};
 
 use super::{arguments::Arguments, fetch::explain_hidden};
-use crate::ocr::Recognition;
+use crate::ocr::{MAX_PAGES, Recognition};
 
 /// Agents give up on a tool after a minute.
 const PATIENCE: Duration = Duration::from_secs(40);
@@ -150,6 +150,10 @@ impl TextReply<'_> {
             }
             return;
         }
+        if arguments.region.is_some() {
+            self.paragraphs
+                .push(say!(self.strings, "tool-text-no-region", id = id.as_str()));
+        }
         let all = Vec::from_iter(1..=attachment.file.pages.unwrap_or(1));
         for &number in arguments.pages.as_ref().unwrap_or(&all) {
             let subject = say!(
@@ -168,6 +172,12 @@ impl TextReply<'_> {
                     "tool-text-no-page",
                     id = id,
                     pages = all.len()
+                ),
+                None if number > MAX_PAGES => say!(
+                    self.strings,
+                    "tool-text-page-limit",
+                    id = id,
+                    pages = MAX_PAGES
                 ),
                 None => say!(self.strings, "tool-text-unread", id = subject),
                 Some(page) => {
@@ -189,7 +199,10 @@ impl TextReply<'_> {
                 id = subject,
                 cause = cause.to_string()
             ));
-            return;
+            // A page that cannot be drawn may still have some text of its own.
+            if page.text.is_empty() {
+                return;
+            }
         }
         let place_of = |index: usize| page.regions.get(index).copied().unwrap_or_default();
         let mut lines: Vec<_> = page.text.lines().enumerate().collect();

@@ -47,8 +47,20 @@ impl Letter {
     }
 }
 
+/// What a page draws.
+pub struct Drawn {
+    pub letters: Vec<Letter>,
+    /// Whether images cover most of the page, and no invisible text says what they show.
+    pub looks_scanned: bool,
+}
+
 /// Returns the letters of a page's own content or of its annotations, in the order in which they are drawn.
 pub fn of_page(page: &Page<'_>, content: RenderContent, substitutes: &Substitutes) -> Vec<Letter> {
+    collect(page, content, substitutes).letters
+}
+
+/// Does what [`of_page`] does, and also says whether the page looks like a scan.
+pub fn collect(page: &Page<'_>, content: RenderContent, substitutes: &Substitutes) -> Drawn {
     let (width, height) = page.render_dimensions();
     let cache = InterpreterCache::new();
     let bounds = Rect::new(0.0, 0.0, width.into(), height.into());
@@ -64,12 +76,18 @@ pub fn of_page(page: &Page<'_>, content: RenderContent, substitutes: &Substitute
         run: None,
         spans: Vec::new(),
         substitutes,
+        bounds,
+        image_area: 0.0,
+        has_invisible_text: false,
     };
     interpret_page(page, &mut context, &mut collector);
-    collector.letters
+    Drawn {
+        letters: collector.letters,
+        looks_scanned: collector.image_area > bounds.area() / 2.0 && !collector.has_invisible_text,
+    }
 }
 
-/// A drawing device that ignores everything but glyphs.
+/// A drawing device that notes only glyphs and the size of images.
 struct Collector<'s> {
     letters: Vec<Letter>,
     /// Where the last run began. Outlined text is drawn twice, and read once.
@@ -77,6 +95,11 @@ struct Collector<'s> {
     /// The open spans of marked content. Each may give the text that its glyphs really stand for.
     spans: Vec<Option<String>>,
     substitutes: &'s Substitutes,
+    /// The page as displayed, in points.
+    bounds: Rect,
+    /// The areas of the images on it, added up, since a scan may come in strips.
+    image_area: f64,
+    has_invisible_text: bool,
 }
 
 impl Collector<'_> {
@@ -115,6 +138,7 @@ impl<'a> Device<'a> for Collector<'_> {
         }
         self.run = start;
         let is_visible = !matches!(mode, DrawMode::Invisible);
+        self.has_invisible_text |= !is_visible;
         for glyph in run.glyphs().iter().take(MAX_LETTERS - self.letters.len()) {
             self.add(glyph, props.transform * glyph.transform(), is_visible);
         }
@@ -129,8 +153,13 @@ impl<'a> Device<'a> for Collector<'_> {
         self.spans.pop();
     }
 
+    fn draw_image(&mut self, image: Image<'a, '_>, props: ImageDrawProps<'a>) {
+        let pixels = Rect::new(0.0, 0.0, image.width().into(), image.height().into());
+        let place = props.transform.transform_rect_bbox(pixels);
+        self.image_area += place.intersect(self.bounds).area();
+    }
+
     fn draw_path(&mut self, _: &BezPath, _: DrawProps<'a>, _: &DrawMode) {}
-    fn draw_image(&mut self, _: Image<'a, '_>, _: ImageDrawProps<'a>) {}
     fn push_clip_path(&mut self, _: &ClipPath) {}
     fn pop_clip(&mut self) {}
     fn push_transparency_group(

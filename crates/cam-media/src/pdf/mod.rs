@@ -48,6 +48,20 @@ pub struct PageView {
     pub gaps: PageGaps,
 }
 
+/// The text that a page has of its own, and whether its picture is likely to hold more.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct PageContent {
+    /// What [`pdf_text`] returns for the page.
+    pub text: String,
+    /// Whether images cover most of the page, and no invisible text says what they show.
+    pub looks_scanned: bool,
+}
+
+/// Returns the content of one page, counted from 1.
+pub fn page_content(bytes: &[u8], number: u32) -> Result<PageContent> {
+    catch_panic(|| Ok(content_of(page(&open(bytes)?, number)?)))
+}
+
 /// Returns the text of each of `pages`, which count from 1. A scan has none.
 ///
 /// Lines are in the order in which they are drawn. Form fields and comments follow them.
@@ -56,17 +70,17 @@ pub fn pdf_text(bytes: &[u8], pages: &[u32]) -> Result<Vec<String>> {
         let pdf = open(bytes)?;
         let mut texts = Vec::new();
         for &number in pages {
-            texts.push(text_of_page(page(&pdf, number)?));
+            texts.push(content_of(page(&pdf, number)?).text);
         }
         Ok(texts)
     })
 }
 
-fn text_of_page(page: &Page<'_>) -> String {
+fn content_of(page: &Page<'_>) -> PageContent {
     let substitutes = Substitutes::default();
-    let letters = letters::of_page(page, RenderContent::PAGE, &substitutes);
+    let drawn = letters::collect(page, RenderContent::PAGE, &substitutes);
     let annotations = annotations::of_page(page, &substitutes);
-    let mut lines = vec![text::compose(&letters)];
+    let mut lines = vec![text::compose(&drawn.letters)];
     lines.extend(
         annotations
             .iter()
@@ -74,7 +88,10 @@ fn text_of_page(page: &Page<'_>) -> String {
     );
     // The buttons of one group all give the same line.
     lines.dedup();
-    lines.join("\n").trim().to_owned()
+    PageContent {
+        text: lines.join("\n").trim().to_owned(),
+        looks_scanned: drawn.looks_scanned,
+    }
 }
 
 /// Returns a picture of one page, counted from 1, within `fit`.

@@ -11,11 +11,19 @@ use super::{
 pub const WORD_GAP: f64 = 0.15 * EM;
 /// This is more than a superscript is raised.
 const LINE_GAP: f64 = 0.6 * EM;
+/// A shadow or a simulated bold lies closer than this to its letter.
+const OVERPRINT_OFFSET: f64 = 0.2 * EM;
+/// A line is drawn again within this many letters.
+const OVERPRINT_REACH: usize = 400;
+/// Radicals that fonts draw with the glyph of a common character, and that Unicode does not normalise.
+const RADICALS: &str = "⺠⻄⻅⻆⻉⻋⻓⻔⻘⻙⻚⻛⻜⻝⻢⻣⻤⻥⻦⻧⻨⻩⻬⻮⻰⻳";
+/// The character for each of [`RADICALS`].
+const RADICALS_AS_CHARACTERS: &str = "民西见角贝车长门青韦页风飞食马骨鬼鱼鸟卤麦黄齐齿龙龟";
 
 /// Returns the text of some letters. Lines keep the order in which they are drawn.
 pub fn compose(letters: &[Letter]) -> String {
     let mut text = String::new();
-    for line in letters.chunk_by(is_on_same_line) {
+    for line in without_overprints(letters).chunk_by(is_on_same_line) {
         let words = if right_to_left::occurs_in(line) {
             right_to_left::in_reading_order(line)
         } else {
@@ -25,6 +33,28 @@ pub fn compose(letters: &[Letter]) -> String {
         text.push('\n');
     }
     text.trim().to_owned()
+}
+
+/// Keeps one of the letters that are drawn on top of each other.
+fn without_overprints(letters: &[Letter]) -> Vec<Letter> {
+    let mut kept: Vec<Letter> = Vec::new();
+    for letter in letters {
+        let to_glyph = letter.to_page.inverse();
+        // The second letter of "ll" is a whole advance away, which may be less than the usual offset.
+        let max_shift = (0.7 * letter.advance).clamp(OVERPRINT_OFFSET / 2.0, OVERPRINT_OFFSET);
+        let mut recent = kept.iter().rev().take(OVERPRINT_REACH);
+        let is_overprint = recent.any(|earlier| {
+            if earlier.text != letter.text {
+                return false;
+            }
+            let offset = to_glyph * earlier.start();
+            offset.x.abs() < max_shift && offset.y.abs() < OVERPRINT_OFFSET
+        });
+        if !is_overprint {
+            kept.push(letter.clone());
+        }
+    }
+    kept
 }
 
 /// Gaps are measured in a glyph's own space, so that neither its size nor its rotation matters.
@@ -51,13 +81,20 @@ fn in_drawing_order(line: &[Letter]) -> String {
     text
 }
 
-/// Appends a line with single spaces, and with ordinary letters in the place of ligatures and of
-/// Arabic letters' joined shapes.
+/// Appends a line with single spaces, and with ordinary letters in the place of ligatures, of
+/// Arabic letters' joined shapes and of Chinese radicals.
 fn push_plainly(text: &mut String, line: &str) {
     for character in line.chars() {
         match character {
             ' ' if text.ends_with(' ') => {}
-            '\u{fb00}'..='\u{fdff}' | '\u{fe70}'..='\u{fefc}' => text.extend(character.nfkc()),
+            '\u{2e80}'..='\u{2eff}' => {
+                let mut pairs = RADICALS.chars().zip(RADICALS_AS_CHARACTERS.chars());
+                let pair = pairs.find(|&(radical, _)| radical == character);
+                text.push(pair.map_or(character, |(_, plain)| plain));
+            }
+            '\u{2f00}'..='\u{2fdf}' | '\u{fb00}'..='\u{fdff}' | '\u{fe70}'..='\u{fefc}' => {
+                text.extend(character.nfkc())
+            }
             _ => text.push(character),
         }
     }

@@ -1,6 +1,6 @@
 //! What is on real pages: forms, comments, fonts that are not embedded, Arabic, and small print.
 
-use cam_media::{Error, PageGaps, pdf_text, view_page};
+use cam_media::{Error, PageGaps, page_content, pdf_text, view_page};
 use image::RgbaImage;
 
 use crate::{ROOMY, open};
@@ -259,4 +259,65 @@ fn a_region_is_drawn_anew_at_a_larger_scale() {
         outside,
         Err(Error::EmptyRegion { width: 400, .. })
     ));
+}
+
+#[test]
+fn a_field_reads_as_what_is_chosen_in_it() {
+    let cases = [
+        ("/FT/Ch/V(Pear)/Opt[(Fig)(Pear)]", "", "fruit: Pear"),
+        ("/FT/Ch/Opt[(Fig)(Pear)]", "", ""),
+        ("/FT/Tx/V()", "/NeedAppearances true", ""),
+        ("/FT/Btn/V/Yes/AS/Off", "", "fruit: Off"),
+    ];
+    for (entries, form, text) in cases {
+        let field = format!("{FIELD}/T(fruit){entries}/AP<</N 6 0 R>>");
+        let appearance = "BT /F 10 Tf 2 5 Td (Fig Pear) Tj ET";
+        let parts = Parts {
+            annotations: &[&field],
+            form,
+            stream: ("/Subtype/Form/BBox[0 0 100 20]", appearance),
+            ..Parts::default()
+        };
+        assert_eq!(parts.text(), text, "{entries}");
+    }
+}
+
+#[test]
+fn text_with_a_shadow_is_read_once() {
+    let parts = Parts {
+        content: "BT /F 16 Tf 11 49 Td (will 1100) Tj -1 1 Td (will 1100) Tj ET",
+        ..Parts::default()
+    };
+    assert_eq!(parts.text(), "will 1100");
+}
+
+#[test]
+fn radicals_are_read_as_the_characters_that_they_look_like() {
+    let parts = Parts {
+        content: "/Span<</ActualText<feff2f422eda>>>BDC BT /F 16 Tf 10 50 Td (ab) Tj ET EMC",
+        ..Parts::default()
+    };
+    assert_eq!(parts.text(), "文页");
+}
+
+#[test]
+fn a_page_looks_scanned_if_an_image_covers_it_and_has_no_text_layer() {
+    let cases = [
+        ("q 200 0 0 90 0 0 cm /X Do Q BT /F 9 Tf (Stamp) Tj ET", true),
+        (
+            "q 200 0 0 90 0 0 cm /X Do Q BT /F 9 Tf 3 Tr (Layer) Tj ET",
+            false,
+        ),
+        ("q 40 0 0 40 0 0 cm /X Do Q", false),
+    ];
+    for (content, expected) in cases {
+        let image = "/Subtype/Image/Width 2/Height 2/ColorSpace/DeviceGray/BitsPerComponent 8";
+        let parts = Parts {
+            content,
+            stream: (image, "abcd"),
+            ..Parts::default()
+        };
+        let found = page_content(&parts.pdf(), 1).unwrap();
+        assert_eq!(found.looks_scanned, expected, "{content}");
+    }
 }

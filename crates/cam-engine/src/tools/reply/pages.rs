@@ -4,6 +4,8 @@
 use anyhow::{Error, Result};
 use cam_api::AttachmentId;
 use cam_core::{
+    hash::Digest,
+    picture_text::quote_lines,
     say,
     state::StoredAttachment,
     text::{clip, count_tokens},
@@ -29,6 +31,7 @@ const PROBLEM_TOKENS: Tokens = Tokens(200);
 #[derive(Clone, Copy)]
 struct WantedPage<'a> {
     id: AttachmentId,
+    digest: Digest,
     source: Source<'a>,
     number: u32,
     page_count: u32,
@@ -39,6 +42,8 @@ struct WantedPage<'a> {
 #[derive(Default)]
 struct Page {
     text: Option<String>,
+    /// Whether the text was recognised in a scan, and is not the page's own.
+    is_recognized: bool,
     picture: Option<(Rendition, PageView)>,
     failure: Option<Error>,
 }
@@ -72,6 +77,7 @@ impl FetchReply<'_> {
         while let [number, later @ ..] = rest {
             let wanted = WantedPage {
                 id: attachment.id,
+                digest: attachment.digest,
                 source,
                 number: *number,
                 page_count,
@@ -107,13 +113,17 @@ impl FetchReply<'_> {
         let can_see = self.limits.images > 0;
         let mut page = Page::default();
         // The text goes first, also for a region, because a page without end fails sooner there.
-        match media::pdf_text(wanted.source, wanted.number) {
+        match media::page_content(wanted.source, wanted.number).map(|content| content.text) {
             Ok(_) if wanted.region.is_some() && can_see => {}
             Ok(text) if count_tokens(&text) > MAX_PAGE_TEXT => {
                 page.text = Some(clip(&text, MAX_PAGE_TEXT))
             }
             Ok(text) => page.text = Some(text),
             Err(error) => page.failure = Some(error),
+        }
+        if !can_see && let Some(text) = self.recognized_text(wanted) {
+            page.text = Some(text);
+            page.is_recognized = true;
         }
         if can_see && page.failure.is_none() {
             match media::view_page(
@@ -127,6 +137,18 @@ impl FetchReply<'_> {
             }
         }
         page
+    }
+
+    /// Returns the stored text of a scanned page, quoted.
+    fn recognized_text(&self, wanted: WantedPage<'_>) -> Option<String> {
+        let database = &self.store.database;
+        let pages = database.read(|rows| rows.page_texts(wanted.digest)).ok()?;
+        let page = pages
+            .iter()
+            .find(|page| page.page == wanted.number && !page.regions.is_empty())?;
+        let quotation = quote_lines(page.text.lines(), MAX_PAGE_TEXT);
+        let is_cut = quotation.lines < page.text.lines().count();
+        Some(quotation.text + if is_cut { "…" } else { "" })
     }
 
     fn push_page(&mut self, wanted: WantedPage<'_>, page: Page) {
@@ -146,7 +168,16 @@ impl FetchReply<'_> {
         if let Some(text) = page.text {
             // A page's own words must not pass for one of our labels.
             let text = text.replace(" fetched", "\u{a0}fetched");
-            let heading = say!(strings, "tool-page-text", id = &id, page = number);
+            let heading = if page.is_recognized {
+                let subject = say!(strings, "tool-text-page", id = &id, page = number);
+                say!(strings, "tool-text", id = subject)
+            } else {
+                say!(strings, "tool-page-text", id = &id, page = number)
+            };
+            if text.is_empty() && self.limits.images == 0 {
+                self.problems
+                    .push(say!(strings, "tool-page-no-text", id = &id, page = number));
+            }
             self.content.push(text_block(format!("{heading}\n{text}")));
         }
         let Some((picture, view)) = page.picture else {

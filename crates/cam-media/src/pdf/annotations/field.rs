@@ -8,6 +8,7 @@ use crate::pdf::strings::text_of;
 const MULTILINE: u32 = 1 << 12;
 const PASSWORD: u32 = 1 << 13;
 const PUSH_BUTTON: u32 = 1 << 16;
+const COMBO_BOX: u32 = 1 << 17;
 /// Fields nest far less deeply. This ends a loop of parents.
 const MAX_DEPTH: usize = 16;
 
@@ -21,6 +22,10 @@ pub struct Field {
     pub style: String,
     /// It is 0 for left, 1 for centred and 2 for right.
     pub alignment: u8,
+    /// Whether its appearance shows all its options, and not only its value.
+    is_list_box: bool,
+    /// Whether it is a text field or a combo box whose value is empty.
+    is_blank: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -53,12 +58,22 @@ impl Field {
             }
             _ => label_of(text("V").unwrap_or_default(), &options),
         };
+        let field_type = text("FT").unwrap_or_default();
+        let is_list_box = field_type == "Ch" && flags & COMBO_BOX == 0;
+        let is_blank = value.is_empty() && matches!(&*field_type, "Tx" | "Ch") && !is_list_box;
         if flags & (PASSWORD | PUSH_BUTTON) != 0 {
             value.clear();
         }
-        let kind = if text("FT").as_deref() == Some("Btn") {
+        let kind = if field_type == "Btn" {
             let state = text("AS").unwrap_or_else(|| value.clone());
-            FieldKind::Choice(!state.is_empty() && state != "Off")
+            let is_on = !state.is_empty() && state != "Off";
+            // The text has to agree with the picture, which follows the state.
+            if !is_on && !value.is_empty() && value != "Off" {
+                // In a group, the button that is on gives the value.
+                let is_whole_field = widget.contains_key(b"T");
+                value = if is_whole_field { state } else { String::new() };
+            }
+            FieldKind::Choice(is_on)
         } else if flags & MULTILINE != 0 {
             FieldKind::ManyLines
         } else {
@@ -72,12 +87,17 @@ impl Field {
             kind,
             style: text("DA").unwrap_or_default(),
             alignment: object("Q").and_then(Object::into_u8).unwrap_or(0),
+            is_list_box,
+            is_blank,
         }
     }
 
     /// Returns whether a stored appearance with this text shows the value. It may differ and still
     /// be right, since a form may format numbers and dates, unless the form says that it is stale.
     pub fn is_shown_by(&self, shown: &str, is_form_stale: bool) -> bool {
+        if self.is_blank && is_form_stale {
+            return shown.is_empty();
+        }
         if matches!(self.kind, FieldKind::Choice(_)) || self.value.is_empty() {
             return true;
         }
@@ -89,6 +109,7 @@ impl Field {
     pub fn line(&self, shown: Option<&String>) -> Option<String> {
         let value = match (self.kind, shown) {
             (FieldKind::Choice(_), _) | (_, None) => &self.value,
+            _ if self.is_list_box => &self.value,
             (_, Some(shown)) => shown,
         };
         (!value.is_empty()).then(|| format!("{}: {value}", self.name))
