@@ -69,7 +69,7 @@ pub use missing::MissingFiles;
 use parking_lot::Mutex;
 pub use rows::Rows;
 pub use search::{Scope, Search, SearchHit, SearchPage};
-pub use texts::{TextCounts, TextProgress};
+pub use texts::TextCounts;
 pub use usage::UsageFilter;
 
 /// A younger file without a row may belong to another engine that is still finishing its requests.

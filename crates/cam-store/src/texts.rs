@@ -22,17 +22,8 @@ pub struct TextCounts {
     pub read: u32,
     /// Those that are still to be read.
     pub backlog: u32,
-    /// Those that could not be read.
+    /// Those that could not be read, or that have such a page.
     pub failed: u32,
-}
-
-/// How far a file has been read.
-#[derive(Debug, Clone, Copy, Default)]
-pub struct TextProgress {
-    /// The number of the last page that was tried.
-    pub last_page: u32,
-    /// Whether that page could not be read.
-    pub has_failed: bool,
 }
 
 impl Rows<'_> {
@@ -81,7 +72,7 @@ impl Rows<'_> {
         let sql = "SELECT
             (SELECT count(*) FROM page_texts WHERE page = 1 AND failure IS NULL),
             (SELECT count(DISTINCT digest) FROM attachments WHERE text_version < ?),
-            (SELECT count(*) FROM page_texts WHERE failure IS NOT NULL)";
+            (SELECT count(DISTINCT digest) FROM page_texts WHERE failure IS NOT NULL)";
         let counts = self.first(sql, [version], |row| {
             Ok(TextCounts {
                 read: row.get(0)?,
@@ -92,17 +83,10 @@ impl Rows<'_> {
         Ok(counts.expect("the query has one row"))
     }
 
-    /// Returns how far this version of the model has read a file.
-    pub fn text_progress(&self, digest: Digest, version: u32) -> Result<TextProgress> {
-        let sql = "SELECT page, failure IS NOT NULL FROM page_texts
-            WHERE digest = ? AND version >= ? ORDER BY page DESC LIMIT 1";
-        let progress = self.first(sql, params![digest.0, version], |row| {
-            Ok(TextProgress {
-                last_page: row.get(0)?,
-                has_failed: row.get(1)?,
-            })
-        })?;
-        Ok(progress.unwrap_or_default())
+    /// Returns the numbers of the pages that this version of the model has read, or failed to read.
+    pub fn tried_pages(&self, digest: Digest, version: u32) -> Result<Vec<u32>> {
+        let sql = "SELECT page FROM page_texts WHERE digest = ? AND version >= ?";
+        self.all(sql, params![digest.0, version], |row| row.get(0))
     }
 
     /// Returns the pages of a file that have been read, in order.

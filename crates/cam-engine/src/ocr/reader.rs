@@ -145,14 +145,9 @@ pub fn next_page(store: &Store, digest: Digest, file: &FileInfo) -> Result<Optio
 /// A page that has failed counts as read, until `cam ocr on` deletes it and so leaves a gap.
 fn unread_pages(store: &Store, digest: Digest, file: &FileInfo) -> Result<Vec<u32>> {
     let database = &store.database;
-    let progress = database.read(|rows| rows.text_progress(digest, model::VERSION))?;
-    let mut unread = Vec::from_iter(1..=last_page(file));
-    // Otherwise any pages that are stored come from an older model.
-    if progress.last_page > 0 {
-        let stored = database.read(|rows| rows.page_texts(digest))?;
-        unread.retain(|&number| stored.iter().all(|page| page.page != number));
-    }
-    Ok(unread)
+    let tried = database.read(|rows| rows.tried_pages(digest, model::VERSION))?;
+    let pages = 1..=last_page(file);
+    Ok(pages.filter(|page| !tried.contains(page)).collect())
 }
 
 fn last_page(file: &FileInfo) -> u32 {
