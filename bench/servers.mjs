@@ -3,6 +3,7 @@
 import { execFileSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { DatabaseSync } from 'node:sqlite';
 import { setTimeout as sleep } from 'node:timers/promises';
 
 const MITMDUMP = join(import.meta.dirname, '../target/bench-venv/bin/mitmdump');
@@ -42,9 +43,11 @@ export async function settle({ pid }) {
   for (let before; before !== ticks(); await sleep(QUIET_MS)) before = ticks();
 }
 
-/** The engine indexes for search a few seconds after a change. */
-export async function awaitIndexing(cam) {
-  await sleep(3500);
+/** The engine indexes for search in the background, and rests for some seconds between its passes. */
+export async function awaitIndexing(box, cam) {
+  const database = new DatabaseSync(join(box.dataDir, 'cam.db'), { readOnly: true });
+  while (database.prepare('SELECT 1 FROM outdated_search_blocks').get()) await sleep(QUIET_MS);
+  database.close();
   await settle(cam);
 }
 

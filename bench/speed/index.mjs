@@ -20,7 +20,7 @@ const WARM_UP_ROUNDS = 2;
 const MAX_SHRUNK_BYTES = 1_000_000;
 
 const TIMES = [
-  { name: '42 MB request, plain', history: keyframes, rounds: 9 },
+  { name: '42 MB request, plain', history: keyframes, rounds: 25 },
   {
     name: '42 MB request, zstd',
     history: (box) => keyframes(box, { signIn: 'chatgpt' }),

@@ -87,7 +87,7 @@ export async function largeStore(box) {
     ['Peak memory of the engine, after filling the store', megabytes(await peakMemory(cam))],
     ['Size of the database', megabytes(databaseBytes(box))],
   ];
-  await awaitIndexing(cam);
+  await awaitIndexing(box, cam);
   for (const command of COMMANDS) {
     const runs = [];
     for (const conversation of clients.slice(0, 5))

@@ -75,7 +75,7 @@ async function fill(box, cam) {
     }
     await post(cam, ask(client));
   }
-  await awaitIndexing(cam);
+  await awaitIndexing(box, cam);
 }
 
 export async function search(box) {

@@ -196,12 +196,13 @@ impl<'a> Uses<'a> {
         fetches.map_or(0, BTreeSet::len)
     }
 
-    /// Returns whether a picture was fetched in a turn that brought a newer one of its kind, as a
+    /// Returns whether a picture was fetched in the turn that brought the next one of its kind, as a
     /// reference is when the user shows an attempt. Further ones then do not mean that its use is over.
     fn is_compared(&self, number: u32, kind: Source) -> bool {
         let arrivals = self.arrival_turns.get(&kind);
         let mut fetches = self.fetches.get(&number).into_iter().flatten();
         fetches.any(|turn| arrivals.is_some_and(|arrivals| arrivals.contains(turn)))
+            && self.was_missed(number)
     }
 
     fn kind(&self, number: u32) -> Option<Source> {
