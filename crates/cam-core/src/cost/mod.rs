@@ -6,7 +6,7 @@ mod outlook;
 
 use std::time::Duration;
 
-pub use outlook::{Edit, HEAVY, Outlook};
+pub use outlook::{Edit, Outlook};
 
 use crate::{profiles::Profile, reply::Usage, request::Caching, state::FileInfo, units::Tokens};
 

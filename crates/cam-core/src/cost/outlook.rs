@@ -39,7 +39,7 @@ const LEAST_SAVING: f64 = 500.0;
 /// then worth 500.
 const BYTES_PER_TOKEN: f64 = 2000.0;
 /// So many bytes slow every request down, so sparing them counts towards what an edit may cost.
-pub const HEAVY: ByteSize = ByteSize(8_000_000);
+const HEAVY: ByteSize = ByteSize(8_000_000);
 
 /// What an edit is weighed against.
 #[derive(Debug, Clone, Copy)]

@@ -12,7 +12,7 @@ use cam_api::{Reason, Source, WaitReason};
 
 use super::{PlanInput, draft::Draft};
 use crate::{
-    cost::{HEAVY, file_tokens},
+    cost::file_tokens,
     state::{Fate, FileInfo, OccurrenceKind},
     units::{ByteSize, Tokens},
 };
@@ -24,7 +24,7 @@ pub const LIGHT: Room = Room {
 };
 /// The room once a fetch has shown that it does. Dropping them again would cost a fetch each turn.
 pub const AFTER_FETCH: Room = Room {
-    bytes: HEAVY,
+    bytes: ByteSize(3 * LARGEST.0),
     tokens: Tokens(20_000),
 };
 /// A larger picture than this slows every request so much that it takes two fetches to stay.

@@ -1,6 +1,6 @@
 //! What generated conversations cost through `cam`, as a share of what they cost without it.
 //!
-//! The policy was tuned on seeds below 270, and on 10,000 to 10,399. The report plays [`REPORTED_SEEDS`]:
+//! The policy was tuned on seeds below 81,000. The report plays [`REPORTED_SEEDS`]:
 //!
 //! ```sh
 //! cargo test --release -p cam-core --test simulator cost_report -- --ignored --nocapture
@@ -21,7 +21,7 @@ use scripts::{Kind, generate};
 
 use crate::{agent::Agent, random::seeds};
 
-const REPORTED_SEEDS: Range<u64> = 70_000..70_450;
+const REPORTED_SEEDS: Range<u64> = 90_000..90_450;
 
 const ANTHROPIC: Account = Account {
     name: "Anthropic 1.25/0.1",
