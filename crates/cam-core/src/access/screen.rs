@@ -146,10 +146,11 @@ impl<'a> Screen<'a> {
         let mut replacements = Replacements::new();
         let holes = body.holes.iter().filter(|hole| !is_planned(hole.at));
         self.find_lifted_files(body, holes, &mut replacements);
+        let mut characters = Vec::new();
         let mut end = 0;
         for start in likely_files(&body.text) {
             if start >= end && !is_planned(start) {
-                end = self.check_base64_at(&body.text, start, &mut replacements);
+                end = self.check_base64_at(&body.text, start, &mut characters, &mut replacements);
             }
         }
         // What an edit takes out needs no blank.
@@ -193,21 +194,29 @@ impl<'a> Screen<'a> {
 
     /// Finds the base64 that the lifter has left, or that has not been through it.
     fn find_base64(&self, text: &[u8], replacements: &mut Replacements) {
+        let mut characters = Vec::new();
         let mut start = 0;
         while start < text.len() {
             start = match lenient_base64::gap_at(&text[start..]) {
-                0 => self.check_base64_at(text, start, replacements),
+                0 => self.check_base64_at(text, start, &mut characters, replacements),
                 gap => start + gap,
             };
         }
     }
 
     /// Blanks the run of base64 at `start` if it is a hidden file, and returns where it ends.
-    fn check_base64_at(&self, text: &[u8], start: usize, replacements: &mut Replacements) -> usize {
-        let mut characters = Vec::new();
-        let end = start + lenient_base64::read_run(&text[start..], &mut characters);
+    /// Every word is such a run, so the calls share the buffer `characters`.
+    fn check_base64_at(
+        &self,
+        text: &[u8],
+        start: usize,
+        characters: &mut Vec<u8>,
+        replacements: &mut Replacements,
+    ) -> usize {
+        characters.clear();
+        let end = start + lenient_base64::read_run(&text[start..], characters);
         if characters.len() >= MIN_BASE64
-            && let Some(file) = lenient_base64::decode_run(&characters)
+            && let Some(file) = lenient_base64::decode_run(characters)
             && self.hides(Digest::of(&file), Some(&file))
         {
             let blank = choose_blank(text, start..end, &file, replacements);

@@ -320,6 +320,7 @@ impl Exchange {
     ) -> Option<Duration> {
         let attempt = self.attempt.as_ref()?;
         let attempts = self.retry.attempts_made(attempt);
+        let status = ErrorText::read(status, error).status;
         let is_unexplained = self.read_failure(status, error, now) == Failure::Unexplained;
         if !is_unexplained || !attempt.may_be_at_fault() || attempts >= MAX_ATTEMPTS {
             return None;
@@ -328,7 +329,7 @@ impl Exchange {
             learn::save_spent_attempts(rows, attempt, attempts, now)
         });
         // The resend takes the attempt that would otherwise have waited out an outage.
-        let may_be_outage = is_server_fault(ErrorText::read(status, error).status);
+        let may_be_outage = is_server_fault(status);
         Some(if may_be_outage {
             2 * FIRST_PAUSE
         } else {
@@ -336,9 +337,9 @@ impl Exchange {
         })
     }
 
+    /// The status is the one that [`ErrorText`] gives.
     fn read_failure(&self, status: u16, error: &str, now: Timestamp) -> Failure {
         let failure = Failure::of(status, error, self.uses_shortcuts);
-        let status = ErrorText::read(status, error).status;
         let may_be_timeout = failure == Failure::Unexplained && is_server_fault(status);
         if may_be_timeout && !self.is_recent(max_delay(status, error), now) {
             return Failure::Unrelated;
