@@ -149,6 +149,8 @@ test('an 8 GiB image on a WebSocket closes it with the cause', (t) =>
         await new Promise((resolve) => socket.send(piece, { binary: false, fin: false }, resolve))
       )
         break;
+      // A send that finishes at once gives the client no chance to read the close frame.
+      await new Promise(setImmediate);
     }
     const [code, reason] = await closed;
     assert.equal(code, 1009);
