@@ -336,6 +336,23 @@ for (const client of SYNTHETIC) {
   });
 }
 
+test("a forgotten file of any format stays out of a command's output", async (t) => {
+  const { box, post, received } = await lenientRoute(t);
+  const svg =
+    '<svg xmlns="http://www.w3.org/2000/svg" width="40" height="40"><circle r="9"/></svg>';
+  const heic = Buffer.concat([Buffer.from('\0\0\0\x18ftypheic'), png(SECRET)]);
+  const files = [Buffer.from(svg), heic];
+  await post('/v1/responses', { input: [user(...files.map(inputImage))] });
+  await box.cam('forget', '--yes', 'one', '1', '2');
+
+  const wrapped = files.map((file) => base64(file).replace(/.{76}/g, '$&\n'));
+  for (const text of [...files.map(base64), ...wrapped]) {
+    await post('/v1/responses', { input: [{ role: 'user', content: `Output\n${text}\nDone.` }] });
+    assert.ok(!received.at(-1).includes(text.slice(0, 76)), 'what is hidden went upstream');
+    assert.match(received.at(-1), /Output/);
+  }
+});
+
 for (const [name, request] of Object.entries(UNPLANNED)) {
   test(`a forgotten image stays out of ${name}`, async (t) => {
     const { box, post, received } = await lenientRoute(t);

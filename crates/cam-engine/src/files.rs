@@ -87,6 +87,10 @@ impl Files for RequestFiles<'_> {
 }
 
 impl PixelReader for RequestFiles<'_> {
+    fn may_be_image(&self, bytes: &[u8]) -> bool {
+        Decoder(None).may_be_image(bytes)
+    }
+
     fn pixels(&self, digest: Digest, bytes: Option<&[u8]>) -> Option<Digest> {
         Decoder(Some(self.store)).pixels(digest, bytes)
     }
@@ -96,13 +100,17 @@ impl PixelReader for RequestFiles<'_> {
 pub struct Decoder<'a>(pub Option<&'a Store>);
 
 impl PixelReader for Decoder<'_> {
+    fn may_be_image(&self, bytes: &[u8]) -> bool {
+        FileType::of(bytes).has_pixels()
+    }
+
     fn pixels(&self, digest: Digest, bytes: Option<&[u8]>) -> Option<Digest> {
         let source = match bytes {
             Some(bytes) => Source::InMemory(bytes),
             None => Source::Stored(self.0?, digest),
         };
         // A PDF has no pixels, so it is not worth a child process.
-        if source.file_type().ok()? == FileType::Pdf {
+        if !source.file_type().ok()?.has_pixels() {
             return None;
         }
         media::inspect(source).ok()?.pixels.map(Digest)

@@ -135,6 +135,11 @@ impl FileType {
         )
     }
 
+    /// Returns whether it is an image that can be decoded.
+    pub fn has_pixels(self) -> bool {
+        self.is_plain_image() || matches!(self, Self::Svg | Self::Tiff | Self::Icon)
+    }
+
     /// Returns whether a small file of this type can take any amount of time or memory to read.
     pub fn is_unbounded(self) -> bool {
         matches!(self, Self::Pdf | Self::Svg | Self::Tiff | Self::Icon)

@@ -7,6 +7,7 @@
 //! - [`Access::new_file`] judges a file that is new to a family, by what is hidden anywhere.
 //! - [`Screen`] judges the files that no plan accounts for. It needs no database.
 
+mod embedded;
 mod hidden_list;
 mod new_file;
 mod passages;

@@ -8,7 +8,7 @@ use std::{collections::BTreeMap, ops::Range, sync::Arc};
 use base64::{Engine as _, engine::general_purpose::STANDARD};
 use memchr::memmem;
 
-use super::{Access, HiddenList, hidden_passages};
+use super::{Access, HiddenList, embedded::possible_files, hidden_passages};
 use crate::{
     blank::{self, BlankFile},
     hash::Digest,
@@ -18,22 +18,21 @@ use crate::{
     storage::{self, Database},
 };
 
-/// No image or PDF has less base64 than this.
-const MIN_BASE64: usize = 40;
 /// How far from a file its media type is looked for.
 const TYPE_DISTANCE: usize = 200;
 /// The blank picture is a PNG, so a request must no longer call it one of these.
 const OTHER_IMAGE_TYPES: [&str; 9] = [
     "jpeg", "jpg", "gif", "webp", "bmp", "heic", "heif", "avif", "tiff",
 ];
-const DATA_URL_MARK: &str = ";base64,";
-/// How the base64 of a PNG, a GIF, a WebP and a PDF begins, and that of a JPEG in three spellings.
-const FILE_OPENINGS: [&str; 7] = [
-    "iVBORw0K", "R0lGOD", "UklGR", "JVBERi", "/9j/", "\\/9j\\/", "_9j_",
-];
 
 /// Decodes files, so that one is recognised also when the same pixels come in other bytes.
 pub trait PixelReader {
+    /// Returns whether a file begins like an image. It must be quick, since it is asked of every
+    /// signature and other long word in a request.
+    fn may_be_image(&self, _bytes: &[u8]) -> bool {
+        true
+    }
+
     /// Returns the hash of a file's pixels. `bytes` is `None` for one that the lifter has stored.
     fn pixels(&self, digest: Digest, bytes: Option<&[u8]>) -> Option<Digest>;
 }
@@ -95,6 +94,9 @@ impl<'a> Screen<'a> {
 
     /// Decoding takes long, so it is spared where the database knows the file.
     fn pixels(&self, digest: Digest, bytes: Option<&[u8]>) -> Option<Digest> {
+        if bytes.is_some_and(|bytes| !self.pixel_reader.may_be_image(bytes)) {
+            return None;
+        }
         if let Some(database) = self.database
             && let Ok(Some(file)) = storage::read(database, |rows| rows.file_info(digest))
         {
@@ -125,7 +127,7 @@ impl<'a> Screen<'a> {
         }
         let mut replacements = Replacements::new();
         self.find_lifted_files(body, body.holes.iter(), &mut replacements);
-        self.find_base64(&body.text, &mut replacements);
+        self.find_base64(&body.text, possible_files(&body.text), &mut replacements);
         self.find_passages(&body.text, &mut replacements);
         self.find_raw_files(&body.text, &mut replacements);
         add_splices(replacements, splices)
@@ -146,13 +148,9 @@ impl<'a> Screen<'a> {
         let mut replacements = Replacements::new();
         let holes = body.holes.iter().filter(|hole| !is_planned(hole.at));
         self.find_lifted_files(body, holes, &mut replacements);
-        let mut characters = Vec::new();
-        let mut end = 0;
-        for start in likely_files(&body.text) {
-            if start >= end && !is_planned(start) {
-                end = self.check_base64_at(&body.text, start, &mut characters, &mut replacements);
-            }
-        }
+        let mut ranges = possible_files(&body.text);
+        ranges.retain(|range| !is_planned(range.start));
+        self.find_base64(&body.text, ranges, &mut replacements);
         // What an edit takes out needs no blank.
         replacements.retain(|_, (range, _)| !splices.replaces_any_of(range));
         add_splices(replacements, splices);
@@ -192,37 +190,23 @@ impl<'a> Screen<'a> {
         }
     }
 
-    /// Finds the base64 that the lifter has left, or that has not been through it.
-    fn find_base64(&self, text: &[u8], replacements: &mut Replacements) {
+    /// Finds the base64 that the lifter has left, or that has not been through it, at some ranges.
+    fn find_base64(&self, text: &[u8], ranges: Vec<Range<usize>>, replacements: &mut Replacements) {
         let mut characters = Vec::new();
-        let mut start = 0;
-        while start < text.len() {
-            start = match lenient_base64::gap_at(&text[start..]) {
-                0 => self.check_base64_at(text, start, &mut characters, replacements),
-                gap => start + gap,
-            };
+        for range in ranges {
+            let earlier = replacements.range(..range.end).next_back();
+            if earlier.is_some_and(|(_, (replaced, _))| replaced.end > range.start) {
+                continue;
+            }
+            characters.clear();
+            lenient_base64::read_run(&text[range.clone()], &mut characters);
+            if let Some(file) = lenient_base64::decode_run(&characters)
+                && self.hides(Digest::of(&file), Some(&file))
+            {
+                let blank = choose_blank(text, range.clone(), &file, replacements);
+                replacements.insert(range.start, (range, blank.base64.into()));
+            }
         }
-    }
-
-    /// Blanks the run of base64 at `start` if it is a hidden file, and returns where it ends.
-    /// Every word is such a run, so the calls share the buffer `characters`.
-    fn check_base64_at(
-        &self,
-        text: &[u8],
-        start: usize,
-        characters: &mut Vec<u8>,
-        replacements: &mut Replacements,
-    ) -> usize {
-        characters.clear();
-        let end = start + lenient_base64::read_run(&text[start..], characters);
-        if characters.len() >= MIN_BASE64
-            && let Some(file) = lenient_base64::decode_run(characters)
-            && self.hides(Digest::of(&file), Some(&file))
-        {
-            let blank = choose_blank(text, start..end, &file, replacements);
-            replacements.insert(start, (start..end, blank.base64.into()));
-        }
-        end
     }
 
     /// Finds a file that is the whole body, or a part of a multipart form.
@@ -251,18 +235,6 @@ fn add_splices(replacements: Replacements, splices: &mut Splices) -> bool {
         splices.replace(range, Skeleton { text, holes });
     }
     has_any
-}
-
-/// Returns where the base64 of a file may begin, in order. Every planned request is searched, and
-/// decoding each of its words and signatures would take longer than all the rest.
-fn likely_files(text: &[u8]) -> Vec<usize> {
-    let data_urls = memmem::find_iter(text, DATA_URL_MARK);
-    let mut starts: Vec<_> = data_urls.map(|mark| mark + DATA_URL_MARK.len()).collect();
-    for opening in FILE_OPENINGS {
-        starts.extend(memmem::find_iter(text, opening));
-    }
-    starts.sort_unstable();
-    starts
 }
 
 /// Returns the contents of a multipart form's parts, or else the whole body.
