@@ -37,15 +37,15 @@ async function assertModelGetsPdfText(t, server) {
     client: { model: LIKE_CLAUDE },
   });
   server.judgeFor(provider);
-  const isTold = ({ prompt }) => /\[PDF-001 left out.*gives the pages' text/.test(prompt);
+  const isTold = ({ prompt }) => /\[PDF-001 .*gives the pages' text/.test(prompt);
   provider.when(isTold, call('cam_view_image', { ids: ['PDF-001'], pages: '2' }));
   await chat.turn('Read this.', box.file('report.pdf', pdf(1, { pages: 2 })));
   assert.match(provider.last.prompt, /Text of PDF-001, page 2/);
 
   await chat.another().turn('And this.', box.file('next.pdf', pdf(2)));
-  assert.ok(isTold(provider.last));
+  assert.match(provider.last.prompt, /\[PDF-001 left out.*gives the pages' text/);
   const attempts = (await box.json('log')).map((entry) => entry.attempts.length);
-  assert.deepEqual(attempts, [2, 1, 1], 'the server is recognised once');
+  assert.deepEqual(attempts, [1, 1, 1], 'no reply is discarded');
 }
 
 for (const template of TEMPLATES) {

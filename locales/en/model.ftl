@@ -11,6 +11,7 @@ reminder = [cam] You saw the images left out above; your answers stand.
 label-restored = put back by cam
 label-library = the user's reference from the project's library
 label-attached = attached by the user
+label-may-be-dropped = (if you cannot see it, cam_view_image gives the pages' text)
 label-encoded = re-encoded copy, { $size }
 label-padded = padded copy, { $size }: the picture is the top left { $original }
 label-first-page = only the first of several pages

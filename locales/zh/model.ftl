@@ -11,6 +11,7 @@ reminder = [cam] 上面省略的图片你看过，此前的回答依然成立。
 label-restored = 由 cam 放回
 label-library = 用户从项目素材库提供的参考
 label-attached = 由用户附加
+label-may-be-dropped = （如果你看不到它，cam_view_image 可给出各页的文字）
 label-encoded = 重新编码的副本，{ $size }
 label-padded = 补边副本，{ $size }：原图是左上角的 { $original }
 label-first-page = 仅为多页中的第一页

@@ -27,6 +27,7 @@ pub mod keys;
 pub mod lenient_base64;
 pub mod library;
 pub mod lift;
+mod local_servers;
 pub mod log;
 pub mod notes;
 pub mod observe;

@@ -6,7 +6,7 @@ use crate::{
     Phrase,
     formats::Format,
     json::{Json, quote},
-    phrase,
+    local_servers, phrase,
     units::{ByteSize, Tokens},
 };
 
@@ -38,6 +38,10 @@ pub struct Reply {
     pub(crate) has_finish_reason: bool,
     /// The error that has ended it early: the provider's event, or our own words.
     pub error: Option<Phrase>,
+    /// Whether any event has come.
+    pub(crate) has_events: bool,
+    /// The local server that the first event gives away.
+    pub(crate) local_server: Option<&'static str>,
 }
 
 /// A tool call in a reply.
@@ -207,6 +211,10 @@ impl ReplyReader {
         } else if !data.is_empty()
             && let Ok(json) = Json::parse(data)
         {
+            if !self.reply.has_events {
+                self.reply.has_events = true;
+                self.reply.local_server = local_servers::recognise(&String::from_utf8_lossy(data));
+            }
             self.format.read_event(&mut self.reply, json.root());
         }
         self.event.clear();

@@ -104,6 +104,7 @@ impl Wording {
         attachment: Option<&StoredAttachment>,
         original: &FileInfo,
         copy: Option<&FittedCopy>,
+        may_be_dropped: bool,
     ) -> Option<String> {
         if record.kind == OccurrenceKind::Fetched && copy.is_none() {
             return None;
@@ -120,6 +121,9 @@ impl Wording {
         }
         if let Some(copy) = copy {
             words.push(self.describe_copy(original, &copy.file));
+        }
+        if may_be_dropped {
+            words.push(say!(self.strings, "label-may-be-dropped"));
         }
         Some(format!("[{}]", words.join(" ")))
     }

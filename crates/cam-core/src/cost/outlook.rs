@@ -28,6 +28,8 @@ const NEXT_REQUESTS: u64 = 5;
 const MARGIN: f64 = 0.04;
 /// The chance that the model fetches one of the pictures that an edit takes out.
 const FETCH_CHANCE: f64 = 0.2;
+/// So many pictures are about as many as a model compares with each other.
+const LIKELY_SET: u64 = 3;
 /// A slight edit may void this much thinking, which is a few sentences.
 const SLIGHT_THINKING: Tokens = Tokens(100);
 /// Any other must take out this many tokens of pictures for each token of thinking that it voids.
@@ -120,7 +122,8 @@ impl Outlook {
     pub fn pays_off(self, edit: Edit) -> bool {
         let saved = self.saved_per_request(edit) * self.remaining_requests as f64;
         let fetches = FETCH_CHANCE * self.of_fetch(edit.largest_leaving);
-        saved >= self.cost_now(edit) + fetches && is_worth_its_thinking(edit)
+        let cost = self.cost_now(edit) - self.bytes_saved(edit);
+        saved >= cost + fetches && is_worth_its_thinking(edit)
     }
 
     /// Returns whether putting an edit off has cost as much as the files that it rewrites will.
@@ -131,17 +134,26 @@ impl Outlook {
     }
 
     /// Returns whether to read a fetched picture from the cache in its old place. The edit takes
-    /// out the fetched copy, which the provider has not seen.
-    pub fn is_worth_undoing(self, edit: Edit) -> bool {
+    /// out the fetched copy, which the provider has not seen. `unasked` are the tokens of other
+    /// pictures that return with it. They are read again, but need no fetch.
+    pub fn is_worth_undoing(self, edit: Edit, unasked: Tokens) -> bool {
         let rewritten = edit.rewritten_text + edit.rewritten_files;
-        let mut cost = self.price.of_rewriting(rewritten);
+        let reads = self.price.of_reading(unasked * NEXT_REQUESTS);
+        let fetches = FETCH_CHANCE * self.price.of_writing(unasked);
+        let mut cost = self.price.of_rewriting(rewritten) + (reads - fetches).max(0.0);
         if self.is_on_socket {
             cost += of_upload(edit.uploaded_bytes);
         }
         self.price.of_rewriting(edit.leaving_tokens) - cost >= LEAST_SAVING
     }
 
-    /// Returns whether the conversation could end soon after this edit without a noticeable loss.
+    /// Returns whether writing a picture to the cache again costs more than the request of a fetch.
+    pub fn is_dear_to_rewrite(self, picture: Tokens) -> bool {
+        self.price.of_rewriting(picture) > self.price.of_reading(self.context)
+    }
+
+    /// Returns whether this edit would be no noticeable loss, even if the model then fetched a
+    /// picture and the conversation ended soon.
     pub fn can_afford(self, edit: Edit) -> bool {
         let Some(allowance) = self.allowance else {
             return true;
@@ -149,15 +161,23 @@ impl Outlook {
         let mut soon_saved = self.price.of_reading(edit.leaving_tokens * NEXT_REQUESTS);
         if edit.leaving_bytes >= HEAVY {
             soon_saved += of_upload(edit.leaving_bytes) * NEXT_REQUESTS as f64;
+            soon_saved += self.bytes_saved(edit);
         }
-        self.cost_now(edit) - soon_saved <= allowance.max(0.0)
+        let mut fetched = edit.largest_leaving;
+        // An edit that voids thinking cannot be undone, so a whole set may be written again.
+        if edit.voided_thinking > Tokens::ZERO {
+            fetched = edit.leaving_tokens.min(fetched * LIKELY_SET);
+        }
+        let cost = self.cost_now(edit) + self.of_fetch(fetched);
+        cost - soon_saved <= allowance.max(0.0)
     }
 
     fn saved_per_request(self, edit: Edit) -> f64 {
         self.price.of_reading(edit.leaving_tokens) + self.bytes_saved(edit)
     }
 
-    /// Returns how much more this request costs with the edit. It is negative for a saving.
+    /// Returns how much more this request costs with the edit, apart from the bytes that it saves.
+    /// It is negative for a saving.
     fn cost_now(self, edit: Edit) -> f64 {
         let mut cost = if self.is_cached {
             let rewritten = edit.rewritten_text + edit.rewritten_files;
@@ -168,7 +188,7 @@ impl Outlook {
         if self.is_on_socket {
             cost += of_upload(edit.uploaded_bytes);
         }
-        cost - self.bytes_saved(edit)
+        cost
     }
 
     fn bytes_saved(self, edit: Edit) -> f64 {

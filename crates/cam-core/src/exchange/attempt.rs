@@ -14,7 +14,7 @@ use crate::{
     cost::{CachePrice, Difference, file_tokens},
     dialects::{Caller, Dialect, RequestKind},
     edits::Edits,
-    formats::{has_in_namespace, places_breakpoints},
+    formats::places_breakpoints,
     hash::Digest,
     keys::{EditKey, HistoryKey, LinkKey},
     log::fates_in,
@@ -25,12 +25,11 @@ use crate::{
     request::Role,
     splice::Spliced,
     state::{
-        CacheEntry, Catalog, Compaction, Conversation, FetchMethod, FileInfo, IdSet, LastAccepted,
+        CacheEntry, Catalog, Compaction, Conversation, FileInfo, IdSet, LastAccepted,
         OccurrenceKind, OccurrenceRecord, Planned, Presence, Workarounds,
     },
     text::count_tokens,
     units::{ByteSize, Timestamp, Tokens},
-    wording::FETCH_TOOL,
 };
 
 /// What is kept of one attempt, in order to learn from a refusal or to record the reply.
@@ -41,8 +40,6 @@ pub struct Attempt {
     /// Whether the conversation's rows are its own and up to date, so that more may be saved to them.
     pub is_saved: bool,
     pub upstream: String,
-    /// The program that is expected to answer, and then the one that has.
-    pub server: String,
     pub history_key: HistoryKey,
     /// The body that went out, unless it went as it came.
     pub body: Option<Arc<Spliced>>,
@@ -59,8 +56,6 @@ pub struct Attempt {
     pub has_filler: bool,
     /// Whether `cam` added a privileged message.
     pub has_system_messages: bool,
-    /// Whether the briefing sends the model to a tool that the request groups in a namespace.
-    pub relies_on_namespace: bool,
     /// Whether `cam` added a user message for a tool's files.
     pub has_user_message_after_tool: bool,
     /// Whether it has thinking that was written under other edits than its own.
@@ -202,7 +197,6 @@ impl Attempt {
             dialect: incoming.history.dialect,
             is_saved: known.is_saved,
             upstream: incoming.head.upstream.clone(),
-            server: conditions.server.clone(),
             history_key: incoming.keys.whole,
             body: None,
             size,
@@ -217,9 +211,6 @@ impl Attempt {
                 .messages
                 .values()
                 .any(|edit| !edit.system_texts.is_empty()),
-            relies_on_namespace: plan.briefing.is_some()
-                && conditions.settings.fetch_method == FetchMethod::Tool
-                && has_in_namespace(incoming.history.request, FETCH_TOOL),
             has_voided_thinking: conditions.may_refuse_thinking
                 && has_voided_thinking(incoming.history.request, last, edits),
             has_user_message_after_tool: edits

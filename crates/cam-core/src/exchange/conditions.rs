@@ -34,8 +34,6 @@ use crate::{
 /// How the endpoint will treat this request.
 pub struct Conditions {
     pub profile: Profile,
-    /// The program that is expected to answer.
-    pub server: String,
     pub settings: PlanSettings,
     pub workarounds: Workarounds,
     pub evidence: Evidence,
@@ -81,13 +79,12 @@ impl Conditions {
             let record = rows.endpoint_record(upstream, request.model)?;
             Ok((confirmed, record))
         })?;
-        let server = retry.revealed_server.unwrap_or(&record.server).to_owned();
         let endpoint = Endpoint {
             format: request.format,
             upstream,
             vendor_host: history.dialect.vendor_host(request),
             model: request.model,
-            server: &server,
+            server: &record.server,
             call_id: request.latest_call_id().unwrap_or_default(),
         };
         let guess = record.guess(known.conversation.key, now);
@@ -111,7 +108,7 @@ impl Conditions {
         apply_guess(&mut limits, &guess, &record, incoming, known);
         record.incurable.retain(|incurable| now < incurable.until);
         let evidence = Evidence {
-            server: record.server,
+            server: record.server.clone(),
             incurable: record.incurable,
             accepted: record.accepted,
             guess,
@@ -131,6 +128,10 @@ impl Conditions {
         }
         let last = &known.earlier.last_accepted;
         let is_same_history = last.summary == history.turns.summary.map(|summary| summary.key);
+        let mut refused = still_refused(known, endpoint);
+        if !is_same_history {
+            refused = refused.without(&known.earlier.planned.refused_without_reason);
+        }
         let checks_thinking =
             profile.binds_thinking || workarounds.voided_thinking != VoidedThinking::Sent;
         // What the agent sends itself, the endpoint evidently takes.
@@ -150,7 +151,7 @@ impl Conditions {
             hides_only,
             is_experiment: retry.is_experimenting(),
             unalterable: retry.unalterable(),
-            refused: still_refused(known, endpoint),
+            refused,
             dead_links,
             cache_lifetime,
             price: CachePrice::of(&profile, cache_lifetime),
@@ -173,7 +174,6 @@ impl Conditions {
             tried_suspects: cures.suspects.clone(),
             sets_all_aside: cures.sets_all_aside,
             profile,
-            server,
         })
     }
 

@@ -40,6 +40,7 @@ const INCURABLE_LIFETIME: Duration = Duration::from_secs(600);
 /// What was known of the endpoint when an attempt was planned.
 #[derive(Clone)]
 pub struct Evidence {
+    /// The program that answered last.
     pub server: String,
     pub accepted: Accepted,
     /// The guess of the attempt's conversation.
@@ -62,9 +63,7 @@ impl Lesson<'_> {
     pub fn is_new(&self) -> bool {
         let mut accepted = self.attempt.evidence.accepted.clone();
         add_accepted(&mut accepted, self.attempt);
-        let evidence = &self.attempt.evidence;
-        let is_new_server = self.attempt.server != evidence.server;
-        !self.retry.is_first_attempt() || is_new_server || accepted != evidence.accepted
+        !self.retry.is_first_attempt() || accepted != self.attempt.evidence.accepted
     }
 
     /// Saves what was learned of the endpoint.
@@ -72,7 +71,6 @@ impl Lesson<'_> {
         let attempt = self.attempt;
         let model = &attempt.last_accepted.model;
         let mut record = rows.endpoint_record(&attempt.upstream, model)?;
-        record.server = attempt.server.clone();
         add_accepted(&mut record.accepted, attempt);
         if self.retry.cures.tests_vision {
             record.accepted.add_amount(Limit::Images, 1);
@@ -101,7 +99,14 @@ impl Lesson<'_> {
         if is_proven || self.retry.was_filtered() {
             // A refused page or region says nothing against the whole.
             let originals = set_aside.iter().filter(|file| !file.is_fetched);
-            planned.refused.extend(originals.filter_map(|file| file.id));
+            for id in originals.filter_map(|file| file.id) {
+                planned.refused.insert(id);
+                if last.failure == Failure::Unexplained && !self.retry.was_filtered() {
+                    planned.refused_without_reason.insert(id);
+                } else {
+                    planned.refused_without_reason.remove(id);
+                }
+            }
         }
         // What the budget left out stays out only while the next plan finds the same limits.
         if let Some(settings) = &mut planned.settings {
@@ -308,6 +313,17 @@ fn add_accepted(accepted: &mut Accepted, attempt: &Attempt) {
     accepted.breakpoints |= attempt.has_breakpoints;
     accepted.system_messages |= attempt.has_system_messages;
     accepted.voided_thinking |= attempt.has_voided_thinking;
+}
+
+/// Notes which program has answered an attempt, if that is another than before.
+pub fn save_server(rows: &dyn Transaction, attempt: &Attempt, server: String) -> Result<()> {
+    if server == attempt.evidence.server {
+        return Ok(());
+    }
+    let model = &attempt.last_accepted.model;
+    let mut record = rows.endpoint_record(&attempt.upstream, model)?;
+    record.server = server;
+    rows.save_endpoint_record(&attempt.upstream, model, &record)
 }
 
 /// Notes how many attempts a request has had, before the agent sends it again.

@@ -36,7 +36,6 @@ mod report;
 mod retry;
 mod save;
 mod schedule;
-mod server;
 mod shortcuts;
 mod sizes;
 mod transcripts;
@@ -254,7 +253,7 @@ impl Exchange {
 
     /// Returns whether the request has yet to be sent a second time.
     pub fn is_first_attempt(&self) -> bool {
-        self.retry.is_first_attempt() && self.retry.revealed_server.is_none()
+        self.retry.is_first_attempt()
     }
 
     /// Returns whether a refusal of this attempt could be about an attachment or an edit of ours.

@@ -2,12 +2,13 @@
 
 use cam_api::{NoticeKind, RequestSize, Stats};
 
-use super::{admit::apply_notes, attempt::Attempt, join::copies};
+use super::{admit::apply_notes, attempt::Attempt, join::copies, learn::save_server};
 use crate::{
     cost::{direct_cost, direct_usage},
     dialects::RequestKind,
     history::{ends_with_question, join_key, reply_words},
     keys::{ConversationKey, JoinKey},
+    local_servers,
     log::RequestLog,
     notes::{needed_ids, note_lines},
     reply::Reply,
@@ -23,6 +24,8 @@ pub struct ReplyRecorder {
     attempt: Box<Attempt>,
     recorded_calls: usize,
     log: Option<Box<RequestLog>>,
+    /// The reply's `server` header, if it came over HTTP.
+    server_header: Option<String>,
 }
 
 impl ReplyRecorder {
@@ -31,7 +34,13 @@ impl ReplyRecorder {
             attempt: Box::new(attempt),
             recorded_calls: 0,
             log: None,
+            server_header: None,
         }
+    }
+
+    /// Has the program that answers recognised, by this `server` header and by the reply itself.
+    pub fn recognise_server(&mut self, header: Option<&str>) {
+        self.server_header = Some(header.unwrap_or_default().to_owned());
     }
 
     /// Has the request's entry in the log saved with the reply, which spares a transaction.
@@ -72,6 +81,10 @@ impl ReplyRecorder {
         self.record_calls(database, reply, now);
         _ = storage::write(database, |rows| {
             record(rows, &self.attempt, reply, now)?;
+            if let Some(header) = &self.server_header {
+                let server = local_servers::name(header, reply, &self.attempt.evidence.server);
+                save_server(rows, &self.attempt, server)?;
+            }
             self.log.map_or(Ok(()), |log| log.save(rows))
         });
     }

@@ -38,8 +38,6 @@ pub struct RetryState {
     pub cures: Cures,
     /// The attempts that were refused, in order.
     pub refused: Vec<Refused>,
-    /// The server that gave itself away by its reply to an attempt, which was then discarded.
-    pub revealed_server: Option<&'static str>,
     /// The experiments that are still to be made. It is `None` until an error needs them.
     experiments: Option<VecDeque<Cures>>,
 }
@@ -110,8 +108,7 @@ impl RetryState {
             Some(spent) if spent.request == attempt.last_accepted.requests => spent.count,
             _ => 0,
         };
-        let discarded = usize::from(self.revealed_server.is_some());
-        earlier + discarded + self.refused.len() + 1
+        earlier + self.refused.len() + 1
     }
 
     /// Returns the files that may have caused a refusal which nothing has cured, likeliest first.

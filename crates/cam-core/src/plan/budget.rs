@@ -7,6 +7,7 @@ use derive_more::{Add, Sub, Sum};
 
 use super::{CopyRequest, PlanInput, Suspicion, draft::Draft};
 use crate::{
+    cost::file_tokens,
     state::{Fate, FileInfo, FittedCopy, OccurrenceKind, Presence},
     units::ByteSize,
 };
@@ -22,7 +23,7 @@ const SMALLEST_COPY_IN_LITTLE_ROOM: ByteSize = ByteSize(20_000);
 
 /// The three things that the limits count.
 #[derive(Clone, Copy, Default, Add, Sub, Sum)]
-struct Load {
+pub struct Load {
     bytes: ByteSize,
     images: u64,
     pages: u64,
@@ -56,6 +57,16 @@ impl Load {
             .filter(|draft| draft.is_movable())
             .map(measure)
             .sum()
+    }
+
+    /// Returns whether this room holds what is sent so far, and some more.
+    pub fn also_holds<'a>(
+        self,
+        drafts: &[Draft<'_>],
+        more: impl Iterator<Item = &'a Draft<'a>>,
+    ) -> bool {
+        let total = Self::total(drafts, Self::as_planned) + more.map(Self::as_planned).sum();
+        !total.exceeds(self)
     }
 
     fn exceeds(self, room: Self) -> bool {
@@ -104,9 +115,8 @@ impl Priority {
 pub fn enforce(
     drafts: &mut [Draft<'_>],
     input: PlanInput<'_>,
-    index_size: ByteSize,
+    room: Load,
 ) -> Vec<(CopyRequest, Option<AttachmentId>)> {
-    let room = room_for_files(drafts, input, index_size);
     let smallest = smallest_copy(drafts, room.bytes);
     let mut repairs = Copier::new(input);
     for draft in drafts.iter_mut().filter(|draft| draft.is_movable()) {
@@ -143,7 +153,14 @@ pub fn enforce(
 
 /// Leaves out what the model is done with, and leaves room to spare.
 fn leave_out_finished(drafts: &mut [Draft<'_>], room: Load, input: PlanInput<'_>) {
-    end_waiting(drafts, input, |draft| !draft.is_in_use());
+    // What stays is written to the cache again, which a picture of doubtful use may not be worth.
+    let is_not_worth_keeping = |draft: &Draft<'_>| {
+        let tokens = file_tokens(input.profile, draft.outgoing());
+        draft.is_use_doubtful && input.outlook.is_dear_to_rewrite(tokens)
+    };
+    end_waiting(drafts, input, |draft| {
+        !draft.is_in_use() || is_not_worth_keeping(draft)
+    });
     if Load::total(drafts, Load::as_planned).exceeds(room) {
         end_waiting(drafts, input, Draft::is_in_use);
     }
@@ -153,7 +170,11 @@ fn leave_out_finished(drafts: &mut [Draft<'_>], room: Load, input: PlanInput<'_>
     });
 }
 
-fn end_waiting<'a>(drafts: &mut [Draft<'a>], input: PlanInput<'_>, picks: fn(&Draft<'a>) -> bool) {
+fn end_waiting<'a>(
+    drafts: &mut [Draft<'a>],
+    input: PlanInput<'_>,
+    picks: impl Fn(&Draft<'a>) -> bool,
+) {
     for draft in drafts {
         if draft.fate != Fate::Waiting || !picks(draft) {
             continue;
@@ -177,7 +198,8 @@ fn smallest_copy(drafts: &[Draft<'_>], room: ByteSize) -> ByteSize {
     (room / COPIES_THAT_FIT).clamp(SMALLEST_COPY_IN_LITTLE_ROOM, SMALLEST_COPY)
 }
 
-fn room_for_files(drafts: &[Draft<'_>], input: PlanInput<'_>, index_size: ByteSize) -> Load {
+/// Returns what the limits leave for the files that could be left out.
+pub fn room_for_files(drafts: &[Draft<'_>], input: PlanInput<'_>, index_size: ByteSize) -> Load {
     let limits = input.situation.settings.limits;
     let fixed_files: ByteSize = drafts
         .iter()

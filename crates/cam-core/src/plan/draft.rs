@@ -9,8 +9,8 @@ use crate::{
     access::Access,
     observe::{RowChange, Tracked},
     state::{
-        Decision, Fate, FileInfo, FittedCopy, OccurrenceKind, OccurrenceRecord, Placeholder,
-        Presence,
+        Decision, Fate, FetchMethod, FileInfo, FittedCopy, OccurrenceKind, OccurrenceRecord,
+        Placeholder, Presence,
     },
     units::Tokens,
 };
@@ -32,6 +32,8 @@ pub struct Draft<'a> {
     pub is_held: bool,
     /// Whether the budget may give it a new copy.
     pub is_alterable: bool,
+    /// Whether it stays only on a weak guess that the model still needs it.
+    pub is_use_doubtful: bool,
     wait_reason: Option<WaitReason>,
 }
 
@@ -73,6 +75,7 @@ impl<'a> Draft<'a> {
             copy: None,
             fit_cause: None,
             is_alterable: true,
+            is_use_doubtful: false,
             wait_reason: None,
             is_held: tracked.is_sent() && record.position.message < input.held_messages,
             is_pinned: record
@@ -187,6 +190,10 @@ impl<'a> Draft<'a> {
         self.wait_reason = Some(reason);
     }
 
+    pub fn waits_for(&self, reason: WaitReason) -> bool {
+        self.fate == Fate::Waiting && self.wait_reason == Some(reason)
+    }
+
     /// Returns whether it waits because the model may need it, and not because an edit costs too much.
     pub fn is_in_use(&self) -> bool {
         let is_for_cost = matches!(
@@ -289,9 +296,14 @@ impl<'a> Draft<'a> {
             decision.fit_cause = None;
             decision.label = None;
         } else if decision.label.is_none() || decision.copy != self.copy {
-            decision.label = input
-                .wording
-                .label(record, attachment, self.file, self.copy.as_ref());
+            let may_be_dropped = self.file.kind() == Kind::Pdf
+                && input.profile.may_drop_pdfs
+                && fetch_method == FetchMethod::Tool;
+            let copy = self.copy.as_ref();
+            decision.label =
+                input
+                    .wording
+                    .label(record, attachment, self.file, copy, may_be_dropped);
             let cause = self.fit_cause.or(decision.fit_cause);
             decision.fit_cause = self.copy.as_ref().and(cause);
             decision.copy = self.copy;

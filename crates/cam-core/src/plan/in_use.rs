@@ -20,7 +20,7 @@ use crate::{
 /// The room for pictures that stay only because the model may need them.
 pub const LIGHT: Room = Room {
     bytes: ByteSize(3_000_000),
-    tokens: Tokens(10_000),
+    tokens: Tokens(15_000),
 };
 /// The room once a fetch has shown that it does. Dropping them again would cost a fetch each turn.
 pub const AFTER_FETCH: Room = Room {
@@ -74,7 +74,7 @@ pub fn keep(drafts: &mut [Draft<'_>], input: PlanInput<'_>) {
             .map(|file| file_tokens(input.profile, file))
             .sum();
         let room = match reason {
-            WaitReason::Unfinished if uses.missed_kinds.is_empty() => LIGHT,
+            WaitReason::Unfinished if uses.misses.is_empty() => LIGHT,
             _ => AFTER_FETCH,
         };
         let has_room =
@@ -88,6 +88,7 @@ pub fn keep(drafts: &mut [Draft<'_>], input: PlanInput<'_>) {
         kept_tokens += tokens;
         for index in group {
             drafts[index].wait(reason);
+            drafts[index].is_use_doubtful = uses.is_doubtful(&drafts[index]);
         }
     }
 }
@@ -101,6 +102,36 @@ fn may_stay(draft: &Draft<'_>, input: PlanInput<'_>) -> bool {
     draft.fate == Fate::LeftOut(Reason::EarlierTurn) && draft.may_wait(input)
 }
 
+/// Returns whether it is an original that is sent in place of its fetched copy. It stays as that
+/// copy would have.
+fn has_returned(draft: &Draft<'_>) -> bool {
+    let record = draft.record();
+    let decision = record.decision.as_ref();
+    record.own_id().is_some()
+        && decision.is_some_and(|made| made.wait_reason == Some(WaitReason::Fetched))
+}
+
+/// A picture that left too soon, since the model fetched it. Others of its kind then stay for as
+/// long as this one should have.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Miss {
+    /// It was the newest of its kind.
+    Newest,
+    /// It was fetched in the turn that brought the next one, as a reference is when the user shows
+    /// an attempt. Further attempts then do not mean that its use is over.
+    Compared,
+}
+
+impl Miss {
+    /// Returns how many later turns had brought pictures of its kind when it was needed.
+    fn newer_turns(self) -> usize {
+        match self {
+            Self::Newest => 0,
+            Self::Compared => 1,
+        }
+    }
+}
+
 /// What a history shows of the use of its pictures. Attachments are known by their numbers.
 struct Uses<'a> {
     input: PlanInput<'a>,
@@ -110,10 +141,8 @@ struct Uses<'a> {
     fetches: BTreeMap<u32, BTreeSet<u32>>,
     /// The attachments that are sent in any case.
     sent: BTreeSet<u32>,
-    /// The kinds of picture that the model has lately had to fetch while they were the newest.
-    missed_kinds: Vec<Source>,
-    /// Those of them that it fetched to compare with a newer one.
-    compared_kinds: Vec<Source>,
+    /// The furthest-reaching miss of each kind of picture.
+    misses: HashMap<Source, Miss>,
     /// The turns in which any picture of each kind arrived.
     arrival_turns: HashMap<Source, BTreeSet<u32>>,
 }
@@ -125,8 +154,7 @@ impl<'a> Uses<'a> {
             arrivals: BTreeMap::new(),
             fetches: BTreeMap::new(),
             sent: BTreeSet::new(),
-            missed_kinds: Vec::new(),
-            compared_kinds: Vec::new(),
+            misses: HashMap::new(),
             arrival_turns: HashMap::new(),
         };
         for draft in drafts {
@@ -149,12 +177,10 @@ impl<'a> Uses<'a> {
         }
         for &number in uses.fetches.keys() {
             if let Some(kind) = uses.kind(number)
-                && uses.was_missed(number)
+                && let Some(miss) = uses.miss(number)
             {
-                uses.missed_kinds.push(kind);
-                if uses.is_compared(number, kind) {
-                    uses.compared_kinds.push(kind);
-                }
+                let furthest = uses.misses.entry(kind).or_insert(miss);
+                *furthest = miss.max(*furthest);
             }
         }
         uses
@@ -172,19 +198,21 @@ impl<'a> Uses<'a> {
         }
     }
 
-    fn was_missed(&self, number: u32) -> bool {
-        let arrival = self.arrivals.get(&number).and_then(BTreeSet::last);
-        let (Some(&arrival), Some(kind)) = (arrival, self.kind(number)) else {
-            return false;
-        };
-        let Some(&fetch) = self.fetches[&number].range(arrival + 1..).next() else {
-            return false;
-        };
-        let mut newer = self.arrivals.range(number + 1..);
-        let was_newest = !newer.any(|(&other, turns)| {
-            self.kind(other) == Some(kind) && turns.range(arrival + 1..fetch).next().is_some()
-        });
-        self.input.situation.turn <= fetch + TURNS_PER_FETCH && was_newest
+    /// Returns the wrong guess that the model's fetch of a picture has shown. There is none if the
+    /// fetch is long past, or if newer pictures had already taken its place.
+    fn miss(&self, number: u32) -> Option<Miss> {
+        let arrival = *self.arrivals.get(&number)?.last()?;
+        let fetch = *self.fetches.get(&number)?.range(arrival + 1..).next()?;
+        let turns_of_its_kind = self.arrival_turns.get(&self.kind(number)?)?;
+        let was_newest = turns_of_its_kind.range(arrival + 1..fetch).next().is_none();
+        let is_recent = self.input.situation.turn <= fetch + TURNS_PER_FETCH;
+        if !was_newest || !is_recent {
+            None
+        } else if turns_of_its_kind.contains(&fetch) {
+            Some(Miss::Compared)
+        } else {
+            Some(Miss::Newest)
+        }
     }
 
     /// Counts the turns in which the model has fetched a draft's attachment.
@@ -194,15 +222,6 @@ impl<'a> Uses<'a> {
             .id
             .and_then(|id| self.fetches.get(&id.number));
         fetches.map_or(0, BTreeSet::len)
-    }
-
-    /// Returns whether a picture was fetched in the turn that brought the next one of its kind, as a
-    /// reference is when the user shows an attempt. Further ones then do not mean that its use is over.
-    fn is_compared(&self, number: u32, kind: Source) -> bool {
-        let arrivals = self.arrival_turns.get(&kind);
-        let mut fetches = self.fetches.get(&number).into_iter().flatten();
-        fetches.any(|turn| arrivals.is_some_and(|arrivals| arrivals.contains(turn)))
-            && self.was_missed(number)
     }
 
     fn kind(&self, number: u32) -> Option<Source> {
@@ -215,22 +234,14 @@ impl<'a> Uses<'a> {
         let record = draft.record();
         let number = record.id?.number;
         let kind = self.kind(number)?;
-        let fetches = self.fetches.get(&number);
-        // An original that has returned in place of its fetched copy stays as that would have.
-        let decision = record.decision.as_ref();
-        let has_returned = record.own_id().is_some()
-            && decision.is_some_and(|made| made.wait_reason == Some(WaitReason::Fetched));
-        let turn = match fetches.and_then(BTreeSet::last) {
-            Some(&latest_fetch) if has_returned => latest_fetch,
-            _ => record.turn,
-        };
+        let turn = self.last_use(draft);
         let newer_turns = self.newer_turns(kind, turn);
-        let is_reference = self.fetch_count(draft) > 1 || self.is_compared(number, kind);
+        let is_reference = self.fetch_count(draft) > 1 || self.miss(number) == Some(Miss::Compared);
         if self.sent.contains(&number) || newer_turns == NEWER_TURNS && !is_reference {
             return None;
         }
         let age = situation.turn.saturating_sub(turn);
-        if self.is_fetched(draft) || has_returned {
+        if self.is_fetched(draft) || has_returned(draft) {
             let fetches = self.fetch_count(draft).max(1) as u32;
             return (age <= TURNS_PER_FETCH * fetches).then_some(WaitReason::Fetched);
         }
@@ -238,10 +249,26 @@ impl<'a> Uses<'a> {
         if record.kind != OccurrenceKind::ToolOutput && is_unfinished {
             return Some(WaitReason::Unfinished);
         }
-        let is_newest = newer_turns == 0 || newer_turns == 1 && self.compared_kinds.contains(&kind);
-        let is_likely_needed =
-            self.missed_kinds.contains(&kind) && is_newest && age <= TURNS_PER_FETCH;
+        let miss = self.misses.get(&kind)?;
+        let is_likely_needed = newer_turns <= miss.newer_turns() && age <= TURNS_PER_FETCH;
         is_likely_needed.then_some(WaitReason::LikeFetched)
+    }
+
+    /// Returns whether a picture that stays is taken for a reference after only one fetch.
+    fn is_doubtful(&self, draft: &Draft<'_>) -> bool {
+        let kind = draft.record().id.and_then(|id| self.kind(id.number));
+        let newer_turns = kind.map(|kind| self.newer_turns(kind, self.last_use(draft)));
+        newer_turns == Some(NEWER_TURNS) && self.fetch_count(draft) == 1
+    }
+
+    /// Returns the turn in which an occurrence was last seen to be needed.
+    fn last_use(&self, draft: &Draft<'_>) -> u32 {
+        let record = draft.record();
+        let fetches = record.id.and_then(|id| self.fetches.get(&id.number));
+        match fetches.and_then(BTreeSet::last) {
+            Some(&latest_fetch) if has_returned(draft) => latest_fetch,
+            _ => record.turn,
+        }
     }
 
     /// Counts the later turns that have brought pictures of a kind, up to [`NEWER_TURNS`].

@@ -206,10 +206,12 @@ pub fn plan(input: PlanInput<'_>) -> Plan {
     if input.prefer == Prefer::Cost {
         timing::wait_for_cheap_moment(&mut drafts, input);
     }
-    let wanted_copies = budget::enforce(&mut drafts, input, ByteSize::of(&index_text));
+    let room = budget::room_for_files(&drafts, input, ByteSize::of(&index_text));
+    let wanted_copies = budget::enforce(&mut drafts, input, room);
     duplicates::drop_dangling_pointers(&mut drafts);
     if input.prefer == Prefer::Cost {
-        undo::undo_wrong_guess(&mut drafts, input);
+        undo::undo_wrong_guess(&mut drafts, input, room);
+        undo::point_to_originals(&mut drafts);
     }
 
     Plan {

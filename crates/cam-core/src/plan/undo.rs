@@ -1,27 +1,30 @@
 //! Takes back the edit that left a picture out, if the model fetches that picture soon after.
 //!
 //! The provider still has the history with the picture in its cache. So the picture returns to its
-//! own place, where it is read and not written again, and the fetched copy points to it.
+//! own place, where it is read and not written again, and the fetched copy points to it. The
+//! pictures that left with it return too, because they are part of what is cached.
 
 use cam_api::{Reason, WaitReason};
 
 use super::{
     PlanInput,
+    budget::Load,
     draft::Draft,
     in_use::{AFTER_FETCH, is_too_large},
     timing::staying_bytes,
 };
 use crate::{
     cost::{Edit, file_tokens},
-    state::{Fate, FileInfo, OccurrenceKind},
+    state::{Fate, OccurrenceKind},
+    units::Tokens,
 };
 
 /// A provider looks only so far back for a prefix that it has cached.
 const MOST_REQUESTS_SINCE: u64 = 4;
 
-/// Swaps newly fetched pictures for their originals, where that saves enough. The request keeps its
-/// size and its number of images, so this can follow the budget.
-pub fn undo_wrong_guess(drafts: &mut [Draft<'_>], input: PlanInput<'_>) {
+/// Brings back the pictures that have just left, if that is cheaper than sending the copies that
+/// the model has fetched. [`point_to_originals`] then takes those copies out.
+pub fn undo_wrong_guess(drafts: &mut [Draft<'_>], input: PlanInput<'_>, room: Load) {
     let Some(cache) = input.cache else { return };
     let Some(unedited) = cache.unedited else {
         return;
@@ -33,70 +36,88 @@ pub fn undo_wrong_guess(drafts: &mut [Draft<'_>], input: PlanInput<'_>) {
     if input.request_number > unedited.request + MOST_REQUESTS_SINCE {
         return;
     }
-    let Some(pairs) = find_pairs(drafts, unedited.request, input) else {
+    let Some(returning) = find_returning(drafts, unedited.request, input) else {
         return;
     };
-    let files = pairs.iter().map(|&(original, _)| drafts[original].file);
-    let bytes = files.clone().map(FileInfo::encoded_size).sum();
+    let tokens_of = |draft: &Draft<'_>| file_tokens(input.profile, draft.outgoing());
+    let all = returning.iter().map(|&index| &drafts[index]);
+    let unasked = all
+        .clone()
+        .filter(|draft| find_fetched_copy(drafts, draft).is_none());
+    let bytes = all.clone().map(|draft| draft.file.encoded_size()).sum();
+    let tokens: Tokens = all.map(tokens_of).sum();
+    if !AFTER_FETCH.holds(bytes, tokens) || !room.also_holds(drafts, unasked.clone()) {
+        return;
+    }
+
+    let unasked_tokens = unasked.map(tokens_of).sum();
     let sent_since = drafts
         .iter()
         .filter(|draft| draft.tracked.is_current && draft.was_sent() && draft.fate.is_sent());
     let swap = Edit {
-        leaving_tokens: files.map(|file| file_tokens(input.profile, file)).sum(),
+        leaving_tokens: tokens - unasked_tokens,
         rewritten_text: cache.tokens.saturating_sub(unedited.tokens),
-        rewritten_files: sent_since
-            .map(|draft| file_tokens(input.profile, draft.outgoing()))
-            .sum(),
+        rewritten_files: sent_since.map(tokens_of).sum(),
         uploaded_bytes: input.text_bytes + staying_bytes(drafts),
         ..Edit::default()
     };
-    if !AFTER_FETCH.holds(bytes, swap.leaving_tokens) || !input.outlook.is_worth_undoing(swap) {
+    if !input.outlook.is_worth_undoing(swap, unasked_tokens) {
         return;
     }
-    for (original, fetched) in pairs {
-        if let Some(id) = drafts[original].record().id {
+    for index in returning {
+        drafts[index].wait(WaitReason::LikeFetched);
+    }
+}
+
+/// Points each newly fetched copy to its original, if that is sent because a fetch was expected.
+/// A model that fetches it once more gets a real copy.
+pub fn point_to_originals(drafts: &mut [Draft<'_>]) {
+    for original in 0..drafts.len() {
+        let draft = &drafts[original];
+        if draft.waits_for(WaitReason::LikeFetched)
+            && draft.copy.is_none()
+            && let Some(id) = draft.record().own_id()
+            && let Some(fetched) = find_fetched_copy(drafts, draft)
+        {
             drafts[original].wait(WaitReason::Fetched);
             drafts[fetched].fate = Fate::SameAs(id);
         }
     }
 }
 
-/// Returns the index of each picture that has left since a request, with that of its new copy.
-/// The old prefix comes back only if all were fetched, and nothing else has changed in it.
-fn find_pairs(
-    drafts: &[Draft<'_>],
-    request: u64,
-    input: PlanInput<'_>,
-) -> Option<Vec<(usize, usize)>> {
-    let mut pairs = Vec::new();
+/// Returns the indices of the pictures that have left since a request. The old prefix comes back
+/// only if all of them can return, and nothing else has changed in it.
+fn find_returning(drafts: &[Draft<'_>], request: u64, input: PlanInput<'_>) -> Option<Vec<usize>> {
+    let mut returning = Vec::new();
     for (index, draft) in drafts.iter().enumerate() {
         let decision = draft.record().decision.as_ref();
         let is_recent = decision.is_some_and(|made| made.since > request);
-        if !draft.tracked.is_current && (is_recent || draft.is_change()) {
-            pairs.push((index, find_fetched_copy(drafts, draft, input)?));
+        if draft.tracked.is_current || !is_recent && !draft.is_change() {
+            continue;
         }
+        if !may_return(draft, input) {
+            return None;
+        }
+        returning.push(index);
     }
-    Some(pairs)
+    Some(returning)
 }
 
-fn find_fetched_copy(
-    drafts: &[Draft<'_>],
-    left_out: &Draft<'_>,
-    input: PlanInput<'_>,
-) -> Option<usize> {
+fn may_return(draft: &Draft<'_>, input: PlanInput<'_>) -> bool {
     let selection = &input.situation.conversation.selection;
-    let has_just_left = !left_out.is_change()
-        && left_out.fate == Fate::LeftOut(Reason::EarlierTurn)
-        && left_out.record().own_id().is_some()
-        && left_out.copy.is_none()
-        && !is_too_large(left_out.file)
-        && !selection.has_dropped(left_out.record());
-    if !has_just_left {
-        return None;
-    }
+    !draft.is_change()
+        && draft.fate == Fate::LeftOut(Reason::EarlierTurn)
+        && draft.record().own_id().is_some()
+        && draft.copy.is_none()
+        && draft.suspicion(input).is_none()
+        && !is_too_large(draft.file)
+        && !selection.has_dropped(draft.record())
+}
+
+fn find_fetched_copy(drafts: &[Draft<'_>], original: &Draft<'_>) -> Option<usize> {
     drafts.iter().position(|draft| {
         draft.record().kind == OccurrenceKind::Fetched
-            && draft.record().digest == left_out.record().digest
+            && draft.record().digest == original.record().digest
             && draft.earlier_fate().is_none()
             && draft.fate == Fate::Sent
             && draft.copy.is_none()

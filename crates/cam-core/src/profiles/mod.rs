@@ -94,6 +94,8 @@ profile! {
     namespace_tools: bool = true,
     /// Whether that is only supposed, so that the model is also told how to ask without a tool.
     may_drop_namespaces: bool = true,
+    /// Whether it may drop a PDF without an error, so that the model is told how to get the text.
+    may_drop_pdfs: bool = false,
     /// Whether a GIF may have several frames.
     animated_gifs: bool = false,
     /// Whether a privileged message may stand in the middle of the history.

@@ -27,6 +27,9 @@ pub struct Planned {
     /// The attachments that this model has refused. Neither they nor copies of them go to it again,
     /// unless the user pins them.
     pub refused: IdSet,
+    /// Those of them for which no error gave a reason. The context may only have been too full for
+    /// them, so they get another try after a compaction.
+    pub refused_without_reason: IdSet,
     /// The links that the provider could not follow.
     pub dead_links: BTreeSet<LinkKey>,
 }

@@ -142,6 +142,12 @@ pub struct Recording {
 }
 
 impl Recording {
+    pub fn recognise_server(&mut self, header: Option<&str>) {
+        if let Some(recorder) = &mut self.recorder {
+            recorder.recognise_server(header);
+        }
+    }
+
     pub fn record_calls(&mut self, reply: &Reply) {
         if let Some(recorder) = &mut self.recorder {
             recorder.record_calls(&self.driver.store.database, reply, now());

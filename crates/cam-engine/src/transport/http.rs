@@ -145,9 +145,6 @@ impl HttpExchange {
                 return Sent::Failed(driver.engine.report_challenge(target, response.status()));
             }
             let Some((status, error)) = self.read_refusal(&mut response).await else {
-                if self.has_server_dropped_something(&response) {
-                    continue;
-                }
                 return self.judge_opening(response);
             };
             // The server has said that time will cure it, and the agent knows how to wait.
@@ -181,20 +178,6 @@ impl HttpExchange {
         }
     }
 
-    /// Returns whether the response gives away a server that has silently dropped a part of the
-    /// request. The agent has had nothing of it, so the request can go again in another form.
-    fn has_server_dropped_something(&mut self, response: &RelayedResponse) -> bool {
-        let opening = response.peeked_text();
-        let has_dropped = self.exchange.handle_server(response.server(), &opening);
-        if has_dropped {
-            let cause = phrase!("own-error", cause = phrase!("server-drops-parts"));
-            let status = response.status().as_u16();
-            let logbook = &self.driver.logbook;
-            logbook.write(|entry| entry.add_own_error(status, cause));
-        }
-        has_dropped
-    }
-
     fn judge_opening(&self, mut response: RelayedResponse) -> Sent {
         let may_be_refused = self.exchange.may_be_at_fault()
             && response.can_be_continued()
@@ -225,7 +208,8 @@ impl HttpExchange {
 
     /// Saves the plan, and returns the reply for the agent.
     pub fn accept(self, mut response: RelayedResponse) -> Response<Body> {
-        let recording = self.driver.handle_acceptance(self.exchange);
+        let mut recording = self.driver.handle_acceptance(self.exchange);
+        recording.recognise_server(response.server());
         response.record(recording, self.driver.head.format);
         // A server may answer before it has read all of the request.
         response.keep_files(self.intake);

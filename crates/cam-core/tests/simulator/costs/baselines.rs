@@ -57,28 +57,33 @@ pub fn clairvoyant_bound(account: Account, turns: &[Turn]) -> f64 {
 }
 
 /// Returns what even that policy must pay besides, if it has a fetch tool and obeys the rule that
-/// a picture leaves after a finished turn without other work. Only the first picture is counted.
+/// pictures leave after a finished turn without other work. Only the first turn's are counted.
 pub fn price_of_leaving(account: Account, turns: &[Turn]) -> f64 {
     let requests: usize = turns.iter().map(|turn| turn.steps.len() + 1).sum();
     let tools = TOOL_TOKENS as f64 * (account.write + (requests - 1) as f64 * account.read);
     let first = &turns[0];
-    let (&[picture], true) = (&first.uploads[..], first.steps.is_empty() && !first.asks) else {
-        return tools;
-    };
-    let Some(needed) = turns.iter().position(|turn| turn.needs.contains(&picture)) else {
+    let has_left = |picture: &&Picture| first.uploads.contains(picture);
+    let needs_one = |turn: &Turn| turn.needs.iter().any(|picture| has_left(&picture));
+    let must_leave = first.steps.is_empty() && !first.asks;
+    let Some(needed) = turns.iter().position(needs_one).filter(|_| must_leave) else {
         return tools;
     };
     let extra_request = (SYSTEM_TOKENS + TOOL_TOKENS) as f64 * account.read;
+
+    let tokens_of = |&file: &Picture| tokens(account.agent.format(), &Content::File(file)).0;
+    let fetched = turns[needed].needs.iter().filter(has_left);
+    let mut rewritten: u64 = fetched.map(tokens_of).sum();
     let mut time_away = REQUEST_TIME;
+    let mut sent_since = first.reply as u64;
     for turn in &turns[1..=needed] {
         time_away += turn.pause + REQUEST_TIME;
+        sent_since += turn.prompt as u64 + turn.uploads.iter().map(tokens_of).sum::<u64>();
     }
-    let mut second_write = 0.0;
-    if time_away >= account.provider().cache.lifetime {
-        let size = tokens(account.agent.format(), &Content::File(picture));
-        second_write = size.0 as f64 * (account.write - account.read);
+    // While the pictures are cached in their old places, it can rewrite what follows them instead.
+    if time_away < account.provider().cache.lifetime {
+        rewritten = rewritten.min(sent_since);
     }
-    tools + extra_request + second_write
+    tools + extra_request + rewritten as f64 * (account.write - account.read)
 }
 
 struct Player {

@@ -1,6 +1,6 @@
 //! What generated conversations cost through `cam`, as a share of what they cost without it.
 //!
-//! The policy was tuned on seeds below 81,000. The report plays [`REPORTED_SEEDS`]:
+//! The policy was tuned on seeds below 110,000. The report plays [`REPORTED_SEEDS`]:
 //!
 //! ```sh
 //! cargo test --release -p cam-core --test simulator cost_report -- --ignored --nocapture
@@ -19,9 +19,11 @@ pub use play::filler;
 use play::{Account, through_cam};
 use scripts::{Kind, generate};
 
-use crate::{agent::Agent, random::seeds};
+use crate::{agent::Agent, picture::picture, random::seeds};
 
-const REPORTED_SEEDS: Range<u64> = 90_000..90_450;
+const REPORTED_SEEDS: Range<u64> = 110_000..110_450;
+/// Beyond this, `cam` spends tokens in order to keep requests small.
+const HEAVY_BYTES: u64 = 8_000_000;
 
 const ANTHROPIC: Account = Account {
     name: "Anthropic 1.25/0.1",
@@ -63,6 +65,8 @@ const ACCOUNTS: [Account; 5] = [
 /// One conversation's costs, each as a share of its cost without a proxy.
 struct Outcome {
     seed: u64,
+    /// Whether its uploads add up to [`HEAVY_BYTES`] of base64.
+    is_heavy: bool,
     cam: f64,
     /// How far `cam stats` is from that.
     stats_error: f64,
@@ -75,14 +79,21 @@ struct Outcome {
 }
 
 impl Outcome {
+    fn has_few_pictures(&self) -> bool {
+        Kind::of(self.seed).has_few_pictures()
+    }
+
     fn of(account: Account, seed: u64) -> Self {
         let turns = generate(seed);
         let cost_under = |policy| baselines::play(account, policy, &turns).cost;
         let direct = cost_under(Policy::Everything);
         let (bill, reported) = through_cam(account, Prefer::Cost, &turns);
         let bound = clairvoyant_bound(account, &turns);
+        let uploads = turns.iter().flat_map(|turn| &turn.uploads);
+        let bytes: u64 = uploads.map(|upload| upload.encoded_size()).sum();
         Self {
             seed,
+            is_heavy: bytes >= HEAVY_BYTES,
             cam: bill.cost / direct,
             stats_error: (reported - bill.cost / direct).abs(),
             thinking_kept: bill.thinking_kept,
@@ -104,21 +115,24 @@ fn cost_report() {
         println!(
             "| Kind | `cam`: mean / 90th percentile / worst | This turn only: mean / worst \
              | Last three: mean / worst | Bound | Thinking kept: mean / worst \
-             | `cam stats` off by: mean / worst | Worst seed, and its bound if the picture leaves |"
+             | `cam stats` off by: mean / worst | Bound if pictures leave: mean / worst \
+             | Worst seed |"
         );
-        println!("|---|---|---|---|---|---|---|---|");
+        println!("|---|---|---|---|---|---|---|---|---|");
         for kind in Kind::ALL {
-            print_row(&format!("{kind:?}"), &outcomes, |other| other == kind);
+            let is_of_kind = |outcome: &Outcome| Kind::of(outcome.seed) == kind;
+            print_row(&format!("{kind:?}"), &outcomes, is_of_kind);
         }
-        print_row("Few pictures", &outcomes, Kind::has_few_pictures);
-        print_row("Many pictures", &outcomes, |kind| !kind.has_few_pictures());
+        let is_light = |outcome: &Outcome| outcome.has_few_pictures() && !outcome.is_heavy;
+        let has_many = |outcome: &Outcome| !outcome.has_few_pictures();
+        print_row("Few pictures", &outcomes, Outcome::has_few_pictures);
+        print_row("Few pictures, under 8 MB", &outcomes, is_light);
+        print_row("Many pictures", &outcomes, has_many);
     }
 }
 
-fn print_row(name: &str, outcomes: &[Outcome], is_included: impl Fn(Kind) -> bool) {
-    let included = outcomes
-        .iter()
-        .filter(|outcome| is_included(Kind::of(outcome.seed)));
+fn print_row(name: &str, outcomes: &[Outcome], is_included: impl Fn(&Outcome) -> bool) {
+    let included = outcomes.iter().filter(|outcome| is_included(outcome));
     let Some(worst) = included.clone().max_by(|a, b| a.cam.total_cmp(&b.cam)) else {
         return;
     };
@@ -141,7 +155,8 @@ fn print_row(name: &str, outcomes: &[Outcome], is_included: impl Fn(Kind) -> boo
         format!("{:.2}", spread(|outcome| outcome.bound).mean),
         format!("{:.0}% / {:.0}%", thinking.mean, thinking.lowest),
         format!("{:.3} / {:.3}", error.mean, error.highest),
-        format!("{}: {:.2}", worst.seed, worst.bound_if_it_leaves),
+        mean_and_worst(|outcome| outcome.bound_if_it_leaves),
+        worst.seed.to_string(),
     ];
     println!("| {} |", cells.join(" | "));
 }
@@ -196,10 +211,39 @@ fn stats_count_fetches_against_cam() {
 }
 
 #[test]
+fn stats_are_right_across_a_compaction() {
+    for account in [ACCOUNTS[0], ACCOUNTS[3]] {
+        let play = |is_paused| {
+            let mut chat = account.chat(Prefer::Cost);
+            let database = &chat.machine.database.sqlite;
+            database.write(|rows| rows.pause_all(is_paused)).unwrap();
+            for subject in 1..=8 {
+                chat.prompt(&[picture(subject).sized(1920, 1080)]);
+                if subject > 2 {
+                    chat.tool(&filler(2000), &[]);
+                }
+                chat.reply("Done.");
+                if subject % 4 == 0 {
+                    chat.compact();
+                }
+            }
+            chat.turn(&[]);
+            let cost = account.bill(&chat.provider.borrow()).cost;
+            (cost, chat.stats())
+        };
+        let (direct, _) = play(true);
+        let (cost, stats) = play(false);
+        let reported = stats.cost / stats.estimated_direct_cost;
+        let ratio = cost / direct;
+        assert!((reported - ratio).abs() < 0.02, "{reported}, {ratio}");
+    }
+}
+
+#[test]
 fn a_conversation_with_few_pictures_costs_little_more_than_without_cam() {
     for seed in 0..4 {
         let outcome = Outcome::of(ANTHROPIC, seed);
         assert!(outcome.cam < 1.2, "seed {seed}: {}", outcome.cam);
-        assert!(outcome.cam > outcome.bound && outcome.stats_error < 0.05);
+        assert!(outcome.cam > outcome.bound_if_it_leaves && outcome.stats_error < 0.05);
     }
 }

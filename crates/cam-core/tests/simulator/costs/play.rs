@@ -86,7 +86,8 @@ impl Account {
         }
     }
 
-    fn chat(self, prefer: Prefer) -> Chat {
+    /// Returns a new conversation on this account.
+    pub fn chat(self, prefer: Prefer) -> Chat {
         let prices = Rule {
             cache_write: Some(self.write),
             cache_write_long: Some(self.write),

@@ -1,11 +1,13 @@
 //! A picture that is still under discussion outlasts its turn.
 
 use cam_api::{Action, WaitReason};
+use cam_core::profiles::Rule;
 
 use super::{strict, with_every_agent, with_every_agent_and};
 use crate::{
     agent::Agent,
     chat::{Chat, id},
+    machine::Config,
     picture::picture,
 };
 
@@ -162,6 +164,49 @@ fn a_picture_that_is_fetched_soon_returns_to_its_cached_place() {
 }
 
 #[test]
+fn the_pictures_that_left_together_return_together() {
+    for agent in [Agent::Codex, Agent::ClaudeCode] {
+        let mut chat = Chat::new(agent);
+        let photos = [1, 2, 3].map(|subject| picture(subject).sized(1920, 1080));
+        let first = chat.say("Which is best?", &photos);
+        chat.reply("The second.");
+        assert_eq!(chat.prompt(&[]).files(), []);
+        let fetched = chat.fetch("IMG-002");
+        assert!(fetched.contents().starts_with(&first.contents()));
+        assert_eq!(fetched.files(), photos);
+        assert_eq!(chat.fetch("IMG-003").files(), photos);
+        chat.reply("It is sharper.");
+        assert!(chat.turn(&[]).contents().starts_with(&fetched.contents()));
+    }
+}
+
+#[test]
+fn one_page_of_many_returns_alone() {
+    with_every_agent(|mut chat| {
+        let pages = [1, 2, 3, 4, 5, 6, 7].map(|subject| picture(subject).sized(1240, 1754));
+        chat.turn(&pages);
+        chat.prompt(&[]);
+        assert_eq!(chat.fetch("IMG-002").subjects(), [2]);
+    });
+}
+
+#[test]
+fn a_picture_does_not_return_with_another_if_the_request_would_be_too_large() {
+    let limit = Rule {
+        images: Some(3),
+        ..Rule::default()
+    };
+    let config = Config {
+        endpoint_rules: vec![limit],
+        ..Config::default()
+    };
+    let mut chat = Chat::with(Agent::ClaudeCode, config);
+    chat.turn(&[1, 2].map(|subject| picture(subject).sized(1920, 1080)));
+    chat.prompt(&[3, 4].map(|subject| picture(subject).sized(64, 64)));
+    assert_eq!(chat.fetch("IMG-001").subjects(), [3, 4, 1]);
+}
+
+#[test]
 fn a_wrong_guess_counts_also_if_the_fetch_comes_some_turns_later() {
     with_every_agent(|mut chat| {
         let heavy = |subject| picture(subject).weighing(1_400_000);
@@ -202,6 +247,19 @@ fn a_reference_stays_while_new_pictures_are_compared_with_it() {
             assert!(sent.subjects().contains(&1), "{subject}");
         }
     });
+}
+
+#[test]
+fn a_large_picture_that_was_compared_only_once_gives_way_at_the_budget() {
+    let mut chat = Chat::new(Agent::ClaudeCode);
+    let photo = |subject| picture(subject).sized(2000, 1500).weighing(2_500_000);
+    chat.turn(&[photo(1)]);
+    chat.prompt(&[photo(2)]);
+    chat.fetch("IMG-001");
+    chat.reply("Better.");
+    chat.turn(&[photo(3)]);
+    assert_eq!(chat.turn(&[photo(4)]).subjects(), [2, 1, 3, 4]);
+    assert_eq!(chat.turn(&[photo(5)]).subjects(), [4, 5]);
 }
 
 #[test]

@@ -130,3 +130,24 @@ fn the_width_that_an_error_states_is_not_taken_for_the_limit() {
     }));
     assert!(chat.turn(&[picture(1).sized(390, 1900)]).files()[0].height > 1000);
 }
+
+#[test]
+fn a_picture_that_was_refused_without_a_reason_gets_another_try_after_a_compaction() {
+    for (error, is_tried_again) in [("error", true), ("Blocked by content policy", false)] {
+        let mut chat = Chat::new(Agent::Pi);
+        chat.turn(&[picture(1)]);
+        chat.refuse(refuse_if(400, error, |request| {
+            request.subjects().contains(&3)
+        }));
+        assert_eq!(chat.turn(&[picture(3)]).files(), []);
+        chat.provider.borrow_mut().refusal_rules.clear();
+        chat.prompt(&[]);
+        assert_eq!(chat.fetch("IMG-002").files(), []);
+        chat.reply("I cannot see it.");
+
+        chat.compact();
+        chat.prompt(&[]);
+        let is_sent = chat.fetch("IMG-002").subjects() == [3];
+        assert_eq!(is_sent, is_tried_again, "{error}");
+    }
+}

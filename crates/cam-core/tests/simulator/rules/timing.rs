@@ -108,8 +108,8 @@ fn an_edit_that_would_pay_off_waits_until_the_conversation_can_afford_it() {
     chat.prompt(&[picture(1).sized(1920, 1920)]);
     chat.tool(&filler(5000), &[]);
     chat.reply("Done.");
-    let turns_kept = (0..100).take_while(|_| chat.turn(&[]).subjects() == [1]);
-    assert!((5..100).contains(&turns_kept.count()));
+    let turns_kept = (0..200).take_while(|_| chat.turn(&[]).subjects() == [1]);
+    assert!((5..200).contains(&turns_kept.count()));
 }
 
 #[test]

@@ -3,8 +3,7 @@
 //! Local servers take any model's name, and drop what they do not know without an error. So only
 //! their replies give them away. What follows from a server's name is in the table of profiles.
 
-use super::{Exchange, MAX_ATTEMPTS, attempt::Attempt};
-use crate::{formats::Format, pattern::pattern, profiles::Limit};
+use crate::{pattern::pattern, reply::Reply};
 
 const LLAMA_SERVER: &str = "llama.cpp";
 const OLLAMA: &str = "ollama";
@@ -13,40 +12,28 @@ const LONGEST_NAME: usize = 64;
 /// A reply's id stands within this many bytes of its start.
 const SEARCHED_BYTES: usize = 512;
 
-impl Exchange {
-    /// Notes who has answered this attempt, from the `server` header and from as much of the body
-    /// as has been read. Returns whether that server has dropped a part of the request, so that
-    /// the reply is to be discarded and another attempt made.
-    pub fn handle_server(&mut self, header: Option<&str>, opening: &str) -> bool {
-        let Some(attempt) = &mut self.attempt else {
-            return false;
-        };
-        let header = header.unwrap_or_default();
-        let Some(server) = recognise(header, opening) else {
-            // Without a body to judge by, what an earlier one has shown still holds.
-            if !opening.is_empty() || !is_local(&attempt.server) {
-                attempt.server = header.chars().take(LONGEST_NAME).collect();
-            }
-            return false;
-        };
-        let was_expected = is_local(&attempt.server);
-        attempt.server = server.to_owned();
-        let is_worth_retrying = !was_expected
-            && self.head.format != Format::Chat
-            && has_droppable_part(attempt)
-            && self.retry.attempts_made(attempt) < MAX_ATTEMPTS;
-        if is_worth_retrying {
-            self.retry.revealed_server = Some(server);
-        }
-        is_worth_retrying
+/// Returns the name of the program that has sent a reply with this `server` header.
+pub fn name(header: &str, reply: &Reply, expected: &str) -> String {
+    if header.starts_with(LLAMA_SERVER) {
+        return LLAMA_SERVER.to_owned();
     }
+    if let Some(server) = reply.local_server {
+        return server.to_owned();
+    }
+    // Without an event to judge by, what an earlier reply has shown still holds.
+    if !reply.has_events && is_local(expected) {
+        return expected.to_owned();
+    }
+    header.chars().take(LONGEST_NAME).collect()
 }
 
+/// Returns the local server that lays out the first event of a reply in this way.
+///
 /// Ollama sends no `server` header, and a reverse proxy replaces llama-server's. Many gateways make
 /// ids like theirs, so the fields around the id must also be theirs, and in their order.
-fn recognise(header: &str, opening: &str) -> Option<&'static str> {
+pub fn recognise(opening: &str) -> Option<&'static str> {
     let start = &opening[..opening.floor_char_boundary(SEARCHED_BYTES)];
-    if header.starts_with(LLAMA_SERVER) || is_llama_message(start, opening) {
+    if is_llama_message(start, opening) {
         Some(LLAMA_SERVER)
     } else if is_ollama_message(start, opening) || is_ollama_response(start) {
         Some(OLLAMA)
@@ -82,13 +69,6 @@ fn is_local(server: &str) -> bool {
     server.starts_with(LLAMA_SERVER) || server == OLLAMA
 }
 
-fn has_droppable_part(attempt: &Attempt) -> bool {
-    attempt.amount(Limit::PdfPages) > 0
-        || attempt.has_files_in_tool_results()
-        || attempt.has_system_messages
-        || attempt.relies_on_namespace
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -117,7 +97,7 @@ mod tests {
                 r#"data: {"type":"message_start","message":{"id":"chatcmpl-moU1occIDjLh2zpBlOn6IqjPyrIjGXRn","type":"message","role":"assistant","content":[],"model":"m","stop_reason":null,"stop_sequence":null,"usage":{"cache_read_input_tokens":0,"#,
             ),
         ] {
-            assert_eq!(recognise("nginx", opening), Some(server), "{opening}");
+            assert_eq!(recognise(opening), Some(server), "{opening}");
         }
     }
 
@@ -130,7 +110,7 @@ mod tests {
             r#"{"id":"resp_2","object":"response","created_at":1,"status":"completed","output":[]}"#,
             r#"{"id":"chatcmpl-0123456789abcdef0123456789abcdef","type":"message","role":"assistant","content":[],"model":"m","stop_reason":"end_turn","stop_sequence":null,"usage":{"input_tokens":38,"output_tokens":1}}"#,
         ] {
-            assert_eq!(recognise("", opening), None, "{opening}");
+            assert_eq!(recognise(opening), None, "{opening}");
         }
     }
 }
