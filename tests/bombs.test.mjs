@@ -6,6 +6,7 @@ import { createServer, request as httpRequest } from 'node:http';
 import { Readable } from 'node:stream';
 import { buffer, text } from 'node:stream/consumers';
 import test from 'node:test';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { brotliCompressSync, constants, crc32, gzipSync, zstdCompressSync } from 'node:zlib';
 import { WebSocketServer } from 'ws';
 import { assertSends, converse, ids, openSocket, png, startEngine } from './kit/index.mjs';
@@ -152,6 +153,30 @@ test('an 8 GiB image on a WebSocket closes it with the cause', (t) =>
       // A send that finishes at once gives the client no chance to read the close frame.
       await new Promise(setImmediate);
     }
+    const [code, reason] = await closed;
+    assert.equal(code, 1009);
+    assert.match(String(reason), /one attachment is over/);
+  }));
+
+test('a client that reads nothing until it has sent its whole message still gets the cause', (t) =>
+  beside(t, async ({ server, url }) => {
+    new WebSocketServer({ server }).on('connection', (peer) => peer.on('error', () => {}));
+    const socket = await openSocket(url);
+    const closed = once(socket, 'close');
+    const send = (piece, fin = false) =>
+      new Promise((resolve, reject) =>
+        socket.send(piece, { binary: false, fin }, (error) => (error ? reject(error) : resolve())),
+      );
+    socket.pause();
+    await send(IMAGE_START);
+    for (let count = 0; count < 140; count++) await send(MEGABYTE);
+    // A slow client is still sending long after the engine has sent its close frame.
+    for (let count = 0; count < 10; count++) {
+      await sleep(300);
+      await send(MEGABYTE);
+    }
+    await send('"}]}]}', true);
+    socket.resume();
     const [code, reason] = await closed;
     assert.equal(code, 1009);
     assert.match(String(reason), /one attachment is over/);

@@ -14,6 +14,8 @@ pub struct AgentSocket {
     pub writer: Writer<WriteHalf<TokioIo<Upgraded>>>,
     /// The event that came during a wait.
     early: Option<Event>,
+    /// Whether [`Self::next`] has returned a part of a message, and not yet its end.
+    is_within_message: bool,
 }
 
 impl AgentSocket {
@@ -22,15 +24,30 @@ impl AgentSocket {
             reader,
             writer,
             early: None,
+            is_within_message: false,
         }
     }
 
     /// Returns the agent's next event. It is safe to cancel.
     pub async fn next(&mut self) -> io::Result<Event> {
-        match self.early.take() {
-            Some(event) => Ok(event),
-            None => self.reader.next().await,
+        let event = match self.early.take() {
+            Some(event) => event,
+            None => self.reader.next().await?,
+        };
+        match &event {
+            Event::Data { last, .. } => self.is_within_message = !last,
+            Event::Close(_) => self.is_within_message = false,
+            Event::Ping(_) | Event::Pong(_) => {}
         }
+        Ok(event)
+    }
+
+    /// Discards the rest of the message that the agent is sending, if it is sending one.
+    pub async fn skip_message(&mut self) -> io::Result<()> {
+        while self.is_within_message {
+            self.next().await?;
+        }
+        Ok(())
     }
 
     /// Waits for `work`, and fails if the agent leaves first.

@@ -43,6 +43,8 @@ const CLOSE_TOO_BIG: u16 = 1009;
 const CLOSE_RESTARTING: u16 = 1012;
 /// A peer that has stopped reading would never take its close frame.
 const CLOSE_WAIT: Duration = Duration::from_secs(1);
+/// Time for an agent to finish sending a message of several gigabytes on a busy machine.
+const REST_OF_MESSAGE_WAIT: Duration = Duration::from_secs(120);
 
 struct Relay {
     driver: Driver,
@@ -139,12 +141,10 @@ impl Relay {
             )
         };
         _ = timeout(CLOSE_WAIT, both).await;
-        // Dropping a socket in the middle of a message resets it, and the agent would never read the cause.
-        if self.lifter.take().is_some() {
-            let rest =
-                async { while !matches!(self.agent.next().await, Ok(Event::Close(_)) | Err(_)) {} };
-            _ = timeout(CLOSE_WAIT, rest).await;
-        }
+        self.lifter = None;
+        // An agent may read nothing until it has sent its whole message. Dropping the socket before
+        // then resets it, and the agent would never read the cause.
+        _ = timeout(REST_OF_MESSAGE_WAIT, self.agent.skip_message()).await;
         Break(())
     }
 
