@@ -146,6 +146,43 @@ test('a verdict of an older decoder is reviewed, but its placeholder keeps its w
   await until(isSound, 'the engine to check it by itself');
 });
 
+test('a drawing that an older decoder drew in wrong colours is drawn again', async (t) => {
+  const { box, provider, chat } = await converse(t, 'synthetic Claude');
+  const drawing = (name, fill) => box.file(name, SVG.replace('<circle', `<circle fill="${fill}"`));
+  await chat.turn('Two drawings.', drawing('a.png', 'black'), drawing('b.png', 'var(--a, red)'));
+  const [black, red] = provider.last.images.map(({ bytes }) => bytes);
+  assert.notDeepEqual(black, red);
+  await box.cam('pin', chat.id, '--all');
+  await box.closeTools();
+  await box.cam('stop');
+  {
+    // The second decoder painted both black.
+    using db = new DatabaseSync(join(box.dataDir, 'cam.db'));
+    db.exec(`
+      UPDATE contents SET facts = (
+        SELECT facts FROM contents JOIN attachments USING (digest) ORDER BY key LIMIT 1
+      ) WHERE digest IN (SELECT digest FROM attachments);
+      UPDATE contents SET facts = json_set(facts, '$.decoder', 2);
+      UPDATE copies SET digest = (SELECT digest FROM copies ORDER BY attachment LIMIT 1);
+      UPDATE occurrences SET decision = json_set(decision, '$.copy', json((
+        SELECT decision -> 'copy' FROM occurrences JOIN attachments USING (digest)
+        ORDER BY attachments.key LIMIT 1
+      )));
+      UPDATE occurrences SET decision = json_set(decision, '$.copy.file.decoder', 2);
+    `);
+  }
+  await box.route(provider.url);
+  const countUnreviewed = () => {
+    using db = new DatabaseSync(join(box.dataDir, 'cam.db'), { readOnly: true });
+    const sql = `SELECT 1 FROM contents JOIN attachments USING (digest) WHERE facts ->> 'decoder' = 2`;
+    return db.prepare(sql).all().length;
+  };
+  await until(() => countUnreviewed() === 0, 'the engine to check both by itself');
+  await chat.turn('Look again.');
+  assert.equal(provider.last.images.length, 2);
+  assert.ok(provider.last.has(black) && provider.last.has(red));
+});
+
 test('what is wrong with a file is said in the language of the user', async (t) => {
   const { box, chat } = await converse(t, 'synthetic Claude');
   await chat.turn('A download.', box.file('download.png', '<!doctype html><title>404</title>'));

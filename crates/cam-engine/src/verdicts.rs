@@ -1,6 +1,6 @@
 //! Finds out what a stored file is, and finds out again once the decoders have improved.
 //!
-//! Invariant: a wrong "broken" does not outlive the fix of its decoder.
+//! Invariant: neither a wrong "broken" nor a wrong copy outlives the fix of its decoder.
 
 use cam_core::{hash::Digest, state::FileInfo, storage::Result, units::ByteSize};
 use cam_media::{DECODER_VERSION, Defect, FileType, Inspection};
@@ -8,6 +8,11 @@ use cam_store::Store;
 use cam_worker::Failure;
 
 use crate::media::{self, Source};
+
+/// The first decoder that heeds the orientation of every WebP.
+const TURNS_WEBP: u32 = 1;
+/// The first decoder that knows the colour functions of SVG, and scales the samples of a deep TIFF.
+const DRAWS_TRUE_COLOURS: u32 = 3;
 
 /// Decodes a stored file to find out what it is. Returns `None` if the store has lost it.
 ///
@@ -63,8 +68,10 @@ pub fn review(store: &Store, digest: Digest, stored: FileInfo) -> FileInfo {
     let Some((file, found)) = judge(store, digest) else {
         return stored;
     };
-    // The verdict stays in doubt until the copies that show it sideways are gone.
-    if found.was_misread && store.delete_first_decoders_copies(digest).is_err() {
+    // The verdict stays in doubt until the wrong copies are gone.
+    if let Some(decoder) = first_right_decoder(&stored, &file, &found)
+        && store.delete_copies_made_before(decoder, digest).is_err()
+    {
         return file;
     }
     // If it cannot be saved, it is made again next time.
@@ -88,6 +95,25 @@ pub fn review_all(store: &Store) -> Result<()> {
 fn is_in_doubt(file: &FileInfo) -> bool {
     let was_decoded = file.pixels.is_some() || file.animated || file.pages.is_some();
     // The first decoder overlooked the orientation of some, and so mixed up their width and height.
-    let may_be_turned = file.decoder == 0 && file.media_type == FileType::Webp.media_type();
-    file.decoder < DECODER_VERSION && (file.defect.is_some() || !was_decoded || may_be_turned)
+    let may_be_turned = file.decoder < TURNS_WEBP && file.media_type == FileType::Webp.media_type();
+    let may_be_misread = may_be_turned || may_have_wrong_colours(file);
+    file.decoder < DECODER_VERSION && (file.defect.is_some() || !was_decoded || may_be_misread)
+}
+
+fn may_have_wrong_colours(file: &FileInfo) -> bool {
+    let affected = [FileType::Svg.media_type(), FileType::Tiff.media_type()];
+    file.decoder < DRAWS_TRUE_COLOURS && affected.contains(&file.media_type.as_str())
+}
+
+/// Returns the first decoder whose copies of a file are right, if an earlier one has misread it.
+fn first_right_decoder(stored: &FileInfo, file: &FileInfo, found: &Inspection) -> Option<u32> {
+    if found.was_misread {
+        return Some(TURNS_WEBP);
+    }
+    // A TIFF with several pages has no hash of its pixels, so it cannot be shown to be the same.
+    let looks_the_same = file.pixels.is_some() && file.pixels == stored.pixels;
+    if may_have_wrong_colours(stored) && !looks_the_same {
+        return Some(DRAWS_TRUE_COLOURS);
+    }
+    None
 }

@@ -9,12 +9,12 @@ use crate::{
 };
 
 impl Store {
-    /// Deletes the thumbnails and fitted copies that the first decoder made of a file, so that they
-    /// are made again. What the model has fetched stays, since the agent's history has it.
-    pub fn delete_first_decoders_copies(&self, original: Digest) -> Result<()> {
+    /// Deletes the thumbnails and fitted copies that a decoder before this version made of a file, so
+    /// that they are made again. What the model has fetched stays, since the agent's history has it.
+    pub fn delete_copies_made_before(&self, decoder: u32, original: Digest) -> Result<()> {
         let unnamed = self
             .database
-            .write(|rows| rows.delete_first_decoders_copies(original))?;
+            .write(|rows| rows.delete_copies_made_before(decoder, original))?;
         unnamed
             .into_iter()
             .try_for_each(|digest| self.discard(digest))
@@ -33,17 +33,19 @@ impl Rows<'_> {
     }
 
     /// Returns the files that no row names any more.
-    fn delete_first_decoders_copies(&self, original: Digest) -> Result<Vec<Digest>> {
+    fn delete_copies_made_before(&self, decoder: u32, original: Digest) -> Result<Vec<Digest>> {
         let sql = "DELETE FROM copies WHERE kind != 'fetched'
                 AND attachment IN (SELECT key FROM attachments WHERE digest = ?)
-                AND (SELECT coalesce(facts ->> 'decoder', 0) FROM contents WHERE digest = copies.digest) = 0
+                AND (SELECT coalesce(facts ->> 'decoder', 0) FROM contents WHERE digest = copies.digest) < ?
             RETURNING digest";
-        let copies = self.all(sql, [original.0], |row| row.get(0).map(Digest))?;
+        let copies = self.all(sql, params![original.0, decoder], |row| {
+            row.get(0).map(Digest)
+        })?;
         // The label states the copy's size.
         let sql = "UPDATE occurrences SET decision = json_remove(decision, '$.copy', '$.label')
             WHERE digest = ? AND decision -> 'copy' IS NOT NULL
-                AND coalesce(decision ->> '$.copy.file.decoder', 0) = 0";
-        self.execute(sql, [original.0])?;
+                AND coalesce(decision ->> '$.copy.file.decoder', 0) < ?";
+        self.execute(sql, params![original.0, decoder])?;
         self.delete_unused_contents(copies)
     }
 
