@@ -248,6 +248,36 @@ test('from the marketplace, the launcher finds cam and the panel switches Codex 
   assert.equal(read(config), before);
 });
 
+test('a plugin that the user added to Codex comes back as it was, until the panel removes it', async (t) => {
+  const { box, config } = await codexWithGateway(t);
+  const home = join(box.home, '.codex');
+  for (const args of [
+    ['marketplace', 'add', ROOT],
+    ['add', 'cam@cam'],
+  ])
+    assert.equal((await box.run('codex', ['plugin', ...args])).code, 0);
+  const before = filesIn(home);
+  const script = join(ROOT, 'plugins/cam/libexec/uninstall.sh');
+  const uninstallers = {
+    'cam uninstall': async () => assert.match(await box.cam('uninstall'), /codex plugin remove/),
+    'uninstall.sh': async () => assert.equal((await box.run('sh', [script])).code, 0),
+  };
+  for (const [name, uninstall] of Object.entries(uninstallers)) {
+    await box.cam('install', 'codex');
+    await box.cam('install', 'codex');
+    assert.match((await box.run('codex', ['plugin', 'list'])).stdout, /installed, enabled/);
+    for (const time of ['once', 'twice']) {
+      await uninstall();
+      assert.deepEqual(filesIn(home), before, `${name}, ${time}`);
+    }
+  }
+
+  await box.cam('install', 'codex');
+  await box.api({ op: 'remove', agent: 'codex' });
+  assert.doesNotMatch(read(config), /cam@cam|# cam/);
+  assert.equal(existsSync(join(home, 'plugins/cache/cam')), false);
+});
+
 test('the mod passes validation and its own tests, and works from the marketplace', async (t) => {
   const box = await sandbox(t, { env: { CAM_PROGRAM: CAM } });
   const provider = await messagesProvider(box);

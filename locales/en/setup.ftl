@@ -48,6 +48,7 @@ flag-unsupported = It cannot go through cam when it is started with { $flag }.
 original-tool-active = The original Context Attachment Manager (the TypeScript tool) is active, and the two would rewrite the same requests. Uninstall that one first.
 codex-dotenv-proxied = NO_PROXY in { $file } would send requests for the engine to your proxy. Add 127.0.0.1 to it, or run `cam install codex`.
 codex-marketplace-taken = Its settings have a marketplace called "cam" that provides other plugins, and cam needs that name. Rename the marketplace, or use `cam run codex`.
+codex-from-marketplace = The plugin that you added from a marketplace stays, and still starts cam. To remove it: `codex plugin remove cam@cam`.
 codex-installed =
     Restart Codex if it is open. The panel is the Context Assets tab, or `cam panel`.
     With cam, a workspace that is bound to a region needs its own address in `openai_base_url`, and the terminal app takes about two seconds longer to exit.

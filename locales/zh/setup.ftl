@@ -48,6 +48,7 @@ flag-unsupported = 以 { $flag } 启动时，cam 无法接管。
 original-tool-active = 原版 Context Attachment Manager（TypeScript 版）正在使用，两者会改写同一批请求。请先卸载它。
 codex-dotenv-proxied = { $file } 中的 NO_PROXY 会让发往引擎的请求走你的代理。请在其中加上 127.0.0.1，或运行 `cam install codex`。
 codex-marketplace-taken = 它的设置中已有名为“cam”的插件市场，且其他插件来自该市场，而 cam 需要这个名称。请重命名该市场，或改用 `cam run codex`。
+codex-from-marketplace = 你从插件市场添加的插件会保留，并且仍会启动 cam。移除请运行 `codex plugin remove cam@cam`。
 codex-installed =
     如果 Codex 已打开，请重启它。面板在“上下文素材”标签页，也可运行 `cam panel`。
     使用 cam 时，绑定区域的工作区需要在 `openai_base_url` 中填写自己的地址；终端版退出会慢约两秒。

@@ -59,6 +59,12 @@ pub trait Agent: Sync {
         }
     }
 
+    /// Plans the edits for the panel's "Remove…". Where it can, it also removes a plugin that the
+    /// user added from a marketplace, which [`Self::uninstall`] leaves.
+    fn remove(&self, edits: &mut Edits) -> Result<()> {
+        self.uninstall(edits)
+    }
+
     /// Starts the agent's standby, if it has one. This is called once the agent is connected, and
     /// whenever it starts `cam mcp`.
     fn start_standby(&self, _link: &Link) -> Result<()> {

@@ -34,6 +34,8 @@ enum Step {
     Remove,
     /// Removes a folder, if it is empty by then.
     Prune,
+    /// Makes a copy of the folder `from`.
+    Copy { from: PathBuf },
 }
 
 /// Reads a text file. Returns `None` if there is no such file.
@@ -130,6 +132,16 @@ impl Edits {
         }
     }
 
+    /// Replaces the folder `to` by a copy of `from`, if there is such a folder.
+    pub fn copy_dir(&mut self, from: &Path, to: &Path) {
+        if !from.is_dir() {
+            return;
+        }
+        self.remove(to);
+        let from = from.to_owned();
+        self.steps.push((to.to_owned(), Step::Copy { from }));
+    }
+
     /// Removes a folder if the steps before have emptied it.
     pub fn prune(&mut self, dir: &Path) {
         if self
@@ -166,7 +178,9 @@ impl Edits {
                         lines.push(format!("  + {line}"));
                     }
                 }
-                Step::Write { before: None, .. } => lines.push(t!("edit-create", file = file)),
+                Step::Write { before: None, .. } | Step::Copy { .. } => {
+                    lines.push(t!("edit-create", file = file))
+                }
                 Step::Remove => lines.push(t!("edit-remove", file = file)),
                 Step::Prune => {}
             }
@@ -195,6 +209,7 @@ impl Edits {
                 Step::Remove if path.symlink_metadata().is_err() => Ok(()),
                 Step::Remove => fs::remove_file(path),
                 Step::Prune => fs::remove_dir(path).or(Ok(())),
+                Step::Copy { from } => copy_dir(from, path),
             };
             done.with_context(|| t!("file-unwritable", file = path.display().to_string()))?;
         }
@@ -247,6 +262,20 @@ fn lines_only_in<'a>(text: &'a str, other: &str) -> Vec<&'a str> {
         }
     }
     lines
+}
+
+fn copy_dir(from: &Path, to: &Path) -> io::Result<()> {
+    fs::create_dir_all(to)?;
+    for entry in fs::read_dir(from)? {
+        let entry = entry?;
+        let target = to.join(entry.file_name());
+        if entry.path().is_dir() {
+            copy_dir(&entry.path(), &target)?;
+        } else {
+            fs::copy(entry.path(), target)?;
+        }
+    }
+    Ok(())
 }
 
 fn follow_links(path: &Path) -> PathBuf {

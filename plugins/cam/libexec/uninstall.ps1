@@ -14,7 +14,8 @@ param([switch]$Purge, [switch]$Codex)
         if ($edited -cne $text) { [IO.File]::WriteAllText($path, $edited) }
     }
 
-    function Disconnect-Codex {
+    # With $dropsAnyPlugin, Codex is left with no plugin, not even one that the user added.
+    function Disconnect-Codex($dropsAnyPlugin) {
         $route = '"http://127\.0\.0\.1:\d+/r/[0-9a-f]+/'
         Edit-Text (Join-Path $codexHome 'config.toml') {
             $text = $args[0]
@@ -22,12 +23,16 @@ param([switch]$Purge, [switch]$Codex)
             # So is a marketplace that does not lead to our folder.
             $marked = if ($text.Contains('# >>> cam')) { '(?<=# >>> cam route(?:(?!# <<< cam route)[\s\S])*)' } else { '' }
             $marketplace = if ($text -cmatch '[/\\]cam-marketplace["'']') { 'marketplaces\.cam|' } else { '' }
+            $dropsPlugin = $dropsAnyPlugin -or $marketplace -or $text.Contains('# >>> cam plugin')
+            $plugin = if ($dropsPlugin) { 'plugins\."cam@cam"' } else { '(?!)' }
+            $keepsAside = $dropsAnyPlugin -and $text -cmatch '# cam set aside: .*cam@cam'
+            $aside = if ($keepsAside) { '(?!)' } else { '(?m)^[ \t]*# cam set aside: ' }
             $text -replace "(?m)^.*# >>> cam route.*\n[ \t]*# cam route was: ([^\r\n]*)\r?\n(.*?)$route[^`"]*`"", '$2$1' `
                 -replace "(?m)^(?![ \t]*#).*${route}codex/$marked.*\n?" `
                 -replace "$route(https?)/$marked", '"$1://' `
                 -replace '(?m)^[ \t]*# ((>>>|<<<) cam (route|plugin)|cam route was: ).*\n?' `
-                -replace ('(?m)^[ \t]*\[(' + $marketplace + 'plugins\."cam@cam")[\].].*\n?(^[ \t]*[^\s\[#].*\n?)*') `
-                -replace '(?m)^[ \t]*# cam set aside: '
+                -replace ('(?m)^[ \t]*\[(' + $marketplace + $plugin + ')[\].].*\n?(^[ \t]*[^\s\[#].*\n?)*') `
+                -replace $aside
         }
         Edit-Text (Join-Path $codexHome '.env') { $args[0] -replace '(?m)^.* # added by cam.*\n?' }
         $standby = Join-Path $codexHome 'cam-standby'
@@ -36,7 +41,7 @@ param([switch]$Purge, [switch]$Codex)
             Where-Object { $item -and (Test-Path -LiteralPath $_) } | ForEach-Object { Remove-Item -Recurse -Force -LiteralPath $_ }
     }
 
-    if ($Codex) { return Disconnect-Codex }
+    if ($Codex) { return Disconnect-Codex $true }
 
     $dir = if ($env:CAM_BIN_DIR) { $env:CAM_BIN_DIR } else { Join-Path $HOME '.local\bin' }
     $installed = Join-Path $dir 'cam.exe'
@@ -49,9 +54,19 @@ param([switch]$Purge, [switch]$Codex)
         return
     }
 
-    Disconnect-Codex
+    Disconnect-Codex $false
+    $cache = Join-Path $codexHome 'plugins/cache/cam'
+    $backup = Join-Path $codexHome 'plugins.cam-backup'
+    $hasBackup = Test-Path -LiteralPath $backup
+    # Otherwise the plugin in the cache is one that the user added.
+    $isCacheOurs = $hasBackup -or (Test-Path -LiteralPath (Join-Path $codexHome 'cam-marketplace'))
+    if ($isCacheOurs -and (Test-Path -LiteralPath $cache)) { Remove-Item -Recurse -Force -LiteralPath $cache }
+    if ($hasBackup) {
+        [void][IO.Directory]::CreateDirectory($cache)
+        [IO.Directory]::Move($backup, (Join-Path $cache 'cam'))
+    }
     $claudeHome = if ($env:CLAUDE_CONFIG_DIR) { $env:CLAUDE_CONFIG_DIR } else { Join-Path $HOME '.claude' }
-    $leftovers = 'cam-marketplace', 'plugins/cache/cam', 'config.toml.cam-backup' | ForEach-Object { Join-Path $codexHome $_ }
+    $leftovers = 'cam-marketplace', 'config.toml.cam-backup' | ForEach-Object { Join-Path $codexHome $_ }
     if (Test-Path -LiteralPath "$claudeHome/skills/cam/claude/program.js") { $leftovers += "$claudeHome/skills/cam" }
     $leftovers | Where-Object { Test-Path -LiteralPath $_ } | ForEach-Object { Remove-Item -Recurse -Force -LiteralPath $_ }
     Write-Host 'cam itself was already gone. Codex and Claude Code connect directly again.'

@@ -16,17 +16,22 @@ lacks() {
   if grep -qsE "$1" "$codex/config.toml"; then echo 0; else echo 1; fi
 }
 
+# With the argument 1, Codex is left with no plugin, not even one that the user added.
 # shellcheck disable=SC2016 # The programs are awk's.
 disconnect_codex() {
   # A route outside our markers is the user's own, unless another tool has dropped every comment.
   # So is a marketplace that does not lead to our folder.
   our_folder='[/\\]cam-marketplace["'"']"
-  facts="BEGIN { unmarked = $(lacks '# >>> cam'); foreign = $(lacks "$our_folder") }"
+  facts="BEGIN {
+    unmarked = $(lacks '# >>> cam'); foreign = $(lacks "$our_folder")
+    drops_plugin = $1 || !foreign || !$(lacks '# >>> cam plugin')
+    keeps_aside = $1 && !$(lacks '# cam set aside: .*cam@cam')
+  }"
   filter "$codex/config.toml" 'cam route\|cam@cam' "$facts"'
-    sub(/^[ \t]*# cam set aside: /, "") { print; next }
+    !keeps_aside && sub(/^[ \t]*# cam set aside: /, "") { print; next }
     sub(/^[ \t]*# cam route was: /, "") { was = $0; sub(/\r$/, "", was); next }
     /# (>>>|<<<) cam (route|plugin)/ { marked = />>> cam route/; next }
-    /^[ \t]*\[/ { ours = /^[ \t]*\[plugins\."cam@cam"[].]/ || (!foreign && /^[ \t]*\[marketplaces\.cam[].]/) }
+    /^[ \t]*\[/ { ours = (drops_plugin && /^[ \t]*\[plugins\."cam@cam"[].]/) || (!foreign && /^[ \t]*\[marketplaces\.cam[].]/) }
     ours && !/^[ \t]*(#|\r?$)/ { next }
     (marked || unmarked) && match($0, /"http:\/\/127\.0\.0\.1:[0-9]+\/r\/[0-9a-f]+\/[^"]*"/) {
       marked = 0
@@ -35,7 +40,9 @@ disconnect_codex() {
       $0 = substr($0, 1, RSTART - 1) was substr($0, RSTART + RLENGTH)
     }
     { was = ""; print }'
+  made_file=$(grep -s ' # added by cam, with this file' "$codex/.env") || true
   filter "$codex/.env" ' # added by cam' '!/ # added by cam/'
+  [ -z "$made_file" ] || [ -s "$codex/.env" ] || [ -L "$codex/.env" ] || rm "$codex/.env"
   item=$(cat "$codex/cam-standby/login-item" 2>/dev/null) || item=none
   for dir in .config/systemd/user/default.target.d .config/systemd/user .config/autostart Library/LaunchAgents; do
     case $item in cam-standby-*) rm -f "$HOME/$dir/$item".* ;; esac
@@ -46,7 +53,7 @@ disconnect_codex() {
 main() {
   codex=${CODEX_HOME:-$HOME/.codex}
   case ${1:-} in
-    --codex) disconnect_codex && return ;;
+    --codex) disconnect_codex 1 && return ;;
     '' | --purge) ;;
     *) echo 'Usage: uninstall.sh [--purge]' >&2 && exit 2 ;;
   esac
@@ -61,8 +68,15 @@ main() {
     esac
   done
 
-  disconnect_codex
-  rm -rf "$codex/cam-marketplace" "$codex/plugins/cache/cam" "$codex/config.toml.cam-backup"
+  disconnect_codex 0
+  # Without our marketplace, the plugin in the cache is one that the user added.
+  [ ! -d "$codex/cam-marketplace" ] || rm -rf "$codex/plugins/cache/cam"
+  if [ -d "$codex/plugins.cam-backup" ]; then
+    rm -rf "$codex/plugins/cache/cam/cam"
+    mkdir -p "$codex/plugins/cache/cam"
+    mv "$codex/plugins.cam-backup" "$codex/plugins/cache/cam/cam"
+  fi
+  rm -rf "$codex/cam-marketplace" "$codex/config.toml.cam-backup"
   claude=${CLAUDE_CONFIG_DIR:-$HOME/.claude}/skills/cam
   [ ! -f "$claude/claude/program.js" ] || rm -rf "$claude"
   echo 'cam itself was already gone. Codex and Claude Code connect directly again.'

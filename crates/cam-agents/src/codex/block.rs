@@ -248,6 +248,12 @@ mod tests {
                 "[marketplaces.cam]\nsource = '/home/me/webcam-marketplace'\n",
                 BUILT_IN_KEY,
             ),
+            (
+                "[marketplaces.cam]\nsource = 'x'\n\n[plugins.\"cam@cam\"]\nenabled = false # mine\n\n\
+                 [plugins.\"cam@cam\".mcp_servers.cam]\na = 1\n",
+                BUILT_IN_KEY,
+            ),
+            ("[plugins]\n'cam@cam'.enabled = true\n", BUILT_IN_KEY),
             (&pasted, BUILT_IN_KEY),
             (&pasted_in_use, custom),
         ] {

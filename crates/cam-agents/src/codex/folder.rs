@@ -60,6 +60,12 @@ impl Folder {
         marketplaces.join(plugin::NAME).join(plugin::NAME)
     }
 
+    /// Returns where a plugin that the user added is kept while ours has its place in
+    /// [`Self::cache`].
+    pub fn cache_backup(&self) -> PathBuf {
+        self.0.join("plugins.cam-backup")
+    }
+
     /// Returns the folder of each version of the plugin in [`Self::cache`].
     pub fn cached_versions(&self) -> Vec<PathBuf> {
         let Ok(entries) = fs::read_dir(self.cache()) else {

@@ -83,6 +83,10 @@ impl Agent for Codex {
 
     fn install(&self, link: &Link, edits: &mut Edits) -> Result<()> {
         let folder = Folder::locate()?;
+        // After an install that failed halfway, only the backup has the user's files.
+        if plugin_tables::has_own_plugin(&folder.config_text()?) && !folder.marketplace().exists() {
+            edits.copy_dir(&folder.cache(), &folder.cache_backup());
+        }
         edits.write(
             &folder
                 .marketplace()
@@ -114,19 +118,31 @@ impl Agent for Codex {
 
     fn uninstall(&self, edits: &mut Edits) -> Result<()> {
         let folder = Folder::locate()?;
+        let mut keeps_own_plugin = false;
         edits.change(&folder.config(), |text| {
-            plugin_tables::remove(&block::unset_routes(text)?)
+            let restored = plugin_tables::remove(&block::unset_routes(text)?)?;
+            keeps_own_plugin = plugin_tables::has_own_plugin(&restored);
+            Ok(restored)
         })?;
-        dotenv::remove_exception(&folder.dotenv(), edits)?;
-        standby::remove(&folder, edits)?;
-        edits.drop_backup(&folder.config(), str::is_empty);
-        edits.remove(&folder.marketplace());
-        edits.remove(&folder.cache());
-        // These are `plugins/cache/cam`, `plugins/cache` and `plugins`.
-        for dir in folder.cache().ancestors().skip(1).take(3) {
-            edits.prune(dir);
+        if keeps_own_plugin && folder.cache_backup().exists() {
+            edits.copy_dir(&folder.cache_backup(), &folder.cache());
+        } else if !keeps_own_plugin || folder.marketplace().exists() {
+            remove_cache(&folder, edits);
         }
-        Ok(())
+        if keeps_own_plugin {
+            edits.notes.push(t!("codex-from-marketplace"));
+        }
+        remove_our_files(&folder, edits)
+    }
+
+    fn remove(&self, edits: &mut Edits) -> Result<()> {
+        let folder = Folder::locate()?;
+        edits.change(&folder.config(), |text| {
+            let restored = plugin_tables::remove(&block::unset_routes(text)?)?;
+            plugin_tables::remove_plugin(&restored)
+        })?;
+        remove_cache(&folder, edits);
+        remove_our_files(&folder, edits)
     }
 
     fn set_connected(&self, link: &Link, on: bool, edits: &mut Edits) -> Result<()> {
@@ -323,6 +339,24 @@ fn disconnect(folder: &Folder, edits: &mut Edits) -> Result<()> {
     edits.change(&folder.config(), block::unset_routes)?;
     standby::remove(folder, edits)?;
     dotenv::remove_exception(&folder.dotenv(), edits)
+}
+
+fn remove_cache(folder: &Folder, edits: &mut Edits) {
+    edits.remove(&folder.cache());
+    // These are `plugins/cache/cam`, `plugins/cache` and `plugins`.
+    for dir in folder.cache().ancestors().skip(1).take(3) {
+        edits.prune(dir);
+    }
+}
+
+/// Plans the end of an uninstall, after the change to `config.toml`.
+fn remove_our_files(folder: &Folder, edits: &mut Edits) -> Result<()> {
+    dotenv::remove_exception(&folder.dotenv(), edits)?;
+    standby::remove(folder, edits)?;
+    edits.drop_backup(&folder.config(), str::is_empty);
+    edits.remove(&folder.marketplace());
+    edits.remove(&folder.cache_backup());
+    Ok(())
 }
 
 /// Returns the plugin's MCP file, tied to this program and its data folder.

@@ -16,7 +16,7 @@ use crate::plugin;
 pub const BEGIN: &str = "# >>> cam plugin";
 /// The marker below them.
 pub const END: &str = "# <<< cam plugin";
-/// Turns a line of the user's own marketplace of the same name into a comment, until the uninstall.
+/// Turns a line of the user's own tables of the same names into a comment, until the uninstall.
 const SET_ASIDE: &str = "# cam set aside: ";
 const MARKETPLACE: [&str; 2] = ["marketplaces", plugin::NAME];
 const PLUGIN: [&str; 2] = ["plugins", plugin::ID];
@@ -35,27 +35,30 @@ pub fn add(text: &str, marketplace: &Path) -> Result<String> {
         END,
     ];
     let edited = with_final_newline(&remove(text)?, |text, eol| {
-        let text = set_marketplace_aside(text)?;
+        let text = set_own_tables_aside(text)?;
         Ok(format!("{text}{}{eol}", lines.join(eol)))
     })?;
     ensure!(parse(&edited).is_ok(), t!("file-unusual", key = "plugins"));
     Ok(edited)
 }
 
-/// Undoes [`add`]. The plugin's table goes whoever wrote it, and a marketplace only if it is ours.
+/// Undoes [`add`]. Tables that the user had before come back, and those that `add` never replaced
+/// stay.
 pub fn remove(text: &str) -> Result<String> {
     if !text.contains(plugin::NAME) {
         return Ok(text.to_owned());
     }
     with_final_newline(text, |text, _| {
         let document = parse(text)?;
-        let mut lines = lines_of(text, &document, PLUGIN)?;
+        let mut lines = Vec::new();
+        if were_added(text, &document) {
+            lines.extend(lines_of(text, &document, PLUGIN)?);
+        }
         if has_our_marketplace(&document) {
             lines.extend(lines_of(text, &document, MARKETPLACE)?);
         }
-        let removals = lines.into_iter().map(|range| (range, String::new()));
-        let removed = without_lines(&splice(text, removals.collect()), &[BEGIN, END]);
-        let restored = restore_marketplace(&removed);
+        let removed = without_lines(&without_ranges(text, lines), &[BEGIN, END]);
+        let restored = restore_own_tables(&removed);
         // The user may have written another marketplace of that name since.
         if parse(&restored).is_ok() {
             Ok(restored)
@@ -65,18 +68,49 @@ pub fn remove(text: &str) -> Result<String> {
     })
 }
 
+/// Removes the plugin's table, whoever wrote it.
+pub fn remove_plugin(text: &str) -> Result<String> {
+    if !text.contains(plugin::ID) {
+        return Ok(text.to_owned());
+    }
+    with_final_newline(text, |text, _| {
+        let lines = lines_of(text, &parse(text)?, PLUGIN)?;
+        Ok(without_ranges(text, lines))
+    })
+}
+
+/// Returns whether the plugin's table is one that the user added, as `codex plugin add` does.
+pub fn has_own_plugin(text: &str) -> bool {
+    let text = text.trim_start_matches('\u{feff}');
+    let Ok(document) = parse(text) else {
+        return false;
+    };
+    lookup(&document, &PLUGIN).is_some() && !were_added(text, &document)
+}
+
+/// Another tool may have dropped the markers, or the user may have removed our marketplace.
+fn were_added(text: &str, document: &Document<&str>) -> bool {
+    text.contains(BEGIN) || has_our_marketplace(document)
+}
+
+fn without_ranges(text: &str, ranges: Vec<Range<usize>>) -> String {
+    let removals = ranges.into_iter().map(|range| (range, String::new()));
+    splice(text, removals.collect())
+}
+
 fn has_our_marketplace(document: &Document<&str>) -> bool {
     let source = lookup(document, &MARKETPLACE).and_then(|table| table.get("source")?.as_str());
     source.is_some_and(|path| path.rsplit(['/', '\\']).next() == Some(MARKETPLACE_DIR))
 }
 
-fn set_marketplace_aside(text: &str) -> Result<String> {
+fn set_own_tables_aside(text: &str) -> Result<String> {
     let document = parse(text)?;
-    let lines = lines_of(text, &document, MARKETPLACE)?;
+    let mut lines = lines_of(text, &document, MARKETPLACE)?;
     ensure!(
         lines.is_empty() || !has_other_plugin_from_marketplace(&document),
         t!("codex-marketplace-taken")
     );
+    lines.extend(lines_of(text, &document, PLUGIN)?);
     let mut splices = Vec::new();
     for range in lines {
         let own_lines = text[range.clone()].split_inclusive('\n');
@@ -91,10 +125,12 @@ fn has_other_plugin_from_marketplace(document: &Document<&str>) -> bool {
         return false;
     };
     let suffix = format!("@{}", plugin::NAME);
-    plugins.iter().any(|(id, _)| id.ends_with(&suffix))
+    plugins
+        .iter()
+        .any(|(id, _)| id != plugin::ID && id.ends_with(&suffix))
 }
 
-fn restore_marketplace(text: &str) -> String {
+fn restore_own_tables(text: &str) -> String {
     text.split_inclusive('\n')
         .map(|line| line.trim_start().strip_prefix(SET_ASIDE).unwrap_or(line))
         .collect()

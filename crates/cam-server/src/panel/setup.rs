@@ -67,7 +67,7 @@ fn set_connected(daemon: &Daemon, name: &str, on: bool) -> Result<Option<&'stati
 fn remove(name: &str) -> Result<Option<&'static str>> {
     let agent = cam_agents::find(name)?;
     let mut edits = Edits::default();
-    agent.uninstall(&mut edits)?;
+    agent.remove(&mut edits)?;
     edits.apply()?;
     Ok((!edits.is_empty()).then(|| agent.name()))
 }
