@@ -5,12 +5,14 @@ import { readFileSync, utimesSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import test from 'node:test';
+import { setTimeout as sleep } from 'node:timers/promises';
 import {
   assertSends,
   CAM,
   chatProvider,
   claude,
   codexExec,
+  cutPower,
   messagesProvider,
   pi,
   piProvider,
@@ -21,6 +23,7 @@ import {
   setUpCodex,
   setUpPi,
   setUpQwen,
+  standbyPid,
   standIn,
   stranger,
   syntheticCodex,
@@ -52,7 +55,7 @@ const forget = (box, ...flags) => box.cam('forget', 'last', 'IMG-001', '--yes', 
 /** A stranger takes the port while nothing of cam runs, and then the user logs in. */
 async function losePort(t, box) {
   const hadStandby = (await box.json('status')).standby;
-  await box.cam('stop', '--all');
+  await cutPower(box);
   const taker = await until(() => stranger(t, box).catch(() => false), 'the port to be free');
   if (hadStandby) await box.cam('standby', join(box.home, '.codex'));
   return taker;
@@ -84,6 +87,19 @@ test('an installed Codex sends nothing while its port is taken and a picture is 
   assert.equal((await codexExec(box, provider, ['Hello'], INSTALLED)).text, 'ok');
 });
 
+test('with a hidden picture, `cam stop --all` leaves a dead end until a standby holds the port again', async (t) => {
+  const { box, provider, config } = await installedCodex(t);
+  await forget(box);
+  await box.cam('stop', '--all');
+  assert.equal(routedPort(config), 0);
+  await box.route(provider.url);
+  await sleep(2500); // An engine looks at the settings every second.
+  assert.equal(routedPort(config), 0, 'an engine alone would leave the port free when it exits');
+
+  assert.match((await box.run(CAM, ['mcp', '--agent', 'codex'])).stderr, /is reconnecting it/);
+  await until(() => routedPort(config) === box.port, 'the route');
+});
+
 test('without a standby, the next engine takes Codex and Qwen Code off their dead ends', async (t) => {
   const { box, config } = await installedCodex(t, { config: 'standby = false' });
   const files = { codex: config, qwen: setUpQwen(box, await chatProvider(box)) };
@@ -107,7 +123,7 @@ test('a Codex that was let go is stopped at its next start once a picture is hid
   const { box, config } = await installedCodex(t);
   await losePort(t, box);
   await until(() => routedPort(config) === undefined, 'a direct connection');
-  process.kill(Number(readFileSync(join(box.home, '.codex/cam-standby/pid'), 'utf8')));
+  process.kill(standbyPid(box));
   utimesSync(config, 0, 0);
   await forget(box);
   const { stderr } = await box.run(CAM, ['mcp', '--agent', 'codex']);

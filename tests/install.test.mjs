@@ -25,6 +25,7 @@ import {
   claudeEnv,
   codex,
   codexExec,
+  cutPower,
   engineStatus,
   fetchImages,
   messagesProvider,
@@ -51,7 +52,7 @@ async function codexWithGateway(t, options) {
 
 /** Returns the list of what it is sent, but for cam's challenges. */
 async function strangerTakesThePort(t, box) {
-  await box.cam('stop', '--all');
+  await cutPower(box);
   return (await stranger(t, box)).seen;
 }
 

@@ -13,11 +13,13 @@ import {
   CAM,
   codex,
   codexExec,
+  cutPower,
   engineStatus,
   filesIn,
   responsesProvider,
   sandbox,
   setUpCodex,
+  standbyPid,
   stranger,
   until,
 } from './kit/index.mjs';
@@ -63,7 +65,7 @@ const isListening = (box) =>
 
 test('after a reboot, the request that Codex makes before any plugin is served, and no stranger can have the port', async (t) => {
   const { box, provider } = await installed(t);
-  await box.cam('stop', '--all');
+  await cutPower(box);
   assert.deepEqual([await hasStandby(box), isListening(box)], [false, false]);
   await logIn(box);
   await until(() => isListening(box));
@@ -111,6 +113,52 @@ test('after `cam stop` the port is closed, no stranger can have it, and Codex st
   }
 });
 
+for (const [name, end] of Object.entries({
+  '`cam stop --all`': (box) => box.cam('stop', '--all'),
+  async 'a logout'(box) {
+    const { pid } = await engineStatus(box);
+    process.kill(standbyPid(box), 'SIGTERM');
+    process.kill(pid, 'SIGTERM');
+  },
+})) {
+  test(`after ${name} a stranger on the port gets no token, and the next login connects Codex again`, async (t) => {
+    const { box, provider, config } = await installed(t);
+    const connected = read(config);
+    await end(box);
+    const { seen, server } = await until(() => stranger(t, box).catch(() => false), 'the port');
+    assert.equal(isRouted(config), false, 'the route went before the port was free');
+    utimesSync(config, 0, 0); // Codex is opened some time later.
+    assert.equal((await codexExec(box, provider, ['Hello'], INSTALLED)).text, 'ok');
+    assert.deepEqual(seen, []);
+
+    server.close();
+    await logIn(box);
+    await until(() => read(config) === connected);
+    assert.equal(isListening(box), true, 'the port was held before the route came back');
+    await assertManaged(box, provider, await codex(box, provider, INSTALLED));
+  });
+}
+
+test('a start of Codex brings back the standby and the route, and `cam stop --all` leaves them while it is open', async (t) => {
+  const { box, config } = await installed(t, { config: 'port = 0', env: { CAM_PORT: undefined } });
+  await box.cam('stop', '--all');
+  assert.equal(isRouted(config), false);
+  await box.spawn(CAM, ['mcp', '--agent', 'codex']).request('ping');
+  await until(() => isRouted(config));
+  assert.match(await box.cam('stop', '--all'), /Close Codex/);
+  assert.deepEqual([await hasStandby(box), isRouted(config)], [true, true]);
+});
+
+test('the engine replaces a standby that was killed', async (t) => {
+  const { box, config } = await installed(t);
+  const killed = standbyPid(box);
+  process.kill(killed, 'SIGKILL');
+  await until(async () => (await hasStandby(box)) && standbyPid(box) !== killed);
+  process.kill((await engineStatus(box)).pid, 'SIGKILL');
+  await until(async () => !(await engineStatus(box)).running && isListening(box));
+  assert.ok(isRouted(config));
+});
+
 test('the request that wakes the standby is answered, without a second try', async (t) => {
   const { box, config } = await installed(t);
   process.kill((await engineStatus(box)).pid, 'SIGKILL');
@@ -141,7 +189,7 @@ test('with the engine stopped, removing the plugin restores the direct connectio
 
 test('a plugin that was turned off while nothing of cam ran is noticed at login', async (t) => {
   const { box, config } = await installed(t);
-  await box.cam('stop', '--all');
+  await cutPower(box);
   box.file(config, read(config).replace('enabled = true', 'enabled = false'));
   await logIn(box);
   await until(() => !isRouted(config));
@@ -153,7 +201,7 @@ test('a stranger that had the port before login gets nothing, and Codex is conne
   await box.run(CAM, ['mcp', '--agent', 'codex'], {
     env: { HTTP_PROXY: undefined, HTTPS_PROXY: undefined, ALL_PROXY: undefined },
   });
-  await box.cam('stop', '--all');
+  await cutPower(box);
   const { seen, server } = await stranger(t, box);
   await logIn(box);
   await until(() => !isRouted(config));
@@ -192,7 +240,7 @@ test('the first request after login takes the proxy that Codex last had, whose p
   await box.cam('stop');
   const plugin = { env: { HTTP_PROXY: proxy.replace('//', '//me:hunter2@') } };
   await box.run(CAM, ['mcp', '--agent', 'codex'], plugin);
-  await box.cam('stop', '--all');
+  await cutPower(box);
   assert.deepEqual(
     Object.entries(filesIn(box.home)).filter(([, text]) => text?.includes('hunter2')),
     [],
@@ -209,9 +257,18 @@ test('the first request after login takes the proxy that Codex last had, whose p
     async () => (await models()) && asked.splice(0).length,
     'an engine that another program started to take that proxy too',
   );
-  await box.spawn(CAM, ['mcp', '--agent', 'codex'], plugin).request('ping');
+  const open = box.spawn(CAM, ['mcp', '--agent', 'codex'], plugin);
+  await open.request('ping');
   await models();
-  assert.deepEqual(asked, [[url, `Basic ${btoa('me:hunter2')}`]]);
+  const withPassword = [[url, `Basic ${btoa('me:hunter2')}`]];
+  assert.deepEqual(asked.splice(0), withPassword);
+
+  await open.finish();
+  process.kill((await engineStatus(box)).pid, 'SIGKILL');
+  await until(async () => !(await engineStatus(box)).running && isListening(box));
+  await until(models);
+  assert.deepEqual(asked, withPassword, 'later starts of Codex have the password too');
+  assert.ok(Object.values(filesIn(box.home)).every((text) => !text?.includes('hunter2')));
 });
 
 test('the route is served after the program has moved, the data folder is deleted or the port is changed', async (t) => {
@@ -272,6 +329,16 @@ test('the login item carries odd paths whole, and uninstall leaves neither it no
     readdirSync(box.home).filter((name) => /^\.config|^cam/.test(name)),
     [],
   );
+});
+
+test('an install whose standby cannot start fails, and leaves no route', async (t) => {
+  const { box, config } = await installed(t);
+  await box.cam('stop', '--all');
+  // A folder is in the way of the standby's pid file.
+  box.file('../.codex/cam-standby/pid/blocker', '');
+  const { code, stderr } = await box.run(CAM, ['install', 'codex']);
+  assert.deepEqual([code, isRouted(config)], [1, false]);
+  assert.match(stderr, /standby did not start/);
 });
 
 test('Codex is connected without a login item where none can be written, and without a standby if the settings say so', async (t) => {

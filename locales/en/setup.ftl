@@ -23,8 +23,10 @@ refused-secret = This address lacks cam's secret. Run `cam panel` for the panel,
 refused-route = cam does not know this base URL, perhaps because its data folder was replaced. Run `cam install` again, or `cam route URL` for a new one.
 engine-restarting = The engine has stopped, but an open agent needs it and is starting it again.
 standby-stays = The standby keeps other programs off the port, because Codex would send them its token. `cam stop --all` stops it too, and frees the port.
-standby-stopped = The standby has ended. It starts again with Codex, or at the next login. Until then, any program can take the port that Codex sends its token to.
-standby-not-started = The standby did not start. Codex works without it.
+standby-stopped = The standby has ended, and Codex no longer uses the port. The next login or `cam install` connects Codex again. If you start Codex before then, its first conversation bypasses cam, or is refused if you have hidden images.
+standby-in-use = The standby stays, because an open Codex still sends its token to the port. Close Codex and try again.
+standby-route-stuck = Nothing was stopped, because Codex's settings cannot be changed and would still lead to the port
+standby-not-started = The standby did not start, so Codex stays disconnected: nothing would keep other programs off the port that it sends its token to. Use `cam run codex`.
 
 ## Agents
 
@@ -171,7 +173,7 @@ finding-blocked = { $agent } sends nothing for now, because the engine cannot se
 remedy-blocked = Free the engine's port, or set another `port` in config.toml. { $agent } is connected again once the engine runs.
 finding-codex-paused = Codex bypasses cam for now, because another program has the engine's port or the provider has challenged cam.
 remedy-codex-paused = Codex is reconnected automatically once that ends. If the port stays taken, set another `port` in config.toml.
-finding-codex-no-standby = The standby is not running, so nothing holds Codex's port once the engine exits.
+finding-codex-no-standby = The standby is not running, and Codex can stay connected only while it holds the port.
 remedy-codex-no-standby = Run `cam install codex`.
 finding-codex-no-login-item = The standby will not start at login, as { $detail } is missing.
 remedy-codex-no-login-item = Make sure that you can write to its folder, and run `cam install codex`.

@@ -23,8 +23,10 @@ refused-secret = 此地址缺少 cam 的密钥。运行 `cam panel` 打开面板
 refused-route = cam 不认识这个基础 URL，可能是数据文件夹被替换了。请重新运行 `cam install`，或运行 `cam route URL` 获取新地址。
 engine-restarting = 引擎已停止，但仍有打开的智能体需要它，正在重新启动。
 standby-stays = 值守进程仍占用着端口，以免 Codex 把令牌发给其他程序。`cam stop --all` 可将它一并结束并释放端口。
-standby-stopped = 值守进程已结束。它会随 Codex 或在下次登录时再次启动。在此之前，任何程序都可以占用 Codex 发送令牌的端口。
-standby-not-started = 值守进程未能启动。没有它 Codex 也能工作。
+standby-stopped = 值守进程已结束，Codex 不再使用该端口。下次登录或运行 `cam install` 时会重新接入 Codex。如果在此之前启动 Codex，它的第一个对话会绕过 cam；若有你已隐藏的图片，则会被拒绝。
+standby-in-use = 值守进程仍在运行，因为打开着的 Codex 仍会向该端口发送令牌。请关闭 Codex 后重试。
+standby-route-stuck = 未停止任何进程，因为无法修改 Codex 的设置，而它仍指向该端口
+standby-not-started = 值守进程未能启动，因此 Codex 保持未接入：否则其他程序可能占用 Codex 发送令牌的端口。请使用 `cam run codex`。
 
 ## Agents
 
@@ -169,7 +171,7 @@ finding-blocked = 引擎无法为 { $agent } 提供服务，而它有你已隐�
 remedy-blocked = 请释放引擎的端口，或在 config.toml 中另设 `port`。引擎运行后，{ $agent } 会自动重新接入。
 finding-codex-paused = 引擎的端口被其他程序占用，或服务商对 cam 发起了人机验证，Codex 暂时改为直连。
 remedy-codex-paused = 问题消失后，Codex 会自动重新接入。如果端口一直被占用，请在 config.toml 中另设 `port`。
-finding-codex-no-standby = 值守进程未运行，引擎退出后 Codex 的端口将无人占用。
+finding-codex-no-standby = 值守进程未在运行，而只有它占住端口时 Codex 才能保持接入。
 remedy-codex-no-standby = 请运行 `cam install codex`。
 finding-codex-no-login-item = 缺少 { $detail }，值守进程不会在登录时启动。
 remedy-codex-no-login-item = 请确认你能写入它所在的文件夹，然后运行 `cam install codex`。

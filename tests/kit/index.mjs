@@ -30,8 +30,10 @@ export { claudeRecords, codexRecords, jsonLines, RECORDED_AT } from './history-f
 export {
   assertDirect,
   assertManaged,
+  cutPower,
   engineStatus,
   filesIn,
+  standbyPid,
   standIn,
   stranger,
 } from './managed.mjs';

@@ -9,6 +9,7 @@ import { chatProvider } from './chat.mjs';
 import { assertSends, fetchImages } from './conversation.mjs';
 import { png } from './pictures.mjs';
 import { CAM, sandbox } from './sandbox.mjs';
+import { until } from './waiting.mjs';
 
 /** Takes a new conversation through an upload, its placeholder and a fetch, none of which the user may notice. */
 export async function assertManaged(box, provider, chat) {
@@ -67,6 +68,24 @@ export async function stranger(t, box) {
   t.after(() => server.close());
   await once(server.listen(box.port, '127.0.0.1'), 'listening');
   return { seen, server };
+}
+
+/** Kills the engine and the standby, so that neither can suspend a route. */
+export async function cutPower(box) {
+  const { engine, standby } = await box.json('status');
+  const pids = engine.running ? [engine.pid] : [];
+  if (standby) pids.push(standbyPid(box));
+  // Each would otherwise start the other again.
+  for (const signal of ['SIGSTOP', 'SIGKILL']) for (const pid of pids) process.kill(pid, signal);
+  await until(async () => {
+    const { engine, standby } = await box.json('status');
+    return !engine.running && !standby;
+  }, 'both to be gone');
+}
+
+export function standbyPid(box) {
+  const home = box.env.CODEX_HOME ?? join(box.home, '.codex');
+  return Number(readFileSync(join(home, 'cam-standby/pid'), 'utf8'));
 }
 
 export async function engineStatus(box) {

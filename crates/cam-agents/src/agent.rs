@@ -71,6 +71,18 @@ pub trait Agent: Sync {
         Ok(())
     }
 
+    /// Starts the agent's standby again if it was killed. This is called every second while the
+    /// engine runs.
+    fn revive_standby(&self, _home: &Home) -> Result<()> {
+        Ok(())
+    }
+
+    /// Returns whether the agent should have a standby and has none, so that nothing would hold its
+    /// port after the engine.
+    fn lacks_standby(&self, _home: &Home) -> bool {
+        false
+    }
+
     /// Returns the routes that `cam install` has written in the agent's files. Most agents have
     /// none, because they ask for a route as they run.
     fn installed_routes(&self) -> Vec<Route> {

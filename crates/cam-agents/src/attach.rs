@@ -25,18 +25,18 @@ pub fn attach(home: &Home, agent: Option<&dyn Agent>) -> Result<()> {
     let upstreams = agent.map(Agent::upstreams).unwrap_or_default();
     match keep_engine_alive(home, network::lease(agent, &routes, &upstreams)) {
         Ok(engine) => {
+            if let Some(agent) = agent
+                && let Ok(link) = Link::to(home, &engine)
+            {
+                // The lease holds the port for this session, and `cam doctor` reports a missing standby.
+                _ = agent.start_standby(&link);
+            }
             if let Some(agent) = blocked_agent {
                 bail!(t!(
                     "agent-reconnecting",
                     agent = agent.title(),
                     name = agent.name()
                 ));
-            }
-            if let Some(agent) = agent
-                && let Ok(link) = Link::to(home, &engine)
-            {
-                // The agent works without its standby, and `cam doctor` reports that it is missing.
-                _ = agent.start_standby(&link);
             }
         }
         Err(error) => match routed_agent {

@@ -1,6 +1,6 @@
 //! Keeps the routes in the agents' files right while the engine runs. A route goes once the plugin
-//! that would start the engine is gone or its host has challenged the engine, and a dead end leads
-//! to the engine again.
+//! that would start the engine is gone or its host has challenged the engine, a dead end leads
+//! to the engine again, and a standby that was killed is replaced.
 
 use std::{thread, time::Duration};
 
@@ -23,7 +23,7 @@ pub fn repair_during<T>(home: Home, agents: &'static [&dyn Agent], work: impl Fn
             thread::sleep(INTERVAL);
             let challenges = Challenges::load(home.dir());
             for &agent in agents {
-                _ = unblock(&home, agent);
+                _ = keep_connected(&home, agent);
                 if challenges != handled {
                     _ = suspend_if_challenged(&home, agent);
                 }
@@ -36,12 +36,16 @@ pub fn repair_during<T>(home: Home, agents: &'static [&dyn Agent], work: impl Fn
     outcome
 }
 
-fn unblock(home: &Home, agent: &dyn Agent) -> Result<()> {
+fn keep_connected(home: &Home, agent: &dyn Agent) -> Result<()> {
+    let Some(engine) = EngineRecord::of_running_engine(home) else {
+        return Ok(());
+    };
+    if engine.pid != std::process::id() {
+        return Ok(());
+    }
+    agent.revive_standby(home)?;
     let mut edits = Edits::default();
-    if suspension::is_blocked(agent)
-        && let Some(engine) = EngineRecord::of_running_engine(home)
-        && engine.pid == std::process::id()
-    {
+    if suspension::is_blocked(agent) && !agent.lacks_standby(home) {
         suspension::unblock(home, agent, engine.port, &mut edits)?;
     }
     edits.apply()

@@ -160,6 +160,14 @@ impl Agent for Codex {
         standby::ensure(&Folder::locate()?, link)
     }
 
+    fn revive_standby(&self, home: &Home) -> Result<()> {
+        standby::revive(&Folder::locate()?, home)
+    }
+
+    fn lacks_standby(&self, home: &Home) -> bool {
+        Folder::locate().is_ok_and(|folder| standby::is_missing(&folder, home))
+    }
+
     fn installed_routes(&self) -> Vec<Route> {
         match Folder::locate().and_then(|folder| installed_route(&folder)) {
             Ok(route) => Vec::from_iter(route),
@@ -264,10 +272,12 @@ impl Agent for Codex {
             report(Level::Error, "codex-no-plugin", "");
         }
         if has_plugin && !is_routed {
-            if standby::is_paused(&folder) {
+            if !standby::is_paused(&folder) {
+                report(Level::Note, "codex-disabled", "");
+            } else if standby::is_running(&folder, home) {
                 report(Level::Warning, "codex-paused", "");
             } else {
-                report(Level::Note, "codex-disabled", "");
+                report(Level::Warning, "codex-no-standby", "");
             }
         }
         let is_installed = block::is_marked(&folder.config_text().unwrap_or_default());

@@ -3,6 +3,8 @@
 //!
 //! The plugin cannot do this work. Codex asks for its models, with the user's token, before it
 //! starts any plugin, and it leaves the route in place when the plugin is removed.
+//!
+//! Invariant: a standby that is wanted ends only once the route is suspended, unless it is killed.
 
 use std::{
     collections::BTreeMap,
@@ -24,13 +26,15 @@ use cam_host::{
 };
 use serde::{Deserialize, Serialize};
 
-use super::{Folder, block, dotenv};
-use crate::{Edits, Link, edits, login::LoginItem, network};
+use super::{Codex, Folder, block, dotenv, installed_route};
+use crate::{Agent, Edits, Link, bypass, edits, login::LoginItem, network, suspension};
 
 const START: &str = "start.json";
-/// This file exists while the route is out only because another process has its port, or its
-/// host has challenged the engine.
+/// This file exists while the route is out only because another process has its port, no standby
+/// holds the port, or its host has challenged the engine.
 const PAUSED: &str = "paused";
+/// This empty file exists if the latest standby was started with a proxy's password.
+const HAS_PASSWORD: &str = "has-password";
 /// Names the login item for `uninstall.sh` and `uninstall.ps1`.
 const LOGIN_ITEM: &str = "login-item";
 /// Besides the network's own variables: where requests go, and where the desktop keeps its proxy.
@@ -53,6 +57,30 @@ struct Start {
     version: String,
     /// The remembered variables, without passwords.
     env: BTreeMap<String, String>,
+}
+
+impl Start {
+    fn read(folder: &Folder) -> Result<Option<Self>> {
+        match edits::read(&folder.standby().join(START))? {
+            Some(text) => Ok(Some(serde_json::from_str(&text)?)),
+            None => Ok(None),
+        }
+    }
+
+    fn home(&self) -> Result<Home> {
+        match self.env.get("CAM_DATA_DIR") {
+            Some(dir) => Ok(Home::at(dir)),
+            None => Home::locate(),
+        }
+    }
+
+    /// Starts the standby again. This process's own value of a variable may have the password too.
+    fn repeat(mut self, folder: &Folder) -> Result<()> {
+        let home = self.home()?;
+        self.env
+            .retain(|name, value| remembered(name).as_ref() != Some(value));
+        start(folder, &home, self.env)
+    }
 }
 
 /// Plans the standby's files, and the end of a process that was started with other settings.
@@ -82,6 +110,69 @@ pub fn remove(folder: &Folder, edits: &mut Edits) -> Result<()> {
 pub fn pause(folder: &Folder, edits: &mut Edits) -> Result<()> {
     edits.write(&folder.standby().join(PAUSED), "")?;
     edits.change(&folder.config(), block::unset_routes)
+}
+
+/// Plans to pause the route, or to make it a dead end if Codex has something hidden.
+pub fn suspend(folder: &Folder, home: &Home, edits: &mut Edits) -> Result<()> {
+    if bypass::agent_may_leak(home, Codex.name()) {
+        suspension::block(home, &Codex, edits)
+    } else {
+        pause(folder, edits)
+    }
+}
+
+/// Suspends Codex's route until a standby runs again. One that was installed without a standby, or
+/// for another data folder, stays.
+pub fn suspend_route(home: &Home) -> Result<()> {
+    let Ok(folder) = Folder::locate() else {
+        return Ok(());
+    };
+    if !belongs_to(&folder, home) || !has_live_route(&folder)? {
+        return Ok(());
+    }
+    let mut edits = Edits::default();
+    suspend(&folder, home, &mut edits)?;
+    edits.apply()
+}
+
+fn has_live_route(folder: &Folder) -> Result<bool> {
+    Ok(installed_route(folder)?.is_some_and(|route| !route.is_dead_end()))
+}
+
+/// Returns whether Codex was connected with a standby that uses this data folder.
+fn belongs_to(folder: &Folder, home: &Home) -> bool {
+    let Ok(Some(start)) = Start::read(folder) else {
+        return false;
+    };
+    let resolved = |home: &Home| fs::canonicalize(home.dir()).unwrap_or(home.dir().to_owned());
+    start
+        .home()
+        .is_ok_and(|own| resolved(&own) == resolved(home))
+}
+
+/// Returns whether Codex was connected with a standby, and that is not running.
+pub fn is_missing(folder: &Folder, home: &Home) -> bool {
+    belongs_to(folder, home) && !is_running(folder, home)
+}
+
+/// Starts the standby again if it was killed, since the engine will not keep the port for ever.
+pub fn revive(folder: &Folder, home: &Home) -> Result<()> {
+    // One that was dismissed has no pid file.
+    let has_died = pid_file(folder).exists() && is_missing(folder, home);
+    if !has_died || !has_live_route(folder)? {
+        return Ok(());
+    }
+    match Start::read(folder)? {
+        Some(start) => suspend_on_failure(home, start.repeat(folder)),
+        None => Ok(()),
+    }
+}
+
+fn suspend_on_failure(home: &Home, started: Result<()>) -> Result<()> {
+    if started.is_err() {
+        suspend_route(home)?;
+    }
+    started
 }
 
 /// Plans to forget that the route was paused.
@@ -120,14 +211,19 @@ pub fn login_item(folder: &Folder) -> Result<LoginItem> {
 }
 
 /// Makes sure that a standby runs with this process's environment, if Codex was connected with one.
+/// If none can be started, the route is suspended.
 pub fn ensure(folder: &Folder, link: &Link) -> Result<()> {
     if !folder.standby().exists() {
         return Ok(());
     }
     let mut edits = Edits::default();
     remember(folder, link, &mut edits)?;
+    // A standby from the login has no password, and can get one only by being replaced.
+    if has_password(&settings_of(folder)) && !folder.standby().join(HAS_PASSWORD).exists() {
+        edits.remove(&pid_file(folder));
+    }
     edits.apply()?;
-    start(folder, &link.home, link.env())
+    suspend_on_failure(&link.home, start(folder, &link.home, link.env()))
 }
 
 /// A standby that was running when it was looked for.
@@ -166,7 +262,7 @@ impl Process {
 /// runs.
 pub fn at_login(dir: &Path) -> Result<()> {
     let folder = Folder::at(dir);
-    let Some(text) = edits::read(&folder.standby().join(START))? else {
+    let Some(start) = Start::read(&folder)? else {
         let mut edits = Edits::default();
         // A folder on a disk that is not mounted yet may come back.
         if dir.parent().is_some_and(Path::exists) {
@@ -174,15 +270,8 @@ pub fn at_login(dir: &Path) -> Result<()> {
         }
         return edits.apply();
     };
-    let Start { mut env, .. } = serde_json::from_str(&text)?;
-    let home = match env.get("CAM_DATA_DIR") {
-        Some(dir) => Home::at(dir),
-        None => Home::locate()?,
-    };
-    // The login's own value may have the password too.
-    env.retain(|name, value| remembered(name).as_ref() != Some(value));
-    handover::set_stopped(&home, false);
-    start(&folder, &home, env)
+    handover::set_stopped(&start.home()?, false);
+    start.repeat(&folder)
 }
 
 fn remember(folder: &Folder, link: &Link, edits: &mut Edits) -> Result<()> {
@@ -213,23 +302,45 @@ fn remembered(name: &str) -> Option<String> {
         .map(|value| network::without_password(name, &value))
 }
 
+/// Returns the network variables of Codex's `.env`.
+fn settings_of(folder: &Folder) -> Vec<(String, String)> {
+    network::among(dotenv::variables(&folder.dotenv()))
+}
+
+/// Returns whether a process that we start with `env` has a proxy with a password.
+fn has_password(env: &[(String, String)]) -> bool {
+    network::PROXIES.into_iter().any(|name| {
+        let value = match env.iter().rfind(|(key, _)| key == name) {
+            Some((_, value)) => value.clone(),
+            None => std::env::var(name).unwrap_or_default(),
+        };
+        network::without_password(name, &value) != value
+    })
+}
+
 fn start(folder: &Folder, home: &Home, env: BTreeMap<String, String>) -> Result<()> {
     if is_running(folder, home) {
         return Ok(());
     }
     let mut env = Vec::from_iter(env);
-    env.extend(network::among(dotenv::variables(&folder.dotenv())));
+    env.extend(settings_of(folder));
     env.push((
         "CODEX_HOME".to_owned(),
         folder.dir().to_string_lossy().into_owned(),
     ));
     let pid_file = pid_file(folder);
     _ = fs::remove_file(&pid_file);
+    let marker = folder.standby().join(HAS_PASSWORD);
+    if has_password(&env) {
+        _ = fs::write(marker, "");
+    } else {
+        _ = fs::remove_file(marker);
+    }
     let mut child = program::spawn_detached(&["standby"], home, &env, Stdio::null())?;
     wait_until(TIMEOUT, || {
-        pid_file.exists() || matches!(child.try_wait(), Ok(Some(status)) if !status.success())
+        pid_file.is_file() || matches!(child.try_wait(), Ok(Some(status)) if !status.success())
     });
     thread::spawn(move || child.wait());
-    ensure!(pid_file.exists(), t!("standby-not-started"));
+    ensure!(pid_file.is_file(), t!("standby-not-started"));
     Ok(())
 }

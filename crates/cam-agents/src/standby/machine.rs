@@ -9,7 +9,8 @@
 //!    stopped.
 //! 3. Tell a new engine about the route.
 //! 4. Suspend the route if another process has its port, or put it back once it is usable.
-//! 5. Wait. If a connection comes, start an engine.
+//! 5. Wait. If a connection comes, start an engine. If the system asks the standby to end, suspend
+//!    the route first.
 
 use std::time::{Duration, Instant};
 
@@ -56,6 +57,8 @@ pub struct Observation {
 pub enum Action {
     /// End the process.
     Exit,
+    /// Suspend the route while the port is still held, and then end the process.
+    SuspendAndExit,
     /// Sleep, and report `RoundDue`.
     Sleep(Duration),
     /// Try to take this standby's own lock, and report `OwnLock`.
@@ -86,10 +89,12 @@ pub enum Action {
     ReviewPause,
     /// Find the port that a new engine would use, and report `WantedPort`.
     FindWantedPort,
+    /// Listen on a port that no route leads to yet, and report `Claimed`.
+    Claim(u16),
     /// Put a route on this port into Codex's settings, unless its host has challenged the engine,
     /// and report `Edited`.
     Resume(u16),
-    /// Wait for a connection, which is reported as `Connection`. Report
+    /// Wait for a connection, which is reported as `Connection`, or for `Terminated`. Report
     /// `RoundDue` after this long, or as soon as an engine has exited.
     Wait(Duration),
     /// Start an engine, leave the listening to it, and report `RoundDue` or `EngineFailed`.
@@ -121,11 +126,14 @@ pub enum Event {
         port: u16,
         is_our_engine: bool,
     },
-    /// The port is `None` if `CAM_PORT` is not valid, or if any port would do.
+    /// The port is `None` if `CAM_PORT` is not valid, or if any port would do and no engine runs.
     WantedPort(Option<u16>),
+    Claimed(u16),
     Edited,
     PauseReviewed,
     Connection,
+    /// The system has asked the process to end, as it does at a logout or a shutdown.
+    Terminated,
     EngineFailed,
 }
 
@@ -202,7 +210,9 @@ impl Standby {
             }
             Event::PauseReviewed => Action::FindWantedPort,
             Event::WantedPort(Some(port)) => resume_if_usable(port, seen),
-            Event::WantedPort(None) | Event::Edited => wait(),
+            Event::Claimed(port) if seen.held_port == Some(port) => Action::Resume(port),
+            Event::WantedPort(None) | Event::Claimed(_) | Event::Edited => wait(),
+            Event::Terminated => Action::SuspendAndExit,
             // Either the caller is one of our own processes, or it is not to be served.
             Event::Connection if seen.is_stopped || seen.engine_needs_port => {
                 self.begin_round(seen)
@@ -289,11 +299,7 @@ impl Standby {
     fn after_port_check(&mut self, port: u16, is_free: bool, now: Instant) -> Action {
         // Without a route, the check was for putting one back.
         if self.route.is_none() {
-            return if is_free {
-                Action::Resume(port)
-            } else {
-                wait()
-            };
+            return if is_free { Action::Claim(port) } else { wait() };
         }
         if is_free {
             return wait();

@@ -30,12 +30,11 @@ use self::{
     machine::{Action, Event, Observation, Standby},
     port::PortHolder,
 };
-pub use crate::codex::standby::{Process, at_login};
+pub use crate::codex::standby::{Process, at_login, suspend_route};
 use crate::{
     Agent, Edits, Link, bypass,
     codex::{self, Codex, Folder},
     repair::repair,
-    suspension,
 };
 
 /// What Codex asks for before it starts a plugin.
@@ -127,6 +126,12 @@ impl Driver {
     fn perform(&mut self, action: Action, route: Option<&Route>) -> Option<Event> {
         let event = match action {
             Action::Exit => return None,
+            Action::SuspendAndExit => {
+                if let Err(error) = suspend_route(&self.home) {
+                    self.warn_once(&error);
+                }
+                return None;
+            }
             Action::Sleep(duration) => {
                 thread::sleep(duration);
                 Event::RoundDue
@@ -182,14 +187,12 @@ impl Driver {
                 Event::PauseReviewed
             }
             Action::FindWantedPort => Event::WantedPort(self.find_wanted_port()),
-            Action::Resume(port) => self.edit(self.plan_resume(port)),
-            Action::Wait(timeout) => {
-                if self.port.wait_for_connection(timeout) {
-                    Event::Connection
-                } else {
-                    Event::RoundDue
-                }
+            Action::Claim(port) => {
+                self.port.listen(port, Duration::ZERO);
+                Event::Claimed(port)
             }
+            Action::Resume(port) => self.edit(self.plan_resume(port)),
+            Action::Wait(timeout) => self.port.wait(timeout),
             Action::StartEngine => self.start_engine(),
         };
         Some(event)
@@ -260,7 +263,7 @@ impl Driver {
 
     fn find_wanted_port(&mut self) -> Option<u16> {
         match wanted_port(&self.home) {
-            Ok(0) => None,
+            Ok(0) => EngineRecord::of_running_engine(&self.home).map(|engine| engine.port),
             Ok(port) => Some(port),
             Err(error) => {
                 self.warn_once(&error);
@@ -275,11 +278,7 @@ impl Driver {
 
     fn plan_pause(&self, note: String) -> Result<Edits> {
         let mut edits = Edits::default();
-        if self.may_leak() {
-            suspension::block(&self.home, &Codex, &mut edits)?;
-        } else {
-            codex::standby::pause(&self.folder, &mut edits)?;
-        }
+        codex::standby::suspend(&self.folder, &self.home, &mut edits)?;
         edits.notes.push(note);
         Ok(edits)
     }

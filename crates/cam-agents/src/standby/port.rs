@@ -3,16 +3,19 @@
 //! It reads nothing. A caller waits in the socket's queue for the engine that inherits the socket.
 //! Invariant: it listens on a port or reserves it only while it has [`Lock::Standby`].
 
-use std::{io, net::TcpListener, path::Path, sync::Arc, thread, time::Duration};
+use std::{io, net::TcpListener, path::Path, pin::Pin, sync::Arc, thread, time::Duration};
 
 use anyhow::Result;
 use cam_host::{
     handover,
     home::Home,
     lock::{HeldLock, Lock, wait_for},
+    os,
     port::{self, Reservation},
 };
 use tokio::{runtime::Runtime, sync::Notify};
+
+use super::machine::Event;
 
 /// Holds at most one port.
 pub struct PortHolder {
@@ -20,6 +23,8 @@ pub struct PortHolder {
     hold: Option<Hold>,
     /// The one thread that waits for an engine to exit has a clone of this.
     engine_gone: Arc<Notify>,
+    /// Resolves when the system asks this process to end.
+    termination: Pin<Box<dyn Future<Output = ()>>>,
     runtime: Runtime,
 }
 
@@ -37,10 +42,15 @@ impl PortHolder {
         let runtime = tokio::runtime::Builder::new_current_thread()
             .enable_all()
             .build()?;
+        let termination = {
+            let _context = runtime.enter();
+            Box::pin(os::termination()?)
+        };
         Ok(Self {
             home,
             hold: None,
             engine_gone: Arc::default(),
+            termination,
             runtime,
         })
     }
@@ -101,16 +111,18 @@ impl PortHolder {
         self.hold = None;
     }
 
-    /// Waits for a connection, for an engine to exit or for `timeout`, and returns whether a
-    /// connection came.
-    pub fn wait_for_connection(&self, timeout: Duration) -> bool {
+    /// Waits for a connection, for a request to end, for an engine to exit or for `timeout`. It
+    /// must not be called again after [`Event::Terminated`].
+    pub fn wait(&mut self, timeout: Duration) -> Event {
         self.watch_engine();
-        let listener = self.listener();
+        let listener = self.hold.as_ref().and_then(|hold| hold.listener.as_ref());
         self.runtime.block_on(async {
             tokio::select! {
-                Some(()) = async { await_caller(listener?).await.ok() } => true,
-                () = self.engine_gone.notified() => false,
-                () = tokio::time::sleep(timeout) => false,
+                biased;
+                () = &mut self.termination => Event::Terminated,
+                Some(()) = async { await_caller(listener?).await.ok() } => Event::Connection,
+                () = self.engine_gone.notified() => Event::RoundDue,
+                () = tokio::time::sleep(timeout) => Event::RoundDue,
             }
         })
     }

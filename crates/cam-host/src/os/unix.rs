@@ -17,6 +17,7 @@ use signal_hook::{
     iterator::{SignalsInfo, exfiltrator::WithOrigin},
     low_level::{emulate_default_handler, raise, siginfo::Origin},
 };
+use tokio::signal::unix::{SignalKind, signal};
 
 /// The signals that a terminal sends to the whole process group when a key is pressed.
 const FROM_KEYS: [i32; 3] = [SIGINT, SIGQUIT, SIGTSTP];
@@ -41,6 +42,21 @@ pub fn spawn_detached(mut command: Command) -> io::Result<Child> {
 /// parent's process group. A job that a shell has started stays where it is.
 pub fn detach() {
     _ = setsid();
+}
+
+/// Catches the signals that ask this process to end, as a logout or a shutdown does. The future
+/// resolves at the first. It must be made within a Tokio runtime.
+pub fn termination() -> io::Result<impl Future<Output = ()>> {
+    let mut terminate = signal(SignalKind::terminate())?;
+    let mut hang_up = signal(SignalKind::hangup())?;
+    let mut interrupt = signal(SignalKind::interrupt())?;
+    Ok(async move {
+        tokio::select! {
+            _ = terminate.recv() => {}
+            _ = hang_up.recv() => {}
+            _ = interrupt.recv() => {}
+        }
+    })
 }
 
 /// Runs `command` as if it stood in our place: it gets our signals, and when it is suspended so are

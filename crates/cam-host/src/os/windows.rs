@@ -7,6 +7,7 @@ use std::{
     process::{Child, Command, ExitCode, ExitStatus, Stdio},
 };
 
+use tokio::signal::windows::{ctrl_close, ctrl_logoff, ctrl_shutdown};
 use windows_sys::Win32::{
     Foundation::{HANDLE_FLAG_INHERIT, SetHandleInformation},
     System::{
@@ -74,6 +75,21 @@ pub fn spawn_detached(mut command: Command) -> io::Result<Child> {
         .stderr(Stdio::piped())
         .creation_flags(CREATE_NO_WINDOW)
         .spawn()
+}
+
+/// Catches the console events that ask this process to end. The future resolves at the first. It
+/// must be made within a Tokio runtime.
+pub fn termination() -> io::Result<impl Future<Output = ()>> {
+    let mut close = ctrl_close()?;
+    let mut log_off = ctrl_logoff()?;
+    let mut shut_down = ctrl_shutdown()?;
+    Ok(async move {
+        tokio::select! {
+            _ = close.recv() => {}
+            _ = log_off.recv() => {}
+            _ = shut_down.recv() => {}
+        }
+    })
 }
 
 /// Runs `command` and ignores Ctrl-C meanwhile. The console sends it to the child too, which alone

@@ -66,10 +66,12 @@ pub fn install(home: &Home, arguments: &Arguments) -> Result<ExitCode> {
             continue;
         }
         if !arguments.dry_run {
-            out!("{}", t!("install-done", agent = agent.title()));
             if let Err(error) = agent.start_standby(&link) {
-                eprintln!("cam: {error:#}");
+                report_failure("install-failed", agent, &error);
+                code = ExitCode::FAILURE;
+                continue;
             }
+            out!("{}", t!("install-done", agent = agent.title()));
         }
         show_notes(&edits)?;
     }

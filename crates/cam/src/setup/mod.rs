@@ -20,8 +20,11 @@ mod statusline;
 use std::{ffi::OsString, io::Read, path::PathBuf, process::ExitCode};
 
 use crate::terminal::{Output, confirm};
-use anyhow::Result;
-use cam_agents::{bypass, seen};
+use anyhow::{Context, Result};
+use cam_agents::{
+    bypass, seen,
+    standby::{Process, suspend_route},
+};
 use cam_host::{
     client::EngineClient,
     handover,
@@ -218,15 +221,19 @@ fn route(home: &Home, url: &str, agent: Option<&str>, json: bool) -> Result<()> 
 }
 
 fn stop(home: &Home, all: bool) -> Result<()> {
-    let standby = cam_agents::standby::Process::find(home);
-    if all && let Some(standby) = &standby {
-        standby.dismiss()?;
+    let standby = Process::find(home);
+    let engine = EngineClient::running(home);
+    // An open Codex has read the route already, and would go on sending to the port.
+    let is_codex_open = matches!(&engine, Ok(Some(engine)) if engine.is_used_by("codex"));
+    let frees_port = all && !(is_codex_open && standby.is_some());
+    if frees_port {
+        dismiss_standby(home, standby.as_ref())?;
     }
-    let engine = EngineClient::running(home)?;
+    let engine = engine?;
     if let Some(engine) = &engine {
         engine.stop()?;
     }
-    if standby.is_some() && !all {
+    if standby.is_some() && !frees_port {
         handover::keep_closed(home);
     } else {
         handover::release(home);
@@ -239,12 +246,25 @@ fn stop(home: &Home, all: bool) -> Result<()> {
     out!("{}", t!(key));
     if let Some(standby) = standby {
         standby.await_end();
-        let key = if all {
+        let key = if frees_port {
             "standby-stopped"
+        } else if all {
+            "standby-in-use"
         } else {
             "standby-stays"
         };
         out!("{}", t!(key));
+    }
+    Ok(())
+}
+
+/// Codex's route is suspended first, so that it never leads to a port that another program can take.
+fn dismiss_standby(home: &Home, standby: Option<&Process>) -> Result<()> {
+    suspend_route(home).with_context(|| t!("standby-route-stuck"))?;
+    if let Some(standby) = standby {
+        standby.dismiss()?;
+        // Until it was dismissed, the standby could put the route back.
+        suspend_route(home)?;
     }
     Ok(())
 }

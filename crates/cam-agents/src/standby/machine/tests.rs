@@ -233,12 +233,23 @@ fn edits_nothing_if_it_was_uninstalled_during_a_probe() {
 }
 
 #[test]
-fn puts_the_route_back_once_the_port_is_free() {
+fn puts_the_route_back_once_it_holds_the_port() {
     let mut scene = Scene::paused();
     scene.check(Event::WantedPort(None), wait());
     scene.check(Event::WantedPort(Some(PORT)), Action::CheckPort(PORT));
     scene.check(port_checked(false), wait());
-    scene.check(port_checked(true), Action::Resume(PORT));
+    scene.check(port_checked(true), Action::Claim(PORT));
+    scene.check(Event::Claimed(PORT), wait());
+    scene.seen.held_port = Some(PORT);
+    scene.check(Event::Claimed(PORT), Action::Resume(PORT));
+}
+
+#[test]
+fn suspends_the_route_before_it_ends_unless_it_has_been_replaced() {
+    let mut scene = Scene::listening();
+    scene.check(Event::Terminated, Action::SuspendAndExit);
+    scene.seen.is_current = false;
+    scene.check(Event::Terminated, Action::Exit);
 }
 
 #[test]
