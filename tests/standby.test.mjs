@@ -6,7 +6,7 @@ import { cpSync, existsSync, readdirSync, readFileSync, rmSync, utimesSync } fro
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import test from 'node:test';
-import { setImmediate } from 'node:timers/promises';
+import { setImmediate, setTimeout as sleep } from 'node:timers/promises';
 import {
   assertDirect,
   assertManaged,
@@ -81,25 +81,64 @@ test('after a reboot, the request that Codex makes before any plugin is served, 
   await assertManaged(box, provider, await codex(box, provider, INSTALLED));
 });
 
-test('the port is never free between an idle exit, a crash and the next engine', async (t) => {
-  const { box, provider } = await installed(t);
+/** Takes the port at the first chance. The function that it returns says whether there was one. */
+function squat(t, box) {
   const done = new AbortController();
   const squatter = (async () => {
     for (; !done.signal.aborted; await setImmediate()) {
       const server = createServer();
-      if (await once(server.listen(box.port, '127.0.0.1'), 'listening').catch(() => false))
-        return server.close() && 'taken';
+      if (await once(server.listen(box.port, '127.0.0.1'), 'listening').catch(() => false)) {
+        server.close();
+        return true;
+      }
     }
+    return false;
   })();
   t.after(() => done.abort());
-  box.configure('idle_minutes = 0.01');
-  process.kill((await engineStatus(box)).pid, 'SIGKILL');
-  assert.equal((await codexExec(box, provider, ['Hello'], INSTALLED)).text, 'ok');
-  await until(() => /draining.*Idle/.test(read(join(box.dataDir, 'engine.log'))));
-  await until(async () => !(await engineStatus(box)).running && isListening(box));
-  done.abort();
-  assert.equal(await squatter, undefined);
-});
+  return () => {
+    done.abort();
+    return squatter;
+  };
+}
+
+for (const [system, env] of Object.entries({
+  'on Linux': {},
+  'without reservations, as on macOS': { CAM_TEST_NO_RESERVATION: '1' },
+})) {
+  test(`the port is never free between a crash, an idle exit, a stop and the next engine, ${system}`, async (t) => {
+    const { box, provider } = await installed(t, { env });
+    // The standby takes hold of the port within its first round.
+    await sleep(1000);
+    const wasFree = squat(t, box);
+    box.configure('idle_minutes = 0.01');
+    process.kill((await engineStatus(box)).pid, 'SIGKILL');
+    assert.equal((await codexExec(box, provider, ['Hello'], INSTALLED)).text, 'ok');
+    await until(() => /draining.*Idle/.test(read(join(box.dataDir, 'engine.log'))));
+    await until(async () => !(await engineStatus(box)).running && isListening(box));
+
+    box.configure('idle_minutes = 10');
+    for (let round = 0; round < 5; round++) {
+      await box.route(provider.url);
+      assert.match(await box.cam('stop'), /engine has stopped/i);
+    }
+    const open = box.spawn(CAM, ['mcp', '--agent', 'codex']);
+    await open.request('ping');
+    for (const end of [(pid) => process.kill(pid, 'SIGKILL'), () => box.cam('stop')]) {
+      const { pid } = await engineStatus(box);
+      await end(pid);
+      await until(async () => {
+        const engine = await engineStatus(box);
+        return engine.in_use && engine.pid !== pid;
+      }, 'the open agent to get another engine');
+    }
+    await open.finish();
+    assert.equal(await wasFree(), false);
+    assert.equal(existsSync(join(box.dataDir, 'standby.sock')), 'CAM_TEST_NO_RESERVATION' in env);
+
+    await box.cam('uninstall', '--purge', '--yes');
+    assert.deepEqual([isListening(box), existsSync(box.dataDir)], [false, false]);
+  });
+}
 
 test('after `cam stop` the port is closed, no stranger can have it, and Codex still starts the engine', async (t) => {
   const { box } = await installed(t);

@@ -64,8 +64,12 @@ impl EngineClient {
             }
             return Self::probe(home, wanted_port(home)?);
         };
-        if let Some(engine) = Self::at(home, record.port, TIMEOUT)? {
-            return Ok(Some(engine));
+        match Self::at(home, record.port, TIMEOUT) {
+            Ok(Some(engine)) => return Ok(Some(engine)),
+            // The engine has exited meanwhile, and the port is the standby's again.
+            _ if !Lock::Engine.is_held(home) && Lock::Standby.is_held(home) => return Ok(None),
+            Ok(None) => {}
+            Err(error) => return Err(error),
         }
         // In a read-only folder the record is an earlier engine's.
         Self::at(home, wanted_port(home)?, TIMEOUT)
@@ -286,6 +290,13 @@ impl EngineClient {
         Ok(listeners)
     }
 
+    /// Returns copies of the engine's listening sockets, which it goes on serving.
+    pub fn share_listeners(&self) -> Result<Vec<TcpListener>> {
+        let mailbox = Mailbox::open()?;
+        self.command("share", serde_json::to_vec(&mailbox.path())?)?;
+        Ok(mailbox.collect())
+    }
+
     /// Holds `lease` for the rest of this process, and starts the engine again whenever it exits.
     pub fn keep_alive(&self, lease: Lease) -> Result<()> {
         let mut response = self.lease(&lease)?;
@@ -344,6 +355,10 @@ impl EngineClient {
     fn has_gone(&self) -> bool {
         if let Some(record) = EngineRecord::of_running_engine(&self.home) {
             return record.pid != self.pid();
+        }
+        // A standby may keep the port open.
+        if Lock::Standby.is_held(&self.home) {
+            return true;
         }
         // Without lock files, only the port tells. An open agent may have put a successor there by
         // now.

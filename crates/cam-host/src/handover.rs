@@ -1,7 +1,8 @@
 //! How the port passes from a standby to an engine, and what `cam stop` does with it.
 //!
 //! A standby holds the port while no engine runs. The only signal that it takes is a connection,
-//! which makes it look at the locks and at the stop marker again.
+//! which makes it look at the locks and at the stop marker again. Where the system has no
+//! reservations, the standby keeps its socket open and an engine [borrows](listeners::borrow) it.
 
 use std::{fs, net::TcpListener, time::Duration};
 
@@ -9,6 +10,7 @@ use anyhow::Result;
 
 use crate::{
     home::Home,
+    listeners,
     lock::{EngineRecord, Lock, wait_for, wait_until},
     port::{self, PortTaken, Reservation},
 };
@@ -22,7 +24,7 @@ const TIMEOUT: Duration = Duration::from_secs(3);
 /// Listens on `port` for an engine that already holds [`Lock::Engine`], and waits for a standby to
 /// let go of it if need be.
 pub fn take_over(home: &Home, port: u16) -> Result<TcpListener> {
-    let attempt = || match port::listen(port) {
+    let attempt = || match borrow_or_listen(home, port) {
         Err(error) if error.is::<PortTaken>() && Lock::Standby.is_held(home) => {
             wake_standby(port);
             None
@@ -30,6 +32,14 @@ pub fn take_over(home: &Home, port: u16) -> Result<TcpListener> {
         outcome => Some(outcome),
     };
     wait_for(TIMEOUT, attempt).unwrap_or_else(|| Err(PortTaken { port }.into()))
+}
+
+/// Returns the standby's socket on `port` if it lends one, and otherwise a new one.
+pub fn borrow_or_listen(home: &Home, port: u16) -> Result<TcpListener> {
+    match listeners::on_port(listeners::borrow(home.dir()), port) {
+        Some(listener) => Ok(listener),
+        None => port::listen(port),
+    }
 }
 
 /// Waits for a standby that is ending to free the port, or for an open agent to start another
@@ -44,7 +54,7 @@ pub fn keep_closed(home: &Home) {
     let is_open = |record: EngineRecord| port::connect(record.port).is_ok();
     // Without a reservation, only listening keeps the port.
     stop_standby(home, || {
-        !Reservation::IS_OFFERED || !EngineRecord::read(home).is_some_and(is_open)
+        !Reservation::is_offered() || !EngineRecord::read(home).is_some_and(is_open)
     });
 }
 

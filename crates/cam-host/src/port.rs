@@ -103,11 +103,17 @@ mod reservation {
     }
 
     impl Reservation {
-        /// Whether this system has reservations.
-        pub const IS_OFFERED: bool = true;
+        /// Returns whether this system has reservations. In a debug build, `CAM_TEST_NO_RESERVATION`
+        /// denies it, so that a test can take the path of the other systems.
+        pub fn is_offered() -> bool {
+            !cfg!(debug_assertions) || std::env::var_os("CAM_TEST_NO_RESERVATION").is_none()
+        }
 
         /// Reserves `port`, or returns `None` if that is not possible.
         pub fn of(port: u16) -> Option<Self> {
+            if !Self::is_offered() {
+                return None;
+            }
             let socket = share(port).ok()?;
             // It was needed to pass closed connections, but would now let anyone bind beside us.
             socket.set_reuse_address(false).ok()?;
@@ -150,8 +156,10 @@ mod reservation {
     pub enum Reservation {}
 
     impl Reservation {
-        /// Whether this system has reservations.
-        pub const IS_OFFERED: bool = false;
+        /// Returns whether this system has reservations.
+        pub fn is_offered() -> bool {
+            false
+        }
 
         /// Always returns `None` on this system.
         pub fn of(_port: u16) -> Option<Self> {

@@ -247,7 +247,7 @@ impl Driver {
 
     /// Codex asks for its models before its own network variables are known, so ours apply to that
     /// request.
-    fn announce(&self, route: &Route) -> bool {
+    fn announce(&mut self, route: &Route) -> bool {
         let Ok(Some(engine)) = EngineClient::running(&self.home) else {
             return false;
         };
@@ -258,7 +258,9 @@ impl Driver {
             environment: Environment::of_process(),
             agent: None,
         };
-        engine.announce(&lease).is_ok()
+        let is_accepted = engine.announce(&lease).is_ok();
+        self.port.share_with(&engine);
+        is_accepted
     }
 
     fn find_wanted_port(&mut self) -> Option<u16> {

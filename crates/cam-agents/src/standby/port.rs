@@ -7,8 +7,10 @@ use std::{io, net::TcpListener, path::Path, pin::Pin, sync::Arc, thread, time::D
 
 use anyhow::Result;
 use cam_host::{
+    client::EngineClient,
     handover,
     home::Home,
+    listeners::{self, Lender},
     lock::{HeldLock, Lock, wait_for},
     os,
     port::{self, Reservation},
@@ -33,6 +35,8 @@ struct Hold {
     port: u16,
     listener: Option<TcpListener>,
     reservation: Option<Reservation>,
+    /// Keeps the port in place of a reservation, where the system has none.
+    lender: Option<Lender>,
     lock: HeldLock,
 }
 
@@ -71,6 +75,9 @@ impl PortHolder {
             return;
         };
         if hold.listener.is_none() {
+            hold.listener = hold.lender.as_ref().and_then(|lender| lender.copy().ok());
+        }
+        if hold.listener.is_none() {
             let Some(listener) = wait_for(timeout, || bind(port).ok()) else {
                 return;
             };
@@ -84,6 +91,21 @@ impl PortHolder {
         if let Some(mut hold) = self.take_locked_hold(port) {
             hold.listener = None;
             self.keep(hold);
+        }
+    }
+
+    /// Gets a copy of the socket that `engine` has opened by itself, if the port needs one in order
+    /// to outlast that engine.
+    pub fn share_with(&mut self, engine: &EngineClient) {
+        let Some(hold) = &mut self.hold else {
+            return;
+        };
+        if Reservation::is_offered() || hold.lender.is_some() {
+            return;
+        }
+        let shared = engine.share_listeners().unwrap_or_default();
+        if let Some(listener) = listeners::on_port(shared, hold.port) {
+            hold.lender = Lender::open(self.home.dir(), &listener).ok();
         }
     }
 
@@ -101,7 +123,8 @@ impl PortHolder {
         }
     }
 
-    /// Gives up the listening socket, for an engine to inherit. The reservation stays.
+    /// Gives up the listening socket, for an engine to inherit. The reservation or the lender
+    /// stays.
     pub fn take_listener(&mut self) -> Option<TcpListener> {
         self.hold.as_mut()?.listener.take()
     }
@@ -142,6 +165,7 @@ impl PortHolder {
                 port,
                 listener: None,
                 reservation: None,
+                lender: None,
                 lock: self.take_lock()?,
             });
         };
@@ -163,7 +187,21 @@ impl PortHolder {
         if hold.reservation.is_none() {
             hold.reservation = Reservation::of(hold.port);
         }
+        if !Reservation::is_offered() {
+            self.lend(&mut hold);
+        }
         self.hold = Some(hold);
+    }
+
+    fn lend(&self, hold: &mut Hold) {
+        // A lender that no engine can find would keep them all off the port.
+        let lost = hold.lender.take_if(|lender| !lender.is_on_disk());
+        let rescued = lost.and_then(|lender| lender.copy().ok());
+        if hold.lender.is_none()
+            && let Some(listener) = hold.listener.as_ref().or(rescued.as_ref())
+        {
+            hold.lender = Lender::open(self.home.dir(), listener).ok();
+        }
     }
 
     fn watch_engine(&self) {

@@ -2,6 +2,7 @@
 //! `/control/`.
 
 use std::{
+    path::PathBuf,
     sync::Arc,
     time::{Duration, Instant},
 };
@@ -11,7 +12,7 @@ use bytes::Bytes;
 use cam_engine::response::{refusal, reply};
 use cam_host::{
     control::{Hello, Lease, Retirement, proof},
-    listeners, port, program,
+    handover, listeners, program,
     route::Route,
     secrets::Token,
     text::t,
@@ -71,6 +72,7 @@ pub async fn run_command(daemon: &Arc<Daemon>, command: &str, body: Incoming) ->
             Err(error) => refusal(StatusCode::BAD_GATEWAY, format!("{error:#}")),
         },
         "ticket" => reply(StatusCode::OK, json!(issue_ticket(daemon))),
+        "share" => share_listeners(daemon, body).await.unwrap_or_else(conflict),
         "stop" => exit(daemon, Exit::Stopped),
         "retire" => retire(daemon, read_json(body).await.unwrap_or_default()),
         _ => refusal(StatusCode::NOT_FOUND, t!("refused-secret")),
@@ -84,6 +86,13 @@ fn retire(daemon: &Daemon, retirement: Retirement) -> Response<Body> {
         tracing::warn!(%error, "the port could not be handed over, so it closes for a moment");
     }
     exit(daemon, Exit::Replaced)
+}
+
+/// Gives the standby copies of the sockets, so that the port stays open after this engine.
+async fn share_listeners(daemon: &Daemon, body: Incoming) -> Result<Response<Body>> {
+    let mailbox: PathBuf = read_json(body).await?;
+    listeners::send(&mailbox, &daemon.listeners.lock())?;
+    Ok(reply(StatusCode::OK, json!({})))
 }
 
 fn exit(daemon: &Daemon, why: Exit) -> Response<Body> {
@@ -218,7 +227,10 @@ fn adopt(daemon: &Arc<Daemon>, route: &Route) -> Result<()> {
     let _adopting = ADOPTING.lock();
     let is_served = daemon.ports.lock().contains(&route.port);
     if !is_served && !route.is_dead_end() {
-        connection::accept(daemon, port::listen(route.port)?)?;
+        connection::accept(
+            daemon,
+            handover::borrow_or_listen(&daemon.home, route.port)?,
+        )?;
     }
     if route.audience(&daemon.secrets).is_none() {
         daemon.adopted_routes.lock().insert(route.identity());

@@ -10,6 +10,7 @@ use cam_agents::{AGENTS, seen};
 use cam_host::{
     challenges, config, handover,
     home::{Home, SECRET_FILE},
+    listeners,
     lock::{self, EngineRecord},
     log,
     text::t,
@@ -69,6 +70,7 @@ fn is_ours(name: &str) -> bool {
         config::FILE,
         EngineRecord::FILE,
         handover::STOP_MARKER,
+        listeners::LENDER_FILE,
         log::FILE,
         log::OLD_FILE,
     ];
