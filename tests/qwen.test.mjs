@@ -176,6 +176,47 @@ test('Qwen Code with providers of the other wire formats', async (t) => {
   }
 });
 
+test('an installed Qwen Code sends no prompt to a model that bypasses cam once a picture is forgotten', async (t) => {
+  const box = await sandbox(t);
+  const [routed, direct] = [await chatProvider(box), await chatProvider(box)];
+  // The install cannot replace a base URL that comes from a variable.
+  box.env.DIRECT_URL = direct.url;
+  const models = [qwenModel(routed), { ...qwenModel(direct, 'direct'), baseUrl: '$DIRECT_URL' }];
+  setUpQwen(box, routed, {
+    modelProviders: { openai: models },
+  });
+  await box.cam('install', 'qwen');
+  const chat = qwen(box, { installed: true });
+  await chat.turn('Look.', box.file('secret.png', png(1)));
+  const [{ bytes }] = routed.last.images;
+  const wasLeaked = () => direct.requests.some((request) => request.has(bytes));
+  const useDirectModel = { args: ['--model', 'direct'] };
+  await chat.restart(useDirectModel);
+  await chat.turn('Go on.');
+  assert.ok(wasLeaked(), 'with nothing hidden, the model can be used');
+
+  await chat.restart({ args: ['--model', 'm'] });
+  await box.cam('forget', chat.id, 'IMG-001', '--yes');
+  direct.requests.length = 0;
+  await chat.turn('Still connected?');
+  assert.match(routed.last.text, /Still connected\?/);
+
+  await chat.turn('/model direct');
+  await chat.turn('After a switch.');
+  for (const flags of [[], ['--fork-session']]) {
+    const { id } = chat;
+    await chat.restart({ args: [...useDirectModel.args, ...flags] });
+    await chat.turn('After a restart.');
+    chat.id = id;
+  }
+  assert.deepEqual(direct.requests, []);
+
+  await chat.restart({ ...useDirectModel, installed: false });
+  await chat.turn('Through cam run.');
+  assert.match(direct.last.text, /Through cam run\./);
+  assert.equal(wasLeaked(), false);
+});
+
 // No request is made here: the hosts only stand in the file.
 const SETTINGS = `\uFEFF// 我的设置
 {
@@ -190,6 +231,7 @@ const SETTINGS = `\uFEFF// 我的设置
 \t\t]
 \t},
 \t"mcpServers": {},
+\t"hooks": { "UserPromptSubmit": [ { "hooks": [{ "type": "command", "command": "true" }] } ] },
 \t"outboundCorrelation": { "allowDynamicHeaderValues": false },
 \t"theme": "dark" // for now
 }

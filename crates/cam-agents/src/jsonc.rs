@@ -38,9 +38,12 @@ pub fn set(text: &mut String, pointer: &str, value: &Value) -> Result<()> {
             let value = inner
                 .iter()
                 .rfold(value.clone(), |value, key| json!({ key: value }));
+            let object = node.as_object().with_context(unfit)?;
+            let first = object.properties.first().map(Ranged::start);
             insertion(
                 text,
-                node.as_object().with_context(unfit)?,
+                object.start(),
+                first,
                 &format!("{}: {value}", json!(key)),
             )
         }
@@ -49,7 +52,23 @@ pub fn set(text: &mut String, pointer: &str, value: &Value) -> Result<()> {
     Ok(())
 }
 
-/// Removes the member at a JSON pointer, if there is one. Comments around it stay.
+/// Puts a value first in the array at a JSON pointer, making the array if it is missing.
+pub fn prepend(text: &mut String, pointer: &str, value: &Value) -> Result<()> {
+    if parse(text)?.pointer(pointer).is_none() {
+        return set(text, pointer, &json!([value]));
+    }
+    let keys = keys(pointer);
+    let unfit = || t!("json-not-array", key = pointer);
+    let tree = tree(text)?;
+    let (node, _) = descend(tree.value.as_ref().with_context(unfit)?, &keys);
+    let array = node.as_array().with_context(unfit)?;
+    let first = array.elements.first().map(Ranged::start);
+    let (range, new) = insertion(text, array.start(), first, &value.to_string());
+    text.replace_range(range, &new);
+    Ok(())
+}
+
+/// Removes the member or element at a JSON pointer, if there is one. Comments around it stay.
 pub fn remove(text: &mut String, pointer: &str) -> Result<()> {
     let keys = keys(pointer);
     let tree = tree(text)?;
@@ -59,28 +78,24 @@ pub fn remove(text: &mut String, pointer: &str) -> Result<()> {
     let Some((key, path)) = keys.split_last() else {
         return Ok(());
     };
-    let (ast::Value::Object(object), []) = descend(root, path) else {
+    let (parent, []) = descend(root, path) else {
         return Ok(());
     };
-    let Some(member) = member(object, key) else {
+    let Some(member) = place_in(parent, key) else {
         return Ok(());
     };
 
     let tokens = tree.tokens.unwrap_or_default();
-    let before = &tokens[tokens.partition_point(|token| token.range.start < member.start()) - 1];
-    let after = &tokens[tokens.partition_point(|token| token.range.start < member.end())];
+    let before = &tokens[tokens.partition_point(|token| token.range.start < member.start) - 1];
+    let after = &tokens[tokens.partition_point(|token| token.range.start < member.end)];
     // The line break after a comment is what ends it.
-    let bare = text[before.range.end..member.start()].trim().is_empty();
+    let bare = text[before.range.end..member.start].trim().is_empty();
     let comma = [after, before]
         .into_iter()
         .find(|token| token.token == Token::Comma);
-    let start = if bare {
-        before.range.end
-    } else {
-        member.start()
-    };
+    let start = if bare { before.range.end } else { member.start };
     let mut cuts = Vec::new();
-    cuts.push(start..member.end());
+    cuts.push(start..member.end);
     if let Some(comma) = comma {
         cuts.push(comma.start()..comma.end());
     }
@@ -130,6 +145,16 @@ fn descend<'t, 'k>(
     child.map_or((node, keys), |child| descend(child, &keys[1..]))
 }
 
+/// Returns the bytes that an object's member, with its name, or an array's element takes up.
+fn place_in(parent: &ast::Value<'_>, key: &str) -> Option<Range<usize>> {
+    let range = match parent {
+        ast::Value::Object(object) => member(object, key)?.range(),
+        ast::Value::Array(array) => array.elements.get(key.parse::<usize>().ok()?)?.range(),
+        _ => return None,
+    };
+    Some(range.start..range.end)
+}
+
 /// Finds a member by its name. Of two with one name, the last counts.
 fn member<'t>(object: &'t Object<'t>, key: &str) -> Option<&'t ast::ObjectProp<'t>> {
     object
@@ -139,14 +164,19 @@ fn member<'t>(object: &'t Object<'t>, key: &str) -> Option<&'t ast::ObjectProp<'
 }
 
 /// A new member goes first, where it needs no change to any other, and is indented like the one
-/// after it.
-fn insertion(text: &str, object: &Object<'_>, member: &str) -> (Range<usize>, String) {
-    let inside = object.start() + 1;
-    let Some(first) = object.properties.first() else {
+/// after it. `bracket` is where its object or array starts, and `first` where the first member does.
+fn insertion(
+    text: &str,
+    bracket: usize,
+    first: Option<usize>,
+    member: &str,
+) -> (Range<usize>, String) {
+    let inside = bracket + 1;
+    let Some(first) = first else {
         return (inside..inside, member.to_owned());
     };
     let mut lead = String::new();
-    if let Some((_, line)) = text[inside..first.start()].rsplit_once('\n') {
+    if let Some((_, line)) = text[inside..first].rsplit_once('\n') {
         let indent = &line[..line.len() - line.trim_start().len()];
         lead = format!("{}{indent}", line_ending(text));
     }
@@ -187,6 +217,19 @@ mod tests {
                 assert_eq!(text, original);
             }
         }
+    }
+
+    #[test]
+    fn removing_what_was_prepended_gives_the_same_bytes() {
+        for list in ["[]", "[ ]", "[1]", "[ 1 ]", "[ // one\r\n\t1,\r\n]"] {
+            let original = format!("{{\"a\": {list}}}");
+            let mut text = original.clone();
+            prepend(&mut text, "/a", &json!({"b": [2]})).unwrap();
+            assert_eq!(parse(&text).unwrap()["a"][0], json!({"b": [2]}));
+            remove(&mut text, "/a/0").unwrap();
+            assert_eq!(text, original);
+        }
+        assert!(prepend(&mut r#"{"a": {}}"#.to_owned(), "/a", &json!(1)).is_err());
     }
 
     #[test]

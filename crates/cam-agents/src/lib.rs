@@ -21,7 +21,7 @@ pub mod network;
 mod opencode;
 mod pi;
 mod plugin;
-mod qwen;
+pub mod qwen;
 mod repair;
 mod run;
 mod script;

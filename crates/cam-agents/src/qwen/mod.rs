@@ -1,6 +1,7 @@
 //! Qwen Code. A run is rerouted from inside its process, and an install puts routes into its
 //! settings.
 
+mod hook;
 mod settings;
 
 use std::{env, path::PathBuf};
@@ -14,6 +15,7 @@ use cam_host::{
 };
 use serde_json::{Value, json};
 
+pub use self::hook::check_prompt;
 use crate::{
     Agent, Connection, Edits, Launch, Link, RunOnly, edits, finding::finding, jsonc, network,
     script,
@@ -110,6 +112,7 @@ impl Agent for Qwen {
                 launch.env(name, value);
             }
         }
+        launch.env(hook::IS_REROUTED, "1");
         script::preload(include_str!("../scripts/qwen.mjs"), link, launch)
     }
 

@@ -8,7 +8,7 @@ use cam_host::route::{Route, Upstream};
 use http::Uri;
 use serde_json::{Value, json};
 
-use super::KEEP_IMAGES;
+use super::{KEEP_IMAGES, hook};
 use crate::{Link, jsonc};
 
 /// The JSON pointer of our MCP server.
@@ -21,6 +21,9 @@ const LOOPBACK: &str = "127.0.0.1";
 const SELECTED_URL: &str = "/model/baseUrl";
 const ALLOW_SESSION_ID: &str = "/outboundCorrelation/allowDynamicHeaderValues";
 const SESSION_HEADER: &str = "generationConfig/customHeaders/x-cam-conversation";
+/// The settings that name other models which get the conversation's pictures. The model for
+/// compaction gets none.
+const SIDE_MODELS: [&str; 3] = ["fastModel", "modelFallbacks", "visionModel"];
 const DASHSCOPE_DOMAIN: &str = "aliyuncs.com";
 const OTHER_DIALECTS: [&str; 17] = [
     "alibaba-inc.com",
@@ -96,6 +99,16 @@ pub fn routes(settings: &Value) -> Vec<Route> {
         .collect()
 }
 
+/// Returns every route in the settings as it is written.
+pub fn route_urls(settings: &Value) -> Vec<String> {
+    url_pointers(settings)
+        .iter()
+        .filter_map(|pointer| settings.pointer(pointer)?.as_str())
+        .filter(|url| Route::parse(url).is_some())
+        .map(str::to_owned)
+        .collect()
+}
+
 /// Returns the routes that [`connect`] wrote.
 pub fn own_routes(settings: &Value) -> Vec<Route> {
     own_url_pointers(settings)
@@ -127,7 +140,25 @@ pub fn unrouted(settings: &Value) -> Vec<String> {
         .collect()
 }
 
-/// Returns the settings' text with our MCP server and a route for each model that can have one.
+/// Returns whether one of the [`SIDE_MODELS`] is not known to be on a route.
+pub fn has_direct_side_model(settings: &Value) -> bool {
+    let models = models(settings);
+    let unrouted = unrouted(settings);
+    let is_routed = |selector: &str| {
+        // A selector is an id, with a protocol before it or a base URL after it if need be.
+        let name = selector.split('\0').next().unwrap_or_default();
+        let is_named = |id: &String| name == id || name.ends_with(&format!(":{id}"));
+        models.iter().any(|model| is_named(&model.id)) && !unrouted.iter().any(is_named)
+    };
+    SIDE_MODELS
+        .iter()
+        .filter_map(|key| settings[key].as_str())
+        .flat_map(|selectors| selectors.split(','))
+        .map(str::trim)
+        .any(|selector| !selector.is_empty() && !is_routed(selector))
+}
+
+/// Returns the settings' text with our MCP server, our hook and a route for each model that can have one.
 pub fn connect(text: &str, link: &Link, server: &Value) -> Result<String> {
     let settings = jsonc::parse(text)?;
     let models = Models::of(&settings);
@@ -167,6 +198,7 @@ pub fn connect(text: &str, link: &Link, server: &Value) -> Result<String> {
             jsonc::set(&mut text, pointer, value)?;
         }
     }
+    hook::add(&mut text, link)?;
     Ok(text)
 }
 
@@ -175,6 +207,9 @@ pub fn connect(text: &str, link: &Link, server: &Value) -> Result<String> {
 pub fn disconnect(text: &str, original: &Value) -> Result<String> {
     let settings = jsonc::parse(text)?;
     let mut text = text.to_owned();
+    if let Some(index) = hook::position(&settings) {
+        withdraw(&mut text, &format!("{}/{index}", hook::LIST), original)?;
+    }
     if !is_connected(&settings) {
         return Ok(text);
     }
@@ -250,11 +285,12 @@ fn dashscope_upstream(settings: &Value, models: &[Model]) -> Option<Upstream> {
         .find(is_dashscope)
 }
 
-/// Removes a member, and the objects around it that were made only to hold it.
+/// Removes a member or an element, and the containers around it that were made only to hold it.
 fn withdraw(text: &mut String, pointer: &str, original: &Value) -> Result<()> {
     jsonc::remove(text, pointer)?;
     let parent = pointer.rsplit_once('/').map_or("", |(parent, _)| parent);
-    let emptied = !parent.is_empty() && jsonc::parse(text)?.pointer(parent) == Some(&json!({}));
+    let is_empty = |value: &Value| *value == json!({}) || *value == json!([]);
+    let emptied = !parent.is_empty() && jsonc::parse(text)?.pointer(parent).is_some_and(is_empty);
     if emptied && original.pointer(parent).is_none() {
         withdraw(text, parent, original)
     } else {

@@ -126,6 +126,9 @@ pub enum Command {
         #[arg(long)]
         conversation: Option<String>,
     },
+    /// Tell an installed Qwen Code if it must not send its next request
+    #[command(hide = true)]
+    CheckQwenPrompt,
 }
 
 /// Runs one of these commands.
@@ -189,6 +192,11 @@ pub fn run(command: Command, home: Home) -> Result<ExitCode> {
         Command::CheckBypass { agent, .. } => {
             if bypass::agent_may_leak(&home, &agent) {
                 out!("{}", t!("bypass-refused"));
+            }
+        }
+        Command::CheckQwenPrompt => {
+            if let Some(answer) = cam_agents::qwen::check_prompt(&home) {
+                out!("{answer}");
             }
         }
         Command::Hook { end: true, .. } => seen::note(&home, &cam_agents::claude::Claude),

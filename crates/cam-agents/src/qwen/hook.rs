@@ -1,0 +1,154 @@
+//! The hook by which an installed Qwen Code asks before it sends a prompt or a tool's result.
+//!
+//! Some of its models have no route, and a conversation can switch to one at any time. The hook
+//! stops such a request while Qwen Code has hidden pictures.
+
+use std::env;
+
+use anyhow::Result;
+use cam_host::{home::Home, text::t};
+use ring::digest::{SHA256, digest};
+use serde_json::{Value, json};
+
+use super::{Qwen, readable_settings, settings};
+use crate::{Agent, Link, bypass, jsonc};
+
+/// The JSON pointer of the list that our hook is in.
+pub const LIST: &str = "/hooks/UserPromptSubmit";
+/// `cam run` sets this variable, since its script reroutes every model.
+pub const IS_REROUTED: &str = "CAM_QWEN_REROUTED";
+/// The hidden command that the hook runs.
+const COMMAND: &str = "check-qwen-prompt";
+/// Qwen Code tells a hook its model as `NAME@HASH`, where the hash covers the protocol and the base
+/// URL.
+const MODEL_IDENTITY: &str = "QWEN_CODE_MODEL_IDENTITY";
+const HASH_BYTES: usize = 4;
+const PROTOCOLS: [&str; 5] = [
+    "openai",
+    "openai-responses",
+    "anthropic",
+    "gemini",
+    "vertex-ai",
+];
+
+/// Returns the hook's answer, which is nothing if the request may go.
+pub fn check_prompt(home: &Home) -> Option<Value> {
+    if env::var_os(IS_REROUTED).is_some() {
+        return None;
+    }
+    let identity = env::var(MODEL_IDENTITY).unwrap_or_default();
+    if stays_on_routes(&readable_settings(), &identity) {
+        return None;
+    }
+    if !bypass::agent_may_leak(home, Qwen.name()) {
+        return None;
+    }
+    Some(json!({"decision": "block", "reason": t!("qwen-prompt-refused")}))
+}
+
+/// Returns whether every model that may get this conversation has a route.
+fn stays_on_routes(settings: &Value, identity: &str) -> bool {
+    if settings::has_direct_side_model(settings) {
+        return false;
+    }
+    // A version that does not name its model may be using any of those in the settings.
+    if identity.is_empty() {
+        return settings::unrouted(settings).is_empty();
+    }
+    let is_in_use = |url: &String| {
+        PROTOCOLS
+            .iter()
+            .any(|protocol| identity.ends_with(&identity_suffix(protocol, url)))
+    };
+    settings::route_urls(settings).iter().any(is_in_use)
+}
+
+fn identity_suffix(protocol: &str, base_url: &str) -> String {
+    let hash = digest(&SHA256, format!("{protocol}\0{base_url}").as_bytes());
+    let mut suffix = "@".to_owned();
+    for byte in &hash.as_ref()[..HASH_BYTES] {
+        suffix.push_str(&format!("{byte:02x}"));
+    }
+    suffix
+}
+
+/// Puts our hook into the settings' text, in place of an earlier one.
+pub fn add(text: &mut String, link: &Link) -> Result<()> {
+    let entry = entry(link);
+    let settings = jsonc::parse(text)?;
+    match position(&settings) {
+        Some(index) if settings.pointer(&format!("{LIST}/{index}")) == Some(&entry) => Ok(()),
+        Some(index) => jsonc::set(text, &format!("{LIST}/{index}"), &entry),
+        None => jsonc::prepend(text, LIST, &entry),
+    }
+}
+
+/// Returns the index of our hook in [`LIST`], if it is there.
+pub fn position(settings: &Value) -> Option<usize> {
+    let is_ours = |entry: &Value| {
+        let command = entry["hooks"][0]["command"].as_str();
+        command.is_some_and(|command| command.ends_with(COMMAND))
+    };
+    settings.pointer(LIST)?.as_array()?.iter().position(is_ours)
+}
+
+fn entry(link: &Link) -> Value {
+    // On Windows the default shell depends on the terminal, and each quotes differently.
+    let (shell, program) = if cfg!(windows) {
+        let program = link.program.replace('\'', "''");
+        ("powershell", format!("& '{program}'"))
+    } else {
+        let program = link.program.replace('\'', r"'\''");
+        ("bash", format!("'{program}'"))
+    };
+    json!({"hooks": [{
+        "type": "command",
+        "name": "cam",
+        "shell": shell,
+        "command": format!("{program} {COMMAND}"),
+        "env": link.env(),
+    }]})
+}
+
+#[cfg(test)]
+mod tests {
+    use cam_host::{
+        route::{Audience, Route, Upstream},
+        secrets::Secrets,
+    };
+
+    use super::*;
+
+    #[test]
+    fn a_conversation_stays_on_routes_only_if_its_side_models_do() {
+        let upstream = Upstream::parse("https://gateway.example/v1").unwrap();
+        let route = Route::new(&Secrets::random(), 9, upstream, Audience::AnyoneWithUrl);
+        let direct = "https://api.deepseek.com";
+        let settings = json!({"modelProviders": {"openai": [
+            {"id": "routed", "baseUrl": route.to_string()},
+            {"id": "direct", "baseUrl": direct},
+        ]}});
+        let routed = format!("routed{}", identity_suffix("openai", &route.to_string()));
+        let same_name = format!("routed{}", identity_suffix("openai", direct));
+        assert!(stays_on_routes(&settings, &routed));
+        assert!(!stays_on_routes(&settings, &same_name));
+        assert!(!stays_on_routes(&settings, ""));
+
+        for (key, selector, stays) in [
+            ("fastModel", "", true),
+            ("fastModel", "openai:routed", true),
+            ("fastModel", "direct", false),
+            (
+                "visionModel",
+                "openai:direct\0https://api.deepseek.com",
+                false,
+            ),
+            ("modelFallbacks", "routed, direct", false),
+            ("modelFallbacks", "unlisted", false),
+        ] {
+            let mut settings = settings.clone();
+            settings[key] = json!(selector);
+            assert_eq!(stays_on_routes(&settings, &routed), stays, "{selector}");
+        }
+    }
+}
