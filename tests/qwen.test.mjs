@@ -19,6 +19,7 @@ import {
   sandbox,
   setUpQwen,
   snapshot,
+  stranger,
 } from './kit/index.mjs';
 import { API_KEY as ANTHROPIC_KEY } from './kit/messages.mjs';
 
@@ -215,6 +216,21 @@ test('an installed Qwen Code sends no prompt to a model that bypasses cam once a
   await chat.turn('Through cam run.');
   assert.match(direct.last.text, /Through cam run\./);
   assert.equal(wasLeaked(), false);
+});
+
+test('a stranger on the port gets no key from an installed Qwen Code, which goes direct at its next start', async (t) => {
+  const box = await sandbox(t);
+  const provider = await chatProvider(box);
+  setUpQwen(box, provider, { memory: { enableManagedAutoMemory: false } });
+  await box.cam('install', 'qwen');
+  await box.cam('stop');
+  const { seen } = await stranger(t, box);
+  const first = qwen(box, { installed: true });
+  await first.turn('Hello.');
+  await first.child.finish();
+  assert.deepEqual(seen, []);
+  await qwen(box, { installed: true }).turn('Hello again.');
+  assert.match(provider.last.text, /Hello again\./);
 });
 
 // No request is made here: the hosts only stand in the file.

@@ -11,5 +11,6 @@ qwen-behind-proxy = It would send requests that are meant for cam to your proxy.
 qwen-some-direct = These models still bypass cam, because their base URL is not in the file, or changing it would change how requests are formatted: { $models }. `cam run qwen` covers them too.
 qwen-installed = Models that you add later, or that a project's settings list, bypass cam. Run `cam install qwen` again after adding one, or use `cam run qwen`.
 qwen-prompt-refused = Nothing was sent, because a model in use bypasses cam and Qwen Code has conversations with images that you have hidden. Continue with `cam run qwen --resume`, which covers every model.
+qwen-disconnected = Nothing was sent, because cam has been disconnected and another program may have its port. Restart Qwen Code, which then connects directly.
 finding-models-direct = These models of { $agent } bypass cam: { $detail }.
 remedy-models-direct = Run `cam install { $name }` again. For models that it cannot connect, use `cam run { $name }`.

@@ -1,12 +1,13 @@
 //! The hook by which an installed Qwen Code asks before it sends a prompt or a tool's result.
 //!
 //! Some of its models have no route, and a conversation can switch to one at any time. The hook
-//! stops such a request while Qwen Code has hidden pictures.
+//! stops such a request while Qwen Code has hidden pictures. It also stops one that would go to a
+//! route whose port is not ours, since Qwen Code carries on when its MCP server fails.
 
 use std::env;
 
-use anyhow::Result;
-use cam_host::{home::Home, text::t};
+use anyhow::{Result, ensure};
+use cam_host::{client::EngineClient, home::Home, text::t};
 use ring::digest::{SHA256, digest};
 use serde_json::{Value, json};
 
@@ -36,14 +37,30 @@ pub fn check_prompt(home: &Home) -> Option<Value> {
     if env::var_os(IS_REROUTED).is_some() {
         return None;
     }
+    let refusal = ensure_may_send(home).err()?;
+    Some(json!({"decision": "block", "reason": format!("{refusal:#}")}))
+}
+
+fn ensure_may_send(home: &Home) -> Result<()> {
+    let settings = readable_settings();
     let identity = env::var(MODEL_IDENTITY).unwrap_or_default();
-    if stays_on_routes(&readable_settings(), &identity) {
-        return None;
+    if !stays_on_routes(&settings, &identity) {
+        ensure!(
+            !bypass::agent_may_leak(home, Qwen.name()),
+            t!("qwen-prompt-refused")
+        );
     }
-    if !bypass::agent_may_leak(home, Qwen.name()) {
-        return None;
+    if settings::is_connected(&settings) {
+        if identity.is_empty() || is_on_route(&settings, &identity) {
+            EngineClient::ensure(home)?;
+        }
+        return Ok(());
     }
-    Some(json!({"decision": "block", "reason": t!("qwen-prompt-refused")}))
+    // The routes have left the settings, but this process may still have one.
+    let engine = EngineClient::running(home).ok().flatten();
+    let is_served = engine.is_some_and(|engine| engine.is_used_by(Qwen.name()));
+    ensure!(is_served, t!("qwen-disconnected"));
+    Ok(())
 }
 
 /// Returns whether every model that may get this conversation has a route.
@@ -55,6 +72,10 @@ fn stays_on_routes(settings: &Value, identity: &str) -> bool {
     if identity.is_empty() {
         return settings::unrouted(settings).is_empty();
     }
+    is_on_route(settings, identity)
+}
+
+fn is_on_route(settings: &Value, identity: &str) -> bool {
     let is_in_use = |url: &String| {
         PROTOCOLS
             .iter()
