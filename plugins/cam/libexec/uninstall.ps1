@@ -34,7 +34,12 @@ param([switch]$Purge, [switch]$Codex)
                 -replace ('(?m)^[ \t]*\[(' + $marketplace + $plugin + ')[\].].*\n?(^[ \t]*[^\s\[#].*\n?)*') `
                 -replace $aside
         }
-        Edit-Text (Join-Path $codexHome '.env') { $args[0] -replace '(?m)^.* # added by cam.*\n?' }
+        $dotenv = Join-Path $codexHome '.env'
+        $madeFile = (Test-Path -LiteralPath $dotenv) -and [IO.File]::ReadAllText($dotenv).Contains(' # added by cam, with this file')
+        Edit-Text $dotenv { $args[0] -replace '(?m)^.* # added by cam.*\n?' }
+        if ($madeFile -and -not [IO.File]::ReadAllText($dotenv) -and -not (Get-Item -Force -LiteralPath $dotenv).LinkType) {
+            Remove-Item -Force -LiteralPath $dotenv
+        }
         $standby = Join-Path $codexHome 'cam-standby'
         $item = Get-Content -LiteralPath "$standby/login-item" -ErrorAction SilentlyContinue
         "$env:APPDATA/Microsoft/Windows/Start Menu/Programs/Startup/$item.cmd", $standby |
