@@ -131,6 +131,21 @@ test('a Codex that was let go is stopped at its next start once a picture is hid
   assert.equal(routedPort(config), 0);
 });
 
+test('an installed Codex that has switched provider starts no thread while a picture is hidden', async (t) => {
+  const { box, provider, config } = await installedCodex(t);
+  const other = `[model_providers.other]\nname = 'O'\nbase_url = '${provider.url}'\nrequires_openai_auth = true\n`;
+  box.file(config, `model_provider = 'other'\n${readFileSync(config, 'utf8')}${other}`);
+  const hello = () => codexExec(box, provider, ['Hello'], INSTALLED);
+  assert.equal((await hello()).text, 'ok');
+
+  await forget(box);
+  const before = provider.requests.length;
+  assert.match((await hello()).stderr, /switched to a provider that bypasses cam/);
+  assert.equal(provider.requests.length, before);
+  await box.cam('install', 'codex');
+  assert.equal((await hello()).text, 'ok');
+});
+
 test('cam run does not start an agent with hidden pictures that it cannot follow', async (t) => {
   const { box } = await installedCodex(t, { config: 'standby = false' });
   for (const agent of ['codex', 'gemini']) standIn(box, agent, 'echo started');

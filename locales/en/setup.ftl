@@ -37,6 +37,7 @@ agent-suspended = { $cause } { $agent } now connects directly: start a new conve
 agent-paused = { $cause } { $agent } now connects directly, until the port can be used again: start a new conversation.
 agent-blocked = { $cause } { $agent } has conversations with images that you have hidden, so it must not connect directly. It sends nothing until cam works again, and then reconnects by itself.
 agent-reconnecting = { $agent } was kept offline because of images that you have hidden. cam works again and is reconnecting it: start a new conversation in a few seconds. If this message stays, run `cam install { $name }`.
+agent-left-route = { $agent } has switched to a provider that bypasses cam, and has conversations with images that you have hidden. Run `cam install { $name }` to connect that provider, or `cam uninstall { $name }` to go on without cam.
 run-refused = { $agent } was not started, because it cannot go through cam and some of its conversations have images that you have hidden. To start it without cam, run `{ $name }` yourself. If you then resume those conversations, the hidden images are sent. The cause: { $cause }
 run-resume = To continue "{ $title }" through cam: { $command }
 run-resume-any = To continue a conversation through cam: { $command }

@@ -37,6 +37,7 @@ agent-suspended = { $cause } { $agent } 已改为直连：请新开一个对话�
 agent-paused = { $cause } { $agent } 已改为直连，端口可用后会自动恢复：请新开一个对话。
 agent-blocked = { $cause } { $agent } 的一些对话中有你已隐藏的图片，因此不能改为直连。在 cam 恢复之前它不会发送任何内容，恢复后会自动重新接入。
 agent-reconnecting = 由于有你已隐藏的图片，{ $agent } 此前一直保持离线。cam 已恢复，正在重新接入它：请过几秒再新开一个对话。如果此消息一直出现，请运行 `cam install { $name }`。
+agent-left-route = { $agent } 已切换到绕过 cam 的服务商，而它的一些对话中有你已隐藏的图片。请运行 `cam install { $name }` 接入该服务商，或运行 `cam uninstall { $name }` 以不经过 cam 继续使用。
 run-refused = 没有启动 { $agent }：cam 无法接管它的请求，而它的一些对话中有你已隐藏的图片。如要不经过 cam 启动，请自行运行 `{ $name }`，但继续那些对话时会发送这些图片。原因：{ $cause }
 run-resume = 要通过 cam 继续“{ $title }”：{ $command }
 run-resume-any = 要通过 cam 继续某个对话：{ $command }

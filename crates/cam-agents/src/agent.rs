@@ -106,6 +106,12 @@ pub trait Agent: Sync {
         Ok(Suspension::Disconnected)
     }
 
+    /// Returns whether the agent is installed, but has since been switched to a provider that has
+    /// no route.
+    fn has_left_its_route(&self) -> bool {
+        false
+    }
+
     /// Returns whether the agent is [`Suspension::Paused`].
     fn is_paused(&self) -> bool {
         false

@@ -9,10 +9,17 @@ use crate::{Agent, Edits, Link, Suspension, bypass::agent_may_leak, network, see
 /// Has the engine serve the agent's routes for as long as this process lives. This is the first
 /// step of `cam mcp`.
 ///
-/// It fails only if the agent has already read a route that nothing of ours can serve. Codex then
-/// starts no thread, and so sends no conversation to whatever has the port.
+/// It fails only if the agent has already read a route that nothing of ours can serve, or would
+/// send something hidden past the engine. Codex then starts no thread, and so sends no conversation.
 pub fn attach(home: &Home, agent: Option<&dyn Agent>) -> Result<()> {
     if let Some(agent) = agent {
+        if agent.has_left_its_route() && agent_may_leak(home, agent.name()) {
+            bail!(t!(
+                "agent-left-route",
+                agent = agent.title(),
+                name = agent.name()
+            ));
+        }
         block_if_paused_with_hidden(home, agent)?;
     }
     // The engine may unblock the agent as soon as it runs, but the agent has read its files by then.

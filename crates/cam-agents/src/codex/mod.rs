@@ -190,6 +190,17 @@ impl Agent for Codex {
         Ok(Suspension::Disconnected)
     }
 
+    fn has_left_its_route(&self) -> bool {
+        let Ok(folder) = Folder::locate() else {
+            return false;
+        };
+        let Ok(config) = CodexConfig::of_user(&folder) else {
+            return false;
+        };
+        let is_installed = block::is_marked(&folder.config_text().unwrap_or_default());
+        is_installed && !config.endpoint().is_ok_and(|endpoint| endpoint.is_routed)
+    }
+
     fn is_paused(&self) -> bool {
         Folder::locate().is_ok_and(|folder| standby::is_paused(&folder))
     }
