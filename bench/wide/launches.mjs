@@ -7,6 +7,7 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import {
   claudeEnv,
+  cutPower,
   engineStatus,
   messagesProvider,
   responsesProvider,
@@ -99,7 +100,7 @@ export async function standby(box) {
       milliseconds((nanoseconds() - before) / 1e6 / RESTING_SECONDS),
     ],
   ];
-  rows.push(['Neither running', await start(1, () => box.cam('stop', '--all'))]);
+  rows.push(['Neither running', await start(1, () => cutPower(box))]);
   return [...rows.map(([what, ms]) => [what, milliseconds(ms)]), ...resting];
 }
 
