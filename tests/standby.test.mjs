@@ -59,6 +59,12 @@ async function logIn(box) {
   assert.deepEqual([code, stderr], [0, '']);
 }
 
+async function logOut(box) {
+  const { pid } = await engineStatus(box);
+  process.kill(standbyPid(box), 'SIGTERM');
+  process.kill(pid, 'SIGTERM');
+}
+
 /** Read from the system, as connecting would start the engine. */
 const isListening = (box) =>
   read('/proc/net/tcp').includes(`:${box.port.toString(16).toUpperCase()} 00000000:0000 0A`);
@@ -154,14 +160,10 @@ test('after `cam stop` the port is closed, no stranger can have it, and Codex st
 
 for (const [name, end] of Object.entries({
   '`cam stop --all`': (box) => box.cam('stop', '--all'),
-  async 'a logout'(box) {
-    const { pid } = await engineStatus(box);
-    process.kill(standbyPid(box), 'SIGTERM');
-    process.kill(pid, 'SIGTERM');
-  },
+  'a logout': logOut,
 })) {
   test(`after ${name} a stranger on the port gets no token, and the next login connects Codex again`, async (t) => {
-    const { box, provider, config } = await installed(t);
+    const { box, provider, config } = await installed(t, { env: { XDG_CURRENT_DESKTOP: 'XFCE' } });
     const connected = read(config);
     await end(box);
     const { seen, server } = await until(() => stranger(t, box).catch(() => false), 'the port');
@@ -177,6 +179,13 @@ for (const [name, end] of Object.entries({
     await assertManaged(box, provider, await codex(box, provider, INSTALLED));
   });
 }
+
+test('where no login item runs, the first conversation after a restart goes through cam', async (t) => {
+  const { box, provider } = await installed(t);
+  await logOut(box);
+  await until(async () => !(await hasStandby(box)) && !isListening(box));
+  await assertManaged(box, provider, await codex(box, provider, INSTALLED));
+});
 
 test('a start of Codex brings back the standby and the route, and `cam stop --all` leaves them while it is open', async (t) => {
   const { box, config } = await installed(t, { config: 'port = 0', env: { CAM_PORT: undefined } });

@@ -53,6 +53,15 @@ impl LoginItem {
         }
     }
 
+    /// Returns whether the current session is of a kind that runs login items. One in a container,
+    /// or in WSL without systemd, is not.
+    pub fn is_supported() -> bool {
+        let has_systemd =
+            env_path("XDG_RUNTIME_DIR").is_some_and(|dir| dir.join("systemd").exists());
+        let has_desktop = std::env::var_os("XDG_CURRENT_DESKTOP").is_some();
+        cfg!(any(windows, target_os = "macos")) || has_systemd || has_desktop
+    }
+
     /// Returns the first of its files that is not there.
     pub fn missing(&self) -> Option<PathBuf> {
         self.files(&[])

@@ -4,7 +4,8 @@
 //! The plugin cannot do this work. Codex asks for its models, with the user's token, before it
 //! starts any plugin, and it leaves the route in place when the plugin is removed.
 //!
-//! Invariant: a standby that is wanted ends only once the route is suspended, unless it is killed.
+//! Invariant: a standby that is wanted ends only once the route is suspended, unless it is killed
+//! or no login item could restore the route.
 
 use std::{
     collections::BTreeMap,
@@ -35,6 +36,8 @@ const START: &str = "start.json";
 const PAUSED: &str = "paused";
 /// This empty file exists if the latest standby was started with a proxy's password.
 const HAS_PASSWORD: &str = "has-password";
+/// This empty file exists if the system will run the login item, or has done so.
+const RUNS_AT_LOGIN: &str = "runs-at-login";
 /// Names the login item for `uninstall.sh` and `uninstall.ps1`.
 const LOGIN_ITEM: &str = "login-item";
 /// Besides the network's own variables: where requests go, and where the desktop keeps its proxy.
@@ -96,6 +99,9 @@ pub fn add(folder: &Folder, link: &Link, edits: &mut Edits) -> Result<()> {
         &folder.standby().join(LOGIN_ITEM),
         &lock::standby_name(folder.dir()),
     )?;
+    if LoginItem::is_supported() {
+        edits.write(&folder.standby().join(RUNS_AT_LOGIN), "")?;
+    }
     remember(folder, link, edits)
 }
 
@@ -133,6 +139,15 @@ pub fn suspend_route(home: &Home) -> Result<()> {
     let mut edits = Edits::default();
     suspend(&folder, home, &mut edits)?;
     edits.apply()
+}
+
+/// Suspends Codex's route if the next login will restore it. Where no login item runs, the first
+/// conversation after every restart would otherwise bypass `cam`.
+pub fn suspend_until_login(folder: &Folder, home: &Home) -> Result<()> {
+    if folder.standby().join(RUNS_AT_LOGIN).exists() {
+        suspend_route(home)?;
+    }
+    Ok(())
 }
 
 fn has_live_route(folder: &Folder) -> Result<bool> {
@@ -270,6 +285,7 @@ pub fn at_login(dir: &Path) -> Result<()> {
         }
         return edits.apply();
     };
+    _ = fs::write(folder.standby().join(RUNS_AT_LOGIN), "");
     handover::set_stopped(&start.home()?, false);
     start.repeat(&folder)
 }

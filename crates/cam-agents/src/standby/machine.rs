@@ -57,7 +57,7 @@ pub struct Observation {
 pub enum Action {
     /// End the process.
     Exit,
-    /// Suspend the route while the port is still held, and then end the process.
+    /// Suspend the route until the next login while the port is still held, and end the process.
     SuspendAndExit,
     /// Sleep, and report `RoundDue`.
     Sleep(Duration),

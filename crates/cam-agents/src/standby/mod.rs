@@ -127,7 +127,7 @@ impl Driver {
         let event = match action {
             Action::Exit => return None,
             Action::SuspendAndExit => {
-                if let Err(error) = suspend_route(&self.home) {
+                if let Err(error) = codex::standby::suspend_until_login(&self.folder, &self.home) {
                     self.warn_once(&error);
                 }
                 return None;

@@ -21,7 +21,7 @@ use scripts::{Kind, generate};
 
 use crate::{agent::Agent, picture::picture, random::seeds};
 
-const REPORTED_SEEDS: Range<u64> = 110_000..110_450;
+const REPORTED_SEEDS: Range<u64> = 110_000..111_800;
 /// Beyond this, `cam` spends tokens in order to keep requests small.
 const HEAVY_BYTES: u64 = 8_000_000;
 
@@ -106,7 +106,7 @@ impl Outcome {
 }
 
 #[test]
-#[ignore = "it prints a report, and plays 2,250 conversations"]
+#[ignore = "it prints a report, and plays 9,000 conversations"]
 fn cost_report() {
     for account in ACCOUNTS {
         let play = |seed| Outcome::of(account, seed);
@@ -129,6 +129,21 @@ fn cost_report() {
         print_row("Few pictures, under 8 MB", &outcomes, is_light);
         print_row("Many pictures", &outcomes, has_many);
     }
+}
+
+/// Shows how much the rule that pictures leave can cost, whatever else a policy does.
+#[test]
+#[ignore = "it prints a report"]
+fn highest_bound_report() {
+    let bound_of = |seed| {
+        let turns = generate(seed);
+        let direct = baselines::play(ANTHROPIC, Policy::Everything, &turns).cost;
+        let bound = clairvoyant_bound(ANTHROPIC, &turns) + price_of_leaving(ANTHROPIC, &turns);
+        bound / direct
+    };
+    let photo_chats = seeds(110_000..200_000).filter(|&seed| Kind::of(seed) == Kind::PhotoChat);
+    let Spread { mean, highest, .. } = Spread::of(photo_chats.map(bound_of));
+    println!("The bound of photo chats: mean {mean:.2}, highest {highest:.2}");
 }
 
 fn print_row(name: &str, outcomes: &[Outcome], is_included: impl Fn(&Outcome) -> bool) {
