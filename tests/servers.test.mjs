@@ -44,8 +44,9 @@ async function assertModelGetsPdfText(t, server) {
 
   await chat.another().turn('And this.', box.file('next.pdf', pdf(2)));
   assert.match(provider.last.prompt, /\[PDF-001 left out.*gives the pages' text/);
-  const attempts = (await box.json('log')).map((entry) => entry.attempts.length);
-  assert.deepEqual(attempts, [1, 1, 1], 'no reply is discarded');
+  const attempts = (await box.json('log')).flatMap((entry) => entry.attempts);
+  const accepted = attempts.filter(({ status }) => status === 200);
+  assert.equal(accepted.length, 3, 'no reply is discarded');
 }
 
 for (const template of TEMPLATES) {

@@ -69,8 +69,14 @@ pub fn read_run(text: &[u8], characters: &mut Vec<u8>) -> usize {
             end = at;
             continue;
         }
-        let Some((length, character)) = other_character_at(&text[at..]) else {
-            break;
+        let (length, character) = match text[at] {
+            b'=' => (1, Some(b'=')),
+            b'-' => (1, Some(b'+')),
+            b'_' => (1, Some(b'/')),
+            _ => match escape_at(&text[at..]) {
+                Some(escape) => escape,
+                None => break,
+            },
         };
         at += length;
         let Some(character) = character else {
@@ -85,74 +91,8 @@ pub fn read_run(text: &[u8], characters: &mut Vec<u8>) -> usize {
     end
 }
 
-/// The size of one line of base64.
-#[derive(Default)]
-pub struct LineSize {
-    /// Its length in bytes.
-    pub length: usize,
-    /// The number of characters that those stand for.
-    pub width: usize,
-    /// Whether it ends in padding, and so ends its run.
-    pub is_padded: bool,
-}
-
-/// Measures the base64 that a text begins with, up to the first line break.
-pub fn measure_line(text: &[u8]) -> LineSize {
-    let mut line = LineSize::default();
-    loop {
-        if !line.is_padded {
-            let plain = standard_prefix(&text[line.length..]).len();
-            line.length += plain;
-            line.width += plain;
-        }
-        match other_character_at(&text[line.length..]) {
-            Some((length, Some(character))) if character == b'=' || !line.is_padded => {
-                line.length += length;
-                line.width += 1;
-                line.is_padded = character == b'=';
-            }
-            _ => return line,
-        }
-    }
-}
-
-/// Returns the length of the line breaks that a text begins with.
-pub fn line_breaks_at(text: &[u8]) -> usize {
-    let mut end = 0;
-    while let Some((length, None)) = escape_at(&text[end..]) {
-        end += length;
-    }
-    end
-}
-
-/// Returns whether a byte can stand in a run, by itself or in an escape.
-pub fn may_be_in_run(byte: u8) -> bool {
-    IS_STANDARD[usize::from(byte)] || b"=-_\\\n\r".contains(&byte)
-}
-
-/// Returns how much of a text's start cannot begin a run: a line break, padding, another escape or
-/// another byte. Returns zero if a run begins there.
-pub fn gap_at(text: &[u8]) -> usize {
-    match (text, other_character_at(text)) {
-        (_, Some((length, None | Some(b'=')))) => length,
-        ([], _) | (_, Some(_)) => 0,
-        ([b'\\', b'u', _, _, _, _, ..], None) => r"\u0000".len(),
-        ([b'\\', _, ..], None) => 2,
-        ([byte, ..], None) => usize::from(!IS_STANDARD[usize::from(*byte)]),
-    }
-}
-
-/// Reads padding, a character of the URL-safe alphabet or an escape, like [`escape_at`].
-fn other_character_at(text: &[u8]) -> Option<(usize, Option<u8>)> {
-    match text.first()? {
-        b'=' => Some((1, Some(b'='))),
-        b'-' => Some((1, Some(b'+'))),
-        b'_' => Some((1, Some(b'/'))),
-        _ => escape_at(text),
-    }
-}
-
-fn standard_prefix(text: &[u8]) -> &[u8] {
+/// Returns the characters of the standard alphabet that a text begins with.
+pub fn standard_prefix(text: &[u8]) -> &[u8] {
     let mut length = 0;
     while length < text.len() && IS_STANDARD[text[length] as usize] {
         length += 1;

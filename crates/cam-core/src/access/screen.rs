@@ -8,11 +8,10 @@ use std::{collections::BTreeMap, ops::Range, sync::Arc};
 use base64::{Engine as _, engine::general_purpose::STANDARD};
 use memchr::memmem;
 
-use super::{Access, HiddenList, embedded::possible_files, hidden_passages};
+use super::{Access, HiddenList, embedded::for_each_candidate, hidden_passages};
 use crate::{
     blank::{self, BlankFile},
     hash::Digest,
-    lenient_base64,
     lift::{Hole, Skeleton},
     splice::Splices,
     storage::{self, Database},
@@ -127,7 +126,7 @@ impl<'a> Screen<'a> {
         }
         let mut replacements = Replacements::new();
         self.find_lifted_files(body, body.holes.iter(), &mut replacements);
-        self.find_base64(&body.text, possible_files(&body.text), &mut replacements);
+        self.find_base64(&body.text, |_| false, &mut replacements);
         self.find_passages(&body.text, &mut replacements);
         self.find_raw_files(&body.text, &mut replacements);
         add_splices(replacements, splices)
@@ -148,9 +147,7 @@ impl<'a> Screen<'a> {
         let mut replacements = Replacements::new();
         let holes = body.holes.iter().filter(|hole| !is_planned(hole.at));
         self.find_lifted_files(body, holes, &mut replacements);
-        let mut ranges = possible_files(&body.text);
-        ranges.retain(|range| !is_planned(range.start));
-        self.find_base64(&body.text, ranges, &mut replacements);
+        self.find_base64(&body.text, is_planned, &mut replacements);
         // What an edit takes out needs no blank.
         replacements.retain(|_, (range, _)| !splices.replaces_any_of(range));
         add_splices(replacements, splices);
@@ -190,23 +187,26 @@ impl<'a> Screen<'a> {
         }
     }
 
-    /// Finds the base64 that the lifter has left, or that has not been through it, at some ranges.
-    fn find_base64(&self, text: &[u8], ranges: Vec<Range<usize>>, replacements: &mut Replacements) {
-        let mut characters = Vec::new();
-        for range in ranges {
-            let earlier = replacements.range(..range.end).next_back();
-            if earlier.is_some_and(|(_, (replaced, _))| replaced.end > range.start) {
-                continue;
-            }
-            characters.clear();
-            lenient_base64::read_run(&text[range.clone()], &mut characters);
-            if let Some(file) = lenient_base64::decode_run(&characters)
+    /// Finds the base64 that the lifter has left, or that has not been through it.
+    fn find_base64(
+        &self,
+        text: &[u8],
+        is_planned: impl Fn(usize) -> bool,
+        replacements: &mut Replacements,
+    ) {
+        for_each_candidate(text, |candidate| {
+            let span = candidate.span();
+            let earlier = replacements.range(..span.end).next_back();
+            let is_replaced = earlier.is_some_and(|(_, (replaced, _))| replaced.end > span.start);
+            if !is_replaced
+                && !is_planned(span.start)
+                && let Some(file) = candidate.decode(text)
                 && self.hides(Digest::of(&file), Some(&file))
             {
-                let blank = choose_blank(text, range.clone(), &file, replacements);
-                replacements.insert(range.start, (range, blank.base64.into()));
+                let blank = choose_blank(text, span.clone(), &file, replacements);
+                replacements.insert(span.start, (span, blank.base64.into()));
             }
-        }
+        });
     }
 
     /// Finds a file that is the whole body, or a part of a multipart form.

@@ -37,6 +37,8 @@ const SLIGHT_THINKING: Tokens = Tokens(100);
 const THINKING_WORTH: u64 = 5;
 /// Undoing an edit changes what the model has read, which a smaller saving does not justify.
 const LEAST_SAVING: f64 = 500.0;
+/// Only sparing a write as dear as this justifies sending pictures that nobody has asked for.
+const LARGE_WRITE: f64 = 2500.0;
 /// Uploading this many bytes counts as one token. A megabyte, or half a second on a slow link, is
 /// then worth 500.
 const BYTES_PER_TOKEN: f64 = 2000.0;
@@ -144,7 +146,8 @@ impl Outlook {
         if self.is_on_socket {
             cost += of_upload(edit.uploaded_bytes);
         }
-        self.price.of_rewriting(edit.leaving_tokens) - cost >= LEAST_SAVING
+        let spared = self.price.of_rewriting(edit.leaving_tokens);
+        spared - cost >= LEAST_SAVING && (unasked == Tokens::ZERO || spared >= LARGE_WRITE)
     }
 
     /// Returns whether writing a picture to the cache again costs more than the request of a fetch.
