@@ -89,6 +89,12 @@ impl Outcome {
         let direct = cost_under(Policy::Everything);
         let (bill, reported) = through_cam(account, Prefer::Cost, &turns);
         let bound = clairvoyant_bound(account, &turns);
+        let bound_if_it_leaves = bound + price_of_leaving(account, &turns);
+        // For the sake of its thinking, a picture may stay although its turn is over.
+        assert!(
+            bill.cost >= bound_if_it_leaves || account.binds_thinking,
+            "seed {seed}"
+        );
         let uploads = turns.iter().flat_map(|turn| &turn.uploads);
         let bytes: u64 = uploads.map(|upload| upload.encoded_size()).sum();
         Self {
@@ -100,7 +106,7 @@ impl Outcome {
             this_turn: cost_under(Policy::ThisTurn) / direct,
             last_three: cost_under(Policy::LastThree) / direct,
             bound: bound / direct,
-            bound_if_it_leaves: (bound + price_of_leaving(account, &turns)) / direct,
+            bound_if_it_leaves: bound_if_it_leaves / direct,
         }
     }
 }
@@ -259,6 +265,6 @@ fn a_conversation_with_few_pictures_costs_little_more_than_without_cam() {
     for seed in 0..4 {
         let outcome = Outcome::of(ANTHROPIC, seed);
         assert!(outcome.cam < 1.2, "seed {seed}: {}", outcome.cam);
-        assert!(outcome.cam > outcome.bound_if_it_leaves && outcome.stats_error < 0.05);
+        assert!(outcome.stats_error < 0.05);
     }
 }
