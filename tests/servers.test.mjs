@@ -72,7 +72,8 @@ test('Ollama with qwen3.5', async (t) => {
       client: { config: `model = "${LIKE_GPT}"` },
     });
     server.judgeFor(provider);
-    await assertModelGetsPictureBack(provider, chat, upload(1));
+    // Codex believes that it speaks to OpenAI, and only the first reply shows otherwise.
+    await assertModelGetsPictureBack(provider, chat, upload(1), { isBriefedAtOnce: false });
     assert.doesNotMatch(provider.last.prompt, /cam_view_image/);
   });
 

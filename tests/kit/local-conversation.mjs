@@ -36,9 +36,14 @@ export async function compareWithDirect(t, server, client, model = LOCAL_MODEL) 
 }
 
 /** Plays an upload, a later turn and a request for the picture, in the way that the briefing teaches. */
-export async function assertModelGetsPictureBack(provider, chat, path, { takesToolPicture } = {}) {
+export async function assertModelGetsPictureBack(
+  provider,
+  chat,
+  path,
+  { takesToolPicture, isBriefedAtOnce = true } = {},
+) {
   await chat.turn('Look at this.', path);
-  assert.match(provider.last.prompt, /\[cam\] The user runs cam/);
+  if (isBriefedAtOnce) assert.match(provider.last.prompt, /\[cam\] The user runs cam/);
   assert.match(provider.last.prompt, /\[IMG-001/);
   assert.equal(provider.last.promptImages, 1);
 

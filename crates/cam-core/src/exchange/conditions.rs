@@ -23,7 +23,7 @@ use crate::{
     profiles::{Endpoint, Limit, Limits, Profile},
     render::{Forms, ToolFiles},
     state::{
-        Accepted, BoundThinking, EndpointRecord, FetchMethod, FileInfo, Guess, IdSet, PlanSettings,
+        BoundThinking, EndpointRecord, FetchMethod, FileInfo, Guess, IdSet, PlanSettings,
         VoidedThinking, Workarounds,
     },
     storage::{self, Result},
@@ -134,12 +134,9 @@ impl Conditions {
         }
         let checks_thinking =
             profile.binds_thinking || workarounds.voided_thinking != VoidedThinking::Sent;
-        // What the agent sends itself, the endpoint evidently takes. But one that has never
-        // answered may yet turn out to be a server that drops such messages.
-        let has_answered =
-            evidence.accepted != Accepted::default() || known.earlier.planned.briefing.is_some();
+        // What the agent sends itself, the endpoint evidently takes.
         let allows_system_messages = !profile.drops_system_messages
-            && (profile.system_messages || has_answered && request.has_late_system_message());
+            && (profile.system_messages || request.has_late_system_message());
         let mut tool_files = ToolFiles::InResult;
         if known.conversation.is_managed() && !hides_only {
             tool_files = place_of_tool_files(&profile, workarounds);
