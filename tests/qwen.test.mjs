@@ -1,7 +1,7 @@
 // The real Qwen Code, through `cam run` and installed.
 
 import assert from 'node:assert/strict';
-import { readdirSync, readFileSync } from 'node:fs';
+import { copyFileSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { test } from 'node:test';
 import { API_KEY as GEMINI_KEY } from './kit/gemini.mjs';
@@ -231,6 +231,61 @@ test('a stranger on the port gets no key from an installed Qwen Code, which goes
   assert.deepEqual(seen, []);
   await qwen(box, { installed: true }).turn('Hello again.');
   assert.match(provider.last.text, /Hello again\./);
+});
+
+const NO_MEMORY = { memory: { enableManagedAutoMemory: false } };
+
+test('a hook that is left after a disconnection by hand lets prompts through, and uninstall removes it', async (t) => {
+  const box = await sandbox(t);
+  const provider = await chatProvider(box);
+  const path = setUpQwen(box, provider, NO_MEMORY);
+  const original = JSON.parse(readFileSync(path, 'utf8'));
+  await box.cam('install', 'qwen');
+  const { hooks } = JSON.parse(readFileSync(path, 'utf8'));
+  box.file(path, JSON.stringify({ ...original, hooks }));
+  await qwen(box, { installed: true }).turn('Hello.');
+  assert.match(provider.last.text, /Hello\./);
+
+  await box.cam('uninstall', 'qwen');
+  assert.deepEqual(JSON.parse(readFileSync(path, 'utf8')), original);
+});
+
+test('after an uninstall, an open Qwen Code with a hidden picture goes on through its route only', async (t) => {
+  const box = await sandbox(t);
+  const [routed, direct] = [await chatProvider(box), await chatProvider(box)];
+  box.env.DIRECT_URL = direct.url;
+  const models = [qwenModel(routed), { ...qwenModel(direct, 'direct'), baseUrl: '$DIRECT_URL' }];
+  setUpQwen(box, routed, { ...NO_MEMORY, modelProviders: { openai: models } });
+  await box.cam('install', 'qwen');
+  const chat = qwen(box, { installed: true });
+  await chat.turn('Look.', box.file('secret.png', png(1)));
+  const [{ bytes }] = routed.last.images;
+  await box.cam('forget', chat.id, 'IMG-001', '--yes');
+  await box.cam('uninstall', 'qwen');
+  await chat.turn('Still open?');
+  assert.match(routed.last.text, /Still open\?/);
+  assert.equal(routed.last.has(bytes), false);
+
+  await chat.turn('/model direct');
+  await chat.turn('After a switch.');
+  assert.deepEqual(direct.requests, []);
+});
+
+test('the hook does not stop Qwen Code once cam has been deleted', async (t) => {
+  const box = await sandbox(t);
+  const provider = await chatProvider(box);
+  box.env.DIRECT_URL = provider.url;
+  const direct = { ...qwenModel(provider, 'direct'), baseUrl: '$DIRECT_URL' };
+  setUpQwen(box, provider, {
+    ...NO_MEMORY,
+    modelProviders: { openai: [qwenModel(provider), direct] },
+  });
+  const program = join(box.home, 'cam');
+  copyFileSync(CAM, program);
+  assert.equal((await box.run(program, ['install', 'qwen'])).code, 0);
+  rmSync(program);
+  await qwen(box, { installed: true, args: ['--model', 'direct'] }).turn('Hello.');
+  assert.match(provider.last.text, /Hello\./);
 });
 
 // No request is made here: the hosts only stand in the file.

@@ -19,7 +19,7 @@ pub const LIST: &str = "/hooks/UserPromptSubmit";
 /// `cam run` sets this variable, since its script reroutes every model.
 pub const IS_REROUTED: &str = "CAM_QWEN_REROUTED";
 /// The hidden command that the hook runs.
-const COMMAND: &str = "check-qwen-prompt";
+pub const COMMAND: &str = "check-qwen-prompt";
 /// Qwen Code tells a hook its model as `NAME@HASH`, where the hash covers the protocol and the base
 /// URL.
 const MODEL_IDENTITY: &str = "QWEN_CODE_MODEL_IDENTITY";
@@ -44,23 +44,37 @@ pub fn check_prompt(home: &Home) -> Option<Value> {
 fn ensure_may_send(home: &Home) -> Result<()> {
     let settings = readable_settings();
     let identity = env::var(MODEL_IDENTITY).unwrap_or_default();
-    if !stays_on_routes(&settings, &identity) {
-        ensure!(
-            !bypass::agent_may_leak(home, Qwen.name()),
-            t!("qwen-prompt-refused")
-        );
-    }
     if settings::is_connected(&settings) {
+        ensure_no_leak(home, &settings, &identity)?;
         if identity.is_empty() || is_on_route(&settings, &identity) {
             EngineClient::ensure(home)?;
         }
         return Ok(());
     }
-    // The routes have left the settings, but this process may still have one.
-    let engine = EngineClient::running(home).ok().flatten();
-    let is_served = engine.is_some_and(|engine| engine.is_used_by(Qwen.name()));
-    ensure!(is_served, t!("qwen-disconnected"));
+    // The routes have left the settings, but a process that was open by then still has them.
+    if let Ok(Some(engine)) = EngineClient::running(home)
+        && engine.is_used_by(Qwen.name())
+    {
+        let installed = as_installed(home, &engine, &settings).unwrap_or(settings);
+        return ensure_no_leak(home, &installed, &identity);
+    }
+    // We take the hook out with the routes. If it is still there, the user removed them by hand.
+    ensure!(position(&settings).is_some(), t!("qwen-disconnected"));
+    ensure_no_leak(home, &settings, &identity)
+}
+
+fn ensure_no_leak(home: &Home, settings: &Value, identity: &str) -> Result<()> {
+    let is_safe = stays_on_routes(settings, identity) || !bypass::agent_may_leak(home, Qwen.name());
+    ensure!(is_safe, t!("qwen-prompt-refused"));
     Ok(())
+}
+
+/// Returns the settings with the routes that an install gave them. One engine always makes the same
+/// route for the same URL.
+fn as_installed(home: &Home, engine: &EngineClient, settings: &Value) -> Result<Value> {
+    let link = Link::to(home, engine)?;
+    let text = settings::connect(&settings.to_string(), &link, &Value::Null)?;
+    jsonc::parse(&text)
 }
 
 /// Returns whether every model that may get this conversation has a route.

@@ -147,9 +147,9 @@ impl Agent for Qwen {
     fn uninstall(&self, edits: &mut Edits) -> Result<()> {
         let path = settings_path()?;
         // A broken file is no obstacle unless we are in it.
-        if edits::read(&path)?
-            .is_some_and(|text| text.contains("\"--agent\"") || text.contains("/r/"))
-        {
+        let text = edits::read(&path)?.unwrap_or_default();
+        let traces = ["\"--agent\"", "/r/", hook::COMMAND];
+        if traces.iter().any(|trace| text.contains(trace)) {
             let original = jsonc::read(&edits::backup_of(&path)).unwrap_or_default();
             edits.change(&path, |text| settings::disconnect(text, &original))?;
         }
