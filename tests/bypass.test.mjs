@@ -11,6 +11,7 @@ import {
   CAM,
   chatProvider,
   claude,
+  codex,
   codexExec,
   cutPower,
   messagesProvider,
@@ -98,6 +99,89 @@ test('with a hidden picture, `cam stop --all` leaves a dead end until a standby 
 
   assert.match((await box.run(CAM, ['mcp', '--agent', 'codex'])).stderr, /is reconnecting it/);
   await until(() => routedPort(config) === box.port, 'the route');
+});
+
+const stopAll = (box) =>
+  until(async () => /standby has ended/.test(await box.cam('stop', '--all')), 'Codex to close');
+
+/** From a shell that has another Codex folder, so that the direct URL stays in the settings. */
+const forgetElsewhere = (box) =>
+  box.run(CAM, ['forget', 'last', 'IMG-001', '--yes'], {
+    env: { CODEX_HOME: join(box.home, 'other') },
+  });
+
+for (const [order, steps] of Object.entries({
+  'after `cam stop --all`': [stopAll, forget],
+  'before `cam stop --all`': [forget, stopAll],
+  'while its settings stay direct': [stopAll, forgetElsewhere],
+})) {
+  test(`Codex does not resume with a picture forgotten ${order} until it has read the route`, async (t) => {
+    const { box, provider, config } = await installedCodex(t);
+    await codexExec(box, provider, ['Look.', '-i', box.file('own.png', png(2))], INSTALLED);
+    const [{ bytes }] = provider.last.images;
+    for (const step of steps) await step(box);
+    const before = provider.requests.length;
+    const resume = () => codexExec(box, provider, ['resume', '--last', 'Go on.'], INSTALLED);
+    assert.match((await resume()).stderr, /read its settings while.*suspended/);
+    assert.equal(provider.requests.length, before);
+
+    assert.equal((await resume()).text, 'ok');
+    assert.equal(provider.last.has(bytes), false);
+    assert.doesNotMatch(readFileSync(config, 'utf8'), /cam-guard/);
+  });
+}
+
+test('a Codex that read the direct URL is refused even if the route is back before its servers start', async (t) => {
+  const { box, provider, config } = await installedCodex(t);
+  await stopAll(box);
+  const suspended = readFileSync(config, 'utf8');
+  await box.cam('install', 'codex');
+  await forget(box);
+  // A profile gives this Codex the old settings, while cam sees those with the route.
+  box.file(join(box.home, '.codex/earlier.config.toml'), suspended);
+  const before = provider.requests.length;
+  const { stderr } = await codexExec(box, provider, ['-p', 'earlier', 'Hello'], INSTALLED);
+  assert.match(stderr, /read its settings while.*suspended/);
+  assert.equal(provider.requests.length, before);
+});
+
+test("Codex's app server is refused one thread on a dead end, and starts the next without a restart", async (t) => {
+  const { box, provider, config } = await installedCodex(t);
+  await stopAll(box);
+  await forget(box);
+  assert.equal(routedPort(config), 0, 'a dead end at once');
+  const server = box.spawnAgent('codex', ['app-server'], INSTALLED);
+  await server.request('initialize', { clientInfo: { name: 'kit', version: '1' } });
+  const startThread = () => server.request('thread/start', { cwd: box.project });
+  await assert.rejects(startThread(), /read its settings while.*suspended/);
+
+  await until(() => routedPort(config) === box.port, 'the route');
+  const { thread } = await startThread();
+  const input = [
+    { type: 'text', text: 'Look.' },
+    { type: 'localImage', path: box.file('next.png', png(2)) },
+  ];
+  await server.request('turn/start', { threadId: thread.id, input });
+  await server.message(({ method }) => method === 'turn/completed');
+  assert.match(provider.last.text, /IMG-001/);
+});
+
+test('a suspended Codex starts with nothing hidden, and through `cam run` with a hidden picture', async (t) => {
+  const { box, provider, config } = await installedCodex(t);
+  await stopAll(box);
+  const { server } = await codex(box, provider, INSTALLED);
+  const { data } = await server.child.request('mcpServerStatus/list', {});
+  const withTools = data.filter(({ tools }) => Object.keys(tools).length > 0);
+  assert.deepEqual(
+    withTools.map(({ name }) => name),
+    ['cam'],
+  );
+  await server.stop();
+
+  await forget(box);
+  await stopAll(box);
+  assert.equal(routedPort(config), 0);
+  assert.equal((await codexExec(box, provider, ['Hello'])).text, 'ok');
 });
 
 test('without a standby, the next engine takes Codex and Qwen Code off their dead ends', async (t) => {

@@ -11,6 +11,9 @@ use crate::{Agent, Edits, Link, Suspension, bypass::agent_may_leak, network, see
 ///
 /// It fails only if the agent has already read a route that nothing of ours can serve, or would
 /// send something hidden past the engine. Codex then starts no thread, and so sends no conversation.
+///
+/// This goes by the agent's files as they are now. A Codex that read them before the route came
+/// back is stopped by its [guard](crate::codex_guard) instead.
 pub fn attach(home: &Home, agent: Option<&dyn Agent>) -> Result<()> {
     if let Some(agent) = agent {
         if agent.has_left_its_route() && agent_may_leak(home, agent.name()) {
@@ -20,7 +23,7 @@ pub fn attach(home: &Home, agent: Option<&dyn Agent>) -> Result<()> {
                 name = agent.name()
             ));
         }
-        block_if_paused_with_hidden(home, agent)?;
+        suspension::block_if_paused_with_hidden(home, agent)?;
     }
     // The engine may unblock the agent as soon as it runs, but the agent has read its files by then.
     let blocked_agent = agent.filter(|&agent| suspension::is_blocked(agent));
@@ -52,15 +55,6 @@ pub fn attach(home: &Home, agent: Option<&dyn Agent>) -> Result<()> {
         },
     }
     Ok(())
-}
-
-/// The user may have hidden something since the agent was let go.
-fn block_if_paused_with_hidden(home: &Home, agent: &dyn Agent) -> Result<()> {
-    let mut edits = Edits::default();
-    if agent.is_paused() && agent_may_leak(home, agent.name()) {
-        suspension::block(home, agent, &mut edits)?;
-    }
-    edits.apply()
 }
 
 /// Also returns those that the user has pasted in.

@@ -35,13 +35,14 @@ use cam_host::text::t;
 pub use crate::{
     agent::{Agent, Connection, Evidence, RunOnly},
     attach::attach,
+    codex::guard as codex_guard,
     edits::Edits,
     finding::finding,
     launch::{Flag, Launch},
     link::Link,
     repair::repair_during,
     run::run,
-    suspension::Suspension,
+    suspension::{Suspension, review_pauses},
 };
 
 /// Every agent that `cam` supports, in the order in which they are shown.

@@ -59,6 +59,11 @@ impl Link {
         Self::new(home, secrets, DEAD_END_PORT)
     }
 
+    /// Returns whether this link's routes lead nowhere.
+    pub fn is_dead_end(&self) -> bool {
+        self.port == DEAD_END_PORT
+    }
+
     /// Returns the base URL to use in place of `url`, which may be a route already. It must stay
     /// off command lines.
     pub fn route(&self, url: &str) -> Result<String> {

@@ -22,6 +22,7 @@ pub fn repair_during<T>(home: Home, agents: &'static [&dyn Agent], work: impl Fn
             repair_all(agents);
             thread::sleep(INTERVAL);
             let challenges = Challenges::load(home.dir());
+            suspension::review_pauses(&home);
             for &agent in agents {
                 _ = keep_connected(&home, agent);
                 if challenges != handled {

@@ -6,7 +6,7 @@
 use anyhow::Result;
 use cam_host::{home::Home, route::Route};
 
-use crate::{Agent, Edits, Link, bypass::agent_may_leak};
+use crate::{AGENTS, Agent, Edits, Link, bypass::agent_may_leak};
 
 /// How an agent stands once its routes are suspended.
 #[derive(Clone, Copy)]
@@ -39,6 +39,25 @@ pub fn block(home: &Home, agent: &dyn Agent, edits: &mut Edits) -> Result<()> {
         return Ok(());
     }
     agent.reroute(&Link::dead_end(home)?, edits)
+}
+
+/// Blocks each paused agent that has something hidden by now, and no standby to notice that.
+pub fn review_pauses(home: &Home) {
+    for &agent in AGENTS {
+        if agent.is_paused() && agent.lacks_standby(home) {
+            // The agent's next start tries again, and reports a failure.
+            _ = block_if_paused_with_hidden(home, agent);
+        }
+    }
+}
+
+/// Turns a paused agent's direct connection into a dead end if the user has hidden something since.
+pub fn block_if_paused_with_hidden(home: &Home, agent: &dyn Agent) -> Result<()> {
+    let mut edits = Edits::default();
+    if agent.is_paused() && agent_may_leak(home, agent.name()) {
+        block(home, agent, &mut edits)?;
+    }
+    edits.apply()
 }
 
 /// Returns whether the agent's files lead to a dead end.

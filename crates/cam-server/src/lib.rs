@@ -13,5 +13,5 @@ mod panel;
 mod server;
 
 pub use daemon::EngineKind;
-pub use mcp::serve_stdio;
+pub use mcp::{serve_codex_guard, serve_stdio};
 pub use server::{Server, serve};

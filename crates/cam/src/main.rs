@@ -74,7 +74,12 @@ fn execute(command: Command) -> Result<ExitCode> {
     match command {
         Command::Setup(command) => setup::run(command, home),
         Command::Demo(arguments) => demo::run(arguments),
-        Command::Data(command) => data::run(command, &home).map(|()| ExitCode::SUCCESS),
+        Command::Data(command) => {
+            let outcome = data::run(command, &home);
+            // The command may have hidden something while neither an engine nor a standby runs.
+            cam_agents::review_pauses(&home);
+            outcome.map(|()| ExitCode::SUCCESS)
+        }
         Command::Panel(arguments) => panel::run(arguments, &home).map(|()| ExitCode::SUCCESS),
         Command::Ocr(arguments) => ocr::run(arguments, &home).map(|()| ExitCode::SUCCESS),
         Command::Mcp { agent, run } => {

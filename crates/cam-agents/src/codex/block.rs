@@ -17,7 +17,7 @@ use toml_edit::{Document, Item};
 use super::{
     config::{BUILT_IN_KEY, PROVIDERS},
     folder::MARKETPLACE_DIR,
-    plugin_tables,
+    guard, plugin_tables,
     toml_text::{lookup, parse, splice, whole_lines, with_final_newline, without_lines},
 };
 use crate::plugin;
@@ -92,8 +92,9 @@ fn route_lines(
     Ok((lines, format!("{comment}{before}{route}{after}")))
 }
 
-/// Replaces our route with what was there before it, and removes the marker lines.
+/// Replaces our route with what was there before it, and removes the marker lines and the guard.
 pub fn unset_routes(text: &str) -> Result<String> {
+    let text = &guard::remove(text)?;
     if !text.contains("/r/") && !text.contains(ROUTE_BEGIN) && !text.contains(ROUTE_END) {
         return Ok(text.to_owned());
     }

@@ -8,6 +8,7 @@ mod block;
 mod config;
 mod dotenv;
 mod folder;
+pub mod guard;
 mod plugin_tables;
 mod run;
 pub mod standby;
@@ -30,7 +31,7 @@ use cam_host::{
 };
 use serde_json::{Value, json};
 
-use self::config::CodexConfig;
+use self::{config::CodexConfig, guard::BaseUrl};
 use crate::{
     Agent, Connection, Edits, Evidence, Launch, Link, Suspension,
     finding::finding,
@@ -176,14 +177,20 @@ impl Agent for Codex {
     }
 
     fn reroute(&self, link: &Link, edits: &mut Edits) -> Result<()> {
-        set_route(&Folder::locate()?, link, edits, |text| Ok(text.to_owned()))
+        set_route(&Folder::locate()?, link, edits, |text| {
+            if link.is_dead_end() {
+                guard::add(text, link, BaseUrl::DeadEnd)
+            } else {
+                Ok(text.to_owned())
+            }
+        })
     }
 
     fn suspend(&self, home: &Home, cause: &anyhow::Error, edits: &mut Edits) -> Result<Suspension> {
         let folder = Folder::locate()?;
         let will_pass = cause.is::<PortTaken>() || cause.is::<Challenged>();
         if will_pass && standby::is_running(&folder, home) {
-            standby::pause(&folder, edits)?;
+            standby::pause(&folder, home, edits)?;
             return Ok(Suspension::Paused);
         }
         disconnect(&folder, edits)?;

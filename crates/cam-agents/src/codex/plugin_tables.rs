@@ -93,7 +93,8 @@ fn were_added(text: &str, document: &Document<&str>) -> bool {
     text.contains(BEGIN) || has_our_marketplace(document)
 }
 
-fn without_ranges(text: &str, ranges: Vec<Range<usize>>) -> String {
+/// Removes each of `ranges` from the text.
+pub fn without_ranges(text: &str, ranges: Vec<Range<usize>>) -> String {
     let removals = ranges.into_iter().map(|range| (range, String::new()));
     splice(text, removals.collect())
 }
@@ -137,7 +138,11 @@ fn restore_own_tables(text: &str) -> String {
 }
 
 /// Returns the lines that hold the table at `key`. Fails if it shares them with other tables.
-fn lines_of(text: &str, document: &Document<&str>, key: [&str; 2]) -> Result<Vec<Range<usize>>> {
+pub fn lines_of(
+    text: &str,
+    document: &Document<&str>,
+    key: [&str; 2],
+) -> Result<Vec<Range<usize>>> {
     let mut spans = Vec::new();
     if let Some(item) = lookup(document, &key) {
         ensure!(

@@ -3,7 +3,7 @@
 use anyhow::{Result, bail, ensure};
 use cam_host::{route::Audience, text::t};
 
-use super::{Folder, config::CodexConfig, dotenv};
+use super::{Folder, config::CodexConfig, dotenv, guard};
 use crate::{Launch, Link};
 
 /// These reach no model, and some pass a `-c` on to another program.
@@ -64,6 +64,13 @@ pub fn prepare(folder: &Folder, link: &Link, launch: &mut Launch) -> Result<()> 
             link.mcp_url()
         ));
         launch.env(TOKEN_VARIABLE, link.mcp_token());
+    }
+    // This run has a live route. The entry is complete, since the file may lose its own at any moment.
+    if config.has_server(guard::NAME) {
+        let name = guard::NAME;
+        ours.push(format!(
+            "mcp_servers.{name}={{command='cam',enabled=false}}"
+        ));
     }
     let at = theirs.last().map_or(0, |flag| flag.range.end);
     launch.args.splice(

@@ -27,7 +27,11 @@ use cam_host::{
 };
 use serde::{Deserialize, Serialize};
 
-use super::{Codex, Folder, block, dotenv, installed_route};
+use super::{
+    Codex, Folder, block, dotenv,
+    guard::{self, BaseUrl},
+    installed_route,
+};
 use crate::{Agent, Edits, Link, bypass, edits, login::LoginItem, network, suspension};
 
 const START: &str = "start.json";
@@ -113,9 +117,12 @@ pub fn remove(folder: &Folder, edits: &mut Edits) -> Result<()> {
 }
 
 /// Takes the route out until it can be used again.
-pub fn pause(folder: &Folder, edits: &mut Edits) -> Result<()> {
+pub fn pause(folder: &Folder, home: &Home, edits: &mut Edits) -> Result<()> {
+    let link = Link::dead_end(home)?;
     edits.write(&folder.standby().join(PAUSED), "")?;
-    edits.change(&folder.config(), block::unset_routes)
+    edits.change(&folder.config(), |text| {
+        guard::add(&block::unset_routes(text)?, &link, BaseUrl::Direct)
+    })
 }
 
 /// Plans to pause the route, or to make it a dead end if Codex has something hidden.
@@ -123,7 +130,7 @@ pub fn suspend(folder: &Folder, home: &Home, edits: &mut Edits) -> Result<()> {
     if bypass::agent_may_leak(home, Codex.name()) {
         suspension::block(home, &Codex, edits)
     } else {
-        pause(folder, edits)
+        pause(folder, home, edits)
     }
 }
 

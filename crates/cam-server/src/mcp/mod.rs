@@ -11,4 +11,4 @@ mod protocol;
 mod stdio;
 
 pub use endpoint::handle;
-pub use stdio::serve_stdio;
+pub use stdio::{serve_codex_guard, serve_stdio};

@@ -11,8 +11,9 @@ use std::{
 
 use anyhow::{Result, ensure};
 use bytes::Bytes;
+use cam_agents::codex_guard::{self, BaseUrl};
 use cam_host::{client::EngineClient, home::Home};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::{
     client::McpClient,
@@ -30,14 +31,7 @@ const MAX_CALLS: usize = 16;
 pub fn serve_stdio(home: &Home, agent: Option<&str>, run: Option<&str>) -> Result<()> {
     let mut input = io::stdin().lock();
     if let Err(cause) = cam_agents::attach(home, agent.map(cam_agents::find).transpose()?) {
-        // Codex shows a refusal to the user, whereas after an exit it starts the server again and
-        // carries on.
-        while let Some(message) = next_message(&mut input)? {
-            if let Some(reply) = protocol::refusal(&message, &format!("{cause:#}")) {
-                write_line(reply.to_string().as_bytes());
-            }
-        }
-        return Err(cause);
+        return refuse(&mut input, cause);
     }
     let mut client = McpClient::default();
     thread::scope(|scope| {
@@ -53,6 +47,43 @@ pub fn serve_stdio(home: &Home, agent: Option<&str>, run: Option<&str>) -> Resul
         }
         Ok(())
     })
+}
+
+/// Serves Codex's [guard](codex_guard) on stdin and stdout. It never starts the engine, because it
+/// is not given Codex's network variables.
+pub fn serve_codex_guard(home: &Home, base_url: BaseUrl) -> Result<()> {
+    let mut input = io::stdin().lock();
+    if let Err(cause) = codex_guard::check(home, base_url) {
+        return refuse(&mut input, cause);
+    }
+    let responder = Responder {
+        daemon: Err("this server has no tools"),
+        client: &McpClient::default(),
+        run: None,
+    };
+    while let Some(message) = next_message(&mut input)? {
+        let Some(mut reply) = responder.answer(&message) else {
+            continue;
+        };
+        // The plugin's server offers the tools.
+        if let Some(tools) = reply.pointer_mut("/result/tools") {
+            *tools = json!([]);
+        }
+        write_line(reply.to_string().as_bytes());
+    }
+    Ok(())
+}
+
+/// Answers every request with `cause`, and then fails with it. Codex shows the user such an answer,
+/// but not why a server has exited. Either way it may start the server again for the same thread,
+/// and it carries on if that start succeeds.
+fn refuse(input: &mut impl BufRead, cause: anyhow::Error) -> Result<()> {
+    while let Some(message) = next_message(input)? {
+        if let Some(reply) = protocol::refusal(&message, &format!("{cause:#}")) {
+            write_line(reply.to_string().as_bytes());
+        }
+    }
+    Err(cause)
 }
 
 /// Reads the next message, or returns `None` at the end of the input. A line that holds no message

@@ -22,7 +22,9 @@ use std::{ffi::OsString, io::Read, path::PathBuf, process::ExitCode};
 use crate::terminal::{Output, confirm};
 use anyhow::{Context, Result};
 use cam_agents::{
-    bypass, seen,
+    bypass,
+    codex_guard::BaseUrl,
+    seen,
     standby::{Process, suspend_route},
 };
 use cam_host::{
@@ -129,6 +131,13 @@ pub enum Command {
     /// Tell an installed Qwen Code if it must not send its next request
     #[command(hide = true)]
     CheckQwenPrompt,
+    /// Serve the MCP server that stops a Codex thread which must not start without its route
+    #[command(hide = true)]
+    CodexGuard {
+        /// Codex's base URL is a dead end, and not its provider's
+        #[arg(long)]
+        dead_end: bool,
+    },
 }
 
 /// Runs one of these commands.
@@ -198,6 +207,14 @@ pub fn run(command: Command, home: Home) -> Result<ExitCode> {
             if let Some(answer) = cam_agents::qwen::check_prompt(&home) {
                 out!("{answer}");
             }
+        }
+        Command::CodexGuard { dead_end } => {
+            let base_url = if dead_end {
+                BaseUrl::DeadEnd
+            } else {
+                BaseUrl::Direct
+            };
+            cam_server::serve_codex_guard(&home, base_url)?;
         }
         Command::Hook { end: true, .. } => seen::note(&home, &cam_agents::claude::Claude),
         Command::Hook {
