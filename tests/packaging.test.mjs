@@ -78,6 +78,21 @@ test('the uninstall script restores Codex and Claude Code with cam itself gone',
   }
 });
 
+test('the uninstall script keeps a byte-order mark and a missing final newline, and removes the guard', async (t) => {
+  const box = await sandbox(t);
+  const script = join(ROOT, 'plugins/cam/libexec/uninstall.sh');
+  for (const text of ['\uFEFFmodel = "x"\r\n', 'model = "x"', '\uFEFFmodel = "x"\r\n[tui]']) {
+    for (const isSuspended of [false, true]) {
+      const config = box.file('../.codex/config.toml', text);
+      await box.cam('install', 'codex');
+      if (isSuspended) await box.cam('stop', '--all');
+      assert.equal(readFileSync(config, 'utf8').includes('cam-guard'), isSuspended);
+      assert.match((await box.run('sh', [script])).stdout, /already gone/);
+      assert.equal(readFileSync(config, 'utf8'), text);
+    }
+  }
+});
+
 test("the marketplace's launcher downloads cam when there is none", async (t) => {
   const box = await sandbox(t);
   const launcher = join(ROOT, 'plugins/cam/libexec/cam');

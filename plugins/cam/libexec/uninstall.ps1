@@ -11,7 +11,11 @@ param([switch]$Purge, [switch]$Codex)
         if (-not (Test-Path -LiteralPath $path)) { return }
         $text = [IO.File]::ReadAllText($path)
         $edited = & $edit $text
-        if ($edited -cne $text) { [IO.File]::WriteAllText($path, $edited) }
+        if ($edited -ceq $text) { return }
+        # A byte-order mark stays, and a last line with no ending gets none.
+        $hasMark = [BitConverter]::ToString([IO.File]::ReadAllBytes($path)).StartsWith('EF-BB-BF')
+        if ($text[-1] -ne "`n") { $edited = $edited -replace '\r?\n\z' }
+        [IO.File]::WriteAllText($path, $edited, [Text.UTF8Encoding]::new($hasMark))
     }
 
     # With $dropsAnyPlugin, Codex is left with no plugin, not even one that the user added.
@@ -31,7 +35,7 @@ param([switch]$Purge, [switch]$Codex)
                 -replace "(?m)^(?![ \t]*#).*${route}codex/$marked.*\n?" `
                 -replace "$route(https?)/$marked", '"$1://' `
                 -replace '(?m)^[ \t]*# ((>>>|<<<) cam (route|plugin)|cam route was: ).*\n?' `
-                -replace ('(?m)^[ \t]*\[(' + $marketplace + $plugin + ')[\].].*\n?(^[ \t]*[^\s\[#].*\n?)*') `
+                -replace ('(?m)^[ \t]*\[(mcp_servers\.cam-guard|' + $marketplace + $plugin + ')[\].].*\n?(^[ \t]*[^\s\[#].*\n?)*') `
                 -replace $aside
         }
         $dotenv = Join-Path $codexHome '.env'

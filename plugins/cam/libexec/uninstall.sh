@@ -5,10 +5,21 @@
 set -eu
 
 # Writes through the file rather than replacing it, so that a link and the permissions stay.
+# A byte-order mark stays too, and a last line with no ending gets none.
+# shellcheck disable=SC2016 # The program is awk's.
 filter() {
   [ -f "$1" ] && grep -q "$2" "$1" || return 0
-  kept=$(LC_ALL=C awk "$3" "$1" && echo .)
-  printf %s "${kept%.}" >"$1"
+  keep_mark='NR == 1 && index($0, "\357\273\277") == 1 { printf "%s", substr($0, 1, 3); $0 = substr($0, 4) }'
+  kept=$(LC_ALL=C awk "$keep_mark
+    $3" "$1" && echo .)
+  kept=${kept%.}
+  if [ -n "$(tail -c 1 "$1")" ]; then
+    newline='
+'
+    kept=${kept%"$newline"}
+    kept=${kept%"$(printf '\r')"}
+  fi
+  printf %s "$kept" >"$1"
 }
 
 # Prints 1 if Codex's settings lack a pattern, and 0 if they have it.
@@ -27,11 +38,12 @@ disconnect_codex() {
     drops_plugin = $1 || !foreign || !$(lacks '# >>> cam plugin')
     keeps_aside = $1 && !$(lacks '# cam set aside: .*cam@cam')
   }"
-  filter "$codex/config.toml" 'cam route\|cam@cam' "$facts"'
+  filter "$codex/config.toml" 'cam route\|cam@cam\|cam-guard' "$facts"'
     !keeps_aside && sub(/^[ \t]*# cam set aside: /, "") { print; next }
     sub(/^[ \t]*# cam route was: /, "") { was = $0; sub(/\r$/, "", was); next }
     /# (>>>|<<<) cam (route|plugin)/ { marked = />>> cam route/; next }
     /^[ \t]*\[/ { ours = (drops_plugin && /^[ \t]*\[plugins\."cam@cam"[].]/) || (!foreign && /^[ \t]*\[marketplaces\.cam[].]/) }
+    /^[ \t]*\[mcp_servers\.cam-guard[].]/ { ours = 1 }
     ours && !/^[ \t]*(#|\r?$)/ { next }
     (marked || unmarked) && match($0, /"http:\/\/127\.0\.0\.1:[0-9]+\/r\/[0-9a-f]+\/[^"]*"/) {
       marked = 0
