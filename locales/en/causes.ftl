@@ -34,6 +34,7 @@ own-cut = cam: the reply was cut short: { $cause }
 own-challenged = cam: the provider's CDN has challenged the request
 socket-closed = the socket was closed with code { $code }. { $words }
 stream-unfinished = the stream lacks its last event
+# Only the stored logs of earlier builds have this cause.
 server-drops-parts = this kind of server silently drops a part of the request
 own-refusal = cam refused it: { $cause }
 

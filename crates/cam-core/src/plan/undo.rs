@@ -36,20 +36,25 @@ pub fn undo_wrong_guess(drafts: &mut [Draft<'_>], input: PlanInput<'_>, room: Lo
     if input.request_number > unedited.request + MOST_REQUESTS_SINCE {
         return;
     }
+    if !drafts.iter().any(is_newly_fetched) {
+        return;
+    }
     let Some(returning) = find_returning(drafts, unedited.request, input) else {
         return;
     };
     let tokens_of = |draft: &Draft<'_>| file_tokens(input.profile, draft.outgoing());
+    let bytes_of = |draft: &Draft<'_>| draft.outgoing().encoded_size();
     let all = returning.iter().map(|&index| &drafts[index]);
     let unasked = all
         .clone()
         .filter(|draft| find_fetched_copy(drafts, draft).is_none());
-    let bytes = all.clone().map(|draft| draft.file.encoded_size()).sum();
+    let bytes = all.clone().map(bytes_of).sum();
     let tokens: Tokens = all.map(tokens_of).sum();
     if !AFTER_FETCH.holds(bytes, tokens) || !room.also_holds(drafts, unasked.clone()) {
         return;
     }
 
+    let unasked_bytes = unasked.clone().map(bytes_of).sum();
     let unasked_tokens = unasked.map(tokens_of).sum();
     let sent_since = drafts
         .iter()
@@ -58,7 +63,7 @@ pub fn undo_wrong_guess(drafts: &mut [Draft<'_>], input: PlanInput<'_>, room: Lo
         leaving_tokens: tokens - unasked_tokens,
         rewritten_text: cache.tokens.saturating_sub(unedited.tokens),
         rewritten_files: sent_since.map(tokens_of).sum(),
-        uploaded_bytes: input.text_bytes + staying_bytes(drafts),
+        uploaded_bytes: input.text_bytes + staying_bytes(drafts) + unasked_bytes,
         ..Edit::default()
     };
     if !input.outlook.is_worth_undoing(swap, unasked_tokens) {
@@ -115,13 +120,17 @@ fn may_return(draft: &Draft<'_>, input: PlanInput<'_>) -> bool {
 }
 
 fn find_fetched_copy(drafts: &[Draft<'_>], original: &Draft<'_>) -> Option<usize> {
-    drafts.iter().position(|draft| {
-        draft.record().kind == OccurrenceKind::Fetched
-            && draft.record().digest == original.record().digest
-            && draft.earlier_fate().is_none()
-            && draft.fate == Fate::Sent
-            && draft.copy.is_none()
-    })
+    let digest = original.record().digest;
+    let is_its_copy =
+        |draft: &Draft<'_>| is_newly_fetched(draft) && draft.record().digest == digest;
+    drafts.iter().position(is_its_copy)
+}
+
+fn is_newly_fetched(draft: &Draft<'_>) -> bool {
+    draft.record().kind == OccurrenceKind::Fetched
+        && draft.earlier_fate().is_none()
+        && draft.fate == Fate::Sent
+        && draft.copy.is_none()
 }
 
 /// Keeps each fetched copy that was swapped pointing to its original, for as long as that stays.
