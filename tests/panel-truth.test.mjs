@@ -5,6 +5,7 @@ import test from 'node:test';
 import {
   CAM,
   converse,
+  fetchImages,
   ids,
   overSocket,
   png,
@@ -121,6 +122,19 @@ for (const client of [...SYNTHETIC, ...REAL]) {
     await assertForeseen(scene);
   });
 }
+
+test('the marks hold when a fetch brings back the photo beside it too', async (t) => {
+  const scene = await converse(t, 'Codex', { provider: { websocket: false } });
+  const { box, provider, chat } = scene;
+  const photo = (seed) => png(seed, { width: 1920, height: 1200, grain: 0 });
+  await chat.turn('Before and after.', ...[1, 2].map((n) => box.file(`${n}.png`, photo(n))));
+  provider.script(fetchImages(2));
+  await chat.turn('What has changed?');
+  assert.deepEqual(labelled(provider.turns.at(-2)), []);
+  assert.deepEqual(labelled(provider.last), ids(1, 2));
+  await assertMarks(scene, chat);
+  await assertForeseen(scene);
+});
 
 test("on Codex's WebSocket the estimate is the frame, and the whole history after an edit", async (t) => {
   const scene = await converse(t, 'synthetic Codex', { provider: { signIn: 'apikey' } });
