@@ -11,8 +11,7 @@ use toml_edit::{Array, InlineTable, Value};
 
 use super::{
     Codex,
-    plugin_tables::{lines_of, without_ranges},
-    toml_text::{parse, with_final_newline},
+    toml_text::{parse, with_final_newline, without_table},
 };
 use crate::{Agent, Link, bypass::agent_may_leak};
 
@@ -64,13 +63,7 @@ pub fn add(text: &str, link: &Link, base_url: BaseUrl) -> Result<String> {
 
 /// Undoes [`add`].
 pub fn remove(text: &str) -> Result<String> {
-    if !text.contains(NAME) {
-        return Ok(text.to_owned());
-    }
-    with_final_newline(text, |text, _| {
-        let lines = lines_of(text, &parse(text)?, TABLE)?;
-        Ok(without_ranges(text, lines))
-    })
+    without_table(text, TABLE)
 }
 
 #[cfg(test)]

@@ -1,6 +1,6 @@
 //! The two tables in Codex's `config.toml` that enable the plugin: its own, and its marketplace's.
 
-use std::{ops::Range, path::Path};
+use std::path::Path;
 
 use anyhow::{Result, ensure};
 use cam_host::text::t;
@@ -8,7 +8,10 @@ use toml_edit::{Document, Item};
 
 use super::{
     folder::MARKETPLACE_DIR,
-    toml_text::{lookup, parse, splice, whole_lines, with_final_newline, without_lines},
+    toml_text::{
+        lines_of, lookup, parse, splice, with_final_newline, without_lines, without_ranges,
+        without_table,
+    },
 };
 use crate::plugin;
 
@@ -70,13 +73,7 @@ pub fn remove(text: &str) -> Result<String> {
 
 /// Removes the plugin's table, whoever wrote it.
 pub fn remove_plugin(text: &str) -> Result<String> {
-    if !text.contains(plugin::ID) {
-        return Ok(text.to_owned());
-    }
-    with_final_newline(text, |text, _| {
-        let lines = lines_of(text, &parse(text)?, PLUGIN)?;
-        Ok(without_ranges(text, lines))
-    })
+    without_table(text, PLUGIN)
 }
 
 /// Returns whether the plugin's table is one that the user added, as `codex plugin add` does.
@@ -91,12 +88,6 @@ pub fn has_own_plugin(text: &str) -> bool {
 /// Another tool may have dropped the markers, or the user may have removed our marketplace.
 fn were_added(text: &str, document: &Document<&str>) -> bool {
     text.contains(BEGIN) || has_our_marketplace(document)
-}
-
-/// Removes each of `ranges` from the text.
-pub fn without_ranges(text: &str, ranges: Vec<Range<usize>>) -> String {
-    let removals = ranges.into_iter().map(|range| (range, String::new()));
-    splice(text, removals.collect())
 }
 
 fn has_our_marketplace(document: &Document<&str>) -> bool {
@@ -135,40 +126,4 @@ fn restore_own_tables(text: &str) -> String {
     text.split_inclusive('\n')
         .map(|line| line.trim_start().strip_prefix(SET_ASIDE).unwrap_or(line))
         .collect()
-}
-
-/// Returns the lines that hold the table at `key`. Fails if it shares them with other tables.
-pub fn lines_of(
-    text: &str,
-    document: &Document<&str>,
-    key: [&str; 2],
-) -> Result<Vec<Range<usize>>> {
-    let mut spans = Vec::new();
-    if let Some(item) = lookup(document, &key) {
-        ensure!(
-            document[key[0]].is_table(),
-            t!("file-unusual", key = key[0])
-        );
-        spans_within(item, &mut spans);
-    }
-    Ok(spans
-        .into_iter()
-        .map(|span| whole_lines(text, span))
-        .collect())
-}
-
-/// Collects the place of each header and value in `item`.
-fn spans_within(item: &Item, spans: &mut Vec<Range<usize>>) {
-    let Some(table) = item.as_table() else {
-        spans.extend(item.span());
-        return;
-    };
-    if !table.is_implicit()
-        && let Some(header) = table.span()
-    {
-        spans.push(header.start..header.start);
-    }
-    for (_, item) in table {
-        spans_within(item, spans);
-    }
 }

@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
+use cam_host::text::t;
 use toml_edit::{Document, Item};
 
 use super::config::invalid;
@@ -62,4 +63,57 @@ pub fn without_lines(text: &str, markers: &[&str]) -> String {
                 .any(|marker| line.trim_start().starts_with(marker))
         })
         .collect()
+}
+
+/// Removes each of `ranges` from the text.
+pub fn without_ranges(text: &str, ranges: Vec<Range<usize>>) -> String {
+    let removals = ranges.into_iter().map(|range| (range, String::new()));
+    splice(text, removals.collect())
+}
+
+/// Removes the table at `key`. A text that does not have its name is not even parsed.
+pub fn without_table(text: &str, key: [&str; 2]) -> Result<String> {
+    if !text.contains(key[1]) {
+        return Ok(text.to_owned());
+    }
+    with_final_newline(text, |text, _| {
+        let lines = lines_of(text, &parse(text)?, key)?;
+        Ok(without_ranges(text, lines))
+    })
+}
+
+/// Returns the lines that hold the table at `key`. Fails if it shares them with other tables.
+pub fn lines_of(
+    text: &str,
+    document: &Document<&str>,
+    key: [&str; 2],
+) -> Result<Vec<Range<usize>>> {
+    let mut spans = Vec::new();
+    if let Some(item) = lookup(document, &key) {
+        ensure!(
+            document[key[0]].is_table(),
+            t!("file-unusual", key = key[0])
+        );
+        spans_within(item, &mut spans);
+    }
+    Ok(spans
+        .into_iter()
+        .map(|span| whole_lines(text, span))
+        .collect())
+}
+
+/// Collects the place of each header and value in `item`.
+fn spans_within(item: &Item, spans: &mut Vec<Range<usize>>) {
+    let Some(table) = item.as_table() else {
+        spans.extend(item.span());
+        return;
+    };
+    if !table.is_implicit()
+        && let Some(header) = table.span()
+    {
+        spans.push(header.start..header.start);
+    }
+    for (_, item) in table {
+        spans_within(item, spans);
+    }
 }
