@@ -60,12 +60,9 @@ impl Load {
     }
 
     /// Returns whether this room holds what is sent so far, and some more.
-    pub fn also_holds<'a>(
-        self,
-        drafts: &[Draft<'_>],
-        more: impl Iterator<Item = &'a Draft<'a>>,
-    ) -> bool {
-        let total = Self::total(drafts, Self::as_planned) + more.map(Self::as_planned).sum();
+    pub fn also_holds(self, drafts: &[Draft<'_>], more: &[&Draft<'_>]) -> bool {
+        let added = more.iter().map(|draft| Self::as_planned(draft)).sum();
+        let total = Self::total(drafts, Self::as_planned) + added;
         !total.exceeds(self)
     }
 

@@ -15,8 +15,8 @@ use super::{
 };
 use crate::{
     cost::{Edit, file_tokens},
-    state::{Fate, OccurrenceKind},
-    units::Tokens,
+    state::{Fate, FileInfo, OccurrenceKind},
+    units::{ByteSize, Tokens},
 };
 
 /// A provider looks only so far back for a prefix that it has cached.
@@ -42,36 +42,45 @@ pub fn undo_wrong_guess(drafts: &mut [Draft<'_>], input: PlanInput<'_>, room: Lo
     let Some(returning) = find_returning(drafts, unedited.request, input) else {
         return;
     };
-    let tokens_of = |draft: &Draft<'_>| file_tokens(input.profile, draft.outgoing());
-    let bytes_of = |draft: &Draft<'_>| draft.outgoing().encoded_size();
-    let all = returning.iter().map(|&index| &drafts[index]);
-    let unasked = all
-        .clone()
-        .filter(|draft| find_fetched_copy(drafts, draft).is_none());
-    let bytes = all.clone().map(bytes_of).sum();
-    let tokens: Tokens = all.map(tokens_of).sum();
-    if !AFTER_FETCH.holds(bytes, tokens) || !room.also_holds(drafts, unasked.clone()) {
+    let all: Vec<_> = returning.iter().map(|&index| &drafts[index]).collect();
+    if !AFTER_FETCH.holds(bytes_of(&all), tokens_of(&all, input)) {
+        return;
+    }
+    let (fetched, unasked): (Vec<_>, Vec<_>) = all
+        .into_iter()
+        .partition(|draft| find_fetched_copy(drafts, draft).is_some());
+    if !room.also_holds(drafts, &unasked) {
         return;
     }
 
-    let unasked_bytes = unasked.clone().map(bytes_of).sum();
-    let unasked_tokens = unasked.map(tokens_of).sum();
-    let sent_since = drafts
+    let sent_since: Vec<_> = drafts
         .iter()
-        .filter(|draft| draft.tracked.is_current && draft.was_sent() && draft.fate.is_sent());
+        .filter(|draft| draft.tracked.is_current && draft.was_sent() && draft.fate.is_sent())
+        .collect();
     let swap = Edit {
-        leaving_tokens: tokens - unasked_tokens,
+        leaving_tokens: tokens_of(&fetched, input),
         rewritten_text: cache.tokens.saturating_sub(unedited.tokens),
-        rewritten_files: sent_since.map(tokens_of).sum(),
-        uploaded_bytes: input.text_bytes + staying_bytes(drafts) + unasked_bytes,
+        rewritten_files: tokens_of(&sent_since, input),
+        uploaded_bytes: input.text_bytes + staying_bytes(drafts) + bytes_of(&unasked),
         ..Edit::default()
     };
+    let unasked_tokens = tokens_of(&unasked, input);
     if !input.outlook.is_worth_undoing(swap, unasked_tokens) {
         return;
     }
     for index in returning {
         drafts[index].wait(WaitReason::LikeFetched);
     }
+}
+
+fn bytes_of(drafts: &[&Draft<'_>]) -> ByteSize {
+    let files = drafts.iter().map(|draft| draft.outgoing());
+    files.map(FileInfo::encoded_size).sum()
+}
+
+fn tokens_of(drafts: &[&Draft<'_>], input: PlanInput<'_>) -> Tokens {
+    let files = drafts.iter().map(|draft| draft.outgoing());
+    files.map(|file| file_tokens(input.profile, file)).sum()
 }
 
 /// Points each newly fetched copy to its original, if that is sent because a fetch was expected.

@@ -6,7 +6,7 @@
 
 mod words;
 
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 
 use memchr::memmem;
 use words::{Word, may_be_in_word, read_word};
@@ -14,7 +14,7 @@ use words::{Word, may_be_in_word, read_word};
 /// No image or PDF has less base64 than this.
 const MIN_LENGTH: usize = 40;
 /// The widths at which programs wrap base64.
-const LINE_WIDTHS: Range<usize> = 16..1001;
+const LINE_WIDTHS: RangeInclusive<usize> = 16..=1000;
 /// The next line is at most this many words on. Those between may be a file name and a line number.
 const MAX_STRIDE: usize = 5;
 /// A file's short first line begins within this many bytes of its first long one.
@@ -61,13 +61,15 @@ pub fn for_each_candidate(text: &[u8], mut visit: impl FnMut(Candidate)) {
     while let Some(stretch) = next_long_stretch(text, from) {
         let start = from.max(stretch.start.saturating_sub(LOOK_BEHIND));
         let (words, end) = read_words(text, start, stretch.end);
-        for index in 0..words.len() {
-            wrapped_files(text, &words, index)
-                .into_iter()
-                .for_each(&mut visit);
+        for block in (0..words.len()).filter_map(|index| block_at(&words, index)) {
+            for candidate in files_in_block(text, &words, block) {
+                visit(candidate);
+            }
         }
         for word in words.iter().filter(|word| word.width >= MIN_LENGTH) {
-            files_in_word(text, word).into_iter().for_each(&mut visit);
+            for candidate in files_in_word(text, word) {
+                visit(candidate);
+            }
         }
         from = end;
     }
@@ -96,7 +98,7 @@ fn read_words(text: &[u8], mut at: usize, until: usize) -> (Vec<Word>, usize) {
         let (word, end) = read_word(text, at);
         at = end;
         let Some(word) = word else { break };
-        if word.width >= LINE_WIDTHS.start {
+        if word.width >= *LINE_WIDTHS.start() {
             short_words = 0;
         } else {
             short_words += 1;
@@ -106,33 +108,57 @@ fn read_words(text: &[u8], mut at: usize, until: usize) -> (Vec<Word>, usize) {
     (words, at)
 }
 
-/// Returns the candidates whose first full line is the word at `first`.
-fn wrapped_files(text: &[u8], words: &[Word], first: usize) -> Vec<Candidate> {
+/// Lines of equal width, as indices of words.
+struct Block {
+    first: usize,
+    last: usize,
+    /// The number of words from one line to the next.
+    stride: usize,
+}
+
+/// Returns the block that begins with the word at `first`, if one does.
+fn block_at(words: &[Word], first: usize) -> Option<Block> {
     let width = words[first].width;
     let is_full_line = |index: usize| {
-        words
-            .get(index)
-            .is_some_and(|word| word.width == width && !word.is_padded)
+        let word = words.get(index);
+        word.is_some_and(|word| word.width == width && !word.is_padded)
     };
-    let continues_a_file = (first.saturating_sub(MAX_STRIDE)..first).any(is_full_line);
-    if !LINE_WIDTHS.contains(&width) || !is_full_line(first) || continues_a_file {
-        return Vec::new();
+    if !LINE_WIDTHS.contains(&width) || !is_full_line(first) {
+        return None;
     }
-    let stride = (1..=MAX_STRIDE)
-        .find(|stride| is_full_line(first + stride))
-        .unwrap_or(1);
+    let continues_a_block = (first.saturating_sub(MAX_STRIDE)..first).any(is_full_line);
+    if continues_a_block {
+        return None;
+    }
+    let next_line = (1..=MAX_STRIDE).find(|stride| is_full_line(first + stride));
+    let stride = next_line.unwrap_or(1);
     let mut last = first;
     while is_full_line(last + stride) {
         last += stride;
     }
+    Some(Block {
+        first,
+        last,
+        stride,
+    })
+}
+
+/// A file's first and last lines may be shorter than the others. So a block is tried with and
+/// without the line before it, and with and without the line after it.
+fn files_in_block(text: &[u8], words: &[Word], block: Block) -> Vec<Candidate> {
+    let width = words[block.first].width;
     let is_short_line = |&index: &usize| words.get(index).is_some_and(|word| word.width <= width);
-    let before = first.checked_sub(stride).filter(is_short_line);
-    let after = Some(last + stride).filter(is_short_line);
+    let before = block.first.checked_sub(block.stride).filter(is_short_line);
+    let after = Some(block.last + block.stride).filter(is_short_line);
 
     let mut candidates = Vec::new();
-    for start in before.into_iter().chain([first]) {
-        for end in after.into_iter().chain([last]).filter(|&end| end > start) {
-            let lines = words[start..=end].iter().step_by(stride);
+    for start in before.into_iter().chain([block.first]) {
+        for end in after.into_iter().chain([block.last]) {
+            // Each word is tried by itself in any case.
+            if end == start {
+                continue;
+            }
+            let lines = words[start..=end].iter().step_by(block.stride);
             let lines: Vec<_> = lines.map(|word| word.range.clone()).collect();
             candidates.extend(without_diff_marks(text, &lines));
             candidates.push(Candidate { lines });
