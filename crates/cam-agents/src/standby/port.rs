@@ -226,17 +226,9 @@ fn bind(port: u16) -> Result<TcpListener> {
 }
 
 /// Leaves the connection in the queue. Codex waits 200 ms before it repeats a request that was cut.
-#[cfg(unix)]
 async fn await_caller(listener: &TcpListener) -> io::Result<()> {
     // Tokio's listener can only accept. Its stream can wait for any socket to be readable.
-    let socket = std::os::fd::OwnedFd::from(listener.try_clone()?);
+    let socket = socket2::Socket::from(listeners::copy(listener)?);
     let socket = tokio::net::TcpStream::from_std(socket.into())?;
     socket.readable().await
-}
-
-/// No engine can inherit the socket here, so this hangs up, and the caller tries again.
-#[cfg(windows)]
-async fn await_caller(listener: &TcpListener) -> io::Result<()> {
-    let listener = tokio::net::TcpListener::from_std(listener.try_clone()?)?;
-    listener.accept().await.map(drop)
 }

@@ -1,4 +1,5 @@
-//! Processes and signals, where the systems differ. Besides `cam-worker`, the only place for `unsafe`.
+//! Processes, signals and sockets, where the systems differ. Besides `cam-worker`, this is the only
+//! place for `unsafe`.
 #![allow(unsafe_code)]
 
 #[cfg(unix)]

@@ -5,6 +5,7 @@ use std::{
     cell::Cell, convert::Infallible, io, net::TcpListener, pin::pin, sync::Arc, time::Duration,
 };
 
+use cam_host::listeners;
 use http::{HeaderValue, StatusCode, header};
 use hyper::{server::conn::http1, service::service_fn};
 use hyper_util::rt::{TokioIo, TokioTimer};
@@ -30,7 +31,7 @@ pub fn accept(daemon: &Arc<Daemon>, listener: TcpListener) -> io::Result<()> {
     listener.set_nonblocking(true)?;
     daemon.ports.lock().insert(listener.local_addr()?.port());
     if daemon.exit.borrow().is_none() {
-        daemon.listeners.lock().push(listener.try_clone()?);
+        daemon.listeners.lock().push(listeners::copy(&listener)?);
     }
     let listener = tokio::net::TcpListener::from_std(listener)?;
     let daemon = daemon.clone();

@@ -1,5 +1,8 @@
 //! Windows.
 
+mod session;
+pub(crate) mod sockets;
+
 use std::{
     io,
     os::windows::{io::AsRawHandle, process::CommandExt},
@@ -77,14 +80,16 @@ pub fn spawn_detached(mut command: Command) -> io::Result<Child> {
         .spawn()
 }
 
-/// Catches the console events that ask this process to end. The future resolves at the first. It
-/// must be made within a Tokio runtime.
+/// Catches the console events that ask this process to end, and the end of the user's session. The
+/// future resolves at the first. It must be made within a Tokio runtime.
 pub fn termination() -> io::Result<impl Future<Output = ()>> {
     let mut close = ctrl_close()?;
     let mut log_off = ctrl_logoff()?;
     let mut shut_down = ctrl_shutdown()?;
+    let session_end = session::end();
     Ok(async move {
         tokio::select! {
+            () = session_end => {}
             _ = close.recv() => {}
             _ = log_off.recv() => {}
             _ = shut_down.recv() => {}
