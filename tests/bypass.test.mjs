@@ -1,7 +1,7 @@
 // When cam lets an agent connect directly, and when it must not because something is hidden.
 
 import assert from 'node:assert/strict';
-import { readFileSync, utimesSync } from 'node:fs';
+import { copyFileSync, readFileSync, rmSync, utimesSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import test from 'node:test';
@@ -230,6 +230,58 @@ test('an installed Codex that has switched provider starts no thread while a pic
   assert.equal((await hello()).text, 'ok');
 });
 
+const customProvider = (name, { url }) =>
+  `[model_providers."${name}"]\nname = 'Mine'\nbase_url = '${url}'\nrequires_openai_auth = true\n`;
+
+test('an installed Codex starts no thread on an unconnected provider of a profile or a flag while a picture is hidden', async (t) => {
+  const { box, provider } = await installedCodex(t);
+  const direct = await responsesProvider(box);
+  box.file('../.codex/work.config.toml', `model_provider = 'w'\n${customProvider('w', direct)}`);
+  box.file('../.codex/deep.config.toml', "model_reasoning_effort = 'high'\n");
+  const hello = (...flags) => codexExec(box, provider, [...flags, 'Hello'], INSTALLED);
+  const ways = [['-p', 'work'], ['--profile=work'], ['-c', `openai_base_url=${direct.url}`]];
+  assert.equal((await hello(...ways[0])).text, 'ok');
+
+  await forget(box);
+  const before = direct.turns.length;
+  for (const flags of ways) {
+    assert.match((await hello(...flags)).stderr, /provider that bypasses cam/, flags.join(' '));
+  }
+  assert.equal(direct.turns.length, before);
+  assert.equal((await hello('-p', 'deep', '-c', 'model=gpt-5.5')).text, 'ok');
+  assert.equal((await codexExec(box, provider, ['-p', 'work', 'Hello'])).text, 'ok');
+});
+
+for (const [way, options] of Object.entries({ installed: INSTALLED, '`cam run`': {} })) {
+  for (const name of ['first', 'first.v2']) {
+    test(`a Codex thread that is resumed on its earlier provider "${name}" gets no hidden picture, ${way}`, async (t) => {
+      const box = await sandbox(t);
+      const [first, second] = [await responsesProvider(box), await responsesProvider(box)];
+      const tables = customProvider(name, first) + customProvider('second.v2', second);
+      await setUpCodex(box, first, { config: `model_provider = '${name}'\n${tables}` });
+      const config = join(box.home, '.codex/config.toml');
+      const switchProvider = (text) => text.replace(`= '${name}'`, "= 'second.v2'");
+      const switched = switchProvider(readFileSync(config, 'utf8'));
+      const install = () => options.installed && box.cam('install', 'codex');
+      await install();
+      const chat = await codex(box, first, options);
+      const secret = png(1);
+      await chat.turn('Look.', box.file('secret.png', secret));
+      await chat.restart(async () => {
+        box.file(config, switchProvider(readFileSync(config, 'utf8')));
+        await install();
+        await forget(box);
+      });
+      await chat.turn('Go on.');
+      assert.match(first.last.text, /Go on\./);
+      assert.equal(first.last.has(secret), false);
+
+      await box.cam('uninstall', 'codex');
+      assert.equal(readFileSync(config, 'utf8'), switched);
+    });
+  }
+}
+
 test('cam run does not start an agent with hidden pictures that it cannot follow', async (t) => {
   const { box } = await installedCodex(t, { config: 'standby = false' });
   for (const agent of ['codex', 'gemini']) standIn(box, agent, 'echo started');
@@ -249,6 +301,69 @@ test('cam run does not start an agent with hidden pictures that it cannot follow
   assertRefused(await run('codex'), /is taken/);
   box.file(join(box.dataDir, 'cam.db'), 'A store that cannot be read may hide anything.');
   assertRefused(await run('gemini'), /is taken/);
+});
+
+/** Installs a copy of cam. The function that it returns deletes the copy, or puts it back. */
+async function installCopy(box, agent) {
+  const program = join(box.home, 'cam');
+  const setPresent = (isPresent) => (isPresent ? copyFileSync(CAM, program) : rmSync(program));
+  setPresent(true);
+  assert.equal((await box.run(program, ['install', agent])).code, 0);
+  return setPresent;
+}
+
+test('an installed Claude Code sends no hidden picture once cam is deleted, and goes on when it is back', async (t) => {
+  const box = await sandbox(t);
+  const provider = await messagesProvider(box);
+  const setPresent = await installCopy(box, 'claude');
+  const chat = claude(box, provider, INSTALLED);
+  await chat.turn('Look.', box.file('secret.png', png(1)));
+  await forget(box);
+  const before = provider.requests.length;
+  setPresent(false);
+  await chat.turn('In the same process.').catch(() => {});
+  await chat.restart();
+  await chat.turn('In a new process.').catch(() => {});
+  assert.match(chat.child.stdout, /cam is gone and you have hidden images/);
+  assert.equal(provider.requests.length, before);
+  await claude(box, provider, INSTALLED).turn('A new conversation.');
+  assert.match(provider.last.text, /A new conversation\./);
+
+  setPresent(true);
+  await chat.turn('Back again.');
+  assert.match(provider.last.text, /Back again\./);
+  assertSends(provider.last, []);
+});
+
+test('an installed pi sends no hidden picture once cam is deleted, and goes direct when nothing is hidden', async (t) => {
+  const box = await sandbox(t);
+  const provider = await chatProvider(box);
+  setUpPi(box, { chat: piProvider(provider) });
+  const setPresent = await installCopy(box, 'pi');
+  const chat = pi(box, INSTALLED);
+  await chat.turn('Look.', box.file('secret.png', png(1)));
+  await forget(box);
+  const before = provider.requests.length;
+  await chat.restart({ meanwhile: () => setPresent(false) });
+  chat.turn('Go on.').catch(() => {});
+  await until(() => /cam is gone/.test(chat.child.stderr), 'the reason');
+  assert.equal(provider.requests.length, before);
+
+  await box.cam('forget', '--undo', '--all');
+  await pi(box, INSTALLED).turn('Hello.');
+  assert.ok(provider.requests.some(({ text }) => /Hello\./.test(text)));
+});
+
+test('an installed Codex stays offline once cam is deleted while a picture is hidden', async (t) => {
+  const { box, provider, config } = await installedCodex(t);
+  const setPresent = await installCopy(box, 'codex');
+  await forget(box);
+  setPresent(false);
+  const before = provider.turns.length;
+  for (let attempt = 0; attempt < 2; attempt++) {
+    assert.notEqual((await codexExec(box, provider, ['Hello'], INSTALLED)).code, 0);
+  }
+  assert.deepEqual([provider.turns.length, routedPort(config)], [before, box.port]);
 });
 
 test('an installed Claude Code that went direct does not compact a picture forgotten since', async (t) => {

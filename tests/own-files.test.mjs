@@ -1,4 +1,4 @@
-// The data folder may hold the user's own files, even in folders that cam uses too. cam deletes only what it wrote.
+// The user may keep files of their own in folders that cam uses too. cam deletes only what it wrote.
 
 import assert from 'node:assert/strict';
 import { utimesSync } from 'node:fs';
@@ -7,6 +7,7 @@ import test from 'node:test';
 import {
   call,
   filesHolding,
+  filesIn,
   housekeeping,
   ids,
   makeIdle,
@@ -65,3 +66,18 @@ for (const [deletion, carryOut] of Object.entries(DELETIONS)) {
     await until(() => filesHolding(box, png(1)).length === 0, "cam's own copies to go");
   });
 }
+
+test("uninstalling Claude Code's plugin keeps the user's files in its folder", async (t) => {
+  const box = await sandbox(t);
+  const dir = join(box.home, '.claude/skills/cam');
+  box.file(join(dir, 'notes/todo.md'), 'From before.');
+  await box.cam('install', 'claude');
+  box.file(join(dir, 'claude/mine.md'), 'From since.');
+  await box.cam('uninstall', 'claude');
+  assert.deepEqual(filesIn(dir), {
+    claude: null,
+    'claude/mine.md': 'From since.',
+    notes: null,
+    'notes/todo.md': 'From before.',
+  });
+});

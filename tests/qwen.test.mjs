@@ -4,6 +4,7 @@ import assert from 'node:assert/strict';
 import { copyFileSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { test } from 'node:test';
+import { API_KEY } from './kit/chat.mjs';
 import { API_KEY as GEMINI_KEY } from './kit/gemini.mjs';
 import {
   CAM,
@@ -23,6 +24,7 @@ import {
 } from './kit/index.mjs';
 import { API_KEY as ANTHROPIC_KEY } from './kit/messages.mjs';
 
+const NO_MEMORY = { memory: { enableManagedAutoMemory: false } };
 const speaksDashScope = (request) => 'x-dashscope-cachecontrol' in request.headers;
 
 test('Qwen Code', async (t) => {
@@ -218,6 +220,34 @@ test('an installed Qwen Code sends no prompt to a model that bypasses cam once a
   assert.equal(wasLeaked(), false);
 });
 
+test('no command of an installed Qwen Code sends a hidden picture to a model that bypasses cam', async (t) => {
+  const box = await sandbox(t);
+  const [routed, direct] = [await chatProvider(box), await chatProvider(box)];
+  box.env.DIRECT_URL = direct.url;
+  const models = [qwenModel(routed), { ...qwenModel(direct, 'direct'), baseUrl: '$DIRECT_URL' }];
+  const path = setUpQwen(box, routed, { ...NO_MEMORY, modelProviders: { openai: models } });
+  const original = readFileSync(path, 'utf8');
+  await box.cam('install', 'qwen');
+  const installed = readFileSync(path, 'utf8');
+  const chat = qwen(box, { installed: true });
+  await chat.turn('Look.', box.file('secret.png', png(1)));
+  await box.api({ op: 'forget', conversation: chat.id, ids: ['IMG-001'] });
+  await chat.restart({ args: ['--model', 'direct'] });
+  await assert.rejects(chat.compact(), /Could not compress/);
+  assert.deepEqual([direct.requests, box.escapes], [[], []]);
+
+  await box.cam('forget', '--undo', chat.id);
+  assert.equal(readFileSync(path, 'utf8'), installed);
+  await chat.restart();
+  await chat.compact();
+  assert.ok(direct.requests.length > 0, 'with nothing hidden, the command reaches the model');
+
+  await chat.child.finish();
+  await box.cam('forget', chat.id, '--yes');
+  await box.cam('uninstall', 'qwen');
+  assert.equal(readFileSync(path, 'utf8'), original);
+});
+
 test('a stranger on the port gets no key from an installed Qwen Code, which goes direct at its next start', async (t) => {
   const box = await sandbox(t);
   const provider = await chatProvider(box);
@@ -232,8 +262,6 @@ test('a stranger on the port gets no key from an installed Qwen Code, which goes
   await qwen(box, { installed: true }).turn('Hello again.');
   assert.match(provider.last.text, /Hello again\./);
 });
-
-const NO_MEMORY = { memory: { enableManagedAutoMemory: false } };
 
 test('a hook that is left after a disconnection by hand lets prompts through, and uninstall removes it', async (t) => {
   const box = await sandbox(t);
@@ -271,7 +299,7 @@ test('after an uninstall, an open Qwen Code with a hidden picture goes on throug
   assert.deepEqual(direct.requests, []);
 });
 
-test('the hook does not stop Qwen Code once cam has been deleted', async (t) => {
+test('once cam has been deleted, the hook stops Qwen Code only if a picture is hidden', async (t) => {
   const box = await sandbox(t);
   const provider = await chatProvider(box);
   box.env.DIRECT_URL = provider.url;
@@ -283,8 +311,20 @@ test('the hook does not stop Qwen Code once cam has been deleted', async (t) => 
   const program = join(box.home, 'cam');
   copyFileSync(CAM, program);
   assert.equal((await box.run(program, ['install', 'qwen'])).code, 0);
+  const chat = qwen(box, { installed: true });
+  await chat.turn('Look.', box.file('secret.png', png(1)));
   rmSync(program);
   await qwen(box, { installed: true, args: ['--model', 'direct'] }).turn('Hello.');
+  assert.match(provider.last.text, /Hello\./);
+
+  await box.cam('forget', chat.id, 'IMG-001', '--yes');
+  const unlisted = [
+    '--model=x',
+    `--openai-base-url=${provider.url}`,
+    `--openai-api-key=${API_KEY}`,
+  ];
+  await chat.restart({ args: unlisted });
+  await chat.turn('Go on.');
   assert.match(provider.last.text, /Hello\./);
 });
 

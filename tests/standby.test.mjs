@@ -35,9 +35,9 @@ const findings = async (box) =>
   );
 
 /** With a ChatGPT sign-in, which asks for the models before it starts a plugin, and somewhere to go without cam. */
-async function installed(t, options) {
+async function installed(t, { signIn = 'chatgpt', ...options } = {}) {
   const box = await sandbox(t, options);
-  const provider = await responsesProvider(box, { signIn: 'chatgpt' });
+  const provider = await responsesProvider(box, { signIn });
   await setUpCodex(box, provider, { config: `openai_base_url = '${provider.url}'` });
   const config = join(box.home, '.codex/config.toml');
   const before = read(config);
@@ -146,6 +146,23 @@ for (const [system, env] of Object.entries({
   });
 }
 
+test('without reservations, the port stays open also where the data folder is too deep for a socket', async (t) => {
+  const box = await sandbox(t, { env: { CAM_TEST_NO_RESERVATION: '1' } });
+  box.env.CAM_DATA_DIR = join(box.home, 'deep'.repeat(40));
+  const provider = await responsesProvider(box);
+  await setUpCodex(box, provider);
+  await box.cam('install', 'codex');
+  await until(() => existsSync(join(box.env.CAM_DATA_DIR, 'standby.sock')));
+  const wasFree = squat(t, box);
+  for (let round = 0; round < 3; round++) {
+    await box.cam('stop');
+    await box.route(provider.url);
+  }
+  assert.equal(await wasFree(), false);
+  await box.cam('uninstall', '--purge', '--yes');
+  assert.deepEqual([isListening(box), existsSync(box.env.CAM_DATA_DIR)], [false, false]);
+});
+
 test('after `cam stop` the port is closed, no stranger can have it, and Codex still starts the engine', async (t) => {
   const { box } = await installed(t);
   for (const stopped of ['an engine', 'only the standby']) {
@@ -180,8 +197,22 @@ for (const [name, end] of Object.entries({
   });
 }
 
-test('where no login item runs, the first conversation after a restart goes through cam', async (t) => {
-  const { box, provider } = await installed(t);
+test('where no login item runs, a stranger gets no token after a restart, and Codex reconnects by itself', async (t) => {
+  const { box, provider, config } = await installed(t);
+  await logOut(box);
+  const { seen, server } = await until(() => stranger(t, box).catch(() => false), 'the port');
+  utimesSync(config, 0, 0); // Codex is opened some time later.
+  assert.equal((await codexExec(box, provider, ['Hello'], INSTALLED)).text, 'ok');
+  assert.deepEqual(seen, []);
+
+  server.close();
+  assert.equal((await codexExec(box, provider, ['Hello'], INSTALLED)).text, 'ok');
+  await until(() => isRouted(config));
+  await assertManaged(box, provider, await codex(box, provider, INSTALLED));
+});
+
+test('where no login item runs, the first conversation with an API key after a restart goes through cam', async (t) => {
+  const { box, provider } = await installed(t, { signIn: 'apikey' });
   await logOut(box);
   await until(async () => !(await hasStandby(box)) && !isListening(box));
   await assertManaged(box, provider, await codex(box, provider, INSTALLED));

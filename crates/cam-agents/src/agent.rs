@@ -106,9 +106,20 @@ pub trait Agent: Sync {
         Ok(Suspension::Disconnected)
     }
 
-    /// Returns whether the agent is installed, but has since been switched to a provider that has
-    /// no route.
+    /// Returns whether the agent is installed, but uses a provider that has no route. This is called
+    /// in the agent's own `cam mcp`.
     fn has_left_its_route(&self) -> bool {
+        false
+    }
+
+    /// Plans the edits that keep what is hidden from the providers that have no route.
+    fn secure_spare_providers(&self, _link: &Link, _edits: &mut Edits) -> Result<()> {
+        Ok(())
+    }
+
+    /// Returns whether an open conversation follows changes to the providers in the agent's
+    /// settings.
+    fn reloads_providers(&self) -> bool {
         false
     }
 

@@ -4,7 +4,10 @@
 use anyhow::{Result, bail};
 use cam_host::{client::EngineClient, control::Lease, home::Home, route::Route, text::t};
 
-use crate::{Agent, Edits, Link, Suspension, bypass::agent_may_leak, network, seen, suspension};
+use crate::{
+    Agent, Edits, Link, Suspension, bypass::agent_may_leak, network, seen, spare_providers,
+    suspension,
+};
 
 /// Has the engine serve the agent's routes for as long as this process lives. This is the first
 /// step of `cam mcp`.
@@ -16,13 +19,14 @@ use crate::{Agent, Edits, Link, Suspension, bypass::agent_may_leak, network, see
 /// back is stopped by its [guard](crate::codex_guard) instead.
 pub fn attach(home: &Home, agent: Option<&dyn Agent>) -> Result<()> {
     if let Some(agent) = agent {
-        if agent.has_left_its_route() && agent_may_leak(home, agent.name()) {
+        if agent_may_leak(home, agent.name()) && agent.has_left_its_route() {
             bail!(t!(
                 "agent-left-route",
                 agent = agent.title(),
                 name = agent.name()
             ));
         }
+        spare_providers::review(home, agent)?;
         suspension::block_if_paused_with_hidden(home, agent)?;
     }
     // The engine may unblock the agent as soon as it runs, but the agent has read its files by then.

@@ -8,7 +8,11 @@ use std::{
 };
 
 use anyhow::Result;
+use sysinfo::{ProcessRefreshKind, ProcessesToUpdate, System, UpdateKind};
 use tempfile::TempDir;
+
+/// How far above its MCP server an agent can be. On Windows a shell runs the plugin's launcher.
+const MAX_GENERATIONS: usize = 2;
 
 /// How an agent will be started. When an agent's module gets it, the environment already has
 /// [`crate::Link::env`], and loopback in `NO_PROXY`.
@@ -38,6 +42,25 @@ impl Launch {
             env: Vec::new(),
             scratch: None,
         }
+    }
+
+    /// Describes how the nearest ancestor of this process whose name starts with `name` was started.
+    pub fn of_ancestor(name: &str) -> Option<Self> {
+        let mut system = System::new().ok()?;
+        let details = ProcessRefreshKind::nothing()
+            .without_tasks()
+            .with_cmd(UpdateKind::Always);
+        let mut pid = sysinfo::get_current_pid().ok()?;
+        for _ in 0..=MAX_GENERATIONS {
+            system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), false, details);
+            let process = system.process(pid)?;
+            if process.name().to_string_lossy().starts_with(name) {
+                let (program, args) = process.cmd().split_first()?;
+                return Some(Self::new(program.into(), args.to_vec()));
+            }
+            pid = process.parent()?;
+        }
+        None
     }
 
     /// Sets an environment variable for the agent.

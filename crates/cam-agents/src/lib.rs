@@ -26,6 +26,7 @@ mod repair;
 mod run;
 mod script;
 pub mod seen;
+mod spare_providers;
 pub mod standby;
 mod suspension;
 
@@ -42,6 +43,7 @@ pub use crate::{
     link::Link,
     repair::repair_during,
     run::run,
+    spare_providers::review_spare_providers,
     suspension::{Suspension, review_pauses},
 };
 

@@ -55,8 +55,14 @@ impl Link {
 
     /// Makes a link whose routes lead nowhere.
     pub fn dead_end(home: &Home) -> Result<Self> {
+        Self::on_port(home, DEAD_END_PORT)
+    }
+
+    /// Makes a link to `port` without writing to the data folder. An engine adopts its routes even
+    /// if the folder has no secret.
+    pub fn on_port(home: &Home, port: u16) -> Result<Self> {
         let secrets = home.saved_secrets().unwrap_or_else(Secrets::random);
-        Self::new(home, secrets, DEAD_END_PORT)
+        Self::new(home, secrets, port)
     }
 
     /// Returns whether this link's routes lead nowhere.

@@ -7,7 +7,7 @@ use std::{thread, time::Duration};
 use anyhow::Result;
 use cam_host::{challenges::Challenges, home::Home, lock::EngineRecord};
 
-use crate::{Agent, Edits, bypass, suspension};
+use crate::{Agent, Edits, bypass, spare_providers, suspension};
 
 /// Often enough that a plugin's removal is noticed before the agent is next started.
 pub const INTERVAL: Duration = Duration::from_secs(1);
@@ -45,6 +45,11 @@ fn keep_connected(home: &Home, agent: &dyn Agent) -> Result<()> {
         return Ok(());
     }
     agent.revive_standby(home)?;
+    // Another agent may have read a provider's own URL just before it is replaced, and its
+    // `cam mcp` would then take that provider for connected.
+    if agent.reloads_providers() {
+        spare_providers::review_if_ours(home, agent)?;
+    }
     let mut edits = Edits::default();
     if suspension::is_blocked(agent) && !agent.lacks_standby(home) {
         suspension::unblock(home, agent, engine.port, &mut edits)?;

@@ -46,7 +46,12 @@ pub struct Daemon {
 impl Daemon {
     /// Asks the engine, and returns its answer as JSON.
     pub fn call(&self, request: Request) -> Result<Answer, Failure> {
-        self.engine.call(request)
+        let is_change = request.is_change();
+        let answer = self.engine.call(request);
+        if is_change {
+            cam_agents::review_spare_providers(&self.home);
+        }
+        answer
     }
 
     /// Keeps the engine from being idle until the guard is dropped.

@@ -3,7 +3,7 @@
 use std::{
     fs,
     io::{self, Write},
-    path::Path,
+    path::{Path, PathBuf},
     sync::Arc,
     time::SystemTime,
 };
@@ -11,7 +11,7 @@ use std::{
 use cam_core::access::HiddenList;
 use parking_lot::Mutex;
 
-use crate::folder::Folder;
+use crate::folder::{Folder, ignore_missing};
 
 /// The list of hidden files in one data folder. It can be read whatever state the database is in.
 #[derive(Default)]
@@ -35,6 +35,12 @@ impl HiddenFile {
             folder: Some(Folder(dir.to_owned())),
             loaded: Mutex::default(),
         }
+    }
+
+    /// Returns the file's path in a data folder. It is there only while something is hidden, which
+    /// is how an agent's plugin can tell without `cam`.
+    pub fn path_in(dir: &Path) -> PathBuf {
+        Folder(dir.to_owned()).hidden_list()
     }
 
     /// Returns the list as it stands. While the file cannot be read, the last that was read holds.
@@ -72,11 +78,17 @@ impl HiddenFile {
             return Ok(());
         }
         let mut loaded = self.loaded.lock();
-        if let Some(folder) = &self.folder {
-            let mut file = folder.new_temporary_file()?;
-            file.write_all(&list.to_bytes())?;
-            file.as_file().sync_data()?;
-            file.persist(folder.hidden_list())?;
+        match &self.folder {
+            Some(folder) if list.is_empty() => {
+                ignore_missing(fs::remove_file(folder.hidden_list()))?
+            }
+            Some(folder) => {
+                let mut file = folder.new_temporary_file()?;
+                file.write_all(&list.to_bytes())?;
+                file.as_file().sync_data()?;
+                file.persist(folder.hidden_list())?;
+            }
+            None => {}
         }
         loaded.list = Arc::new(list);
         Ok(())

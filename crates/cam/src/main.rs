@@ -78,6 +78,7 @@ fn execute(command: Command) -> Result<ExitCode> {
             let outcome = data::run(command, &home);
             // The command may have hidden something while neither an engine nor a standby runs.
             cam_agents::review_pauses(&home);
+            cam_agents::review_spare_providers(&home);
             outcome.map(|()| ExitCode::SUCCESS)
         }
         Command::Panel(arguments) => panel::run(arguments, &home).map(|()| ExitCode::SUCCESS),

@@ -6,6 +6,8 @@ import { decide, LAST_LOOK_MS, tabsIn } from './panel.js';
 import { env, program, run } from './program.js';
 
 const BROWSER = 'Claude_Browser';
+const OFFICIAL_URL = 'https://api.anthropic.com';
+const ROUTE_PATH = /(?<=^http:\/\/127\.0\.0\.1:\d+)\/r\/.*/;
 /** Long enough for the launcher to download cam. */
 const PATIENCE_MS = 120_000;
 /** The exit code with which the launcher says that cam is not on this machine. */
@@ -19,6 +21,8 @@ let undo = {};
 let hook = run ?? undefined;
 /** Whether each session of this process began with a history. */
 const resumed = new Map();
+/** The sessions that cam has answered for. Any other that began with no history holds nothing hidden. */
+const served = new Set();
 let shownFor;
 let lastTurnEnd;
 let lastLook;
@@ -129,15 +133,20 @@ async function redirect($, ownTurns = 1) {
     hook = JSON.parse(
       await cam($, 'hook', `--session=${session}`, `--resumed=${resumed.get(session)}`),
     );
+    served.add(session);
     undo = { ...undo, ...hook.undo };
     await setVariables($, hook.set);
     if (hook.notice && (hook.stop || hook.notice !== told)) $.ui.log(hook.notice);
   } catch (error) {
     $.ui.log(error.message);
-    if (isMissing(error)) {
+    const mayHoldHidden = served.has(session) || resumed.get(session);
+    if (isMissing(error) && mayHoldHidden && (await mayHaveHidden($))) {
+      await stopSending($);
+    } else if (isMissing(error)) {
       await restore($);
-      // Where it has worked before, the next request tries again: cam may be in the middle of an upgrade.
-      hook = hook ? { texts: hook.texts } : null;
+      // The next request tries again if cam may be in the middle of an upgrade, or a session with hidden images may be resumed.
+      hook =
+        hook || (await mayHaveHidden($)) ? { texts: hook?.texts, notice: error.message } : null;
     } else if (!hook || hook.notice) {
       // cam is there, but cannot say what is hidden. A process that has a route keeps it.
       const stop = hook?.stop || (resumed.get(session) && (await mayHaveHidden($)));
@@ -150,13 +159,31 @@ function isMissing(error) {
   return error.exitCode ? error.exitCode === NOT_INSTALLED : /ENOENT/.test(error.message);
 }
 
-/** cam writes this file when something is first hidden. A plugin from a marketplace is not told where it is. */
+/** cam keeps this file for as long as anything is hidden. */
 async function mayHaveHidden($) {
-  if (!env.CAM_DATA_DIR) return true;
-  return $.fs.stat(`${env.CAM_DATA_DIR}/hidden.bin`).then(
+  const home = (await $.env.get('HOME')) ?? (await $.env.get('USERPROFILE'));
+  // A plugin from a marketplace is not told where the data folder is.
+  const dir = env.CAM_DATA_DIR ?? (await $.env.get('CAM_DATA_DIR')) ?? `${home}/.cam`;
+  return $.fs.stat(`${dir}/hidden.bin`).then(
     () => true,
     (error) => !/ENOENT/.test(error.message),
   );
+}
+
+/** Does what `cam hook` would do to stop a session. A command such as /compact is stopped only by the base URL. */
+async function stopSending($) {
+  const url = await $.env.get('ANTHROPIC_BASE_URL');
+  undo = { ANTHROPIC_BASE_URL: url ?? null, ...undo };
+  await setVariables($, { ANTHROPIC_BASE_URL: deadEndTo(url || OFFICIAL_URL) });
+  const notice = `Nothing was sent, because cam is gone and you have hidden images. Install cam again, or delete ${$.plugin.root} to go on without it.`;
+  $.ui.log(notice);
+  hook = { texts: hook?.texts, notice, stop: true };
+}
+
+/** A route to port 0, where nothing can listen. It still names the provider, for when cam is back. */
+function deadEndTo(url) {
+  const path = url.match(ROUTE_PATH)?.[0] ?? `/r/${'0'.repeat(32)}/${url.replace('://', '/')}`;
+  return `http://127.0.0.1:0${path}`;
 }
 
 async function restore($) {

@@ -9,8 +9,16 @@ if exist "%~dp0install.ps1" powershell -NoProfile -ExecutionPolicy Bypass -File 
 if exist "%CAM_PROGRAM%" goto run
 
 echo The cam program is not on this machine. Install it and run `cam install`. 1>&2
+if not "%~3"=="codex" exit /b 127
+if not defined CAM_DATA_DIR set "CAM_DATA_DIR=%USERPROFILE%\.cam"
+rem cam keeps this file for as long as anything is hidden.
+if exist "%CAM_DATA_DIR%\hidden.bin" goto hidden
 rem Codex would be left with a dead port, and with a required server that never starts.
-if "%~3"=="codex" powershell -NoProfile -ExecutionPolicy Bypass -File "%~dp0uninstall.ps1" -Codex <nul 1>&2
+powershell -NoProfile -ExecutionPolicy Bypass -File "%~dp0uninstall.ps1" -Codex <nul 1>&2
+exit /b 127
+
+:hidden
+echo You have hidden images, which Codex would send again without cam. To go on all the same, run "%~dp0uninstall.ps1" -Codex in PowerShell. 1>&2
 exit /b 127
 
 :run

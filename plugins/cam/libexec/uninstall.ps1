@@ -76,8 +76,16 @@ param([switch]$Purge, [switch]$Codex)
     }
     $claudeHome = if ($env:CLAUDE_CONFIG_DIR) { $env:CLAUDE_CONFIG_DIR } else { Join-Path $HOME '.claude' }
     $leftovers = 'cam-marketplace', 'config.toml.cam-backup' | ForEach-Object { Join-Path $codexHome $_ }
-    if (Test-Path -LiteralPath "$claudeHome/skills/cam/claude/program.js") { $leftovers += "$claudeHome/skills/cam" }
     $leftovers | Where-Object { Test-Path -LiteralPath $_ } | ForEach-Object { Remove-Item -Recurse -Force -LiteralPath $_ }
+    $plugin = "$claudeHome/skills/cam"
+    if (Test-Path -LiteralPath "$plugin/claude/program.js") {
+        # The user may keep files of their own in the folder.
+        '.claude-plugin/plugin.json', 'claude/command.js', 'claude/hooks.json', 'claude/panel.js', 'claude/program.js', 'claude/register.js' |
+            ForEach-Object { Remove-Item -Force -LiteralPath "$plugin/$_" -ErrorAction SilentlyContinue }
+        "$plugin/.claude-plugin", "$plugin/claude", $plugin |
+            Where-Object { (Test-Path -LiteralPath $_) -and -not (Get-ChildItem -Force -LiteralPath $_) } |
+            ForEach-Object { Remove-Item -Force -LiteralPath $_ }
+    }
     Write-Host 'cam itself was already gone. Codex and Claude Code connect directly again.'
     if ($Purge) { Write-Host 'Delete the data folder (.cam in your home folder, or CAM_DATA_DIR) to remove the stored images.' }
 }

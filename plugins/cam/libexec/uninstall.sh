@@ -90,7 +90,13 @@ main() {
   fi
   rm -rf "$codex/cam-marketplace" "$codex/config.toml.cam-backup"
   claude=${CLAUDE_CONFIG_DIR:-$HOME/.claude}/skills/cam
-  [ ! -f "$claude/claude/program.js" ] || rm -rf "$claude"
+  if [ -f "$claude/claude/program.js" ]; then
+    # The user may keep files of their own in the folder.
+    for name in .claude-plugin/plugin.json claude/command.js claude/hooks.json claude/panel.js claude/program.js claude/register.js; do
+      rm -f "$claude/$name"
+    done
+    rmdir "$claude/.claude-plugin" "$claude/claude" "$claude" 2>/dev/null || true
+  fi
   echo 'cam itself was already gone. Codex and Claude Code connect directly again.'
   [ "${1:-}" != --purge ] || echo "Delete ${CAM_DATA_DIR:-$HOME/.cam} to remove the stored images."
 }

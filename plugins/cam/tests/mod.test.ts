@@ -16,6 +16,7 @@ function machine(on, { desktop = false } = {}) {
       texts: { command: 'Panel', link: 'Open:', needsTerminal: 'Not here.' },
     } as object,
     exitCode: 0,
+    hasHidden: false,
     commands: [] as string[][],
     images: [] as object[],
     session: 'one',
@@ -25,6 +26,8 @@ function machine(on, { desktop = false } = {}) {
   };
   mock.store(on);
   on('env.set', (_, { name, value }) => ((state.env[name] = value), { value: {} }));
+  on('env.get', (_, { name }) => ({ value: state.env[name] }));
+  on('fs.stat', () => (state.hasHidden ? { value: {} } : { deny: 'ENOENT' }));
   on('ui.log', (_, { text }) => (state.log.push(text), { value: undefined }));
   on('command.register', () => ({ value: { command: 'cam' } }));
   on('session.id', () => ({ value: state.session }));
@@ -97,6 +100,14 @@ test('goes direct when cam disappears', async ($, on) => {
   await start($);
   expect(state.env.ANTHROPIC_BASE_URL).toBeUndefined();
   expect(state.log).toEqual(['No cam.']);
+});
+
+test('leads nowhere when cam disappears while images are hidden', async ($, on) => {
+  const state = machine(on);
+  await start($);
+  Object.assign(state, { exitCode: 127, hasHidden: true });
+  await start($);
+  expect(state.env.ANTHROPIC_BASE_URL).toBe(ROUTE.replace('17893', '0'));
 });
 
 test('keeps its route when cam is there but fails', async ($, on) => {

@@ -123,7 +123,19 @@ impl Agent for Claude {
     fn uninstall(&self, edits: &mut Edits) -> Result<()> {
         let dir = plugin_dir()?;
         if installed_manifest()?.is_some() || dir.join(PROGRAM_FILE).exists() {
-            edits.remove(&dir);
+            // The user may keep files of their own in the folder.
+            let names = MOD
+                .iter()
+                .map(|file| file.path)
+                .chain([PROGRAM_FILE, MANIFEST.path]);
+            let files: Vec<_> = names.map(|name| dir.join(name)).collect();
+            for file in &files {
+                edits.remove(file);
+            }
+            for file in &files {
+                edits.prune(file.parent().unwrap_or(&dir));
+            }
+            edits.prune(&dir);
             edits.prune(&settings::dir()?.join("skills"));
             remove_plugin_data(edits)?;
         }

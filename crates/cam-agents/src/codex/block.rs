@@ -1,8 +1,8 @@
-//! Our route in Codex's `config.toml`, and the marker comments around it.
+//! Our routes in Codex's `config.toml`, and the marker comments around each.
 //!
 //! Codex rewrites this file too: it moves comments about and puts its own keys between our markers.
 //! So what stands between two markers is never removed as a whole. Only the markers themselves and
-//! our one route are. `uninstall.sh` and `uninstall.ps1` undo the same lines when there is no binary
+//! our routes are. `uninstall.sh` and `uninstall.ps1` undo the same lines when there is no binary
 //! left.
 
 use std::ops::Range;
@@ -44,6 +44,10 @@ pub fn has_any(text: &str) -> bool {
 pub fn set_route(text: &str, key: &[String], route: &str) -> Result<String> {
     let edited = with_final_newline(text, |text, eol| {
         let (replaced, lines) = route_lines(text, key, route, eol)?;
+        // Two routes on one line could not each have the user's value above them.
+        let is_taken = marked_ranges(text)
+            .any(|marked| marked.start < replaced.start && marked.contains(&replaced.start));
+        ensure!(!is_taken, t!("file-unusual", key = key.join(".")));
         let before = &text[..replaced.start];
         let after = &text[replaced.end..];
         Ok(format!(
@@ -92,7 +96,7 @@ fn route_lines(
     Ok((lines, format!("{comment}{before}{route}{after}")))
 }
 
-/// Replaces our route with what was there before it, and removes the marker lines and the guard.
+/// Replaces each of our routes with what was there before it, and removes the marker lines and the guard.
 pub fn unset_routes(text: &str) -> Result<String> {
     let text = &guard::remove(text)?;
     if !text.contains("/r/") && !text.contains(ROUTE_BEGIN) && !text.contains(ROUTE_END) {
@@ -100,8 +104,8 @@ pub fn unset_routes(text: &str) -> Result<String> {
     }
     with_final_newline(text, |text, _| {
         let document = parse(text)?;
-        let undoing = own_url(text, &document).and_then(|url| undo_route(text, url));
-        let restored = splice(text, Vec::from_iter(undoing));
+        let urls = own_urls(text, &document).into_iter();
+        let restored = splice(text, urls.filter_map(|url| undo_route(text, url)).collect());
         Ok(without_lines(
             &restored,
             &[ROUTE_BEGIN, ROUTE_WAS, ROUTE_END],
@@ -109,16 +113,17 @@ pub fn unset_routes(text: &str) -> Result<String> {
     })
 }
 
-/// Returns the route that stands between our markers.
+/// Returns a route that stands between our markers, and prefers that of the provider in use.
 pub fn marked_route(text: &str) -> Result<Option<Route>> {
     if !is_marked(text) {
         return Ok(None);
     }
-    Ok(own_url(text, &parse(text)?).and_then(route_in))
+    Ok(own_urls(text, &parse(text)?).into_iter().find_map(route_in))
 }
 
-/// Finds the setting that holds our route. Any other route is one that the user has pasted in.
-fn own_url<'a>(text: &str, document: &'a Document<&str>) -> Option<&'a Item> {
+/// Finds the settings that hold our routes, with that of the provider in use first. Any other route
+/// is one that the user has pasted in.
+fn own_urls<'a>(text: &str, document: &'a Document<&str>) -> Vec<&'a Item> {
     let provider = document.get("model_provider").and_then(Item::as_str);
     let in_use = provider.and_then(|name| lookup(document, &[PROVIDERS, name, "base_url"]));
     let mut urls = Vec::from_iter(in_use);
@@ -133,22 +138,32 @@ fn own_url<'a>(text: &str, document: &'a Document<&str>) -> Option<&'a Item> {
     }
     urls.retain(|url| route_in(url).is_some());
 
-    if let Some(begin) = text.find(ROUTE_BEGIN) {
-        let length = text[begin..].find(ROUTE_END).unwrap_or(text.len() - begin);
-        let marked = begin..begin + length;
-        let is_inside = |url: &&Item| url.span().is_some_and(|at| marked.contains(&at.start));
-        return urls.into_iter().find(is_inside).or(likeliest);
+    if is_marked(text) {
+        let mut own_spans = Vec::new();
+        for marked in marked_ranges(text) {
+            let is_inside = |url: &&Item| url.span().is_some_and(|at| marked.contains(&at.start));
+            let own = urls.iter().copied().find(is_inside).or(likeliest);
+            own_spans.extend(own.map(Item::span));
+        }
+        urls.retain(|url| own_spans.contains(&url.span()));
+        return urls;
     }
     // Another tool may have dropped every comment. `cam route` never makes a route of Codex's kind.
     let has_plugin = text.contains(plugin::ID) || text.contains(MARKETPLACE_DIR);
-    let has_lost_markers = has_plugin && !text.contains(plugin_tables::BEGIN);
-    let is_of_codex = likeliest
-        .and_then(route_in)
-        .is_some_and(|route| route.upstream == Upstream::Codex);
-    if has_lost_markers || is_of_codex {
-        return likeliest;
+    if has_plugin && !text.contains(plugin_tables::BEGIN) {
+        return urls;
     }
-    None
+    let is_of_codex =
+        |url: &&Item| route_in(url).is_some_and(|route| route.upstream == Upstream::Codex);
+    Vec::from_iter(likeliest.filter(is_of_codex))
+}
+
+/// Returns the ranges of `text` from each opening marker to its closing one.
+fn marked_ranges(text: &str) -> impl Iterator<Item = Range<usize>> {
+    text.match_indices(ROUTE_BEGIN).map(|(begin, _)| {
+        let length = text[begin..].find(ROUTE_END).unwrap_or(text.len() - begin);
+        begin..begin + length
+    })
 }
 
 fn route_in(url: &Item) -> Option<Route> {
@@ -270,6 +285,25 @@ mod tests {
                 );
             }
         }
+    }
+
+    #[test]
+    fn several_routes_are_undone_together_but_never_share_a_line() {
+        let add = |text: &str, provider: &str| {
+            let upstream = Upstream::parse(OWN_URL).unwrap();
+            let route = Route::new(&Secrets::random(), 9, upstream, Audience::SameUser);
+            let key = [PROVIDERS, provider, "base_url"].map(str::to_owned);
+            set_route(text, &key, &route.to_string())
+        };
+        let own = format!(
+            "[model_providers.a]\nbase_url = '{OWN_URL}/'\n[model_providers.b]\nbase_url = \"{OWN_URL}\"\n"
+        );
+        let routed = add(&install(&own, "model_providers.a.base_url"), "b").unwrap();
+        assert_eq!(routed.matches("/r/").count(), 2);
+        assert_eq!(uninstall(&routed), own);
+
+        let inline = "model_providers = { a = { base_url = 'x' }, b = { base_url = 'y' } }\n";
+        assert!(add(&add(inline, "a").unwrap(), "b").is_err());
     }
 
     #[test]

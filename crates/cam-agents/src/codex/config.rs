@@ -11,17 +11,22 @@ use cam_host::{
 use serde_json::{Value, json};
 
 use super::Folder;
-use crate::{edits, plugin};
+use crate::{Launch, edits, plugin};
 
 /// The setting that holds the built-in provider's base URL.
 pub const BUILT_IN_KEY: &str = "openai_base_url";
 /// The table of custom providers.
 pub const PROVIDERS: &str = "model_providers";
+/// The spellings of the flag that overrides one setting.
+pub const OVERRIDE_FLAGS: [&str; 2] = ["-c", "--config"];
+/// With these, the requests are made elsewhere or to a provider that takes no base URL.
+const ELSEWHERE: [&str; 4] = ["--oss", "--local-provider", "--remote", "--cloud"];
+const BUILT_IN_PROVIDER: &str = "openai";
 
 /// Codex's settings, with the layers that were added so far merged into one JSON object.
 pub struct CodexConfig(Value);
 
-/// The setting that holds the base URL in use.
+/// The setting that holds a provider's base URL.
 pub struct Endpoint {
     /// The path of the setting, such as `["model_providers", "mine", "base_url"]`.
     pub key: Vec<String>,
@@ -33,7 +38,7 @@ pub struct Endpoint {
 
 impl CodexConfig {
     /// Loads only the system-wide file.
-    pub fn of_system() -> Result<Self> {
+    fn of_system() -> Result<Self> {
         let mut config = Self(json!({}));
         config.add_file(&system_dir().join("config.toml"))?;
         Ok(config)
@@ -46,19 +51,51 @@ impl CodexConfig {
         Ok(config)
     }
 
+    /// Does the same as [`Self::of_user`], as if the user's file held `text`.
+    pub fn of_text(text: &str) -> Result<Self> {
+        let mut config = Self::of_system()?;
+        config.add_text(text)?;
+        Ok(config)
+    }
+
+    /// Loads the settings of a Codex that is started as `launch` describes, with its profile and
+    /// its overrides. Fails if a flag sends its requests where no route can lead.
+    pub fn of_launch(folder: &Folder, launch: &Launch) -> Result<Self> {
+        if let Some(flag) = launch.has(&ELSEWHERE) {
+            bail!(t!("flag-unsupported", flag = flag));
+        }
+        let mut config = match launch.has(&["--ignore-user-config"]) {
+            Some(_) => Self::of_system()?,
+            None => Self::of_user(folder)?,
+        };
+        if let Some(profile) = launch.values(&["-p", "--profile"]).pop() {
+            config.add_file(&folder.dir().join(format!("{}.config.toml", profile.value)))?;
+        }
+        config.add_overrides(launch);
+        Ok(config)
+    }
+
+    fn add_overrides(&mut self, launch: &Launch) {
+        for flag in launch.values(&OVERRIDE_FLAGS) {
+            self.add_override(&flag.value);
+        }
+    }
+
     /// Merges a file over the layers so far. A missing file is empty.
-    pub fn add_file(&mut self, path: &Path) -> Result<()> {
+    fn add_file(&mut self, path: &Path) -> Result<()> {
         let text = edits::read(path)?.unwrap_or_default();
-        let layer = toml_edit::de::from_str(&text).map_err(|error| invalid(&text, error.span()));
-        merge(
-            &mut self.0,
-            layer.with_context(|| path.display().to_string())?,
-        );
+        self.add_text(&text)
+            .with_context(|| path.display().to_string())
+    }
+
+    fn add_text(&mut self, text: &str) -> Result<()> {
+        let layer = toml_edit::de::from_str(text).map_err(|error| invalid(text, error.span()))?;
+        merge(&mut self.0, layer);
         Ok(())
     }
 
     /// Adds a `-c a.b=value`, where a value that is not TOML is a string.
-    pub fn add_override(&mut self, setting: &str) {
+    fn add_override(&mut self, setting: &str) {
         let Some((key, raw)) = setting.split_once('=') else {
             return;
         };
@@ -75,8 +112,32 @@ impl CodexConfig {
     /// Finds the setting that holds the base URL in use. Fails if `cam` cannot or may not change
     /// it.
     pub fn endpoint(&self) -> Result<Endpoint> {
-        let name = self.0["model_provider"].as_str().unwrap_or("openai");
-        let key = if name == "openai" {
+        self.endpoint_of(self.provider())
+    }
+
+    /// Finds the base URLs of the other providers that could have a route and have none. A resumed
+    /// thread goes on with the provider that it had, whichever is in use by then.
+    pub fn spare_endpoints(&self) -> Vec<Endpoint> {
+        let mut names = vec![BUILT_IN_PROVIDER];
+        if let Some(providers) = self.0[PROVIDERS].as_object() {
+            names.extend(providers.keys().map(String::as_str));
+        }
+        names
+            .into_iter()
+            .filter(|name| *name != self.provider())
+            .filter_map(|name| self.endpoint_of(name).ok())
+            .filter(|endpoint| !endpoint.is_routed)
+            .collect()
+    }
+
+    fn provider(&self) -> &str {
+        self.0["model_provider"]
+            .as_str()
+            .unwrap_or(BUILT_IN_PROVIDER)
+    }
+
+    fn endpoint_of(&self, name: &str) -> Result<Endpoint> {
+        let key = if name == BUILT_IN_PROVIDER {
             vec![BUILT_IN_KEY]
         } else {
             // AWS signs the host and the body, and Codex's other built-in providers take no base
@@ -144,10 +205,25 @@ impl CodexConfig {
             .any(plugin::is_original_tool)
     }
 
+    /// Returns whether Codex may keep its credentials in the system's keyring.
+    pub fn may_use_keyring(&self) -> bool {
+        let store = &self.0["cli_auth_credentials_store"];
+        store == "keyring" || store == "auto"
+    }
+
     /// Returns whether the settings define an MCP server with this name.
     pub fn has_server(&self, name: &str) -> bool {
         !self.0["mcp_servers"][name].is_null()
     }
+}
+
+/// Returns what the user's own overrides say about the custom providers, as a table of tables.
+pub fn overridden_providers(launch: &Launch) -> Value {
+    let mut config = CodexConfig(json!({}));
+    config.add_overrides(launch);
+    let mut providers = config.0[PROVIDERS].as_object().cloned().unwrap_or_default();
+    providers.retain(|_, provider| provider.is_object());
+    Value::Object(providers)
 }
 
 /// Makes the error for invalid TOML. It names only the line, because the parser's own message would

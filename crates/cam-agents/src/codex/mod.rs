@@ -31,9 +31,13 @@ use cam_host::{
 };
 use serde_json::{Value, json};
 
-use self::{config::CodexConfig, guard::BaseUrl};
+use self::{
+    config::{CodexConfig, Endpoint},
+    guard::BaseUrl,
+};
 use crate::{
     Agent, Connection, Edits, Evidence, Launch, Link, Suspension,
+    bypass::agent_may_leak,
     finding::finding,
     plugin::{self, PluginFile, embed},
 };
@@ -201,11 +205,25 @@ impl Agent for Codex {
         let Ok(folder) = Folder::locate() else {
             return false;
         };
-        let Ok(config) = CodexConfig::of_user(&folder) else {
+        if !block::is_marked(&folder.config_text().unwrap_or_default()) {
             return false;
+        }
+        let config = match Launch::of_ancestor(self.name()) {
+            Some(launch) => CodexConfig::of_launch(&folder, &launch),
+            None => CodexConfig::of_user(&folder),
         };
-        let is_installed = block::is_marked(&folder.config_text().unwrap_or_default());
-        is_installed && !config.endpoint().is_ok_and(|endpoint| endpoint.is_routed)
+        let endpoint = config.and_then(|config| config.endpoint());
+        !endpoint.is_ok_and(|endpoint| endpoint.is_routed)
+    }
+
+    fn secure_spare_providers(&self, link: &Link, edits: &mut Edits) -> Result<()> {
+        let config = CodexConfig::of_user(&Folder::locate()?)?;
+        // A provider that the user has switched to is connected by `cam install` alone.
+        let is_in_use = config.endpoint().is_ok_and(|endpoint| endpoint.is_routed);
+        if !is_in_use || spares_to_route(&config, link).is_empty() {
+            return Ok(());
+        }
+        self.reroute(link, edits)
     }
 
     fn is_paused(&self) -> bool {
@@ -357,10 +375,29 @@ pub fn set_route(
     }
     edits.change(&folder.config(), |text| {
         let unrouted = block::unset_routes(text)?;
-        also(&block::set_route(&unrouted, &endpoint.key, &route)?)
+        let mut routed = block::set_route(&unrouted, &endpoint.key, &route)?;
+        for spare in spares_to_route(&CodexConfig::of_text(&unrouted)?, link) {
+            let route = link.route_to(spare.upstream, Audience::SameUser);
+            // A provider that cannot have a route must not keep the others from theirs.
+            if let Ok(text) = route.and_then(|route| block::set_route(&routed, &spare.key, &route))
+            {
+                routed = text;
+            }
+        }
+        also(&routed)
     })?;
     standby::unpause(folder, edits);
     Ok(())
+}
+
+/// Returns the providers that need a route besides the one in use. Those are all of them while Codex
+/// has hidden images, and otherwise none.
+fn spares_to_route(config: &CodexConfig, link: &Link) -> Vec<Endpoint> {
+    let spares = config.spare_endpoints();
+    if spares.is_empty() || !agent_may_leak(&link.home, Codex.name()) {
+        return Vec::new();
+    }
+    spares
 }
 
 fn disconnect(folder: &Folder, edits: &mut Edits) -> Result<()> {
@@ -424,6 +461,14 @@ fn upstream_in_use() -> Result<Upstream> {
 
 fn has_api_key(folder: &Folder) -> bool {
     read_json(&folder.dir().join("auth.json")).is_some_and(|auth| auth["tokens"].is_null())
+}
+
+/// Returns whether Codex may have a ChatGPT sign-in. One in the system's keyring cannot be seen.
+fn may_be_signed_in(folder: &Folder) -> bool {
+    match read_json(&folder.dir().join("auth.json")) {
+        Some(auth) => !auth["tokens"].is_null(),
+        None => CodexConfig::of_user(folder).is_ok_and(|config| config.may_use_keyring()),
+    }
 }
 
 fn read_json(path: &Path) -> Option<Value> {

@@ -1,9 +1,16 @@
-//! `cam run codex`: two overrides on the command line, placed after the user's own.
+//! `cam run codex`: overrides on the command line, placed after the user's own.
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, ensure};
 use cam_host::{route::Audience, text::t};
+use serde::Serialize;
+use serde_json::json;
+use toml_edit::ser::ValueSerializer;
 
-use super::{Folder, config::CodexConfig, dotenv, guard};
+use super::{
+    Folder,
+    config::{CodexConfig, OVERRIDE_FLAGS, PROVIDERS, overridden_providers},
+    dotenv, guard,
+};
 use crate::{Launch, Link};
 
 /// These reach no model, and some pass a `-c` on to another program.
@@ -18,8 +25,6 @@ const NO_MODEL: [&str; 9] = [
     "update",
     "help",
 ];
-/// With these, the requests are made elsewhere or to a provider that takes no base URL.
-const ELSEWHERE: [&str; 4] = ["--oss", "--local-provider", "--remote", "--cloud"];
 const TOKEN_VARIABLE: &str = "CAM_MCP_TOKEN";
 
 /// Adds the overrides for the base URL and for our MCP server to `launch`.
@@ -27,33 +32,23 @@ pub fn prepare(folder: &Folder, link: &Link, launch: &mut Launch) -> Result<()> 
     if launch.starts_with(&NO_MODEL) {
         return Ok(());
     }
-    if let Some(flag) = launch.has(&ELSEWHERE) {
-        bail!(t!("flag-unsupported", flag = flag));
-    }
+    let config = CodexConfig::of_launch(folder, launch)?;
     let file = folder.dotenv();
     ensure!(
         !dotenv::overrides_exception(&file),
         t!("codex-dotenv-proxied", file = file.display().to_string())
     );
 
-    let ignores_user = launch.has(&["--ignore-user-config"]).is_some();
-    let mut config = if ignores_user {
-        CodexConfig::of_system()?
-    } else {
-        CodexConfig::of_user(folder)?
-    };
-    if let Some(profile) = launch.values(&["-p", "--profile"]).pop() {
-        config.add_file(&folder.dir().join(format!("{}.config.toml", profile.value)))?;
-    }
-    let theirs = launch.values(&["-c", "--config"]);
-    for flag in &theirs {
-        config.add_override(&flag.value);
-    }
-    let endpoint = config.endpoint()?;
-
     // Codex takes a base URL from nowhere but its own folder and the command line.
+    let endpoint = config.endpoint()?;
     let route = link.route_to(endpoint.upstream, Audience::SameUser)?;
-    let mut ours = vec![override_of(&endpoint.key, &route)];
+    let mut routes = vec![(endpoint.key, route)];
+    for spare in config.spare_endpoints() {
+        if let Ok(route) = link.route_to(spare.upstream, Audience::SameUser) {
+            routes.push((spare.key, route));
+        }
+    }
+    let mut ours = overrides_of(&routes, launch)?;
     // Ours would be merged into the user's own entry, which Codex would then refuse. It does
     // replace the plugin's.
     if !config.has_server("cam") {
@@ -72,6 +67,7 @@ pub fn prepare(folder: &Folder, link: &Link, launch: &mut Launch) -> Result<()> 
             "mcp_servers.{name}={{command='cam',enabled=false}}"
         ));
     }
+    let theirs = launch.values(&OVERRIDE_FLAGS);
     let at = theirs.last().map_or(0, |flag| flag.range.end);
     launch.args.splice(
         at..at,
@@ -81,15 +77,28 @@ pub fn prepare(folder: &Folder, link: &Link, launch: &mut Launch) -> Result<()> 
     Ok(())
 }
 
-/// Returns the argument of `-c` that sets the string at `key`.
-fn override_of(key: &[String], value: &str) -> String {
-    let value = toml_edit::Value::from(value);
+/// Returns the arguments of `-c` that set each key to its route.
+fn overrides_of(routes: &[(Vec<String>, String)], launch: &Launch) -> Result<Vec<String>> {
+    let mut overrides = Vec::new();
     // Codex splits an override's key at every dot, quoted or not, so such a name goes in a table.
-    if let [table, name, field] = key
-        && name.contains('.')
-    {
-        let name = toml_edit::Key::new(name);
-        return format!("{table}={{{name}={{{field}={value}}}}}");
+    // That replaces every earlier override of a provider, so it has the user's and comes first.
+    let mut providers = None;
+    for (key, route) in routes {
+        match key.as_slice() {
+            [_, name, field] if name.contains('.') => {
+                let providers = providers.get_or_insert_with(|| overridden_providers(launch));
+                providers[name][field] = json!(route);
+            }
+            _ => overrides.push(format!(
+                "{}={}",
+                key.join("."),
+                toml_edit::Value::from(route)
+            )),
+        }
     }
-    format!("{}={value}", key.join("."))
+    if let Some(providers) = providers {
+        let table = providers.serialize(ValueSerializer::new())?;
+        overrides.insert(0, format!("{PROVIDERS}={table}"));
+    }
+    Ok(overrides)
 }

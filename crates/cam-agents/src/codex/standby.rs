@@ -4,8 +4,8 @@
 //! The plugin cannot do this work. Codex asks for its models, with the user's token, before it
 //! starts any plugin, and it leaves the route in place when the plugin is removed.
 //!
-//! Invariant: a standby that is wanted ends only once the route is suspended, unless it is killed
-//! or no login item could restore the route.
+//! Invariant: a standby that is wanted ends only once the route is suspended, unless it is killed,
+//! or Codex sends nothing before its plugin runs and no login item could restore the route.
 
 use std::{
     collections::BTreeMap,
@@ -30,7 +30,7 @@ use serde::{Deserialize, Serialize};
 use super::{
     Codex, Folder, block, dotenv,
     guard::{self, BaseUrl},
-    installed_route,
+    installed_route, may_be_signed_in,
 };
 use crate::{Agent, Edits, Link, bypass, edits, login::LoginItem, network, suspension};
 
@@ -148,10 +148,10 @@ pub fn suspend_route(home: &Home) -> Result<()> {
     edits.apply()
 }
 
-/// Suspends Codex's route if the next login will restore it. Where no login item runs, the first
-/// conversation after every restart would otherwise bypass `cam`.
+/// Suspends Codex's route at a logout. Where no login item runs, that makes the first conversation
+/// after every restart bypass `cam`, so there it is done only to protect a sign-in's token.
 pub fn suspend_until_login(folder: &Folder, home: &Home) -> Result<()> {
-    if folder.standby().join(RUNS_AT_LOGIN).exists() {
+    if folder.standby().join(RUNS_AT_LOGIN).exists() || may_be_signed_in(folder) {
         suspend_route(home)?;
     }
     Ok(())

@@ -8,6 +8,7 @@ use std::env;
 
 use anyhow::{Result, ensure};
 use cam_host::{client::EngineClient, home::Home, text::t};
+use cam_store::HiddenFile;
 use ring::digest::{SHA256, digest};
 use serde_json::{Value, json};
 
@@ -128,21 +129,41 @@ pub fn position(settings: &Value) -> Option<usize> {
 }
 
 fn entry(link: &Link) -> Value {
-    // On Windows the default shell depends on the terminal, and each quotes differently.
-    let (shell, program) = if cfg!(windows) {
-        let program = link.program.replace('\'', "''");
-        ("powershell", format!("& '{program}'"))
-    } else {
-        let program = link.program.replace('\'', r"'\''");
-        ("bash", format!("'{program}'"))
-    };
+    let (shell, command) = shell_command(link);
     json!({"hooks": [{
         "type": "command",
         "name": "cam",
         "shell": shell,
-        "command": format!("{program} {COMMAND}"),
+        "command": command,
         "env": link.env(),
     }]})
+}
+
+/// Returns the hook's shell and its command. Qwen Code ignores a hook that cannot be run, so the
+/// shell itself stops the prompt, by exit code 2, if the program is gone and anything is hidden.
+fn shell_command(link: &Link) -> (&'static str, String) {
+    // On Windows the default shell depends on the terminal, and each quotes differently.
+    let escaped_quote = if cfg!(windows) { "''" } else { r"'\''" };
+    let quote = |text: &str| format!("'{}'", text.replace('\'', escaped_quote));
+    let program = quote(&link.program);
+    let hidden = quote(&HiddenFile::path_in(link.home.dir()).to_string_lossy());
+    let reason = quote(&t!("qwen-cam-gone"));
+    if cfg!(windows) {
+        let is_unsafe =
+            format!("!(Test-Path -LiteralPath {program}) -and (Test-Path -LiteralPath {hidden})");
+        let stop = format!("[Console]::Error.WriteLine({reason}); exit 2");
+        (
+            "powershell",
+            format!("if ({is_unsafe}) {{ {stop} }}; & {program} {COMMAND}"),
+        )
+    } else {
+        let is_unsafe = format!("[ ! -x {program} ] && [ -e {hidden} ]");
+        let stop = format!("echo {reason} >&2; exit 2");
+        (
+            "bash",
+            format!("if {is_unsafe}; then {stop}; fi; {program} {COMMAND}"),
+        )
+    }
 }
 
 #[cfg(test)]

@@ -2,11 +2,15 @@
 //! settings.
 
 mod hook;
+mod locks;
 mod settings;
 
-use std::{env, path::PathBuf};
+use std::{
+    env,
+    path::{Path, PathBuf},
+};
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use cam_api::{Finding, Level};
 use cam_host::{
     home::{Home, agent_dir, env_path},
@@ -17,8 +21,8 @@ use serde_json::{Value, json};
 
 pub use self::hook::check_prompt;
 use crate::{
-    Agent, Connection, Edits, Launch, Link, RunOnly, edits, finding::finding, jsonc, network,
-    script,
+    Agent, Connection, Edits, Launch, Link, RunOnly, bypass::agent_may_leak, edits,
+    finding::finding, jsonc, network, script,
 };
 
 /// At 20 images Qwen Code would drop the old ones itself, pins included, and force a compaction.
@@ -84,6 +88,23 @@ fn readable_settings() -> Value {
         .unwrap_or_default()
 }
 
+/// Reads the user's settings as they are without [`locks`].
+fn unlocked_settings(path: &Path) -> Result<Value> {
+    let text = edits::read(path)?.unwrap_or_default();
+    let settings = locks::unlock(&text).and_then(|text| jsonc::parse(&text));
+    settings.with_context(|| path.display().to_string())
+}
+
+/// Returns the settings' text with [`locks`] if Qwen Code has hidden images, and otherwise without.
+fn with_needed_locks(text: &str, home: &Home) -> Result<String> {
+    let has_direct_model = !settings::unrouted(&jsonc::parse(text)?).is_empty();
+    if has_direct_model && agent_may_leak(home, Qwen.name()) {
+        locks::lock(text)
+    } else {
+        locks::unlock(text)
+    }
+}
+
 impl Agent for Qwen {
     fn name(&self) -> &'static str {
         "qwen"
@@ -113,6 +134,7 @@ impl Agent for Qwen {
             }
         }
         launch.env(hook::IS_REROUTED, "1");
+        launch.env(locks::VARIABLE, "");
         script::preload(include_str!("../scripts/qwen.mjs"), link, launch)
     }
 
@@ -125,7 +147,7 @@ impl Agent for Qwen {
 
     fn install(&self, link: &Link, edits: &mut Edits) -> Result<()> {
         let path = settings_path()?;
-        let before = jsonc::read(&path)?;
+        let before = unlocked_settings(&path)?;
         let models = settings::Models::of(&before);
         ensure!(!models.routable.is_empty(), RunOnly(t!("qwen-run-only")));
         ensure!(!proxies_loopback(), t!("qwen-behind-proxy"));
@@ -133,7 +155,9 @@ impl Agent for Qwen {
             edits.back_up(&path)?;
         }
         edits.change(&path, |text| {
-            settings::connect(text, link, &server(link, link.mcp_args(self.name())))
+            let server = server(link, link.mcp_args(self.name()));
+            let connected = settings::connect(&locks::unlock(text)?, link, &server)?;
+            with_needed_locks(&connected, &link.home)
         })?;
         if !models.direct.is_empty() {
             edits
@@ -148,10 +172,12 @@ impl Agent for Qwen {
         let path = settings_path()?;
         // A broken file is no obstacle unless we are in it.
         let text = edits::read(&path)?.unwrap_or_default();
-        let traces = ["\"--agent\"", "/r/", hook::COMMAND];
+        let traces = ["\"--agent\"", "/r/", hook::COMMAND, locks::VARIABLE];
         if traces.iter().any(|trace| text.contains(trace)) {
             let original = jsonc::read(&edits::backup_of(&path)).unwrap_or_default();
-            edits.change(&path, |text| settings::disconnect(text, &original))?;
+            edits.change(&path, |text| {
+                settings::disconnect(&locks::unlock(text)?, &original)
+            })?;
         }
         edits.drop_backup(&path, |_| false);
         Ok(())
@@ -176,6 +202,16 @@ impl Agent for Qwen {
 
     fn reroute(&self, link: &Link, edits: &mut Edits) -> Result<()> {
         edits.change(&settings_path()?, |text| settings::reroute(text, link))
+    }
+
+    fn secure_spare_providers(&self, link: &Link, edits: &mut Edits) -> Result<()> {
+        edits.change(&settings_path()?, |text| {
+            with_needed_locks(text, &link.home)
+        })
+    }
+
+    fn reloads_providers(&self) -> bool {
+        true
     }
 
     fn environment(&self) -> Vec<(String, String)> {

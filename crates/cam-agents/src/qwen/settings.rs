@@ -18,6 +18,8 @@ const DASHSCOPE_PROXY: &str = "/env/DASHSCOPE_PROXY_BASE_URL";
 /// Counts only where the environment has none.
 const NO_PROXY: &str = "/env/NO_PROXY";
 const LOOPBACK: &str = "127.0.0.1";
+/// Qwen Code would otherwise open a connection to OpenAI in place of a [locked](super::locks) model.
+const NO_PRECONNECT: &str = "/env/QWEN_CODE_DISABLE_PRECONNECT";
 const SELECTED_URL: &str = "/model/baseUrl";
 const ALLOW_SESSION_ID: &str = "/outboundCorrelation/allowDynamicHeaderValues";
 const SESSION_HEADER: &str = "generationConfig/customHeaders/x-cam-conversation";
@@ -103,7 +105,7 @@ pub fn routes(settings: &Value) -> Vec<Route> {
 pub fn route_urls(settings: &Value) -> Vec<String> {
     url_pointers(settings)
         .iter()
-        .filter_map(|pointer| settings.pointer(pointer)?.as_str())
+        .filter_map(|pointer| text_at(settings, pointer))
         .filter(|url| Route::parse(url).is_some())
         .map(str::to_owned)
         .collect()
@@ -138,6 +140,25 @@ pub fn unrouted(settings: &Value) -> Vec<String> {
         .filter(direct)
         .map(|model| model.id)
         .collect()
+}
+
+/// Returns the places of the base URLs that are not routes. A model's need not exist.
+pub fn direct_url_pointers(settings: &Value) -> Vec<String> {
+    let mut pointers: Vec<_> = models(settings)
+        .into_iter()
+        .map(|model| model.pointer + "/baseUrl")
+        .collect();
+    // This one has to stay equal to the selected model's.
+    if text_at(settings, SELECTED_URL).is_some_and(|url| !url.is_empty()) {
+        pointers.push(SELECTED_URL.to_owned());
+    }
+    pointers.retain(|pointer| route_at(settings, pointer).is_none());
+    pointers
+}
+
+/// Returns the string at a JSON pointer.
+pub fn text_at<'a>(settings: &'a Value, pointer: &str) -> Option<&'a str> {
+    settings.pointer(pointer)?.as_str()
 }
 
 /// Returns whether one of the [`SIDE_MODELS`] is not known to be on a route.
@@ -187,6 +208,8 @@ pub fn connect(text: &str, link: &Link, server: &Value) -> Result<String> {
     // A model that bypasses `cam` still needs Qwen Code's own way of dropping images.
     if models.direct.is_empty() {
         wanted.extend(keep_images().filter(|(pointer, _)| is_unset(pointer)));
+    } else if is_unset(NO_PRECONNECT) {
+        wanted.push((NO_PRECONNECT.to_owned(), json!("1")));
     }
     if is_unset(NO_PROXY) {
         wanted.push((NO_PROXY.to_owned(), json!(LOOPBACK)));
@@ -234,6 +257,7 @@ pub fn disconnect(text: &str, original: &Value) -> Result<String> {
     let added = keep_images().chain([
         (ALLOW_SESSION_ID.to_owned(), json!(true)),
         (NO_PROXY.to_owned(), json!(LOOPBACK)),
+        (NO_PRECONNECT.to_owned(), json!("1")),
     ]);
     for (pointer, value) in added {
         // A value that the user has changed since is theirs.
@@ -356,11 +380,11 @@ fn own_url_pointers(settings: &Value) -> Vec<String> {
 }
 
 fn route_at(settings: &Value, pointer: &str) -> Option<Route> {
-    Route::parse(settings.pointer(pointer)?.as_str()?)
+    Route::parse(text_at(settings, pointer)?)
 }
 
 fn upstream_at(settings: &Value, pointer: &str) -> Option<Upstream> {
-    let url = settings.pointer(pointer)?.as_str()?;
+    let url = text_at(settings, pointer)?;
     // Qwen Code expands variables in it, so where it leads is not known here.
     if url.contains('$') {
         return None;

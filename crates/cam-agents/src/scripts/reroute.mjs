@@ -18,6 +18,8 @@ const CLOUD_PATH = /(\/model\/.+\/(converse|invoke)[\w-]*|:(streamRawPredict|raw
 const ROUTE = /^http:\/\/127\.0\.0\.1:\d+\/r\/[^/]+\/https?\//;
 /** Nothing can listen here, so what is meant for the engine alone can go no further. */
 const NOWHERE = 'http://127.0.0.1:0';
+const CAM_IS_GONE =
+  "cam: Nothing was sent, because cam is gone and you have hidden images. Install cam again, or delete cam.js from this agent's plugins or extensions to go on without it.";
 const REFUSED = new Set(['ECONNREFUSED', 'ConnectionRefused']); // As Node.js and Bun say it.
 
 /** The process's one router, however often the agent loads this file or another copy of it. */
@@ -187,13 +189,12 @@ function askForRoute(agent, origin) {
 }
 
 function askWhyNotDirect(args, input) {
-  // cam writes this file when something is first hidden.
+  // cam keeps this file for as long as anything is hidden.
   if (!fileExists(`${CAM.env.CAM_DATA_DIR}/hidden.bin`)) return '';
   try {
     return runCam(['check-bypass', ...args], input);
   } catch (error) {
-    // Where the user has deleted cam, nothing stands in the way.
-    return error.code === 'ENOENT' ? '' : causeOf(error);
+    return error.code === 'ENOENT' ? CAM_IS_GONE : causeOf(error);
   }
 }
 
