@@ -26,6 +26,8 @@ hashed_keys! {
     HistoryKey,
     /// Names the summary that a compaction left.
     SummaryKey,
+    /// Names the words of one prompt, wherever they stand.
+    PromptKey,
     /// Names something that the provider issued, such as the id of a tool call. Only the history
     /// that received it and the forks of that history can have it.
     JoinKey,

@@ -45,6 +45,10 @@ impl Dialect for Generic {
         follows_tool && message.role == Role::User && message.has_media()
     }
 
+    fn marks_own_texts(&self) -> bool {
+        false
+    }
+
     fn folder_markers(&self) -> &'static [&'static str] {
         &["<cwd>", "orking directory: "]
     }

@@ -129,6 +129,11 @@ pub trait Dialect: Sync {
         message.role == Role::User && opening == Some(TextKind::Carrier)
     }
 
+    /// Returns whether the texts that the agent adds can be told from those that the user types.
+    fn marks_own_texts(&self) -> bool {
+        true
+    }
+
     /// Finds the summary of the latest compaction.
     fn find_summary(&self, request: &ParsedRequest<'_>) -> Option<Summary> {
         let (index, first) = request.messages_of(Role::User).next()?;

@@ -7,7 +7,7 @@ use crate::{
     access::{Access, Arrival, Hidden, Hiding},
     hash::{Digest, Fingerprint},
     history::{Occurrence, Provenance},
-    observe::{Sighting, Stored},
+    observe::{NewUploads, Sighting, Stored},
     state::{Catalog, Conversation, FileInfo, KnownFile},
     storage::{self, Result, Transaction},
 };
@@ -33,9 +33,13 @@ pub fn find<'a>(
     catalog: &Catalog,
     environment: &Environment<'_>,
 ) -> Result<Vec<NewFile<'a>>> {
-    let new = new_occurrences(sighting, stored, catalog).into_iter();
-    new.map(|(occurrence, digest)| examine(sighting, occurrence, digest, environment))
-        .collect()
+    let uploads = NewUploads::of(sighting, stored);
+    let new = new_occurrences(sighting, &uploads, stored, catalog).into_iter();
+    new.map(|(occurrence, digest)| {
+        let arrival = uploads.arrival(occurrence);
+        examine(sighting, occurrence, digest, arrival, environment)
+    })
+    .collect()
 }
 
 impl NewFile<'_> {
@@ -59,6 +63,7 @@ fn examine<'a>(
     sighting: Sighting<'_>,
     occurrence: &'a Occurrence,
     digest: Digest,
+    arrival: Arrival,
     environment: &Environment<'_>,
 ) -> Result<NewFile<'a>> {
     let file = file_info(digest, environment)?;
@@ -73,7 +78,7 @@ fn examine<'a>(
         file,
         fingerprints,
         hidings: Vec::new(),
-        arrival: sighting.arrival(occurrence),
+        arrival,
         verdict: Ok(()),
     };
     storage::read(environment.database, |rows| {
@@ -85,6 +90,7 @@ fn examine<'a>(
 /// Returns the first occurrence of each file that has to be stored.
 fn new_occurrences<'a>(
     sighting: Sighting<'a>,
+    uploads: &NewUploads<'_>,
     stored: &Stored,
     catalog: &Catalog,
 ) -> Vec<(&'a Occurrence, Digest)> {
@@ -109,7 +115,7 @@ fn new_occurrences<'a>(
             Some(KnownFile::Attachment(_)) => false,
             // What the user uploads is an attachment, even if our own tool once made it.
             Some(KnownFile::Fetched { .. }) => occurrence.provenance == Provenance::User,
-            Some(KnownFile::Forgotten(_)) => sighting.is_users_act(occurrence),
+            Some(KnownFile::Forgotten(_)) => uploads.contains(occurrence),
             Some(KnownFile::Withheld(_)) => false,
             None => !shows_forgotten(sighting, stored, occurrence),
         };

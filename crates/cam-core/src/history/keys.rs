@@ -41,7 +41,7 @@ impl KeyScheme {
 }
 
 /// Trims spaces, and line breaks as JSON spells them.
-fn trim_space(mut raw: &[u8]) -> &[u8] {
+pub(super) fn trim_space(mut raw: &[u8]) -> &[u8] {
     while let [b' ', rest @ ..] | [b'\\', b'n' | b'r', rest @ ..] = raw {
         raw = rest;
     }

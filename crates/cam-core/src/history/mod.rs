@@ -5,6 +5,7 @@ mod keys;
 mod origin;
 mod own_share;
 mod project;
+mod prompts;
 mod sizes;
 mod tool_results;
 mod turns;
@@ -146,11 +147,6 @@ impl<'a> History<'a> {
     /// Returns whether an occurrence belongs to the past, so that nobody has just supplied it.
     pub fn is_old(&self, occurrence: &Occurrence) -> bool {
         occurrence.is_echo || self.turns.is_answered(occurrence.at.message)
-    }
-
-    /// Returns whether the user has just supplied an occurrence.
-    pub fn is_new_upload(&self, occurrence: &Occurrence) -> bool {
-        occurrence.provenance == Provenance::User && !self.is_old(occurrence)
     }
 
     fn find_occurrences(

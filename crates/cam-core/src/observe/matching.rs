@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use cam_api::AttachmentId;
 
-use super::{RowChange, Sighting, Timeline, Tracked};
+use super::{NewUploads, RowChange, Sighting, Timeline, Tracked};
 use crate::{
     hash::Fingerprint,
     history::{Occurrence, Provenance},
@@ -27,6 +27,7 @@ pub struct Matched {
 
 struct Matcher<'a> {
     sighting: Sighting<'a>,
+    uploads: &'a NewUploads<'a>,
     progress: &'a Progress,
     timeline: &'a Timeline<'a>,
     catalog: &'a Catalog,
@@ -39,6 +40,7 @@ struct Matcher<'a> {
 
 pub fn match_records(
     sighting: Sighting<'_>,
+    uploads: &NewUploads<'_>,
     records: Vec<OccurrenceRecord>,
     progress: &Progress,
     timeline: &Timeline<'_>,
@@ -51,6 +53,7 @@ pub fn match_records(
         .any(|occurrence| occurrence.is_echo);
     let mut matcher = Matcher {
         sighting,
+        uploads,
         progress,
         timeline,
         catalog,
@@ -172,7 +175,7 @@ impl Matcher<'_> {
                 return None;
             }
             Some(&KnownFile::Fetched { of, .. }) => (of, OccurrenceKind::Fetched),
-            Some(KnownFile::Forgotten(_)) if self.sighting.is_users_act(occurrence) => return None,
+            Some(KnownFile::Forgotten(_)) if self.uploads.contains(occurrence) => return None,
             Some(&(KnownFile::Forgotten(id) | KnownFile::Withheld(id))) => {
                 digest = None;
                 (id, kind_of(&occurrence.provenance, id))
@@ -183,7 +186,7 @@ impl Matcher<'_> {
             }
         };
         if let Some(id) = id
-            && self.sighting.is_users_act(occurrence)
+            && self.uploads.contains(occurrence)
         {
             self.selection.lift_uncheck(id);
         }

@@ -3,14 +3,16 @@
 
 mod matching;
 mod timeline;
+mod uploads;
 
 use std::collections::BTreeMap;
 
 use cam_api::{Reference, Turn};
 pub use timeline::Timeline;
+pub use uploads::NewUploads;
 
 use crate::{
-    access::{Access, Arrival, Hidden},
+    access::{Access, Hidden},
     dialects::RequestKind,
     hash::FingerprintKey,
     history::{History, HistoryKeys, Occurrence, Provenance},
@@ -57,6 +59,8 @@ pub struct Sighting<'a> {
     pub kind: RequestKind,
     /// Whether a subagent makes it. Its parent may stand in for it as the conversation.
     pub is_from_subagent: bool,
+    /// Whether a client that names no conversation has sent these uploads before, after the same words.
+    pub is_repeat: bool,
     /// The conversation.
     pub conversation: &'a Conversation,
     /// The key for the fingerprints of its files.
@@ -153,25 +157,6 @@ impl Tracked {
 }
 
 impl Sighting<'_> {
-    /// Returns whether the user has just supplied an occurrence. Only that lifts an uncheck or
-    /// brings a forgotten picture back. What a subagent is given comes from the model.
-    pub fn is_users_act(&self, occurrence: &Occurrence) -> bool {
-        self.kind != RequestKind::Side
-            && !self.is_from_subagent
-            && self.history.is_new_upload(occurrence)
-    }
-
-    /// Returns how an occurrence has come, given that its family does not have its file.
-    pub fn arrival(&self, occurrence: &Occurrence) -> Arrival {
-        if self.is_users_act(occurrence) {
-            Arrival::Upload
-        } else if self.history.is_old(occurrence) || occurrence.provenance == Provenance::User {
-            Arrival::Copied
-        } else {
-            Arrival::ToolOutput
-        }
-    }
-
     /// Returns the earliest revision at which an overview can have been made.
     fn overview_revision(&self, occurrence: &Occurrence, progress: &Progress) -> Revision {
         if self.history.is_old(occurrence) {
@@ -249,10 +234,17 @@ pub fn observe(
     timeline: Timeline,
     catalog: &Catalog,
 ) -> Observation {
+    let uploads = NewUploads::of(sighting, &stored);
     let mut progress = stored.state.progress;
     let turn = timeline.turn_of(usize::MAX);
-    let mut matched =
-        matching::match_records(sighting, stored.records, &progress, &timeline, catalog);
+    let mut matched = matching::match_records(
+        sighting,
+        &uploads,
+        stored.records,
+        &progress,
+        &timeline,
+        catalog,
+    );
     for tracked in &mut matched.occurrences {
         // A summary may be asked for without the latest turn. The one before is not current again.
         if sighting.kind != RequestKind::Turn && turn < progress.turn {
@@ -298,6 +290,7 @@ pub fn observe(
         });
     } else {
         progress.turn = turn;
+        progress.prompt = sighting.history.latest_prompt();
     }
     if stored.is_inherited {
         matched.departed.clear();

@@ -4,7 +4,10 @@ use cam_api::Reference;
 use serde::{Deserialize, Serialize};
 
 use super::IdSet;
-use crate::{keys::SummaryKey, units::Revision};
+use crate::{
+    keys::{PromptKey, SummaryKey},
+    units::Revision,
+};
 
 /// What the latest request showed of a conversation.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -12,6 +15,8 @@ use crate::{keys::SummaryKey, units::Revision};
 pub struct Progress {
     /// The number of the latest turn.
     pub turn: u32,
+    /// The words with which that turn began, if it had any.
+    pub prompt: Option<PromptKey>,
     /// The summary that the history begins with, if it has been compacted.
     pub summary: Option<SummaryKey>,
     /// A summary that was asked for and has not come back yet.

@@ -39,6 +39,7 @@ impl PastHistory {
             // The agent cannot be sure that an upload is new, so none may undo a forgetting.
             kind: RequestKind::Side,
             is_from_subagent: false,
+            is_repeat: false,
             conversation: &conversation,
             fingerprints,
         };

@@ -19,6 +19,7 @@ mod retries;
 mod timing;
 mod turns;
 mod undo;
+mod uploads;
 
 use cam_api::Status;
 use cam_core::{
