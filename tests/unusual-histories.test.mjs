@@ -5,6 +5,7 @@ import { createServer } from 'node:http';
 import { text } from 'node:stream/consumers';
 import test from 'node:test';
 import { converse, pause, png, refuse, sandbox, until } from './kit/index.mjs';
+import { LOCAL_MODEL, ollama } from './kit/servers.mjs';
 
 const base64 = (seed) => png(seed).toString('base64');
 const image = (seed) => ({
@@ -104,3 +105,52 @@ for (const [hiding, hide] of Object.entries(HIDINGS)) {
     assert.ok(!(await send({ messages })).includes(base64(1)));
   });
 }
+
+const WITHOUT_SYSTEM_PROMPT = {
+  '/chat/completions': { messages: [user('Look.', image(1))] },
+  '/responses': {
+    prompt: { id: 'pmpt_1' },
+    input: [user({ type: 'input_image', image_url: image(1).image_url.url })],
+  },
+  '/messages': {
+    messages: [
+      user({ type: 'image', source: { type: 'base64', media_type: 'image/png', data: base64(1) } }),
+    ],
+  },
+  '/models/some-model:generateContent': {
+    contents: [
+      { role: 'user', parts: [{ inlineData: { mimeType: 'image/png', data: base64(1) } }] },
+    ],
+  },
+};
+
+for (const [path, body] of Object.entries(WITHOUT_SYSTEM_PROMPT)) {
+  test(`${path}: a request without a system prompt gets none`, async (t) => {
+    const { send } = await unknownClient(t);
+    const { model, ...sent } = JSON.parse(await send(body, { path }));
+    assert.deepEqual(Object.keys(sent), Object.keys(body));
+    const history = sent.messages ?? sent.input ?? sent.contents;
+    assert.deepEqual(
+      history.map(({ role }) => role),
+      ['user'],
+    );
+    assert.match(JSON.stringify(history), /\[cam\] The user runs cam/);
+  });
+}
+
+test("Ollama: the model's own system prompt stays beside the briefing", async (t) => {
+  const box = await sandbox(t);
+  const server = await ollama(box, 'qwen3.5');
+  const origin = `http://127.0.0.1:${server.port}`;
+  async function post(url, body) {
+    const headers = { 'content-type': 'application/json' };
+    const response = await fetch(url, { method: 'POST', headers, body: JSON.stringify(body) });
+    assert.equal(response.status, 200, await response.text());
+  }
+  const model = 'french';
+  await post(`${origin}/api/create`, { model, from: LOCAL_MODEL, system: 'Answer in French.' });
+  const route = await box.route(`${origin}/v1`);
+  const messages = [user('Look.', image(1))];
+  await post(`${route}/chat/completions`, { model, messages, max_tokens: 1 });
+  assert.match(await server.latestPrompt(), /Answer in French\.[^]*\[cam\] The user runs cam/);
+});

@@ -233,6 +233,7 @@ fn make_plan(
             wording: environment.settings.wording,
             wants_notes: wants_notes && !conversation.is_child(),
             takes_system_messages: conditions.forms.system_messages,
+            has_system_prompt: incoming.history.has_system_prompt(),
             text_bytes,
             cache: conditions.is_cached.then_some(cache),
             outlook,

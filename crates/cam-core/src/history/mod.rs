@@ -25,6 +25,7 @@ pub use unfinished::ends_with_question;
 
 use crate::{
     dialects::{Dialect, RequestKind, TextKind},
+    formats::system_prompt,
     hash::Digest,
     keys::PlaceKey,
     lift::Blob,
@@ -142,6 +143,15 @@ impl<'a> History<'a> {
             return Tokens::ZERO;
         }
         self.tokens() - self.tokens_before(self.turns.last_prompt())
+    }
+
+    /// Returns whether the request has a system prompt. Without one, the server may use its own.
+    pub fn has_system_prompt(&self) -> bool {
+        let prompt = system_prompt(self.request);
+        let first = self.request.messages.first();
+        let has_text = prompt.is_string() && !prompt.raw().is_empty();
+        let has_parts = prompt.is_object() || prompt.is_array() && prompt.at(0).exists();
+        has_text || has_parts || first.is_some_and(|first| first.role == Role::System)
     }
 
     /// Returns whether an occurrence belongs to the past, so that nobody has just supplied it.

@@ -93,6 +93,9 @@ pub struct PlanInput<'a> {
     pub wants_notes: bool,
     /// Whether the endpoint takes a privileged message in the middle of the history.
     pub takes_system_messages: bool,
+    /// Whether the request has a system prompt that the briefing can join. A new one would displace
+    /// the server's default, and some servers take none.
+    pub has_system_prompt: bool,
     /// The size of the request without the attachments that are tracked.
     pub text_bytes: ByteSize,
     /// What the provider has cached of this request, if anything.
@@ -251,7 +254,10 @@ fn briefing(input: PlanInput<'_>, has_occurrences: bool) -> Option<Briefing> {
         notes: input.wants_notes.then(|| input.wording.notes_instruction()),
         reminder: input.wording.reminder(),
         as_system_message: input.takes_system_messages,
-        in_system_prompt: is_rewrite_cheap && !input.outlook.binds_thinking,
+        in_system_prompt: input.has_system_prompt
+            && is_rewrite_cheap
+            && !input.outlook.binds_thinking,
+        needs_system_prompt: true,
     })
 }
 

@@ -21,7 +21,8 @@ pub fn add(history: &History<'_>, plan: &Plan, takes_system_messages: bool, edit
         return;
     };
     let is_system_message = briefing.as_system_message && takes_system_messages;
-    if !is_system_message && briefing.in_system_prompt {
+    let has_place = history.has_system_prompt() || !briefing.needs_system_prompt;
+    if !is_system_message && briefing.in_system_prompt && has_place {
         edits.system_prompt = Some(briefing.whole_text());
         return;
     }

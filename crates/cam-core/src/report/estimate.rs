@@ -153,6 +153,7 @@ impl Snapshot {
             wording: next.settings.wording,
             wants_notes: false,
             takes_system_messages: false,
+            has_system_prompt: false,
             text_bytes: self.text_size(),
             cache: outlook.is_cached.then_some(cache),
             outlook,

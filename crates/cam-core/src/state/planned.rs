@@ -91,6 +91,10 @@ pub struct Briefing {
     pub as_system_message: bool,
     /// Whether it otherwise joins the system prompt. If not, it joins the user's message.
     pub in_system_prompt: bool,
+    /// Whether it joins the user's message in a request that has no system prompt. One that an
+    /// earlier version placed goes on creating a system prompt, so that it does not move.
+    #[serde(default)]
+    pub needs_system_prompt: bool,
 }
 
 impl Briefing {

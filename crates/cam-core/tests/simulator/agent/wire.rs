@@ -32,6 +32,7 @@ pub fn body(session: &Session, history: &[Item]) -> Value {
             }
             "messages"
         }
+        Format::Chat if instructions.is_empty() => "messages",
         Format::Chat => {
             messages.insert(0, json!({"role": "system", "content": instructions}));
             "messages"

@@ -106,6 +106,30 @@ fn a_late_briefing_leaves_a_long_cached_system_prompt_alone() {
 }
 
 #[test]
+fn the_briefing_creates_no_system_prompt_and_keeps_its_place_when_one_appears() {
+    let mut chat = Chat::new(Agent::Pi);
+    chat.session.instructions.clear();
+    let first = chat.turn(&[picture(1)]);
+    assert!(first.blocks.iter().all(|block| block.role != "system"));
+    let briefing = first.text("<system-reminder>\n[cam] ");
+
+    chat.session.instructions = "Be brief.".to_owned();
+    let next = chat.turn(&[]);
+    assert_eq!(next.texts().next(), Some("Be brief."));
+    assert_eq!(next.text("<system-reminder>"), briefing);
+}
+
+#[test]
+fn the_briefing_creates_no_system_prompt_once_the_agent_has_dropped_its_own() {
+    let mut chat = Chat::new(Agent::Pi);
+    chat.turn(&[picture(1)]);
+    chat.session.instructions.clear();
+    let next = chat.turn(&[]);
+    assert!(next.blocks.iter().all(|block| block.role != "system"));
+    assert!(next.says("<system-reminder>\n[cam] "));
+}
+
+#[test]
 fn the_model_reads_chinese_where_that_is_set() {
     let config = Config {
         language: Language::Zh,
