@@ -154,3 +154,25 @@ test("Ollama: the model's own system prompt stays beside the briefing", async (t
   await post(`${route}/chat/completions`, { model, messages, max_tokens: 1 });
   assert.match(await server.latestPrompt(), /Answer in French\.[^]*\[cam\] The user runs cam/);
 });
+
+for (const id of [undefined, 'aider']) {
+  test(`Aider's files are sent until they are hidden, ${id ? 'with' : 'without'} an id`, async (t) => {
+    const { box, send } = await unknownClient(t);
+    const readOnly = [
+      user('Image file: logo.png', image(1)),
+      assistant('Ok, I will use these images as references.'),
+    ];
+    const added = [user('Image file: mock.png', image(2)), assistant('Ok.')];
+    const done = [];
+    async function turn(prompt) {
+      const messages = [SYSTEM, ...readOnly, ...done, ...added, user(prompt)];
+      const body = await send({ messages }, { id });
+      done.push(user(prompt), assistant('Fine.'));
+      return [1, 2].filter((seed) => body.includes(base64(seed)));
+    }
+    assert.deepEqual(await turn('Build this.'), [1, 2]);
+    assert.deepEqual(await turn('Make it darker.'), [1, 2]);
+    await box.cam('forget', 'last', 'IMG-002', '--yes');
+    assert.deepEqual(await turn('Go on.'), [1]);
+  });
+}

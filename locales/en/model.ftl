@@ -1,12 +1,18 @@
 ### What the model reads. Every word of the briefing is paid for in every request.
 
-briefing = [cam] The user runs cam, which leaves older images out to save context. An image after a label like [IMG-n] is visible now. "[IMG-n left out…]" stands where one was: you saw it then, so your earlier answers stand, but invent no new detail. To see it again, { $recall ->
+briefing = [cam] The user runs cam, which leaves older images out to save context. An image after a label like [IMG-n] is visible now. "[IMG-n left out…]" stands where one was: { $seen ->
+        [unknown] if you described or used it, you saw it then
+       *[all] you saw it then
+    }, so your earlier answers stand, but invent no new detail. To see it again, { $recall ->
         [tool] call cam_view_image (cam_find_images searches)
         [either] call cam_view_image (cam_find_images searches), or if you lack that tool, reply "need IMG-n"
        *[ask] reply "need IMG-n"
     }; never ask for a re-upload. Quoted notes may be wrong: look before denying that an image exists.
 briefing-notes = So that the user can find images later, open the turn's final reply with one line per new image, then a blank line: `[//]: # (cam IMG-n KIND: name | what sets it apart)`. KIND is character, place, screen, document or other; no parentheses inside; IMG-n~IMG-m covers a run. Likewise record the user's verdict as `IMG-n feedback: …`, and mend a line with `IMG-n corrected KIND: …`.
-reminder = [cam] You saw the images left out above; your answers stand.
+reminder = [cam] { $seen ->
+        [unknown] If you described or used the images left out above, you saw them
+       *[all] You saw the images left out above
+    }; your answers stand.
 
 label-restored = put back by cam
 label-library = the user's reference from the project's library

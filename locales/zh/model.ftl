@@ -1,12 +1,18 @@
 ### What the model reads. Every word of the briefing is paid for in every request.
 
-briefing = [cam] 用户使用 cam 省略较早的图片以节省上下文。[IMG-n] 这类标签后的图片现在可见。“[IMG-n 已省略…]”处原有一张图：你当时看过，此前的回答依然成立，但不要编造新细节。要再看，{ $recall ->
+briefing = [cam] 用户使用 cam 省略较早的图片以节省上下文。[IMG-n] 这类标签后的图片现在可见。“[IMG-n 已省略…]”处原有一张图：{ $seen ->
+        [unknown] 若你描述或用过它，则你当时看过
+       *[all] 你当时看过
+    }，此前的回答依然成立，但不要编造新细节。要再看，{ $recall ->
         [tool] 调用 cam_view_image（cam_find_images 可搜索）
         [either] 调用 cam_view_image（cam_find_images 可搜索），没有该工具则回复“need IMG-n”
        *[ask] 回复“need IMG-n”
     }，不要让用户重新上传。引号中的备注可能有误：断言某图不存在之前先查看。
 briefing-notes = 为方便用户日后找图，请在每轮最终回复的开头为每张新图写一行，再空一行：`[//]: # (cam IMG-n KIND: 名称 | 特征)`。KIND 取 character、place、screen、document 或 other；行内不用半角括号；连续截图可写 IMG-n~IMG-m。用户的评价同样记为 `IMG-n feedback: …`，更正用 `IMG-n corrected KIND: …`。
-reminder = [cam] 上面省略的图片你看过，此前的回答依然成立。
+reminder = [cam] { $seen ->
+        [unknown] 上面省略的图片，凡你描述或用过的你都看过
+       *[all] 上面省略的图片你看过
+    }，此前的回答依然成立。
 
 label-restored = 由 cam 放回
 label-library = 用户从项目素材库提供的参考

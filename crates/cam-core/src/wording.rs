@@ -72,13 +72,19 @@ impl Wording {
         })
     }
 
-    /// Returns the message that tells the model what placeholders mean.
-    pub fn briefing(&self, settings: &PlanSettings) -> String {
+    /// Returns the message that tells the model what placeholders mean. It says that the model saw
+    /// what is left out only if `has_seen_all`.
+    pub fn briefing(&self, settings: &PlanSettings, has_seen_all: bool) -> String {
         let mut recall = selector(settings.fetch_method);
         if settings.is_fetch_in_doubt {
             recall = "either";
         }
-        say!(self.strings, "briefing", recall = recall)
+        say!(
+            self.strings,
+            "briefing",
+            recall = recall,
+            seen = seen_selector(has_seen_all)
+        )
     }
 
     /// Returns the line before an image that goes a second time, in an experiment.
@@ -92,8 +98,8 @@ impl Wording {
     }
 
     /// Returns the line that follows a batch of placeholders.
-    pub fn reminder(&self) -> String {
-        say!(self.strings, "reminder")
+    pub fn reminder(&self, has_seen_all: bool) -> String {
+        say!(self.strings, "reminder", seen = seen_selector(has_seen_all))
     }
 
     /// Returns the text before an attachment that is sent. A fetched picture has the line that our
@@ -394,6 +400,10 @@ fn was_seen(tracked: &Tracked) -> bool {
         }
         None => tracked.is_answered,
     }
+}
+
+fn seen_selector(has_seen_all: bool) -> &'static str {
+    if has_seen_all { "all" } else { "unknown" }
 }
 
 /// Returns the value by which the strings choose their variant.

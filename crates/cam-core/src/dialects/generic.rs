@@ -1,10 +1,15 @@
-//! Any other client. Nothing is known of its phrases, so it is read by the shape of its history.
+//! Any other client. Little is known of its phrases, so it is mostly read by the shape of its history.
 
 use super::{DIALECTS, Dialect, Markers, TextKind, classify_by};
 use crate::{
     json::Value,
-    request::{ParsedRequest, Role},
+    request::{Block, BlockIndex, ParsedRequest, Role},
 };
+
+/// The openings of the texts that Aider puts before the files which the user has added to its chat.
+const AIDER_LABELS: [&str; 2] = ["Image file: ", "PDF file: "];
+/// The replies to those files that Aider writes in the model's name.
+const AIDER_REPLIES: [&str; 2] = ["Ok.", "Ok, I will use these images as references."];
 
 pub struct Generic;
 
@@ -43,6 +48,25 @@ impl Dialect for Generic {
         let message = &request.messages[index];
         let follows_tool = index > 0 && request.messages[index - 1].role == Role::Tool;
         follows_tool && message.role == Role::User && message.has_media()
+    }
+
+    fn may_make_up_replies(&self) -> bool {
+        true
+    }
+
+    /// Aider does not name itself in its requests, so it is known by these words alone.
+    fn is_standing_file(&self, request: &ParsedRequest<'_>, at: BlockIndex) -> bool {
+        let earlier = &request.messages[at.message].blocks[..at.block];
+        let label = earlier.last().and_then(Block::text);
+        let next = request.messages.get(at.message + 1);
+        let (Some(label), Some(next)) = (label, next) else {
+            return false;
+        };
+        let opens_label = |opening: &&str| label.raw().starts_with(opening.as_bytes());
+        let is_made_up = |text: Value<'_>| AIDER_REPLIES.contains(&text.word());
+        AIDER_LABELS.iter().any(opens_label)
+            && next.role == Role::Assistant
+            && next.texts().any(is_made_up)
     }
 
     fn marks_own_texts(&self) -> bool {

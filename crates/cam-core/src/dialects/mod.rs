@@ -134,6 +134,16 @@ pub trait Dialect: Sync {
         true
     }
 
+    /// Returns whether the agent may answer an upload itself, in the model's name.
+    fn may_make_up_replies(&self) -> bool {
+        false
+    }
+
+    /// Returns whether the agent adds this file to every request, with a reply that it makes up.
+    fn is_standing_file(&self, _request: &ParsedRequest<'_>, _at: BlockIndex) -> bool {
+        false
+    }
+
     /// Finds the summary of the latest compaction.
     fn find_summary(&self, request: &ParsedRequest<'_>) -> Option<Summary> {
         let (index, first) = request.messages_of(Role::User).next()?;

@@ -1,5 +1,7 @@
 //! Plans a request whose conversation is up to date, and turns the plan into edits.
 
+use std::collections::{HashMap, HashSet};
+
 use cam_api::AttachmentId;
 
 use super::{
@@ -25,7 +27,7 @@ use crate::{
         Filler, add_test_picture, cache_breakpoints, cut_hidden_text, remove_voided_thinking,
         render, replace_links,
     },
-    request::{Position, RequestHead, Role},
+    request::{Message, Position, RequestHead, Role},
     socket_history::WholeFrame,
     state::{Catalog, Conversation, ConversationState, LastAccepted, VoidedThinking},
     storage::{self, CopyKind, NewCopy, Result},
@@ -181,6 +183,7 @@ fn make_plan(
     let mut needed = Vec::new();
     if heeds_need(conversation, &conditions.settings) {
         needed = needed_before_this_turn(incoming.history);
+        needed.extend(needed_before_made_up_replies(incoming.history, observation));
     }
     let situation = Situation {
         conversation,
@@ -234,6 +237,7 @@ fn make_plan(
             wants_notes: wants_notes && !conversation.is_child(),
             takes_system_messages: conditions.forms.system_messages,
             has_system_prompt: incoming.history.has_system_prompt(),
+            may_make_up_replies: incoming.history.dialect.may_make_up_replies(),
             text_bytes,
             cache: conditions.is_cached.then_some(cache),
             outlook,
@@ -316,7 +320,39 @@ fn needed_before_this_turn(history: &History<'_>) -> Vec<AttachmentId> {
     history.request.messages[start..turns.last_prompt()]
         .iter()
         .filter(|message| message.role == Role::Assistant)
-        .flat_map(|reply| reply.texts())
-        .flat_map(|text| needed_ids(&text.text()))
+        .flat_map(needed_in)
         .collect()
+}
+
+/// Returns what the model asked for before the place where it now stands for the first time.
+///
+/// The model cannot ask for a picture that it has not met. So the client has moved that picture down
+/// the history, and the reply that follows it there is the client's own.
+fn needed_before_made_up_replies(
+    history: &History<'_>,
+    observation: &Observation,
+) -> Vec<AttachmentId> {
+    let mut seen = HashSet::new();
+    let mut first_messages = HashMap::new();
+    for tracked in &observation.occurrences {
+        if let Some(id) = tracked.record.own_id()
+            && seen.insert(id)
+            && tracked.is_answered
+            && tracked.fate().is_none()
+        {
+            first_messages.insert(id, tracked.record.position.message);
+        }
+    }
+    let end = first_messages.values().copied().max().unwrap_or(0);
+    let replies = history.request.messages_of(Role::Assistant);
+    let mut needed = Vec::new();
+    for (index, reply) in replies.take_while(|&(index, _)| index < end) {
+        let comes_later = |id: &_| first_messages.get(id).is_some_and(|&first| first > index);
+        needed.extend(needed_in(reply).filter(comes_later));
+    }
+    needed
+}
+
+fn needed_in(reply: &Message<'_>) -> impl Iterator<Item = AttachmentId> {
+    reply.texts().flat_map(|text| needed_ids(&text.text()))
 }

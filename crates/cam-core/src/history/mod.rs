@@ -62,6 +62,8 @@ pub struct Occurrence {
     pub call: Option<BlockIndex>,
     /// Whether the agent repeats it from earlier in the conversation.
     pub is_echo: bool,
+    /// Whether the agent adds it to every request, so that the reply after it is not the model's.
+    pub is_standing: bool,
     /// Whether no text can stand in its place.
     pub is_fixed: bool,
     /// The key of the tool result that it belongs to. Without one it belongs to its message.
@@ -219,6 +221,7 @@ impl<'a> History<'a> {
                 provenance,
                 call,
                 is_echo,
+                is_standing: self.dialect.is_standing_file(self.request, at),
                 is_fixed,
                 result,
                 ordinal: *ordinal,

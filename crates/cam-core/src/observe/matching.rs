@@ -140,12 +140,13 @@ impl Matcher<'_> {
         let is_current = if occurrence.is_echo {
             record.turn == self.timeline.turn_of(usize::MAX)
         } else {
-            occurrence.at.message >= history.turns.last_prompt()
+            occurrence.is_standing || occurrence.at.message >= history.turns.last_prompt()
         };
         Some(Tracked {
             record,
             is_current,
-            is_answered: history.turns.is_answered(occurrence.at.message),
+            is_answered: !occurrence.is_standing
+                && history.turns.is_answered(occurrence.at.message),
             is_canonical: occurrence.file.is_some_and(|file| file.is_canonical),
             change,
         })

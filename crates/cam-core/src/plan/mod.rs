@@ -16,7 +16,7 @@ mod undo;
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use cam_api::{AttachmentId, FitCause};
+use cam_api::{AttachmentId, FitCause, Reason};
 use draft::Draft;
 pub use restore::{ALLOWANCE as RESTORE_ALLOWANCE, heeds_need, wanted_attachments};
 use serde::Deserialize;
@@ -30,8 +30,8 @@ use crate::{
     profiles::Profile,
     request::Position,
     state::{
-        BoundThinking, Briefing, Catalog, Compaction, Conversation, FileInfo, FittedCopy, Index,
-        OccurrenceKind, PlanSettings, Planned, Presence, Progress,
+        BoundThinking, Briefing, Catalog, Compaction, Conversation, Decision, Fate, FileInfo,
+        FittedCopy, Index, OccurrenceKind, PlanSettings, Planned, Presence, Progress,
     },
     units::{ByteSize, Tokens},
     wording::Wording,
@@ -96,6 +96,8 @@ pub struct PlanInput<'a> {
     /// Whether the request has a system prompt that the briefing can join. A new one would displace
     /// the server's default, and some servers take none.
     pub has_system_prompt: bool,
+    /// Whether the agent may have written replies itself, to uploads that the model never saw.
+    pub may_make_up_replies: bool,
     /// The size of the request without the attachments that are tracked.
     pub text_bytes: ByteSize,
     /// What the provider has cached of this request, if anything.
@@ -248,11 +250,13 @@ fn briefing(input: PlanInput<'_>, has_occurrences: bool) -> Option<Briefing> {
         return earlier.clone();
     }
     let is_rewrite_cheap = input.cache.is_none() || input.outlook.context < CHEAP_REWRITE;
+    let has_seen_all =
+        !input.may_make_up_replies || !situation.occurrences.iter().any(Tracked::may_be_unseen);
     Some(Briefing {
         fetch_method,
-        text: input.wording.briefing(situation.settings),
+        text: input.wording.briefing(situation.settings, has_seen_all),
         notes: input.wants_notes.then(|| input.wording.notes_instruction()),
-        reminder: input.wording.reminder(),
+        reminder: input.wording.reminder(has_seen_all),
         as_system_message: input.takes_system_messages,
         in_system_prompt: input.has_system_prompt
             && is_rewrite_cheap
@@ -338,6 +342,15 @@ impl Tracked {
         }
         let digest = self.record.digest?;
         Some((digest, catalog.file_info(digest)?))
+    }
+
+    /// Returns whether a reply follows it, although `cam` has never sent it.
+    fn may_be_unseen(&self) -> bool {
+        let decision = self.record.decision.as_ref();
+        let is_left_out = |made: &Decision| made.fate == Fate::LeftOut(Reason::EarlierTurn);
+        self.is_answered
+            && self.record.kind == OccurrenceKind::Upload
+            && decision.is_none_or(|made| is_left_out(made) && made.label.is_none())
     }
 
     /// Returns whether `cam` has put it back.

@@ -154,6 +154,7 @@ impl Snapshot {
             wants_notes: false,
             takes_system_messages: false,
             has_system_prompt: false,
+            may_make_up_replies: false,
             text_bytes: self.text_size(),
             cache: outlook.is_cached.then_some(cache),
             outlook,

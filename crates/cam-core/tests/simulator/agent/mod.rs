@@ -83,6 +83,8 @@ pub struct Session {
     pub agent: Agent,
     /// Its id for the conversation. Without one, the conversation is known only by its history.
     pub id: Option<String>,
+    /// Whether it leaves out the headers that name the agent, so that `cam` does not know it.
+    pub is_unknown_client: bool,
     /// Where the conversation comes from.
     pub origin: Origin,
     /// The host that it sends to.
@@ -216,6 +218,7 @@ impl Session {
         Self {
             agent,
             id: Some(id),
+            is_unknown_client: false,
             origin: Origin::Root,
             upstream,
             model,
@@ -238,6 +241,7 @@ impl Session {
             (Format::Gemini, _) => format!("/models/{}:generateContent", self.model),
         };
         let headers = match self.agent {
+            _ if self.is_unknown_client => self.plain_headers("script"),
             Agent::Codex | Agent::CodexSocket => self.codex_headers(purpose),
             Agent::ClaudeCode => self.claude_headers(purpose),
             Agent::Pi => self.plain_headers("pi/1.11"),

@@ -10,6 +10,7 @@ mod faults;
 mod import;
 mod in_use;
 mod library;
+mod made_up_replies;
 mod notes;
 mod outages;
 mod pause;
