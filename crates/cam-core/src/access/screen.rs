@@ -3,6 +3,8 @@
 //! It understands neither JSON nor a wire format, so it works on any body. It finds files by their
 //! bytes alone, and puts a blank file in the place of each that is hidden.
 
+mod multipart;
+
 use std::{collections::BTreeMap, ops::Range, sync::Arc};
 
 use base64::{Engine as _, engine::general_purpose::STANDARD};
@@ -211,7 +213,9 @@ impl<'a> Screen<'a> {
 
     /// Finds a file that is the whole body, or a part of a multipart form.
     fn find_raw_files(&self, text: &[u8], replacements: &mut Replacements) {
-        for range in raw_parts(text) {
+        let mut ranges = multipart::contents(text);
+        ranges.push(0..text.len());
+        for range in ranges {
             let file = &text[range.clone()];
             if self.hides(Digest::of(file), Some(file)) {
                 let blank = choose_blank(text, range.clone(), file, replacements);
@@ -235,24 +239,6 @@ fn add_splices(replacements: Replacements, splices: &mut Splices) -> bool {
         splices.replace(range, Skeleton { text, holes });
     }
     has_any
-}
-
-/// Returns the contents of a multipart form's parts, or else the whole body.
-fn raw_parts(text: &[u8]) -> Vec<Range<usize>> {
-    let first_line = memmem::find(text, b"\r\n").map(|end| &text[..end]);
-    let Some(boundary) = first_line.filter(|line| line.starts_with(b"--")) else {
-        return std::iter::once(0..text.len()).collect();
-    };
-    let delimiter = [b"\r\n", boundary].concat();
-    let mut parts = Vec::new();
-    let mut start = 0;
-    for end in memmem::find_iter(text, &delimiter) {
-        if let Some(headers) = memmem::find(&text[start..end], b"\r\n\r\n") {
-            parts.push(start + headers + 4..end);
-        }
-        start = end;
-    }
-    parts
 }
 
 /// Chooses the blank for the file at `range`, and corrects the media type that stands beside it.
