@@ -114,7 +114,11 @@ impl Format {
     /// Reads one event of a streamed reply, or the whole of a reply that is not streamed.
     pub fn read_event(self, reply: &mut Reply, event: Value<'_>) {
         // Gemini streams one array where it is not asked for events.
-        if let Some(error) = event.items().chain([event]).find(|&event| is_error(event)) {
+        if let Some(error) = event
+            .items()
+            .chain([event])
+            .find(|&event| reports_error(event))
+        {
             reply.error = Some(String::from_utf8_lossy(error.source()).into_owned().into());
         }
         match self {
@@ -126,10 +130,40 @@ impl Format {
     }
 }
 
-/// Returns whether an event of a reply is an error. The four formats spell that alike.
+/// Returns whether an event of a reply is an error that stands in place of the model's output.
 pub(crate) fn is_error(event: Value<'_>) -> bool {
-    let error = event.get("error").or(event.get("response").get("error"));
-    error.exists() || event.get("type").word() == "error"
+    reports_error(event) && !carries_output(event)
+}
+
+/// The four formats spell an error alike. Some servers add an empty one to every answer.
+fn reports_error(event: Value<'_>) -> bool {
+    matches!(event.get("type").word(), "error" | "response.failed")
+        || !is_empty(event.get("error"))
+        || !is_empty(event.get("response").get("error"))
+}
+
+/// Returns whether an event has any of the model's words, thinking or calls, in any of the formats.
+fn carries_output(event: Value<'_>) -> bool {
+    let response = event.get("response").or(event);
+    let choice_says_something = |choice: Value<'_>| {
+        let mut members = choice.get("delta").or(choice.get("message")).members();
+        members.any(|(key, value)| key.word() != "role" && !is_empty(value))
+    };
+    let has_parts = |candidate: Value<'_>| !is_empty(candidate.get("content").get("parts"));
+    response.get("choices").items().any(choice_says_something)
+        || response.get("candidates").items().any(has_parts)
+        || response.get("output").at(0).is_object()
+        || response.get("content").at(0).is_object()
+        || !is_empty(event.get("delta"))
+}
+
+/// Returns whether a value is missing, or holds nothing but the zero values of its types.
+fn is_empty(value: Value<'_>) -> bool {
+    match value.source() {
+        [b'{', ..] => value.members().all(|(_, member)| is_empty(member)),
+        [b'[', ..] => value.items().all(is_empty),
+        scalar => matches!(scalar, b"" | b"null" | b"\"\"" | b"false" | b"0"),
+    }
 }
 
 /// Turns edits into the byte ranges of the request that must change.
