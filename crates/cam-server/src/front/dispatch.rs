@@ -9,11 +9,29 @@ use cam_host::{
     text::t,
 };
 use cam_net::Body;
-use http::{HeaderMap, Request, Response, StatusCode, header};
+use http::{HeaderMap, HeaderValue, Request, Response, StatusCode, header};
 use hyper::body::Incoming;
 
 use super::{control, peer::Peer};
 use crate::{daemon::Daemon, mcp, panel};
+
+/// The schemes under which a browser shows what a site or a file supplies.
+const BROWSER_SCHEMES: [&str; 14] = [
+    "http",
+    "https",
+    "ws",
+    "wss",
+    "ftp",
+    "file",
+    "filesystem",
+    "blob",
+    "data",
+    "about",
+    "ipfs",
+    "ipns",
+    "isolated-app",
+    "chrome-untrusted",
+];
 
 /// Answers any request that reaches the engine's ports.
 pub async fn handle(
@@ -21,7 +39,7 @@ pub async fn handle(
     peer: &Peer,
     request: Request<Incoming>,
 ) -> Response<Body> {
-    if !is_local(request.headers(), peer.ours.port()) {
+    if !is_local(&request, peer.ours.port()) {
         return refusal(StatusCode::FORBIDDEN, t!("refused-foreign"));
     }
     let _busy = daemon.busy();
@@ -70,7 +88,11 @@ fn may_use(daemon: &Daemon, peer: &Peer, route: &Route) -> bool {
 
 /// Returns whether the request cannot have come from another site's web page. Such a page can forge
 /// neither `Host`, which defeats DNS rebinding, nor `Origin`.
-fn is_local(headers: &HeaderMap, port: u16) -> bool {
+///
+/// An agent may live in a desktop app's web view. That is let through to the routes, each of which
+/// still demands its secret.
+fn is_local(request: &Request<Incoming>, port: u16) -> bool {
+    let headers = request.headers();
     let Some(host) = headers
         .get(header::HOST)
         .and_then(|host| host.to_str().ok())
@@ -80,11 +102,23 @@ fn is_local(headers: &HeaderMap, port: u16) -> bool {
     let named = ["127.0.0.1", "localhost"]
         .iter()
         .any(|name| host.eq_ignore_ascii_case(&format!("{name}:{port}")));
-    named
-        && headers
-            .get_all(header::ORIGIN)
-            .iter()
-            .all(|origin| *origin == format!("http://{host}"))
+    let is_for_route = request.uri().path().starts_with("/r/");
+    let is_allowed = |origin: &HeaderValue| {
+        *origin == format!("http://{host}") || is_for_route && is_desktop_app(origin)
+    };
+    named && headers.get_all(header::ORIGIN).iter().all(is_allowed)
+}
+
+/// Returns whether an origin has a scheme that an app has made up, as in `vscode-file://vscode-app`.
+fn is_desktop_app(origin: &HeaderValue) -> bool {
+    let origin = origin.to_str().unwrap_or_default().to_ascii_lowercase();
+    let Some((scheme, _)) = origin.split_once("://") else {
+        return false;
+    };
+    let is_scheme = |byte: u8| byte.is_ascii_alphanumeric() || b"+-.".contains(&byte);
+    // Each browser has its own scheme for extensions, such as `moz-extension`.
+    let is_browsers = BROWSER_SCHEMES.contains(&scheme) || scheme.contains("extension");
+    !scheme.is_empty() && scheme.bytes().all(is_scheme) && !is_browsers
 }
 
 fn bearer(headers: &HeaderMap) -> Option<&str> {
