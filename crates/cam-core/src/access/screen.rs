@@ -1,9 +1,11 @@
 //! Keeps hidden files out of bytes that no plan accounts for.
 //!
-//! It understands neither JSON nor a wire format, so it works on any body. It finds files by their
-//! bytes alone, and puts a blank file in the place of each that is hidden.
+//! It parses neither JSON nor a wire format, so it works on any body. It finds files by their
+//! bytes alone. A hidden one gives way to a blank file where the server expects a file, and to a
+//! marker where the model reads it as text.
 
 mod multipart;
+mod place;
 
 use std::{collections::BTreeMap, ops::Range, sync::Arc};
 
@@ -19,6 +21,9 @@ use crate::{
     storage::{self, Database},
 };
 
+/// Stands for a hidden file inside a text. A blank would pass for the real file there, and a model
+/// could write it over the user's. This needs no escaping, and is the same in every language.
+const MARKER: &str = "[base64 left out by cam: the user has hidden this file]";
 /// How far from a file its media type is looked for.
 const TYPE_DISTANCE: usize = 200;
 /// The blank picture is a PNG, so a request must no longer call it one of these.
@@ -131,17 +136,20 @@ impl<'a> Screen<'a> {
         self.find_base64(&body.text, |_| false, &mut replacements);
         self.find_passages(&body.text, &mut replacements);
         self.find_raw_files(&body.text, &mut replacements);
-        add_splices(replacements, splices)
+        let has_any = !replacements.is_empty();
+        add_splices(replacements, splices);
+        has_any
     }
 
     /// Does the same for a body that has a plan. That covers its attachments, whose data is at the
     /// sorted ranges `planned`. But a file can also stand in an unknown field, or inside a longer text.
+    /// Returns whether there was any such file.
     pub fn blank_unplanned(
         &self,
         body: &Skeleton,
         planned: &[Range<usize>],
         splices: &mut Splices,
-    ) {
+    ) -> bool {
         let is_planned = |at: usize| {
             let next = planned.partition_point(|range| range.end <= at);
             planned.get(next).is_some_and(|range| range.contains(&at))
@@ -150,9 +158,11 @@ impl<'a> Screen<'a> {
         let holes = body.holes.iter().filter(|hole| !is_planned(hole.at));
         self.find_lifted_files(body, holes, &mut replacements);
         self.find_base64(&body.text, is_planned, &mut replacements);
+        let has_any = !replacements.is_empty();
         // What an edit takes out needs no blank.
         replacements.retain(|_, (range, _)| !splices.replaces_any_of(range));
         add_splices(replacements, splices);
+        has_any
     }
 
     /// An ID means something only in its conversation. While that cannot be read, any may be hidden.
@@ -183,8 +193,8 @@ impl<'a> Screen<'a> {
         for hole in holes.filter(|hole| self.hides(hole.blob.digest, None)) {
             // A hole takes no room, so it is replaced together with the quote that follows it.
             let quote = hole.at..hole.at + 1;
-            let blank = choose_blank(&body.text, quote.clone(), &[], replacements);
-            let text = format!("{}\"", blank.base64);
+            let substitute = choose_substitute(&body.text, hole.at..hole.at, &[], replacements);
+            let text = format!("{substitute}\"");
             replacements.insert(hole.at, (quote, text.into_bytes()));
         }
     }
@@ -205,8 +215,8 @@ impl<'a> Screen<'a> {
                 && let Some(file) = candidate.decode(text)
                 && self.hides(Digest::of(&file), Some(&file))
             {
-                let blank = choose_blank(text, span.clone(), &file, replacements);
-                replacements.insert(span.start, (span, blank.base64.into()));
+                let substitute = choose_substitute(text, span.clone(), &file, replacements);
+                replacements.insert(span.start, (span, substitute.into()));
             }
         });
     }
@@ -226,8 +236,7 @@ impl<'a> Screen<'a> {
     }
 }
 
-fn add_splices(replacements: Replacements, splices: &mut Splices) -> bool {
-    let has_any = !replacements.is_empty();
+fn add_splices(replacements: Replacements, splices: &mut Splices) {
     let mut end = 0;
     for (range, text) in replacements.into_values() {
         // A hidden PDF can have a hidden picture inside it.
@@ -238,7 +247,19 @@ fn add_splices(replacements: Replacements, splices: &mut Splices) -> bool {
         let holes = Vec::new();
         splices.replace(range, Skeleton { text, holes });
     }
-    has_any
+}
+
+/// Chooses what stands in the place of the hidden file whose base64 is at `range`.
+fn choose_substitute(
+    text: &[u8],
+    range: Range<usize>,
+    file: &[u8],
+    replacements: &mut Replacements,
+) -> &'static str {
+    if place::is_in_text(text, range.clone()) {
+        return MARKER;
+    }
+    choose_blank(text, range, file, replacements).base64
 }
 
 /// Chooses the blank for the file at `range`, and corrects the media type that stands beside it.

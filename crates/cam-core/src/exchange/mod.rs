@@ -201,7 +201,11 @@ impl Exchange {
                 edits,
                 splices,
                 attempt,
-            }) => (edits, splices, Some(attempt)),
+                has_blanks,
+            }) => {
+                report.has_blanks = has_blanks;
+                (edits, splices, Some(attempt))
+            }
             Err(Unplanned::NoConversation | Unplanned::TextIncrement) => {
                 (Edits::default(), Splices::default(), None)
             }

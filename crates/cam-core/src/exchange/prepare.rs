@@ -40,6 +40,8 @@ pub struct Prepared {
     pub edits: Edits,
     pub splices: Splices,
     pub attempt: Attempt,
+    /// Whether the screen has found a hidden file that the plan does not cover.
+    pub has_blanks: bool,
 }
 
 /// Why a request goes out without a plan.
@@ -136,9 +138,8 @@ pub fn prepare(
     let mut splices = formats::encode(&request, &edits);
     let conversation = Some(attempt.conversation.id.as_str());
     let screen = Screen::new(environment.database, conversation, &*environment.files);
-    if !screen.is_idle() {
-        screen.blank_unplanned(body, &attachment_spans(&history), &mut splices);
-    }
+    let has_blanks = !screen.is_idle()
+        && screen.blank_unplanned(body, &attachment_spans(&history), &mut splices);
     if !splices.arrange() {
         return Err(Unplanned::OverlappingEdits);
     }
@@ -146,6 +147,7 @@ pub fn prepare(
         edits,
         splices,
         attempt,
+        has_blanks,
     })
 }
 
