@@ -2,7 +2,7 @@
 
 use std::{collections::HashSet, ops::Range, sync::Arc};
 
-use cam_api::{AttachmentId, Fates, Kind, RequestSize};
+use cam_api::{AttachmentId, Fates, Kind, Reason, RequestSize};
 
 use super::{
     Blame,
@@ -25,7 +25,7 @@ use crate::{
     request::Role,
     splice::Spliced,
     state::{
-        CacheEntry, Catalog, Compaction, Conversation, FileInfo, IdSet, LastAccepted,
+        CacheEntry, Catalog, Compaction, Conversation, Fate, FileInfo, IdSet, LastAccepted,
         OccurrenceKind, OccurrenceRecord, Planned, Presence, Workarounds,
     },
     text::count_tokens,
@@ -49,6 +49,8 @@ pub struct Attempt {
     pub evidence: Evidence,
     /// Whether it went as it came, less what is hidden.
     pub hides_only: bool,
+    /// Whether the plan keeps out something hidden that the agent's own body holds.
+    pub holds_hidden: bool,
     /// Whether anything was changed in it.
     pub is_edited: bool,
     pub has_breakpoints: bool,
@@ -204,6 +206,7 @@ impl Attempt {
             workarounds: conditions.workarounds,
             evidence: conditions.evidence.clone(),
             hides_only: conditions.hides_only,
+            holds_hidden: holds_hidden(plan, edits),
             is_edited: edits.key() != EditKey::default() || has_breakpoints,
             has_breakpoints,
             has_filler: outcome.has_filler,
@@ -316,6 +319,15 @@ impl Attempt {
         suspects.retain(|sent| seen.insert(sent.digest));
         suspects
     }
+}
+
+fn holds_hidden(plan: &Plan, edits: &Edits) -> bool {
+    let is_hidden = |tracked: &Tracked| {
+        let hidden = [Reason::Forgotten, Reason::Unchecked].map(|why| Some(Fate::LeftOut(why)));
+        tracked.record.presence != Presence::PlaceOnly && hidden.contains(&tracked.fate())
+    };
+    let mut messages = edits.messages.values();
+    plan.occurrences.iter().any(is_hidden) || messages.any(|edit| !edit.hidden_passages.is_empty())
 }
 
 fn delivered(plan: &Plan, known: &Known) -> IdSet {
