@@ -32,6 +32,7 @@ unplanned-overlap = its edits overlap
 own-error = cam: { $cause }
 own-cut = cam: the reply was cut short: { $cause }
 own-challenged = cam: the provider's CDN has challenged the request
+own-redirect = cam: a redirect to { $origin } was refused, since it could carry a hidden file past cam
 socket-closed = the socket was closed with code { $code }. { $words }
 stream-unfinished = the stream lacks its last event
 # Only the stored logs of earlier builds have this cause.

@@ -18,6 +18,7 @@ upstream-unreachable = cam: { $cause }. Run "cam doctor" to test the connection.
 request-too-large = cam refused the request: { $cause }. Remove the file from the conversation, or start a new one.
 request-unreadable = cam could not read the request: { $cause }.
 request-unscreenable = cam refused the request: it cannot decode the body, so it cannot check it for images that you have hidden. Send it without compression, or with gzip, deflate, zstd or br.
+redirect-refused = cam refused a redirect to { $origin }: following it would bypass cam, and could send images that you have hidden. If you trust that address, set the agent's base URL to it.
 socket-declined = cam does not relay this WebSocket. Use HTTP.
 
 conversation-none = There are no conversations yet. Start one with "cam run codex" or "cam run claude".

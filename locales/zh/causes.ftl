@@ -32,6 +32,7 @@ unplanned-overlap = 对它的修改互相重叠
 own-error = cam：{ $cause }
 own-cut = cam：回复中途中断：{ $cause }
 own-challenged = cam：服务商的 CDN 对此请求发起了人机验证
+own-redirect = cam：已拒绝指向 { $origin } 的重定向，因为它可能让隐藏的文件绕过 cam
 socket-closed = 连接以代码 { $code } 关闭。{ $words }
 stream-unfinished = 数据流缺少最后一个事件
 server-drops-parts = 这类服务器会悄悄丢弃请求的一部分

@@ -18,6 +18,7 @@ upstream-unreachable = cam：{ $cause }。请运行“cam doctor”测试连接�
 request-too-large = cam 拒绝了此请求：{ $cause }。请从对话中移除该文件，或开始新对话。
 request-unreadable = cam 无法读取请求：{ $cause }。
 request-unscreenable = cam 拒绝了此请求：无法解码请求体，因此无法判断其中是否有你已隐藏的图片。请不要压缩，或改用 gzip、deflate、zstd 或 br。
+redirect-refused = cam 拒绝了指向 { $origin } 的重定向：跟随它会绕过 cam，可能发出你已隐藏的图片。如果你信任该地址，请把智能体的 base URL 设为它。
 socket-declined = cam 不转发此 WebSocket，请改用 HTTP。
 
 conversation-none = 还没有对话。请用“cam run codex”或“cam run claude”开始。

@@ -131,6 +131,8 @@ pub struct Outgoing {
     pub edit_key: EditKey,
     /// Whether it needs the header that [`THINKING_BETA`](crate::formats::THINKING_BETA) goes in.
     pub needs_thinking_beta: bool,
+    /// Whether the agent's own body holds something hidden, which this one lacks.
+    pub holds_hidden: bool,
     /// Why it could not be planned, if something went wrong.
     pub failure: Option<String>,
     /// What the log is to say of it.
@@ -245,11 +247,14 @@ impl Exchange {
                 attempt.has_breakpoints &= frame.is_some_and(has_breakpoint);
             }
         }
+        let holds_hidden =
+            report.has_blanks || attempt.as_ref().is_some_and(|attempt| attempt.holds_hidden);
         self.attempt = attempt;
         Outgoing {
             body,
             edit_key: edits.key(),
             needs_thinking_beta: edits.drop_voided_thinking,
+            holds_hidden,
             failure,
             report,
         }

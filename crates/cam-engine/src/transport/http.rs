@@ -118,12 +118,13 @@ impl HttpExchange {
             }
             let driver = &self.driver;
             let outgoing = driver.next_attempt(&mut self.exchange, &mut self.intake);
+            let holds_hidden = outgoing.holds_hidden;
             let request = match self.original.build_request(outgoing) {
                 Ok(request) => request,
                 Err(error) => return Sent::Failed(refuse_body(&error.into(), &driver.logbook)),
             };
             let mut response = match driver.engine.client(request.uri()).send(request).await {
-                Ok(response) => RelayedResponse::new(response, self.busy.clone()),
+                Ok(response) => response,
                 Err(error) => {
                     // Some servers hang up on a request that they will not take.
                     let is_our_fault = self.original.has_unreadable_file.load(Ordering::Relaxed);
@@ -137,6 +138,14 @@ impl HttpExchange {
                     return Sent::Failed(unreachable_upstream(&error));
                 }
             };
+            let head = &self.original.head;
+            if let Err(detour) = driver
+                .engine
+                .steer_redirect(head, holds_hidden, &mut response)
+            {
+                return Sent::Failed(detour.refuse(Some(&driver.logbook)));
+            }
+            let mut response = RelayedResponse::new(response, self.busy.clone());
             // Another attempt would be a try at getting round it.
             if response.is_challenge() {
                 let target = &self.original.head.uri;

@@ -9,6 +9,7 @@ mod http;
 mod logbook;
 mod outgoing;
 mod passing;
+mod redirects;
 mod relayed;
 mod request_body;
 mod screened;
@@ -23,20 +24,25 @@ use ::http::{Method, Request, Response, StatusCode, Uri};
 use cam_api::Bypass;
 use cam_core::formats::Format;
 use cam_core::phrase;
-use cam_host::text::{t, translate};
+use cam_host::{
+    route::Route,
+    text::{t, translate},
+};
 use cam_net::Body;
 use coding::Encoding;
 use headers::Upgrade;
 use hyper::body::{Body as _, Incoming};
 use logbook::bypassed;
+use redirects::Arrival;
 use tunnel::Protocol;
 
 use crate::{Busy, Engine, response::refusal};
 
 impl Engine {
-    /// Takes an agent's request to `target`, and returns the response for the agent.
+    /// Takes an agent's request on `route` to `target`, and returns the response for the agent.
     pub async fn proxy(
         self: &Arc<Self>,
+        route: Route,
         target: Uri,
         mut request: Request<Incoming>,
         busy: Busy,
@@ -48,7 +54,12 @@ impl Engine {
         let format = Format::of_path(request.uri().path());
         let is_anything_hidden = !self.hidden.list().is_empty();
         let needs_screen = is_anything_hidden && screened::may_hold_files(&request);
-        match (Upgrade::of(&request), format) {
+        let upgrade = Upgrade::of(&request);
+        request.extensions_mut().insert(Arrival {
+            route,
+            offers_upgrade: !matches!(upgrade, Upgrade::None),
+        });
+        match (upgrade, format) {
             (Upgrade::WebSocket, Some(Format::Responses)) => {
                 return self.open_socket(request, busy).await;
             }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use cam_core::log::AttemptReport;
 use cam_net::Body;
-use http::{Request, Response};
+use http::{Request, Response, request::Parts};
 use http_body_util::BodyExt;
 use hyper::body::{Body as _, Incoming};
 
@@ -29,36 +29,44 @@ impl Engine {
         }
         let request = upstream_request(&head, streamed(body));
         let answer = self.client(&head.uri).send(request).await;
-        relay_answer(answer, logbook, busy).await
+        self.relay_answer(&head, false, answer, logbook, busy).await
+    }
+
+    /// Logs the upstream's answer, and returns it for the agent. `holds_hidden` tells whether
+    /// something hidden was kept out of the request's body.
+    pub(super) async fn relay_answer(
+        &self,
+        request: &Parts,
+        holds_hidden: bool,
+        answer: Result<Response<Incoming>, cam_net::Error>,
+        logbook: Option<Logbook>,
+        busy: Busy,
+    ) -> Response<Body> {
+        let mut response = match answer {
+            Ok(response) => response,
+            Err(error) => {
+                if let Some(logbook) = logbook {
+                    logbook.fail_to_send(&error);
+                }
+                return unreachable_upstream(&error);
+            }
+        };
+        if let Err(detour) = self.steer_redirect(request, holds_hidden, &mut response) {
+            return detour.refuse(logbook.as_ref());
+        }
+        let mut response = RelayedResponse::new(response, busy);
+        if let Some(logbook) = logbook {
+            let status = response.status();
+            let mut error = String::new();
+            if status.is_client_error() || status.is_server_error() {
+                error = response.peek_error().await;
+            }
+            logbook.end(status.as_u16(), &error);
+        }
+        response.into_response()
     }
 }
 
 pub fn streamed(body: Incoming) -> Body {
     body.map_err(Into::into).boxed_unsync()
-}
-
-/// Logs the upstream's answer, and returns it for the agent.
-pub async fn relay_answer(
-    answer: Result<Response<Incoming>, cam_net::Error>,
-    logbook: Option<Logbook>,
-    busy: Busy,
-) -> Response<Body> {
-    let mut response = match answer {
-        Ok(response) => RelayedResponse::new(response, busy),
-        Err(error) => {
-            if let Some(logbook) = logbook {
-                logbook.fail_to_send(&error);
-            }
-            return unreachable_upstream(&error);
-        }
-    };
-    if let Some(logbook) = logbook {
-        let status = response.status();
-        let mut error = String::new();
-        if status.is_client_error() || status.is_server_error() {
-            error = response.peek_error().await;
-        }
-        logbook.end(status.as_u16(), &error);
-    }
-    response.into_response()
 }

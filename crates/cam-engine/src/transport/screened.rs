@@ -25,7 +25,6 @@ use super::{
     headers::{request_head, upstream_request},
     http::{discard_rest, refuse_body},
     logbook::Logbook,
-    passing::relay_answer,
     request_body::BodyError,
 };
 use crate::{Busy, Engine, files::Decoder};
@@ -57,6 +56,7 @@ impl Engine {
         let logbook = Logbook::without_exchange(self, &head);
         let screened = self.read_and_screen(&mut head, &mut incoming, &mut report);
         let screened = screened.await;
+        let holds_hidden = report.has_blanks;
         logbook.add_attempt(report);
         let body = match screened {
             Ok(body) => body,
@@ -71,7 +71,8 @@ impl Engine {
             .headers_mut()
             .insert(header::CONTENT_LENGTH, length.into());
         let answer = self.client(&head.uri).send(request).await;
-        relay_answer(answer, Some(logbook), busy).await
+        self.relay_answer(&head, holds_hidden, answer, Some(logbook), busy)
+            .await
     }
 
     /// Returns the body as it came, unless it holds a hidden file. Then it goes without its encoding.

@@ -15,7 +15,6 @@ use hyper_util::rt::TokioIo;
 use super::{
     headers::upstream_request,
     logbook::{Logbook, bypassed},
-    passing::relay_answer,
     socket::Peer,
 };
 use crate::{Busy, Engine};
@@ -46,7 +45,11 @@ impl Engine {
         let request = upstream_request(&head, super::passing::streamed(body));
         let mut response = match self.client(&head.uri).send(request).await {
             Ok(response) if response.status() == StatusCode::SWITCHING_PROTOCOLS => response,
-            other => return relay_answer(other, Some(logbook), busy).await,
+            other => {
+                return self
+                    .relay_answer(&head, false, other, Some(logbook), busy)
+                    .await;
+            }
         };
         logbook.end(response.status().as_u16(), "");
 

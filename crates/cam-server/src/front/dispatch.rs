@@ -64,8 +64,8 @@ pub async fn handle(
 }
 
 async fn proxy(daemon: &Arc<Daemon>, peer: &Peer, request: Request<Incoming>) -> Response<Body> {
-    let target = match route::resolve(peer.ours.port(), request.uri(), request.headers()) {
-        Some((route, target)) if may_use(daemon, peer, &route) => target,
+    let (route, target) = match route::resolve(peer.ours.port(), request.uri(), request.headers()) {
+        Some((route, target)) if may_use(daemon, peer, &route) => (route, target),
         // Not 401 or 403, which an agent takes for a lapsed sign-in.
         _ => return refusal(StatusCode::NOT_FOUND, t!("refused-route")),
     };
@@ -75,7 +75,7 @@ async fn proxy(daemon: &Arc<Daemon>, peer: &Peer, request: Request<Incoming>) ->
         return refusal(StatusCode::BAD_REQUEST, t!("route-loop"));
     }
     let busy = Arc::new(daemon.busy());
-    daemon.engine.proxy(target, request, busy).await
+    daemon.engine.proxy(route, target, request, busy).await
 }
 
 fn may_use(daemon: &Daemon, peer: &Peer, route: &Route) -> bool {
