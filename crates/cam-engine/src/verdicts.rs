@@ -5,7 +5,6 @@
 use cam_core::{hash::Digest, state::FileInfo, storage::Result, units::ByteSize};
 use cam_media::{DECODER_VERSION, Defect, FileType, Inspection};
 use cam_store::Store;
-use cam_worker::Failure;
 
 use crate::media::{self, Source};
 
@@ -50,11 +49,7 @@ fn unchecked(source: Source<'_>, error: &anyhow::Error) -> Option<Inspection> {
     let mut found = media::inspect_header(source).ok()?;
     // No endpoint takes these as they are, and each attempt at a copy would fail as slowly.
     let needs_converting = found.file_type.is_unbounded() && found.file_type != FileType::Pdf;
-    let is_to_blame = matches!(
-        error.downcast_ref(),
-        Some(Failure::TooSlow(_) | Failure::OutOfMemory(_) | Failure::Crashed)
-    );
-    if needs_converting && is_to_blame {
+    if needs_converting && media::is_file_to_blame(error) {
         found.defect = Some(Defect::TooComplex(found.file_type));
     }
     Some(found)

@@ -24,6 +24,14 @@ pub fn inspect(source: Source<'_>) -> Result<Inspection> {
     }
 }
 
+/// Returns whether a job has failed because of its file, so that it would fail again.
+pub fn is_file_to_blame(error: &anyhow::Error) -> bool {
+    matches!(
+        error.downcast_ref(),
+        Some(Failure::TooSlow(_) | Failure::OutOfMemory(_) | Failure::Crashed)
+    )
+}
+
 /// Says what a file's header tells of it, without decoding the rest.
 pub fn inspect_header(source: Source<'_>) -> io::Result<Inspection> {
     Ok(cam_media::inspect_header(&source.head()?))

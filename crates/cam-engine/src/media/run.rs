@@ -1,7 +1,8 @@
 //! Decides where a job runs, and with how much memory and time.
 //!
 //! A small image is decoded in the engine, which is quickest. Every other job gets a child process
-//! of its own, whose end gives all its memory back to the system.
+//! of its own, whose end gives all its memory back to the system. Only the icons in a request's text
+//! share one, since there may be thousands.
 
 use std::time::Duration;
 
@@ -30,6 +31,16 @@ const IMAGE_TIME: Duration = Duration::from_secs(120);
 const READING_TIME: Duration = Duration::from_secs(6);
 /// A dense map or a large scan takes a few seconds. An unoptimised build takes many times as long.
 const DRAWING_TIME: Duration = Duration::from_secs(if cfg!(debug_assertions) { 120 } else { 15 });
+
+/// An icon that stands inline in a text is no larger than this.
+const MAX_ICON_BYTES: u64 = 32_000;
+/// The icons of one request follow each other within this time.
+const ICON_IDLE_TIME: Duration = Duration::from_millis(50);
+
+thread_local! {
+    /// Each connection has its own, so that a slow file holds up no other request.
+    static ICON_WORKER: Worker = Worker::new(MEDIA_WORKER, Priority::Normal, ICON_IDLE_TIME);
+}
 
 /// A job's answer, and the bytes of the picture if it made one.
 type Output = (Answer, Vec<u8>);
@@ -104,5 +115,9 @@ fn run_in_child(
 ) -> Result<(cam_media::Result<Answer>, Vec<u8>), Failure> {
     let _reservation = budget::reserve(limits.memory);
     let file = source.open().map_err(Failure::Input)?;
+    let is_inline = matches!((job, source), (Job::Inspect, Source::InMemory(_)));
+    if is_inline && length <= MAX_ICON_BYTES {
+        return ICON_WORKER.with(|worker| worker.run(&job, file, length, limits));
+    }
     Worker::new(MEDIA_WORKER, Priority::Normal, Duration::ZERO).run(&job, file, length, limits)
 }
