@@ -1,6 +1,10 @@
 //! Where the store meets the pixels: checks files, and makes and keeps copies of them.
 
-use std::{collections::HashMap, sync::Arc, time::Duration};
+use std::{
+    collections::HashMap,
+    sync::{Arc, LazyLock},
+    time::Duration,
+};
 
 use cam_api::AttachmentId;
 use cam_core::{
@@ -15,6 +19,7 @@ use cam_core::{
 };
 use cam_media::{DECODER_VERSION, FileType, Fit, Rendition};
 use cam_store::{Intake, Store};
+use parking_lot::Mutex;
 
 use crate::{
     media::{self, Source},
@@ -24,6 +29,11 @@ use crate::{
 
 /// The longest that a request waits for the text of its pictures.
 const TEXT_PATIENCE: Duration = Duration::from_secs(10);
+
+/// The most files whose pixels are remembered. That many take about 2 MB.
+const MAX_REMEMBERED_FILES: usize = 25_000;
+
+static PIXEL_HASHES: LazyLock<Mutex<PixelHashes>> = LazyLock::new(Mutex::default);
 
 /// The stored files, as one request uses them.
 pub struct RequestFiles<'a> {
@@ -105,6 +115,9 @@ impl PixelReader for Decoder<'_> {
     }
 
     fn pixels(&self, digest: Digest, bytes: Option<&[u8]>) -> Option<Digest> {
+        if let Some(&known) = PIXEL_HASHES.lock().0.get(&digest) {
+            return known;
+        }
         let source = match bytes {
             Some(bytes) => Source::InMemory(bytes),
             None => Source::Stored(self.0?, digest),
@@ -113,7 +126,28 @@ impl PixelReader for Decoder<'_> {
         if !source.file_type().ok()?.has_pixels() {
             return None;
         }
-        media::inspect(source).ok()?.pixels.map(Digest)
+        let pixels = match media::inspect(source) {
+            Ok(found) => found.pixels.map(Digest),
+            Err(error) if media::is_file_to_blame(&error) => None,
+            // The next try may succeed, and find that the file is hidden.
+            Err(_) => return None,
+        };
+        PIXEL_HASHES.lock().remember(digest, pixels);
+        pixels
+    }
+}
+
+/// The hash of the pixels of each file that has been decoded for the screen, or `None` if it has
+/// none. A history brings the same inline pictures with every request.
+#[derive(Default)]
+struct PixelHashes(HashMap<Digest, Option<Digest>>);
+
+impl PixelHashes {
+    fn remember(&mut self, file: Digest, pixels: Option<Digest>) {
+        if self.0.len() == MAX_REMEMBERED_FILES {
+            self.0.clear();
+        }
+        self.0.insert(file, pixels);
     }
 }
 
@@ -152,5 +186,19 @@ pub fn fit_within(max_edge: u64, max_size: ByteSize) -> Fit {
     Fit {
         max_edge: max_edge.try_into().unwrap_or(u32::MAX),
         max_bytes: max_size.decoded().0,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_remembered_hashes_are_bounded() {
+        let mut hashes = PixelHashes::default();
+        for number in 0..=MAX_REMEMBERED_FILES {
+            hashes.remember(Digest::of(&number.to_le_bytes()), None);
+        }
+        assert_eq!(hashes.0.len(), 1);
     }
 }
