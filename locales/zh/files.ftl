@@ -12,6 +12,8 @@ file-defect = { $kind ->
     [heic] HEIC 照片，需要先转换为 PNG 或 JPEG
     [avif] AVIF 图片，需要先转换为 PNG 或 JPEG
     [jpeg-xl] JPEG XL 图片，需要先转换为 PNG 或 JPEG
+    [jpeg-2000] JPEG 2000 图片，需要先转换为 PNG 或 JPEG
+    [netpbm] Netpbm 图片（PBM、PGM、PPM 或 PAM），需要先转换为 PNG 或 JPEG
     [photoshop] Photoshop 文档，不是普通图片
     [video] 视频，不是图片
     [zip] ZIP 压缩包，不是图片
@@ -22,7 +24,7 @@ file-defect = { $kind ->
     [text] 纯文本，不是图片
     [lfs-pointer] Git LFS 指针，不是它指向的图片
     [base64] 图片的 base64 文本，需要先解码
-    [unknown] 二进制数据，不属于任何已知的图片格式
+    [unknown] 二进制数据，不属于 cam 认识的任何图片格式
     [empty] 空文件（0 字节）
    *[other] { $defect }
 }

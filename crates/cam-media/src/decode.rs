@@ -1,6 +1,7 @@
 //! Decodes an image into RGBA rows, within fixed limits. Only formats that leave no choice are held whole.
 
 mod icon;
+mod jpeg_coding;
 mod tiff;
 
 use std::{
@@ -204,7 +205,17 @@ impl<'a> Decoder<'a> {
             .jpeg_set_out_colorspace(ColorSpace::RGB);
         let mut decoder =
             JpegDecoder::new_with_options(ZCursor::new(Cow::Borrowed(bytes)), options);
-        decoder.decode_headers()?;
+        match decoder.decode_headers() {
+            Err(_) if jpeg_coding::is_rare(bytes) => {
+                let has_end = memchr::memmem::rfind(bytes, JPEG_END).is_some();
+                return Err(if has_end {
+                    Damage::Unsupported
+                } else {
+                    Damage::CutOff
+                });
+            }
+            outcome => outcome?,
+        }
         // Some cameras leave the end marker out. Given one, only strict decoding tells that from a file cut off,
         // and only with a single scan.
         let position = decoder.inner_reader().position();
@@ -456,6 +467,7 @@ impl From<ImageError> for Damage {
     fn from(error: ImageError) -> Self {
         match error {
             ImageError::IoError(error) if error.kind() == ErrorKind::UnexpectedEof => Self::CutOff,
+            ImageError::Unsupported(_) => Self::Unsupported,
             _ => Self::Corrupt,
         }
     }

@@ -1,4 +1,4 @@
-//! The reasons why no endpoint would take a file.
+//! The reasons why a file cannot be decoded.
 
 use std::fmt;
 
@@ -12,7 +12,7 @@ use crate::{file_type::FileType, geometry::Size};
 pub enum Defect {
     /// It is another kind of file than those that can be decoded.
     WrongType(FileType),
-    /// It is a kind of TIFF or SVG that cannot be converted faithfully.
+    /// It may be sound, but is of a rare kind that cannot be converted faithfully.
     Unsupported(FileType),
     /// It ends too early.
     CutOff(FileType),
@@ -54,6 +54,10 @@ impl fmt::Display for Defect {
             Self::Unsupported(FileType::Svg) => write!(
                 out,
                 "an SVG drawing that cam cannot draw faithfully, so it has to be read as text"
+            ),
+            Self::Unsupported(FileType::Jpeg) => write!(
+                out,
+                "a JPEG image with arithmetic, lossless or 12-bit coding, which cam cannot decode"
             ),
             Self::Unsupported(file_type) => write!(
                 out,

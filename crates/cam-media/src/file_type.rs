@@ -38,6 +38,10 @@ pub enum FileType {
     Avif,
     /// A JPEG XL image.
     JpegXl,
+    /// A JPEG 2000 image.
+    Jpeg2000,
+    /// A PBM, PGM, PPM or PAM image.
+    Netpbm,
     /// A Photoshop document.
     Photoshop,
     /// An MP4 video, or one of its relatives.
@@ -75,7 +79,7 @@ struct Names(
 );
 
 #[rustfmt::skip]
-static NAMES: [Names; 24] = [
+static NAMES: [Names; 26] = [
     Names(FileType::Png, "png", "image/png", "png", "a PNG image"),
     Names(FileType::Jpeg, "jpeg", "image/jpeg", "jpg", "a JPEG image"),
     Names(FileType::Gif, "gif", "image/gif", "gif", "a GIF image"),
@@ -88,6 +92,8 @@ static NAMES: [Names; 24] = [
     Names(FileType::Heic, "heic", "image/heic", "heic", "a HEIC photo, which has to be converted to PNG or JPEG first"),
     Names(FileType::Avif, "avif", "image/avif", "avif", "an AVIF image, which has to be converted to PNG or JPEG first"),
     Names(FileType::JpegXl, "jpeg-xl", "image/jxl", "jxl", "a JPEG XL image, which has to be converted to PNG or JPEG first"),
+    Names(FileType::Jpeg2000, "jpeg-2000", "image/jp2", "jp2", "a JPEG 2000 image, which has to be converted to PNG or JPEG first"),
+    Names(FileType::Netpbm, "netpbm", "image/x-portable-anymap", "pnm", "a Netpbm image (PBM, PGM, PPM or PAM), which has to be converted to PNG or JPEG first"),
     Names(FileType::Photoshop, "photoshop", "image/vnd.adobe.photoshop", "psd", "a Photoshop document, not a plain picture"),
     Names(FileType::Video, "video", "video/mp4", "mp4", "a video, not a picture"),
     Names(FileType::Zip, "zip", "application/zip", "zip", "a ZIP archive, not a picture"),
@@ -98,7 +104,7 @@ static NAMES: [Names; 24] = [
     Names(FileType::Text, "text", "text/plain", "txt", "plain text, not a picture"),
     Names(FileType::LfsPointer, "lfs-pointer", "text/plain", "txt", "a Git LFS pointer, not the picture that it points to"),
     Names(FileType::Base64, "base64", "text/plain", "txt", "the base64 text of a picture, which has to be decoded first"),
-    Names(FileType::Unknown, "unknown", "application/octet-stream", "bin", "binary data in no known picture format"),
+    Names(FileType::Unknown, "unknown", "application/octet-stream", "bin", "binary data in no picture format that cam knows"),
     Names(FileType::Empty, "empty", "application/octet-stream", "bin", "empty (0 bytes)"),
 ];
 
@@ -171,6 +177,10 @@ impl FileType {
             }
             [b'I', b'I', 42 | 43, 0, ..] | [b'M', b'M', 0, 42 | 43, ..] => Self::Tiff,
             [0xff, 0x0a, ..] | [0, 0, 0, 12, b'J', b'X', b'L', ..] => Self::JpegXl,
+            [0, 0, 0, 12, b'j', b'P', b' ', b' ', ..] | [0xff, 0x4f, 0xff, 0x51, ..] => {
+                Self::Jpeg2000
+            }
+            [b'P', b'1'..=b'7', rest @ ..] if is_netpbm_header(rest) => Self::Netpbm,
             [0, 0, 1, 0, ..] => Self::Icon,
             [b'8', b'B', b'P', b'S', ..] => Self::Photoshop,
             [b'P', b'K', 3, 4, ..] => Self::Zip,
@@ -188,6 +198,23 @@ impl FileType {
 
 fn has_at(head: &[u8], offset: usize, expected: &[u8]) -> bool {
     head.get(offset..offset + expected.len()) == Some(expected)
+}
+
+/// Returns whether a width and a height follow, which keeps out text that begins like "P1 bugs".
+fn is_netpbm_header(after_signature: &[u8]) -> bool {
+    if !after_signature.first().is_some_and(u8::is_ascii_whitespace) {
+        return false;
+    }
+    let text = String::from_utf8_lossy(after_signature);
+    let without_comments = text.lines().filter_map(|line| line.split('#').next());
+    let words = without_comments.flat_map(str::split_ascii_whitespace);
+    // A PAM names its numbers.
+    let numbers = words.filter(|word| !["WIDTH", "HEIGHT"].contains(word));
+    numbers
+        .take(2)
+        .filter(|word| word.parse::<u32>().is_ok())
+        .count()
+        == 2
 }
 
 fn is_text_byte(byte: &u8) -> bool {

@@ -4,7 +4,10 @@ use std::io::{BufWriter, Write};
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Defect, Error, Result, catch_panic, decode::Decoder, file_type::FileType, pdf};
+use crate::{
+    Defect, Error, Result, catch_panic, checksums::retry_if_mendable, decode::Decoder,
+    file_type::FileType, pdf,
+};
 
 /// BLAKE3 uses its widest instructions only on runs much longer than a row.
 const HASH_RUN_BYTES: usize = 128 << 10;
@@ -22,14 +25,14 @@ pub struct Inspection {
     pub pages: Option<u32>,
     /// Whether the image has more than one frame, or is a TIFF with more than one page.
     pub animated: bool,
-    /// Whether the picture is whole but the file does not end as it should. [`crate::fit`] makes a clean copy.
+    /// Whether the picture is whole but the file has a wrong ending or checksum. [`crate::fit`] makes a clean copy.
     pub flawed: bool,
     /// Whether it has an orientation that version 0.2 overlooked, whose copies of it are therefore wrong.
     pub was_misread: bool,
     /// A hash that is equal for still images with the same pixels, however they are encoded. Animations, PDFs and
     /// images that were not decoded have none.
     pub pixels: Option<[u8; 32]>,
-    /// The reason why no endpoint would take the file, if there is one.
+    /// The reason why the file cannot be decoded, if there is one.
     pub defect: Option<Defect>,
 }
 
@@ -45,7 +48,11 @@ pub fn inspect(bytes: &[u8]) -> Inspection {
             found.pages = Some(pdf::count_pages(bytes)?);
             Ok(())
         } else {
-            check_image(bytes, &mut found)
+            retry_if_mendable(bytes, |readable| {
+                check_image(readable, &mut found)?;
+                found.flawed |= !std::ptr::eq(readable, bytes);
+                Ok(())
+            })
         }
     });
     // A picture that is only too large for us to hold gets the benefit of the doubt.

@@ -7,6 +7,7 @@
 
 #![warn(missing_docs)]
 
+mod checksums;
 mod decode;
 mod defect;
 mod encode;
@@ -41,7 +42,7 @@ pub use sheet::{MAX_TILES, contact_sheet, tile_size};
 
 /// The version of the decoders, which is stored with each verdict. Raise it whenever a file that was
 /// found broken, or could not be checked, may get another verdict.
-pub const DECODER_VERSION: u32 = 3;
+pub const DECODER_VERSION: u32 = 4;
 
 /// The limits that a copy has to stay within.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]

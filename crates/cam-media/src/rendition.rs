@@ -2,6 +2,7 @@
 
 use crate::{
     Error, Fit, Rendition, Result, catch_panic,
+    checksums::retry_if_mendable,
     decode::Decoder,
     encode::{self, Prefer},
     file_type::FileType,
@@ -41,7 +42,7 @@ pub fn pad(copy: Rendition, min_edge: u32, fit: Fit) -> Result<Rendition> {
 
 /// Returns the part `[x, y, width, height]` of the picture as displayed, pixel for pixel if `fit` allows.
 pub fn crop(bytes: &[u8], region: [u32; 4], fit: Fit) -> Result<Rendition> {
-    catch_panic(|| {
+    decode_safely(bytes, |bytes| {
         let decoder = Decoder::open(bytes)?;
         let region = clip_region(region, decoder.upright_size())?;
         let [_, _, width, height] = region;
@@ -99,7 +100,7 @@ pub fn tile(bytes: &[u8], bounds: (u32, u32)) -> Result<Rendition> {
 /// Returns the pixels of the part `[x, y, width, height]` of an image as displayed, shrunk into
 /// `bounds`. What is transparent is filled in, so that the picture looks as it would on a page.
 pub fn pixels(bytes: &[u8], region: [u32; 4], bounds: (u32, u32)) -> Result<Picture> {
-    catch_panic(|| {
+    decode_safely(bytes, |bytes| {
         let decoder = Decoder::open(bytes)?;
         let region = clip_region(region, decoder.upright_size())?;
         let [_, _, width, height] = region;
@@ -114,9 +115,16 @@ pub(crate) fn preview(bytes: &[u8], bounds: Size) -> Result<Picture> {
     if FileType::of(bytes) == FileType::Pdf {
         return pdf::page_pixels(bytes, 1, bounds);
     }
-    let decoder = Decoder::open(bytes)?;
-    let (width, height) = decoder.upright_size();
-    let shown_height = height.min(width * PREVIEW_ASPECT);
-    let size = shrink_into((width, shown_height), bounds);
-    Picture::decode(decoder, [0, 0, width, shown_height], size)
+    retry_if_mendable(bytes, |bytes| {
+        let decoder = Decoder::open(bytes)?;
+        let (width, height) = decoder.upright_size();
+        let shown_height = height.min(width * PREVIEW_ASPECT);
+        let size = shrink_into((width, shown_height), bounds);
+        Picture::decode(decoder, [0, 0, width, shown_height], size)
+    })
+}
+
+/// Does some work on an image, which may have wrong checksums or make its decoder panic.
+fn decode_safely<T>(bytes: &[u8], work: impl FnMut(&[u8]) -> Result<T>) -> Result<T> {
+    catch_panic(|| retry_if_mendable(bytes, work))
 }

@@ -51,7 +51,7 @@ fn the_pixel_hash_follows_the_pixels_and_not_the_file() {
 
 #[test]
 fn other_files_are_named_for_what_they_are() {
-    let cases: [(&[u8], &str, &str); 12] = [
+    let cases: [(&[u8], &str, &str); 16] = [
         (b"", "bin", "empty"),
         (b"bash: scrot: command not found\n", "txt", "plain text"),
         (b"BMW is a make of car, not a bitmap", "txt", "plain text"),
@@ -75,6 +75,10 @@ fn other_files_are_named_for_what_they_are() {
         (b"iVBORw0KGgoAAAANSUhEUg", "txt", "base64"),
         (b"\0\0\0\x18ftypheic\0\0\0\0mif1heic", "heic", "HEIC"),
         (b"\0\0\0\x18ftypavif\0\0\0\0mif1miaf", "avif", "AVIF"),
+        (b"\0\0\0\x0cjP  \r\n\x87\n", "jp2", "JPEG 2000"),
+        (b"P6\n# made by hand\n2 1\n255\nabcdef", "pnm", "Netpbm"),
+        (b"P7\nWIDTH 2\nHEIGHT 1\nDEPTH 3\n", "pnm", "Netpbm"),
+        (b"P1 bugs: 2 open", "txt", "plain text"),
         (b"\x01\x02\x03\x04", "bin", "binary data"),
     ];
     for (bytes, expected_extension, words) in cases {
@@ -123,6 +127,37 @@ fn one_wrong_byte_in_a_png_is_noticed() {
             .as_deref(),
         Some("a PNG image with corrupt data")
     );
+}
+
+#[test]
+fn a_png_with_only_a_wrong_checksum_can_be_mended() {
+    let file = save(&noise(64, 64), ImageFormat::Png);
+    let checksum_of_pixels = file.len() - 13;
+    let mut flawed = file.clone();
+    flawed[checksum_of_pixels] ^= 1;
+    let expected = Inspection {
+        flawed: true,
+        ..inspect(&file)
+    };
+    assert_eq!(inspect(&flawed), expected);
+    assert_eq!(fit(&flawed, ROOMY), fit(&file, ROOMY));
+    assert_eq!(thumbnail(&flawed), thumbnail(&file));
+}
+
+#[test]
+fn a_jpeg_in_a_rare_coding_is_not_called_corrupt() {
+    let file = save(&noise(64, 64), ImageFormat::Jpeg);
+    let frame = memchr::memmem::find(&file, &[0xff, 0xc0]).unwrap();
+    let arithmetic = (frame + 1, 0xc9);
+    let lossless = (frame + 1, 0xc3);
+    let twelve_bits = (frame + 4, 12);
+    for (at, byte) in [arithmetic, lossless, twelve_bits] {
+        let mut rare = file.clone();
+        rare[at] = byte;
+        let kind = |bytes: &[u8]| inspect(bytes).defect.map(|defect| defect.name());
+        assert_eq!(kind(&rare), Some("unsupported"), "{byte:x}");
+        assert_eq!(kind(&rare[..rare.len() / 2]), Some("cut-off"), "{byte:x}");
+    }
 }
 
 #[test]
