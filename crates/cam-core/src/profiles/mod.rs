@@ -21,13 +21,23 @@ use crate::{
 
 /// The media types that every model with vision reads.
 pub const PLAIN_IMAGE_TYPES: [&str; 2] = ["image/png", "image/jpeg"];
+/// Among an endpoint's image types, this stands for any picture that `cam` cannot convert.
+const OTHER_PICTURES: &str = "other";
+/// The picture formats that `cam` has no decoder for, although an endpoint may have one.
+const UNDECODED_TYPES: [&str; 5] = [
+    "image/heic",
+    "image/avif",
+    "image/jxl",
+    "image/jp2",
+    "image/x-portable-anymap",
+];
 /// No endpoint is known to refuse an image whose edges have at least this many pixels.
 pub const PLAIN_SHORT_EDGE: u32 = 32;
 
 /// Declares [`Profile`] with its defaults, and [`Rule`] with an optional copy of each field.
 macro_rules! profile {
     ($($(#[$doc:meta])* $field:ident: $type:ty = $default:expr,)*) => {
-        /// The facts about one model at one endpoint. The defaults are safe on any known server.
+        /// The facts about one model at one endpoint. The defaults are for a server that is not known.
         #[derive(Debug, Clone, PartialEq)]
         pub struct Profile {
             $($(#[$doc])* pub $field: $type,)*
@@ -83,9 +93,10 @@ profile! {
     image_edge: u64 = 6000,
     /// The most pages of all PDFs in a request. It is zero for a model that reads none.
     pdf_pages: u64 = 1000,
-    /// The media types of the images that are accepted as they are.
+    /// The media types of the images that are accepted as they are. With `other`, a picture that
+    /// `cam` cannot convert is tried as it is, since the model would otherwise not see it at all.
     image_types: Vec<String> =
-        ["image/png", "image/jpeg", "image/webp", "image/gif"].map(String::from).into(),
+        ["image/png", "image/jpeg", "image/webp", "image/gif", OTHER_PICTURES].map(String::from).into(),
     /// The shortest edge of an image, in pixels. A smaller image is padded.
     image_short_edge: u32 = 1,
     /// Whether a file inside a tool's result reaches the model. If not, it goes in a user message.
@@ -97,7 +108,7 @@ profile! {
     /// Whether it may drop a PDF without an error, so that the model is told how to get the text.
     may_drop_pdfs: bool = false,
     /// Whether a GIF may have several frames.
-    animated_gifs: bool = false,
+    animated_gifs: bool = true,
     /// Whether a privileged message may stand in the middle of the history.
     system_messages: bool = false,
     /// Whether such a message may be lost without an error, even though the agent sends some.
@@ -198,8 +209,24 @@ impl Profile {
         if file.media_type == "image/gif" && file.animated && !self.animated_gifs {
             return false;
         }
-        file.media_type == PDF || self.image_types.contains(&file.media_type)
+        let lists = |name: &str| self.image_types.iter().any(|listed| listed == name);
+        file.media_type == PDF
+            || lists(&file.media_type)
+            || lists(OTHER_PICTURES) && lacks_only_decoder(file)
     }
+
+    /// Returns whether the endpoint may be able to read a file, either as it is or as a copy.
+    pub fn may_read(&self, file: &FileInfo) -> bool {
+        file.defect.is_none() || lacks_only_decoder(file) && self.accepts_type_of(file)
+    }
+}
+
+/// Returns whether a file is a picture with no fault but that `cam` cannot decode it.
+fn lacks_only_decoder(file: &FileInfo) -> bool {
+    let is_rare_kind = file.defect_kind.as_deref() == Some("unsupported");
+    // No endpoint draws an SVG, and the model can read one as text.
+    let is_drawing = file.media_type == "image/svg+xml";
+    UNDECODED_TYPES.contains(&file.media_type.as_str()) || is_rare_kind && !is_drawing
 }
 
 impl Rule {
