@@ -330,7 +330,9 @@ pub fn plain_images(cures: &Cures, attempt: &Attempt) -> Option<Cures> {
         let has_usual_type = PLAIN_IMAGE_TYPES.contains(&media_type.as_str())
             || accepted.media_types.contains(media_type);
         let short_edge = sent.file.short_edge().unwrap_or(u32::MAX);
-        !has_usual_type || short_edge < shortest.min(PLAIN_SHORT_EDGE)
+        // An endpoint that has taken a GIF may still refuse one that moves.
+        let is_animated_gif = media_type == "image/gif" && sent.file.animated;
+        !has_usual_type || is_animated_gif || short_edge < shortest.min(PLAIN_SHORT_EDGE)
     };
     if attempt.workarounds.plain_images || !attempt.images().any(is_unusual) {
         return None;

@@ -130,9 +130,7 @@ impl<'a> Draft<'a> {
     }
 
     fn reason_endpoint_cannot_read(&self, input: PlanInput<'_>) -> Option<Reason> {
-        // Some endpoints read HEIC, which `cam` cannot check.
-        let is_heic = self.file.media_type.starts_with("image/hei");
-        if self.file.defect.is_some() && !(is_heic && input.profile.accepts_type_of(self.file)) {
+        if !input.profile.may_read(self.file) {
             return Some(Reason::Broken);
         }
         let limits = input.situation.settings.limits;
