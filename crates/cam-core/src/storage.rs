@@ -136,13 +136,15 @@ pub struct NewConversation<'a> {
     pub now: Timestamp,
 }
 
-/// The two keys by which a conversation without an id is found.
+/// The keys by which a conversation is found from its history alone.
 #[derive(Debug, Clone, Copy)]
 pub enum HistoryLookup {
     /// The key of its first prompt and reply.
     Beginning(HistoryKey),
     /// The key of its latest request.
     Latest(HistoryKey),
+    /// The key of its latest upload. It takes the place of a beginning that is not needed.
+    Upload(HistoryKey),
 }
 
 /// The rows that say which conversations there are.

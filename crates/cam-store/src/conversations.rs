@@ -301,7 +301,9 @@ impl ConversationRows for Rows<'_> {
 
 fn column_and_value(lookup: HistoryLookup) -> (&'static str, i64) {
     match lookup {
-        HistoryLookup::Beginning(key) => ("beginning_key", key.0 as i64),
+        HistoryLookup::Beginning(key) | HistoryLookup::Upload(key) => {
+            ("beginning_key", key.0 as i64)
+        }
         HistoryLookup::Latest(key) => ("latest_key", key.0 as i64),
     }
 }

@@ -4,6 +4,7 @@
 //! images or prompts are never enough.
 
 pub(super) mod copies;
+mod repeats;
 
 use std::{
     cell::{Cell, OnceCell},
@@ -15,9 +16,9 @@ use cam_api::Relation;
 use super::Environment;
 use crate::{
     dialects::{Caller, RequestKind},
-    hash::{FingerprintKey, fold},
+    hash::FingerprintKey,
     history::{History, HistoryKeys, KeyScheme},
-    keys::{ConversationKey, JoinKey},
+    keys::ConversationKey,
     observe::{Sighting, record_keys},
     state::{Conversation, RecordKey},
     storage::{self, HistoryLookup, NewConversation, Result, Transaction},
@@ -37,7 +38,7 @@ pub struct Joiner<'a> {
     pub caller: &'a Caller,
     pub history: &'a History<'a>,
     project: OnceCell<Option<String>>,
-    /// Whether joining has shown that the same uploads came before, without an id.
+    /// Whether joining has shown that the same uploads came before.
     is_repeat: Cell<bool>,
     current_keys: SchemeKeys,
     format_1_keys: SchemeKeys,
@@ -162,6 +163,7 @@ impl<'a> Joiner<'a> {
             && !self.gives_title(known)
             && self.new_project(known).is_none()
             && self.caller.conversation.is_some()
+            && self.history.apparent_uploads().is_empty()
             && known.run == self.caller.run
             && known.updated.plus(LONG_IDLE) > now
     }
@@ -211,9 +213,9 @@ impl<'a> Joiner<'a> {
                 let title = self.history.title(self.stated_project(), is_first_unfit);
                 rows.save_title(key, &title)?;
             }
+            self.note_uploads(rows, &conversation)?;
             if self.caller.conversation.is_none() {
                 let keys = self.keys(conversation.key_scheme);
-                self.note_uploads(rows, key, keys)?;
                 rows.save_history_key(key, HistoryLookup::Latest(keys.whole))?;
                 if let Some(beginning) = keys.beginning() {
                     rows.save_history_key(key, HistoryLookup::Beginning(beginning))?;
@@ -221,34 +223,6 @@ impl<'a> Joiner<'a> {
             }
         }
         rows.conversation(key)
-    }
-
-    /// Without an id, a request that is sent again can begin a new conversation. Its uploads are not
-    /// new for that, so they are remembered with the words that led up to them.
-    fn note_uploads(
-        &self,
-        rows: &dyn Transaction,
-        conversation: ConversationKey,
-        keys: &HistoryKeys,
-    ) -> Result<()> {
-        let Some(key) = self.upload_key(keys) else {
-            return Ok(());
-        };
-        let has_come_before = rows.conversation_by_join_key(key, self.caller)?.is_some();
-        // A conversation that was forgotten whole has kept only the key of its latest request.
-        let at_same_point =
-            rows.conversations_by_history(HistoryLookup::Latest(keys.whole), self.caller)?;
-        self.is_repeat
-            .set(has_come_before || !at_same_point.is_empty());
-        rows.add_join_keys(conversation, &[key])
-    }
-
-    /// Returns a key for the first unanswered upload at its place. A further prompt does not change it.
-    fn upload_key(&self, keys: &HistoryKeys) -> Option<JoinKey> {
-        let first = self.history.apparent_uploads().pop_first()?;
-        let mut placed = self.history.occurrences.iter().zip(&keys.places);
-        let (upload, place) = placed.find(|(occurrence, _)| occurrence.at == first)?;
-        Some(JoinKey(fold(place.0, upload.digest()?.0)))
     }
 
     /// A side request of an unknown child is taken for its parent's.

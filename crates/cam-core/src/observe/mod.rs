@@ -59,7 +59,7 @@ pub struct Sighting<'a> {
     pub kind: RequestKind,
     /// Whether a subagent makes it. Its parent may stand in for it as the conversation.
     pub is_from_subagent: bool,
-    /// Whether a client that names no conversation has sent these uploads before, after the same words.
+    /// Whether these uploads came before, after the same words, in a request that left no records here.
     pub is_repeat: bool,
     /// The conversation.
     pub conversation: &'a Conversation,

@@ -120,6 +120,36 @@ fn an_unanswered_upload_stays_out_of_a_conversation_that_was_forgotten_whole() {
 }
 
 #[test]
+fn a_request_that_is_sent_again_after_its_conversation_was_forgotten_brings_no_new_upload() {
+    for turns_before in [0, 1] {
+        with_every_agent_and(manual(), |mut chat| {
+            for _ in 0..turns_before {
+                chat.turn(&[]);
+            }
+            chat.say("Look.", &[picture(1)]);
+            chat.forget_whole();
+            assert_eq!(chat.send().files(), []);
+            assert_eq!(chat.send().files(), []);
+            chat.reply("I see no picture.");
+            assert_eq!(chat.turn(&[picture(1)]).files(), [picture(1)]);
+        });
+    }
+}
+
+#[test]
+fn a_prompt_that_is_joined_to_a_bare_upload_without_an_id_brings_no_new_upload() {
+    for hide in HIDINGS.into_iter().chain([Chat::forget_whole as fn(&Chat)]) {
+        let mut chat = Chat::with(Agent::Pi, manual());
+        chat.session.id = None;
+        chat.history = vec![Item::User(vec![Part::File(picture(1))])];
+        chat.send();
+        hide(&chat);
+        join_prompt(&mut chat, "Never mind.");
+        assert_eq!(chat.send().files(), []);
+    }
+}
+
+#[test]
 fn a_request_without_an_id_that_is_sent_again_brings_no_new_upload() {
     for hide in HIDINGS.into_iter().chain([Chat::forget_whole as fn(&Chat)]) {
         let mut chat = Chat::with(Agent::Pi, manual());
@@ -134,7 +164,7 @@ fn a_request_without_an_id_that_is_sent_again_brings_no_new_upload() {
 
 #[test]
 fn a_further_prompt_without_an_id_brings_no_new_upload() {
-    for hide in HIDINGS {
+    for hide in HIDINGS.into_iter().chain([Chat::forget_whole as fn(&Chat)]) {
         let mut chat = Chat::with(Agent::Pi, manual());
         chat.session.id = None;
         chat.say("Look.", &[picture(1)]);
