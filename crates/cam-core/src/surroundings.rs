@@ -7,6 +7,7 @@ use crate::{
     json::{Json, Value},
     notes,
     pattern::pattern,
+    picture_text::{MASK, is_credential_argument, without_credentials},
     request::{Block, BlockIndex, Message, Part, Role},
     text::on_one_line,
 };
@@ -34,7 +35,8 @@ const BROWSING_WORDS: [&str; 8] = [
     "take_screenshot",
 ];
 
-/// What was said around an attachment's first occurrence. Each text is one line, and may be empty.
+/// What was said around an attachment's first occurrence. Each text is one line without
+/// credentials, and may be empty.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Surroundings {
     /// What the user typed in its turn.
@@ -55,14 +57,14 @@ impl History<'_> {
     pub(crate) fn surroundings(&self, occurrence: &Occurrence, source: Source) -> Surroundings {
         let at = occurrence.at;
         let mut around = Surroundings {
-            prompt: self.prompt_text(at.message, MAX_CHARACTERS),
+            prompt: without_credentials(&self.prompt_text(at.message, MAX_CHARACTERS)),
             ..Surroundings::default()
         };
         if let Some(call) = occurrence.call {
             around.tool_call = call_text(self.request.block(call), source);
         } else if source == Source::Generated {
             let revised_prompt = self.request.block(at).node.get("revised_prompt");
-            around.tool_call = on_one_line(&revised_prompt.text(), MAX_CHARACTERS);
+            around.tool_call = as_stored(&revised_prompt.text());
         }
         if matches!(source, Source::Tool | Source::WebScreenshot) {
             around.address = self.page_address(occurrence).unwrap_or_default();
@@ -136,7 +138,11 @@ pub fn is_found_by_final_reply(source: Source) -> bool {
 /// Returns as much of a reply as search covers, without its notes.
 pub fn reply_words(reply: &str) -> String {
     let lines: Vec<_> = reply.lines().filter(|line| !notes::is_note(line)).collect();
-    on_one_line(&lines.join(" "), MAX_CHARACTERS)
+    as_stored(&lines.join(" "))
+}
+
+fn as_stored(text: &str) -> String {
+    without_credentials(&on_one_line(text, MAX_CHARACTERS))
 }
 
 fn words_of_reply(message: &Message<'_>) -> Option<String> {
@@ -164,7 +170,7 @@ fn call_text(call: &Block<'_>, source: Source) -> String {
         text.push(' ');
         text += &script_text(&written, source);
     }
-    on_one_line(&text, MAX_CHARACTERS)
+    as_stored(&text)
 }
 
 /// Appends the strings in a value. A prompt says the most, so it goes first.
@@ -178,9 +184,16 @@ fn push_strings(text: &mut String, value: Value<'_>, depth: usize) {
     }
     let (prompts, others): (Vec<_>, Vec<_>) =
         value.members().partition(|(key, _)| key.word() == "prompt");
-    let members = prompts.into_iter().chain(others).map(|(_, member)| member);
-    for inner in members.chain(value.items()) {
-        push_strings(text, inner, depth + 1);
+    for (name, member) in prompts.into_iter().chain(others) {
+        // The names are not stored, so this is the last place where one can give a credential away.
+        if member.is_string() && is_credential_argument(&name.text(), &member.text()) {
+            text.extend([" ", MASK]);
+        } else {
+            push_strings(text, member, depth + 1);
+        }
+    }
+    for item in value.items() {
+        push_strings(text, item, depth + 1);
     }
 }
 
@@ -220,7 +233,7 @@ fn first_address(written: &[u8]) -> Option<String> {
     let length = rest.iter().position(|byte| b" \\\"'`<>)".contains(byte));
     let address = String::from_utf8_lossy(&rest[..length.unwrap_or(rest.len())]);
     Some(on_one_line(
-        &without_secrets(&address),
+        &without_credentials(&without_secrets(&address)),
         MAX_ADDRESS_CHARACTERS,
     ))
 }

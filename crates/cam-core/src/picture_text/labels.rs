@@ -117,6 +117,16 @@ pub(super) fn is_value_below(line_above: &str, line: &str) -> bool {
     pattern!(concat!("(?i)", labels!(), "$")).is_match(label)
 }
 
+/// Returns whether a text ends with a label of a secret, or with a name that has one in it.
+pub(super) fn ends_with_label(text: &str) -> bool {
+    pattern!(concat!("(?i)", labelled_name!(), "$")).is_match(text) && !describes_a_secret(text)
+}
+
+/// Returns whether such a label is that of a password, which may be any word.
+pub(super) fn is_of_password(label: &str) -> bool {
+    pattern!(concat!("(?i)(?:", password_labels!(), r"|pwd|_pass)\d?$")).is_match(label)
+}
+
 /// Undoes the usual misreadings, as in `PASSW0RD`. Each character keeps its position.
 fn with_letters_for_digits(line: &str) -> String {
     line.replace('0', "o").replace('1', "i").replace('5', "s")

@@ -2,12 +2,17 @@
 //! the model, and how it is quoted.
 //!
 //! Such text is untrusted, like a note. A web page in a screenshot can say anything.
+//!
+//! What is known here of secrets also keeps credentials out of the words that are stored.
 
+mod credentials;
 mod headline;
 mod labels;
 mod secrets;
 
 use cam_api::PageText;
+pub use credentials::without_credentials;
+pub(crate) use credentials::{MASK, is_credential_argument};
 pub use headline::headline;
 pub use secrets::without_secrets;
 

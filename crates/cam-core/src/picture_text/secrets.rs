@@ -9,7 +9,7 @@ use crate::pattern::pattern;
 pub(super) const MASK: &str = "(secret hidden)";
 
 /// A shorter run of letters and digits can look random by chance.
-const SHORTEST_KEY: usize = 16;
+pub(super) const SHORTEST_KEY: usize = 16;
 /// A piece of this length with a digit in it is no word, however tidy it looks.
 const LONGEST_WORD: usize = 24;
 /// A key changes between digits, capitals and small letters at least once in this many characters.
@@ -69,10 +69,23 @@ fn prefixed_key(line: &str) -> Option<usize> {
         r"\b(?:[spr]k[-_]|gh[opsur]_|github_pat_|glpat-|xox[a-z]-|hf_|AKIA|ASIA|AIza|eyJ)[\w-]{8,}"
     );
     let plain_name = pattern!(r"^(?:[spr]k|hf)(?:[-_][a-z]{1,12})+$");
-    let kind_of_key = pattern!(r"^[spr]k[-_](?:live|test|proj|ant|or|svcacct|admin)[-_]");
     key.find_iter(line)
-        .find(|word| !plain_name.is_match(word.as_str()) || kind_of_key.is_match(word.as_str()))
+        .find(|word| !plain_name.is_match(word.as_str()) || states_kind_of_key(word.as_str()))
         .map(|word| word.start())
+}
+
+fn states_kind_of_key(word: &str) -> bool {
+    pattern!(r"^[spr]k[-_](?:live|test|proj|ant|or|svcacct|admin)[-_]").is_match(word)
+}
+
+/// Returns whether a whole run of ASCII is a key. A name such as `hf_model_v2_final` is none.
+pub(super) fn is_api_key(run: &str) -> bool {
+    let has_long_piece = run
+        .split(['_', '-'])
+        .any(|piece| piece.len() >= SHORTEST_KEY);
+    let opening = &run[..run.len().min(LONGEST_WORD)];
+    (has_long_piece || changes_often(run) || states_kind_of_key(run))
+        && (prefixed_key(opening) == Some(0) || states_kind_of_key(opening))
 }
 
 fn random_string(line: &str) -> Option<usize> {
