@@ -9,6 +9,7 @@ use crate::surroundings::{Surroundings, without_secrets};
 use crate::{
     json::Value,
     pattern::{captures, pattern},
+    picture_text::without_credentials,
     request::{Block, BlockIndex, Message, ParsedRequest, Part, Role},
     text::{clip, on_one_line},
     units::Tokens,
@@ -58,6 +59,13 @@ impl Origin {
     /// Returns as much of a text as an origin has.
     pub fn shorten(text: &str) -> String {
         clip(text, MAX_WORDS)
+    }
+
+    /// Sets its words to the openings of these.
+    pub fn take_words_from(&mut self, around: &Surroundings) {
+        let lines = [&around.prompt, &around.tool_call, &around.address];
+        self.words = lines.map(|text| Self::shorten(text)).join("\n");
+        self.reply = Self::shorten(&around.reply);
     }
 
     fn line(&self, index: usize) -> &str {
@@ -142,9 +150,7 @@ impl History<'_> {
         origin.name = origin.name.map(|path| clip(file_name(&path), MAX_NAME));
 
         let around = self.surroundings(occurrence, origin.source);
-        let lines = [&around.prompt, &around.tool_call, &around.address];
-        origin.words = lines.map(|text| Origin::shorten(text)).join("\n");
-        origin.reply = Origin::shorten(&around.reply);
+        origin.take_words_from(&around);
         (origin, around)
     }
 
@@ -184,7 +190,8 @@ impl History<'_> {
 
     /// Returns the opening of what the user typed in a message, or else at the start of its turn.
     pub fn prompt_words(&self, message: usize) -> String {
-        Origin::shorten(&self.prompt_text(message, SEARCHED_BYTES))
+        let words = self.prompt_text(message, SEARCHED_BYTES);
+        Origin::shorten(&without_credentials(&words))
     }
 
     /// Returns up to `limit` characters of the same.
