@@ -58,3 +58,52 @@ test('credentials in prompts, calls and replies are not stored', async (t) => {
   for (const word of ['example', 'billing', 'checkout', '3f2a9c1d8e7b'])
     assert.deepEqual(await found(box, word), ids(1), word);
 });
+
+const ABOUT_BOTH = 'The first shows the phrase quokkazz. The second is a cat.';
+
+test('a forgotten image takes the replies about it from its neighbours', async (t) => {
+  const { box, provider, chat, upload } = await open(t);
+  provider.script(ABOUT_BOTH);
+  await chat.turn('See vault.png', upload(1, 'vault.png'), upload(2, 'tabby.png'));
+  await box.cam('note', chat.id, '2', '--feedback', 'too dark');
+  provider.script('A lighthouse stands there.');
+  await chat.turn('More.', upload(3));
+  await chat.compact();
+  await chat.turn('On.');
+  assert.notDeepEqual(filesHolding(box, 'quokkazz'), []);
+
+  await box.cam('forget', chat.id, '1', '--yes');
+  assert.deepEqual(filesHolding(box, 'quokkazz', 'vault'), []);
+  await chat.turn('On.');
+  assert.match(sentText(provider), /IMG-002 .{0,4}tabby\.png/);
+  assert.match(await modelFinds(provider, chat, 'phrase'), /Nothing matches/);
+  assert.doesNotMatch(sentText(provider), /quokkazz|vault/);
+  for (const word of ['tabby', 'dark', 'see']) assert.deepEqual(await found(box, word), ids(2));
+  assert.deepEqual(await found(box, 'lighthouse'), ids(3));
+});
+
+test('those replies are not stored again from a history', async (t) => {
+  const { box, provider, chat, upload } = await open(t);
+  provider.script(screenshot(3, { text: 'quokkazz' }), ABOUT_BOTH);
+  await chat.turn('Look.', upload(1, 'vault.png'), upload(2, 'tabby.png'));
+  await box.cam('forget', chat.id, '1', '--yes');
+  assert.deepEqual(filesHolding(box, 'quokkazz'), []);
+  await expire(box, [chat]);
+  await chat.turn('On.');
+  assert.equal((await found(box, 'tabby')).length, 1);
+  assert.deepEqual(filesHolding(box, 'quokkazz'), []);
+});
+
+test('nor is a reply that was under way, or one about a fetch', async (t) => {
+  const { box, provider, chat, upload } = await open(t);
+  await chat.turn('Look.', upload(1));
+  const { promise, resolve } = Promise.withResolvers();
+  provider.script(fetchImages(1), [pause(promise), ABOUT_BOTH]);
+  const turn = chat.turn('Compare.', upload(2));
+  await until(() => provider.last.paused, 'the request');
+  await box.cam('forget', chat.id, '1', '--yes');
+  resolve();
+  await turn;
+  await chat.turn('On.');
+  assert.deepEqual(filesHolding(box, 'quokkazz'), []);
+});

@@ -12,6 +12,10 @@ use crate::{
     text::on_one_line,
 };
 
+/// Stands for words that were erased. A reply is saved only where there is none, so this also keeps
+/// later ones out.
+pub const ERASED: &str = "…";
+
 /// Search covers this many characters each of the prompt, the tool call and a reply.
 const MAX_CHARACTERS: usize = 8000;
 const MAX_ADDRESS_CHARACTERS: usize = 300;
@@ -50,6 +54,39 @@ pub struct Surroundings {
     pub reply: String,
     /// What the model said at the end of the turn, if that is something else.
     pub final_reply: String,
+}
+
+impl Surroundings {
+    /// Erases what may tell of forgotten files that stood in the same turn, and had these names.
+    ///
+    /// Whatever the model wrote there may repeat what it saw. Only the prompt that a picture was
+    /// generated from stays, since that says what the picture itself shows.
+    pub fn erase_words_about_forgotten(&mut self, source: Source, names: &[String]) {
+        self.reply = ERASED.to_owned();
+        self.final_reply = ERASED.to_owned();
+        if source != Source::Generated {
+            self.tool_call.clear();
+        }
+        for text in [&mut self.prompt, &mut self.tool_call, &mut self.address] {
+            *text = without_names(text, names);
+        }
+    }
+}
+
+/// Erases these file names from a text, except where one is only a part of another word.
+pub fn without_names(text: &str, names: &[String]) -> String {
+    let is_of_word = |letter: char| letter.is_ascii_alphanumeric();
+    let mut text = text.to_owned();
+    for name in names.iter().filter(|name| !name.is_empty()) {
+        let starts: Vec<_> = text.rmatch_indices(name).map(|(at, _)| at).collect();
+        for start in starts {
+            let end = start + name.len();
+            if !text[..start].ends_with(is_of_word) && !text[end..].starts_with(is_of_word) {
+                text.replace_range(start..end, ERASED);
+            }
+        }
+    }
+    text
 }
 
 impl History<'_> {

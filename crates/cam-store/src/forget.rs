@@ -340,6 +340,10 @@ impl<'a> Deleter<'a> {
 
     fn delete_attachments(&mut self, family: FamilyKey, ids: &[AttachmentId]) -> Result<()> {
         self.unstar(family, &self.rows.files_starred_as(family, ids)?)?;
+        if self.cause == Cause::Forgetting && !ids.is_empty() {
+            self.rows
+                .erase_from_neighbours(family, &ids.iter().copied().collect())?;
+        }
         // An overview may show any of them.
         for id in ids.iter().copied().map(Some).chain([None]) {
             if self.cause == Cause::Forgetting {

@@ -27,6 +27,7 @@ mod journal_mode;
 mod library;
 mod log;
 mod missing;
+mod neighbours;
 mod rows;
 mod schema;
 mod search;

@@ -142,11 +142,27 @@ impl Rows<'_> {
 
     /// Erases the texts that name some attachments of a family's.
     pub(crate) fn erase_log_texts(&self, family: FamilyKey, ids: &IdSet) -> Result<()> {
+        self.erase_log_texts_if(family, |text| names_any(text, ids))
+    }
+
+    /// Erases the indexes that have a line for one of these attachments. Such a line starts with its ID.
+    pub(crate) fn erase_logged_indexes(&self, family: FamilyKey, ids: &IdSet) -> Result<()> {
+        self.erase_log_texts_if(family, |text| {
+            let mut first_words = text.lines().filter_map(|line| line.split(' ').next());
+            first_words.any(|word| word.parse().is_ok_and(|id| ids.contains(id)))
+        })
+    }
+
+    fn erase_log_texts_if(
+        &self,
+        family: FamilyKey,
+        is_erased: impl Fn(&str) -> bool,
+    ) -> Result<()> {
         let sql = "SELECT conversation, hash, text FROM log_texts
             WHERE conversation IN (SELECT key FROM conversations WHERE family = ?)";
         let erased = self.all(sql, [family.0], |row| {
             let key: (i64, i64) = (row.get(0)?, row.get(1)?);
-            Ok(names_any(row.get_ref(2)?.as_str()?, ids).then_some(key))
+            Ok(is_erased(row.get_ref(2)?.as_str()?).then_some(key))
         })?;
         for key in erased.into_iter().flatten() {
             self.execute(

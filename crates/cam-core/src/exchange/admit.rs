@@ -1,5 +1,7 @@
 //! Takes what is new in a request into the store: attachments get their IDs, and notes are applied.
 
+use std::collections::{HashMap, HashSet};
+
 use cam_api::{Action, AttachmentId, NoticeKind};
 
 use super::{
@@ -9,6 +11,7 @@ use super::{
 };
 use crate::{
     access::{Arrival, Hidden, Hiding},
+    hash::Digest,
     history::Provenance,
     keys::{ConversationKey, FamilyKey},
     notes::{NoteLine, note_lines},
@@ -21,6 +24,9 @@ use crate::{
 
 /// How many new files go into one transaction, for which every other conversation waits.
 const BATCH: usize = 200;
+
+/// The turns that have forgotten files, each with the names of those files.
+type ForgottenNames = HashMap<u32, Vec<String>>;
 
 /// Whether the conversation is still as it was read.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -83,10 +89,11 @@ pub fn admit_with(
             numbering::retire_misleading_ids(rows, sighting, &messages)
         });
     }
+    let forgotten = forgotten_names(sighting, stored, timeline, catalog, &new_files);
     for batch in new_files.chunks_mut(BATCH) {
         written = written.and_then(|()| {
             storage::write(database, |rows| {
-                add_files(rows, sighting, timeline, batch, unchecked)
+                add_files(rows, sighting, timeline, batch, unchecked, &forgotten)
             })
         });
     }
@@ -127,6 +134,50 @@ pub fn admit_with(
     Ok(Admitted::Done)
 }
 
+/// Finds the forgotten files that share a turn with a new one.
+fn forgotten_names(
+    sighting: Sighting<'_>,
+    stored: &Stored,
+    timeline: &Timeline<'_>,
+    catalog: &Catalog,
+    new_files: &[NewFile<'_>],
+) -> ForgottenNames {
+    let mut names = ForgottenNames::new();
+    let is_refused = |new: &NewFile<'_>| new.verdict == Err(Hidden::Forgotten);
+    let has_forgotten = !sighting.conversation.forgotten.is_empty();
+    if new_files.is_empty() || !(has_forgotten || new_files.iter().any(is_refused)) {
+        return names;
+    }
+    let turns: HashSet<u32> = new_files
+        .iter()
+        .map(|new| timeline.turn_of(new.occurrence.at.message))
+        .collect();
+    let verdicts: HashMap<Digest, bool> = new_files
+        .iter()
+        .map(|new| (new.digest, is_refused(new)))
+        .collect();
+    let is_forgotten = |digest| match verdicts.get(&digest) {
+        Some(&is_refused) => is_refused,
+        None => matches!(catalog.known_file(digest), Some(KnownFile::Forgotten(_))),
+    };
+    // The user may have uploaded a file again since, and its earlier places stay forgotten.
+    let erased_records = stored.records.iter().filter(|one| one.digest.is_none());
+    let forgotten_places: HashSet<_> = erased_records.map(|record| record.key).collect();
+    let occurrences = sighting.history.occurrences.iter();
+    for (occurrence, key) in occurrences.zip(sighting.record_keys) {
+        let is_at_forgotten_place = key.is_some_and(|key| forgotten_places.contains(&key));
+        if !is_at_forgotten_place && !occurrence.digest().is_some_and(is_forgotten) {
+            continue;
+        }
+        let turn = timeline.turn_of(occurrence.at.message);
+        if turns.contains(&turn) {
+            let (origin, _) = sighting.history.origin(occurrence);
+            names.entry(turn).or_default().extend(origin.name);
+        }
+    }
+    names
+}
+
 /// The user may have forgotten a file, or the whole conversation, while it was being decoded.
 fn add_files(
     rows: &dyn Transaction,
@@ -134,6 +185,7 @@ fn add_files(
     timeline: &Timeline<'_>,
     files: &mut [NewFile<'_>],
     unchecked: UncheckedFiles,
+    forgotten: &ForgottenNames,
 ) -> Result<()> {
     let conversation = rows.conversation(sighting.conversation.key)?;
     let is_forgotten = !conversation.is_listed && conversation.is_title_erased;
@@ -146,7 +198,7 @@ fn add_files(
         if unchecked == UncheckedFiles::Skip && new.verdict == Err(Hidden::Unchecked) {
             continue;
         }
-        add_file(rows, sighting, timeline, new)?;
+        add_file(rows, sighting, timeline, new, forgotten)?;
     }
     Ok(())
 }
@@ -156,6 +208,7 @@ fn add_file(
     sighting: Sighting<'_>,
     timeline: &Timeline<'_>,
     new: &NewFile<'_>,
+    forgotten: &ForgottenNames,
 ) -> Result<()> {
     let conversation = sighting.conversation;
     let occurrence = new.occurrence;
@@ -176,11 +229,16 @@ fn add_file(
         return rows.add_copy(conversation.family, copy).map(drop);
     }
 
-    let (origin, surroundings) = sighting.history.origin(occurrence);
+    let turn = timeline.turn_of(occurrence.at.message);
+    let (mut origin, mut surroundings) = sighting.history.origin(occurrence);
+    if let Some(names) = forgotten.get(&turn) {
+        surroundings.erase_words_about_forgotten(origin.source, names);
+        origin.take_words_from(&surroundings);
+    }
     let attachment = NewAttachment {
         digest: new.digest,
         file: file.clone(),
-        turn: timeline.turn_of(occurrence.at.message),
+        turn,
         origin,
         surroundings,
         is_copied: new.arrival == Arrival::Copied,

@@ -3,7 +3,7 @@
 use cam_api::Source;
 
 use super::words::runs;
-use crate::state::StoredAttachment;
+use crate::{state::StoredAttachment, surroundings::ERASED};
 
 /// A text with this many telling words is good enough.
 const ENOUGH_WORDS: usize = 2;
@@ -45,7 +45,7 @@ impl<'a> Clue<'a> {
             Source::Upload | Source::WebScreenshot | Source::PdfPage => vec![prompt, reply],
             Source::Library | Source::Attached => vec![reply],
         };
-        likeliest_first.retain(|clue| !clue.words().is_empty());
+        likeliest_first.retain(|clue| !matches!(clue.words(), "" | ERASED));
         let lacking = |clue: &Self| {
             let lacking = ENOUGH_WORDS.saturating_sub(telling_words(clue.words()));
             // The arguments of a screenshot tell no more than one word of a person's.

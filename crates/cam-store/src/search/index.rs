@@ -150,11 +150,17 @@ impl Rows<'_> {
 
     /// Deletes an attachment's texts, and at once the block that has its words.
     pub(crate) fn delete_from_search(&self, key: i64) -> Result<()> {
+        self.delete_indexed_words(key)?;
+        self.execute("DELETE FROM search_texts WHERE attachment = ?", [key])?;
+        Ok(())
+    }
+
+    /// Deletes the block that has an attachment's words, and marks it to be built again.
+    pub(super) fn delete_indexed_words(&self, key: i64) -> Result<()> {
         self.mark_for_indexing(key)?;
         let sql = "DELETE FROM search_words
             WHERE block = (SELECT entry / ? FROM search_texts WHERE attachment = ?)";
         self.execute(sql, [BLOCK_SIZE, key])?;
-        self.execute("DELETE FROM search_texts WHERE attachment = ?", [key])?;
         Ok(())
     }
 

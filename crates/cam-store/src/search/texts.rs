@@ -34,6 +34,37 @@ impl Rows<'_> {
         self.mark_for_indexing(key)
     }
 
+    /// Returns the words around an attachment. A loan has none.
+    pub(crate) fn surroundings(&self, key: i64) -> Result<Option<Surroundings>> {
+        let sql = "SELECT address, prompt, tool_call, reply, final_reply FROM search_texts
+            WHERE attachment = ?";
+        self.first(sql, [key], |row| {
+            Ok(Surroundings {
+                address: row.get(0)?,
+                prompt: row.get(1)?,
+                tool_call: row.get(2)?,
+                reply: row.get(3)?,
+                final_reply: row.get(4)?,
+            })
+        })
+    }
+
+    /// Replaces the words around an attachment. The old ones leave the index at once.
+    pub(crate) fn replace_search_texts(&self, key: i64, around: &Surroundings) -> Result<()> {
+        let sql = "UPDATE search_texts SET address = ?, prompt = ?, tool_call = ?, reply = ?, final_reply = ?
+            WHERE attachment = ?";
+        let row = params![
+            around.address,
+            around.prompt,
+            around.tool_call,
+            around.reply,
+            around.final_reply,
+            key
+        ];
+        self.execute(sql, row)?;
+        self.delete_indexed_words(key)
+    }
+
     /// Saves the model's first words about an attachment.
     pub(crate) fn save_reply_text(&self, key: i64, words: &str) -> Result<()> {
         let sql = "UPDATE search_texts SET reply = ? WHERE attachment = ?";
