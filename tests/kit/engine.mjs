@@ -84,7 +84,9 @@ export async function makeIdle(box, idleDays) {
   await box.closeTools();
   await box.cam('stop');
   using db = new DatabaseSync(join(box.dataDir, 'cam.db'));
-  const update = db.prepare('UPDATE conversations SET updated = ? WHERE id = ?');
+  const update = db.prepare(
+    `UPDATE conversations SET updated = ?, selection = json_remove(selection, '$.last_change') WHERE id = ?`,
+  );
   for (const [id, days] of Object.entries(idleDays))
     assert.equal(update.run(Math.round(Date.now() - days * DAY_MS), id).changes, 1, id);
 }

@@ -141,6 +141,11 @@ impl StoredNote {
         }
     }
 
+    /// Returns whether the user wrote its text.
+    pub fn is_edited(&self) -> bool {
+        self.edited
+    }
+
     fn add_feedback(&mut self, line: &NoteLine) {
         let feedback = &mut self.note.get_or_insert_default().feedback;
         feedback.push(clip(&line.text, MAX_FEEDBACK_TEXT));

@@ -6,7 +6,7 @@ use cam_api::{Action, AttachmentId};
 use serde::{Deserialize, Serialize};
 
 use super::{IdSet, OccurrenceRecord};
-use crate::units::Revision;
+use crate::units::{Revision, Timestamp};
 
 /// A conversation's mode, pins and checks. Pins and checks are kept apart, so that switching modes
 /// loses neither.
@@ -35,6 +35,9 @@ pub struct Selection {
     pub paused: bool,
     /// The revision at which an attachment of the family was last forgotten.
     pub last_forgetting: Revision,
+    /// When the user last changed anything in the conversation, which puts off its expiry.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub last_change: Option<Timestamp>,
     /// Counts the changes.
     pub revision: Revision,
 }
@@ -61,6 +64,7 @@ impl Selection {
             dropped_project_pins: IdSet::default(),
             paused: false,
             last_forgetting: Revision::default(),
+            last_change: None,
             revision: Revision::default(),
         }
     }
