@@ -107,3 +107,22 @@ test('nor is a reply that was under way, or one about a fetch', async (t) => {
   await chat.turn('On.');
   assert.deepEqual(filesHolding(box, 'quokkazz'), []);
 });
+
+test('a second star on the same picture keeps that attachment and its note too', async (t) => {
+  const { box, chat, upload } = await open(t);
+  const [second, third, unstarred] = [chat.another(), chat.another(), chat.another()];
+  for (const one of [chat, second, third, unstarred]) await one.turn('Look.', upload(1));
+  await box.cam('note', second.id, '1', 'my own note');
+  for (const one of [chat, second, third]) await box.cam('star', one.id, '1');
+  await expire(box, [second, third, unstarred]);
+  assert.deepEqual((await listed(box)).sort(), [chat.id, second.id, third.id].sort());
+  assert.equal((await box.json('note', second.id, '1')).note.text, 'my own note');
+  assert.equal((await box.api({ op: 'library' })).length, 1);
+
+  await box.cam('forget', third.id, '--yes');
+  assert.deepEqual(await listed(box, '--starred', chat.id), ids(1));
+  await box.cam('unstar', chat.id, '1');
+  await makeIdle(box, { [second.id]: 200 });
+  await startEngine(box);
+  await until(async () => !(await listed(box)).includes(second.id), 'the expiry');
+});

@@ -45,6 +45,18 @@ fn unstated_library(family: FamilyKey) -> String {
     format!(" {}", family.0)
 }
 
+/// A library has one entry for each file. If another family stars the same file, its row goes under
+/// this name. Such a repeated star keeps the attachment from expiring, and nothing else.
+fn repeated_star(family: FamilyKey, library: &str) -> String {
+    format!(" {} in {library}", family.0)
+}
+
+/// This condition holds for the rows that are no repeated stars.
+const IS_ENTRY: &str = "project NOT GLOB ' * in *'";
+/// This condition holds for the entry of file `?2` in library `?1`, and for its repeated stars.
+const IS_STAR_OF_FILE: &str =
+    "digest = ?2 AND project IN (?1, ' ' || (attachment >> 32) || ' in ' || ?1)";
+
 impl Rows<'_> {
     /// Returns a conversation's library, or every library, in the order of starring.
     pub fn library(&self, of: Option<&Conversation>) -> Result<Vec<Starred>> {
@@ -53,7 +65,7 @@ impl Rows<'_> {
 
     fn select_starred(&self, condition: &str, library: Option<String>) -> Result<Vec<Starred>> {
         let sql = format!(
-            "SELECT project, attachment, pinned FROM library WHERE {condition} ORDER BY rowid"
+            "SELECT project, attachment, pinned FROM library WHERE ({condition}) AND {IS_ENTRY} ORDER BY rowid"
         );
         let found: Vec<(String, i64, bool)> = self.all(&sql, [library], |row| row.try_into())?;
         let mut starred = Vec::new();
@@ -135,13 +147,18 @@ impl Rows<'_> {
         Ok(numbers)
     }
 
-    /// Adds an attachment to its conversation's library, unless that has its file already.
+    /// Adds an attachment to its conversation's library. If that has its file already from another
+    /// family, the entry stays as it is, and this attachment is kept from expiring too.
     pub fn star(&self, conversation: &Conversation, attachment: &StoredAttachment) -> Result<()> {
         let key = row_key(conversation.family, attachment.id.number);
         let sql = "INSERT OR IGNORE INTO library (project, digest, attachment) VALUES (?, ?, ?)";
-        let row = params![library_of(conversation), attachment.digest.0, key];
-        if self.execute(sql, row)? > 0 {
-            self.end_loan(conversation.family, attachment.id)?;
+        let library = library_of(conversation);
+        if self.execute(sql, params![library, attachment.digest.0, key])? > 0 {
+            return self.end_loan(conversation.family, attachment.id);
+        }
+        if !self.stars_of(conversation.family)?.contains(attachment.id) {
+            let repeated = repeated_star(conversation.family, &library);
+            self.execute(sql, params![repeated, attachment.digest.0, key])?;
         }
         Ok(())
     }
@@ -164,8 +181,8 @@ impl Rows<'_> {
     pub(crate) fn unstar(&self, family: FamilyKey, digests: &[Digest]) -> Result<IdsByFamily> {
         let loans = self.loans_from(family, digests)?;
         for (library, digest) in self.library_entries(family, digests)? {
-            let sql = "DELETE FROM library WHERE project = ? AND digest = ?";
-            self.execute(sql, params![library, digest.0])?;
+            let sql = format!("DELETE FROM library WHERE {IS_STAR_OF_FILE}");
+            self.execute(&sql, params![library, digest.0])?;
         }
         Ok(loans)
     }
@@ -219,8 +236,10 @@ impl Rows<'_> {
         ids: &[AttachmentId],
     ) -> Result<Vec<Digest>> {
         let ids: IdSet = ids.iter().copied().collect();
-        let sql = "SELECT attachment, digest FROM library WHERE attachment BETWEEN ? AND ?";
-        let entries = self.all(sql, row_keys(family).into_inner(), |row| {
+        let sql = format!(
+            "SELECT attachment, digest FROM library WHERE attachment BETWEEN ? AND ? AND {IS_ENTRY}"
+        );
+        let entries = self.all(&sql, row_keys(family).into_inner(), |row| {
             let is_named = ids.contains_number(row.get::<_, i64>(0)? as u32);
             Ok(is_named.then_some(Digest(row.get(1)?)))
         })?;
