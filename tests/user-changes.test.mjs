@@ -126,3 +126,29 @@ test('a second star on the same picture keeps that attachment and its note too',
   await startEngine(box);
   await until(async () => !(await listed(box)).includes(second.id), 'the expiry');
 });
+
+test("the user's changes put off expiry, and leave the order of conversations alone", async (t) => {
+  const { box, chat, upload } = await open(t);
+  const [dropped, unstarred, lender, noted, untouched] = [1, 2, 3, 4, 5].map(() => chat.another());
+  const old = [dropped, unstarred, lender, noted, untouched];
+  for (const [index, one] of old.entries()) await one.turn('Look.', upload(index + 1));
+  await chat.turn('The latest.', upload(3));
+  await box.cam('pin', dropped.id, '1');
+  await box.cam('star', unstarred.id, '1');
+  await box.cam('star', lender.id, '1');
+
+  const times = async () => (await box.json('list')).map(({ id, updated }) => [id, updated]);
+  let before;
+  await expire(box, old, async () => {
+    before = await times();
+    await box.cam('drop', dropped.id, '1');
+    await box.cam('unstar', unstarred.id, '1');
+    await box.cam('unstar', chat.id, '1');
+    await box.cam('note', noted.id, '1', 'just now');
+  });
+  assert.deepEqual(
+    await times(),
+    before.filter(([id]) => id !== untouched.id),
+  );
+  assert.equal((await box.json('note', noted.id, '1')).note.text, 'just now');
+});

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use cam_core::{
-    keys::FamilyKey,
+    keys::{ConversationKey, FamilyKey},
     storage::Result,
     trusted_clock::TrustedClock,
     units::{ByteSize, Timestamp},
@@ -96,6 +96,14 @@ impl Sqlite {
 }
 
 impl Rows<'_> {
+    /// Notes that the user has changed something in a conversation. That counts as a use for its
+    /// expiry, but not for the order of conversations or their idle time.
+    pub fn mark_changed(&self, key: ConversationKey, now: Timestamp) -> Result<()> {
+        let sql = "UPDATE conversations SET selection = json_set(selection, '$.last_change', ?) WHERE key = ?";
+        self.execute(sql, [now.0 as i64, key.0])?;
+        Ok(())
+    }
+
     /// Returns the families that may expire, each with its last use or its import. Those that were
     /// only imported come first, and otherwise the longest unused. One that has a star and no turns
     /// has expired already.
@@ -104,12 +112,13 @@ impl Rows<'_> {
         only: Option<FamilyKey>,
         now: Timestamp,
     ) -> Result<Vec<(FamilyKey, Timestamp)>> {
-        let sql = "SELECT family, max(max(updated, imported)) FROM conversations
+        let sql = "SELECT family, max(max(used, imported))
+            FROM (SELECT *, max(updated, coalesce(selection ->> 'last_change', 0)) AS used FROM conversations)
             WHERE listed AND family BETWEEN ? AND ? GROUP BY family
-            HAVING max(updated) < ? AND NOT max(owner IS NULL AND json_array_length(selection, '$.pinned') > 0)
+            HAVING max(used) < ? AND NOT max(owner IS NULL AND json_array_length(selection, '$.pinned') > 0)
                 AND (max(turns) > 0 OR NOT EXISTS
                     (SELECT 1 FROM library WHERE attachment BETWEEN family << 32 AND (family << 32) + 0xffffffff))
-            ORDER BY min(imported > updated) DESC, max(updated)";
+            ORDER BY min(imported > used) DESC, max(used)";
         let (first, last) = only.map_or((0, i64::MAX), |family| (family.0, family.0));
         self.all(sql, [first, last, now.minus(MIN_IDLE).0 as i64], |row| {
             Ok((FamilyKey(row.get(0)?), Timestamp(unsigned(row, 1)?)))

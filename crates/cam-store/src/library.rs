@@ -187,6 +187,24 @@ impl Rows<'_> {
         Ok(loans)
     }
 
+    /// Returns the conversations of the stars that [`Self::unstar`] would take away.
+    pub fn conversations_that_starred(
+        &self,
+        family: FamilyKey,
+        digests: &[Digest],
+    ) -> Result<Vec<ConversationKey>> {
+        let sql = format!(
+            "SELECT conversation FROM attachments
+            WHERE key IN (SELECT attachment FROM library WHERE {IS_STAR_OF_FILE})"
+        );
+        let mut keys = Vec::new();
+        for (library, digest) in self.library_entries(family, digests)? {
+            let values = params![library, digest.0];
+            keys.extend(self.all(&sql, values, |row| row.get(0).map(ConversationKey))?);
+        }
+        Ok(keys)
+    }
+
     /// Returns the attachments that families have borrowed of the files that [`Self::unstar`] would
     /// take out.
     pub(crate) fn loans_from(&self, family: FamilyKey, digests: &[Digest]) -> Result<IdsByFamily> {

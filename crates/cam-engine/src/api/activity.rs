@@ -11,7 +11,11 @@ use cam_core::{
 };
 use cam_store::{Rows, Sqlite, Store, UsageFilter};
 
-use super::{Error, detail::summaries, lookup::find_conversation};
+use super::{
+    Error,
+    detail::summaries,
+    lookup::{find_conversation, find_to_change},
+};
 use crate::now;
 
 /// A conversation is live if it has made a request within this time.
@@ -93,7 +97,7 @@ pub(super) fn pause(database: &Sqlite, name: Option<&str>, on: bool) -> Result<A
     match name {
         None => database.write(|rows| rows.pause_all(on))?,
         Some(name) => {
-            let key = find_conversation(database, name)?.key;
+            let key = find_to_change(database, name)?.key;
             database.write(|rows| {
                 rows.change_selection(key, &mut |selection| selection.set_paused(on))
             })?;

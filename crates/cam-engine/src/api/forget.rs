@@ -8,7 +8,7 @@ use cam_store::{Forgetting, Store};
 use super::{
     Error,
     detail::summaries,
-    lookup::{find_attachment, find_conversation},
+    lookup::{find_attachment, find_conversation, find_to_change},
 };
 
 pub(super) fn forget(store: &Store, name: &str, ids: Vec<AttachmentId>) -> Result<Answer, Error> {
@@ -16,6 +16,7 @@ pub(super) fn forget(store: &Store, name: &str, ids: Vec<AttachmentId>) -> Resul
     let forgetting = if ids.is_empty() {
         Forgetting::Conversation(conversation.key)
     } else {
+        find_to_change(&store.database, &conversation.id)?;
         Forgetting::Attachments(conversation.key, ids)
     };
     Ok(Answer::Deleted(store.forget(&forgetting)?))

@@ -21,8 +21,9 @@ use cam_store::{Rows, Sqlite, Store};
 
 use super::{
     Error,
-    lookup::{find_attachment, find_conversation, resolve_target},
+    lookup::{find_attachment, find_conversation, find_to_change, resolve_target},
 };
+use crate::now;
 
 pub(super) fn list(database: &Sqlite, name: Option<&str>) -> Result<Answer, Error> {
     let of = name.map(|name| find_conversation(database, name));
@@ -61,7 +62,7 @@ pub(super) fn change(
     target: Target,
 ) -> Result<Answer, Error> {
     let database = &store.database;
-    let conversation = find_conversation(database, name)?;
+    let conversation = find_to_change(database, name)?;
     let attachments = find_all(database, &conversation, target)?;
     if action == LibraryAction::Pin && conversation.project.is_none() {
         let message = t!("library-no-project");
@@ -72,6 +73,12 @@ pub(super) fn change(
     }
     if action == LibraryAction::Unstar {
         let digests: Vec<_> = attachments.iter().map(|one| one.digest).collect();
+        // The star may be all that has kept another conversation.
+        database.write(|rows| {
+            let keys = rows.conversations_that_starred(conversation.family, &digests)?;
+            keys.into_iter()
+                .try_for_each(|key| rows.mark_changed(key, now()))
+        })?;
         store.unstar(conversation.family, &digests)?;
     } else {
         database.write(|rows| {
@@ -162,7 +169,7 @@ pub(super) fn attach(
     to: &str,
 ) -> Result<Answer, Error> {
     let source = find_conversation(database, from)?;
-    let conversation = &find_conversation(database, to)?;
+    let conversation = &find_to_change(database, to)?;
     let attachments = find_all(database, &source, target)?;
     if !conversation.is_managed() {
         let message = t!("library-attach-unmanaged");

@@ -15,6 +15,7 @@ use cam_host::t;
 use cam_store::{Rows, Sqlite};
 
 use super::Error;
+use crate::now;
 
 /// How many conversations' ids an error lists.
 const LISTED_IDS: usize = 5;
@@ -71,6 +72,14 @@ pub(super) fn find_conversation(database: &Sqlite, name: &str) -> Result<Convers
             ids = list_ids(several)
         )),
     }
+}
+
+/// Finds a conversation that the user is about to change. From now on it is not idle, so it cannot
+/// expire as soon as the change has taken away a pin or a star.
+pub(super) fn find_to_change(database: &Sqlite, name: &str) -> Result<Conversation, Error> {
+    let conversation = find_conversation(database, name)?;
+    database.write(|rows| rows.mark_changed(conversation.key, now()))?;
+    Ok(conversation)
 }
 
 /// Returns the conversations whose titles have these words, which are in lower case. A child counts

@@ -22,7 +22,9 @@ use cam_core::{
 use cam_host::text::translate;
 use cam_store::{Forgetting, Store};
 pub use lookup::describe_known_ids;
-use lookup::{find_attachment, find_conversation, resolve_target, with_those_alike};
+use lookup::{
+    find_attachment, find_conversation, find_to_change, resolve_target, with_those_alike,
+};
 
 use crate::{Engine, now};
 
@@ -83,7 +85,7 @@ impl Engine {
         let database = &store.database;
         let find = |name: &str| find_conversation(database, name);
         let change_selection = |name: &str, change: &dyn Fn(&mut Selection)| {
-            let key = find(name)?.key;
+            let key = find_to_change(database, name)?.key;
             database
                 .write(|rows| rows.change_selection(key, &mut |selection| change(selection)))?;
             Ok(Answer::Done)
@@ -191,7 +193,7 @@ impl Engine {
                 action,
                 target,
             } => {
-                let conversation = find(&conversation)?;
+                let conversation = find_to_change(database, &conversation)?;
                 let ids = resolve_target(database, &conversation, target)?;
                 let ids = with_those_alike(database, &conversation, action, ids)?;
                 store.choose(conversation.key, action, &ids)?;
@@ -211,7 +213,12 @@ impl Engine {
                 feedback,
             } => {
                 let edit = NoteEdit::new(&text, name.as_deref(), feedback.as_deref())?;
-                note::change(database, &find(&conversation)?, id, &edit)?;
+                note::change(
+                    database,
+                    &find_to_change(database, &conversation)?,
+                    id,
+                    &edit,
+                )?;
                 Ok(Answer::Done)
             }
             Request::Forget { conversation, ids } => forget::forget(store, &conversation, ids),
