@@ -152,3 +152,28 @@ test("the user's changes put off expiry, and leave the order of conversations al
   );
   assert.equal((await box.json('note', noted.id, '1')).note.text, 'just now');
 });
+
+test("a loan's note follows the library's, and what was sent stays the same", async (t) => {
+  const { box, provider, chat, upload } = await open(t);
+  const [other, opinionated] = [chat.another(), chat.another()];
+  await chat.turn('Look.', upload(1, 'mira.png'));
+  await box.cam('note', chat.id, '1', 'blue coat', '--feedback', 'approved');
+  await box.cam('pin', '--project', chat.id, '1');
+  await opinionated.turn('Hello.');
+  await box.cam('note', opinionated.id, '1', 'my own words');
+  assert.match(await modelFinds(provider, other, 'mira'), /blue coat/);
+  await other.turn('On.');
+  const ourTexts = () => sentText(provider).match(/IMG-001[^\]]{0,100}/g);
+  const sent = ourTexts();
+
+  await box.cam('note', chat.id, '1', 'red coat', '--feedback', 'rejected');
+  await other.turn('On.');
+  assert.deepEqual(ourTexts(), sent);
+  const told = await modelFinds(provider, other, 'mira');
+  assert.match(told, /red coat.*rejected/);
+  assert.doesNotMatch(told, /blue|approved/);
+
+  await box.cam('note', chat.id, '1', '', '--feedback', '');
+  assert.doesNotMatch(await modelFinds(provider, other, 'mira'), /coat|rejected/);
+  assert.equal((await box.json('note', opinionated.id, '1')).note.text, 'my own words');
+});

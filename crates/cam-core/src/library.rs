@@ -5,7 +5,8 @@
 //! *attached* one is given for good, like an upload.
 //!
 //! Either way the receiving family gives the file an ID of its own, so that no ID means two things
-//! to a model. The name and the note go with it, and nothing else of its conversation does.
+//! to a model. The name and the note go with it, and nothing else of its conversation does. A loan's
+//! note goes on following the library's. Placeholders that were sent keep their words all the same.
 
 use std::iter;
 
@@ -15,6 +16,7 @@ use crate::{
     access::{Access, Arrival, Hiding},
     hash::{Fingerprint, FingerprintKey},
     history::Origin,
+    notes::StoredNote,
     pattern::id_in_text,
     state::{Conversation, StoredAttachment},
     storage::{NewAttachment, Result, Transaction},
@@ -119,6 +121,29 @@ impl Receiver<'_> {
             .change_note(family, id, &|stored| stored.note.clone_from(&note))?;
         Ok(id)
     }
+}
+
+/// Carries a change of a starred attachment's note over to a loan of it. A description that the user
+/// wrote for the loan stays, and so does the feedback that it was given there.
+pub fn follow_note(loan: &mut StoredNote, before: Option<&Note>, after: Option<&Note>) {
+    let as_lent = |note: Option<&Note>| note_without_ids(note.cloned().unwrap_or_default());
+    let before = as_lent(before);
+    let after = as_lent(after);
+    let mut note = loan.note.take().unwrap_or_default();
+    let is_described_anew =
+        (&before.kind, &before.name, &before.text) != (&after.kind, &after.name, &after.text);
+    if is_described_anew && !loan.is_edited() {
+        note.kind = after.kind;
+        note.name = after.name;
+        note.text = after.text;
+    }
+    if before.feedback != after.feedback {
+        let is_lent =
+            |line: &String| before.feedback.contains(line) || after.feedback.contains(line);
+        note.feedback.retain(|line| !is_lent(line));
+        note.feedback.splice(..0, after.feedback);
+    }
+    loan.note = (note != Note::default()).then_some(note);
 }
 
 fn note_without_ids(mut note: Note) -> Note {

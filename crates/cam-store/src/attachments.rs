@@ -7,6 +7,7 @@ use cam_core::{
     hash::Digest,
     history::Origin,
     keys::{ConversationKey, FamilyKey},
+    library::follow_note,
     notes::StoredNote,
     state::{Conversation, FileInfo, IdSet, KnownFile, StoredAttachment},
     storage::{AttachmentRows, CopyKind, NewAttachment, NewCopy, Result},
@@ -167,6 +168,29 @@ impl Rows<'_> {
         })
     }
 
+    /// Changes one row's note. Returns what it was and what it is, unless it has stayed the same.
+    fn change_note_at(
+        &self,
+        key: i64,
+        change: &dyn Fn(&mut StoredNote),
+    ) -> Result<Option<(StoredNote, StoredNote)>> {
+        let sql = "SELECT note FROM attachments WHERE key = ?";
+        let Some(old) = self.first(sql, [key], |row| from_json::<StoredNote>(row, 0))? else {
+            return Ok(None);
+        };
+        let mut new = old.clone();
+        change(&mut new);
+        if new == old {
+            return Ok(None);
+        }
+        self.execute(
+            "UPDATE attachments SET note = ? WHERE key = ?",
+            params![to_json(&new), key],
+        )?;
+        self.mark_for_indexing(key)?;
+        Ok(Some((old, new)))
+    }
+
     /// Hands out the family's next number. None is ever handed out twice.
     fn next_number(&self, family: FamilyKey) -> Result<u32> {
         let sql = "UPDATE families SET counter = counter + 1 WHERE key = ? RETURNING counter";
@@ -297,20 +321,15 @@ impl AttachmentRows for Rows<'_> {
         change: &dyn Fn(&mut StoredNote),
     ) -> Result<()> {
         let key = row_key(family, id.number);
-        let sql = "SELECT note FROM attachments WHERE key = ?";
-        let Some(old) = self.first(sql, [key], |row| from_json::<StoredNote>(row, 0))? else {
+        let Some((old, new)) = self.change_note_at(key, change)? else {
             return Ok(());
         };
-        let mut new = old.clone();
-        change(&mut new);
-        if new == old {
-            return Ok(());
+        for loan in self.loans_of_entry(key)? {
+            self.change_note_at(loan, &|lent| {
+                follow_note(lent, old.note.as_ref(), new.note.as_ref())
+            })?;
         }
-        self.execute(
-            "UPDATE attachments SET note = ? WHERE key = ?",
-            params![to_json(&new), key],
-        )?;
-        self.mark_for_indexing(key)
+        Ok(())
     }
 
     fn add_reply_words(&self, family: FamilyKey, id: AttachmentId, words: &str) -> Result<()> {

@@ -120,6 +120,15 @@ impl Rows<'_> {
         Ok(loans)
     }
 
+    /// Returns the keys of the attachments that were lent of this one, if it is in a library.
+    pub(crate) fn loans_of_entry(&self, attachment: i64) -> Result<Vec<i64>> {
+        let sql = "SELECT a.key FROM library l
+            CROSS JOIN attachments a INDEXED BY attachments_by_digest ON a.digest = l.digest
+            WHERE l.attachment = ? AND a.key IN (SELECT attachment FROM loans)
+                AND EXISTS (SELECT 1 FROM conversations WHERE family = a.key >> 32 AND project = l.project)";
+        self.all(sql, [attachment], |row| row.get(0))
+    }
+
     /// Makes those loans a family's own whose files its tools have returned too. Returns the others.
     pub(crate) fn keep_tool_outputs(
         &self,
