@@ -177,3 +177,11 @@ test("a loan's note follows the library's, and what was sent stays the same", as
   assert.doesNotMatch(await modelFinds(provider, other, 'mira'), /coat|rejected/);
   assert.equal((await box.json('note', opinionated.id, '1')).note.text, 'my own words');
 });
+
+test('a short prefix does not delete a whole conversation unasked', async (t) => {
+  const { box, chat, upload } = await open(t);
+  await chat.turn('Look.', upload(1));
+  for (const length of [4, 12])
+    await assert.rejects(box.cam('forget', chat.id.slice(0, length), '--yes'), /name it by its id/);
+  assert.deepEqual(await box.json('forget', chat.id.slice(0, 13), '--yes'), { forgotten: 1 });
+});

@@ -8,6 +8,7 @@ use serde_json::json;
 
 use super::{
     change::id_list,
+    list::SHORT_ID_LETTERS,
     naming::{
         LATEST, name_even_if_forgotten, read_former_ids, read_ids, split_conversation, split_name,
     },
@@ -57,10 +58,12 @@ pub fn run(api: &Api, arguments: Arguments) -> Result<()> {
     let is_whole = words.is_empty() && !arguments.everywhere;
     ensure!(is_whole || !ids.is_empty(), t!("cli-needs-one-id"));
     if is_whole && arguments.yes {
-        // Nobody is shown the title, so a word of it is too weak a name for this.
+        // Nobody is shown the title, so a word of it is too weak a name for this. So is a prefix
+        // that is shorter than lists show, which may be a slip of the hand.
         let id = &detail.conversation.id;
         let name = arguments.words[0].to_lowercase();
-        let is_sure = name == LATEST || id.to_lowercase().starts_with(&name);
+        let is_long_enough = name.len() >= SHORT_ID_LETTERS.min(id.len());
+        let is_sure = name == LATEST || (is_long_enough && id.to_lowercase().starts_with(&name));
         ensure!(is_sure, t!("cli-forget-needs-id", id = id));
     }
     forget_in(api, &detail.conversation, &ids, &arguments)
