@@ -185,3 +185,86 @@ test('a short prefix does not delete a whole conversation unasked', async (t) =>
     await assert.rejects(box.cam('forget', chat.id.slice(0, length), '--yes'), /name it by its id/);
   assert.deepEqual(await box.json('forget', chat.id.slice(0, 13), '--yes'), { forgotten: 1 });
 });
+
+const withUnchecks = async (box) =>
+  (await box.json('list', '--forgotten')).with_unchecks.map(({ id }) => id);
+
+/** A conversation in which IMG-001 is unchecked. */
+async function withUncheck(t) {
+  const conversation = await open(t, { config: 'auto = false' });
+  await conversation.chat.turn('Look.', conversation.upload(1));
+  await conversation.box.cam('uncheck', conversation.chat.id, '1');
+  return conversation;
+}
+
+test('the uncheck of a forgotten image ends with Auto-select on', async (t) => {
+  const { box, chat } = await withUncheck(t);
+  await box.cam('forget', chat.id, '1', '--yes');
+  await box.cam('auto', chat.id, 'on');
+  await box.cam('forget', '--undo', '--all');
+  await chat.turn('Again.');
+  const { conversation, attachments } = await box.detail(chat.id);
+  assert.deepEqual([conversation.auto, attachments[0].checked], [true, true]);
+});
+
+test('an undo alone leaves the uncheck of a forgotten image', async (t) => {
+  const { box, provider, chat } = await withUncheck(t);
+  await box.cam('forget', chat.id, '1', '--yes');
+  await box.cam('forget', '--undo', '--all');
+  assert.deepEqual(await withUnchecks(box), [chat.id]);
+  await chat.turn('Again.');
+  assertSends(provider.last, []);
+  await box.cam('check', chat.id, '--all');
+  assert.deepEqual(await withUnchecks(box), []);
+  await chat.turn('Again.');
+  assertSends(provider.last, [1]);
+});
+
+test('the unchecks of an expired conversation are listed, and can be cleared', async (t) => {
+  const { box, provider, chat } = await withUncheck(t);
+  const mayBypass = async () => (await box.run(CAM, ['check-bypass', 'claude'])).code === 0;
+  await expire(box, [chat]);
+  await box.cam('forget', '--undo', '--all');
+  assert.equal(await mayBypass(), false);
+  assert.match(await box.cam('list', '--forgotten'), new RegExp(`${chat.id}.*unchecked images`));
+  await assert.rejects(box.cam('check', chat.id, '1'), /cam check \S+ --all/);
+  assert.match(await box.cam('check', chat.id, '--all'), /cleared/);
+  assert.equal(await mayBypass(), true);
+  await chat.turn('Again.');
+  assertSends(provider.last, [1]);
+});
+
+test('an undo reaches what a fork kept until it expired', async (t) => {
+  const { box, chat, upload } = await converse(t, 'synthetic Codex');
+  await chat.turn('Look.', upload(1), upload(2));
+  const fork = chat.fork();
+  await fork.turn('In the fork.', upload(3));
+  await box.cam('forget', chat.id, '--yes');
+  await chat.turn('On.');
+  await box.cam('pause', chat.id);
+  await expire(box, [chat, fork]);
+  await box.cam('forget', '--undo', '--all');
+  assert.equal((await box.run(CAM, ['check-bypass', 'codex'])).code, 0);
+});
+
+test('the command line lists what was forgotten, and says so of an id', async (t) => {
+  const { box, chat, upload } = await open(t);
+  const whole = chat.another();
+  await chat.turn('Look.', upload(1), upload(2));
+  await whole.turn('Look.', upload(3));
+  assert.match(await box.cam('list', '--forgotten'), /No attachment/);
+  await box.cam('forget', chat.id, '2', '--yes');
+  await box.cam('forget', whole.id, '--yes');
+
+  const all = await box.json('list', '--forgotten');
+  assert.deepEqual(
+    [all.conversations, all.with_attachments].map((group) => group.map(({ id }) => id)),
+    [[whole.id], [chat.id]],
+  );
+  assert.deepEqual(await box.json('list', '--forgotten', chat.id), [{ id: 'IMG-002', turn: 1 }]);
+  assert.match(await box.cam('list', '--forgotten', whole.id), /IMG-001/);
+  const advice = new RegExp(`was forgotten.*--undo ${whole.id}`);
+  await assert.rejects(box.cam('pin', whole.id, '1'), advice);
+  await box.cam('forget', chat.id, '--yes');
+  await assert.rejects(box.cam('list', whole.id.slice(0, 13)), advice);
+});

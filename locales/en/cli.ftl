@@ -113,6 +113,16 @@ cli-forget-needs-yes = Nothing was deleted, because cam cannot ask for confirmat
 cli-forget-declined = Nothing was deleted.
 cli-forgot = Deleted { cli-attachments }. The provider has already seen what was sent, and the agent's own history file still holds it.
 cli-forgot-losing = It was also removed from { $others }.
+cli-conversation-forgotten = Conversation { $id } was forgotten. To let its images be stored and sent again: cam forget --undo { $id }
+cli-conversation-expired = Conversation { $id } is no longer stored, but the images that you unchecked in it stay hidden. To end that: cam check { $id } --all
+cli-unchecks-cleared = Its unchecks are cleared. Those images are stored and sent again if you resume it.
+cli-nothing-forgotten = No attachment or conversation is forgotten here.
+cli-column-kept-out = Kept out
+cli-kept-out-conversation = whole conversation
+cli-kept-out-attachments = some attachments
+cli-kept-out-unchecks = unchecked images
+cli-forgotten-hint = `cam list --forgotten CONV` shows the IDs, and `cam forget --undo CONV` lets them back.
+cli-lasting-unchecks-hint = The unchecked images are no longer stored, but stay hidden until you run `cam check CONV --all`.
 cli-forget-undone = { $count ->
         [0] No attachment was forgotten there. To bring back one that you forgot in another conversation, give its ID.
        *[other] { cli-attachments } may come back, under new IDs, with the next request whose history holds them.

@@ -107,6 +107,16 @@ cli-forget-needs-yes = 没有可供确认的终端，因此未删除任何内容
 cli-forget-declined = 未删除任何内容。
 cli-forgot = 已删除 { cli-attachments }。已发送的内容服务商已经看到，智能体自己的历史文件中也仍然保留。
 cli-forgot-losing = 它也已从 { $others } 中删除。
+cli-conversation-forgotten = 对话 { $id } 已被遗忘。要允许再次存储和发送其中的图片：cam forget --undo { $id }
+cli-conversation-expired = 对话 { $id } 已不再存储，但你在其中取消勾选的图片仍然隐藏。要解除隐藏：cam check { $id } --all
+cli-unchecks-cleared = 已清除该对话的取消勾选。继续该对话时，这些图片会再次存储并发送。
+cli-nothing-forgotten = 这里没有被遗忘的附件或对话。
+cli-column-kept-out = 排除的内容
+cli-kept-out-conversation = 整个对话
+cli-kept-out-attachments = 部分附件
+cli-kept-out-unchecks = 取消勾选的图片
+cli-forgotten-hint = `cam list --forgotten CONV` 可列出 ID，`cam forget --undo CONV` 可恢复它们。
+cli-lasting-unchecks-hint = 取消勾选的图片已不再存储，但在你运行 `cam check CONV --all` 之前仍然隐藏。
 cli-forget-undone = { $count ->
         [0] 那里没有被遗忘的附件。要恢复在其他对话中遗忘的附件，请给出它的 ID。
        *[other] { cli-attachments }可以恢复：下一个历史中仍含有它们的请求会以新的 ID 带回。

@@ -455,6 +455,13 @@ pub struct Forgotten {
     pub attachments: Vec<ForgottenAttachment>,
     /// The whole conversations, latest first. They have no titles any more.
     pub conversations: Vec<Conversation>,
+    /// The other conversations whose families have forgotten attachments, latest first.
+    #[serde(default)]
+    pub with_attachments: Vec<Conversation>,
+    /// The conversations that keep something unchecked which has expired or was forgotten, latest
+    /// first. They may have expired themselves. Checking all of their attachments ends that.
+    #[serde(default)]
+    pub with_unchecks: Vec<Conversation>,
 }
 
 /// All that is still known of a forgotten attachment.

@@ -8,7 +8,7 @@ use cam_core::{
     hash::{Digest, Fingerprint},
     keys::{ConversationKey, FamilyKey},
     state::{Conversation, FileInfo, KnownFile},
-    storage::{HidingRows, Result},
+    storage::{ConversationRows, HidingRows, Result},
 };
 use rusqlite::{Params, params};
 
@@ -87,6 +87,49 @@ impl Rows<'_> {
             let sql = "INSERT OR REPLACE INTO unchecked_files VALUES (?, ?, ?)";
             self.change_hidings(sql, params![owner.key.0, fingerprint.0, attachment])?;
         }
+        Ok(())
+    }
+
+    /// Returns the keys of the attachments that have expired or were forgotten, and that a
+    /// conversation still keeps unchecked. Its list cannot show them.
+    fn lasting_unchecks(&self, owner: &Conversation) -> Result<Vec<i64>> {
+        let sql = "SELECT DISTINCT attachment FROM unchecked_files
+            WHERE conversation = ? AND NOT EXISTS (SELECT 1 FROM attachments WHERE key = attachment)";
+        let mut keys: Vec<i64> = self.all(sql, [owner.key.0], |row| row.get(0))?;
+        // The rows of what was forgotten with the whole conversation are for an undo to take away.
+        let forgotten = &owner.selection.forgotten;
+        keys.retain(|&key| key as u32 != MANY && !forgotten.contains_number(key as u32));
+        Ok(keys)
+    }
+
+    /// Returns the conversations, listed or not, that have such unchecks, latest first.
+    pub fn conversations_with_lasting_unchecks(&self) -> Result<Vec<Conversation>> {
+        let rest =
+            "WHERE c.key IN (SELECT conversation FROM unchecked_files) ORDER BY c.updated DESC";
+        let mut found = Vec::new();
+        for owner in self.select_conversations(rest, [])? {
+            if !self.lasting_unchecks(&owner)?.is_empty() {
+                found.push(owner);
+            }
+        }
+        Ok(found)
+    }
+
+    /// Takes such unchecks back. Only an act of the user's may lead here.
+    pub fn clear_lasting_unchecks(&self, owner: ConversationKey) -> Result<()> {
+        let owner = self.conversation(owner)?;
+        self.delete_unchecked_files(&owner, &self.lasting_unchecks(&owner)?)
+    }
+
+    /// Deletes the rows of some attachments, and those of overviews if nothing else is hidden then.
+    pub(crate) fn delete_unchecked_files(&self, owner: &Conversation, keys: &[i64]) -> Result<()> {
+        for &attachment in keys {
+            let sql = "DELETE FROM unchecked_files WHERE conversation = ? AND attachment = ?";
+            self.change_hidings(sql, [owner.key.0, attachment])?;
+        }
+        let sql = "DELETE FROM unchecked_files WHERE conversation = ?1
+            AND NOT EXISTS (SELECT 1 FROM unchecked_files WHERE conversation = ?1 AND attachment != ?2)";
+        self.change_hidings(sql, [owner.key.0, row_key(owner.family, MANY)])?;
         Ok(())
     }
 

@@ -46,6 +46,14 @@ impl Rows<'_> {
         self.select_conversations(rest, [])
     }
 
+    /// Returns the other conversations whose families have forgotten attachments, latest first.
+    pub fn conversations_with_forgotten_attachments(&self) -> Result<Vec<Conversation>> {
+        let rest = "WHERE (c.listed OR NOT c.was_forgotten) AND c.owner IS NULL AND c.family IN
+            (SELECT family FROM forgotten_files WHERE NOT lifted AND attachment IS NOT NULL)
+            ORDER BY c.updated DESC";
+        self.select_conversations(rest, [])
+    }
+
     fn forgotten_ids(&self, conversation: &Conversation) -> Result<BTreeSet<AttachmentId>> {
         let family = conversation.family;
         let sql = "SELECT attachment FROM forgotten_files WHERE family = ? AND NOT lifted";
@@ -119,6 +127,9 @@ impl Rows<'_> {
             }
         }
         self.lift(conversation, &ids)?;
+        if named.is_empty() && !conversation.is_child() {
+            self.lift_what_relatives_had(conversation)?;
+        }
         Ok(ids.into_iter().collect())
     }
 
@@ -128,6 +139,7 @@ impl Rows<'_> {
         for owner in self.select_conversations("WHERE c.owner IS NULL", [])? {
             let ids = self.forgotten_ids(&owner)?;
             self.lift(&owner, &ids)?;
+            self.lift_what_relatives_had(&owner)?;
             self.unmark_forgotten(&owner)?;
             count += ids.len();
         }
@@ -149,6 +161,31 @@ impl Rows<'_> {
             selection.lift_forgetting(id);
         }
         self.save_selection(conversation.owner, &selection)
+    }
+
+    /// What was forgotten with a whole conversation while a relative kept it is hidden there like an
+    /// uncheck. This ends that for what the relative has lost since. A real uncheck stays.
+    fn lift_what_relatives_had(&self, owner: &Conversation) -> Result<()> {
+        let selection = &owner.selection;
+        let unchecked = selection.unchecked.keys().copied();
+        let unchecked: IdSet = unchecked
+            .filter(|&id| !selection.auto && !selection.is_checked(id))
+            .collect();
+        let mut gone = IdSet::default();
+        for number in selection.forgotten.numbers() {
+            if self.attachment_at(row_key(owner.family, number))?.is_none() {
+                gone.insert_number(number);
+            }
+        }
+        if gone.is_empty() {
+            return Ok(());
+        }
+        let lifted = gone.without(&unchecked);
+        let keys = lifted.numbers().map(|number| row_key(owner.family, number));
+        self.delete_unchecked_files(owner, &Vec::from_iter(keys))?;
+        self.change_selection(owner.key, &mut |selection| {
+            selection.forgotten = selection.forgotten.without(&gone);
+        })
     }
 
     /// Deletes the rows by which an attachment's files are forgotten in `scope` too.

@@ -50,8 +50,14 @@ impl Api {
 
     /// Lists the conversations that were forgotten as a whole, latest first.
     pub fn forgotten_conversations(&self) -> Result<Vec<Conversation>> {
-        let forgotten: Forgotten = self.call(Request::Forgotten { conversation: None })?;
-        Ok(forgotten.conversations)
+        Ok(self.forgotten(None)?.conversations)
+    }
+
+    /// Returns what was forgotten, with the attachments of one conversation if one is named.
+    pub fn forgotten(&self, named: Option<&str>) -> Result<Forgotten> {
+        self.call(Request::Forgotten {
+            conversation: named.map(str::to_owned),
+        })
     }
 
     /// Pins, unpins, checks or unchecks attachments, and returns the IDs that `target` came to.

@@ -8,7 +8,7 @@ use cam_store::{Forgetting, Store};
 use super::{
     Error,
     detail::summaries,
-    lookup::{find_attachment, find_conversation, find_to_change},
+    lookup::{find_attachment, find_conversation, find_even_if_unlisted, find_to_change},
 };
 
 pub(super) fn forget(store: &Store, name: &str, ids: Vec<AttachmentId>) -> Result<Answer, Error> {
@@ -48,7 +48,7 @@ pub(super) fn holders(store: &Store, name: &str, ids: Vec<AttachmentId>) -> Resu
 pub(super) fn list(store: &Store, name: Option<&str>) -> Result<Answer, Error> {
     let database = &store.database;
     let conversation = name
-        .map(|name| find_conversation(database, name))
+        .map(|name| find_even_if_unlisted(database, name))
         .transpose()?;
     let forgotten = database.read(|rows| {
         let mut attachments = Vec::new();
@@ -59,6 +59,8 @@ pub(super) fn list(store: &Store, name: Option<&str>) -> Result<Answer, Error> {
         Ok(Forgotten {
             attachments,
             conversations,
+            with_attachments: summaries(rows, &rows.conversations_with_forgotten_attachments()?)?,
+            with_unchecks: summaries(rows, &rows.conversations_with_lasting_unchecks()?)?,
         })
     })?;
     Ok(Answer::Forgotten(forgotten))
@@ -74,11 +76,7 @@ pub(super) fn undo(
         let count = database.write(|rows| rows.undo_all_forgetting())?;
         return Ok(Answer::Undone(count as u32));
     };
-    // One that was forgotten is not listed, and is found only by its whole id.
-    let key = match database.read(|rows| rows.conversation_named(name))? {
-        Some(conversation) => conversation.key,
-        None => find_conversation(database, name)?.key,
-    };
+    let key = find_even_if_unlisted(database, name)?.key;
     let undone = database.write(|rows| rows.undo_forgetting(&rows.conversation(key)?, ids))?;
     Ok(Answer::Undone(undone.len() as u32))
 }

@@ -33,8 +33,9 @@ pub(super) fn find_conversation(database: &Sqlite, name: &str) -> Result<Convers
     }
     let all = database.read(|rows| rows.conversations())?;
     let fail = |message| Err(Error::Failed(FailureKind::UnknownConversation, message));
+    let fail_for_none = |message| fail(explain_unlisted(database, name)?.unwrap_or(message));
     let Some(latest) = all.first() else {
-        return fail(t!("conversation-none"));
+        return fail_for_none(t!("conversation-none"));
     };
     if name == "last" {
         let latest_of_its_own = all.iter().find(|conversation| !conversation.is_child());
@@ -55,7 +56,7 @@ pub(super) fn find_conversation(database: &Sqlite, name: &str) -> Result<Convers
     }
     let name = clip(name, Tokens(30));
     match &matching[..] {
-        [] => fail(t!(
+        [] => fail_for_none(t!(
             "conversation-unknown",
             name = name,
             latest = list_ids(&all)
@@ -71,6 +72,28 @@ pub(super) fn find_conversation(database: &Sqlite, name: &str) -> Result<Convers
             name = name,
             ids = list_ids(several)
         )),
+    }
+}
+
+/// Says what has become of the unlisted conversation whose id starts with `name`, if the user can
+/// still do something about it.
+fn explain_unlisted(database: &Sqlite, name: &str) -> storage::Result<Option<String>> {
+    let is_named = |one: &Conversation| !name.is_empty() && one.id.starts_with(name);
+    database.read(|rows| {
+        if let Some(one) = rows.forgotten_conversations()?.into_iter().find(is_named) {
+            return Ok(Some(t!("cli-conversation-forgotten", id = one.id)));
+        }
+        let with_unchecks = rows.conversations_with_lasting_unchecks()?;
+        let expired = with_unchecks.into_iter().find(is_named);
+        Ok(expired.map(|one| t!("cli-conversation-expired", id = one.id)))
+    })
+}
+
+/// Also finds a conversation that was forgotten or has expired, but only by its whole id.
+pub(super) fn find_even_if_unlisted(database: &Sqlite, name: &str) -> Result<Conversation, Error> {
+    match database.read(|rows| rows.conversation_named(name))? {
+        Some(conversation) => Ok(conversation),
+        None => find_conversation(database, name),
     }
 }
 

@@ -1,6 +1,7 @@
 //! Answers the API that the panel, the command line and the MCP App share.
 
 mod activity;
+mod choices;
 mod detail;
 mod estimate;
 mod forget;
@@ -14,17 +15,11 @@ mod translation;
 use std::sync::Arc;
 
 use cam_api::{Answer, AttachmentId, Conversation, Failure, FailureKind, Picture, Request};
-use cam_core::{
-    notes::NoteEdit,
-    state::Selection,
-    storage::{ConversationRows, StoreError},
-};
+use cam_core::{notes::NoteEdit, storage::StoreError};
 use cam_host::text::translate;
 use cam_store::{Forgetting, Store};
 pub use lookup::describe_known_ids;
-use lookup::{
-    find_attachment, find_conversation, find_to_change, resolve_target, with_those_alike,
-};
+use lookup::{find_attachment, find_conversation, find_to_change};
 
 use crate::{Engine, now};
 
@@ -84,12 +79,6 @@ impl Engine {
     fn answer(self: &Arc<Self>, store: &Arc<Store>, request: Request) -> Result<Answer, Error> {
         let database = &store.database;
         let find = |name: &str| find_conversation(database, name);
-        let change_selection = |name: &str, change: &dyn Fn(&mut Selection)| {
-            let key = find_to_change(database, name)?.key;
-            database
-                .write(|rows| rows.change_selection(key, &mut |selection| change(selection)))?;
-            Ok(Answer::Done)
-        };
         match request {
             Request::Conversations => Ok(Answer::Conversations(conversations(store)?)),
             Request::Detail { conversation } => {
@@ -192,18 +181,10 @@ impl Engine {
                 conversation,
                 action,
                 target,
-            } => {
-                let conversation = find_to_change(database, &conversation)?;
-                let ids = resolve_target(database, &conversation, target)?;
-                let ids = with_those_alike(database, &conversation, action, ids)?;
-                store.choose(conversation.key, action, &ids)?;
-                Ok(Answer::Ids(ids))
-            }
-            Request::Auto { conversation, on } => {
-                change_selection(&conversation, &|selection| selection.set_auto(on))
-            }
+            } => choices::select(store, &conversation, action, target),
+            Request::Auto { conversation, on } => choices::set_auto(store, &conversation, on),
             Request::AutoChildren { conversation, on } => {
-                change_selection(&conversation, &|selection| selection.set_auto_children(on))
+                choices::set_auto_children(store, &conversation, on)
             }
             Request::Note {
                 conversation,

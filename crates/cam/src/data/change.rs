@@ -87,6 +87,28 @@ impl Consent {
     }
 }
 
+/// Runs `cam check`. With `--all` it also takes the id of a conversation that has no attachments any
+/// more, but whose unchecks still hold.
+pub fn check(api: &Api, choosing: &Choosing) -> Result<()> {
+    let selection = &choosing.selection;
+    if selection.all
+        && let [id] = &selection.words[..]
+    {
+        let with_unchecks = api.forgotten(None)?.with_unchecks;
+        if with_unchecks
+            .iter()
+            .any(|one| one.id == *id && one.attachments == 0)
+        {
+            api.select(id, Action::Check, Target::All)?;
+            let affected: [Attachment; 0] = [];
+            return selection
+                .output
+                .show(&affected, || say(NORMAL, &t!("cli-unchecks-cleared")));
+        }
+    }
+    select(api, Action::Check, choosing)
+}
+
 /// Runs `cam pin`, `unpin`, `drop`, `check` or `uncheck`, and warns if that has no effect in this mode.
 pub fn select(api: &Api, action: Action, choosing: &Choosing) -> Result<()> {
     let selection = &choosing.selection;

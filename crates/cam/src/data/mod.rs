@@ -3,6 +3,7 @@
 mod change;
 mod export;
 mod forget;
+mod forgotten;
 mod import;
 mod library;
 pub mod list;
@@ -34,6 +35,9 @@ pub enum Command {
         /// List the project's library
         #[arg(long)]
         starred: bool,
+        /// List what was forgotten, and the unchecks that have outlived their attachments
+        #[arg(long, conflicts_with_all = ["starred", "dismiss"])]
+        forgotten: bool,
         /// Remove the conversation's notices once they are shown
         #[arg(long, requires = "conversation", conflicts_with = "starred")]
         dismiss: bool,
@@ -119,9 +123,12 @@ pub fn run(command: Command, home: &Home) -> Result<()> {
         Command::List {
             conversation,
             starred,
+            forgotten,
             dismiss,
             output,
         } => match conversation.as_deref() {
+            Some(named) if forgotten => forgotten::attachments(api, named, output),
+            None if forgotten => forgotten::conversations(api, output),
             named if starred => library::list(api, named, output),
             Some(named) => list::attachments(api, named, dismiss, output),
             None => list::conversations(api, output),
@@ -139,7 +146,7 @@ pub fn run(command: Command, home: &Home) -> Result<()> {
         Command::Unstar(selection) => library::change(api, LibraryAction::Unstar, &selection),
         Command::Attach { selection, to } => library::attach(api, &selection, to.as_deref()),
         Command::Drop(choosing) => change::select(api, Action::Drop, &choosing),
-        Command::Check(choosing) => change::select(api, Action::Check, &choosing),
+        Command::Check(choosing) => change::check(api, &choosing),
         Command::Uncheck(choosing) => change::select(api, Action::Uncheck, &choosing),
         Command::Auto {
             words,

@@ -36,7 +36,7 @@ pub struct Selection {
     pub words: Vec<String>,
     /// Every attachment of the conversation
     #[arg(long, conflicts_with = "turn")]
-    all: bool,
+    pub all: bool,
     /// Every attachment of one turn
     #[arg(long, value_name = "N")]
     turn: Option<u32>,
