@@ -268,3 +268,27 @@ test('the command line lists what was forgotten, and says so of an id', async (t
   await box.cam('forget', chat.id, '--yes');
   await assert.rejects(box.cam('list', whole.id.slice(0, 13)), advice);
 });
+
+for (const [what, words] of Object.entries({ ID: ['1'], conversation: [] })) {
+  test(`--everywhere takes a forgotten ${what}`, async (t) => {
+    const { box, provider, chat, upload } = await open(t, { config: 'auto = false' });
+    const other = chat.another();
+    await chat.turn('Look.', upload(1));
+    await other.turn('Here too.', upload(2), upload(1));
+    await box.cam('forget', chat.id, ...words, '--yes');
+    await assert.rejects(box.cam('forget', chat.id, '1', '--yes'), /was forgotten/);
+    await assert.rejects(box.cam('forget', chat.id, 'PDF-001', '--everywhere', '-y'), /IMG-001/);
+
+    const said = await box.cam('forget', chat.id, '1-5', '--everywhere', '--yes');
+    assert.match(said, new RegExp(`also removed from .*${other.id}`));
+    assert.deepEqual(filesHolding(box, png(1)), []);
+    await other.turn('On.');
+    assertSends(provider.last, [2]);
+    await chat.another().turn('Anew.', upload(1));
+    assertSends(provider.last, []);
+
+    await box.cam('forget', '--undo', chat.id);
+    await chat.another().turn('Anew.', upload(1));
+    assertSends(provider.last, [1]);
+  });
+}

@@ -441,7 +441,16 @@ attachments: Array<ForgottenAttachment>,
 /**
  * The whole conversations, latest first. They have no titles any more.
  */
-conversations: Array<Conversation>, };
+conversations: Array<Conversation>,
+/**
+ * The other conversations whose families have forgotten attachments, latest first.
+ */
+with_attachments: Array<Conversation>,
+/**
+ * The conversations that keep something unchecked which has expired or was forgotten, latest
+ * first. They may have expired themselves. Checking all of their attachments ends that.
+ */
+with_unchecks: Array<Conversation>, };
 
 export type ForgottenAttachment = {
 /**
@@ -1327,11 +1336,11 @@ conversation: string,
  */
 ids: Array<AttachmentId>, } | { "op": "forget_everywhere",
 /**
- * The conversation.
+ * The conversation, which may itself be forgotten.
  */
 conversation: string,
 /**
- * The attachments.
+ * The attachments, which may be forgotten there already.
  */
 ids: Array<AttachmentId>, } | { "op": "holders",
 /**
@@ -1341,7 +1350,11 @@ conversation: string,
 /**
  * The attachments. Without any, it is about the whole conversation.
  */
-ids: Array<AttachmentId>, } | { "op": "forgotten",
+ids: Array<AttachmentId>,
+/**
+ * Whether it is about a `ForgetEverywhere` instead.
+ */
+everywhere?: boolean, } | { "op": "forgotten",
 /**
  * The conversation whose attachments are listed. Without one, none are.
  */

@@ -174,9 +174,9 @@ pub enum Request {
     /// Deletes the files of attachments from all conversations, and keeps them out of future ones.
     /// The answer is how many attachments that was.
     ForgetEverywhere {
-        /// The conversation.
+        /// The conversation, which may itself be forgotten.
         conversation: String,
-        /// The attachments.
+        /// The attachments, which may be forgotten there already.
         ids: Vec<AttachmentId>,
     },
     /// Asks for the [`Holders`](crate::Holders) that a `Forget` with the same arguments concerns.
@@ -185,6 +185,10 @@ pub enum Request {
         conversation: String,
         /// The attachments. Without any, it is about the whole conversation.
         ids: Vec<AttachmentId>,
+        /// Whether it is about a `ForgetEverywhere` instead.
+        #[serde(default)]
+        #[cfg_attr(test, ts(optional))]
+        everywhere: Option<bool>,
     },
     /// Asks what has been [`Forgotten`](crate::Forgotten), and so could be let back.
     Forgotten {

@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 
 use cam_api::AttachmentId;
 use cam_core::{
-    hash::Digest,
+    hash::{Digest, Fingerprint},
     keys::{ConversationKey, FamilyKey},
     state::{Compaction, Conversation, IdSet, Progress, Selection},
     storage::{AttachmentRows, ConversationRows, HidingRows, LibraryRows, Result, StateRows},
@@ -43,7 +43,8 @@ const CONVERSATION_TABLES: [&str; 12] = [
 pub enum Forgetting {
     /// These attachments of a conversation's, throughout its family and the copies of its history.
     Attachments(ConversationKey, Vec<AttachmentId>),
-    /// The files of these attachments, in all conversations, present and future.
+    /// The files of these attachments, in all conversations, present and future. They may be
+    /// forgotten in this one already.
     Everywhere(ConversationKey, Vec<AttachmentId>),
     /// A conversation with its side chats and subagents. What the rest of its family also has, stays.
     Conversation(ConversationKey),
@@ -149,15 +150,24 @@ impl<'a> Deleter<'a> {
     ) -> Result<()> {
         let key = row_key(family, id.map_or(MANY, |id| id.number));
         for fingerprint in self.rows.fingerprints_of(key)? {
-            self.rows.add_forgotten_file(scope, fingerprint, id)?;
-            if let Some((conversation, own_family)) = self.made_in
-                && (scope == own_family || scope == EVERY_FAMILY)
-            {
-                let sql =
-                    "UPDATE forgotten_files SET made_in = ? WHERE family = ? AND fingerprint = ?";
-                self.rows
-                    .execute(sql, params![conversation.0, scope.0, fingerprint.0])?;
-            }
+            self.block_file(fingerprint, id, scope)?;
+        }
+        Ok(())
+    }
+
+    fn block_file(
+        &self,
+        fingerprint: Fingerprint,
+        id: Option<AttachmentId>,
+        scope: FamilyKey,
+    ) -> Result<()> {
+        self.rows.add_forgotten_file(scope, fingerprint, id)?;
+        if let Some((conversation, own_family)) = self.made_in
+            && (scope == own_family || scope == EVERY_FAMILY)
+        {
+            let sql = "UPDATE forgotten_files SET made_in = ? WHERE family = ? AND fingerprint = ?";
+            self.rows
+                .execute(sql, params![conversation.0, scope.0, fingerprint.0])?;
         }
         Ok(())
     }
@@ -217,6 +227,11 @@ impl<'a> Deleter<'a> {
         let mut attachments = Vec::new();
         for id in ids {
             attachments.extend(self.rows.attachment(family, id.number)?);
+        }
+        let forgotten = self.rows.forgotten_fingerprints(family, ids)?;
+        attachments.extend(self.rows.attachments_with(&forgotten)?);
+        for fingerprint in forgotten {
+            self.block_file(fingerprint, None, EVERY_FAMILY)?;
         }
         self.unstar_for_forgetting(family, ids)?;
         let mut holders = IdsByFamily::new();

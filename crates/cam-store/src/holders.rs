@@ -1,17 +1,19 @@
 //! Finds the other conversations that have the same pictures.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use cam_api::{AttachmentId, Source};
 use cam_core::{
+    hash::{Digest, Fingerprint},
     keys::FamilyKey,
-    state::{Conversation, IdSet, StoredAttachment},
+    state::{Conversation, FileInfo, IdSet, StoredAttachment},
     storage::{AttachmentRows, Result, StateRows},
 };
+use rusqlite::params;
 
 use crate::{
     attachments::row_key,
-    rows::{Rows, optional_id},
+    rows::{Rows, from_json, optional_id, to_json},
 };
 
 pub(crate) type IdsByFamily = HashMap<FamilyKey, Vec<AttachmentId>>;
@@ -52,6 +54,7 @@ impl Rows<'_> {
         attachments.retain(|attachment| {
             is_whole && own.contains(attachment.id) || named.contains(&attachment.id)
         });
+        attachments.extend(self.attachments_with(&self.forgotten_fingerprints(family, named)?)?);
         let mut held = IdsByFamily::new();
         for (holder, attachment) in self.holders_of(&attachments)? {
             held.entry(holder).or_default().push(attachment.id);
@@ -88,6 +91,44 @@ impl Rows<'_> {
         holders.losing.sort_by_key(|member| member.key);
         holders.keeping.sort_by_key(|member| member.key);
         Ok(holders)
+    }
+
+    /// Returns the fingerprints of those of a family's attachments that are forgotten already.
+    pub(crate) fn forgotten_fingerprints(
+        &self,
+        family: FamilyKey,
+        ids: &[AttachmentId],
+    ) -> Result<HashSet<Fingerprint>> {
+        let sql = "SELECT fingerprint FROM forgotten_files
+            WHERE family = ? AND NOT lifted AND attachment IN (SELECT value FROM json_each(?))";
+        let values = params![family.0, to_json(&ids)];
+        let found = self.all(sql, values, |row| row.get(0).map(Fingerprint))?;
+        Ok(found.into_iter().collect())
+    }
+
+    /// Returns the attachments of all families whose bytes or pixels have one of these fingerprints.
+    /// A fingerprint leads back to no row, so this reads them all.
+    pub(crate) fn attachments_with(
+        &self,
+        fingerprints: &HashSet<Fingerprint>,
+    ) -> Result<Vec<StoredAttachment>> {
+        if fingerprints.is_empty() {
+            return Ok(Vec::new());
+        }
+        let sql = "SELECT key, digest, facts FROM attachments JOIN contents USING (digest)";
+        let keys = self.all(sql, [], |row| {
+            let file: FileInfo = from_json(row, 2)?;
+            let mut identities = [Some(Digest(row.get(1)?)), file.pixels]
+                .into_iter()
+                .flatten();
+            let is_match = identities.any(|one| fingerprints.contains(&self.fingerprints.of(one)));
+            Ok(is_match.then_some(row.get::<_, i64>(0)?))
+        })?;
+        let mut attachments = Vec::new();
+        for key in keys.into_iter().flatten() {
+            attachments.extend(self.attachment_at(key)?);
+        }
+        Ok(attachments)
     }
 
     /// Returns those of a conversation's attachments that none of its parents and forks has.

@@ -137,11 +137,17 @@ impl Api {
         })
     }
 
-    /// Returns the other conversations that [`Self::forget`] would concern.
-    pub fn holders(&self, conversation: &str, ids: Vec<AttachmentId>) -> Result<Holders> {
+    /// Returns the other conversations that [`Self::forget`] or [`Self::forget_everywhere`] would concern.
+    pub fn holders(
+        &self,
+        conversation: &str,
+        ids: Vec<AttachmentId>,
+        everywhere: bool,
+    ) -> Result<Holders> {
         self.call(Request::Holders {
             conversation: conversation.to_owned(),
             ids,
+            everywhere: Some(everywhere),
         })
     }
 

@@ -27,13 +27,22 @@ pub(super) fn everywhere(
     name: &str,
     ids: Vec<AttachmentId>,
 ) -> Result<Answer, Error> {
-    let conversation = find_with_attachments(store, name, &ids)?;
+    let conversation = find_even_if_forgotten(store, name, &ids)?;
     let forgetting = Forgetting::Everywhere(conversation.key, ids);
     Ok(Answer::Deleted(store.forget(&forgetting)?))
 }
 
-pub(super) fn holders(store: &Store, name: &str, ids: Vec<AttachmentId>) -> Result<Answer, Error> {
-    let conversation = find_with_attachments(store, name, &ids)?;
+pub(super) fn holders(
+    store: &Store,
+    name: &str,
+    ids: Vec<AttachmentId>,
+    is_everywhere: bool,
+) -> Result<Answer, Error> {
+    let conversation = if is_everywhere {
+        find_even_if_forgotten(store, name, &ids)?
+    } else {
+        find_with_attachments(store, name, &ids)?
+    };
     let holders = store.database.read(|rows| {
         let holders = rows.other_holders(&conversation, &ids)?;
         Ok(Holders {
@@ -81,7 +90,6 @@ pub(super) fn undo(
     Ok(Answer::Undone(undone.len() as u32))
 }
 
-/// Other commands go by an ID's number alone. A deletion must not rest on such a guess.
 fn find_with_attachments(
     store: &Store,
     name: &str,
@@ -89,15 +97,39 @@ fn find_with_attachments(
 ) -> Result<Conversation, Error> {
     let conversation = find_conversation(&store.database, name)?;
     for &id in ids {
-        let found = find_attachment(&store.database, &conversation, id)?.id;
-        if found != id {
-            let message = t!(
-                "attachment-other-kind",
-                id = id.to_string(),
-                other = found.to_string()
-            );
-            return Err(Error::Failed(FailureKind::UnknownAttachment, message));
-        }
+        check_kind(id, find_attachment(&store.database, &conversation, id)?.id)?;
     }
     Ok(conversation)
+}
+
+/// Does the same, but also takes a conversation and attachments that are forgotten already.
+fn find_even_if_forgotten(
+    store: &Store,
+    name: &str,
+    ids: &[AttachmentId],
+) -> Result<Conversation, Error> {
+    let database = &store.database;
+    let conversation = find_even_if_unlisted(database, name)?;
+    let forgotten = database.read(|rows| rows.forgotten_attachments(&conversation))?;
+    for &id in ids {
+        let found = match forgotten.iter().find(|one| one.id.number == id.number) {
+            Some(forgotten) => forgotten.id,
+            None => find_attachment(database, &conversation, id)?.id,
+        };
+        check_kind(id, found)?;
+    }
+    Ok(conversation)
+}
+
+/// Other commands go by an ID's number alone. A deletion must not rest on such a guess.
+fn check_kind(named: AttachmentId, found: AttachmentId) -> Result<(), Error> {
+    if found == named {
+        return Ok(());
+    }
+    let message = t!(
+        "attachment-other-kind",
+        id = named.to_string(),
+        other = found.to_string()
+    );
+    Err(Error::Failed(FailureKind::UnknownAttachment, message))
 }

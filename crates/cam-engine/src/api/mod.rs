@@ -206,7 +206,11 @@ impl Engine {
             Request::ForgetEverywhere { conversation, ids } => {
                 forget::everywhere(store, &conversation, ids)
             }
-            Request::Holders { conversation, ids } => forget::holders(store, &conversation, ids),
+            Request::Holders {
+                conversation,
+                ids,
+                everywhere,
+            } => forget::holders(store, &conversation, ids, everywhere.unwrap_or(false)),
             Request::Forgotten { conversation } => forget::list(store, conversation.as_deref()),
             Request::UndoForget { conversation, ids } => {
                 forget::undo(store, conversation.as_deref(), &ids)

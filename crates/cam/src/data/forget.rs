@@ -10,7 +10,8 @@ use super::{
     change::id_list,
     list::SHORT_ID_LETTERS,
     naming::{
-        LATEST, name_even_if_forgotten, read_former_ids, read_ids, split_conversation, split_name,
+        LATEST, find_conversation, name_even_if_forgotten, read_former_ids, read_ids,
+        read_ids_among, split_conversation, split_name,
     },
 };
 use crate::{
@@ -52,10 +53,13 @@ pub fn run(api: &Api, arguments: Arguments) -> Result<()> {
     if arguments.all {
         return forget_all(api, &arguments);
     }
+    if arguments.everywhere {
+        return forget_everywhere(api, &arguments);
+    }
     let (detail, words) = split_conversation(api, &arguments.words)?;
     let ids = read_ids(words, &detail.attachments)?;
     // An empty word, as from a variable that is not set, must not stand for the whole conversation.
-    let is_whole = words.is_empty() && !arguments.everywhere;
+    let is_whole = words.is_empty();
     ensure!(is_whole || !ids.is_empty(), t!("cli-needs-one-id"));
     if is_whole && arguments.yes {
         // Nobody is shown the title, so a word of it is too weak a name for this. So is a prefix
@@ -67,6 +71,31 @@ pub fn run(api: &Api, arguments: Arguments) -> Result<()> {
         ensure!(is_sure, t!("cli-forget-needs-id", id = id));
     }
     forget_in(api, &detail.conversation, &ids, &arguments)
+}
+
+/// The user may learn of the other conversations only from a first `cam forget`. So this also takes
+/// the IDs and the conversations that are forgotten already.
+fn forget_everywhere(api: &Api, arguments: &Arguments) -> Result<()> {
+    let (named, words) = split_name(api, &arguments.words)?;
+    let mut unlisted = api.forgotten_conversations()?.into_iter();
+    let mut known = Vec::new();
+    let conversation = match unlisted.find(|one| Some(one.id.as_str()) == named) {
+        // It has no title any more, and the question needs a name for it.
+        Some(forgotten) => Conversation {
+            title: forgotten.id.clone(),
+            ..forgotten
+        },
+        None => {
+            let detail = find_conversation(api, named)?;
+            known.extend(detail.attachments.iter().map(|one| one.id));
+            detail.conversation
+        }
+    };
+    let forgotten = api.forgotten(Some(&conversation.id))?.attachments;
+    known.extend(forgotten.iter().map(|one| one.id));
+    let ids = read_ids_among(words, &known)?;
+    ensure!(!ids.is_empty(), t!("cli-needs-one-id"));
+    forget_in(api, &conversation, &ids, arguments)
 }
 
 fn forget_all(api: &Api, arguments: &Arguments) -> Result<()> {
@@ -106,7 +135,7 @@ fn forget_in(
     ids: &[AttachmentId],
     arguments: &Arguments,
 ) -> Result<()> {
-    let mut holders = api.holders(&conversation.id, ids.to_vec())?;
+    let mut holders = api.holders(&conversation.id, ids.to_vec(), arguments.everywhere)?;
     if arguments.everywhere {
         holders.losing.append(&mut holders.keeping);
     }

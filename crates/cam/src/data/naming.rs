@@ -211,6 +211,12 @@ fn ids_in_environment() -> Vec<String> {
 
 /// Reads IDs and ranges. A range stands for those of its attachments that exist.
 pub fn read_ids(words: &[String], attachments: &[Attachment]) -> Result<Vec<AttachmentId>> {
+    let existing: Vec<_> = attachments.iter().map(|attachment| attachment.id).collect();
+    read_ids_among(words, &existing)
+}
+
+/// Does the same, with ranges that stand for those of `known` that are in them.
+pub fn read_ids_among(words: &[String], known: &[AttachmentId]) -> Result<Vec<AttachmentId>> {
     let mut ids = Vec::new();
     let items = words.iter().flat_map(|word| word.split(','));
     for item in items.filter(|item| !item.is_empty()) {
@@ -219,8 +225,8 @@ pub fn read_ids(words: &[String], attachments: &[Attachment]) -> Result<Vec<Atta
             continue;
         }
         let range = read_range(item).with_context(|| t!("cli-not-an-id", word = item))?;
-        let existing = attachments.iter().map(|attachment| attachment.id);
-        let in_range: Vec<_> = existing.filter(|id| range.contains(&id.number)).collect();
+        let mut in_range = known.to_vec();
+        in_range.retain(|id| range.contains(&id.number));
         ensure!(!in_range.is_empty(), t!("cli-empty-range", range = item));
         ids.extend(in_range);
     }
