@@ -292,3 +292,34 @@ for (const [what, words] of Object.entries({ ID: ['1'], conversation: [] })) {
     assertSends(provider.last, [1]);
   });
 }
+
+test('hiding an image deletes the copy that the model had saved', async (t) => {
+  const { box, provider, chat, upload } = await open(t);
+  await chat.turn('Look.', upload(1), upload(2), upload(3));
+  provider.script(call('cam_view_image', { ids: ids(1, 2, 3), save: true }));
+  await chat.turn('Save them.');
+  const saved = () =>
+    [1, 2, 3].filter((number) => filesHolding(box, png(number)).some((at) => /^saved/.test(at)));
+  await box.cam('uncheck', chat.id, '1');
+  assert.deepEqual(saved(), [1, 2, 3]);
+  await box.cam('auto', chat.id, 'off');
+  assert.deepEqual(saved(), [2, 3]);
+  await box.cam('uncheck', chat.id, '2');
+  assert.deepEqual(saved(), [3]);
+});
+
+test("the model's search answers alike whether or not a hidden image has a word", async (t) => {
+  const { box, provider, chat, upload } = await open(t, { config: 'auto = false' });
+  const other = chat.another();
+  await chat.turn('Look.', upload(1, 'salary.png'), upload(2, 'tabby.png'));
+  await other.turn('Look.', upload(1, 'wages.png'));
+  await box.cam('star', other.id, '1');
+  await box.cam('note', chat.id, '1', 'zebra tabby', '--feedback', 'walrus');
+  await box.cam('uncheck', chat.id, '1');
+  for (const rest of ['', ' tabby']) {
+    const usual = await modelFinds(provider, chat, `nonesuch${rest}`);
+    assert.match(usual, rest ? /IMG-002/ : /IMG-001 unchecked by the user/);
+    for (const word of ['zebra', 'walrus', 'salary', 'wages'])
+      assert.equal(await modelFinds(provider, chat, word + rest), usual, word);
+  }
+});

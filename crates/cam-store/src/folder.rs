@@ -116,6 +116,16 @@ impl Folder {
         }
     }
 
+    /// Deletes the disposable copies of some of a family's attachments.
+    pub fn delete_saved_copies_of(&self, family: FamilyKey, numbers: &[u32]) -> io::Result<()> {
+        for (path, name) in entries(&self.saved(family)) {
+            if id_in_name(&name).is_some_and(|id| numbers.contains(&id.number)) {
+                ignore_missing(fs::remove_file(path))?;
+            }
+        }
+        Ok(())
+    }
+
     pub fn note_forgetting(&self) {
         if let Ok(file) = File::options()
             .append(true)

@@ -48,9 +48,10 @@ use std::{
 pub use blobs::{BASE64, BlobReader, Blobs};
 use cam_api::{Action, AttachmentId};
 use cam_core::{
+    access::Access,
     hash::Digest,
     keys::{ConversationKey, FamilyKey},
-    storage::{AttachmentRows, Result},
+    storage::{AttachmentRows, ConversationRows, Result},
     units::Timestamp,
 };
 pub use database::Sqlite;
@@ -176,6 +177,15 @@ impl Store {
             return Ok(());
         }
         self.delete_files(&deleted)
+    }
+
+    /// Deletes the copies that the model was given as files of what a conversation now hides.
+    pub fn delete_hidden_copies(&self, key: ConversationKey) -> Result<()> {
+        let conversation = self.database.read(|rows| rows.conversation(key))?;
+        let hidden = Access::of(&conversation).hidden_numbers();
+        Ok(self
+            .folder
+            .delete_saved_copies_of(conversation.family, &hidden)?)
     }
 
     /// Deletes all text that was recognised.

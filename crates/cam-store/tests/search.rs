@@ -251,6 +251,7 @@ fn a_shared_attachment_shows_no_words_of_its_conversation() {
     let family_key = family(&store, "ours", &[("a.png", "harbour", "")]);
     let theirs = [("sheet.png", "secret Mira", "Mira"), ("b.png", "", "Mira")];
     let scope = Scope::Family {
+        hidden: &[],
         family: family_key,
         shared: &[(family(&store, "theirs", &theirs), 1)],
     };

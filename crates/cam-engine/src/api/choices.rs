@@ -32,6 +32,7 @@ pub(super) fn select(
     if checks_all {
         database.write(|rows| rows.clear_lasting_unchecks(conversation.owner))?;
     }
+    store.delete_hidden_copies(conversation.key)?;
     Ok(Answer::Ids(ids))
 }
 
@@ -45,6 +46,7 @@ pub(super) fn set_auto(store: &Store, name: &str, on: bool) -> Result<Answer, Er
         }
         Ok(())
     })?;
+    store.delete_hidden_copies(conversation.key)?;
     Ok(Answer::Done)
 }
 

@@ -7,7 +7,8 @@ use cam_core::{
     access::{Access, Hidden},
     library::without_ids,
     say,
-    state::{Conversation, StoredAttachment},
+    search::Query,
+    state::{Conversation, IdSet, StoredAttachment},
     storage::AttachmentRows,
     wording::Wording,
 };
@@ -42,7 +43,15 @@ pub(super) fn answer(
         None => query.to_owned(),
     };
     let family = conversation.family;
-    let starred = library::starred(store, conversation)?;
+    // What is hidden takes no part in the search, or each answer would give away a word of it.
+    let hidden = hidden_attachments(store, conversation)?;
+    let hidden_numbers: Vec<_> = hidden.iter().map(|one| one.id.number).collect();
+    let mut starred = library::starred(store, conversation)?;
+    starred.retain(|starred| {
+        hidden
+            .iter()
+            .all(|one| one.digest != starred.attachment.digest)
+    });
     let shared: Vec<_> = starred
         .iter()
         .map(|starred| (starred.family, starred.attachment.id.number))
@@ -51,13 +60,14 @@ pub(super) fn answer(
         query: &query,
         scope: Scope::Family {
             family,
+            hidden: &hidden_numbers,
             shared: &shared,
         },
         offset: 0,
         limit: MAX_MATCHES,
     };
     let page = store.database.read(|rows| rows.search(search))?;
-    let hits = guard_hits(store, conversation, page.hits)?;
+    let hits = guard_hits(store, page.hits)?;
     let found = with_own_ids(store, conversation, hits)?;
     let mut lines = describe(&found, conversation, wording);
     if !lines.is_empty() {
@@ -77,12 +87,33 @@ pub(super) fn answer(
     let listed = Vec::from_iter(borrowed.into_iter().flatten().map(|one| (one, Vec::new())));
     let count = store.database.read(|rows| rows.attachments(family))?.len();
     let mut text = say!(strings, "tool-found-nothing", count = count);
+    // An ID is no secret, so the model is told why it has found nothing under one.
+    let named = Query::new(&query).id();
+    if let Some(id) =
+        named.filter(|&id| Access::of(conversation).attachment(id) == Err(Hidden::Unchecked))
+    {
+        text = format!("{text}\n{id} {}", wording.unchecked_words());
+    }
     let lines = describe(&listed, conversation, wording);
     if !lines.is_empty() {
         let heading = say!(strings, "tool-library", count = starred.len());
         text = format!("{text}\n{heading}\n{}", lines.join("\n"));
     }
     Ok(vec![text_block(text)])
+}
+
+fn hidden_attachments(
+    store: &Store,
+    conversation: &Conversation,
+) -> Result<Vec<StoredAttachment>, Error> {
+    let mut numbers = IdSet::default();
+    for number in Access::of(conversation).hidden_numbers() {
+        numbers.insert_number(number);
+    }
+    let family = conversation.family;
+    Ok(store
+        .database
+        .read(|rows| rows.attachments_numbered(family, &numbers))?)
 }
 
 /// Returns the hits as the conversation's own family has them, each once.

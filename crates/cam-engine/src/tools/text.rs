@@ -25,26 +25,14 @@ const MAX_TOKENS: Tokens = Tokens(18_000);
 /// One reply has the text of no more attachments than this.
 const MAX_ATTACHMENTS: usize = 20;
 
-/// Takes the secrets out of the text that a search has matched. A hidden picture is not found by its
-/// text at all, since each hit would give away a word of it.
-pub(super) fn guard_hits(
-    store: &Store,
-    conversation: &Conversation,
-    hits: Vec<SearchHit>,
-) -> Result<Vec<SearchHit>> {
-    let access = Access::of(conversation);
+/// Takes the secrets out of the text that a search has matched.
+pub(super) fn guard_hits(store: &Store, hits: Vec<SearchHit>) -> Result<Vec<SearchHit>> {
     let mut guarded = Vec::new();
     for mut hit in hits {
-        let is_own = hit.family == conversation.family;
-        let is_hidden = is_own && access.attachment(hit.attachment.id).is_err();
         let in_text = hit
             .matches
             .iter_mut()
             .filter(|excerpt| excerpt.field == SearchField::RecognizedText);
-        let in_text: Vec<_> = in_text.collect();
-        if is_hidden && !in_text.is_empty() {
-            continue;
-        }
         for excerpt in in_text {
             let pages = store
                 .database

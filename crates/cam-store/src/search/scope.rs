@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use cam_core::{keys::FamilyKey, search::Place, storage::Result};
+use rusqlite::params;
 
 use super::{
     index::{Block, EntrySet, locate},
@@ -10,7 +11,7 @@ use super::{
 };
 use crate::{
     attachments::{row_key, row_keys},
-    rows::Rows,
+    rows::{Rows, to_json},
 };
 
 /// The attachments that a search covers.
@@ -22,6 +23,8 @@ pub enum Scope<'a> {
     Family {
         /// The family.
         family: FamilyKey,
+        /// The numbers of those of its attachments that are left out.
+        hidden: &'a [u32],
         /// Attachments of other families, each by the number of its ID there. They are found by
         /// the words around them, but those are not shown. Their IDs do not match.
         shared: &'a [(FamilyKey, u32)],
@@ -33,6 +36,7 @@ impl Scope<'_> {
     pub fn family(family: FamilyKey) -> Self {
         Self::Family {
             family,
+            hidden: &[],
             shared: &[],
         }
     }
@@ -76,7 +80,12 @@ impl Covered {
 impl Rows<'_> {
     pub(super) fn covered_by(&self, scope: Scope<'_>) -> Result<Covered> {
         let mut blocks = BTreeMap::<Block, CoveredEntries>::new();
-        let Scope::Family { family, shared } = scope else {
+        let Scope::Family {
+            family,
+            hidden,
+            shared,
+        } = scope
+        else {
             let sql = "SELECT coalesce(max(entry), 0) FROM search_texts";
             let last_entry = self.first(sql, [], |row| row.get(0))?.unwrap_or(0);
             let (last_block, _) = locate(last_entry);
@@ -85,8 +94,11 @@ impl Rows<'_> {
             }
             return Ok(Covered(blocks));
         };
-        let sql = "SELECT entry FROM search_texts WHERE attachment BETWEEN ? AND ?";
-        for entry in self.all(sql, row_keys(family).into_inner(), |row| row.get(0))? {
+        let sql = "SELECT entry FROM search_texts WHERE attachment BETWEEN ? AND ?
+            AND attachment & 0xffffffff NOT IN (SELECT value FROM json_each(?))";
+        let keys = row_keys(family);
+        let values = params![keys.start(), keys.end(), to_json(&hidden)];
+        for entry in self.all(sql, values, |row| row.get(0))? {
             let (block, alone) = locate(entry);
             blocks.entry(block).or_default().own |= alone;
         }
