@@ -323,3 +323,18 @@ test("the model's search answers alike whether or not a hidden image has a word"
       assert.equal(await modelFinds(provider, chat, word + rest), usual, word);
   }
 });
+
+test('export expands a ~ that no shell has, and keeps the marks in a name', async (t) => {
+  const { box, chat, upload } = await open(t);
+  await chat.turn('Look.', upload(1, 'नमस्ते.png'));
+  await box.cam('export', chat.id, '1', '-o', '~/out');
+  assert.deepEqual(readdirSync(join(box.home, 'out')), ['IMG-001-नमस्ते.png']);
+  assert.equal(existsSync(join(box.project, '~')), false);
+});
+
+test('a limit of 0 and an undo of an unknown ID are errors', async (t) => {
+  const { box, chat, upload } = await open(t);
+  await chat.turn('Look.', upload(1));
+  await assert.rejects(box.cam('log', '--limit', '0'), /--limit/);
+  await assert.rejects(box.cam('forget', '--undo', chat.id, '77'), /Nothing was undone/);
+});

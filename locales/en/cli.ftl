@@ -123,6 +123,7 @@ cli-kept-out-attachments = some attachments
 cli-kept-out-unchecks = unchecked images
 cli-forgotten-hint = `cam list --forgotten CONV` shows the IDs, and `cam forget --undo CONV` lets them back.
 cli-lasting-unchecks-hint = The unchecked images are no longer stored, but stay hidden until you run `cam check CONV --all`.
+cli-undo-unknown = Nothing was undone, because no forgotten attachment has such an ID. `cam list --forgotten { $conversation }` shows those that there are.
 cli-forget-undone = { $count ->
         [0] No attachment was forgotten there. To bring back one that you forgot in another conversation, give its ID.
        *[other] { cli-attachments } may come back, under new IDs, with the next request whose history holds them.

@@ -117,6 +117,7 @@ cli-kept-out-attachments = 部分附件
 cli-kept-out-unchecks = 取消勾选的图片
 cli-forgotten-hint = `cam list --forgotten CONV` 可列出 ID，`cam forget --undo CONV` 可恢复它们。
 cli-lasting-unchecks-hint = 取消勾选的图片已不再存储，但在你运行 `cam check CONV --all` 之前仍然隐藏。
+cli-undo-unknown = 没有哪个被遗忘的附件是这个 ID，因此未撤销任何内容。`cam list --forgotten { $conversation }` 可列出被遗忘的附件。
 cli-forget-undone = { $count ->
         [0] 那里没有被遗忘的附件。要恢复在其他对话中遗忘的附件，请给出它的 ID。
        *[other] { cli-attachments }可以恢复：下一个历史中仍含有它们的请求会以新的 ID 带回。

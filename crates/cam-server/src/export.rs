@@ -10,6 +10,7 @@ use std::{
 use anyhow::{Context, Result};
 use base64::Engine;
 use cam_api::{AttachmentId, Picture};
+use cam_core::search::is_word_character;
 use cam_host::text::t;
 
 /// At four bytes each, a name stays within every file system's limit.
@@ -37,7 +38,7 @@ fn stem(id: AttachmentId, name: Option<&str>) -> String {
         .unwrap_or_default();
     let name = name.rsplit_once('.').map_or(name, |(stem, _)| stem);
     let words = name
-        .split(|letter: char| !letter.is_alphanumeric() && letter != '_')
+        .split(|letter: char| !is_word_character(letter) && letter != '_')
         .filter(|word| !word.is_empty());
     let name: String = words
         .flat_map(|word| "-".chars().chain(word.chars()))
@@ -97,6 +98,7 @@ mod tests {
             stem("$(rm -rf ~)\u{1b}[2J\u{202e}:*?.exe"),
             "IMG-007-rm-rf-2J"
         );
+        assert_eq!(stem("नमस्ते cafe\u{301}.png"), "IMG-007-नमस्ते-cafe\u{301}");
         assert_eq!(stem(".."), "IMG-007");
         assert!(stem(&"𠀀".repeat(500)).len() < 240);
     }

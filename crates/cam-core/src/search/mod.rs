@@ -13,6 +13,7 @@ use cam_api::SearchField;
 pub(crate) use clue::Clue;
 pub use excerpts::excerpts;
 pub use query::{Fit, Query, Term};
+pub use words::is_word_character;
 
 /// One of the texts by which an attachment can be found.
 #[derive(Debug, Clone)]

@@ -36,7 +36,8 @@ pub fn is_unspaced(character: char) -> bool {
         | '\u{20000}'..='\u{323af}')
 }
 
-fn is_word_character(character: char) -> bool {
+/// Returns whether a character is a letter, a digit, or a mark that belongs to the one before it.
+pub fn is_word_character(character: char) -> bool {
     if character.is_ascii() {
         return character.is_ascii_alphanumeric();
     }

@@ -87,6 +87,10 @@ pub(super) fn undo(
     };
     let key = find_even_if_unlisted(database, name)?.key;
     let undone = database.write(|rows| rows.undo_forgetting(&rows.conversation(key)?, ids))?;
+    if undone.is_empty() && !ids.is_empty() {
+        let message = t!("cli-undo-unknown", conversation = name);
+        return Err(Error::Failed(FailureKind::UnknownAttachment, message));
+    }
     Ok(Answer::Undone(undone.len() as u32))
 }
 

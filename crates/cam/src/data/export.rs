@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow, ensure};
 use cam_api::{Attachment, AttachmentId, Picture, Target};
-use cam_host::text::t;
+use cam_host::{home::user_dir, text::t};
 use clap::Args;
 use serde::Serialize;
 
@@ -40,10 +40,11 @@ pub fn run(api: &Api, arguments: &Arguments) -> Result<()> {
     } else {
         selected(api, selection)?
     };
+    let dir = with_home_folder(&arguments.dir)?;
     let mut files = Vec::new();
     for (conversation, id) in &wanted {
         match api.original(conversation, *id) {
-            Ok(picture) => files.push(save(&picture, &arguments.dir)?),
+            Ok(picture) => files.push(save(&picture, &dir)?),
             Err(error) if wanted.len() == 1 => return Err(error),
             // One that is missing does not keep the others from being saved.
             Err(error) => warn(&format!("{error:#}")),
@@ -62,6 +63,14 @@ pub fn run(api: &Api, arguments: &Arguments) -> Result<()> {
         )
     );
     Ok(())
+}
+
+/// Expands a leading `~`. No shell has done that for `/cam export`, or for `--output=~/out`.
+fn with_home_folder(dir: &Path) -> Result<PathBuf> {
+    match dir.strip_prefix("~") {
+        Ok(rest) => Ok(user_dir()?.join(rest)),
+        Err(_) => Ok(dir.to_owned()),
+    }
 }
 
 /// Returns the conversation and the ID of each attachment in the library.

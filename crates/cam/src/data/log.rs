@@ -33,7 +33,7 @@ pub struct Arguments {
     #[arg(long, value_name = "WHEN", help = SINCE_HELP, value_parser = read_since)]
     since: Option<u64>,
     /// Show only the latest N requests [default: 20, or all with --since]
-    #[arg(short = 'n', long, value_name = "N")]
+    #[arg(short = 'n', long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     limit: Option<u32>,
     /// Show every inserted text, even if it was shown for an earlier request
     #[arg(long)]
