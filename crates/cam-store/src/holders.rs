@@ -7,7 +7,7 @@ use cam_core::{
     hash::{Digest, Fingerprint},
     keys::FamilyKey,
     state::{Conversation, FileInfo, IdSet, StoredAttachment},
-    storage::{AttachmentRows, Result, StateRows},
+    storage::{AttachmentRows, LibraryRows, Result, StateRows},
 };
 use rusqlite::params;
 
@@ -178,6 +178,10 @@ impl Rows<'_> {
             let progress = self.state(conversation.key)?.unwrap_or_default().progress;
             let mut listed = progress.attachments.without(&conversation.forgotten);
             listed.add_all(&pins);
+            if !conversation.is_child() {
+                let borrowed = self.borrowed_by(conversation.family)?;
+                listed.add_all(&borrowed.without(&conversation.forgotten));
+            }
             if listed.len() < in_family {
                 listed.add_all(&self.held_by(conversation)?);
             }

@@ -368,6 +368,11 @@ impl LibraryRows for Rows<'_> {
         self.delete_from_search(key)
     }
 
+    fn borrowed_by(&self, family: FamilyKey) -> Result<IdSet> {
+        let sql = "SELECT attachment FROM loans WHERE attachment BETWEEN ? AND ?";
+        self.numbers(sql, row_keys(family).into_inner())
+    }
+
     fn end_loan(&self, family: FamilyKey, id: AttachmentId) -> Result<()> {
         let key = row_key(family, id.number);
         if self.execute("DELETE FROM loans WHERE attachment = ?", [key])? > 0 {

@@ -16,6 +16,8 @@ pub trait LibraryRows {
     fn missing_project_pins(&self, conversation: &Conversation) -> Result<Vec<StoredAttachment>>;
     /// Notes that a family has an attachment only from the library.
     fn add_loan(&self, family: FamilyKey, id: AttachmentId) -> Result<()>;
+    /// Returns the numbers of the attachments that came into a family from the library.
+    fn borrowed_by(&self, family: FamilyKey) -> Result<IdSet>;
     /// Makes an attachment the family's own, if it was lent.
     fn end_loan(&self, family: FamilyKey, id: AttachmentId) -> Result<()>;
     /// Notes that an attachment is to go with a conversation's next prompt.
