@@ -338,3 +338,18 @@ test('a limit of 0 and an undo of an unknown ID are errors', async (t) => {
   await assert.rejects(box.cam('log', '--limit', '0'), /--limit/);
   await assert.rejects(box.cam('forget', '--undo', chat.id, '77'), /Nothing was undone/);
 });
+
+test('an ID that the model got from the library is listed, and takes a note', async (t) => {
+  const { box, provider, chat, upload } = await open(t);
+  const other = chat.another();
+  await chat.turn('Look.', upload(1, 'mira.png'));
+  await box.cam('star', chat.id, '1');
+  assert.match(await modelFinds(provider, other, 'mira'), /IMG-001/);
+  const { conversation, attachments } = await box.detail(other.id);
+  assert.deepEqual(
+    attachments.map(({ id, source, status }) => [id, source, status]),
+    [['IMG-001', 'library', null]],
+  );
+  assert.equal(conversation.attachments, 1);
+  assert.equal((await box.json('note', other.id, '1', 'mine')).note.text, 'mine');
+});

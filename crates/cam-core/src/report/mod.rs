@@ -9,7 +9,9 @@ pub use estimate::Forecast;
 pub use status::describe_attachment;
 
 use crate::{
-    state::{Catalog, Compaction, Conversation, ConversationState, KnownFile, OccurrenceRecord},
+    state::{
+        Catalog, Compaction, Conversation, ConversationState, IdSet, KnownFile, OccurrenceRecord,
+    },
     storage::{Result, Transaction},
 };
 
@@ -26,6 +28,8 @@ pub struct Snapshot {
     pub compaction: Option<Compaction>,
     /// All the attachments of its family, and the fetched pictures that its history has.
     pub catalog: Catalog,
+    /// The attachments that came into its family from the library.
+    pub borrowed: IdSet,
 }
 
 impl Snapshot {
@@ -52,6 +56,7 @@ impl Snapshot {
             }
         }
         Ok(Self {
+            borrowed: rows.borrowed_by(conversation.family)?,
             conversation,
             state,
             records,

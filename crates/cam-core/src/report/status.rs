@@ -73,6 +73,7 @@ impl Snapshot {
         listed.add_all(&self.conversation.attached);
         if !self.conversation.is_child() {
             listed.add_all(&self.conversation.project_pins);
+            listed.add_all(&self.borrowed);
         }
         listed
             .numbers()
@@ -120,7 +121,8 @@ impl Snapshot {
                 progress.pruned.contains(stored.id) || progress.withdrawn.contains(stored.id);
             let is_gone = shown.before_compaction || was_dropped;
             let is_to_come = conversation.attached.contains(stored.id)
-                || conversation.project_pins.contains(stored.id);
+                || conversation.project_pins.contains(stored.id)
+                || (records.is_empty() && self.borrowed.contains(stored.id));
             shown.status = if is_gone {
                 Some(Status::Gone)
             } else if is_to_come {
