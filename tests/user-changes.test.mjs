@@ -7,7 +7,6 @@ import test from 'node:test';
 import {
   assertSends,
   call,
-  CAM,
   converse,
   fetchImages,
   filesHolding,
@@ -222,7 +221,7 @@ test('an undo alone leaves the uncheck of a forgotten image', async (t) => {
 
 test('the unchecks of an expired conversation are listed, and can be cleared', async (t) => {
   const { box, provider, chat } = await withUncheck(t);
-  const mayBypass = async () => (await box.run(CAM, ['check-bypass', 'claude'])).code === 0;
+  const mayBypass = async () => (await box.cam('check-bypass', 'claude')) === '';
   await expire(box, [chat]);
   await box.cam('forget', '--undo', '--all');
   assert.equal(await mayBypass(), false);
@@ -241,10 +240,10 @@ test('an undo reaches what a fork kept until it expired', async (t) => {
   await fork.turn('In the fork.', upload(3));
   await box.cam('forget', chat.id, '--yes');
   await chat.turn('On.');
-  await box.cam('pause', chat.id);
   await expire(box, [chat, fork]);
+  assert.match(await box.cam('check-bypass', 'codex'), /hidden/);
   await box.cam('forget', '--undo', '--all');
-  assert.equal((await box.run(CAM, ['check-bypass', 'codex'])).code, 0);
+  assert.equal(await box.cam('check-bypass', 'codex'), '');
 });
 
 test('the command line lists what was forgotten, and says so of an id', async (t) => {
@@ -318,10 +317,11 @@ test("the model's search answers alike whether or not a hidden image has a word"
   await box.cam('uncheck', chat.id, '1');
   for (const rest of ['', ' tabby']) {
     const usual = await modelFinds(provider, chat, `nonesuch${rest}`);
-    assert.match(usual, rest ? /IMG-002/ : /IMG-001 unchecked by the user/);
+    assert.match(usual, rest ? /IMG-002/ : /Nothing matches/);
     for (const word of ['zebra', 'walrus', 'salary', 'wages'])
       assert.equal(await modelFinds(provider, chat, word + rest), usual, word);
   }
+  assert.match(await modelFinds(provider, chat, 'IMG-001'), /IMG-001 unchecked by the user/);
 });
 
 test('export expands a ~ that no shell has, and keeps the marks in a name', async (t) => {
