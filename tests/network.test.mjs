@@ -97,10 +97,12 @@ test('HTTP passes the proxy and the CA that the environment names', async (t) =>
   const chat = await syntheticClaude(box, { url: `https://${HOST}` });
   await chat.turn('Look.', box.file('a.png', png(1)));
   assert(provider.last.has(png(1)));
-  assert.equal(await chat.turn('Again.'), 'ok');
+  for (let turn = 0; turn < 5; turn++) assert.equal(await chat.turn('Again.'), 'ok');
   assert.equal(provider.last.headers.host, HOST);
   assert.equal(provider.last.headers['proxy-authorization'], undefined);
-  assert.deepEqual(tunnels, [`${HOST}:443`]);
+  assert.deepEqual(new Set(tunnels), new Set([`${HOST}:443`]));
+  // A request can come just before the last one's connection is back in the pool.
+  assert.ok(tunnels.length <= 3, 'the tunnels are reused');
 });
 
 test("the real Codex's WebSocket passes the proxy and the CA that the settings name", async (t) => {
