@@ -373,6 +373,7 @@ impl Replay {
             earlier: &earlier,
             is_inherited,
             has_awaited_calls: false,
+            upload_key: None,
         };
         if save_observation(database, &changes)? == Saved::Outdated {
             return Ok(None);

@@ -163,7 +163,6 @@ impl<'a> Joiner<'a> {
             && !self.gives_title(known)
             && self.new_project(known).is_none()
             && self.caller.conversation.is_some()
-            && self.history.apparent_uploads().is_empty()
             && known.run == self.caller.run
             && known.updated.plus(LONG_IDLE) > now
     }

@@ -217,6 +217,7 @@ fn bring_up_to_date(
             earlier: &earlier,
             is_inherited,
             has_awaited_calls,
+            upload_key: joiner.lasting_upload_key(conversation),
         };
         match save_observation(database, &changes) {
             Ok(Saved::Yes) => {}

@@ -10,9 +10,10 @@ use super::{
 };
 use crate::{
     dialects::RequestKind,
+    keys::HistoryKey,
     observe::{Observation, RowChange},
     state::{Conversation, ConversationState, OccurrenceKind},
-    storage::{self, Database, Result, Transaction},
+    storage::{self, Database, HistoryLookup, Result, Transaction},
     units::Timestamp,
 };
 
@@ -24,6 +25,8 @@ pub struct ObservedChanges<'a> {
     /// Whether `earlier` is an ancestor's state, or the conversation's first.
     pub is_inherited: bool,
     pub has_awaited_calls: bool,
+    /// The key of an unanswered upload, which is kept even if the conversation is forgotten.
+    pub upload_key: Option<HistoryKey>,
 }
 
 /// Whether an observation could be saved.
@@ -97,6 +100,9 @@ fn write_observation(rows: &dyn Transaction, changes: &ObservedChanges<'_>) -> R
     }
     if observation.selection.revision != conversation.selection.revision {
         rows.save_selection(conversation.owner, &observation.selection)?;
+    }
+    if let Some(upload) = changes.upload_key {
+        rows.save_history_key(key, HistoryLookup::Upload(upload))?;
     }
     if changes.has_awaited_calls {
         // The conversation has gone on, so its calls were answered or given up.

@@ -42,11 +42,17 @@ impl Joiner<'_> {
         if !has_id {
             rows.add_join_keys(conversation.key, &[JoinKey(upload.own)])?;
         }
-        // Unlike the join keys, this one outlasts a forgetting.
-        if has_id || keys.beginning().is_none() {
-            rows.save_history_key(conversation.key, upload_lookup(upload.own))?;
-        }
         Ok(())
+    }
+
+    /// Returns the key by which this request's uploads are recognised after a forgetting, which
+    /// deletes the join keys. A conversation that is found by its beginning has no room for it.
+    pub fn lasting_upload_key(&self, conversation: &Conversation) -> Option<HistoryKey> {
+        let keys = self.keys(conversation.key_scheme);
+        if self.caller.conversation.is_none() && keys.beginning().is_some() {
+            return None;
+        }
+        Some(HistoryKey(self.upload_keys(keys)?.own))
     }
 
     fn repeats_forgotten_request(
@@ -84,7 +90,7 @@ impl Joiner<'_> {
     fn has_come_last(&self, rows: &dyn Transaction, upload: &UploadKeys) -> Result<bool> {
         for &key in &upload.earlier {
             if !rows
-                .conversations_by_history(upload_lookup(key), self.caller)?
+                .conversations_by_history(HistoryLookup::Upload(HistoryKey(key)), self.caller)?
                 .is_empty()
             {
                 return Ok(true);
@@ -113,8 +119,4 @@ impl Joiner<'_> {
             earlier: vec![at_place, without_words],
         })
     }
-}
-
-fn upload_lookup(key: u64) -> HistoryLookup {
-    HistoryLookup::Upload(HistoryKey(key))
 }
