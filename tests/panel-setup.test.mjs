@@ -5,7 +5,15 @@ import { readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import test from 'node:test';
 import { assertAccessible, browserForTests, button, NARROW, openPanel } from './kit/browser.mjs';
-import { assertSends, converse, filesIn, png } from './kit/index.mjs';
+import {
+  assertSends,
+  converse,
+  filesIn,
+  housekeeping,
+  makeIdle,
+  png,
+  startEngine,
+} from './kit/index.mjs';
 
 const browser = await browserForTests();
 
@@ -68,6 +76,26 @@ test('one forgotten attachment is let back, and so is one forgotten conversation
   await letBack('Codex conversation of');
   await other.turn('Go on.');
   assertSends(provider.last, [3]);
+});
+
+test('the unchecks of an expired conversation are cleared', async (t) => {
+  const { box, provider, chat, upload } = await converse(t, 'synthetic Codex', {
+    config: 'auto = false',
+  });
+  await chat.turn('One.', upload(1));
+  await box.cam('uncheck', chat.id, '1');
+  await makeIdle(box, { [chat.id]: 200 });
+  await startEngine(box);
+  const other = chat.another();
+  await other.turn('Mine.', upload(2));
+  await housekeeping(box);
+  const page = await openPanel(browser, box, other.id, { viewport: NARROW });
+  await button(page, 'Set-up').click();
+  await button(page, 'Let forgotten images come back…').click();
+  await page.getByRole('button', { name: 'Codex conversation of' }).click();
+  await page.getByText('Its images are checked').first().waitFor();
+  await chat.turn('Go on.');
+  assertSends(provider.last, [1]);
 });
 
 test('the set-up finds a missing file, tests the connection and gives a base URL', async (t) => {

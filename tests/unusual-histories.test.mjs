@@ -127,7 +127,7 @@ const WITHOUT_SYSTEM_PROMPT = {
 for (const [path, body] of Object.entries(WITHOUT_SYSTEM_PROMPT)) {
   test(`${path}: a request without a system prompt gets none`, async (t) => {
     const { send } = await unknownClient(t);
-    const { model, ...sent } = JSON.parse(await send(body, { path }));
+    const { model: _model, ...sent } = JSON.parse(await send(body, { path }));
     assert.deepEqual(Object.keys(sent), Object.keys(body));
     const history = sent.messages ?? sent.input ?? sent.contents;
     assert.deepEqual(

@@ -180,9 +180,9 @@ test("a loan's note follows the library's, and what was sent stays the same", as
 test('a short prefix does not delete a whole conversation unasked', async (t) => {
   const { box, chat, upload } = await open(t);
   await chat.turn('Look.', upload(1));
-  for (const length of [4, 12])
+  for (const length of [4, 7])
     await assert.rejects(box.cam('forget', chat.id.slice(0, length), '--yes'), /name it by its id/);
-  assert.deepEqual(await box.json('forget', chat.id.slice(0, 13), '--yes'), { forgotten: 1 });
+  assert.deepEqual(await box.json('forget', chat.id.slice(0, 8), '--yes'), { forgotten: 1 });
 });
 
 const withUnchecks = async (box) =>
@@ -298,7 +298,9 @@ test('hiding an image deletes the copy that the model had saved', async (t) => {
   provider.script(call('cam_view_image', { ids: ids(1, 2, 3), save: true }));
   await chat.turn('Save them.');
   const saved = () =>
-    [1, 2, 3].filter((number) => filesHolding(box, png(number)).some((at) => /^saved/.test(at)));
+    [1, 2, 3].filter((number) =>
+      filesHolding(box, png(number)).some((at) => at.startsWith('saved')),
+    );
   await box.cam('uncheck', chat.id, '1');
   assert.deepEqual(saved(), [1, 2, 3]);
   await box.cam('auto', chat.id, 'off');

@@ -411,6 +411,8 @@ panel-undo-forget-here = In this conversation
 panel-undo-forget-everywhere = Everywhere
 panel-undo-forget-one = Or only one:
 panel-undo-forget-conversation = { $agent } conversation of { $time }
+panel-lasting-unchecks = Some unchecked images are no longer stored, but stay hidden. Check all the images of:
+panel-unchecks-cleared = Its images are checked, and can reach the provider again.
 panel-undone = { $count ->
         [0] Nothing was forgotten there.
         [one] 1 image may come back.

@@ -375,6 +375,8 @@ panel-undo-forget-here = 仅此对话
 panel-undo-forget-everywhere = 全部对话
 panel-undo-forget-one = 或者只恢复一项：
 panel-undo-forget-conversation = { $time } 的 { $agent } 对话
+panel-lasting-unchecks = 有些取消勾选的图片已不再保存，但仍处于隐藏状态。勾选以下对话的全部图片：
+panel-unchecks-cleared = 该对话的图片已全部勾选，可能再次发给服务商。
 panel-undone = { $count ->
         [0] 这里没有删除过图片。
        *[other] { $count } 张图片可以恢复了。

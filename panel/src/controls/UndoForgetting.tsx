@@ -1,7 +1,7 @@
 // Lets forgotten pictures come back from the agents' histories. They will be sent again, so it asks first.
 
 import { useState } from 'preact/hooks';
-import type { Forgotten } from '../api';
+import type { Conversation, Forgotten } from '../api';
 import { agentOf } from '../gallery/sections';
 import { useEngine, useLive } from '../state/engine';
 import { dotted, formatTime, t } from '../strings';
@@ -26,13 +26,22 @@ export function UndoForgetting({ conversation }: { conversation: string | undefi
     asking ? { op: 'forgotten', conversation: conversation ?? null } : null,
   );
 
-  const undo = (scope: Scope) => (event: MouseEvent) => {
+  const answer = (act: () => Promise<string>) => (event: MouseEvent) => {
     // The second click of a double click on the link can land on these buttons.
     if (event.detail > 1) return;
     setAsking(false);
-    const undoing = transport.call({ op: 'undo_forget', ...scope });
-    undoing.then((count) => say(t('undone', { count })), say);
+    act().then(say, say);
   };
+  const undo = (scope: Scope) =>
+    answer(async () => {
+      const count = await transport.call({ op: 'undo_forget', ...scope });
+      return t('undone', { count });
+    });
+  const clearUnchecks = (id: string) =>
+    answer(async () => {
+      await transport.call({ op: 'select', conversation: id, action: 'check', target: 'all' });
+      return t('unchecks-cleared');
+    });
 
   if (!asking) {
     return (
@@ -43,6 +52,7 @@ export function UndoForgetting({ conversation }: { conversation: string | undefi
     );
   }
   const singles = forgotten.value ? singlesOf(forgotten.value, conversation) : [];
+  const withUnchecks = forgotten.value?.with_unchecks ?? [];
   return (
     <Notice tone="warning" icon="history">
       <p>{t('undo-forget-question')}</p>
@@ -76,6 +86,18 @@ export function UndoForgetting({ conversation }: { conversation: string | undefi
           </div>
         </>
       )}
+      {withUnchecks.length > 0 && (
+        <>
+          <p class="before-singles">{t('lasting-unchecks')}</p>
+          <div class="actions singles">
+            {withUnchecks.map((one) => (
+              <button key={one.id} class="button" onClick={clearUnchecks(one.id)}>
+                {one.title || describe(one)}
+              </button>
+            ))}
+          </div>
+        </>
+      )}
     </Notice>
   );
 }
@@ -87,8 +109,13 @@ function singlesOf({ attachments, conversations }: Forgotten, shown: string | un
     scope: { conversation: shown!, ids: [id] },
   }));
   const whole = conversations.map((one) => ({
-    label: t('undo-forget-conversation', { agent: agentOf(one), time: formatTime(one.updated) }),
+    label: describe(one),
     scope: { conversation: one.id, ids: [] },
   }));
   return [...ofShown, ...whole];
+}
+
+function describe(conversation: Conversation) {
+  const time = formatTime(conversation.updated);
+  return t('undo-forget-conversation', { agent: agentOf(conversation), time });
 }

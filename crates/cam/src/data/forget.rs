@@ -8,7 +8,6 @@ use serde_json::json;
 
 use super::{
     change::id_list,
-    list::SHORT_ID_LETTERS,
     naming::{
         LATEST, find_conversation, name_even_if_forgotten, read_former_ids, read_ids,
         read_ids_among, split_conversation, split_name,
@@ -18,6 +17,9 @@ use crate::{
     api::Api,
     terminal::{NORMAL, Output, confirm, say, warn},
 };
+
+/// The length of the first group of a UUID.
+const MIN_SURE_PREFIX: usize = 8;
 
 /// Beyond this, a list of conversations ends in dots.
 const MAX_NAMED_CONVERSATIONS: usize = 8;
@@ -62,11 +64,11 @@ pub fn run(api: &Api, arguments: Arguments) -> Result<()> {
     let is_whole = words.is_empty();
     ensure!(is_whole || !ids.is_empty(), t!("cli-needs-one-id"));
     if is_whole && arguments.yes {
-        // Nobody is shown the title, so a word of it is too weak a name for this. So is a prefix
-        // that is shorter than lists show, which may be a slip of the hand.
+        // Nobody is shown the title, so a word of it is too weak a name for this. So is a short
+        // prefix, which may be a mistyped attachment number.
         let id = &detail.conversation.id;
         let name = arguments.words[0].to_lowercase();
-        let is_long_enough = name.len() >= SHORT_ID_LETTERS.min(id.len());
+        let is_long_enough = name.len() >= MIN_SURE_PREFIX.min(id.len());
         let is_sure = name == LATEST || (is_long_enough && id.to_lowercase().starts_with(&name));
         ensure!(is_sure, t!("cli-forget-needs-id", id = id));
     }

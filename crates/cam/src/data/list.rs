@@ -18,7 +18,7 @@ use crate::{
 };
 
 /// Codex's ids begin with the time, so fewer letters would often be shared.
-pub const SHORT_ID_LETTERS: usize = 13;
+const SHORT_ID_LETTERS: usize = 13;
 
 /// Runs `cam list` without a conversation.
 pub fn conversations(api: &Api, output: Output) -> Result<()> {
