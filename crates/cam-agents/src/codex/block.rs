@@ -158,11 +158,14 @@ fn own_urls<'a>(text: &str, document: &'a Document<&str>) -> Vec<&'a Item> {
     Vec::from_iter(likeliest.filter(is_of_codex))
 }
 
-/// Returns the ranges of `text` from each opening marker to its closing one.
+/// Returns the ranges of `text` from each opening marker to the next marker. That need not be a
+/// closing one, because Codex deletes a comment together with the setting below it.
 fn marked_ranges(text: &str) -> impl Iterator<Item = Range<usize>> {
     text.match_indices(ROUTE_BEGIN).map(|(begin, _)| {
-        let length = text[begin..].find(ROUTE_END).unwrap_or(text.len() - begin);
-        begin..begin + length
+        let after = begin + ROUTE_BEGIN.len();
+        let markers = [ROUTE_END, ROUTE_BEGIN].map(|marker| text[after..].find(marker));
+        let nearest = markers.into_iter().flatten().min();
+        begin..nearest.map_or(text.len(), |length| after + length)
     })
 }
 
@@ -287,14 +290,26 @@ mod tests {
         }
     }
 
+    fn add(text: &str, provider: &str) -> Result<String> {
+        let upstream = Upstream::parse(OWN_URL).unwrap();
+        let route = Route::new(&Secrets::random(), 9, upstream, Audience::SameUser);
+        let key = [PROVIDERS, provider, "base_url"].map(str::to_owned);
+        set_route(text, &key, &route.to_string())
+    }
+
+    #[test]
+    fn a_route_that_has_lost_its_closing_marker_is_undone_beside_another() {
+        let own = format!(
+            "model_provider = 'b'\n[model_providers.a]\nbase_url = '{OWN_URL}/'\n\
+             [model_providers.b]\nbase_url = '{OWN_URL}'\n"
+        );
+        let routed = add(&add(&own, "b").unwrap(), "a").unwrap();
+        let damaged = routed.replacen(&format!("{ROUTE_END}\n"), "", 1);
+        assert_eq!(uninstall(&damaged), own);
+    }
+
     #[test]
     fn several_routes_are_undone_together_but_never_share_a_line() {
-        let add = |text: &str, provider: &str| {
-            let upstream = Upstream::parse(OWN_URL).unwrap();
-            let route = Route::new(&Secrets::random(), 9, upstream, Audience::SameUser);
-            let key = [PROVIDERS, provider, "base_url"].map(str::to_owned);
-            set_route(text, &key, &route.to_string())
-        };
         let own = format!(
             "[model_providers.a]\nbase_url = '{OWN_URL}/'\n[model_providers.b]\nbase_url = \"{OWN_URL}\"\n"
         );
