@@ -13,7 +13,7 @@ use windows_sys::{
         System::LibraryLoader::GetModuleHandleW,
         UI::WindowsAndMessaging::{
             CreateWindowExW, DefWindowProcW, DispatchMessageW, GetMessageW, MSG, RegisterClassW,
-            WM_ENDSESSION, WNDCLASSW, WS_OVERLAPPED,
+            WM_CLOSE, WM_ENDSESSION, WNDCLASSW, WS_OVERLAPPED,
         },
     },
     w,
@@ -78,7 +78,9 @@ extern "system" fn handle_message(
     second: LPARAM,
 ) -> LRESULT {
     // The first parameter is zero if the logout was called off.
-    if kind == WM_ENDSESSION && first != 0 {
+    let is_logout = kind == WM_ENDSESSION && first != 0;
+    // `taskkill` asks a program to end by closing its windows.
+    if is_logout || kind == WM_CLOSE {
         ENDED.notify_one();
         // Windows may kill the process as soon as this returns.
         loop {
