@@ -252,8 +252,35 @@ test('an installed Codex starts no thread on an unconnected provider of a profil
   assert.equal((await codexExec(box, provider, ['-p', 'work', 'Hello'])).text, 'ok');
 });
 
+test('an installed Codex that has read the URL of a new spare provider starts no thread with it', async (t) => {
+  const { box, provider, config } = await installedCodex(t);
+  await forget(box);
+  box.file(config, readFileSync(config, 'utf8') + customProvider('new', provider));
+  const hello = () => codexExec(box, provider, ['Hello'], INSTALLED);
+  const before = provider.turns.length;
+  assert.match((await hello()).stderr, /connected now\. Try again/);
+  assert.equal(provider.turns.length, before);
+  assert.equal(readFileSync(config, 'utf8').match(/\/r\//g).length, 2);
+  await until(async () => (await hello()).text === 'ok', 'the next try');
+});
+
+test('an installed Codex says which provider cannot have a route while a picture is hidden', async (t) => {
+  const { box, provider, chat, config } = await installedCodex(t);
+  const entry = `{ name = 'Mine', base_url = '${provider.url}' }`;
+  const oneLine = `model_providers = { a = ${entry}, b = ${entry} }\n`;
+  box.file(config, oneLine + readFileSync(config, 'utf8'));
+  const hello = (...flags) => codexExec(box, provider, [...flags, 'Hello'], INSTALLED);
+  assert.equal((await hello()).text, 'ok');
+
+  await box.cam('forget', chat.id, 'IMG-001', '--yes');
+  assert.match((await hello()).stderr, /cannot set model_providers\.b\.base_url/);
+  box.env.CODEX_OSS_BASE_URL = provider.url;
+  const { stderr } = await hello('-c', 'model_provider=ollama');
+  assert.match(stderr, /cam uninstall codex.*uses ollama/);
+});
+
 for (const [way, options] of Object.entries({ installed: INSTALLED, '`cam run`': {} })) {
-  for (const name of ['first', 'first.v2']) {
+  for (const name of ['first', 'first.v2', 'first=v2']) {
     test(`a Codex thread that is resumed on its earlier provider "${name}" gets no hidden picture, ${way}`, async (t) => {
       const box = await sandbox(t);
       const [first, second] = [await responsesProvider(box), await responsesProvider(box)];
@@ -361,7 +388,8 @@ test('an installed Codex stays offline once cam is deleted while a picture is hi
   setPresent(false);
   const before = provider.turns.length;
   for (let attempt = 0; attempt < 2; attempt++) {
-    assert.notEqual((await codexExec(box, provider, ['Hello'], INSTALLED)).code, 0);
+    const { stderr } = await codexExec(box, provider, ['Hello'], INSTALLED);
+    assert.match(stderr, /not on this machine.*hidden images.*uninstall\.sh' --codex/);
   }
   assert.deepEqual([provider.turns.length, routedPort(config)], [before, box.port]);
 });

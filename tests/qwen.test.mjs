@@ -248,6 +248,27 @@ test('no command of an installed Qwen Code sends a hidden picture to a model tha
   assert.equal(readFileSync(path, 'utf8'), original);
 });
 
+test('the locks follow what is hidden after the last model with a route is removed', async (t) => {
+  const box = await sandbox(t);
+  const provider = await chatProvider(box);
+  const direct = { ...qwenModel(provider, 'direct'), baseUrl: '$DIRECT_URL' };
+  const modelProviders = { openai: [qwenModel(provider), direct] };
+  const path = setUpQwen(box, provider, { ...NO_MEMORY, modelProviders });
+  await box.cam('install', 'qwen');
+  const chat = qwen(box, { installed: true });
+  await chat.turn('Look.', box.file('secret.png', png(1)));
+  await chat.child.finish();
+  const settings = JSON.parse(readFileSync(path, 'utf8'));
+  settings.modelProviders.openai.shift();
+  const edited = JSON.stringify({ ...settings, model: { name: 'direct' } });
+  box.file(path, edited);
+
+  await box.cam('forget', chat.id, 'IMG-001', '--yes');
+  assert.match(readFileSync(path, 'utf8'), /CAM_HAS_HIDDEN_IMAGES/);
+  await box.cam('forget', '--undo', chat.id);
+  assert.equal(readFileSync(path, 'utf8'), edited);
+});
+
 test('a stranger on the port gets no key from an installed Qwen Code, which goes direct at its next start', async (t) => {
   const box = await sandbox(t);
   const provider = await chatProvider(box);

@@ -106,14 +106,19 @@ pub trait Agent: Sync {
         Ok(Suspension::Disconnected)
     }
 
-    /// Returns whether the agent is installed, but uses a provider that has no route. This is called
-    /// in the agent's own `cam mcp`.
-    fn has_left_its_route(&self) -> bool {
-        false
+    /// Returns the data folder that the agent's files name, if it can be installed without a route.
+    fn installed_data_dir(&self) -> Option<PathBuf> {
+        None
+    }
+
+    /// Fails if the agent is installed, but could use a provider that has no route. This is called
+    /// in the agent's own `cam mcp`, while it has hidden images.
+    fn ensure_no_bypass(&self) -> Result<()> {
+        Ok(())
     }
 
     /// Plans the edits that keep what is hidden from the providers that have no route.
-    fn secure_spare_providers(&self, _link: &Link, _edits: &mut Edits) -> Result<()> {
+    fn secure_spare_providers(&self, _home: &Home, _edits: &mut Edits) -> Result<()> {
         Ok(())
     }
 

@@ -1,13 +1,19 @@
 //! Keeps an installed agent off a dead port: starts the engine for it, and suspends its routes
 //! when that fails.
 
-use anyhow::{Result, bail};
+use std::time::Duration;
+
+use anyhow::{Result, bail, ensure};
 use cam_host::{client::EngineClient, control::Lease, home::Home, route::Route, text::t};
 
 use crate::{
     Agent, Edits, Link, Suspension, bypass::agent_may_leak, network, seen, spare_providers,
     suspension,
 };
+
+/// Longer than Codex takes to start a failed server again, and shorter than the user takes to try
+/// again.
+pub const SECOND_START: Duration = Duration::from_secs(3);
 
 /// Has the engine serve the agent's routes for as long as this process lives. This is the first
 /// step of `cam mcp`.
@@ -19,14 +25,7 @@ use crate::{
 /// back is stopped by its [guard](crate::codex_guard) instead.
 pub fn attach(home: &Home, agent: Option<&dyn Agent>) -> Result<()> {
     if let Some(agent) = agent {
-        if agent_may_leak(home, agent.name()) && agent.has_left_its_route() {
-            bail!(t!(
-                "agent-left-route",
-                agent = agent.title(),
-                name = agent.name()
-            ));
-        }
-        spare_providers::review(home, agent)?;
+        keep_hidden_from_providers(home, agent)?;
         suspension::block_if_paused_with_hidden(home, agent)?;
     }
     // The engine may unblock the agent as soon as it runs, but the agent has read its files by then.
@@ -58,6 +57,28 @@ pub fn attach(home: &Home, agent: Option<&dyn Agent>) -> Result<()> {
             None => eprintln!("cam: {error:#}"),
         },
     }
+    Ok(())
+}
+
+/// Fails if the agent has hidden images, and has read the URL of a provider that bypasses the engine.
+fn keep_hidden_from_providers(home: &Home, agent: &dyn Agent) -> Result<()> {
+    let has_changed = spare_providers::review(home, agent)?;
+    if !agent_may_leak(home, agent.name()) {
+        return Ok(());
+    }
+    agent.ensure_no_bypass()?;
+    if agent.reloads_providers() {
+        return Ok(());
+    }
+    // The agent has read its settings by now, and does not read them again for a second start.
+    if has_changed {
+        seen::note_outdated_start(home, agent);
+    }
+    let is_outdated = has_changed || seen::had_outdated_start(home, agent, SECOND_START);
+    ensure!(
+        !is_outdated,
+        t!("agent-read-old-settings", agent = agent.title())
+    );
     Ok(())
 }
 

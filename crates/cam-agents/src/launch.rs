@@ -44,17 +44,25 @@ impl Launch {
         }
     }
 
-    /// Describes how the nearest ancestor of this process whose name starts with `name` was started.
+    /// Describes how the nearest ancestor of this process whose program's name starts with `name`
+    /// was started.
     pub fn of_ancestor(name: &str) -> Option<Self> {
         let mut system = System::new().ok()?;
         let details = ProcessRefreshKind::nothing()
             .without_tasks()
+            .with_exe(UpdateKind::Always)
             .with_cmd(UpdateKind::Always);
         let mut pid = sysinfo::get_current_pid().ok()?;
         for _ in 0..=MAX_GENERATIONS {
             system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), false, details);
             let process = system.process(pid)?;
-            if process.name().to_string_lossy().starts_with(name) {
+            // A process that is started through a link has the link's name.
+            let names = [
+                Some(process.name()),
+                process.exe().and_then(Path::file_name),
+            ];
+            let is_named = |own: &OsStr| own.to_string_lossy().starts_with(name);
+            if names.into_iter().flatten().any(is_named) {
                 let (program, args) = process.cmd().split_first()?;
                 return Some(Self::new(program.into(), args.to_vec()));
             }

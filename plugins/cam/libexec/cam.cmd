@@ -18,7 +18,10 @@ powershell -NoProfile -ExecutionPolicy Bypass -File "%~dp0uninstall.ps1" -Codex 
 exit /b 127
 
 :hidden
-echo You have hidden images, which Codex would send again without cam. To go on all the same, run "%~dp0uninstall.ps1" -Codex in PowerShell. 1>&2
+rem Codex shows only the error that answers its first request, whose id is 0.
+set /p "request="
+set "script=%~dp0uninstall.ps1"
+echo {"jsonrpc":"2.0","id":0,"error":{"code":-32603,"message":"The cam program is not on this machine. Install it and run `cam install`. You have hidden images, which Codex would send again without cam. To go on all the same, run in PowerShell: powershell -ExecutionPolicy Bypass -File '%script:\=/%' -Codex"}}
 exit /b 127
 
 :run

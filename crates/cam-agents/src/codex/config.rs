@@ -115,6 +115,11 @@ impl CodexConfig {
         self.endpoint_of(self.provider())
     }
 
+    /// Returns whether the provider in use has a route.
+    pub fn is_routed(&self) -> bool {
+        self.endpoint().is_ok_and(|endpoint| endpoint.is_routed)
+    }
+
     /// Finds the base URLs of the other providers that could have a route and have none. A resumed
     /// thread goes on with the provider that it had, whichever is in use by then.
     pub fn spare_endpoints(&self) -> Vec<Endpoint> {

@@ -10,6 +10,7 @@ mod dotenv;
 mod folder;
 pub mod guard;
 mod plugin_tables;
+mod providers;
 mod run;
 pub mod standby;
 mod toml_text;
@@ -17,7 +18,6 @@ mod toml_text;
 use std::{
     fs,
     path::{Path, PathBuf},
-    time::Duration,
 };
 
 use anyhow::{Result, ensure};
@@ -31,13 +31,10 @@ use cam_host::{
 };
 use serde_json::{Value, json};
 
-use self::{
-    config::{CodexConfig, Endpoint},
-    guard::BaseUrl,
-};
+use self::{config::CodexConfig, guard::BaseUrl};
 use crate::{
     Agent, Connection, Edits, Evidence, Launch, Link, Suspension,
-    bypass::agent_may_leak,
+    attach::SECOND_START,
     finding::finding,
     plugin::{self, PluginFile, embed},
 };
@@ -45,9 +42,6 @@ use crate::{
 pub use folder::Folder;
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
-/// Longer than Codex takes to start a failed server again, and shorter than the user takes to try
-/// again.
-const SECOND_START: Duration = Duration::from_secs(3);
 const MARKETPLACE: &str = include_str!("../../../../.agents/plugins/marketplace.json");
 const SERVERS: PluginFile = embed!("codex/mcp.json");
 const PLUGIN: [PluginFile; 5] = [
@@ -201,29 +195,20 @@ impl Agent for Codex {
         Ok(Suspension::Disconnected)
     }
 
-    fn has_left_its_route(&self) -> bool {
-        let Ok(folder) = Folder::locate() else {
-            return false;
-        };
-        if !block::is_marked(&folder.config_text().unwrap_or_default()) {
-            return false;
-        }
-        let config = match Launch::of_ancestor(self.name()) {
-            Some(launch) => CodexConfig::of_launch(&folder, &launch),
-            None => CodexConfig::of_user(&folder),
-        };
-        let endpoint = config.and_then(|config| config.endpoint());
-        !endpoint.is_ok_and(|endpoint| endpoint.is_routed)
+    fn ensure_no_bypass(&self) -> Result<()> {
+        providers::ensure_all_routed(&Folder::locate()?)
     }
 
-    fn secure_spare_providers(&self, link: &Link, edits: &mut Edits) -> Result<()> {
+    fn secure_spare_providers(&self, home: &Home, edits: &mut Edits) -> Result<()> {
+        let Some(route) = self.installed_routes().pop() else {
+            return Ok(());
+        };
         let config = CodexConfig::of_user(&Folder::locate()?)?;
         // A provider that the user has switched to is connected by `cam install` alone.
-        let is_in_use = config.endpoint().is_ok_and(|endpoint| endpoint.is_routed);
-        if !is_in_use || spares_to_route(&config, link).is_empty() {
+        if !config.is_routed() || providers::spares_to_route(&config, home).is_empty() {
             return Ok(());
         }
-        self.reroute(link, edits)
+        self.reroute(&Link::on_port(home, route.port)?, edits)
     }
 
     fn is_paused(&self) -> bool {
@@ -263,9 +248,8 @@ impl Agent for Codex {
     fn connection(&self) -> Result<Option<Connection>> {
         let folder = Folder::locate()?;
         let config = CodexConfig::of_user(&folder)?;
-        let is_in_use = config.endpoint().is_ok_and(|endpoint| endpoint.is_routed);
         let routes = config.routes();
-        if !is_in_use && installed_route(&folder)?.is_none() {
+        if !config.is_routed() && installed_route(&folder)?.is_none() {
             return Ok(None);
         }
         Ok(Some(Connection {
@@ -332,7 +316,7 @@ impl Agent for Codex {
             }
         }
         if is_routed {
-            if !config.endpoint().is_ok_and(|endpoint| endpoint.is_routed) {
+            if !config.is_routed() {
                 report(Level::Warning, "codex-other-provider", "");
             }
             if dotenv::needs_exception(&folder.dotenv()) {
@@ -376,7 +360,7 @@ pub fn set_route(
     edits.change(&folder.config(), |text| {
         let unrouted = block::unset_routes(text)?;
         let mut routed = block::set_route(&unrouted, &endpoint.key, &route)?;
-        for spare in spares_to_route(&CodexConfig::of_text(&unrouted)?, link) {
+        for spare in providers::spares_to_route(&CodexConfig::of_text(&unrouted)?, &link.home) {
             let route = link.route_to(spare.upstream, Audience::SameUser);
             // A provider that cannot have a route must not keep the others from theirs.
             if let Ok(text) = route.and_then(|route| block::set_route(&routed, &spare.key, &route))
@@ -388,16 +372,6 @@ pub fn set_route(
     })?;
     standby::unpause(folder, edits);
     Ok(())
-}
-
-/// Returns the providers that need a route besides the one in use. Those are all of them while Codex
-/// has hidden images, and otherwise none.
-fn spares_to_route(config: &CodexConfig, link: &Link) -> Vec<Endpoint> {
-    let spares = config.spare_endpoints();
-    if spares.is_empty() || !agent_may_leak(&link.home, Codex.name()) {
-        return Vec::new();
-    }
-    spares
 }
 
 fn disconnect(folder: &Folder, edits: &mut Edits) -> Result<()> {

@@ -80,12 +80,12 @@ pub fn prepare(folder: &Folder, link: &Link, launch: &mut Launch) -> Result<()> 
 /// Returns the arguments of `-c` that set each key to its route.
 fn overrides_of(routes: &[(Vec<String>, String)], launch: &Launch) -> Result<Vec<String>> {
     let mut overrides = Vec::new();
-    // Codex splits an override's key at every dot, quoted or not, so such a name goes in a table.
+    // Codex splits an override at `=` and at every dot, quoted or not, so such a name goes in a table.
     // That replaces every earlier override of a provider, so it has the user's and comes first.
     let mut providers = None;
     for (key, route) in routes {
         match key.as_slice() {
-            [_, name, field] if name.contains('.') => {
+            [_, name, field] if name.contains(['.', '=']) => {
                 let providers = providers.get_or_insert_with(|| overridden_providers(launch));
                 providers[name][field] = json!(route);
             }

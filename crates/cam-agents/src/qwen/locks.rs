@@ -18,15 +18,22 @@ fn reference() -> String {
     format!("${{{VARIABLE}}}")
 }
 
+/// The other spelling of the reference marks a model that had no base URL of its own.
+fn reference_without_url() -> String {
+    format!("${VARIABLE}")
+}
+
 /// Returns the settings' text with every model locked that has no route.
 pub fn lock(text: &str) -> Result<String> {
     let settings = jsonc::parse(text)?;
     let mut text = text.to_owned();
     for pointer in settings::direct_url_pointers(&settings) {
-        let url = settings::text_at(&settings, &pointer).unwrap_or_default();
-        if !url.starts_with(&reference()) {
-            jsonc::set(&mut text, &pointer, &json!(reference() + url))?;
-        }
+        let locked = match settings::text_at(&settings, &pointer) {
+            Some(url) if url.contains(VARIABLE) => continue,
+            Some(url) => reference() + url,
+            None => reference_without_url(),
+        };
+        jsonc::set(&mut text, &pointer, &json!(locked))?;
     }
     Ok(text)
 }
@@ -39,12 +46,12 @@ pub fn unlock(text: &str) -> Result<String> {
     let settings = jsonc::parse(text)?;
     let mut text = text.to_owned();
     for pointer in settings::direct_url_pointers(&settings) {
-        // The model had no base URL of its own.
-        if settings::text_at(&settings, &pointer) == Some(&reference()) {
+        if settings::text_at(&settings, &pointer) == Some(&reference_without_url()) {
             jsonc::remove(&mut text, &pointer)?;
         }
     }
-    Ok(text.replace(&reference(), ""))
+    let text = text.replace(&reference(), "");
+    Ok(text.replace(&reference_without_url(), ""))
 }
 
 #[cfg(test)]
@@ -58,11 +65,12 @@ mod tests {
   "modelProviders": { "openai": [
     { "id": "special", "baseUrl": "https://api.deepseek.com" },
     { "id": "variable", "baseUrl": "$MINE" },
+    { "id": "empty", "baseUrl": "" },
     { "id": "default" }
   ] }
 }"#;
         let locked = lock(text).unwrap();
-        assert_eq!(locked.matches(VARIABLE).count(), 4);
+        assert_eq!(locked.matches(VARIABLE).count(), 5);
         assert_eq!(lock(&locked).unwrap(), locked);
         assert_eq!(unlock(&locked).unwrap(), text);
     }

@@ -204,10 +204,17 @@ impl Agent for Qwen {
         edits.change(&settings_path()?, |text| settings::reroute(text, link))
     }
 
-    fn secure_spare_providers(&self, link: &Link, edits: &mut Edits) -> Result<()> {
-        edits.change(&settings_path()?, |text| {
-            with_needed_locks(text, &link.home)
-        })
+    /// The user may have removed every model that had a route.
+    fn installed_data_dir(&self) -> Option<PathBuf> {
+        settings::data_dir(&readable_settings()).map(PathBuf::from)
+    }
+
+    fn secure_spare_providers(&self, home: &Home, edits: &mut Edits) -> Result<()> {
+        // An open Qwen Code can start its MCP server again after an uninstall.
+        if self.installed_routes().is_empty() && self.installed_data_dir().is_none() {
+            return Ok(());
+        }
+        edits.change(&settings_path()?, |text| with_needed_locks(text, home))
     }
 
     fn reloads_providers(&self) -> bool {

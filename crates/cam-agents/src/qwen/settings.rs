@@ -93,6 +93,12 @@ pub fn is_connected(settings: &Value) -> bool {
     has_our_server(settings) || !routes(settings).is_empty()
 }
 
+/// Returns the data folder that our MCP server is given.
+pub fn data_dir(settings: &Value) -> Option<&str> {
+    let dir = text_at(settings, &format!("{SERVER}/env/CAM_DATA_DIR"));
+    dir.filter(|_| has_our_server(settings))
+}
+
 /// Returns every route in the settings.
 pub fn routes(settings: &Value) -> Vec<Route> {
     url_pointers(settings)

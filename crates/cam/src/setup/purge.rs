@@ -78,8 +78,7 @@ fn is_ours(name: &str) -> bool {
 }
 
 fn delete_seen(home: &Home) -> io::Result<()> {
-    for &agent in AGENTS {
-        let path = seen::file(home, agent);
+    for path in AGENTS.iter().flat_map(|&agent| seen::files(home, agent)) {
         // Ours are always empty.
         if fs::symlink_metadata(&path).is_ok_and(|file| file.is_file() && file.len() == 0) {
             fs::remove_file(path)?;
