@@ -33,6 +33,8 @@ const SIGNS_OF_LABELS: [&str; 13] = [
 ];
 /// How many bytes before its sign a label may begin, as in "recovery key".
 const LABEL_BEFORE_SIGN: usize = 12;
+/// How many bytes `-----END ENCRYPTED ` and its like can have.
+const LONGEST_KEY_KIND: usize = 20;
 /// A shorter mix of letters and digits is more likely a name.
 const SHORTEST_TOKEN: usize = 8;
 /// A longer run is no word, even without a digit.
@@ -99,8 +101,9 @@ fn in_address(text: &str, at: usize) -> Vec<Range<usize>> {
     let is_end = |letter: char| !letter.is_ascii_graphic() || "\"'`<>".contains(letter);
     let address = text[start..].split(is_end).next().unwrap_or_default();
     let mut found = Vec::new();
-    let host = address.split('/').next().unwrap_or_default();
-    found.extend(host.rfind('@').map(|end| start..start + end));
+    // A password may have any character, but a user's name ends at a query or a fragment.
+    let user = pattern!(r"^(?:[^/?#:]*:[^/]*|[^/?#]*)@").find(address);
+    found.extend(user.map(|user| start..start + user.len() - "@".len()));
 
     let Some(query) = address.find(['?', '#']) else {
         return found;
@@ -111,16 +114,40 @@ fn in_address(text: &str, at: usize) -> Vec<Range<usize>> {
         let Some((name, value)) = parameter.split_once('=') else {
             continue;
         };
-        if !value.is_empty() && (labels::ends_with_label(name) || is_token_in_query(value)) {
+        if !value.is_empty() && is_credential_parameter(name, value) {
             found.push(end - value.len()..end);
         }
     }
     found
 }
 
-/// A query may also hold words that were searched for, with escapes between them.
-fn is_token_in_query(value: &str) -> bool {
-    pattern!(r"%[0-9A-Fa-f]{2}|\+").split(value).any(is_token)
+/// Returns whether a parameter of a query is a credential, by its name or else by its look.
+fn is_credential_parameter(name: &str, value: &str) -> bool {
+    if labels::ends_with_label(name) && !is_ordinary_key(name) {
+        return true;
+    }
+    // A query may also hold words that were searched for, with escapes between them.
+    let pieces = pattern!(r"%[0-9A-Fa-f]{2}|\+").split(value);
+    let mut tokens = pieces.filter(|piece| is_token(piece) && !is_identifier(piece));
+    let suspect_name = pattern!(r"(?i)sig|auth|key|code|sid|session|ticket|jwt|otp|invite|^t$");
+    if suspect_name.is_match(name) {
+        return tokens.next().is_some();
+    }
+    let names_content = pattern!(r"(?i)(?:sha\d*|hash|commit|ref|rev|id)$").is_match(name);
+    !names_content && tokens.any(|token| token.len() > LONGEST_WORD)
+}
+
+/// Returns whether a label is such as `sort_key`, where a key is only what something is looked up by.
+fn is_ordinary_key(label: &str) -> bool {
+    let secret_kind = pattern!(
+        r"(?i)(?:api|access|private|secret|licen[cs]e|product|recovery|auth|master)[ _-]?key$"
+    );
+    pattern!(r"[_-]key$").is_match(label) && !secret_kind.is_match(label)
+}
+
+/// Returns whether a value is words and small numbers with marks between them, as `primary-600` is.
+fn is_identifier(value: &str) -> bool {
+    pattern!(r"^[A-Za-z]{1,19}\d{0,2}(?:[._-](?:[A-Za-z]{1,19}\d{0,2}|\d{1,4}))+$").is_match(value)
 }
 
 /// Finds the value after the label whose sign is at `at`, as in `API_KEY=x` or "the password is x".
@@ -143,11 +170,14 @@ fn labelled_value(text: &str, at: usize) -> Option<Range<usize>> {
     let written = written.as_str().trim_end_matches(['.', ')', '?']);
     let value = written.trim_matches(['"', '\'', '`']);
     let link = found["link"].trim();
+    let is_token_in_sentence = link == "is" && name.ends_with(" token");
     let is_credential = if value.is_empty() || is_path_or_variable(value) {
         false
     } else if labels::is_of_password(name) {
         let is_assigned = link.contains('=') || (is_quoted && link == ":");
         is_assigned || is_password(value, link.is_empty())
+    } else if is_identifier(value) && (is_ordinary_key(name) || is_token_in_sentence) {
+        false
     } else if link.is_empty() {
         let last_word = name.rsplit(' ').next().unwrap_or_default();
         last_word.starts_with("--") && is_token(value)
@@ -170,12 +200,17 @@ fn announced_value(text: &str, at: usize) -> Option<Range<usize>> {
     {
         return None;
     }
+    // What follows the last line of a private key is the user's own text.
+    let before = &text[text.floor_char_boundary(at.saturating_sub(LONGEST_KEY_KIND))..at];
+    if pattern!(r"-END [A-Z ]*$").is_match(before) {
+        return None;
+    }
     let value = found.iter().skip(1).flatten().next()?;
     Some(at + value.start()..at + value.end())
 }
 
 /// Returns whether a value in a sentence is more likely a password than the sentence's next word.
-/// A number that follows the label directly is more likely a count.
+/// What follows the label directly is more likely a count or a name, if it looks like one.
 fn is_password(value: &str, follows_directly: bool) -> bool {
     const SHORTEST_PASSWORD: usize = 6;
     let is_unusual = |letter: char| letter.is_ascii_digit() || "!@#$%^&*".contains(letter);
@@ -183,7 +218,7 @@ fn is_password(value: &str, follows_directly: bool) -> bool {
     value.len() >= SHORTEST_PASSWORD
         && !value.contains(' ')
         && value.trim_end_matches('!').contains(is_unusual)
-        && (has_letter || !follows_directly)
+        && (!follows_directly || (has_letter && !is_identifier(value)))
 }
 
 /// Returns whether a value is neither a word, a number, a path nor a piece of code.
@@ -201,7 +236,7 @@ fn is_token(value: &str) -> bool {
 
 fn is_path_or_variable(value: &str) -> bool {
     pattern!(
-        r"^(?:[~.]*/|[A-Za-z]:\\|\$\{?[A-Z_]+\}?$)|\.(?:png|jpe?g|gif|webp|svg|pdf|txt|json|pem)$"
+        r"^(?:[~.]*/|[A-Za-z]:\\|\$\{?[A-Z_]+\}?$|\{[\w.]+\}$)|\.(?:png|jpe?g|gif|webp|svg|pdf|txt|json|pem)$"
     )
     .is_match(value)
 }
