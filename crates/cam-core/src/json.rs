@@ -345,6 +345,14 @@ impl Visitor<'_> for LossyString {
     }
 }
 
+/// Skips the spaces and line breaks that a piece of a JSON string begins with.
+pub(crate) fn skip_space(mut text: &[u8]) -> &[u8] {
+    while let [b' ', rest @ ..] | [b'\\', b'n' | b'r', rest @ ..] = text {
+        text = rest;
+    }
+    text
+}
+
 /// Returns `text` as a JSON string literal, with its quotes.
 pub fn quote(text: &str) -> String {
     serde_json::Value::from(text).to_string()

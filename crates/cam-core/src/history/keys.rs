@@ -41,10 +41,8 @@ impl KeyScheme {
 }
 
 /// Trims spaces, and line breaks as JSON spells them.
-pub(super) fn trim_space(mut raw: &[u8]) -> &[u8] {
-    while let [b' ', rest @ ..] | [b'\\', b'n' | b'r', rest @ ..] = raw {
-        raw = rest;
-    }
+pub(super) fn trim_space(raw: &[u8]) -> &[u8] {
+    let mut raw = crate::json::skip_space(raw);
     while let [rest @ .., b' '] | [rest @ .., b'\\', b'n' | b'r'] = raw {
         raw = rest;
     }

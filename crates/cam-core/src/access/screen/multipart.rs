@@ -6,6 +6,9 @@ use std::{collections::HashMap, ops::Range};
 
 use memchr::{memchr, memmem};
 
+/// Each byte is hashed once for each part that it is in, so this keeps the work linear.
+const MAX_OPEN_PARTS: usize = 16;
+
 /// A part whose end has not been found yet.
 struct OpenPart {
     /// Where its headers begin.
@@ -31,7 +34,12 @@ pub fn contents(body: &[u8]) -> Vec<Range<usize>> {
             continue;
         }
         // Inside a part, most lines that begin with dashes belong to an uploaded text.
-        if ended.is_some() || open_parts.is_empty() || has_content_header(&body[line.end..]) {
+        let may_open_another = || {
+            open_parts.len() < MAX_OPEN_PARTS
+                && is_valid_delimiter(delimiter)
+                && has_content_header(&body[line.end..])
+        };
+        if ended.is_some() || open_parts.is_empty() || may_open_another() {
             let line_break: &[u8] = if text.ends_with(b"\r\n") {
                 b"\r\n"
             } else {
@@ -74,6 +82,12 @@ fn lines_with_dashes(body: &[u8]) -> impl Iterator<Item = Range<usize>> {
     })
 }
 
+/// Returns whether a line has only the characters that RFC 2046 allows in a boundary.
+fn is_valid_delimiter(line: &[u8]) -> bool {
+    let is_allowed = |byte: &u8| byte.is_ascii_alphanumeric() || b"'()+_,-./:=? ".contains(byte);
+    line.iter().all(is_allowed)
+}
+
 /// Returns whether a text begins with headers, of which one is such as `Content-Disposition`.
 fn has_content_header(text: &[u8]) -> bool {
     const PREFIX: &[u8] = b"content-";
@@ -108,5 +122,17 @@ mod tests {
             let found = contents(body.as_bytes());
             assert!(found.into_iter().any(|at| body[at] == *file), "{layout:?}");
         }
+    }
+
+    #[test]
+    fn an_uploaded_text_full_of_delimiters_is_searched_only_a_few_times() {
+        let log: String = (0..1000)
+            .map(|request| format!("-- POST /{request}\nContent-Type: x\n\nbody\n"))
+            .collect();
+        let body = format!("--b\nContent-Type: x\n\n{log}\n--b\nContent-Type: y\n\nFILE\n--b--");
+        let found = contents(body.as_bytes());
+        assert!(found.iter().any(|at| &body[at.clone()] == "FILE"));
+        let searched: usize = found.iter().map(Range::len).sum();
+        assert!(searched <= MAX_OPEN_PARTS * body.len());
     }
 }

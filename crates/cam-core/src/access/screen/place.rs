@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use crate::json::skip_space;
+
 /// A key, or the head of a data URL, begins within this many bytes of its base64.
 const LOOK_BEHIND: usize = 300;
 /// The members whose strings the model reads as text, whatever they hold.
@@ -30,14 +32,6 @@ pub fn is_in_text(body: &[u8], span: Range<usize>) -> bool {
 fn is_json(body: &[u8]) -> bool {
     let body = body.strip_prefix(BYTE_ORDER_MARK).unwrap_or(body);
     matches!(body.trim_ascii_start(), [b'{' | b'[', ..])
-}
-
-/// Skips the spaces and line breaks that a piece of a JSON string begins with.
-fn skip_space(mut text: &[u8]) -> &[u8] {
-    while let [b' ', rest @ ..] | [b'\\', b'n' | b'r', rest @ ..] = text {
-        text = rest;
-    }
-    text
 }
 
 fn ends_with_text_key(json: &[u8]) -> bool {
