@@ -8,6 +8,8 @@ use crate::keys::{ConversationKey, FamilyKey};
 pub enum Arrival {
     /// The user has just supplied it.
     Upload,
+    /// The user has supplied it, in a request that may be an earlier one sent again.
+    Repeated,
     /// A tool has just returned it.
     ToolOutput,
     /// It came with a history that this conversation has not had before, such as another's copy.
@@ -40,7 +42,7 @@ impl Access<'_> {
             return Ok(());
         }
         let family = self.conversation.family;
-        let is_copied = arrival == Arrival::Copied;
+        let is_copied = matches!(arrival, Arrival::Copied | Arrival::Repeated);
         // This answers only other families. A twin may have been forgotten here again since.
         let is_lifted = hidings.contains(&Hiding::Lifted(family));
         let mut verdict = Ok(());

@@ -54,6 +54,8 @@ impl<'a> NewUploads<'a> {
             && !self.beside_results.contains(&occurrence.at);
         if self.contains(occurrence) {
             Arrival::Upload
+        } else if self.sighting.is_repeat && is_users && !history.is_old(occurrence) {
+            Arrival::Repeated
         } else if history.is_old(occurrence) || is_users {
             Arrival::Copied
         } else {

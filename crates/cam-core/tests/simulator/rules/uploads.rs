@@ -192,3 +192,19 @@ fn an_earlier_request_without_an_id_brings_no_new_upload_either() {
         }
     }
 }
+
+#[test]
+fn a_second_conversation_that_begins_alike_keeps_its_upload_when_the_first_forgets() {
+    let mut first = Chat::new(Agent::Pi);
+    first.session.id = None;
+    first.say("Look.", &[picture(1)]);
+    let mut second = first.another();
+    first.reply("Done.");
+    first.turn(&[]);
+    second.session.id = None;
+    second.say("Look.", &[picture(1)]);
+    second.reply("Seen.");
+    second.select(Action::Pin, id("IMG-001"));
+    first.forget(id("IMG-001"));
+    assert_eq!(second.turn(&[]).files(), [picture(1)]);
+}
