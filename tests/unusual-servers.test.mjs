@@ -141,6 +141,16 @@ test("a socket's handshake is not redirected past cam while something is hidden"
   assert.notDeepEqual((await once(socket, 'message'))[0], SECRET);
 });
 
+test('a body that cam cannot search passes again once the last hiding is undone', async (t) => {
+  const { box, url, hide } = await routed(t);
+  const request = { method: 'POST', headers: { 'content-encoding': 'snappy' }, body: 'abc' };
+  const upload = async () => (await fetch(`${url}/files`, request)).status;
+  await hide();
+  assert.equal(await upload(), 415);
+  await box.cam('forget', '--undo', 'one');
+  assert.equal(await upload(), 200);
+});
+
 test('a request with nothing hidden keeps its redirect, unless that would lose the route', async (t) => {
   const { stub, post, hide } = await routed(t);
   await hide();
@@ -168,9 +178,9 @@ test('an answer that also has an error field is asked for once', async (t) => {
     stub.answer = (response) => response.writeHead(200).end(body);
     const { text } = await post([look(image(png(2)))], { id: `chat-${index}` });
     assert.deepEqual([text, stub.seen.length], [body, index + 1]);
+    const [{ error }] = await box.json('log', `chat-${index}`);
+    assert.equal(error, null, body);
   }
-  const [{ error }] = await box.json('log', 'chat-2');
-  assert.equal(error, null);
 });
 
 test('a hidden image inside a text becomes a marker, and the log says so', async (t) => {

@@ -1,7 +1,7 @@
 // What the user's changes do to the stored data: forgetting, starring, notes and unchecks.
 
 import assert from 'node:assert/strict';
-import { existsSync, readdirSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import test from 'node:test';
 import {
@@ -354,4 +354,19 @@ test('an ID that the model got from the library is listed, and takes a note', as
   );
   assert.equal(conversation.attachments, 1);
   assert.equal((await box.json('note', other.id, '1', 'mine')).note.text, 'mine');
+});
+
+test('an empty list of hidden files is removed, because plugins go by its presence', async (t) => {
+  const { box, chat, upload } = await open(t);
+  await chat.turn('Look.', upload(1));
+  await box.cam('forget', chat.id, '1', '--yes');
+  const path = join(box.dataDir, 'hidden.bin');
+  const list = readFileSync(path);
+  await box.cam('forget', '--undo', chat.id);
+  await box.closeTools();
+  await box.cam('stop');
+  const keyLength = 32;
+  box.file(path, list.subarray(0, list.indexOf('\n') + 1 + keyLength));
+  await box.cam('list');
+  assert.equal(existsSync(path), false);
 });

@@ -1,7 +1,7 @@
 //! Where the store meets the pixels: checks files, and makes and keeps copies of them.
 
 use std::{
-    collections::HashMap,
+    collections::{HashMap, HashSet},
     sync::{Arc, LazyLock},
     time::Duration,
 };
@@ -115,7 +115,7 @@ impl PixelReader for Decoder<'_> {
     }
 
     fn pixels(&self, digest: Digest, bytes: Option<&[u8]>) -> Option<Digest> {
-        if let Some(&known) = PIXEL_HASHES.lock().0.get(&digest) {
+        if let Some(&known) = PIXEL_HASHES.lock().known.get(&digest) {
             return known;
         }
         let source = match bytes {
@@ -126,28 +126,43 @@ impl PixelReader for Decoder<'_> {
         if !source.file_type().ok()?.has_pixels() {
             return None;
         }
-        let pixels = match media::inspect(source) {
-            Ok(found) => found.pixels.map(Digest),
-            Err(error) if media::is_file_to_blame(&error) => None,
+        match media::inspect(source) {
+            Ok(found) => {
+                let pixels = found.pixels.map(Digest);
+                PIXEL_HASHES.lock().remember(digest, pixels);
+                pixels
+            }
+            Err(error) if media::is_file_to_blame(&error) => {
+                PIXEL_HASHES.lock().note_failure(digest);
+                None
+            }
             // The next try may succeed, and find that the file is hidden.
-            Err(_) => return None,
-        };
-        PIXEL_HASHES.lock().remember(digest, pixels);
-        pixels
+            Err(_) => None,
+        }
     }
 }
 
-/// The hash of the pixels of each file that has been decoded for the screen, or `None` if it has
-/// none. A history brings the same inline pictures with every request.
+/// What the screen has found by decoding. A history brings the same inline pictures with every request.
 #[derive(Default)]
-struct PixelHashes(HashMap<Digest, Option<Digest>>);
+struct PixelHashes {
+    /// The hash of each file's pixels, or `None` if it has none.
+    known: HashMap<Digest, Option<Digest>>,
+    /// The files whose decoding has failed once, which a busy machine can cause.
+    failed_once: HashSet<Digest>,
+}
 
 impl PixelHashes {
     fn remember(&mut self, file: Digest, pixels: Option<Digest>) {
-        if self.0.len() == MAX_REMEMBERED_FILES {
-            self.0.clear();
+        if self.known.len() == MAX_REMEMBERED_FILES {
+            *self = Self::default();
         }
-        self.0.insert(file, pixels);
+        self.known.insert(file, pixels);
+    }
+
+    fn note_failure(&mut self, file: Digest) {
+        if !self.failed_once.insert(file) {
+            self.remember(file, None);
+        }
     }
 }
 
@@ -199,6 +214,6 @@ mod tests {
         for number in 0..=MAX_REMEMBERED_FILES {
             hashes.remember(Digest::of(&number.to_le_bytes()), None);
         }
-        assert_eq!(hashes.0.len(), 1);
+        assert_eq!(hashes.known.len(), 1);
     }
 }

@@ -70,7 +70,7 @@ impl Sqlite {
                 rows.adopt_hidden_list(&self.hidden.list())
             })?;
         }
-        if self.read(|rows| rows.hidden_list())?.fingerprints == self.hidden.list().fingerprints {
+        if self.hidden.matches(&self.read(|rows| rows.hidden_list())?) {
             return Ok(());
         }
         self.write(|rows| rows.adopt_hidden_list(&self.hidden.list()))

@@ -43,7 +43,8 @@ impl HiddenFile {
         Folder(dir.to_owned()).hidden_list()
     }
 
-    /// Returns the list as it stands. While the file cannot be read, the last that was read holds.
+    /// Returns the list as it stands. While the file is missing or cannot be read, the last that
+    /// this value has read or saved holds.
     pub fn list(&self) -> Arc<HiddenList> {
         let mut loaded = self.loaded.lock();
         if let Some(path) = self.folder.as_ref().map(Folder::hidden_list) {
@@ -72,9 +73,17 @@ impl HiddenFile {
         }
     }
 
+    /// Returns whether the file is as [`Self::save`] would leave it for `list`.
+    pub(crate) fn matches(&self, list: &HiddenList) -> bool {
+        let exists = |folder: &Folder| folder.hidden_list().exists();
+        let has_file = self.folder.as_ref().is_some_and(exists);
+        let is_needless = has_file && list.is_empty() && self.is_surely_empty();
+        list.fingerprints == self.list().fingerprints && !is_needless
+    }
+
     /// Replaces the list, so that no crash can leave half of it.
     pub(crate) fn save(&self, list: HiddenList) -> io::Result<()> {
-        if list.fingerprints == self.list().fingerprints {
+        if self.matches(&list) {
             return Ok(());
         }
         let mut loaded = self.loaded.lock();

@@ -114,11 +114,7 @@ impl Format {
     /// Reads one event of a streamed reply, or the whole of a reply that is not streamed.
     pub fn read_event(self, reply: &mut Reply, event: Value<'_>) {
         // Gemini streams one array where it is not asked for events.
-        if let Some(error) = event
-            .items()
-            .chain([event])
-            .find(|&event| reports_error(event))
-        {
+        if let Some(error) = event.items().chain([event]).find(|&event| is_error(event)) {
             reply.error = Some(String::from_utf8_lossy(error.source()).into_owned().into());
         }
         match self {

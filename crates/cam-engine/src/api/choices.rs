@@ -29,8 +29,9 @@ pub(super) fn select(
     let ids = resolve_target(database, &conversation, target)?;
     let ids = with_those_alike(database, &conversation, action, ids)?;
     store.choose(conversation.key, action, &ids)?;
-    if checks_all {
-        database.write(|rows| rows.clear_lasting_unchecks(conversation.owner))?;
+    // A child shares its parent's unchecks, but not all of its attachments.
+    if checks_all && !conversation.is_child() {
+        database.write(|rows| rows.clear_lasting_unchecks(conversation.key))?;
     }
     store.delete_hidden_copies(conversation.key)?;
     Ok(Answer::Ids(ids))

@@ -52,7 +52,7 @@ impl Engine {
         }
         *request.uri_mut() = target;
         let format = Format::of_path(request.uri().path());
-        let is_anything_hidden = !self.hidden.list().is_empty();
+        let is_anything_hidden = self.is_anything_hidden();
         let needs_screen = is_anything_hidden && screened::may_hold_files(&request);
         let upgrade = Upgrade::of(&request);
         request.extensions_mut().insert(Arrival {

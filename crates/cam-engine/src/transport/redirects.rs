@@ -53,7 +53,7 @@ impl Engine {
         // After a 303, every client asks without a body.
         let may_resend_hidden = holds_hidden && status != StatusCode::SEE_OTHER;
         // A handshake has no body, but any message on the socket that it opens could hold a file.
-        let may_open_socket = arrival.offers_upgrade && !self.hidden.list().is_empty();
+        let may_open_socket = arrival.offers_upgrade && self.is_anything_hidden();
         let must_stay = may_resend_hidden || may_open_socket;
         let loses_secret = is_model_request(request) && is_root_relative(&location);
         if !must_stay && !loses_secret {

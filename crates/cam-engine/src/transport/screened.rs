@@ -13,6 +13,7 @@ use cam_core::{
     lift::{MAX_ATTACHMENT, MAX_SKELETON, Skeleton, TooLarge},
     log::AttemptReport,
     splice::Splices,
+    storage::Database,
     units::ByteSize,
 };
 use cam_net::Body;
@@ -108,6 +109,16 @@ impl Engine {
             head.headers.remove(header::CONTENT_ENCODING);
         }
         Ok(body)
+    }
+
+    /// Returns whether anything is hidden in any conversation.
+    pub(super) fn is_anything_hidden(&self) -> bool {
+        // Only the store can tell a list that it has emptied from one that is lost.
+        let list = match self.store.get() {
+            Ok(store) => store.database.hidden_list(),
+            Err(_) => self.hidden.list(),
+        };
+        !list.is_empty()
     }
 
     /// Puts a blank file in the place of each hidden one. Also returns whether there was any.

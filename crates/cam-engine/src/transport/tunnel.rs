@@ -78,7 +78,7 @@ impl Engine {
         let mut upstream = TokioIo::new(upstream);
         let mut changes = self.changes();
         let hiding =
-            async { while self.hidden.list().is_empty() && changes.changed().await.is_ok() {} };
+            async { while !self.is_anything_hidden() && changes.changed().await.is_ok() {} };
         tokio::select! {
             biased;
             () = hiding => tracing::info!("a tunnel was closed, since something is now hidden"),
@@ -142,7 +142,7 @@ impl MessageScreen {
         let Event::Data { text, bytes, last } = &event else {
             return Ok(Some(event));
         };
-        if !self.is_within_message && !engine.hidden.list().is_empty() {
+        if !self.is_within_message && engine.is_anything_hidden() {
             self.held = Some(Vec::new());
         }
         self.is_within_message = !last;
