@@ -113,12 +113,14 @@ impl Engine {
 
     /// Returns whether anything is hidden in any conversation.
     pub(super) fn is_anything_hidden(&self) -> bool {
+        if self.hidden.list().is_empty() {
+            return false;
+        }
         // Only the store can tell a list that it has emptied from one that is lost.
-        let list = match self.store.get() {
-            Ok(store) => store.database.hidden_list(),
-            Err(_) => self.hidden.list(),
-        };
-        !list.is_empty()
+        match self.store.get() {
+            Ok(store) => !store.database.hidden_list().is_empty(),
+            Err(_) => true,
+        }
     }
 
     /// Puts a blank file in the place of each hidden one. Also returns whether there was any.
