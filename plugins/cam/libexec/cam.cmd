@@ -2,8 +2,10 @@
 rem The plugin's launcher: runs cam, downloading it first if the plugin came from a marketplace without it.
 setlocal
 if not defined CAM_BIN_DIR set "CAM_BIN_DIR=%USERPROFILE%\.local\bin"
+if not defined CAM_PROGRAM set "CAM_PROGRAM=%CAM_BIN_DIR%\cam.exe"
+if not exist "%CAM_PROGRAM%" set "CAM_PROGRAM=%CAM_BIN_DIR%\cam.exe"
+if not exist "%CAM_PROGRAM%" set "CAM_PROGRAM=%USERPROFILE%\.cargo\bin\cam.exe"
 if exist "%CAM_PROGRAM%" goto run
-for %%P in ("%CAM_BIN_DIR%\cam.exe" "%USERPROFILE%\.cargo\bin\cam.exe") do if exist "%%~P" (set "CAM_PROGRAM=%%~P" & goto run)
 set "CAM_PROGRAM=%CAM_BIN_DIR%\cam.exe"
 if exist "%~dp0install.ps1" powershell -NoProfile -ExecutionPolicy Bypass -File "%~dp0install.ps1" -NoConnect <nul 1>&2
 if exist "%CAM_PROGRAM%" goto run
