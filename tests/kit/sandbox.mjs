@@ -68,6 +68,8 @@ class Sandbox {
       TERM: 'dumb',
       TMPDIR: temp,
       XDG_RUNTIME_DIR: temp,
+      // The agents that run on Node.js would otherwise compile their code anew in each sandbox.
+      NODE_COMPILE_CACHE: join(ROOT, 'target/node-compile-cache'),
       CLAUDE_CODE_TMPDIR: temp,
       CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1',
       CAM_DATA_DIR: this.dataDir,
