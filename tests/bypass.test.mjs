@@ -41,10 +41,10 @@ function routedPort(path) {
 }
 
 /** An installed Codex, and a conversation of Codex's with one picture. */
-async function installedCodex(t, options) {
+async function installedCodex(t, { settings = '', ...options } = {}) {
   const box = await sandbox(t, options);
   const provider = await responsesProvider(box);
-  await setUpCodex(box, provider, { config: `openai_base_url = '${provider.url}'` });
+  await setUpCodex(box, provider, { config: `${settings}openai_base_url = '${provider.url}'` });
   await box.cam('install', 'codex');
   const chat = await syntheticCodex(box, provider);
   await chat.turn('Look.', box.file('secret.png', png(1)));
@@ -110,13 +110,15 @@ const forgetElsewhere = (box) =>
     env: { CODEX_HOME: join(box.home, 'other') },
   });
 
-for (const [order, steps] of Object.entries({
-  'after `cam stop --all`': [stopAll, forget],
-  'before `cam stop --all`': [forget, stopAll],
-  'while its settings stay direct': [stopAll, forgetElsewhere],
-})) {
+const INLINE_SERVERS = "mcp_servers = { mine = { command = 'true', enabled = false } }\n";
+
+for (const [order, steps, settings] of [
+  ['after `cam stop --all`', [stopAll, forget]],
+  ['before `cam stop --all`', [forget, stopAll]],
+  ['while its settings stay direct', [stopAll, forgetElsewhere], INLINE_SERVERS],
+]) {
   test(`Codex does not resume with a picture forgotten ${order} until it has read the route`, async (t) => {
-    const { box, provider, config } = await installedCodex(t);
+    const { box, provider, config } = await installedCodex(t, { settings });
     await codexExec(box, provider, ['Look.', '-i', box.file('own.png', png(2))], INSTALLED);
     const [{ bytes }] = provider.last.images;
     for (const step of steps) await step(box);

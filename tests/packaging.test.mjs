@@ -81,7 +81,13 @@ test('the uninstall script restores Codex and Claude Code with cam itself gone',
 test('the uninstall script keeps a byte-order mark and a missing final newline, and removes the guard', async (t) => {
   const box = await sandbox(t);
   const script = join(ROOT, 'plugins/cam/libexec/uninstall.sh');
-  for (const text of ['\uFEFFmodel = "x"\r\n', 'model = "x"', '\uFEFFmodel = "x"\r\n[tui]']) {
+  const inline = '\uFEFFmcp_servers = { mine = { command = "x", required = true } }\r\n';
+  for (const text of [
+    inline,
+    '\uFEFFmodel = "x"\r\n',
+    'model = "x"',
+    '\uFEFFmodel = "x"\r\n[tui]',
+  ]) {
     for (const isSuspended of [false, true]) {
       const config = box.file('../.codex/config.toml', text);
       await box.cam('install', 'codex');

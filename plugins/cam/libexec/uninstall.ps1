@@ -36,6 +36,7 @@ param([switch]$Purge, [switch]$Codex)
                 -replace "$route(https?)/$marked", '"$1://' `
                 -replace '(?m)^[ \t]*# ((>>>|<<<) cam (route|plugin)|cam route was: ).*\n?' `
                 -replace ('(?m)^[ \t]*\[(mcp_servers\.cam-guard|' + $marketplace + $plugin + ')[\].].*\n?(^[ \t]*[^\s\[#].*\n?)*') `
+                -replace 'cam-guard = \{ command = .*"CAM_LANG"\], required = true \},?' `
                 -replace $aside
         }
         $dotenv = Join-Path $codexHome '.env'

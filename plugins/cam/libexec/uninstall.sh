@@ -44,6 +44,7 @@ disconnect_codex() {
     /# (>>>|<<<) cam (route|plugin)/ { marked = />>> cam route/; next }
     /^[ \t]*\[/ { ours = (drops_plugin && /^[ \t]*\[plugins\."cam@cam"[].]/) || (!foreign && /^[ \t]*\[marketplaces\.cam[].]/) }
     /^[ \t]*\[mcp_servers\.cam-guard[].]/ { ours = 1 }
+    { sub(/cam-guard = [{] command = .*"CAM_LANG"[]], required = true [}],?/, "") }
     ours && !/^[ \t]*(#|\r?$)/ { next }
     (marked || unmarked) && match($0, /"http:\/\/127\.0\.0\.1:[0-9]+\/r\/[0-9a-f]+\/[^"]*"/) {
       marked = 0
