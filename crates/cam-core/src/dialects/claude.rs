@@ -5,6 +5,7 @@ use cam_api::Relation;
 use super::{Caller, Dialect, Markers, RequestKind, TextKind, without_fork_rules};
 use crate::{
     history::UploadOrigin,
+    json::Value,
     pattern::{captures, pattern},
     request::{BlockIndex, ParsedRequest, RequestHead, Role},
 };
@@ -101,6 +102,10 @@ impl Dialect for ClaudeCode {
 
     fn folder_markers(&self) -> &'static [&'static str] {
         &["Primary working directory: ", "<env>\\nWorking directory: "]
+    }
+
+    fn is_local_command(&self, text: Value<'_>) -> bool {
+        text.raw().starts_with(b"<command-name>")
     }
 
     /// A command that it ran by itself is no prompt, and the terminal tags each pasted image.

@@ -194,6 +194,11 @@ pub trait Dialect: Sync {
         &["<env>\\n  Working directory: "]
     }
 
+    /// Returns whether a text only records a command that the agent ran by itself, such as `/compact`.
+    fn is_local_command(&self, _text: Value<'_>) -> bool {
+        false
+    }
+
     /// Removes what the agent has put into the text of the user's prompt.
     fn typed_words(&self, prompt: &str) -> String {
         prompt.to_owned()

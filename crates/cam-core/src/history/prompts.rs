@@ -97,7 +97,9 @@ impl<'a> History<'a> {
     /// Claude Code adds a line break to a text when it joins another to it, so space does not count.
     fn prompt_keys(&self, message: &Message<'a>) -> impl Iterator<Item = PromptKey> {
         let is_prompt = |text: &Value<'_>| {
-            message.role == Role::User && self.dialect.classify(*text).is_prompt()
+            message.role == Role::User
+                && self.dialect.classify(*text).is_prompt()
+                && !self.dialect.is_local_command(*text)
         };
         let prompts = message.texts().filter(is_prompt);
         prompts.map(|text| PromptKey(fold(0, trim_space(text.raw()))))

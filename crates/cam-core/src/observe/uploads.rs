@@ -85,10 +85,11 @@ fn moved_blocks(sighting: Sighting<'_>, stored: &Stored) -> BTreeSet<BlockIndex>
     let keys_now: HashSet<_> = sighting.record_keys.iter().flatten().collect();
     let mut keys_before = HashSet::new();
     let mut departures = HashMap::<Fingerprint, usize>::new();
+    let first_turn = first_movable_turn(sighting, stored);
     for record in &stored.records {
         if record.is_present() && record.kind != OccurrenceKind::Restored {
             keys_before.insert(record.key);
-            if !keys_now.contains(&record.key) {
+            if record.turn >= first_turn && !keys_now.contains(&record.key) {
                 *departures.entry(record.key.fingerprint).or_default() += 1;
             }
         }
@@ -105,6 +106,15 @@ fn moved_blocks(sighting: Sighting<'_>, stored: &Stored) -> BTreeSet<BlockIndex>
         }
     }
     moved
+}
+
+/// Returns the earliest turn whose files the agent can have moved into an open prompt. A compaction
+/// takes every turn's files from their places, but repeats only the latest prompt after its summary.
+fn first_movable_turn(sighting: Sighting<'_>, stored: &Stored) -> u32 {
+    let progress = &stored.state.progress;
+    let summary = sighting.history.turns.summary.map(|summary| summary.key);
+    let is_just_compacted = summary.is_some() && summary != progress.summary;
+    if is_just_compacted { progress.turn } else { 0 }
 }
 
 /// Returns whether one new prompt has taken the place of the latest, as it does after a rewind.

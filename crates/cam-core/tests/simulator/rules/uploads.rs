@@ -82,6 +82,48 @@ fn a_prompt_that_a_compaction_has_moved_brings_no_new_upload() {
 }
 
 #[test]
+fn a_prompt_that_is_repeated_after_a_compaction_within_its_turn_brings_no_new_upload() {
+    for hide in HIDINGS {
+        with_every_agent_and(manual(), |mut chat| {
+            chat.turn(&[]);
+            chat.say("Look.", &[picture(1)]);
+            chat.tool("Built.", &[]);
+            hide(&chat);
+            chat.compact();
+            assert_eq!(chat.say("Look.", &[picture(1)]).files(), []);
+        });
+    }
+}
+
+#[test]
+fn an_upload_after_a_compaction_is_new_if_its_file_came_in_an_earlier_turn() {
+    for hide in HIDINGS {
+        with_every_agent_and(manual(), |mut chat| {
+            chat.turn(&[picture(1)]);
+            chat.say("Go on.", &[]);
+            chat.reply("Done.");
+            hide(&chat);
+            chat.compact();
+            assert_eq!(chat.say("Go on.", &[picture(1)]).files(), [picture(1)]);
+        });
+    }
+}
+
+#[test]
+fn a_local_command_is_no_second_prompt_beside_a_new_upload() {
+    for hide in HIDINGS {
+        let mut chat = Chat::with(Agent::ClaudeCode, manual());
+        chat.turn(&[picture(1)]);
+        hide(&chat);
+        chat.compact();
+        let command = Item::prompt("<command-name>/compact</command-name>", &[]);
+        chat.history.push(command);
+        let request = chat.say("Here it is again.", &[picture(1)]);
+        assert_eq!(request.files(), [picture(1)]);
+    }
+}
+
+#[test]
 fn an_upload_with_other_words_after_a_rewind_is_new() {
     for hide in HIDINGS {
         with_every_agent_and(manual(), |mut chat| {
