@@ -11,8 +11,10 @@ import {
   ids,
   note,
   png,
+  raw,
   REAL,
   refuse,
+  until,
 } from './kit/index.mjs';
 import { API_KEY } from './kit/messages.mjs';
 
@@ -47,6 +49,22 @@ test("a provider's error is logged without the credentials that it repeats", asy
   assert.deepEqual(filesHolding(box, API_KEY), []);
   await box.cam('forget', chat.id, '--yes');
   assert.deepEqual([await box.json('log'), filesHolding(box, 'quokka')], [[], []]);
+});
+
+test('a reply that fails after some output is logged with its error', async (t) => {
+  const { box, provider, chat } = await converse(t, 'synthetic Codex');
+  const item = { type: 'reasoning', id: 'rs_1', summary: [] };
+  const error = { code: 'server_error', message: 'The quokka fell over.' };
+  const events = [
+    { type: 'response.output_item.done', item },
+    { type: 'response.failed', response: { status: 'failed', error, output: [item] } },
+  ];
+  const stream = events.map((event) => `data: ${JSON.stringify(event)}\n\n`).join('');
+  const headers = { 'content-type': 'text/event-stream' };
+  provider.script(raw((response) => response.writeHead(200, headers).end(stream)));
+  await chat.turn('Only words.');
+  const row = await until(async () => (await box.json('log'))[0], 'the entry');
+  assert.deepEqual([row.status, row.error, provider.requests.length], [200, error.message, 1]);
 });
 
 test('a refusal that nothing cures shows each attempt, the suspect and the way out', async (t) => {

@@ -126,16 +126,16 @@ impl Format {
     }
 }
 
-/// Returns whether an event of a reply is an error that stands in place of the model's output.
+/// Returns whether an event of a reply says that the reply has failed, or has an error in place of
+/// the model's output.
 pub(crate) fn is_error(event: Value<'_>) -> bool {
-    reports_error(event) && !carries_output(event)
+    let is_failure = matches!(event.get("type").word(), "error" | "response.failed");
+    is_failure || (has_error_member(event) && !carries_output(event))
 }
 
 /// The four formats spell an error alike. Some servers add an empty one to every answer.
-fn reports_error(event: Value<'_>) -> bool {
-    matches!(event.get("type").word(), "error" | "response.failed")
-        || !is_empty(event.get("error"))
-        || !is_empty(event.get("response").get("error"))
+fn has_error_member(event: Value<'_>) -> bool {
+    !is_empty(event.get("error")) || !is_empty(event.get("response").get("error"))
 }
 
 /// Returns whether an event has any of the model's words, thinking or calls, in any of the formats.
