@@ -30,6 +30,7 @@ fn a_credential_is_masked_and_the_words_around_it_stay() {
         "PRIVATE KEY-----« MIIEvQIBADANBgkqhkiG9w0BAQEFAASC »-----END RSA PRIVATE KEY----- Why does the deploy fail in staging now",
         "postgres://«me:p#s?s»@db/main and https://«ghtoken1»@git.test/a",
         "https://a.test/?code=«4f0AbCdE12»&key=«AIzaSy12ab»&stripe_key=«x8Kq2Lm9Zp»&s=«9f8e7d6c5b4a3928170612ab»",
+        "https://a.test/?authCode=«4f0AbCdE12»&sig=«4f0AbCdE12»&keyId=«4f0AbCdE12»&JSESSIONID=«4f0AbCdE12»",
         "the token is «x8Kq2Lm9Zp», and signing_key: «x8Kq2Lm9Zp», API_KEY=«my-dev-key-1»",
     ] {
         let mut expected = String::new();
@@ -58,6 +59,8 @@ fn ordinary_words_paths_hashes_and_numbers_stay() {
         "https://a.test/b?selectedIssue=SHOP-1234&variant=checkout-v2&viewport=1920x1080&sort_key=price",
         "https://a.test/watch?v=dQw4w9WgXcQ&sha=3f2a9c1d8e7b6a5f4c3d2e1f0a9b8c7d6e5f4a3b",
         "https://example.com?contact=bob@corp.com",
+        "http://localhost:5173?email=bob@corp.com",
+        "https://a.test/?keywords=iphone15pro&author=jsmith1984&design=variant2b&sidebar=layout2b",
         "The colour token is primary-600. Fix i18n_key: onboarding.step2.title",
         "the forgot password screen-2 has <Input password={showPassword} />",
         "mkdir -p out && curl -s example.com",

@@ -103,7 +103,10 @@ fn in_address(text: &str, at: usize) -> Vec<Range<usize>> {
     let mut found = Vec::new();
     // A password may have any character, but a user's name ends at a query or a fragment.
     let user = pattern!(r"^(?:[^/?#:]*:[^/]*|[^/?#]*)@").find(address);
-    found.extend(user.map(|user| start..start + user.len() - "@".len()));
+    let has_query_after_port = pattern!(r"^[^/?#:@]*:\d{1,5}[?#]").is_match(address);
+    if !has_query_after_port {
+        found.extend(user.map(|user| start..start + user.len() - "@".len()));
+    }
 
     let Some(query) = address.find(['?', '#']) else {
         return found;
@@ -129,7 +132,11 @@ fn is_credential_parameter(name: &str, value: &str) -> bool {
     // A query may also hold words that were searched for, with escapes between them.
     let pieces = pattern!(r"%[0-9A-Fa-f]{2}|\+").split(value);
     let mut tokens = pieces.filter(|piece| is_token(piece) && !is_identifier(piece));
-    let suspect_name = pattern!(r"(?i)sig|auth|key|code|sid|session|ticket|jwt|otp|invite|^t$");
+    // The short signs must end a word, or they would match `design`, `author` and `keywords`.
+    let suspect_name = pattern!(concat!(
+        r"(?i:sig|auth|key|code|sid|otp)(?:id|s)?(?:$|[^a-z])",
+        r"|(?i:signature|sess|ticket|jwt|invite|^sign$|^t$)",
+    ));
     if suspect_name.is_match(name) {
         return tokens.next().is_some();
     }
