@@ -165,7 +165,7 @@ impl Rows<'_> {
         if self.execute(sql, params![library, attachment.digest.0, key])? > 0 {
             return self.end_loan(conversation.family, attachment.id);
         }
-        if !self.stars_of(conversation.family)?.contains(attachment.id) {
+        if !self.exists("SELECT 1 FROM library WHERE attachment = ?", [key])? {
             let repeated = repeated_star(conversation.family, &library);
             self.execute(sql, params![repeated, attachment.digest.0, key])?;
         }
