@@ -370,3 +370,20 @@ test('an empty list of hidden files is removed, because plugins go by its presen
   await box.cam('list');
   assert.equal(existsSync(path), false);
 });
+
+test('a range and --all skip what the model has only found in the library', async (t) => {
+  const { box, provider, chat, upload } = await open(t);
+  const other = chat.another();
+  await chat.turn('Look.', upload(1, 'mira.png'));
+  await box.cam('star', chat.id, '1');
+  await other.turn('Mine.', upload(2));
+  assert.match(await modelFinds(provider, other, 'mira'), /IMG-002/);
+  await box.cam('unstar', other.id, '--all');
+  await box.cam('forget', other.id, '1-5', '--yes');
+  assert.equal((await box.json('list', chat.id, '--starred')).length, 1);
+  const { attachments } = await box.detail(other.id);
+  assert.deepEqual(
+    attachments.map(({ id }) => id),
+    ['IMG-002'],
+  );
+});

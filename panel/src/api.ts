@@ -119,6 +119,11 @@ fetched: boolean,
  */
 before_compaction: boolean,
 /**
+ * Whether the model's search has listed it from the library, and nobody has used it here since.
+ * A range, a turn or "all" does not stand for such an attachment.
+ */
+only_found?: boolean,
+/**
  * The copy that went out in the original's place.
  */
 fitted: Fitted | null,
@@ -573,6 +578,11 @@ fetched: boolean,
  */
 before_compaction: boolean,
 /**
+ * Whether the model's search has listed it from the library, and nobody has used it here since.
+ * A range, a turn or "all" does not stand for such an attachment.
+ */
+only_found?: boolean,
+/**
  * The copy that went out in the original's place.
  */
 fitted: Fitted | null,
@@ -815,6 +825,11 @@ fetched: boolean,
  * Whether it comes from before the latest compaction.
  */
 before_compaction: boolean,
+/**
+ * Whether the model's search has listed it from the library, and nobody has used it here since.
+ * A range, a turn or "all" does not stand for such an attachment.
+ */
+only_found?: boolean,
 /**
  * The copy that went out in the original's place.
  */

@@ -135,6 +135,11 @@ pub struct Attachment {
     pub fetched: bool,
     /// Whether it comes from before the latest compaction.
     pub before_compaction: bool,
+    /// Whether the model's search has listed it from the library, and nobody has used it here since.
+    /// A range, a turn or "all" does not stand for such an attachment.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    #[cfg_attr(test, ts(as = "Option<bool>", optional))]
+    pub only_found: bool,
     /// The copy that went out in the original's place.
     pub fitted: Option<Fitted>,
     /// What the bytes really are, in English, when no endpoint would take them.

@@ -34,9 +34,17 @@ pub struct Receiver<'a> {
 }
 
 impl Receiver<'_> {
-    /// Lends it a starred attachment. Returns the attachment as its family has it, unless the user
-    /// has hidden the file there.
+    /// Lends it a starred attachment that its model has found. Returns the attachment as its family
+    /// has it, unless the user has hidden the file there.
     pub fn borrow(&self, starred: &StoredAttachment) -> Result<Option<StoredAttachment>> {
+        self.borrow_in_turn(starred, self.conversation.turns.max(1))
+    }
+
+    fn borrow_in_turn(
+        &self,
+        starred: &StoredAttachment,
+        turn: u32,
+    ) -> Result<Option<StoredAttachment>> {
         let family = self.conversation.family;
         if let Some(known) = self.rows.attachment_with_digest(family, starred.digest)? {
             return Ok(Some(known));
@@ -45,7 +53,7 @@ impl Receiver<'_> {
         if !self.may_receive(starred, Arrival::ToolOutput)? {
             return Ok(None);
         }
-        let id = self.add(starred, Source::Library)?;
+        let id = self.add(starred, Source::Library, turn)?;
         self.rows.add_loan(family, id)?;
         self.rows.attachment(family, id.number)
     }
@@ -53,7 +61,7 @@ impl Receiver<'_> {
     /// Lends it the pins of its project that its family lacks.
     pub fn borrow_project_pins(&self) -> Result<()> {
         for pinned in self.rows.missing_project_pins(self.conversation)? {
-            self.borrow(&pinned)?;
+            self.borrow_in_turn(&pinned, self.next_turn())?;
         }
         Ok(())
     }
@@ -70,7 +78,7 @@ impl Receiver<'_> {
             .attachment_with_digest(family, attachment.digest)?
         {
             Some(known) => known.id,
-            None => self.add(attachment, Source::Attached)?,
+            None => self.add(attachment, Source::Attached, self.next_turn())?,
         };
         self.rows.end_loan(family, id)?;
         for fingerprint in self.fingerprints_of(attachment) {
@@ -99,11 +107,15 @@ impl Receiver<'_> {
         identities.map(|one| self.fingerprints.of(one)).collect()
     }
 
-    fn add(&self, original: &StoredAttachment, source: Source) -> Result<AttachmentId> {
+    fn next_turn(&self) -> u32 {
+        self.conversation.turns + 1
+    }
+
+    fn add(&self, original: &StoredAttachment, source: Source, turn: u32) -> Result<AttachmentId> {
         let new = NewAttachment {
             digest: original.digest,
             file: original.file.clone(),
-            turn: self.conversation.turns + 1,
+            turn,
             origin: Origin {
                 source,
                 name: original.origin.name.clone(),

@@ -1,6 +1,6 @@
 //! Puts back what the history has lost and the model should still have.
 
-use cam_api::Kind;
+use cam_api::{Kind, Source};
 
 use super::{PlanInput, Situation, index};
 use crate::{
@@ -38,11 +38,31 @@ pub fn wanted_attachments(situation: Situation<'_>) -> IdSet {
     {
         wanted.add_all(&situation.conversation.attached);
         wanted.add_all(&situation.conversation.project_pins);
+        wanted.add_all(&absent_pins(situation));
     }
     if let Some(compaction) = index::compaction_to_index(situation) {
         wanted.add_all(&compaction.attachments);
     }
     wanted
+}
+
+/// Returns the attachments that the request has, other than as a fetched picture.
+fn present_attachments(situation: Situation<'_>) -> IdSet {
+    let occurrences = situation.occurrences.iter();
+    occurrences
+        .filter_map(|tracked| tracked.record.own_id())
+        .collect()
+}
+
+/// Returns the conversation's own pins that the request lacks.
+fn absent_pins(situation: Situation<'_>) -> IdSet {
+    let conversation = situation.conversation;
+    let pinned = conversation.selection.pinned.iter().copied();
+    let pins: IdSet = pinned.filter(|&id| conversation.is_pinned(id)).collect();
+    if pins.is_empty() {
+        return pins;
+    }
+    pins.without(&present_attachments(situation))
 }
 
 /// A lost attachment that should be put back, if there is room.
@@ -62,14 +82,9 @@ fn candidates(situation: Situation<'_>) -> Vec<Candidate> {
     if lost.is_empty() {
         return Vec::new();
     }
-    let present: IdSet = situation
-        .occurrences
-        .iter()
-        .filter_map(|tracked| tracked.record.own_id())
-        .collect();
     // Putting back what the agent has withdrawn would undo the agent's own recovery.
     let lost = lost
-        .without(&present)
+        .without(&present_attachments(situation))
         .without(&situation.progress.withdrawn);
 
     let mut candidates = Vec::new();
@@ -187,12 +202,12 @@ impl<'a> Restorer<'a> {
         restorer
     }
 
-    /// The project's pins and what the user has attached follow the new prompt. A subagent that
-    /// starts without its parent's history gets no pins of any kind.
+    /// The pins from the library and what the user has attached follow the new prompt. A subagent
+    /// that starts without its parent's history gets no pins of any kind.
     fn add_from_other_conversations(&mut self, prompt: Anchor) {
         let conversation = self.input.situation.conversation;
         if !conversation.is_child() {
-            for number in conversation.followed_project_pins().numbers() {
+            for number in self.pins_from_library().numbers() {
                 let candidate = Candidate {
                     number,
                     is_for_this_turn: false,
@@ -207,6 +222,19 @@ impl<'a> Restorer<'a> {
             };
             self.restore(candidate, prompt);
         }
+    }
+
+    /// Returns the project's pins, and those of the user's on what the model has found in the library.
+    fn pins_from_library(&self) -> IdSet {
+        let situation = self.input.situation;
+        let mut pins = situation.conversation.followed_project_pins();
+        for number in absent_pins(situation).numbers() {
+            let attachment = self.input.catalog.attachment_numbered(number);
+            if attachment.is_some_and(|one| one.origin.source == Source::Library) {
+                pins.insert_number(number);
+            }
+        }
+        pins
     }
 
     fn restore(&mut self, candidate: Candidate, anchor: Anchor) {

@@ -52,6 +52,7 @@ pub fn describe_attachment(
         occurrences: 1,
         fetched: false,
         before_compaction: false,
+        only_found: false,
         fitted: None,
         defect: file.defect.clone(),
         defect_kind: file.defect_kind.clone(),
@@ -121,11 +122,13 @@ impl Snapshot {
                 progress.pruned.contains(stored.id) || progress.withdrawn.contains(stored.id);
             let is_gone = shown.before_compaction || was_dropped;
             let is_to_come = conversation.attached.contains(stored.id)
-                || conversation.project_pins.contains(stored.id)
-                || (records.is_empty() && self.borrowed.contains(stored.id));
+                || conversation.project_pins.contains(stored.id);
+            let is_unused_loan = records.is_empty() && self.borrowed.contains(stored.id);
+            let is_chosen = is_to_come || shown.pinned || !shown.checked;
+            shown.only_found = is_unused_loan && !is_chosen && !is_gone;
             shown.status = if is_gone {
                 Some(Status::Gone)
-            } else if is_to_come {
+            } else if is_to_come || is_unused_loan {
                 None
             } else {
                 Some(Status::Abandoned)
@@ -203,7 +206,8 @@ impl Snapshot {
     /// Returns the attachments that occur in each turn.
     pub fn attachments_by_turn(&self) -> BTreeMap<u32, BTreeSet<AttachmentId>> {
         let mut turns = BTreeMap::<u32, BTreeSet<AttachmentId>>::new();
-        for attachment in self.attachments() {
+        let attachments = self.attachments().into_iter();
+        for attachment in attachments.filter(|attachment| !attachment.only_found) {
             for &turn in attachment.later_turns.iter().chain([&attachment.turn]) {
                 turns.entry(turn).or_default().insert(attachment.id);
             }

@@ -209,9 +209,10 @@ fn ids_in_environment() -> Vec<String> {
     values.filter(|id| !id.is_empty()).collect()
 }
 
-/// Reads IDs and ranges. A range stands for those of its attachments that exist.
+/// Reads IDs and ranges. A range stands for those of its attachments that the conversation has used.
 pub fn read_ids(words: &[String], attachments: &[Attachment]) -> Result<Vec<AttachmentId>> {
-    let existing: Vec<_> = attachments.iter().map(|attachment| attachment.id).collect();
+    let own = attachments.iter().filter(|one| !one.only_found);
+    let existing: Vec<_> = own.map(|attachment| attachment.id).collect();
     read_ids_among(words, &existing)
 }
 

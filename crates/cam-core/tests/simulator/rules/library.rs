@@ -208,6 +208,58 @@ fn the_library_does_not_bring_back_what_a_conversation_has_forgotten() {
     assert_eq!(second.turn(&[]).subjects(), [1]);
 }
 
+/// Returns a conversation whose model has found a starred picture in its first turn, as IMG-001.
+fn with_found_picture(chat: Chat) -> Chat {
+    let mut first = chat.working_in(STUDIO);
+    first.turn(&[picture(1)]);
+    first.star("IMG-001", false);
+    let mut second = first.another();
+    second.prompt(&[]);
+    let starred = first.stored("IMG-001");
+    second.receive(|receiver| receiver.borrow(&starred));
+    second.reply("There is one.");
+    second
+}
+
+#[test]
+fn a_picture_that_a_search_has_only_listed_belongs_to_no_turn_until_it_is_pinned() {
+    let mut chat = with_found_picture(Chat::new(Agent::Codex));
+    chat.turn(&[picture(2)]);
+    let turns = || Vec::from_iter(chat.snapshot().attachments_by_turn());
+    let own = (2, [id("IMG-002")].into());
+    assert_eq!(turns(), std::slice::from_ref(&own));
+    chat.select(Action::Pin, id("IMG-001"));
+    assert_eq!(turns(), [(1, [id("IMG-001")].into()), own]);
+}
+
+#[test]
+fn a_pin_on_a_picture_from_the_library_sends_it_from_the_next_prompt_on() {
+    for is_fetched in [false, true] {
+        with_every_agent(|chat| {
+            let mut chat = with_found_picture(chat);
+            if is_fetched {
+                chat.prompt(&[]);
+                chat.fetch("IMG-001");
+                chat.reply("Seen.");
+            }
+            // A fetched picture stays for some turns by itself.
+            for _ in 0..10 {
+                chat.take_a_break();
+                chat.turn(&[]);
+            }
+            assert_eq!(chat.turn(&[]).files(), []);
+            chat.select(Action::Pin, id("IMG-001"));
+            let pinned = chat.turn(&[]);
+            assert_eq!(pinned.subjects(), [1]);
+            assert!(chat.turn(&[]).contents().starts_with(&pinned.contents()));
+            chat.compact();
+            assert_eq!(chat.turn(&[]).subjects(), [1]);
+            chat.select(Action::Unpin, id("IMG-001"));
+            assert_eq!(chat.turn(&[]).files(), []);
+        });
+    }
+}
+
 #[test]
 fn a_starred_picture_outlives_the_rest_of_its_conversation() {
     with_every_agent(|chat| {
