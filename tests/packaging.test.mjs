@@ -15,6 +15,7 @@ import {
   setUpCodex,
   filesIn,
 } from './kit/index.mjs';
+import { testUninstallScript } from './kit/uninstall-script.mjs';
 
 const ROOT = resolve(import.meta.dirname, '..');
 const SYSTEM = `${machine().replace('arm64', 'aarch64')}-${process.platform === 'darwin' ? 'macos' : 'linux'}`;
@@ -56,48 +57,7 @@ test('the scripts install, upgrade, refuse a wrong checksum, and uninstall with 
   assert.deepEqual([existsSync(installed), existsSync(box.dataDir)], [false, false]);
 });
 
-test('the uninstall script restores Codex and Claude Code with cam itself gone', async (t) => {
-  const box = await sandbox(t);
-  const { piped } = await release(box);
-  const pasted = await box.route('http://127.0.0.1:9');
-  for (const text of [
-    '# mine\r\nmodel = "x"\r\n\r\n[tui]\r\n',
-    "model_provider = 'm'\n[model_providers.m]\nbase_url = 'http://a/$1&' # why\n",
-    `#:schema x.json\n[marketplaces.cam]\nsource = 'mine'\n[model_providers.p]\nbase_url = "${pasted}"\n`,
-  ]) {
-    const config = box.file('../.codex/config.toml', text);
-    await box.cam('install', 'codex', 'claude');
-    box.file(config, readFileSync(config, 'utf8').replace(/^# .*cam /gm, '  $&'));
-    assert.equal((await piped('uninstall.sh')).code, 0);
-    assert.equal(readFileSync(config, 'utf8'), text);
-    assert.equal(existsSync(join(box.home, '.claude/skills/cam')), false);
-    assert.deepEqual(
-      Object.keys(filesIn(box.home)).filter((path) => /^\.co.*cam-standby/.test(path)),
-      [],
-    );
-  }
-});
-
-test('the uninstall script keeps a byte-order mark and a missing final newline, and removes the guard', async (t) => {
-  const box = await sandbox(t);
-  const script = join(ROOT, 'plugins/cam/libexec/uninstall.sh');
-  const inline = '\uFEFFmcp_servers = { mine = { command = "x", required = true } }\r\n';
-  for (const text of [
-    inline,
-    '\uFEFFmodel = "x"\r\n',
-    'model = "x"',
-    '\uFEFFmodel = "x"\r\n[tui]',
-  ]) {
-    for (const isSuspended of [false, true]) {
-      const config = box.file('../.codex/config.toml', text);
-      await box.cam('install', 'codex');
-      if (isSuspended) await box.cam('stop', '--all');
-      assert.equal(readFileSync(config, 'utf8').includes('cam-guard'), isSuspended);
-      assert.match((await box.run('sh', [script])).stdout, /already gone/);
-      assert.equal(readFileSync(config, 'utf8'), text);
-    }
-  }
-});
+testUninstallScript('uninstall.sh', ['sh'], /^\.(codex|config)\/.*cam-standby/);
 
 test("the marketplace's launcher downloads cam when there is none", async (t) => {
   const box = await sandbox(t);
