@@ -31,6 +31,8 @@ fn a_credential_is_masked_and_the_words_around_it_stay() {
         "postgres://«me:p#s?s»@db/main and https://«ghtoken1»@git.test/a",
         "https://a.test/?code=«4f0AbCdE12»&key=«AIzaSy12ab»&stripe_key=«x8Kq2Lm9Zp»&s=«9f8e7d6c5b4a3928170612ab»",
         "https://a.test/?authCode=«4f0AbCdE12»&sig=«4f0AbCdE12»&keyId=«4f0AbCdE12»&JSESSIONID=«4f0AbCdE12»",
+        "postgres://«me:1234#abc»@db/main and redis://«me:99?x»@cache",
+        "https://a.test/?signed=«4f0AbCdE12»&authentication=«4f0AbCdE12»&authorized=«4f0AbCdE12»&keyvalue=«4f0AbCdE12»&design_key=«4f0AbCdE12»",
         "the token is «x8Kq2Lm9Zp», and signing_key: «x8Kq2Lm9Zp», API_KEY=«my-dev-key-1»",
     ] {
         let mut expected = String::new();

@@ -103,9 +103,10 @@ fn in_address(text: &str, at: usize) -> Vec<Range<usize>> {
     let mut found = Vec::new();
     // A password may have any character, but a user's name ends at a query or a fragment.
     let user = pattern!(r"^(?:[^/?#:]*:[^/]*|[^/?#]*)@").find(address);
-    let has_query_after_port = pattern!(r"^[^/?#:@]*:\d{1,5}[?#]").is_match(address);
-    if !has_query_after_port {
-        found.extend(user.map(|user| start..start + user.len() - "@".len()));
+    if let Some(user) = user
+        && !is_port_and_query(user.as_str())
+    {
+        found.push(start..start + user.len() - "@".len());
     }
 
     let Some(query) = address.find(['?', '#']) else {
@@ -124,6 +125,11 @@ fn in_address(text: &str, at: usize) -> Vec<Range<usize>> {
     found
 }
 
+/// Returns whether what looks like a user and a password is such as `localhost:5173?email=bob@`.
+fn is_port_and_query(text: &str) -> bool {
+    pattern!(r"^[^:@]*:\d{1,5}[?#]\w+=").is_match(text)
+}
+
 /// Returns whether a parameter of a query is a credential, by its name or else by its look.
 fn is_credential_parameter(name: &str, value: &str) -> bool {
     if labels::ends_with_label(name) && !is_ordinary_key(name) {
@@ -132,16 +138,19 @@ fn is_credential_parameter(name: &str, value: &str) -> bool {
     // A query may also hold words that were searched for, with escapes between them.
     let pieces = pattern!(r"%[0-9A-Fa-f]{2}|\+").split(value);
     let mut tokens = pieces.filter(|piece| is_token(piece) && !is_identifier(piece));
-    // The short signs must end a word, or they would match `design`, `author` and `keywords`.
-    let suspect_name = pattern!(concat!(
-        r"(?i:sig|auth|key|code|sid|otp)(?:id|s)?(?:$|[^a-z])",
-        r"|(?i:signature|sess|ticket|jwt|invite|^sign$|^t$)",
-    ));
-    if suspect_name.is_match(name) {
+    if has_sign_of_credential(name) {
         return tokens.next().is_some();
     }
     let names_content = pattern!(r"(?i)(?:sha\d*|hash|commit|ref|rev|id)$").is_match(name);
     !names_content && tokens.any(|token| token.len() > LONGEST_WORD)
+}
+
+/// Returns whether a parameter's name hints at a credential. A sign counts anywhere in the name, except
+/// inside a common word that is known to mean something else.
+fn has_sign_of_credential(name: &str) -> bool {
+    let ordinary_words = pattern!(r"(?i)design|assign|keyword|sidebar|authors?(?:$|[_-])");
+    let signs = pattern!(r"(?i)sig|auth|key|code|sid|session|ticket|jwt|otp|invite|^t$");
+    signs.is_match(&ordinary_words.replace_all(name, " "))
 }
 
 /// Returns whether a label is such as `sort_key`, where a key is only what something is looked up by.
