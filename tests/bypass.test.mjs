@@ -115,7 +115,12 @@ const INLINE_SERVERS = "mcp_servers = { mine = { command = 'true', enabled = fal
 for (const [order, steps, settings] of [
   ['after `cam stop --all`', [stopAll, forget]],
   ['before `cam stop --all`', [forget, stopAll]],
-  ['while its settings stay direct', [stopAll, forgetElsewhere], INLINE_SERVERS],
+  ['while its settings stay direct', [stopAll, forgetElsewhere]],
+  [
+    'while its settings with inline servers stay direct',
+    [stopAll, forgetElsewhere],
+    INLINE_SERVERS,
+  ],
 ]) {
   test(`Codex does not resume with a picture forgotten ${order} until it has read the route`, async (t) => {
     const { box, provider, config } = await installedCodex(t, { settings });

@@ -47,10 +47,15 @@ pub fn add(text: &str, link: &Link, base_url: BaseUrl) -> Result<String> {
         let comma = if servers.is_empty() { "" } else { "," };
         return Ok(format!("{before}{NAME} = {{ {members} }}{comma}{after}"));
     }
-    with_final_newline(text, |text, eol| {
+    let edited = with_final_newline(text, |text, eol| {
         let lines = settings.join(eol);
         Ok(format!("{text}[{SERVERS}.{NAME}]{eol}{lines}{eol}"))
-    })
+    })?;
+    // If `mcp_servers` is no table at all, the route must still leave the port, and the file stay valid.
+    if parse(&edited).is_err() {
+        return Ok(text.to_owned());
+    }
+    Ok(edited)
 }
 
 /// Undoes [`add`].
@@ -125,5 +130,7 @@ mod tests {
             assert_eq!(required, Some(true), "{text}");
             assert_eq!(remove(&guarded).unwrap(), text);
         }
+        let no_table = "mcp_servers = []\n";
+        assert_eq!(add(no_table, &link, BaseUrl::DeadEnd).unwrap(), no_table);
     }
 }
