@@ -46,23 +46,26 @@ pub fn wanted_attachments(situation: Situation<'_>) -> IdSet {
     wanted
 }
 
-/// Returns the attachments that the request has, other than as a fetched picture.
-fn present_attachments(situation: Situation<'_>) -> IdSet {
-    let occurrences = situation.occurrences.iter();
-    occurrences
+/// Returns those of `ids` that the request lacks, and that may be put back.
+fn restorable(ids: IdSet, situation: Situation<'_>) -> IdSet {
+    if ids.is_empty() {
+        return ids;
+    }
+    let present: IdSet = situation
+        .occurrences
+        .iter()
         .filter_map(|tracked| tracked.record.own_id())
-        .collect()
+        .collect();
+    // Putting back what the agent has withdrawn would undo the agent's own recovery.
+    ids.without(&present).without(&situation.progress.withdrawn)
 }
 
-/// Returns the conversation's own pins that the request lacks.
+/// Returns the conversation's own pins that may be put back.
 fn absent_pins(situation: Situation<'_>) -> IdSet {
     let conversation = situation.conversation;
     let pinned = conversation.selection.pinned.iter().copied();
     let pins: IdSet = pinned.filter(|&id| conversation.is_pinned(id)).collect();
-    if pins.is_empty() {
-        return pins;
-    }
-    pins.without(&present_attachments(situation))
+    restorable(pins, situation)
 }
 
 /// A lost attachment that should be put back, if there is room.
@@ -79,13 +82,10 @@ fn candidates(situation: Situation<'_>) -> Vec<Candidate> {
     if let Some(compaction) = situation.compaction {
         lost.add_all(&compaction.attachments);
     }
+    let lost = restorable(lost, situation);
     if lost.is_empty() {
         return Vec::new();
     }
-    // Putting back what the agent has withdrawn would undo the agent's own recovery.
-    let lost = lost
-        .without(&present_attachments(situation))
-        .without(&situation.progress.withdrawn);
 
     let mut candidates = Vec::new();
     let mut add = |number, is_for_this_turn| {
