@@ -12,6 +12,8 @@ use crate::{
 
 const SESSION_HEADER: &str = "x-claude-code-session-id";
 const UUID_LENGTH: usize = 36;
+/// How the record of a command that Claude Code ran by itself begins.
+const LOCAL_COMMAND: &str = "<command-name>";
 
 pub struct ClaudeCode;
 
@@ -105,13 +107,16 @@ impl Dialect for ClaudeCode {
     }
 
     fn is_local_command(&self, text: Value<'_>) -> bool {
-        text.raw().starts_with(b"<command-name>")
+        text.raw().starts_with(LOCAL_COMMAND.as_bytes())
     }
 
     /// A command that it ran by itself is no prompt, and the terminal tags each pasted image.
     fn typed_words(&self, prompt: &str) -> String {
-        let added = pattern!(r"(?s)^<command-name>.*|\[Image #\d+\]");
-        without_fork_rules(&added.replace_all(prompt, ""))
+        if prompt.starts_with(LOCAL_COMMAND) {
+            return String::new();
+        }
+        let image_tags = pattern!(r"\[Image #\d+\]");
+        without_fork_rules(&image_tags.replace_all(prompt, ""))
     }
 
     fn describe_upload(&self, request: &ParsedRequest<'_>, at: BlockIndex) -> UploadOrigin {

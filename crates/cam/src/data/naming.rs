@@ -211,9 +211,9 @@ fn ids_in_environment() -> Vec<String> {
 
 /// Reads IDs and ranges. A range stands for those of its attachments that the conversation has used.
 pub fn read_ids(words: &[String], attachments: &[Attachment]) -> Result<Vec<AttachmentId>> {
-    let own = attachments.iter().filter(|one| !one.only_found);
-    let existing: Vec<_> = own.map(|attachment| attachment.id).collect();
-    read_ids_among(words, &existing)
+    let used = attachments.iter().filter(|one| !one.only_found);
+    let used_ids: Vec<_> = used.map(|attachment| attachment.id).collect();
+    read_ids_among(words, &used_ids)
 }
 
 /// Does the same, with ranges that stand for those of `known` that are in them.
